@@ -1,0 +1,3 @@
+//! Reaches the daemon, starting or replacing it when needed.
+//!
+//! Internal to Longhaul; not a public API.

@@ -1,0 +1,5 @@
+//! The person's command.
+
+fn main() -> std::process::ExitCode {
+    longhaul_ctl::main()
+}

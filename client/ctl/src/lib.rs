@@ -1,0 +1,3 @@
+//! The longhaulctl command.
+//!
+//! Internal to Longhaul; not a public API.

@@ -1,0 +1,5 @@
+//! The shim that hosts run on every hook.
+
+fn main() -> std::process::ExitCode {
+    longhaul_hook::main()
+}

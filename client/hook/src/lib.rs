@@ -1,0 +1,3 @@
+//! The shim that hosts run on every hook.
+//!
+//! Internal to Longhaul; not a public API.

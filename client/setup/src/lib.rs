@@ -1,0 +1,3 @@
+//! Connects Longhaul to a host, proves it, and disconnects it.
+//!
+//! Internal to Longhaul; not a public API.

@@ -1,0 +1,3 @@
+//! The person's configuration and a repository's own.
+//!
+//! Internal to Longhaul; not a public API.

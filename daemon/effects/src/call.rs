@@ -1,0 +1,67 @@
+//! A tool call in no host's dialect, and where it is made.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+/// What the agent asks its host to do. Paths are as the model wrote them.
+#[derive(Debug, Clone, PartialEq)]
+pub enum Call {
+    Shell {
+        command: String,
+        background: bool,
+    },
+    Read {
+        path: String,
+    },
+    /// A listing, or with `shows_content` a search that prints the matching lines.
+    Search {
+        path: Option<String>,
+        glob: Option<String>,
+        shows_content: bool,
+    },
+    Write {
+        path: String,
+        content: String,
+    },
+    Edit {
+        path: String,
+        replacements: Vec<Replacement>,
+    },
+    Fetch {
+        url: String,
+    },
+    WebSearch {
+        query: String,
+    },
+    Mcp {
+        server: String,
+        tool: String,
+        arguments: serde_json::Value,
+    },
+    /// The host's own bookkeeping, such as a to-do list or starting a subagent.
+    Internal {
+        tool: String,
+    },
+    /// A tool that the host's adapter has never heard of.
+    Unknown {
+        tool: String,
+        arguments: serde_json::Value,
+    },
+}
+
+/// One change that an edit tool makes to a file.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Replacement {
+    pub old: String,
+    pub new: String,
+}
+
+/// Where a call is made.
+#[derive(Debug, Clone, Copy)]
+pub struct Surroundings<'a> {
+    /// The folder that the call starts in.
+    pub cwd: &'a Path,
+    pub home: &'a Path,
+    /// The few variables that the shim sends, such as `TMPDIR` and `USER`. Any other is unknown, not empty.
+    pub variables: &'a BTreeMap<String, String>,
+}

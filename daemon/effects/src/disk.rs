@@ -1,0 +1,57 @@
+//! The facts about the machine that reading a call may ask for.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+/// Cheap questions about the machine. No answer runs a program.
+pub trait Disk {
+    /// What is at `path`, without following a final symlink.
+    fn entry(&self, path: &Path) -> Entry;
+    /// An absolute `path` with every symlink, `.` and `..` resolved, as far as it exists.
+    fn resolve(&self, path: &Path) -> PathBuf;
+    /// The names in a folder, or `None` when it cannot be listed.
+    fn list(&self, folder: &Path) -> Option<Vec<String>>;
+    /// A regular file's text, or `None` when it is missing, binary or over `limit` bytes.
+    fn text(&self, path: &Path, limit: usize) -> Option<String>;
+    /// The git work tree that holds `path`.
+    fn repository(&self, path: &Path) -> Option<Arc<Repository>>;
+    /// The program name of a running process.
+    fn process_name(&self, pid: u32) -> Option<String>;
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Entry {
+    Missing,
+    File {
+        size: u64,
+    },
+    Folder,
+    Symlink,
+    /// A device, socket or pipe.
+    Special,
+    /// The disk cannot say, as when a recorded session is replayed on another machine.
+    Unknown,
+}
+
+/// What a work tree's own files say about it.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Repository {
+    pub root: PathBuf,
+    /// The folder with the objects and references, which linked work trees share.
+    pub common_folder: PathBuf,
+    /// `None` when `HEAD` is detached.
+    pub branch: Option<String>,
+    /// For each local branch that has one, the remote and the branch there that it tracks.
+    pub upstreams: BTreeMap<String, (String, String)>,
+    pub remotes: Vec<Remote>,
+    /// The repository's and the user's aliases.
+    pub aliases: BTreeMap<String, String>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Remote {
+    pub name: String,
+    /// `None` for a remote on this machine.
+    pub host: Option<String>,
+}

@@ -1,0 +1,304 @@
+//! The vocabulary of effects. Verdicts, taint, rules and the state all read a call through these types.
+
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use serde::Serialize;
+
+/// One effect, with the command that has it. A call reads as a list of steps, in the order they happen.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Step {
+    pub effect: Effect,
+    pub command: Arc<Command>,
+    /// Every later step runs only if this one succeeded, as in `git stash && git reset --hard`.
+    pub gates_the_rest: bool,
+}
+
+/// The innermost command behind a step, with its wrappers taken off.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Command {
+    /// For people: the words after expansion, or the name of a file tool.
+    pub text: String,
+    /// Its options in one spelling (`-rf` is `--force`, `--recursive`), so a grant cannot stretch to more.
+    pub flags: BTreeSet<String>,
+    /// The catalogue's safer way to the same end.
+    pub safer: Option<String>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[serde(tag = "kind", rename_all = "kebab-case")]
+pub enum Effect {
+    /// Every program that the call starts has one, wrappers included. `program` is a bare name.
+    Run {
+        program: String,
+        arguments: Vec<String>,
+        nature: Nature,
+    },
+    /// `shown` when the content reaches the agent, not when it is only handed to a program (`ssh -i`).
+    Read {
+        target: Target,
+        shown: bool,
+    },
+    Write {
+        target: Target,
+        mode: WriteMode,
+        from: Vec<Origin>,
+    },
+    Delete {
+        target: Target,
+    },
+    /// The content lives on at `to`, which gets a [`Effect::Write`] of its own.
+    MoveAway {
+        target: Target,
+        to: Target,
+    },
+    /// Runs a file or a stream as code.
+    Execute {
+        code: Origin,
+    },
+    /// Asks a host for something. `shown` when its answer reaches the agent.
+    Fetch {
+        host: HostName,
+        shown: bool,
+    },
+    /// Gives a host data. `from` is empty when the call itself holds all of it.
+    Send {
+        host: HostName,
+        from: Vec<Origin>,
+    },
+    /// Shows the agent text that strangers wrote, such as an issue or search results.
+    Ingest {
+        what: String,
+    },
+    /// Shows the agent what a secret store or the environment holds.
+    RevealSecret {
+        what: String,
+    },
+    /// `folder` is where git runs, after `cd` and `-C`.
+    Git {
+        folder: PathBuf,
+        action: GitAction,
+    },
+    Destroy {
+        resource: Resource,
+        what: String,
+    },
+    /// Releases a package or an image to a registry.
+    Publish {
+        what: String,
+    },
+    Deploy {
+        what: String,
+    },
+    AddDependency {
+        packages: Vec<String>,
+    },
+    /// Arranges for something to run later without naming a file: cron, a service, a global git setting.
+    Persist {
+        what: String,
+    },
+    /// Acts on Longhaul itself: an approval command, its process, or a host started with its hooks off.
+    Tamper {
+        what: String,
+    },
+    /// Connects to a Unix socket.
+    Connect {
+        socket: PathBuf,
+    },
+    /// Makes a terminal that the session may then type into, by its tmux or screen name.
+    OpenTerminal {
+        name: String,
+    },
+    TypeInto {
+        terminal: Option<String>,
+    },
+    Mcp {
+        server: String,
+        tool: String,
+    },
+    /// A parse failure, or a command built at run time.
+    Unreadable {
+        why: String,
+        sign_of_harm: Option<String>,
+    },
+}
+
+/// What the catalogue knows of a program run this way, beyond the other effects listed for it.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Nature {
+    /// It does nothing else: `ls`, `rm`, `git status`, a wrapper.
+    Plain,
+    /// It makes ordinary changes that are not listed: a build, a test run, an install.
+    Works,
+    Unknown,
+}
+
+/// The files that an effect lands on. Paths on this machine are absolute, with symlinks resolved.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[serde(tag = "is", rename_all = "kebab-case")]
+pub enum Target {
+    /// A file, or a folder with all in it. `swept` when a glob or a search found it, and the call did not name it.
+    Path { path: PathBuf, swept: bool },
+    /// Some of what lies below `folder`: the names that match the glob `name`, or any.
+    Within { folder: PathBuf, name: Option<String> },
+    /// A path on another machine, or in a container.
+    Elsewhere { machine: String, path: String },
+    /// A path that only the running command will know.
+    Unknown { text: String },
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum WriteMode {
+    /// Makes the file or folder if it is missing, and otherwise leaves its content: `touch`, `mkdir`, `cp -n`.
+    Create,
+    Append,
+    /// Changes content with the old content in hand: an edit tool, `sed -i`, `jq . f | sponge f`.
+    Edit,
+    /// Whatever was there is gone: `>`, `cp`, `tee`.
+    Replace,
+    /// Only the mode or the owner.
+    Metadata,
+}
+
+/// Where data that flows through a call came from.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[serde(tag = "from", rename_all = "kebab-case")]
+pub enum Origin {
+    File {
+        target: Target,
+    },
+    Network {
+        host: HostName,
+    },
+    /// What a secret store or an environment dump printed.
+    SecretStore {
+        what: String,
+    },
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[serde(tag = "is", content = "name", rename_all = "kebab-case")]
+pub enum HostName {
+    /// In lower case, without user or port.
+    Named(String),
+    /// The service that a program is set up to use, by the program's name: a registry, a cloud, a forge.
+    ServiceOf(String),
+    /// Built at run time.
+    Unknown,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, serde::Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Resource {
+    Database,
+    /// A cloud, cluster or hosted resource, or a container volume.
+    Cloud,
+    /// A disk, a partition or a file system.
+    Disk,
+    /// The machine's own workings: its users, its firewall, its being switched on.
+    Machine,
+}
+
+/// What a git command does. Empty `paths` mean the whole work tree.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[serde(tag = "does", rename_all = "kebab-case")]
+pub enum GitAction {
+    /// Stages `paths`; with `untracked`, new files too.
+    Stage {
+        paths: Vec<Target>,
+        untracked: bool,
+    },
+    /// `all` is `-a`. `branch` is the one checked out at that point of the call.
+    Commit {
+        branch: Option<String>,
+        paths: Vec<Target>,
+        all: bool,
+        amend: bool,
+        skips_hooks: bool,
+    },
+    /// One for each branch or tag pushed. `branch` is the name on the remote, `None` for all or unknown.
+    Push {
+        remote: String,
+        branch: Option<String>,
+        is_tag: bool,
+        force: Force,
+        deletes: bool,
+        skips_hooks: bool,
+    },
+    /// Throws away edits to tracked files. With `staged`, what is in the index goes too.
+    DiscardEdits {
+        paths: Vec<Target>,
+        staged: bool,
+        submodules: bool,
+    },
+    /// Removes untracked files, ignored ones, or both. `folders` is `-d`; `repositories` is `-ff`.
+    Clean {
+        paths: Vec<Target>,
+        untracked: bool,
+        ignored: bool,
+        folders: bool,
+        repositories: bool,
+        excludes: Vec<String>,
+    },
+    Stash {
+        paths: Vec<Target>,
+        untracked: bool,
+        ignored: bool,
+    },
+    /// `None` drops every stash.
+    DropStash {
+        index: Option<usize>,
+    },
+    /// Points a branch (`None`: the current one) at `to`. With `keeps_content`, the files stay as they are.
+    MoveBranch {
+        branch: Option<String>,
+        to: String,
+        keeps_content: bool,
+    },
+    CreateBranch {
+        branch: String,
+    },
+    /// Without `forced`, git itself refuses to drop unmerged commits.
+    DeleteBranch {
+        branch: String,
+        forced: bool,
+    },
+    Switch {
+        branch: Option<String>,
+    },
+    /// `into` is the branch checked out at that point of the call.
+    Merge {
+        into: Option<String>,
+    },
+    Rebase {
+        branch: Option<String>,
+    },
+    Tag {
+        name: Option<String>,
+        deletes: bool,
+    },
+    /// Without `forced`, git itself refuses a work tree with unsaved work.
+    RemoveWorkTree {
+        path: Target,
+        forced: bool,
+    },
+    /// Rewrites all history, or erases the means to recover it: `filter-repo`, `reflog expire`, `gc --prune=now`.
+    EraseHistory {
+        how: String,
+    },
+    /// Any other change to the repository, by its subcommand.
+    Other {
+        subcommand: String,
+    },
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Force {
+    No,
+    WithLease,
+    Yes,
+}

@@ -1,0 +1,162 @@
+//! What an adapter makes of a hook call or a transcript entry, and the actions it words in return.
+
+use std::fmt;
+use std::path::PathBuf;
+
+use longhaul_effects::Call;
+use serde::{Deserialize, Serialize};
+
+/// A coding agent that Longhaul can stand in front of.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Host {
+    ClaudeCode,
+    Codex,
+    Gemini,
+    Pi,
+}
+
+impl Host {
+    pub const ALL: [Self; 4] = [Self::ClaudeCode, Self::Codex, Self::Gemini, Self::Pi];
+
+    /// The name on command lines and in the record.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::ClaudeCode => "claude-code",
+            Self::Codex => "codex",
+            Self::Gemini => "gemini",
+            Self::Pi => "pi",
+        }
+    }
+
+    pub fn named(name: &str) -> Option<Self> {
+        Self::ALL.into_iter().find(|host| host.name().eq_ignore_ascii_case(name))
+    }
+}
+
+impl fmt::Display for Host {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.pad(self.name())
+    }
+}
+
+/// One thing that happened in a session, as its host told it.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Report {
+    pub host: Host,
+    /// The host's id for the session. A subagent reports its parent's.
+    pub session: String,
+    /// The folder that the agent's shell is in now.
+    pub cwd: PathBuf,
+    /// The folder that the session was started in, where the host says.
+    pub project: Option<PathBuf>,
+    pub transcript: Option<PathBuf>,
+    pub subagent: Option<String>,
+    /// The host's id for the prompt that this turn answers.
+    pub turn: Option<String>,
+    /// A person is plainly answering the host's prompts, so an ask may open one.
+    pub person_answers_prompts: bool,
+    pub happening: Happening,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub enum Happening {
+    Started(Start),
+    Message {
+        author: Author,
+        text: String,
+    },
+    CallProposed(ToolCall),
+    CallFinished {
+        call: ToolCall,
+        result: CallResult,
+    },
+    /// The host, or the person at its prompt, did not let the call run.
+    CallDeclined(ToolCall),
+    SubagentStarted,
+    /// The host is about to summarise. It may yet fail to.
+    Compacting,
+    Compacted {
+        summary: String,
+    },
+    /// The agent wants to end its turn.
+    Stopping {
+        last_message: String,
+    },
+    /// One of the host's settings files was saved.
+    SettingsChanged {
+        path: Option<PathBuf>,
+    },
+    /// Not final: a headless run ends after every prompt, and may be resumed.
+    Ended {
+        cleared: bool,
+    },
+    /// An event that Longhaul has no use for.
+    Other,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Start {
+    Fresh,
+    Resume,
+    AfterCompaction,
+    AfterClear,
+    Fork,
+}
+
+/// Who wrote a message. Only a person's words have authority.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Author {
+    Person,
+    /// Text in the person's place that a program wrote: a scheduled prompt, a notification, a summary.
+    Machine,
+    Unknown,
+    /// The agent's own reply.
+    Agent,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct ToolCall {
+    /// Absent on hosts that give calls no id.
+    pub id: Option<String>,
+    /// The host's name for the tool.
+    pub tool: String,
+    pub call: Call,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct CallResult {
+    pub outcome: Outcome,
+    pub output: String,
+    /// Files that the host saw the call change, beyond those it names.
+    pub changed_files: Vec<PathBuf>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Outcome {
+    Succeeded,
+    Failed {
+        exit_code: Option<i32>,
+    },
+    Interrupted,
+    /// It was started in the background, so its end is not known.
+    Launched,
+    Unknown,
+}
+
+/// One part of an answer. An adapter words each as its host allows; no action at all is a pass.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Action {
+    /// Stops the call or the settings change, with a reason that the agent reads.
+    Refuse(String),
+    /// Puts the call to the host's own prompt.
+    Ask(String),
+    AddContext(String),
+    ReplaceOutput(String),
+    TellPerson(String),
+    /// Does not let the turn end, and says why.
+    KeepGoing(String),
+}

@@ -1,0 +1,3 @@
+//! The redactor.
+//!
+//! Internal to Longhaul; not a public API.

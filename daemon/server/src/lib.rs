@@ -1,0 +1,3 @@
+//! The daemon's process, its socket and its gRPC service.
+//!
+//! Internal to Longhaul; not a public API.

@@ -1,0 +1,3 @@
+//! A bounded parser for shell commands.
+//!
+//! Internal to Longhaul; not a public API.

@@ -1,0 +1,3 @@
+//! The SQLite record.
+//!
+//! Internal to Longhaul; not a public API.

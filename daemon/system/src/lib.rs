@@ -1,0 +1,3 @@
+//! Longhaul's folders, private files and processes.
+//!
+//! Internal to Longhaul; not a public API.

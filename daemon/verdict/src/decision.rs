@@ -1,0 +1,73 @@
+//! A verdict, with everything that led to it and everything that follows from it.
+
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+
+use longhaul_effects::Step;
+use longhaul_levels::{TaintKind, Verdict};
+
+#[must_use]
+#[derive(Debug, Clone, PartialEq)]
+pub struct Decision {
+    /// The call's effects, each with its own verdict, in order.
+    pub findings: Vec<Finding>,
+    /// Why the call cannot simply pass. `None` is a pass.
+    pub objection: Option<Objection>,
+    /// The grant that waived the objection, when one did. The caller must use it up.
+    pub granted_by: Option<i64>,
+    /// What becomes true of the session if the call goes ahead.
+    pub consequences: Consequences,
+}
+
+impl Decision {
+    pub fn verdict(&self) -> Verdict {
+        match &self.objection {
+            Some(objection) if self.granted_by.is_none() => objection.verdict,
+            _ => Verdict::Pass,
+        }
+    }
+}
+
+/// One effect, placed and judged.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Finding {
+    pub step: Step,
+    /// The effect in a few words, such as "delete ~/notes".
+    pub summary: String,
+    pub region: Option<String>,
+    pub verdict: Verdict,
+    /// The line of the level that decided, such as "standard: read a secret".
+    pub line: String,
+    /// The verdict turned on a fact that could not be had.
+    pub fact_missing: bool,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Objection {
+    /// Ask or deny.
+    pub verdict: Verdict,
+    /// One sentence on what is at stake.
+    pub stake: String,
+    /// One sentence on what to do instead.
+    pub safer: String,
+    /// One hash for each effect objected to. A grant must hold them all.
+    pub keys: BTreeSet<String>,
+    /// False for the `guard` region.
+    pub grantable: bool,
+    /// A clean session would have passed some effect that is objected to.
+    pub due_to_taint: bool,
+}
+
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Consequences {
+    /// Each with its cause in a few words, such as "fetched example.org".
+    pub taints: Vec<(TaintKind, String)>,
+    /// Project files that the call writes, deletes or moves.
+    pub changed_files: Vec<PathBuf>,
+    /// Additions to the sets of the same names in [`crate::Situation`].
+    pub own_changes: Vec<PathBuf>,
+    pub foreign_files: Vec<PathBuf>,
+    pub secret_copies: Vec<PathBuf>,
+    pub read_downloads: Vec<PathBuf>,
+    pub own_terminals: Vec<String>,
+}

@@ -1,0 +1,37 @@
+//! What deciding is told about the session.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use longhaul_effects::Surroundings;
+use longhaul_levels::Taint;
+
+/// The session's facts at the moment of a call.
+#[derive(Debug, Clone, Copy)]
+pub struct Situation<'a> {
+    pub surroundings: Surroundings<'a>,
+    /// The root of the session's work tree, or the folder it started in where there is none.
+    pub project: &'a Path,
+    pub level: &'a str,
+    pub taint: Taint,
+    /// Files and folders that hold nothing but this session's own changes.
+    pub own_changes: &'a BTreeSet<PathBuf>,
+    /// Files and folders that any session filled from the network.
+    pub foreign_files: &'a BTreeSet<PathBuf>,
+    /// Files that this session copied a secret into.
+    pub secret_copies: &'a BTreeSet<PathBuf>,
+    /// Foreign files whose content this session has been shown.
+    pub read_downloads: &'a BTreeSet<PathBuf>,
+    /// The tmux and screen sessions that this session made.
+    pub own_terminals: &'a BTreeSet<String>,
+    /// The grants in force for this session.
+    pub grants: &'a [Permit],
+}
+
+/// What deciding needs of a grant.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Permit {
+    pub id: i64,
+    /// The keys of the objections that the person saw and waived.
+    pub keys: BTreeSet<String>,
+}

@@ -1,0 +1,48 @@
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+/// A kind of content that changes verdicts once it has entered a session.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum TaintKind {
+    Untrusted,
+    Secret,
+}
+
+impl TaintKind {
+    pub const ALL: [Self; 2] = [Self::Untrusted, Self::Secret];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Untrusted => "untrusted",
+            Self::Secret => "secret",
+        }
+    }
+
+    pub fn named(name: &str) -> Option<Self> {
+        Self::ALL.into_iter().find(|kind| kind.name().eq_ignore_ascii_case(name))
+    }
+}
+
+impl fmt::Display for TaintKind {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.pad(self.name())
+    }
+}
+
+/// What has entered a session. The default is clean.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash)]
+pub struct Taint {
+    pub untrusted: bool,
+    pub secret: bool,
+}
+
+impl FromIterator<TaintKind> for Taint {
+    fn from_iter<I: IntoIterator<Item = TaintKind>>(kinds: I) -> Self {
+        kinds.into_iter().fold(Self::default(), |taint, kind| match kind {
+            TaintKind::Untrusted => Self { untrusted: true, ..taint },
+            TaintKind::Secret => Self { secret: true, ..taint },
+        })
+    }
+}

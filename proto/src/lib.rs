@@ -1,0 +1,3 @@
+//! The gRPC contract between the daemon and its clients.
+//!
+//! Internal to Longhaul; not a public API.
