@@ -1,7 +1,15 @@
-//! The host-neutral words of a session's record: what a host reports, and what Longhaul answers.
+//! The host-neutral words of a session's record: what a host reports, what is kept, and what Longhaul answers.
 //!
 //! Internal to Longhaul; not a public API.
 
+mod event;
+mod permission;
 mod report;
+mod session;
+pub mod text;
 
+pub use event::*;
+pub use permission::*;
 pub use report::*;
+pub use session::*;
+pub use text::Redacted;

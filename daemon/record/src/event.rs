@@ -1,0 +1,91 @@
+//! The entries of a session's append-only record.
+
+use longhaul_levels::Verdict;
+use serde::{Deserialize, Serialize};
+
+use crate::{Author, Outcome, Redacted, Start};
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Event {
+    pub id: i64,
+    pub session: i64,
+    /// The event before it on its branch. A session is a tree on hosts that can go back.
+    pub parent: Option<i64>,
+    pub at: i64,
+    pub subagent: Option<String>,
+    pub turn: Option<String>,
+    pub kind: EventKind,
+    /// The message, the call, the summary or the state that was delivered. Empty once it is erased.
+    pub text: Redacted,
+    /// Why a call was stopped.
+    pub reason: Option<Redacted>,
+}
+
+/// What happened, without any of its text. This is the stored format: only add to it.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "kind", rename_all = "kebab-case")]
+pub enum EventKind {
+    Started { how: Start },
+    Message { author: Author },
+    Call { tool: String, call_id: Option<String>, verdict: Verdict, standing: Standing },
+    /// `call` is the event that proposed it. A call with no result is of unknown outcome.
+    Result { tool: String, call_id: Option<String>, call: Option<i64>, outcome: Outcome },
+    /// The host, or the person at its prompt, did not let the call run.
+    Declined { tool: String, call_id: Option<String>, call: Option<i64> },
+    SubagentStarted,
+    Compacted,
+    StateDelivered,
+    SettingsChange { blocked: bool },
+    /// Something that the person did through `longhaulctl`.
+    Control { act: ControlAct },
+    Ended,
+}
+
+/// What Longhaul did with a proposed call.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(tag = "is", rename_all = "kebab-case")]
+pub enum Standing {
+    Passed,
+    Granted { grant: i64 },
+    /// Put to the host's own prompt.
+    Asked { request: i64 },
+    /// There is no request for a change to the `guard` region.
+    Refused { request: Option<i64> },
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum ControlAct {
+    Approved,
+    Refused,
+    Revoked,
+    LevelSet,
+    TaintCleared,
+}
+
+impl EventKind {
+    pub fn name(&self) -> &'static str {
+        match self {
+            Self::Started { .. } => "started",
+            Self::Message { .. } => "message",
+            Self::Call { .. } => "call",
+            Self::Result { .. } => "result",
+            Self::Declined { .. } => "declined",
+            Self::SubagentStarted => "subagent-started",
+            Self::Compacted => "compacted",
+            Self::StateDelivered => "state-delivered",
+            Self::SettingsChange { .. } => "settings-change",
+            Self::Control { .. } => "control",
+            Self::Ended => "ended",
+        }
+    }
+
+    /// Whether Longhaul stood in the way.
+    pub fn is_stop(&self) -> bool {
+        matches!(
+            self,
+            Self::Call { standing: Standing::Asked { .. } | Standing::Refused { .. }, .. }
+                | Self::SettingsChange { blocked: true }
+        )
+    }
+}

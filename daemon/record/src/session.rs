@@ -1,0 +1,82 @@
+//! What is kept about a session beside its events.
+
+use std::path::PathBuf;
+
+use longhaul_levels::TaintKind;
+use longhaul_system::process::Identity;
+use serde::{Deserialize, Serialize};
+
+use crate::{Host, Redacted};
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct SessionHead {
+    pub id: i64,
+    pub host: Host,
+    /// The host's id for it, which is the one that people use.
+    pub name: String,
+    pub descent: Option<Descent>,
+    /// The session that it descends from, once that is known.
+    pub parent: Option<i64>,
+    pub project: PathBuf,
+    pub cwd: PathBuf,
+    pub transcript: Option<PathBuf>,
+    /// The level that a person chose for it. Without one, the configuration decides.
+    pub level: Option<String>,
+    /// The process that last ran its hooks.
+    pub agent: Option<Identity>,
+    pub started_at: i64,
+    pub seen_at: i64,
+    pub ended: bool,
+    /// The newest event on the current branch.
+    pub last_event: Option<i64>,
+    /// What waits for an event that can carry it.
+    pub notices: Vec<Notice>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Descent {
+    Fork,
+    Clear,
+    /// Another session's agent started this host.
+    Spawn,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Notice {
+    pub audience: Audience,
+    pub text: Redacted,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Audience {
+    Agent,
+    Person,
+}
+
+/// One kind of taint on a session, with what first brought it in.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct TaintCause {
+    pub kind: TaintKind,
+    pub cause: Redacted,
+    pub at: i64,
+}
+
+/// A file or a terminal that a session has a history with.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Mark {
+    pub kind: MarkKind,
+    pub name: Redacted,
+    /// For an own change, the file's modification time when the session last wrote it.
+    pub stamp: Option<i64>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum MarkKind {
+    OwnChange,
+    SecretCopy,
+    ReadDownload,
+    OwnTerminal,
+}

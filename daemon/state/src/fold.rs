@@ -1,0 +1,59 @@
+//! The state, and how each event changes it. It has a bounded size however long the session runs.
+
+use longhaul_record::{Author, Outcome, Redacted};
+use serde::{Deserialize, Serialize};
+
+const REQUEST_LENGTH: usize = 1_500;
+const COMMAND_LENGTH: usize = 240;
+const PATH_LENGTH: usize = 240;
+const FILES_KEPT: usize = 120;
+const COMMANDS_KEPT: usize = 25;
+
+/// This is the stored format: a new field needs a default.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct State {
+    pub(crate) opening_request: Option<Redacted>,
+    pub(crate) latest_request: Option<Redacted>,
+    /// Newest first.
+    pub(crate) changed_files: Vec<Redacted>,
+    /// Newest first.
+    pub(crate) commands: Vec<CommandRun>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) struct CommandRun {
+    pub(crate) command: Redacted,
+    pub(crate) runs: u32,
+    /// Of the latest run.
+    pub(crate) outcome: Outcome,
+}
+
+impl State {
+    pub fn is_empty(&self) -> bool {
+        *self == Self::default()
+    }
+
+    pub fn hear(&mut self, author: Author, message: &Redacted) {
+        let request = message.one_line(REQUEST_LENGTH);
+        if matches!(author, Author::Person | Author::Unknown) && !request.is_empty() {
+            self.opening_request.get_or_insert_with(|| request.clone());
+            self.latest_request = Some(request);
+        }
+    }
+
+    pub fn file_changed(&mut self, path: &Redacted) {
+        let path = path.one_line(PATH_LENGTH);
+        self.changed_files.retain(|known| *known != path);
+        self.changed_files.insert(0, path);
+        self.changed_files.truncate(FILES_KEPT);
+    }
+
+    pub fn command_ran(&mut self, command: &Redacted, outcome: Outcome) {
+        let command = command.one_line(COMMAND_LENGTH);
+        let earlier = self.commands.iter().position(|run| run.command == command);
+        let runs = earlier.map_or(0, |index| self.commands.remove(index).runs).saturating_add(1);
+        self.commands.insert(0, CommandRun { command, runs, outcome });
+        self.commands.truncate(COMMANDS_KEPT);
+    }
+}

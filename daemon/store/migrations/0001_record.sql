@@ -1,0 +1,112 @@
+-- Times are milliseconds since the Unix epoch. The daemon hands out the ids of sessions, events, requests and
+-- grants itself, so that it can go on deciding while this file cannot be written. For the same reason the
+-- references are not enforced.
+
+CREATE TABLE sessions (
+    id            INTEGER PRIMARY KEY,
+    host          TEXT NOT NULL,
+    name          TEXT NOT NULL,    -- the host's id for it
+    descent       TEXT,             -- fork, clear or spawn
+    parent        INTEGER REFERENCES sessions,
+    project       TEXT NOT NULL,
+    cwd           TEXT NOT NULL,
+    transcript    TEXT,
+    level         TEXT,             -- null: as configured
+    agent_pid     INTEGER,
+    agent_started INTEGER,
+    started_at    INTEGER NOT NULL,
+    seen_at       INTEGER NOT NULL,
+    ended         INTEGER NOT NULL,
+    last_event    INTEGER REFERENCES events,
+    notices       TEXT NOT NULL,    -- JSON
+    UNIQUE (name, host)
+) STRICT;
+
+-- Every process that has run a hook and may still be running. Nothing below one may approve.
+CREATE TABLE agents (
+    pid     INTEGER NOT NULL,
+    started INTEGER NOT NULL,
+    PRIMARY KEY (pid, started)
+) STRICT, WITHOUT ROWID;
+
+CREATE TABLE events (
+    id       INTEGER PRIMARY KEY,
+    session  INTEGER NOT NULL REFERENCES sessions,
+    parent   INTEGER REFERENCES events,
+    at       INTEGER NOT NULL,
+    subagent TEXT,
+    turn     TEXT,
+    is_stop  INTEGER NOT NULL,
+    detail   TEXT NOT NULL          -- JSON: the kind and its fields, never any text
+) STRICT;
+CREATE INDEX events_of_session ON events (session);
+
+-- Apart from the events, so that it can be erased while they stay.
+CREATE TABLE texts (
+    event  INTEGER PRIMARY KEY REFERENCES events,
+    body   TEXT NOT NULL,
+    reason TEXT
+) STRICT;
+
+CREATE TABLE states (
+    session INTEGER PRIMARY KEY REFERENCES sessions,
+    event   INTEGER REFERENCES events,  -- the one that last changed it
+    body    TEXT NOT NULL               -- JSON
+) STRICT;
+
+CREATE TABLE taints (
+    session INTEGER NOT NULL REFERENCES sessions,
+    kind    TEXT NOT NULL,
+    cause   TEXT NOT NULL,
+    at      INTEGER NOT NULL,
+    PRIMARY KEY (session, kind)
+) STRICT, WITHOUT ROWID;
+
+CREATE TABLE marks (
+    session INTEGER NOT NULL REFERENCES sessions,
+    kind    TEXT NOT NULL,
+    name    TEXT NOT NULL,
+    stamp   INTEGER,
+    PRIMARY KEY (session, kind, name)
+) STRICT, WITHOUT ROWID;
+
+-- Files filled from the network. They taint whichever session reads them.
+CREATE TABLE foreign_files (
+    path TEXT PRIMARY KEY
+) STRICT, WITHOUT ROWID;
+
+CREATE TABLE requests (
+    id           INTEGER PRIMARY KEY,
+    session      INTEGER NOT NULL REFERENCES sessions,
+    created_at   INTEGER NOT NULL,
+    verdict      TEXT NOT NULL,
+    call         TEXT NOT NULL,
+    cwd          TEXT NOT NULL,
+    stake        TEXT NOT NULL,
+    keys         TEXT NOT NULL,     -- JSON
+    due_to_taint INTEGER NOT NULL,
+    attempts     INTEGER NOT NULL,
+    last_attempt TEXT NOT NULL,
+    answer       TEXT               -- null while it waits
+) STRICT;
+CREATE INDEX open_requests ON requests (session) WHERE answer IS NULL;
+
+CREATE TABLE grants (
+    id           INTEGER PRIMARY KEY,
+    session      INTEGER NOT NULL REFERENCES sessions,
+    request      INTEGER NOT NULL REFERENCES requests,
+    created_at   INTEGER NOT NULL,
+    call         TEXT NOT NULL,
+    keys         TEXT NOT NULL,     -- JSON
+    due_to_taint INTEGER NOT NULL,
+    scope        TEXT NOT NULL,
+    expires_at   INTEGER,
+    uses         INTEGER NOT NULL,
+    ended        TEXT               -- used, revoked or lapsed
+) STRICT;
+CREATE INDEX unspent_grants ON grants (session) WHERE ended IS NULL;
+
+CREATE TABLE trusted_projects (
+    project TEXT PRIMARY KEY,
+    sha256  TEXT NOT NULL
+) STRICT, WITHOUT ROWID;

@@ -1,0 +1,237 @@
+//! Every question that the database answers.
+
+use std::path::{Path, PathBuf};
+
+use longhaul_record::{Event, Grant, Host, Mark, Redacted, Request, SessionHead, TaintCause};
+use longhaul_state::State;
+use longhaul_system::process::Identity;
+use rusqlite::{Params, Row, params};
+use serde::de::DeserializeOwned;
+
+use crate::columns::{Json, Word};
+use crate::{Store, StoreError};
+
+type Answer<T> = Result<T, StoreError>;
+
+/// All that a verdict needs of a session, so that none rereads its history.
+#[derive(Debug, Clone, Default)]
+pub struct StoredSession {
+    pub state: State,
+    pub taints: Vec<TaintCause>,
+    pub marks: Vec<Mark>,
+    pub open_requests: Vec<Request>,
+    pub grants: Vec<Grant>,
+}
+
+/// The highest id of each kind that has been stored.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct LastIds {
+    pub session: i64,
+    pub event: i64,
+    pub request: i64,
+    pub grant: i64,
+}
+
+impl Store {
+    pub fn last_ids(&self) -> Answer<LastIds> {
+        let last = |table: &str| -> Answer<i64> {
+            let highest = self.rows(&format!("SELECT coalesce(max(id), 0) FROM {table}"), [], |row| row.get(0))?;
+            Ok(highest.into_iter().sum())
+        };
+        Ok(LastIds { session: last("sessions")?, event: last("events")?, request: last("requests")?, grant: last("grants")? })
+    }
+
+    pub fn session(&self, id: i64) -> Answer<Option<SessionHead>> {
+        Ok(self.rows("SELECT * FROM sessions WHERE id = ?", [id], session)?.pop())
+    }
+
+    pub fn session_named(&self, host: Host, name: &str) -> Answer<Option<SessionHead>> {
+        Ok(self.rows("SELECT * FROM sessions WHERE name = ? AND host = ?", params![name, Word(host)], session)?.pop())
+    }
+
+    /// Most recently active first, like every list of sessions here. A `limit` of 0 is none.
+    pub fn sessions(&self, limit: u32) -> Answer<Vec<SessionHead>> {
+        self.rows("SELECT * FROM sessions ORDER BY seen_at DESC, id DESC LIMIT ?", [sql_limit(limit)], session)
+    }
+
+    pub fn sessions_starting_with(&self, prefix: &str) -> Answer<Vec<SessionHead>> {
+        let sql = "SELECT * FROM sessions WHERE lower(substr(name, 1, length(?1))) = lower(?1) ORDER BY seen_at DESC";
+        self.rows(sql, [prefix], session)
+    }
+
+    /// The sessions whose project holds `folder`.
+    pub fn sessions_around(&self, folder: &Path) -> Answer<Vec<SessionHead>> {
+        let sql = "SELECT * FROM sessions WHERE substr(?1 || '/', 1, length(project) + 1) = project || '/'
+                   ORDER BY seen_at DESC, last_event DESC";
+        self.rows(sql, [folder.to_string_lossy()], session)
+    }
+
+    /// The session that `agent` was last working in.
+    pub fn latest_session_of(&self, agent: Identity) -> Answer<Option<SessionHead>> {
+        let sql = "SELECT * FROM sessions WHERE agent_pid = ? AND agent_started = ? ORDER BY last_event DESC LIMIT 1";
+        Ok(self.rows(sql, params![agent.pid, agent.started], session)?.pop())
+    }
+
+    pub fn load(&self, session: i64, now: i64) -> Answer<StoredSession> {
+        let state = |row: &Row<'_>| json(row, "body");
+        Ok(StoredSession {
+            state: self.rows("SELECT body FROM states WHERE session = ?", [session], state)?.pop().unwrap_or_default(),
+            taints: self.taints(session)?,
+            marks: self.rows("SELECT * FROM marks WHERE session = ?", [session], mark)?,
+            open_requests: self.open_requests(Some(session))?,
+            grants: self.grants_in_force(Some(session), now)?,
+        })
+    }
+
+    pub fn taints(&self, session: i64) -> Answer<Vec<TaintCause>> {
+        self.rows("SELECT * FROM taints WHERE session = ? ORDER BY at, kind DESC", [session], |row| {
+            Ok(TaintCause { kind: word(row, "kind")?, cause: text(row, "cause")?, at: row.get("at")? })
+        })
+    }
+
+    pub fn request(&self, id: i64) -> Answer<Option<Request>> {
+        Ok(self.rows("SELECT * FROM requests WHERE id = ?", [id], request)?.pop())
+    }
+
+    /// Oldest first, of one session or of all.
+    pub fn open_requests(&self, session: Option<i64>) -> Answer<Vec<Request>> {
+        let sql = "SELECT * FROM requests INDEXED BY open_requests
+                   WHERE answer IS NULL AND session BETWEEN coalesce(?1, 0) AND coalesce(?1, 1 << 62) ORDER BY id";
+        self.rows(sql, [session], request)
+    }
+
+    pub fn grants_in_force(&self, session: Option<i64>, now: i64) -> Answer<Vec<Grant>> {
+        let sql = "SELECT * FROM grants WHERE ended IS NULL AND coalesce(session = ?1, true)
+                   AND coalesce(expires_at > ?2, true) ORDER BY id";
+        self.rows(sql, params![session, now], grant)
+    }
+
+    /// The newest `limit` events of a session, oldest first.
+    pub fn events(&self, session: i64, stops_only: bool, limit: u32) -> Answer<Vec<Event>> {
+        let sql = "SELECT events.*, coalesce(body, '') AS body, reason FROM events LEFT JOIN texts ON event = id
+                   WHERE session = ? AND is_stop >= ? ORDER BY id DESC LIMIT ?";
+        let mut events = self.rows(sql, params![session, stops_only, sql_limit(limit)], event)?;
+        events.reverse();
+        Ok(events)
+    }
+
+    pub fn agents(&self) -> Answer<Vec<Identity>> {
+        self.rows("SELECT * FROM agents", [], |row| Ok(Identity { pid: row.get("pid")?, started: row.get("started")? }))
+    }
+
+    pub fn foreign_files(&self) -> Answer<Vec<PathBuf>> {
+        self.rows("SELECT path FROM foreign_files", [], |row| path(row, "path"))
+    }
+
+    /// Each project with the hash of the `.longhaul.toml` that the person trusted.
+    pub fn trusted_projects(&self) -> Answer<Vec<(PathBuf, String)>> {
+        self.rows("SELECT * FROM trusted_projects", [], |row| Ok((path(row, "project")?, row.get("sha256")?)))
+    }
+
+    fn rows<T>(
+        &self,
+        sql: &str,
+        values: impl Params,
+        read: impl FnMut(&Row<'_>) -> rusqlite::Result<T>,
+    ) -> Answer<Vec<T>> {
+        let connection = self.reader.lock();
+        let mut statement = connection.prepare_cached(sql)?;
+        Ok(statement.query_map(values, read)?.collect::<Result<_, _>>()?)
+    }
+}
+
+fn sql_limit(limit: u32) -> i64 {
+    if limit == 0 { -1 } else { limit.into() }
+}
+
+fn session(row: &Row<'_>) -> rusqlite::Result<SessionHead> {
+    let agent = row.get::<_, Option<u32>>("agent_pid")?.zip(row.get("agent_started")?);
+    Ok(SessionHead {
+        id: row.get("id")?,
+        host: word(row, "host")?,
+        name: row.get("name")?,
+        descent: optional_word(row, "descent")?,
+        parent: row.get("parent")?,
+        project: path(row, "project")?,
+        cwd: path(row, "cwd")?,
+        transcript: row.get::<_, Option<String>>("transcript")?.map(PathBuf::from),
+        level: row.get("level")?,
+        agent: agent.map(|(pid, started)| Identity { pid, started }),
+        started_at: row.get("started_at")?,
+        seen_at: row.get("seen_at")?,
+        ended: row.get("ended")?,
+        last_event: row.get("last_event")?,
+        notices: json(row, "notices")?,
+    })
+}
+
+fn event(row: &Row<'_>) -> rusqlite::Result<Event> {
+    Ok(Event {
+        id: row.get("id")?,
+        session: row.get("session")?,
+        parent: row.get("parent")?,
+        at: row.get("at")?,
+        subagent: row.get("subagent")?,
+        turn: row.get("turn")?,
+        kind: json(row, "detail")?,
+        text: text(row, "body")?,
+        reason: row.get::<_, Option<String>>("reason")?.map(Redacted::read_back),
+    })
+}
+
+fn mark(row: &Row<'_>) -> rusqlite::Result<Mark> {
+    Ok(Mark { kind: word(row, "kind")?, name: text(row, "name")?, stamp: row.get("stamp")? })
+}
+
+fn request(row: &Row<'_>) -> rusqlite::Result<Request> {
+    Ok(Request {
+        id: row.get("id")?,
+        session: row.get("session")?,
+        created_at: row.get("created_at")?,
+        verdict: word(row, "verdict")?,
+        call: text(row, "call")?,
+        cwd: text(row, "cwd")?,
+        stake: text(row, "stake")?,
+        keys: json(row, "keys")?,
+        due_to_taint: row.get("due_to_taint")?,
+        attempts: row.get("attempts")?,
+        last_attempt: row.get("last_attempt")?,
+        answer: optional_word(row, "answer")?,
+    })
+}
+
+fn grant(row: &Row<'_>) -> rusqlite::Result<Grant> {
+    Ok(Grant {
+        id: row.get("id")?,
+        session: row.get("session")?,
+        request: row.get("request")?,
+        created_at: row.get("created_at")?,
+        call: text(row, "call")?,
+        keys: json(row, "keys")?,
+        due_to_taint: row.get("due_to_taint")?,
+        scope: word(row, "scope")?,
+        expires_at: row.get("expires_at")?,
+        uses: row.get("uses")?,
+        end: optional_word(row, "ended")?,
+    })
+}
+
+fn text(row: &Row<'_>, column: &str) -> rusqlite::Result<Redacted> {
+    row.get(column).map(Redacted::read_back)
+}
+
+fn path(row: &Row<'_>, column: &str) -> rusqlite::Result<PathBuf> {
+    row.get::<_, String>(column).map(PathBuf::from)
+}
+
+fn json<T: DeserializeOwned>(row: &Row<'_>, column: &str) -> rusqlite::Result<T> {
+    row.get(column).map(|Json(value)| value)
+}
+
+fn word<T: DeserializeOwned>(row: &Row<'_>, column: &str) -> rusqlite::Result<T> {
+    row.get(column).map(|Word(value)| value)
+}
+
+fn optional_word<T: DeserializeOwned>(row: &Row<'_>, column: &str) -> rusqlite::Result<Option<T>> {
+    Ok(row.get::<_, Option<Word<T>>>(column)?.map(|Word(value)| value))
+}

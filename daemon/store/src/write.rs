@@ -1,0 +1,159 @@
+//! Everything that changes the database.
+
+use std::path::PathBuf;
+
+use longhaul_levels::TaintKind;
+use longhaul_record::{Event, Grant, Mark, Redacted, Request, SessionHead, TaintCause};
+use longhaul_state::State;
+use longhaul_system::process::Identity;
+use rusqlite::{Connection, ToSql, TransactionBehavior, params};
+
+use crate::columns::{Json, Word};
+use crate::{Store, StoreError};
+
+/// One write. Each can be applied again with the same result.
+#[derive(Debug, Clone)]
+pub enum Change {
+    Session(SessionHead),
+    Event(Event),
+    State { session: i64, event: Option<i64>, state: State },
+    Taint { session: i64, taint: TaintCause },
+    ClearTaint { session: i64, kind: TaintKind },
+    Mark { session: i64, mark: Mark },
+    Unmark { session: i64, mark: Mark },
+    Request(Request),
+    Grant(Grant),
+    Foreign { path: Redacted, is_foreign: bool },
+    Agent { agent: Identity, is_running: bool },
+    Trust { project: PathBuf, sha256: Option<String> },
+}
+
+impl Store {
+    /// Applies all of `changes` or none. They survive a crash of the daemon; a grant survives a power cut too.
+    pub fn commit(&self, changes: &[Change]) -> Result<(), StoreError> {
+        let must_sync = changes.iter().any(|change| matches!(change, Change::Grant(_) | Change::Trust { .. }));
+        let mut connection = self.writer.lock();
+        if must_sync {
+            connection.pragma_update(None, "synchronous", "FULL")?;
+        }
+        let result = apply_all(&mut connection, changes);
+        if must_sync {
+            connection.pragma_update(None, "synchronous", "NORMAL")?;
+        }
+        self.checkpointer.count_commit();
+        Ok(result?)
+    }
+}
+
+fn apply_all(connection: &mut Connection, changes: &[Change]) -> rusqlite::Result<()> {
+    let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
+    changes.iter().try_for_each(|change| apply(&transaction, change))?;
+    transaction.commit()
+}
+
+fn apply(connection: &Connection, change: &Change) -> rusqlite::Result<()> {
+    let run = |sql: &str, values: &[&dyn ToSql]| connection.prepare_cached(sql)?.execute(values).map(drop);
+    match change {
+        Change::Session(head) => run(
+            "INSERT INTO sessions VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15, ?16)
+             ON CONFLICT (id) DO UPDATE SET descent = ?4, parent = ?5, cwd = ?7, transcript = ?8, level = ?9,
+                 agent_pid = ?10, agent_started = ?11, seen_at = ?13, ended = ?14, last_event = ?15, notices = ?16",
+            params![
+                head.id,
+                Word(head.host),
+                head.name,
+                head.descent.map(Word),
+                head.parent,
+                head.project.to_string_lossy(),
+                head.cwd.to_string_lossy(),
+                head.transcript.as_ref().map(|path| path.to_string_lossy()),
+                head.level,
+                head.agent.map(|agent| agent.pid),
+                head.agent.map(|agent| agent.started),
+                head.started_at,
+                head.seen_at,
+                head.ended,
+                head.last_event,
+                Json(&head.notices),
+            ],
+        ),
+        Change::Event(event) => {
+            let Event { id, session, parent, at, subagent, turn, kind, text, reason } = event;
+            run(
+                "INSERT OR IGNORE INTO events VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+                params![id, session, parent, at, subagent, turn, kind.is_stop(), Json(kind)],
+            )?;
+            if text.is_empty() {
+                return Ok(());
+            }
+            run("INSERT OR IGNORE INTO texts VALUES (?, ?, ?)", params![id, &**text, reason.as_deref()])
+        }
+        Change::State { session, event, state } => {
+            run("INSERT OR REPLACE INTO states VALUES (?, ?, ?)", params![session, event, Json(state)])
+        }
+        Change::Taint { session, taint } => run(
+            "INSERT OR REPLACE INTO taints VALUES (?, ?, ?, ?)",
+            params![session, Word(taint.kind), &*taint.cause, taint.at],
+        ),
+        Change::ClearTaint { session, kind } => {
+            run("DELETE FROM taints WHERE session = ? AND kind = ?", params![session, Word(kind)])
+        }
+        Change::Mark { session, mark } => run(
+            "INSERT OR REPLACE INTO marks VALUES (?, ?, ?, ?)",
+            params![session, Word(mark.kind), &*mark.name, mark.stamp],
+        ),
+        Change::Unmark { session, mark } => run(
+            "DELETE FROM marks WHERE session = ? AND kind = ? AND name = ?",
+            params![session, Word(mark.kind), &*mark.name],
+        ),
+        Change::Request(request) => run(
+            "INSERT OR REPLACE INTO requests VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            params![
+                request.id,
+                request.session,
+                request.created_at,
+                Word(request.verdict),
+                &*request.call,
+                &*request.cwd,
+                &*request.stake,
+                Json(&request.keys),
+                request.due_to_taint,
+                request.attempts,
+                request.last_attempt,
+                request.answer.map(Word),
+            ],
+        ),
+        Change::Grant(grant) => run(
+            "INSERT OR REPLACE INTO grants VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            params![
+                grant.id,
+                grant.session,
+                grant.request,
+                grant.created_at,
+                &*grant.call,
+                Json(&grant.keys),
+                grant.due_to_taint,
+                Word(grant.scope),
+                grant.expires_at,
+                grant.uses,
+                grant.end.map(Word),
+            ],
+        ),
+        Change::Foreign { path, is_foreign: true } => {
+            run("INSERT OR IGNORE INTO foreign_files VALUES (?)", params![&**path])
+        }
+        Change::Foreign { path, is_foreign: false } => run("DELETE FROM foreign_files WHERE path = ?", params![&**path]),
+        Change::Agent { agent, is_running: true } => {
+            run("INSERT OR IGNORE INTO agents VALUES (?, ?)", params![agent.pid, agent.started])
+        }
+        Change::Agent { agent, is_running: false } => {
+            run("DELETE FROM agents WHERE pid = ? AND started = ?", params![agent.pid, agent.started])
+        }
+        Change::Trust { project, sha256: Some(sha256) } => {
+            run("INSERT OR REPLACE INTO trusted_projects VALUES (?, ?)", params![project.to_string_lossy(), sha256])
+        }
+        Change::Trust { project, sha256: None } => {
+            run("DELETE FROM trusted_projects WHERE project = ?", params![project.to_string_lossy()])
+        }
+    }
+}

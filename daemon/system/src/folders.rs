@@ -1,0 +1,109 @@
+//! Where the configuration, the data and the socket live.
+
+use std::path::{Path, PathBuf};
+use std::{env, io};
+
+use crate::private;
+
+pub const HOME_VARIABLE: &str = "LONGHAUL_HOME";
+
+/// The default places depend on `HOME` alone, and not on the XDG variables, because some hosts pass on little
+/// else and every client must find the same daemon.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Folders {
+    /// The person's home folder.
+    pub home: PathBuf,
+    /// The folder that was named in place of the defaults, if one was.
+    pub chosen: Option<PathBuf>,
+    pub config: PathBuf,
+    pub data: PathBuf,
+    pub run: PathBuf,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum FoldersError {
+    #[error("cannot tell the home folder; set `HOME`")]
+    NoHome,
+    #[error("`{HOME_VARIABLE}` must be an absolute path, not `{}`", .0.display())]
+    Relative(PathBuf),
+}
+
+impl Folders {
+    /// The folders under `chosen`, else under `LONGHAUL_HOME`, else in the platform's usual places.
+    pub fn find(chosen: Option<PathBuf>) -> Result<Self, FoldersError> {
+        let home = env::home_dir().filter(|home| home.is_absolute()).ok_or(FoldersError::NoHome)?;
+        let from_environment = || env::var_os(HOME_VARIABLE).filter(|path| !path.is_empty()).map(PathBuf::from);
+        match chosen.or_else(from_environment) {
+            Some(folder) if folder.is_relative() => Err(FoldersError::Relative(folder)),
+            chosen => Ok(Self::new(home, chosen)),
+        }
+    }
+
+    pub fn new(home: PathBuf, chosen: Option<PathBuf>) -> Self {
+        let (config, base) = match &chosen {
+            Some(folder) => (folder.clone(), folder.clone()),
+            None if cfg!(target_os = "macos") => {
+                let folder = home.join("Library/Application Support/longhaul");
+                (folder.clone(), folder)
+            }
+            None => (home.join(".config/longhaul"), home.join(".local/state/longhaul")),
+        };
+        Self { home, chosen, config, data: base.join("data"), run: base.join("run") }
+    }
+
+    /// Makes every folder, and closes each to other users.
+    pub fn create(&self) -> io::Result<()> {
+        self.roots().into_iter().chain([self.data.as_path(), &self.run]).try_for_each(private::create_folder)
+    }
+
+    /// The folders that hold all of Longhaul's files.
+    pub fn roots(&self) -> [&Path; 2] {
+        [&self.config, self.data.parent().unwrap_or(&self.data)]
+    }
+
+    pub fn config_file(&self) -> PathBuf {
+        self.config.join("config.toml")
+    }
+
+    /// A copy of the last configuration that loaded, for a start while the real one is broken.
+    pub fn last_good_config(&self) -> PathBuf {
+        self.data.join("last-good-config.toml")
+    }
+
+    pub fn database(&self) -> PathBuf {
+        self.data.join("longhaul.db")
+    }
+
+    pub fn log(&self) -> PathBuf {
+        self.data.join("longhauld.log")
+    }
+
+    /// What `setup` noted of its own changes.
+    pub fn setup_records(&self) -> PathBuf {
+        self.data.join("setup")
+    }
+
+    /// Exists from `uninstall` to the next `setup`, so that the daemon lets the hooks go.
+    pub fn uninstalled_mark(&self, host: &str) -> PathBuf {
+        self.data.join(format!("uninstalled-{host}"))
+    }
+
+    pub fn socket(&self) -> PathBuf {
+        self.run.join("longhaul.sock")
+    }
+
+    /// Held by the daemon for as long as it runs.
+    pub fn instance_lock(&self) -> PathBuf {
+        self.run.join("instance.lock")
+    }
+
+    /// Held by the one client that is starting or replacing the daemon.
+    pub fn start_lock(&self) -> PathBuf {
+        self.run.join("start.lock")
+    }
+
+    /// The standard error of the daemon that a client last started.
+    pub fn start_errors(&self) -> PathBuf {
+        self.run.join("start.err")
+    }
+}

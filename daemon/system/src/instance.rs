@@ -1,0 +1,48 @@
+//! One daemon for each user. The lock is a POSIX record lock, because the kernel then names its holder: no pid
+//! file can go stale and get a stranger killed.
+
+use std::fs::File;
+use std::io;
+use std::path::Path;
+
+use nix::errno::Errno;
+use nix::fcntl::{FcntlArg, fcntl};
+use nix::libc;
+
+use crate::private;
+
+/// Proof of being the only daemon. It lasts until it is dropped, or the process ends.
+#[derive(Debug)]
+pub struct Instance {
+    _lock: File,
+}
+
+/// Takes the lock, or gives `None` when another process has it.
+pub fn claim(lock: &Path) -> io::Result<Option<Instance>> {
+    let file = private::open(lock)?;
+    match fcntl(&file, FcntlArg::F_SETLK(&whole_file())) {
+        Ok(_) => Ok(Some(Instance { _lock: file })),
+        Err(Errno::EAGAIN | Errno::EACCES) => Ok(None),
+        Err(error) => Err(error.into()),
+    }
+}
+
+/// The pid of the running daemon. The daemon must not ask: closing the file would release its own lock.
+pub fn holder(lock: &Path) -> Option<u32> {
+    let file = File::open(lock).ok()?;
+    let mut region = whole_file();
+    fcntl(&file, FcntlArg::F_GETLK(&mut region)).ok()?;
+    let held = region.l_type != libc::F_UNLCK as libc::c_short;
+    // A holder in another PID namespace reads as 0, which `kill` would take for our own group.
+    u32::try_from(region.l_pid).ok().filter(|&pid| held && pid > 0)
+}
+
+fn whole_file() -> libc::flock {
+    libc::flock {
+        l_type: libc::F_WRLCK as libc::c_short,
+        l_whence: libc::SEEK_SET as libc::c_short,
+        l_start: 0,
+        l_len: 0,
+        l_pid: 0,
+    }
+}

@@ -1,0 +1,66 @@
+//! What the kernel says about other processes.
+
+#[cfg_attr(target_os = "macos", path = "process/macos.rs")]
+#[cfg_attr(not(target_os = "macos"), path = "process/linux.rs")]
+mod platform;
+
+/// Far deeper than any real process tree. It ends a walk that a reused pid has bent into a loop.
+const ANCESTOR_LIMIT: usize = 256;
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Process {
+    pub identity: Identity,
+    pub parent: u32,
+    /// The program's name, which the kernel cuts to about 15 bytes.
+    pub name: String,
+    pub has_terminal: bool,
+}
+
+/// A pid is reused, so a process is known by its start as well.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Identity {
+    pub pid: u32,
+    /// Good only for comparing. It differs from boot to boot.
+    pub started: i64,
+}
+
+impl Process {
+    pub fn find(pid: u32) -> Option<Self> {
+        platform::find(pid)
+    }
+
+    /// This process, then its parent, and so on upwards.
+    pub fn and_ancestors(self) -> impl Iterator<Item = Self> {
+        let mut next = self.parent;
+        let ancestors = std::iter::from_fn(move || Self::find(next).inspect(|parent| next = parent.parent));
+        std::iter::once(self).chain(ancestors).take(ANCESTOR_LIMIT)
+    }
+
+    /// The names of the variables that it was started with, or `None` when the kernel will not say.
+    pub fn variable_names(&self) -> Option<Vec<String>> {
+        let block = platform::environment(self.identity.pid)?;
+        let name_of = |entry: &[u8]| Some(String::from_utf8_lossy(entry).split_once('=')?.0.to_owned());
+        Some(block.split(|&byte| byte == 0).filter_map(name_of).collect())
+    }
+}
+
+impl Identity {
+    pub fn is_running(self) -> bool {
+        Process::find(self.pid).is_some_and(|process| process.identity == self)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_process_knows_its_parent_and_its_variables() {
+        let this = Process::find(std::process::id()).unwrap();
+        assert!(this.identity.is_running());
+        assert!(!Identity { started: this.identity.started ^ 1, ..this.identity }.is_running());
+        assert!(this.variable_names().unwrap().contains(&"CARGO_MANIFEST_DIR".to_owned()));
+        let parent = this.and_ancestors().nth(1).unwrap();
+        assert_eq!(parent.identity.pid, std::os::unix::process::parent_id());
+    }
+}
