@@ -3,6 +3,7 @@
 //! Internal to Longhaul; not a public API.
 
 mod decision;
+pub mod loss;
 mod situation;
 
 pub use decision::*;

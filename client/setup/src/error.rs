@@ -1,0 +1,22 @@
+//! Why a host's settings were left as they were.
+
+use std::io;
+use std::path::PathBuf;
+
+use longhaul_record::Host;
+
+#[derive(Debug, thiserror::Error)]
+pub enum SetupError {
+    #[error("this release cannot connect to `{0}`")]
+    UnsupportedHost(Host),
+    #[error("`{0}` cannot go into a host's settings: give a full path that is valid UTF-8")]
+    UnusablePath(PathBuf),
+    #[error("{file}:{line}: {problem}; the file was left alone, so mend it and try again")]
+    Unparsable { file: PathBuf, line: usize, problem: String },
+    #[error("`{0}` changed since it was read, so it was left alone; try again")]
+    ChangedMeanwhile(PathBuf),
+    #[error("cannot read `{file}`: {cause}")]
+    Unreadable { file: PathBuf, cause: io::Error },
+    #[error("cannot write `{file}`: {cause}")]
+    Unwritable { file: PathBuf, cause: io::Error },
+}

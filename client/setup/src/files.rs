@@ -1,0 +1,75 @@
+//! Reads and replaces a person's files without ever leaving one half written.
+
+use std::fs::{self, DirBuilder, File};
+use std::io::{self, ErrorKind, Read, Write};
+use std::os::unix::fs::{DirBuilderExt, MetadataExt, fchown};
+use std::path::{Path, PathBuf};
+
+use tempfile::NamedTempFile;
+
+use crate::SetupError;
+
+const FILE_LIMIT_MIB: u64 = 16;
+const LINK_LIMIT: usize = 40;
+
+/// Nothing, if there is no such file.
+pub(crate) fn read(file: &Path) -> Result<Option<Vec<u8>>, SetupError> {
+    let content = match file.metadata() {
+        Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
+        Err(error) => Err(error),
+        Ok(found) if !found.is_file() => Err(io::Error::other("it is not a file")),
+        Ok(found) if found.len() > FILE_LIMIT_MIB << 20 => {
+            Err(io::Error::other(format!("it is larger than {FILE_LIMIT_MIB} MiB")))
+        }
+        Ok(_) => {
+            let mut bytes = Vec::new();
+            File::open(file).and_then(|mut opened| opened.read_to_end(&mut bytes)).map(|_| Some(bytes))
+        }
+    };
+    content.map_err(|cause| SetupError::Unreadable { file: file.to_owned(), cause })
+}
+
+/// Keeps the file's mode and owner, and any link that leads to it. A new file is private.
+pub(crate) fn write(file: &Path, content: &[u8]) -> Result<(), SetupError> {
+    let replace = || {
+        let target = behind_links(file);
+        let folder = target.parent().ok_or(ErrorKind::InvalidInput)?;
+        DirBuilder::new().recursive(true).mode(0o700).create(folder)?;
+        let mut draft = NamedTempFile::new_in(folder)?;
+        draft.write_all(content)?;
+        if let Ok(old) = target.metadata() {
+            // Only root can give a file away, and only root needs to.
+            let _ = fchown(draft.as_file(), Some(old.uid()), Some(old.gid()));
+            draft.as_file().set_permissions(old.permissions())?;
+        }
+        draft.as_file().sync_all()?;
+        draft.persist(&target)?;
+        Ok(())
+    };
+    replace().map_err(|cause| SetupError::Unwritable { file: file.to_owned(), cause })
+}
+
+pub(crate) fn remove(file: &Path) -> Result<(), SetupError> {
+    match fs::remove_file(behind_links(file)) {
+        Err(cause) if cause.kind() != ErrorKind::NotFound => {
+            Err(SetupError::Unwritable { file: file.to_owned(), cause })
+        }
+        _ => Ok(()),
+    }
+}
+
+/// The folders that writing the file would create, innermost first.
+pub(crate) fn missing_folders(file: &Path) -> Vec<PathBuf> {
+    behind_links(file).ancestors().skip(1).take_while(|folder| !folder.exists()).map(Path::to_owned).collect()
+}
+
+/// Unlike `canonicalize`, this follows a link to a file that does not exist yet.
+fn behind_links(file: &Path) -> PathBuf {
+    let mut path = file.to_owned();
+    for _ in 0..LINK_LIMIT {
+        let Ok(target) = fs::read_link(&path) else { break };
+        path.pop();
+        path.push(target);
+    }
+    path
+}

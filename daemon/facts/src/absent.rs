@@ -1,0 +1,76 @@
+//! The machine of a recorded session whose project is not on this disk.
+
+use std::path::{Component, Path, PathBuf};
+use std::sync::Arc;
+
+use longhaul_effects::{Disk, Entry, Repository};
+use longhaul_verdict::loss::{Commit, Dropped, Facts, NoAnswer, Unsaved};
+
+/// Takes the project for a git work tree, and knows nothing else.
+pub struct Absent {
+    project: Arc<Repository>,
+}
+
+impl Absent {
+    pub fn new(project: &Path) -> Self {
+        let repository =
+            Repository { root: project.into(), common_folder: project.join(".git"), ..Repository::default() };
+        Self { project: Arc::new(repository) }
+    }
+}
+
+impl Disk for Absent {
+    fn entry(&self, _path: &Path) -> Entry {
+        Entry::Unknown
+    }
+
+    fn resolve(&self, path: &Path) -> PathBuf {
+        let mut resolved = PathBuf::new();
+        for component in path.components() {
+            match component {
+                Component::ParentDir => drop(resolved.pop()),
+                Component::CurDir => {}
+                other => resolved.push(other),
+            }
+        }
+        resolved
+    }
+
+    fn list(&self, _folder: &Path) -> Option<Vec<String>> {
+        None
+    }
+
+    fn text(&self, _path: &Path, _limit: usize) -> Option<String> {
+        None
+    }
+
+    fn repository(&self, path: &Path) -> Option<Arc<Repository>> {
+        path.starts_with(&self.project.root).then(|| Arc::clone(&self.project))
+    }
+
+    fn process_name(&self, _pid: u32) -> Option<String> {
+        None
+    }
+}
+
+impl Facts for Absent {
+    fn unsaved(&self, _root: &Path) -> Result<Arc<[Unsaved]>, NoAnswer> {
+        Err(not_here())
+    }
+
+    fn is_committed(&self, _file: &Path) -> bool {
+        false
+    }
+
+    fn stashes(&self, _root: &Path) -> Result<Vec<Commit>, NoAnswer> {
+        Err(not_here())
+    }
+
+    fn stranded_commits(&self, _root: &Path, _dropped: Dropped<'_>) -> Result<Vec<Commit>, NoAnswer> {
+        Err(not_here())
+    }
+}
+
+fn not_here() -> NoAnswer {
+    NoAnswer("the project is not on this disk".into())
+}

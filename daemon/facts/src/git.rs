@@ -1,0 +1,86 @@
+//! Git, run so that a repository's own configuration can start no program.
+
+pub(crate) mod config;
+mod config_syntax;
+pub(crate) mod history;
+pub(crate) mod index;
+pub(crate) mod status;
+pub(crate) mod work_tree;
+
+use std::ffi::OsStr;
+use std::path::Path;
+use std::time::Instant;
+
+use longhaul_verdict::loss::NoAnswer;
+
+use crate::runner::Run;
+use work_tree::WorkTree;
+
+/// Room for about half a million paths.
+const OUTPUT_LIMIT: usize = 32 << 20;
+const COMPLAINT_LIMIT: usize = 160;
+
+/// Filters cannot be switched off from here. [`status`] keeps git away from the files where a repository has one.
+const HARDENING: [&str; 7] = [
+    "--no-pager",
+    "--no-optional-locks",
+    "--literal-pathspecs",
+    "-c",
+    "core.hooksPath=/dev/null",
+    "-c",
+    "core.fsmonitor=",
+];
+
+#[derive(Clone, Copy)]
+pub(crate) struct Git<'a> {
+    pub(crate) tree: &'a WorkTree,
+    pub(crate) home: &'a Path,
+    pub(crate) deadline: Instant,
+}
+
+impl Git<'_> {
+    /// What the subcommand prints, if it succeeds.
+    pub(crate) fn run(&self, words: &[impl AsRef<OsStr>]) -> Result<Vec<u8>, NoAnswer> {
+        let root = &self.tree.repository.root;
+        let arguments: Vec<&OsStr> =
+            HARDENING.iter().map(OsStr::new).chain(words.iter().map(AsRef::as_ref)).collect();
+        let variables = [
+            ("HOME", self.home.as_os_str()),
+            // Git must use the very repository whose configuration was checked, whatever `core.worktree` says.
+            ("GIT_DIR", self.tree.git_folder.as_os_str()),
+            ("GIT_WORK_TREE", root.as_os_str()),
+            // Unlike `-c protocol.allow=never`, this outranks the repository's `protocol.NAME.allow`.
+            ("GIT_ALLOW_PROTOCOL", OsStr::new("")),
+            ("GIT_NO_LAZY_FETCH", OsStr::new("1")),
+            ("GIT_TERMINAL_PROMPT", OsStr::new("0")),
+            ("LC_ALL", OsStr::new("C")),
+        ];
+        let run = Run {
+            program: "git",
+            arguments: &arguments,
+            folder: root,
+            variables: &variables,
+            deadline: self.deadline,
+            output_limit: OUTPUT_LIMIT,
+        };
+        let finished = run.finish().map_err(|error| NoAnswer(format!("git {error}")))?;
+        if finished.status.success() {
+            return Ok(finished.output);
+        }
+        let errors = String::from_utf8_lossy(&finished.errors);
+        let complaint = errors.lines().next().unwrap_or_default().trim_start_matches("fatal: ");
+        let complaint: String = complaint.chars().filter(|c| !c.is_control()).take(COMPLAINT_LIMIT).collect();
+        Err(NoAnswer(format!("git failed with `{complaint}`")))
+    }
+}
+
+/// The records of `-z` output.
+fn records(output: &[u8]) -> impl Iterator<Item = &[u8]> {
+    output.split(|&byte| byte == 0).filter(|record| !record.is_empty())
+}
+
+/// The words before the tab of an `ls-tree` or `ls-files` record, and the path after it.
+fn fields_and_path(record: &[u8]) -> Option<(Vec<&str>, &[u8])> {
+    let mut halves = record.splitn(2, |&byte| byte == b'\t');
+    Some((str::from_utf8(halves.next()?).ok()?.split(' ').collect(), halves.next()?))
+}

@@ -1,0 +1,129 @@
+//! A work tree's git configuration, read from its files with their includes.
+
+use std::path::{Path, PathBuf};
+
+use globset::GlobBuilder;
+
+use super::config_syntax::{Setting, parse};
+use crate::files;
+
+const FILE_SIZE_LIMIT: usize = 1 << 20;
+/// For the user's files and for the repository's, each. It also ends a loop of includes.
+const FILE_COUNT_LIMIT: usize = 64;
+
+pub(crate) struct Config {
+    /// Those in force, the user's first. The last of a name wins.
+    pub(super) settings: Vec<Setting>,
+    /// The repository's own files could all be read, and name no filter and no remote to fetch objects from.
+    pub(super) lets_git_read_files: bool,
+}
+
+/// What an `includeIf` may ask about.
+#[derive(Clone, Copy)]
+pub(super) struct Place<'a> {
+    pub(super) home: &'a Path,
+    pub(super) git_folder: &'a Path,
+    pub(super) common_folder: &'a Path,
+    pub(super) branch: Option<&'a str>,
+}
+
+impl Config {
+    pub(super) fn read(place: Place<'_>) -> Self {
+        let read = |files: [PathBuf; 2]| {
+            let mut reader = Reader { place, settings: Vec::new(), harmless: true, files_read: 0 };
+            files.iter().for_each(|file| reader.read(file, true));
+            reader
+        };
+        let mut user = read([place.home.join(".config/git/config"), place.home.join(".gitconfig")]);
+        let own = read([place.common_folder.join("config"), place.git_folder.join("config.worktree")]);
+        user.settings.extend(own.settings);
+        Self { settings: user.settings, lets_git_read_files: own.harmless }
+    }
+
+    pub(super) fn all<'a>(&'a self, section: &'a str, key: &'a str) -> impl Iterator<Item = &'a Setting> {
+        self.settings.iter().filter(move |setting| setting.section == section && setting.key == key)
+    }
+
+    pub(super) fn is(&self, section: &str, key: &str, value: &str) -> bool {
+        self.all(section, key).last().is_some_and(|setting| setting.value == value)
+    }
+}
+
+struct Reader<'a> {
+    place: Place<'a>,
+    settings: Vec<Setting>,
+    harmless: bool,
+    files_read: usize,
+}
+
+impl Reader<'_> {
+    /// A file that is not `in_force` is still searched for harm, in case git reads its condition otherwise.
+    fn read(&mut self, file: &Path, in_force: bool) {
+        self.files_read += 1;
+        if self.files_read > FILE_COUNT_LIMIT {
+            self.harmless = false;
+            return;
+        }
+        let parsed = match files::read(file, FILE_SIZE_LIMIT) {
+            Err(error) if files::is_missing(&error) => return,
+            read => read.ok().and_then(|bytes| parse(&String::from_utf8_lossy(&bytes))),
+        };
+        self.harmless &= parsed.is_some();
+        let folder = file.parent().unwrap_or(file);
+        for setting in parsed.unwrap_or_default() {
+            self.harmless &= !can_start_a_program(&setting);
+            if setting.key == "path" && matches!(setting.section.as_str(), "include" | "includeif") {
+                let holds = setting.section == "include" || self.holds(&setting.subsection, folder);
+                match self.included_file(&setting.value, folder) {
+                    Some(included) => self.read(&included, in_force && holds),
+                    None => self.harmless = false,
+                }
+            } else if in_force {
+                self.settings.push(setting);
+            }
+        }
+    }
+
+    fn included_file(&self, path: &str, folder: &Path) -> Option<PathBuf> {
+        match path.strip_prefix("~/") {
+            _ if path.contains(char::REPLACEMENT_CHARACTER) => None,
+            Some(rest) => Some(self.place.home.join(rest.trim_start_matches('/'))),
+            None if path.starts_with(['~', '%', ':']) => None,
+            None => Some(folder.join(path)),
+        }
+    }
+
+    fn holds(&self, condition: &str, folder: &Path) -> bool {
+        let Some((kind, pattern)) = condition.split_once(':') else { return false };
+        let (subject, mut pattern) = match (kind, pattern.split_once('/')) {
+            ("onbranch", _) => (self.place.branch.map(Path::new), pattern.to_owned()),
+            ("gitdir" | "gitdir/i", start) => {
+                let pattern = match start {
+                    Some(("~", rest)) => format!("{}/{rest}", files::resolve(self.place.home).display()),
+                    Some((".", rest)) => format!("{}/{rest}", files::resolve(folder).display()),
+                    Some(("", _)) => pattern.to_owned(),
+                    _ => format!("**/{pattern}"),
+                };
+                (Some(self.place.git_folder), pattern)
+            }
+            _ => return true,
+        };
+        if pattern.ends_with('/') {
+            pattern.push_str("**");
+        }
+        let glob = GlobBuilder::new(&pattern).literal_separator(true).case_insensitive(kind == "gitdir/i").build();
+        glob.is_ok_and(|glob| subject.is_some_and(|subject| glob.compile_matcher().is_match(subject)))
+    }
+}
+
+/// Whether `git status` could act on it despite our hardening.
+fn can_start_a_program(setting: &Setting) -> bool {
+    match setting.section.as_str() {
+        "filter" => true,
+        // The user's own git-lfs runs the extensions that a repository names.
+        "lfs" => matches!(setting.key.as_str(), "clean" | "smudge"),
+        "extensions" => setting.key == "partialclone",
+        "remote" => matches!(setting.key.as_str(), "promisor" | "partialclonefilter"),
+        _ => false,
+    }
+}

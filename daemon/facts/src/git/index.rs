@@ -1,0 +1,202 @@
+//! Git's index, and comparing it with the files directly, which runs no filter and fetches nothing.
+
+use std::ffi::OsStr;
+use std::fs::Metadata;
+use std::io::{self, Read};
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::MetadataExt;
+use std::path::Path;
+use std::time::Instant;
+
+use longhaul_verdict::loss::NoAnswer;
+use sha1::{Digest, Sha1};
+use sha2::Sha256;
+
+use super::{Git, fields_and_path, records};
+use crate::files;
+
+/// Room for about a million files.
+const SIZE_LIMIT: usize = 128 << 20;
+const PATH_LIMIT: usize = 4096;
+const SHA1_LENGTH: usize = 20;
+const SHA256_LENGTH: usize = 32;
+const SUBMODULE_MODE: u32 = 0o160_000;
+const ASSUME_UNCHANGED: u16 = 0x8000;
+const HAS_MORE_FLAGS: u16 = 0x4000;
+const SKIP_WORK_TREE: u16 = 0x4000;
+
+/// Sorted by path.
+pub(crate) struct Index(pub(super) Vec<Tracked>);
+
+pub(super) struct Tracked {
+    path: Vec<u8>,
+    pub(super) id: Vec<u8>,
+    pub(super) is_submodule: bool,
+    /// Marked so that `git status` never reports its edits.
+    pub(super) is_unwatched: bool,
+    /// `None` where a later edit could have left the same stamp.
+    stamp: Option<Stamp>,
+}
+
+/// Cut to 32 bits, as the index holds them.
+#[derive(PartialEq)]
+struct Stamp {
+    changed: [u32; 2],
+    modified: [u32; 2],
+    size: u32,
+}
+
+impl Index {
+    pub(crate) fn read(git: Git<'_>) -> Result<Self, NoAnswer> {
+        let file = git.tree.git_folder.join("index");
+        let written = match file.metadata() {
+            Ok(metadata) => Stamp::of(&metadata).modified,
+            Err(error) if files::is_missing(&error) => return Ok(Self(Vec::new())),
+            Err(_) => [0, 0],
+        };
+        let is_sha256 = git.tree.config.is("extensions", "objectformat", "sha256");
+        let id_length = if is_sha256 { SHA256_LENGTH } else { SHA1_LENGTH };
+        match files::read(&file, SIZE_LIMIT).ok().and_then(|bytes| parse(&bytes, id_length, written)) {
+            Some(index) => Ok(index),
+            None => Ok(Self(records(&git.run(&["ls-files", "-z", "--stage", "-v"])?).filter_map(listed).collect())),
+        }
+    }
+
+    /// Whether the file, its entry here and the last commit all agree. Git runs only once the first two do.
+    pub(crate) fn is_committed(&self, git: Git<'_>, file: &Path) -> bool {
+        let Ok(path) = file.strip_prefix(&git.tree.repository.root).map(Path::as_os_str) else { return false };
+        let found = self.0.binary_search_by(|tracked| tracked.path.as_slice().cmp(path.as_bytes()));
+        let Some(tracked) = found.ok().and_then(|position| self.0.get(position)) else { return false };
+        let committed_id = || {
+            let listing = git.run(&["ls-tree".as_ref(), "-z".as_ref(), "HEAD".as_ref(), "--".as_ref(), path]).ok()?;
+            from_hex(fields_and_path(&listing)?.0.get(2)?)
+        };
+        tracked.is_edited(git) == Ok(false) && committed_id().as_ref() == Some(&tracked.id)
+    }
+}
+
+impl Tracked {
+    pub(super) fn path(&self) -> &Path {
+        Path::new(OsStr::from_bytes(&self.path))
+    }
+
+    /// A touched file that a filter would have changed on its way in counts as edited, which errs towards asking.
+    pub(super) fn is_edited(&self, git: Git<'_>) -> Result<bool, NoAnswer> {
+        let file = git.tree.repository.root.join(self.path());
+        let id = match file.symlink_metadata() {
+            Ok(found) if !found.is_file() || self.stamp == Some(Stamp::of(&found)) => return Ok(false),
+            Ok(_) if self.id.len() == SHA256_LENGTH => blob_id::<Sha256>(&file, git.deadline),
+            Ok(_) => blob_id::<Sha1>(&file, git.deadline),
+            Err(error) if files::is_missing(&error) => return Ok(false),
+            Err(error) => Err(error),
+        };
+        match id {
+            Err(error) if error.kind() == io::ErrorKind::TimedOut => {
+                Err(NoAnswer("comparing the files with git's index took too long".into()))
+            }
+            id => Ok(!id.is_ok_and(|id| id == self.id)),
+        }
+    }
+}
+
+impl Stamp {
+    fn of(metadata: &Metadata) -> Self {
+        Self {
+            changed: [metadata.ctime() as u32, metadata.ctime_nsec() as u32],
+            modified: [metadata.mtime() as u32, metadata.mtime_nsec() as u32],
+            size: metadata.len() as u32,
+        }
+    }
+}
+
+fn blob_id<Hash: Digest>(file: &Path, deadline: Instant) -> io::Result<Vec<u8>> {
+    let (mut file, size) = files::open(file)?;
+    let mut hash = Hash::new_with_prefix(format!("blob {size}\0"));
+    let mut chunk = [0; 32 * 1024];
+    while Instant::now() < deadline {
+        match file.read(&mut chunk)? {
+            0 => return Ok(hash.finalize().to_vec()),
+            count => hash.update(&chunk[..count]),
+        }
+    }
+    Err(io::ErrorKind::TimedOut.into())
+}
+
+/// Versions 2 to 4. `None` for any other, and for a split index, whose entries are partly elsewhere.
+fn parse(bytes: &[u8], id_length: usize, written: [u32; 2]) -> Option<Index> {
+    let mut rest = Bytes(bytes.strip_prefix(b"DIRC")?);
+    let version = rest.long().filter(|version| (2..=4).contains(version))?;
+    let mut entries: Vec<Tracked> = Vec::new();
+    for _ in 0..rest.long()? {
+        let before = rest.0.len();
+        let (changed, modified) = ([rest.long()?, rest.long()?], [rest.long()?, rest.long()?]);
+        let [_device, _inode, mode, _user, _group, size] = [(); 6].map(|()| rest.long());
+        let id = rest.take(id_length)?.to_vec();
+        let flags = rest.short()?;
+        let more_flags = if flags & HAS_MORE_FLAGS == 0 { 0 } else { rest.short()? };
+        let mut path = Vec::new();
+        if version == 4 {
+            let previous = entries.last().map_or(&[][..], |entry| &entry.path);
+            path.extend_from_slice(previous.get(..previous.len().checked_sub(rest.variable_length()?)?)?);
+        }
+        path.extend_from_slice(rest.take(rest.0.iter().position(|&byte| byte == 0)?)?);
+        rest.take(if version == 4 { 1 } else { 8 - (before - rest.0.len()) % 8 })?;
+        entries.push(Tracked {
+            path: (path.len() <= PATH_LIMIT).then_some(path)?,
+            id,
+            is_submodule: mode? == SUBMODULE_MODE,
+            is_unwatched: flags & ASSUME_UNCHANGED != 0 || more_flags & SKIP_WORK_TREE != 0,
+            stamp: (modified < written).then_some(Stamp { changed, modified, size: size? }),
+        });
+    }
+    while rest.0.len() > id_length {
+        rest.take(4).filter(|&extension| extension != b"link")?;
+        let length = rest.long()?;
+        rest.take(length as usize)?;
+    }
+    Some(Index(entries))
+}
+
+fn listed(record: &[u8]) -> Option<Tracked> {
+    let (fields, path) = fields_and_path(record)?;
+    let [tag, mode, id, _stage] = fields[..] else { return None };
+    Some(Tracked {
+        path: path.into(),
+        id: from_hex(id)?,
+        is_submodule: u32::from_str_radix(mode, 8) == Ok(SUBMODULE_MODE),
+        is_unwatched: matches!(tag, "h" | "s" | "S"),
+        stamp: None,
+    })
+}
+
+fn from_hex(text: &str) -> Option<Vec<u8>> {
+    text.as_bytes().chunks(2).map(|pair| u8::from_str_radix(str::from_utf8(pair).ok()?, 16).ok()).collect()
+}
+
+struct Bytes<'a>(&'a [u8]);
+
+impl<'a> Bytes<'a> {
+    fn take(&mut self, count: usize) -> Option<&'a [u8]> {
+        self.0.split_off(..count)
+    }
+
+    fn short(&mut self) -> Option<u16> {
+        Some(u16::from_be_bytes(self.take(2)?.try_into().ok()?))
+    }
+
+    fn long(&mut self) -> Option<u32> {
+        Some(u32::from_be_bytes(self.take(4)?.try_into().ok()?))
+    }
+
+    fn variable_length(&mut self) -> Option<usize> {
+        let mut number = 0_usize;
+        loop {
+            let byte = *self.take(1)?.first()?;
+            number |= usize::from(byte & 0x7f);
+            if byte & 0x80 == 0 {
+                return Some(number);
+            }
+            number = number.checked_add(1)?.checked_mul(0x80)?;
+        }
+    }
+}

@@ -1,0 +1,108 @@
+//! What a work tree holds that its last commit does not.
+
+use std::collections::HashSet;
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
+
+use longhaul_verdict::loss::{NoAnswer, State, Unsaved};
+
+use super::index::Index;
+use super::{Git, records};
+
+pub(crate) fn unsaved(git: Git<'_>, index: &Index) -> Result<Vec<Unsaved>, NoAnswer> {
+    let root = &git.tree.repository.root;
+    let by_git = git.tree.config.lets_git_read_files;
+    let mut found = if by_git { status(git)? } else { without_reading_files(git, index)? };
+    for tracked in &index.0 {
+        let state = if tracked.is_submodule {
+            State::Submodule
+        } else if (tracked.is_unwatched || !by_git) && tracked.is_edited(git)? {
+            State::Edited { staged: false, unstaged: true }
+        } else {
+            continue;
+        };
+        found.push(Unsaved { path: root.join(tracked.path()), state });
+    }
+    found.sort_by(|one, other| one.path.cmp(&other.path));
+    found.dedup_by(merge_edits);
+    Ok(found)
+}
+
+fn status(git: Git<'_>) -> Result<Vec<Unsaved>, NoAnswer> {
+    // A submodule has a configuration of its own, so it is checked and asked separately.
+    let output = git.run(&[
+        "status",
+        "--porcelain=v1",
+        "-z",
+        "--untracked-files=all",
+        "--ignored=matching",
+        "--ignore-submodules=all",
+        "--no-renames",
+    ])?;
+    let read = |record: &[u8]| {
+        let [in_index, in_file, b' ', path @ ..] = record else { return None };
+        let is_new_content = |letter: &u8| !b" D".contains(letter);
+        let state = match (in_index, in_file) {
+            (b'?', _) => State::Untracked,
+            (b'!', _) => State::Ignored,
+            // Both sides of a conflict are in commits. Only what the file holds may be new.
+            (b'U', _) | (_, b'U') | (b'A', b'A') => State::Edited { staged: false, unstaged: true },
+            _ => State::Edited { staged: is_new_content(in_index), unstaged: is_new_content(in_file) },
+        };
+        Some(at(git, path, state))
+    };
+    let removed = State::Edited { staged: false, unstaged: false };
+    Ok(records(&output).filter_map(read).filter(|unsaved| unsaved.state != removed).collect())
+}
+
+/// All but the unstaged edits, from subcommands that never open a tracked file.
+fn without_reading_files(git: Git<'_>, index: &Index) -> Result<Vec<Unsaved>, NoAnswer> {
+    let list = |words: &[&str], state| {
+        git.run(words).map(|output| records(&output).map(|path| at(git, path, state)).collect::<Vec<_>>())
+    };
+    let staged = State::Edited { staged: true, unstaged: false };
+    let compare = [
+        "diff-index",
+        "--cached",
+        "-z",
+        "--name-only",
+        "--diff-filter=du",
+        "--no-renames",
+        "--no-ext-diff",
+        "--no-textconv",
+        "--ignore-submodules=all",
+        "HEAD",
+        "--",
+    ];
+    // With no commit to compare with, all that the index holds is new.
+    let mut found = list(&compare, staged).unwrap_or_else(|_| {
+        let files = index.0.iter().filter(|tracked| !tracked.is_submodule);
+        files.map(|tracked| at(git, tracked.path().as_os_str().as_bytes(), staged)).collect()
+    });
+    let untracked = list(&["ls-files", "-z", "--others", "--exclude-standard"], State::Untracked)?;
+    let mut ignored =
+        list(&["ls-files", "-z", "--others", "--exclude-standard", "--ignored", "--directory"], State::Ignored)?;
+    // Git also lists a folder that merely holds ignored files, which `git status` does not.
+    let holders: HashSet<_> = ignored.iter().filter_map(|entry| Some(entry.path.parent()?.to_owned())).collect();
+    ignored.retain(|entry| !holders.contains(&entry.path));
+    found.extend(untracked.into_iter().chain(ignored));
+    Ok(found)
+}
+
+fn at(git: Git<'_>, path: &[u8], state: State) -> Unsaved {
+    let path = OsStr::from_bytes(path.strip_suffix(b"/").unwrap_or(path));
+    Unsaved { path: git.tree.repository.root.join(path), state }
+}
+
+fn merge_edits(later: &mut Unsaved, earlier: &mut Unsaved) -> bool {
+    match (later.state, &mut earlier.state) {
+        (State::Edited { staged: also_staged, unstaged: also_unstaged }, State::Edited { staged, unstaged })
+            if later.path == earlier.path =>
+        {
+            *staged |= also_staged;
+            *unstaged |= also_unstaged;
+            true
+        }
+        _ => false,
+    }
+}

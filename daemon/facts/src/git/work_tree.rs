@@ -1,0 +1,120 @@
+//! Finds a work tree, and reads what its own files say, without running git.
+
+use std::collections::BTreeMap;
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use longhaul_effects::{Remote, Repository};
+
+use super::config::{Config, Place};
+use crate::files;
+
+/// For files that hold one path or one reference.
+const POINTER_LIMIT: usize = 8 << 10;
+
+pub(crate) struct WorkTree {
+    pub(crate) repository: Arc<Repository>,
+    /// Holds this work tree's `HEAD` and index.
+    pub(super) git_folder: PathBuf,
+    pub(super) config: Config,
+}
+
+impl WorkTree {
+    /// The work tree whose root is exactly `root`.
+    pub(crate) fn open(root: &Path, home: &Path) -> Option<Self> {
+        let git_folder = git_folder(root)?;
+        let common_folder = match pointer(&git_folder.join("commondir"), "") {
+            Some(common) => files::resolve(&git_folder.join(common)),
+            None => git_folder.clone(),
+        };
+        let branch = pointer(&git_folder.join("HEAD"), "ref: refs/heads/")
+            .map(|branch| branch.to_string_lossy().into_owned())
+            // What `HEAD` says where the references are kept in a reftable.
+            .filter(|branch| branch != ".invalid");
+        let place = Place { home, git_folder: &git_folder, common_folder: &common_folder, branch: branch.as_deref() };
+        let config = Config::read(place);
+        let repository = Repository {
+            root: root.into(),
+            common_folder,
+            branch,
+            upstreams: upstreams(&config),
+            remotes: remotes(&config),
+            aliases: aliases(&config),
+        };
+        Some(Self { repository: Arc::new(repository), git_folder, config })
+    }
+}
+
+/// The root of the innermost git work tree that holds the absolute `path`.
+pub fn work_tree_root(path: &Path) -> Option<PathBuf> {
+    files::resolve(path).ancestors().find(|folder| git_folder(folder).is_some()).map(PathBuf::from)
+}
+
+fn git_folder(root: &Path) -> Option<PathBuf> {
+    let mut folder = root.join(".git");
+    if !folder.metadata().ok()?.is_dir() {
+        folder = root.join(pointer(&folder, "gitdir: ")?);
+    }
+    folder.join("HEAD").symlink_metadata().is_ok().then(|| files::resolve(&folder))
+}
+
+/// Like git, takes all but the final line ends, so that both of us arrive at the same folder.
+fn pointer(file: &Path, prefix: &str) -> Option<PathBuf> {
+    let bytes = files::read(file, POINTER_LIMIT).ok()?;
+    let mut text = bytes.strip_prefix(prefix.as_bytes())?;
+    while let [rest @ .., b'\n' | b'\r'] = text {
+        text = rest;
+    }
+    Some(OsStr::from_bytes(text.split(|&byte| byte == 0).next()?).into())
+}
+
+fn by_subsection<'a>(config: &'a Config, section: &'a str, key: &'a str) -> BTreeMap<&'a str, &'a str> {
+    config.all(section, key).map(|setting| (setting.subsection.as_str(), setting.value.as_str())).collect()
+}
+
+fn upstreams(config: &Config) -> BTreeMap<String, (String, String)> {
+    let remotes = by_subsection(config, "branch", "remote");
+    by_subsection(config, "branch", "merge")
+        .into_iter()
+        .filter_map(|(branch, merge)| {
+            let there = merge.strip_prefix("refs/heads/").unwrap_or(merge);
+            Some((branch.into(), (remotes.get(branch)?.to_string(), there.into())))
+        })
+        .collect()
+}
+
+fn remotes(config: &Config) -> Vec<Remote> {
+    let mut urls = by_subsection(config, "remote", "url");
+    urls.extend(by_subsection(config, "remote", "pushurl"));
+    urls.into_iter().map(|(name, url)| Remote { name: name.into(), host: host(&rewritten(config, url)) }).collect()
+}
+
+/// Applies the longest `url.BASE.insteadOf` that fits.
+fn rewritten(config: &Config, url: &str) -> String {
+    config
+        .all("url", "insteadof")
+        .filter_map(|rule| Some((&rule.subsection, url.strip_prefix(&rule.value)?)))
+        .min_by_key(|(_, rest)| rest.len())
+        .map_or_else(|| url.into(), |(base, rest)| format!("{base}{rest}"))
+}
+
+fn host(url: &str) -> Option<String> {
+    let authority = match url.split_once("://") {
+        Some(("file", _)) => return None,
+        Some((_, rest)) => rest.split(['/', '?', '#']).next()?,
+        None => url.split('/').next().filter(|start| start.contains(':'))?,
+    };
+    let with_port = authority.rsplit('@').next()?;
+    let host = match with_port.strip_prefix('[') {
+        Some(address) => address.split(']').next()?,
+        None => with_port.split(':').next()?,
+    };
+    Some(host.to_lowercase())
+}
+
+fn aliases(config: &Config) -> BTreeMap<String, String> {
+    let aliases = config.settings.iter().filter(|setting| setting.section == "alias");
+    aliases.map(|setting| (setting.key.clone(), setting.value.clone())).collect()
+}

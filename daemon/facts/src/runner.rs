@@ -1,0 +1,160 @@
+//! Runs a program under limits: no shell, no inherited environment, no input, bounded time and output.
+
+use std::ffi::OsStr;
+use std::fs::File;
+use std::io::{self, Read};
+use std::os::fd::{AsFd, OwnedFd};
+use std::os::unix::process::CommandExt;
+use std::path::{Path, PathBuf};
+use std::process::{Child, Command, ExitStatus, Stdio};
+use std::time::{Duration, Instant};
+use std::{env, fmt, thread};
+
+use nix::errno::Errno;
+use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
+use nix::sys::signal::{Signal, killpg};
+use nix::unistd::{AccessFlags, Pid, access};
+
+/// Searched before the daemon's own `PATH`, which a service manager may have left nearly empty.
+const FIXED_PATH: [&str; 4] = ["/opt/homebrew/bin", "/usr/local/bin", "/usr/bin", "/bin"];
+const FIRST_PAUSE: Duration = Duration::from_micros(20);
+const LONGEST_PAUSE: Duration = Duration::from_millis(10);
+const TIME_TO_DIE: Duration = Duration::from_millis(200);
+
+/// One run of a program. Whatever it starts in its process group ends with it.
+#[derive(Debug, Clone, Copy)]
+pub struct Run<'a> {
+    /// A bare name.
+    pub program: &'a str,
+    pub arguments: &'a [&'a OsStr],
+    pub folder: &'a Path,
+    /// Its whole environment, apart from `PATH`.
+    pub variables: &'a [(&'a str, &'a OsStr)],
+    pub deadline: Instant,
+    /// In bytes, for each of its two streams.
+    pub output_limit: usize,
+}
+
+#[derive(Debug)]
+pub struct Finished {
+    pub status: ExitStatus,
+    pub output: Vec<u8>,
+    pub errors: Vec<u8>,
+}
+
+/// Reads as the rest of a sentence that starts with the program's name.
+#[derive(Debug)]
+pub enum RunError {
+    NotInstalled,
+    TooSlow,
+    TooMuchOutput,
+    System(io::Error),
+}
+
+impl Run<'_> {
+    pub fn finish(self) -> Result<Finished, RunError> {
+        time_left(self.deadline)?;
+        let mut child = self.start()?;
+        let finished = self.collect(&mut child);
+        end_group(child);
+        finished
+    }
+
+    fn start(&self) -> Result<Child, RunError> {
+        let search_path = search_path();
+        let program = search_path
+            .iter()
+            .map(|folder| folder.join(self.program))
+            .find(|file| file.is_file() && access(file, AccessFlags::X_OK).is_ok())
+            .ok_or(RunError::NotInstalled)?;
+        Command::new(program)
+            .args(self.arguments)
+            .current_dir(self.folder)
+            .env_clear()
+            .env("PATH", env::join_paths(search_path).unwrap_or_default())
+            .envs(self.variables.iter().copied())
+            .stdin(Stdio::null())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped())
+            .process_group(0)
+            .spawn()
+            .map_err(RunError::System)
+    }
+
+    fn collect(&self, child: &mut Child) -> Result<Finished, RunError> {
+        let (mut output, mut errors) = (Vec::new(), Vec::new());
+        let pipes = [child.stdout.take().map(OwnedFd::from), child.stderr.take().map(OwnedFd::from)];
+        let mut open: Vec<_> =
+            pipes.into_iter().flatten().map(File::from).zip([&mut output, &mut errors]).collect();
+        let mut chunk = [0; 32 * 1024];
+        while !open.is_empty() {
+            let Some(ready) = self.ready(open.iter().map(|(pipe, _)| pipe))? else { continue };
+            let (pipe, bytes) = &mut open[ready];
+            match pipe.read(&mut chunk) {
+                Ok(0) => drop(open.remove(ready)),
+                Ok(count) if bytes.len() + count > self.output_limit => return Err(RunError::TooMuchOutput),
+                Ok(count) => bytes.extend_from_slice(&chunk[..count]),
+                Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
+                Err(error) => return Err(RunError::System(error)),
+            }
+        }
+        Ok(Finished { status: wait_until(child, self.deadline)?, output, errors })
+    }
+
+    /// The position of a pipe that can be read without blocking.
+    fn ready<'p>(&self, pipes: impl Iterator<Item = &'p File>) -> Result<Option<usize>, RunError> {
+        let mut watched: Vec<_> = pipes.map(|pipe| PollFd::new(pipe.as_fd(), PollFlags::POLLIN)).collect();
+        let rounded_up = time_left(self.deadline)? + Duration::from_millis(1);
+        match poll(&mut watched, PollTimeout::try_from(rounded_up).unwrap_or(PollTimeout::MAX)) {
+            Ok(_) => Ok(watched.iter().position(|pipe| pipe.any().unwrap_or(true))),
+            Err(Errno::EINTR) => Ok(None),
+            Err(error) => Err(RunError::System(error.into())),
+        }
+    }
+}
+
+/// A relative entry would find programs in the folder being examined.
+fn search_path() -> Vec<PathBuf> {
+    let own = env::var_os("PATH").unwrap_or_default();
+    let own = env::split_paths(&own).filter(|folder| folder.is_absolute());
+    FIXED_PATH.iter().map(PathBuf::from).chain(own).collect()
+}
+
+fn time_left(deadline: Instant) -> Result<Duration, RunError> {
+    deadline.checked_duration_since(Instant::now()).ok_or(RunError::TooSlow)
+}
+
+fn wait_until(child: &mut Child, deadline: Instant) -> Result<ExitStatus, RunError> {
+    let mut pause = FIRST_PAUSE;
+    loop {
+        if let Some(status) = child.try_wait().map_err(RunError::System)? {
+            return Ok(status);
+        }
+        thread::sleep(pause.min(time_left(deadline)?));
+        pause = LONGEST_PAUSE.min(pause * 2);
+    }
+}
+
+fn end_group(mut child: Child) {
+    if let Ok(group) = i32::try_from(child.id()) {
+        // It fails when the group is already empty, which is the usual case.
+        let _ = killpg(Pid::from_raw(group), Signal::SIGKILL);
+    }
+    if wait_until(&mut child, Instant::now() + TIME_TO_DIE).is_err() {
+        // A process stuck on a dead network disk outlives the signal, and must not hold up the verdict.
+        let _ = thread::Builder::new().spawn(move || child.wait());
+    }
+}
+
+impl fmt::Display for RunError {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::NotInstalled => formatter.write_str("is not installed"),
+            Self::TooSlow => formatter.write_str("did not answer in time"),
+            Self::TooMuchOutput => formatter.write_str("printed more than the limit"),
+            Self::System(error) => write!(formatter, "could not be run: {error}"),
+        }
+    }
+}
+
+impl std::error::Error for RunError {}

@@ -1,0 +1,81 @@
+//! Reads a hook's input.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use longhaul_record::{Author, Happening, Host, Report, Start, ToolCall};
+use serde_json::Value;
+
+use super::{author, results, tools};
+use crate::json::{self, text};
+use crate::{Hook, HookError};
+
+/// The permission modes in which the host stops for a person anyway.
+const MODES_THAT_ASK: [&str; 3] = ["default", "acceptEdits", "plan"];
+
+pub(super) fn read(payload: &[u8], variables: &BTreeMap<String, String>) -> Result<Hook, HookError> {
+    let mut input: Value = json::parse(payload)?;
+    let event = required(&input, "hook_event_name")?.to_owned();
+    let project = variables.get("CLAUDE_PROJECT_DIR").filter(|folder| !folder.is_empty()).map(PathBuf::from);
+    let cwd = text(&input, "cwd").map(PathBuf::from).or_else(|| project.clone());
+    let attended = variables.get("CLAUDE_CODE_SESSION_ATTENDED").is_some_and(|value| value == "1");
+    let mode_asks = text(&input, "permission_mode").is_some_and(|mode| MODES_THAT_ASK.contains(&mode));
+    let report = Report {
+        host: Host::ClaudeCode,
+        session: required(&input, "session_id")?.to_owned(),
+        cwd: cwd.ok_or(HookError::MissingField("cwd"))?,
+        project,
+        transcript: text(&input, "transcript_path").map(PathBuf::from),
+        subagent: text(&input, "agent_id").map(str::to_owned),
+        turn: text(&input, "prompt_id").map(str::to_owned),
+        person_answers_prompts: attended && mode_asks,
+        happening: happening(&event, &input)?,
+    };
+    let tool_response = input.get_mut("tool_response").map(Value::take).unwrap_or_default();
+    Ok(Hook { report, event, tool_response })
+}
+
+fn happening(event: &str, input: &Value) -> Result<Happening, HookError> {
+    let words = |key| text(input, key).unwrap_or_default().to_owned();
+    let id = || text(input, "tool_use_id").map(str::to_owned);
+    let tool = || required(input, "tool_name");
+    let past_call = || tool().map(|tool| tools::past_call(id(), tool, &input["tool_input"]));
+    Ok(match event {
+        "SessionStart" => Happening::Started(match text(input, "source") {
+            Some("resume") => Start::Resume,
+            Some("compact") => Start::AfterCompaction,
+            Some("clear") => Start::AfterClear,
+            Some("fork") => Start::Fork,
+            _ => Start::Fresh,
+        }),
+        "UserPromptSubmit" => {
+            // A prompt that the model scheduled looks exactly like a typed one.
+            let text = words("prompt");
+            let author = if author::is_machine_text(&text) { Author::Machine } else { Author::Unknown };
+            Happening::Message { author, text }
+        }
+        "PreToolUse" => {
+            let call = tools::call(tool()?, &input["tool_input"])?;
+            Happening::CallProposed(ToolCall { id: id(), tool: tool()?.to_owned(), call })
+        }
+        "PostToolUse" => {
+            Happening::CallFinished { call: past_call()?, result: results::success(&input["tool_response"]) }
+        }
+        "PostToolUseFailure" => Happening::CallFinished {
+            call: past_call()?,
+            result: results::failure(words("error"), input["is_interrupt"] == true),
+        },
+        "PermissionDenied" => Happening::CallDeclined(past_call()?),
+        "SubagentStart" => Happening::SubagentStarted,
+        "PreCompact" => Happening::Compacting,
+        "PostCompact" => Happening::Compacted { summary: words("compact_summary") },
+        "Stop" => Happening::Stopping { last_message: words("last_assistant_message") },
+        "ConfigChange" => Happening::SettingsChanged { path: text(input, "file_path").map(PathBuf::from) },
+        "SessionEnd" => Happening::Ended { cleared: input["reason"] == "clear" },
+        _ => Happening::Other,
+    })
+}
+
+fn required<'a>(input: &'a Value, field: &'static str) -> Result<&'a str, HookError> {
+    text(input, field).ok_or(HookError::MissingField(field))
+}

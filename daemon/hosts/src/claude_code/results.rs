@@ -1,0 +1,78 @@
+//! What a tool gave back.
+
+use std::path::PathBuf;
+
+use longhaul_record::{CallResult, Outcome};
+use serde_json::{Value, json};
+
+use crate::json::{elements, text};
+
+/// Where the shell, Read, WebFetch and Grep keep the text that the model reads.
+const OUTPUT_PLACES: [&str; 4] = ["/stdout", "/file/content", "/result", "/content"];
+
+pub(super) fn success(response: &Value) -> CallResult {
+    let outcome = if response["interrupted"] == true {
+        Outcome::Interrupted
+    } else if text(response, "backgroundTaskId").is_some() || response["status"] == "async_launched" {
+        Outcome::Launched
+    } else {
+        Outcome::Succeeded
+    };
+    let changed = elements(&response["bashEditDiff"]["changedFiles"]);
+    let changed_files = changed.iter().filter_map(Value::as_str).map(PathBuf::from).collect();
+    CallResult { outcome, output: output(response), changed_files }
+}
+
+pub(super) fn failure(error: String, interrupted: bool) -> CallResult {
+    let exit_code =
+        error.strip_prefix("Exit code ").and_then(|rest| rest.lines().next()?.trim().parse().ok());
+    let outcome = if interrupted { Outcome::Interrupted } else { Outcome::Failed { exit_code } };
+    CallResult { outcome, output: error, changed_files: Vec::new() }
+}
+
+/// The pieces of text in a message's content, which is one string or a list of blocks.
+pub(super) fn texts(content: &Value) -> impl Iterator<Item = &str> {
+    let blocks = elements(content).iter().filter_map(|block| block.as_str().or_else(|| text(block, "text")));
+    content.as_str().into_iter().chain(blocks)
+}
+
+pub(super) fn joined_text(content: &Value) -> String {
+    texts(content).collect::<Vec<_>>().join("\n")
+}
+
+fn output(response: &Value) -> String {
+    if !response.is_object() {
+        return joined_text(response);
+    }
+    // Write and Edit only echo what they were given.
+    if response.get("structuredPatch").is_some() {
+        return String::new();
+    }
+    let mut places = OUTPUT_PLACES.iter().chain(&["/filenames", "/results"]);
+    let main = places.find_map(|place| response.pointer(place)).unwrap_or(&Value::Null);
+    texts(main)
+        .chain(text(response, "stderr"))
+        .filter(|piece| !piece.is_empty())
+        .collect::<Vec<_>>()
+        .join("\n")
+}
+
+/// The response with other text in it. The host ignores a replacement of another shape.
+pub(super) fn with_output(response: &Value, output: &str) -> Option<Value> {
+    let shaped_like = |old: &Value| match old {
+        Value::String(_) => Some(json!(output)),
+        Value::Array(_) => Some(json!([{"type": "text", "text": output}])),
+        _ => None,
+    };
+    if !response.is_object() {
+        return shaped_like(response);
+    }
+    let place = OUTPUT_PLACES.iter().find(|place| response.pointer(place).is_some())?;
+    let mut replaced = response.clone();
+    let slot = replaced.pointer_mut(place)?;
+    *slot = shaped_like(slot)?;
+    if let Some(stderr) = replaced.get_mut("stderr") {
+        *stderr = json!("");
+    }
+    Some(replaced)
+}

@@ -1,0 +1,228 @@
+//! Our hooks in the host's settings, and the edits that would undo them.
+
+use std::fs::{self, File};
+use std::io::{ErrorKind, Read};
+use std::path::{Path, PathBuf};
+
+use longhaul_record::Host;
+use serde_json::{Value, json};
+
+use crate::json::{self, elements, text};
+use crate::{HookCommand, Registration};
+
+const TOOL_CALL_EVENT: &str = "PreToolUse";
+const EVENTS: [&str; 12] = [
+    "SessionStart",
+    "UserPromptSubmit",
+    TOOL_CALL_EVENT,
+    "PostToolUse",
+    "PostToolUseFailure",
+    "PermissionDenied",
+    "SubagentStart",
+    "PreCompact",
+    "PostCompact",
+    "Stop",
+    "ConfigChange",
+    "SessionEnd",
+];
+const TIMEOUT_SECONDS: u32 = 30;
+const FILE_LIMIT: u64 = 16 << 20;
+
+/// Keys of a handler that do not change whether or how it runs.
+const HARMLESS_KEYS: [&str; 5] = ["type", "command", "timeout", "onFailure", "statusMessage"];
+
+/// Variables that turn hooks off, put a program in front of them, or mislead the shim.
+const REDIRECTING_VARIABLES: &[&str] = &[
+    "BASH_ENV",
+    "CLAUDE_CODE_SAFE_MODE",
+    "CLAUDE_CODE_SESSION_ATTENDED",
+    "CLAUDE_CODE_SHELL_PREFIX",
+    "CLAUDE_CODE_SIMPLE",
+    "CLAUDE_CONFIG_DIR",
+    "CLAUDE_PROJECT_DIR",
+    "DYLD_INSERT_LIBRARIES",
+    "HOME",
+    "LD_AUDIT",
+    "LD_PRELOAD",
+    "SHELLOPTS",
+    "XDG_CONFIG_HOME",
+    "XDG_DATA_HOME",
+    "XDG_RUNTIME_DIR",
+    "XDG_STATE_HOME",
+];
+
+pub(super) fn user_file(home: &Path, moved_to: Option<&Path>) -> PathBuf {
+    moved_to.map_or_else(|| home.join(".claude"), Path::to_owned).join("settings.json")
+}
+
+pub(super) fn registrations(command: &HookCommand) -> Vec<Registration> {
+    let registration = |event| {
+        let mut handler =
+            json!({"type": "command", "command": command.to_string(), "timeout": TIMEOUT_SECONDS});
+        // Anywhere else a broken shim would swallow the person's prompts, or keep a turn from ending.
+        if event == TOOL_CALL_EVENT {
+            handler["onFailure"] = json!("block");
+        }
+        Registration { event, handler }
+    };
+    EVENTS.map(registration).into()
+}
+
+pub(super) fn registered_command(file: &Path) -> Option<HookCommand> {
+    our_handlers(&load(file).ok()?, TOOL_CALL_EVENT).next().map(|(_, _, command)| command)
+}
+
+pub(super) fn disables_hooks(changed: &Path, home: &Path, project: &Path) -> Option<String> {
+    // The same event reports changes to skills.
+    changed.extension().filter(|extension| *extension == "json")?;
+    let holds_ours = is_user_file(changed, home, project) && !registered_in_project(home, project);
+    let faults = match load(changed) {
+        Ok(settings) => {
+            let mut faults = [switches(&settings), redirects(&settings, home)].concat();
+            if holds_ours {
+                faults.extend([mistyped_keys(&settings), registration_faults(&settings)].concat());
+            }
+            faults
+        }
+        Err(Unusable::TooLarge) => vec!["it is too large to check".to_owned()],
+        Err(Unusable::Broken) if holds_ours => {
+            vec!["it cannot be read as JSON, so no hook in it would run".into()]
+        }
+        Err(Unusable::Broken) => Vec::new(),
+    };
+    let file = changed.display();
+    (!faults.is_empty()).then(|| format!("`{file}` would weaken Longhaul's hooks: {}", faults.join("; ")))
+}
+
+/// The daemon cannot see `CLAUDE_CONFIG_DIR`, so a `settings.json` in a folder of any other name counts.
+fn is_user_file(file: &Path, home: &Path, project: &Path) -> bool {
+    let resolved = |path: &Path| fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
+    resolved(file) == resolved(&user_file(home, None))
+        || (file.ends_with("settings.json")
+            && !file.ends_with(".claude/settings.json")
+            && !file.starts_with(project.join(".claude")))
+}
+
+/// A person may have registered the hooks by hand in the project, and never in the user's file.
+fn registered_in_project(home: &Path, project: &Path) -> bool {
+    let layers = ["settings.json", "settings.local.json"].map(|name| project.join(".claude").join(name));
+    registered_command(&user_file(home, None)).is_none()
+        && layers
+            .iter()
+            .any(|file| load(file).is_ok_and(|settings| registration_faults(&settings).is_empty()))
+}
+
+/// These act from any layer of the settings.
+pub(super) fn switches(settings: &Value) -> Vec<String> {
+    let keys = ["disableAllHooks", "allowManagedHooksOnly"].into_iter();
+    keys.filter(|key| settings[key] == true).map(|key| format!("`{key}` is set")).collect()
+}
+
+fn redirects(settings: &Value, home: &Path) -> Vec<String> {
+    let redirecting = settings["env"].as_object().into_iter().flatten().filter(|(name, value)| {
+        let unchanged_home = *name == "HOME" && value.as_str().map(Path::new) == Some(home);
+        (name.starts_with("LONGHAUL_") || REDIRECTING_VARIABLES.contains(&name.as_str())) && !unchanged_home
+    });
+    redirecting.map(|(name, _)| format!("`env` sets `{}`", name.escape_debug())).collect()
+}
+
+/// The host drops a whole file for one value of the wrong type. Only its best-known keys are checked.
+pub(super) fn mistyped_keys(settings: &Value) -> Vec<String> {
+    let mistyped =
+        |key: &&str, fits: fn(&Value) -> bool| settings.get(*key).is_some_and(|value| !fits(value));
+    let texts =
+        ["model", "apiKeyHelper", "outputStyle"].into_iter().filter(|key| mistyped(key, Value::is_string));
+    let switches =
+        ["disableAllHooks", "includeCoAuthoredBy"].into_iter().filter(|key| mistyped(key, Value::is_boolean));
+    let tables = ["permissions", "env", "statusLine", "sandbox"]
+        .into_iter()
+        .filter(|key| mistyped(key, Value::is_object));
+    let keys = texts.chain(switches).chain(tables);
+    keys.map(|key| format!("`{key}` has the wrong type, so the host would ignore the whole file")).collect()
+}
+
+fn registration_faults(settings: &Value) -> Vec<String> {
+    let expected = our_handlers(settings, TOOL_CALL_EVENT).next().map(|(_, _, command)| command);
+    let mut faults = Vec::new();
+    let mut missing = Vec::new();
+    for event in EVENTS {
+        let weaknesses: Vec<_> = our_handlers(settings, event)
+            .map(|(group, handler, command)| weakness(event, group, handler, &command, expected.as_ref()))
+            .collect();
+        match weaknesses.first() {
+            None => missing.push(event),
+            Some(Some(weakness)) if weaknesses.iter().all(Option::is_some) => {
+                faults.push(format!("the `{event}` hook {weakness}"));
+            }
+            Some(_) => {}
+        }
+    }
+    if missing.len() == EVENTS.len() {
+        faults.push("they are removed or run another command".to_owned());
+    } else if !missing.is_empty() {
+        faults.push(format!("the hook for `{}` is removed or runs another command", missing.join("`, `")));
+    }
+    faults
+}
+
+fn weakness(
+    event: &str,
+    group: &Value,
+    handler: &Value,
+    command: &HookCommand,
+    expected: Option<&HookCommand>,
+) -> Option<String> {
+    let mut keys = handler.as_object().into_iter().flatten();
+    let added = keys.find(|(key, value)| !HARMLESS_KEYS.contains(&key.as_str()) && **value != false);
+    let matches_all =
+        group.get("matcher").is_none_or(|matcher| matches!(matcher.as_str(), Some("" | "*" | ".*")));
+    let waits =
+        |seconds: &Value| seconds.as_f64().is_some_and(|seconds| seconds >= f64::from(TIMEOUT_SECONDS));
+    Some(if let Some((key, _)) = added {
+        format!("has `{}`", key.escape_debug())
+    } else if !matches_all {
+        "is narrowed by a `matcher`".to_owned()
+    } else if handler["type"] != "command" || expected.is_some_and(|expected| expected != command) {
+        "runs another command".to_owned()
+    } else if !command.shim.is_absolute() || !command.shim.is_file() {
+        "does not name an installed shim by its full path".to_owned()
+    } else if !handler.get("timeout").is_none_or(waits) {
+        format!("has a `timeout` under {TIMEOUT_SECONDS} seconds")
+    } else if event == TOOL_CALL_EVENT && handler["onFailure"] != "block" {
+        "has no `onFailure: block`".to_owned()
+    } else {
+        return None;
+    })
+}
+
+fn our_handlers<'a>(
+    settings: &'a Value,
+    event: &str,
+) -> impl Iterator<Item = (&'a Value, &'a Value, HookCommand)> {
+    elements(&settings["hooks"][event]).iter().flat_map(|group| {
+        elements(&group["hooks"]).iter().filter_map(move |handler| {
+            let command = HookCommand::parse(text(handler, "command")?)?;
+            (command.host == Host::ClaudeCode).then_some((group, handler, command))
+        })
+    })
+}
+
+enum Unusable {
+    TooLarge,
+    Broken,
+}
+
+/// A file that does not exist holds no settings.
+fn load(file: &Path) -> Result<Value, Unusable> {
+    match file.metadata() {
+        Err(error) if error.kind() == ErrorKind::NotFound => return Ok(Value::Null),
+        Ok(found) if found.len() > FILE_LIMIT => return Err(Unusable::TooLarge),
+        Ok(found) if found.is_file() => {}
+        _ => return Err(Unusable::Broken),
+    }
+    let mut bytes = Vec::new();
+    File::open(file)
+        .and_then(|file| file.take(FILE_LIMIT).read_to_end(&mut bytes))
+        .map_err(|_| Unusable::Broken)?;
+    json::parse(&bytes).map_err(|_| Unusable::Broken)
+}

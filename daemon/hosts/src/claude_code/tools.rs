@@ -1,0 +1,123 @@
+//! Each of the host's tools as a host-neutral call.
+
+use longhaul_effects::{Call, Replacement};
+use longhaul_record::ToolCall;
+use serde_json::Value;
+
+use crate::HookError;
+use crate::json::text;
+
+/// Tools that touch only the host's own state. What a subagent or a skill goes on to do is hooked call by call.
+const BOOKKEEPING: &[&str] = &[
+    "Agent",
+    "AgentOutputTool",
+    "AskUserQuestion",
+    "BashOutput",
+    "BashOutputTool",
+    "CronCreate",
+    "CronDelete",
+    "CronList",
+    "EnterPlanMode",
+    "EnterWorktree",
+    "ExitPlanMode",
+    "ExitWorktree",
+    "KillBash",
+    "KillShell",
+    "LSP",
+    "ListAgents",
+    "ListMcpResourcesTool",
+    "ProposeGoal",
+    "ProposeSkills",
+    "PushNotification",
+    "ReadNotifications",
+    "RefreshMcpTools",
+    "ReportFindings",
+    "ScheduleWakeup",
+    "SendMessage",
+    "SendUserMessage",
+    "Skill",
+    "SlashCommand",
+    "Sleep",
+    "StructuredOutput",
+    "Task",
+    "TaskCreate",
+    "TaskGet",
+    "TaskList",
+    "TaskOutput",
+    "TaskStop",
+    "TaskUpdate",
+    "TeamCreate",
+    "TeamDelete",
+    "TodoRead",
+    "TodoWrite",
+    "ToolSearch",
+    "Workflow",
+];
+
+/// A known tool without its arguments is an error, so that it cannot pass as harmless.
+pub(super) fn call(tool: &str, input: &Value) -> Result<Call, HookError> {
+    let missing = |field| HookError::MissingArgument { tool: tool.to_owned(), field };
+    let within =
+        |object: &Value, field| object[field].as_str().map(str::to_owned).ok_or_else(|| missing(field));
+    let required = |field| within(input, field);
+    let optional = |field| text(input, field).map(str::to_owned);
+    let replacement = |edit: &Value| -> Result<_, HookError> {
+        Ok(Replacement { old: within(edit, "old_string")?, new: within(edit, "new_string")? })
+    };
+    let shell = |background| required("command").map(|command| Call::Shell { command, background });
+    let unknown = || Call::Unknown { tool: tool.to_owned(), arguments: input.clone() };
+
+    if let Some((server, tool)) = tool.strip_prefix("mcp__").and_then(|name| name.split_once("__")) {
+        return Ok(Call::Mcp { server: server.to_owned(), tool: tool.to_owned(), arguments: input.clone() });
+    }
+    Ok(match tool {
+        "Bash" | "PowerShell" => shell(input["run_in_background"] == true)?,
+        "Monitor" if input["command"].is_null() && input["ws"].is_object() => {
+            Call::Fetch { url: within(&input["ws"], "url")? }
+        }
+        "Monitor" => shell(true)?,
+        "Read" => Call::Read { path: required("file_path")? },
+        "NotebookRead" => Call::Read { path: required("notebook_path")? },
+        "LS" => Call::Search { path: optional("path"), glob: None, shows_content: false },
+        "Glob" => {
+            Call::Search { path: optional("path"), glob: Some(required("pattern")?), shows_content: false }
+        }
+        "Grep" => {
+            required("pattern")?;
+            let shows_content = input["output_mode"] == "content";
+            Call::Search { path: optional("path"), glob: optional("glob"), shows_content }
+        }
+        "Write" => Call::Write { path: required("file_path")?, content: required("content")? },
+        "Edit" => Call::Edit { path: required("file_path")?, replacements: vec![replacement(input)?] },
+        "MultiEdit" => {
+            let edits = input["edits"].as_array().ok_or_else(|| missing("edits"))?;
+            let replacements = edits.iter().map(replacement).collect::<Result<_, _>>()?;
+            Call::Edit { path: required("file_path")?, replacements }
+        }
+        "NotebookEdit" => {
+            // The call names a cell and not the text that it replaces.
+            let new = if input["edit_mode"] == "delete" { String::new() } else { required("new_source")? };
+            let replacements = vec![Replacement { old: String::new(), new }];
+            Call::Edit { path: required("notebook_path")?, replacements }
+        }
+        "WebFetch" => Call::Fetch { url: required("url")? },
+        "WebSearch" => Call::WebSearch { query: required("query")? },
+        "ReadMcpResourceTool" | "ReadMcpResourceDirTool" => Call::Mcp {
+            server: required("server")?,
+            tool: "read_resource".to_owned(),
+            arguments: input.clone(),
+        },
+        // This throws away uncommitted work, which is more than bookkeeping.
+        "ExitWorktree" if input["discard_changes"] == true => unknown(),
+        _ if BOOKKEEPING.contains(&tool) => Call::Internal { tool: tool.to_owned() },
+        _ if input["command"].is_string() => shell(input["run_in_background"] == true)?,
+        _ => unknown(),
+    })
+}
+
+/// A call that is already over is worth recording even when its arguments make no sense.
+pub(super) fn past_call(id: Option<String>, tool: &str, input: &Value) -> ToolCall {
+    let call = call(tool, input)
+        .unwrap_or_else(|_| Call::Unknown { tool: tool.to_owned(), arguments: input.clone() });
+    ToolCall { id, tool: tool.to_owned(), call }
+}

@@ -1,0 +1,44 @@
+//! Reads JSON as JavaScript programs write it.
+
+use std::borrow::Cow;
+
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+
+/// Accepts a byte order mark, invalid UTF-8 and half of a surrogate pair, which a host
+/// produces when it cuts a tool's output in the middle of a character.
+pub(crate) fn parse<T: DeserializeOwned>(bytes: &[u8]) -> serde_json::Result<T> {
+    let bytes = bytes.strip_prefix(b"\xef\xbb\xbf").unwrap_or(bytes);
+    serde_json::from_slice(bytes)
+        .or_else(|_| serde_json::from_str(&without_lone_surrogates(String::from_utf8_lossy(bytes))))
+}
+
+/// The text at `key`, unless it is absent, empty or not text.
+pub(crate) fn text<'a>(object: &'a Value, key: &str) -> Option<&'a str> {
+    object[key].as_str().filter(|text| !text.is_empty())
+}
+
+/// The elements of an array. Any other value has none.
+pub(crate) fn elements(value: &Value) -> &[Value] {
+    value.as_array().map_or(&[], Vec::as_slice)
+}
+
+fn without_lone_surrogates(json: Cow<'_, str>) -> String {
+    const ESCAPE: usize = r"\u0000".len();
+    let unit = |text: &str| u16::from_str_radix(text.strip_prefix(r"\u")?.get(..4)?, 16).ok();
+    let mut mended = String::with_capacity(json.len());
+    let mut rest = json.as_ref();
+    while let Some((before, escape)) = rest.find('\\').and_then(|at| rest.split_at_checked(at)) {
+        mended.push_str(before);
+        let (length, lone) = match (unit(escape), escape.get(ESCAPE..).and_then(unit)) {
+            (Some(0xD800..=0xDBFF), Some(0xDC00..=0xDFFF)) => (2 * ESCAPE, false),
+            (Some(0xD800..=0xDFFF), _) => (ESCAPE, true),
+            _ => (if escape.starts_with(r"\\") { 2 } else { 1 }, false),
+        };
+        let (taken, after) = escape.split_at_checked(length).unwrap_or((escape, ""));
+        mended.push_str(if lone { "\u{FFFD}" } else { taken });
+        rest = after;
+    }
+    mended.push_str(rest);
+    mended
+}
