@@ -12,8 +12,15 @@ pub const PAYLOAD_LIMIT: usize = 128 << 20;
 pub const MESSAGE_LIMIT: usize = PAYLOAD_LIMIT + (1 << 20);
 
 /// The only variables that a client sends. The daemon sees nothing else of the agent's environment.
-pub const FORWARDED_VARIABLES: [&str; 7] =
-    ["HOME", "TMPDIR", "USER", "LOGNAME", "CLAUDE_CONFIG_DIR", "CLAUDE_PROJECT_DIR", "CLAUDE_CODE_SESSION_ATTENDED"];
+pub const FORWARDED_VARIABLES: [&str; 7] = [
+    "HOME",
+    "TMPDIR",
+    "USER",
+    "LOGNAME",
+    "CLAUDE_CONFIG_DIR",
+    "CLAUDE_PROJECT_DIR",
+    "CLAUDE_CODE_SESSION_ATTENDED",
+];
 
 mod generated {
     include!(concat!(env!("OUT_DIR"), "/longhaul.v1.rs"));

@@ -50,9 +50,14 @@ impl Machine {
         })
     }
 
-    fn ask<T>(&self, path: &Path, ask: impl FnOnce(Git<'_>, &Known) -> Result<T, NoAnswer>) -> Result<T, NoAnswer> {
+    fn ask<T>(
+        &self,
+        path: &Path,
+        ask: impl FnOnce(Git<'_>, &Known) -> Result<T, NoAnswer>,
+    ) -> Result<T, NoAnswer> {
         let known = self.holder_of(path);
-        let known = known.ok_or_else(|| NoAnswer(format!("`{}` is not in a git work tree", path.display())))?;
+        let known =
+            known.ok_or_else(|| NoAnswer(format!("`{}` is not in a git work tree", path.display())))?;
         let deadline = *self.deadline.get_or_init(|| Instant::now() + GIT_TIME_LIMIT);
         ask(Git { tree: &known.tree, home: &self.home, deadline }, &known)
     }

@@ -25,19 +25,41 @@ pub struct Event {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "kind", rename_all = "kebab-case")]
 pub enum EventKind {
-    Started { how: Start },
-    Message { author: Author },
-    Call { tool: String, call_id: Option<String>, verdict: Verdict, standing: Standing },
+    Started {
+        how: Start,
+    },
+    Message {
+        author: Author,
+    },
+    Call {
+        tool: String,
+        call_id: Option<String>,
+        verdict: Verdict,
+        standing: Standing,
+    },
     /// `call` is the event that proposed it. A call with no result is of unknown outcome.
-    Result { tool: String, call_id: Option<String>, call: Option<i64>, outcome: Outcome },
+    Result {
+        tool: String,
+        call_id: Option<String>,
+        call: Option<i64>,
+        outcome: Outcome,
+    },
     /// The host, or the person at its prompt, did not let the call run.
-    Declined { tool: String, call_id: Option<String>, call: Option<i64> },
+    Declined {
+        tool: String,
+        call_id: Option<String>,
+        call: Option<i64>,
+    },
     SubagentStarted,
     Compacted,
     StateDelivered,
-    SettingsChange { blocked: bool },
+    SettingsChange {
+        blocked: bool,
+    },
     /// Something that the person did through `longhaulctl`.
-    Control { act: ControlAct },
+    Control {
+        act: ControlAct,
+    },
     Ended,
 }
 
@@ -46,11 +68,17 @@ pub enum EventKind {
 #[serde(tag = "is", rename_all = "kebab-case")]
 pub enum Standing {
     Passed,
-    Granted { grant: i64 },
+    Granted {
+        grant: i64,
+    },
     /// Put to the host's own prompt.
-    Asked { request: i64 },
+    Asked {
+        request: i64,
+    },
     /// There is no request for a change to the `guard` region.
-    Refused { request: Option<i64> },
+    Refused {
+        request: Option<i64>,
+    },
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]

@@ -52,7 +52,8 @@ impl fmt::Display for Redacted {
 /// At most `limit` characters on one line, with nothing invisible in them. A cut ends in `…`.
 pub fn one_line(text: &str, limit: usize) -> String {
     let words = text.split(|c: char| c.is_whitespace() || c.is_control()).filter(|word| !word.is_empty());
-    let mut characters = words.flat_map(|word| std::iter::once(' ').chain(word.chars())).skip(1).filter(|&c| !hides(c));
+    let mut characters =
+        words.flat_map(|word| std::iter::once(' ').chain(word.chars())).skip(1).filter(|&c| !hides(c));
     let mut line: String = characters.by_ref().take(limit).collect();
     if characters.next().is_some() && line.pop().is_some() {
         line.push('…');

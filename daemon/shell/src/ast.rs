@@ -43,7 +43,7 @@ pub enum CommandKind {
     Simple(SimpleCommand),
     /// `( ... )`
     Subshell(Script),
-    /// `{ ...; }`. zsh's `{ a } always { b }` is a group of two groups.
+    /// `{ ...; }`. zsh's `{ a } always { b }` is one group of both parts.
     Group(Script),
     /// The `if` and each `elif` are branches.
     If {

@@ -23,10 +23,14 @@ pub fn render(state: &State, standing: Standing<'_>, limit: usize) -> String {
         Section::fixed("Requests", requests(state)),
         Section::fixed("Taint", taints(standing.taints)),
         Section::fixed("Waiting for the person", waiting(standing.open_requests)),
-        Section::list("Files changed, newest first", state.changed_files.iter().map(ToString::to_string).collect()),
+        Section::list(
+            "Files changed, newest first",
+            state.changed_files.iter().map(ToString::to_string).collect(),
+        ),
         Section::list("Recent commands, newest first", state.commands.iter().map(command).collect()),
     ];
-    let length = |sections: &[Section]| TITLE.chars().count() + sections.iter().map(Section::length).sum::<usize>();
+    let length =
+        |sections: &[Section]| TITLE.chars().count() + sections.iter().map(Section::length).sum::<usize>();
     while length(&sections) > limit {
         let shrinkable = sections.iter_mut().filter(|section| section.gives_way && !section.lines.is_empty());
         let Some(longest) = shrinkable.max_by_key(|section| section.length()) else { break };
@@ -49,7 +53,9 @@ fn taints(taints: &[TaintCause]) -> Vec<String> {
 
 fn waiting(requests: &[Request]) -> Vec<String> {
     let newest = requests.iter().rev().take(REQUESTS_SHOWN);
-    newest.map(|request| format!("request {}: `{}`", request.id, one_line(&request.call, DETAIL_LENGTH))).collect()
+    newest
+        .map(|request| format!("request {}: `{}`", request.id, one_line(&request.call, DETAIL_LENGTH)))
+        .collect()
 }
 
 fn command(run: &CommandRun) -> String {
@@ -106,14 +112,19 @@ mod tests {
         state.hear(Author::Person, &Redacted::new(&"Port the parser. ".repeat(500)));
         for step in 0..500 {
             state.file_changed(&Redacted::new(&format!("{}/file{step}.rs", "deep".repeat(30))));
-            state.command_ran(&Redacted::new(&format!("make step{step} {}", "x".repeat(300))), Outcome::Succeeded);
+            state.command_ran(
+                &Redacted::new(&format!("make step{step} {}", "x".repeat(300))),
+                Outcome::Succeeded,
+            );
         }
         state.hear(Author::Person, &Redacted::new("Now the lexer."));
         state.hear(Author::Machine, &Redacted::new("A task has finished."));
 
         let text = render(&state, CLEAN, 9_000);
         assert!(text.chars().count() <= 9_000);
-        for kept in ["Opening request: Port the parser.", "Latest request: Now the lexer.", "file499.rs", "step499"] {
+        for kept in
+            ["Opening request: Port the parser.", "Latest request: Now the lexer.", "file499.rs", "step499"]
+        {
             assert!(text.contains(kept), "{kept} is missing from {text}");
         }
         assert!(text.ends_with("older\n"));

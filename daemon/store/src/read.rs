@@ -35,10 +35,16 @@ pub struct LastIds {
 impl Store {
     pub fn last_ids(&self) -> Answer<LastIds> {
         let last = |table: &str| -> Answer<i64> {
-            let highest = self.rows(&format!("SELECT coalesce(max(id), 0) FROM {table}"), [], |row| row.get(0))?;
+            let highest =
+                self.rows(&format!("SELECT coalesce(max(id), 0) FROM {table}"), [], |row| row.get(0))?;
             Ok(highest.into_iter().sum())
         };
-        Ok(LastIds { session: last("sessions")?, event: last("events")?, request: last("requests")?, grant: last("grants")? })
+        Ok(LastIds {
+            session: last("sessions")?,
+            event: last("events")?,
+            request: last("requests")?,
+            grant: last("grants")?,
+        })
     }
 
     pub fn session(&self, id: i64) -> Answer<Option<SessionHead>> {
@@ -46,12 +52,18 @@ impl Store {
     }
 
     pub fn session_named(&self, host: Host, name: &str) -> Answer<Option<SessionHead>> {
-        Ok(self.rows("SELECT * FROM sessions WHERE name = ? AND host = ?", params![name, Word(host)], session)?.pop())
+        Ok(self
+            .rows("SELECT * FROM sessions WHERE name = ? AND host = ?", params![name, Word(host)], session)?
+            .pop())
     }
 
     /// Most recently active first, like every list of sessions here. A `limit` of 0 is none.
     pub fn sessions(&self, limit: u32) -> Answer<Vec<SessionHead>> {
-        self.rows("SELECT * FROM sessions ORDER BY seen_at DESC, id DESC LIMIT ?", [sql_limit(limit)], session)
+        self.rows(
+            "SELECT * FROM sessions ORDER BY seen_at DESC, id DESC LIMIT ?",
+            [sql_limit(limit)],
+            session,
+        )
     }
 
     pub fn sessions_starting_with(&self, prefix: &str) -> Answer<Vec<SessionHead>> {
@@ -75,7 +87,10 @@ impl Store {
     pub fn load(&self, session: i64, now: i64) -> Answer<StoredSession> {
         let state = |row: &Row<'_>| json(row, "body");
         Ok(StoredSession {
-            state: self.rows("SELECT body FROM states WHERE session = ?", [session], state)?.pop().unwrap_or_default(),
+            state: self
+                .rows("SELECT body FROM states WHERE session = ?", [session], state)?
+                .pop()
+                .unwrap_or_default(),
             taints: self.taints(session)?,
             marks: self.rows("SELECT * FROM marks WHERE session = ?", [session], mark)?,
             open_requests: self.open_requests(Some(session))?,
@@ -108,7 +123,8 @@ impl Store {
 
     /// The newest `limit` events of a session, oldest first.
     pub fn events(&self, session: i64, stops_only: bool, limit: u32) -> Answer<Vec<Event>> {
-        let sql = "SELECT events.*, coalesce(body, '') AS body, reason FROM events LEFT JOIN texts ON event = id
+        let sql =
+            "SELECT events.*, coalesce(body, '') AS body, reason FROM events LEFT JOIN texts ON event = id
                    WHERE session = ? AND is_stop >= ? ORDER BY id DESC LIMIT ?";
         let mut events = self.rows(sql, params![session, stops_only, sql_limit(limit)], event)?;
         events.reverse();
@@ -116,7 +132,9 @@ impl Store {
     }
 
     pub fn agents(&self) -> Answer<Vec<Identity>> {
-        self.rows("SELECT * FROM agents", [], |row| Ok(Identity { pid: row.get("pid")?, started: row.get("started")? }))
+        self.rows("SELECT * FROM agents", [], |row| {
+            Ok(Identity { pid: row.get("pid")?, started: row.get("started")? })
+        })
     }
 
     pub fn foreign_files(&self) -> Answer<Vec<PathBuf>> {

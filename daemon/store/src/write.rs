@@ -31,7 +31,8 @@ pub enum Change {
 impl Store {
     /// Applies all of `changes` or none. They survive a crash of the daemon; a grant survives a power cut too.
     pub fn commit(&self, changes: &[Change]) -> Result<(), StoreError> {
-        let must_sync = changes.iter().any(|change| matches!(change, Change::Grant(_) | Change::Trust { .. }));
+        let must_sync =
+            changes.iter().any(|change| matches!(change, Change::Grant(_) | Change::Trust { .. }));
         let mut connection = self.writer.lock();
         if must_sync {
             connection.pragma_update(None, "synchronous", "FULL")?;

@@ -32,7 +32,8 @@ impl Folders {
     /// The folders under `chosen`, else under `LONGHAUL_HOME`, else in the platform's usual places.
     pub fn find(chosen: Option<PathBuf>) -> Result<Self, FoldersError> {
         let home = env::home_dir().filter(|home| home.is_absolute()).ok_or(FoldersError::NoHome)?;
-        let from_environment = || env::var_os(HOME_VARIABLE).filter(|path| !path.is_empty()).map(PathBuf::from);
+        let from_environment =
+            || env::var_os(HOME_VARIABLE).filter(|path| !path.is_empty()).map(PathBuf::from);
         match chosen.or_else(from_environment) {
             Some(folder) if folder.is_relative() => Err(FoldersError::Relative(folder)),
             chosen => Ok(Self::new(home, chosen)),

@@ -31,8 +31,12 @@ pub fn create_folder(path: &Path) -> io::Result<()> {
 pub fn open(path: &Path) -> io::Result<File> {
     let open = || {
         let flags = OFlag::O_NOFOLLOW | OFlag::O_NONBLOCK;
-        let file =
-            OpenOptions::new().append(true).create(true).mode(FILE_MODE).custom_flags(flags.bits()).open(path)?;
+        let file = OpenOptions::new()
+            .append(true)
+            .create(true)
+            .mode(FILE_MODE)
+            .custom_flags(flags.bits())
+            .open(path)?;
         let metadata = file.metadata()?;
         if !metadata.is_file() {
             return Err(io::Error::other("it is not a regular file"));

@@ -39,7 +39,8 @@ pub struct Release {
 
 impl Release {
     pub fn installed() -> Self {
-        let installed_at = Program::Daemon.path().and_then(fs::metadata).map_or(0, |file| clock::modified(&file));
+        let installed_at =
+            Program::Daemon.path().and_then(fs::metadata).map_or(0, |file| clock::modified(&file));
         Self { version: env!("CARGO_PKG_VERSION").to_owned(), installed_at }
     }
 

@@ -111,7 +111,8 @@ impl Reader<'_> {
         if pattern.ends_with('/') {
             pattern.push_str("**");
         }
-        let glob = GlobBuilder::new(&pattern).literal_separator(true).case_insensitive(kind == "gitdir/i").build();
+        let glob =
+            GlobBuilder::new(&pattern).literal_separator(true).case_insensitive(kind == "gitdir/i").build();
         glob.is_ok_and(|glob| subject.is_some_and(|subject| glob.compile_matcher().is_match(subject)))
     }
 }

@@ -38,7 +38,12 @@ pub(super) fn parse(text: &str) -> Option<Vec<Setting>> {
                     Some('\n') | None => "true".into(),
                     Some(_) => return None,
                 };
-                settings.push(Setting { section: section.clone(), subsection: subsection.clone(), key, value });
+                settings.push(Setting {
+                    section: section.clone(),
+                    subsection: subsection.clone(),
+                    key,
+                    value,
+                });
             }
             _ => return None,
         }

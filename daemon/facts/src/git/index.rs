@@ -58,17 +58,22 @@ impl Index {
         let id_length = if is_sha256 { SHA256_LENGTH } else { SHA1_LENGTH };
         match files::read(&file, SIZE_LIMIT).ok().and_then(|bytes| parse(&bytes, id_length, written)) {
             Some(index) => Ok(index),
-            None => Ok(Self(records(&git.run(&["ls-files", "-z", "--stage", "-v"])?).filter_map(listed).collect())),
+            None => Ok(Self(
+                records(&git.run(&["ls-files", "-z", "--stage", "-v"])?).filter_map(listed).collect(),
+            )),
         }
     }
 
     /// Whether the file, its entry here and the last commit all agree. Git runs only once the first two do.
     pub(crate) fn is_committed(&self, git: Git<'_>, file: &Path) -> bool {
-        let Ok(path) = file.strip_prefix(&git.tree.repository.root).map(Path::as_os_str) else { return false };
+        let Ok(path) = file.strip_prefix(&git.tree.repository.root).map(Path::as_os_str) else {
+            return false;
+        };
         let found = self.0.binary_search_by(|tracked| tracked.path.as_slice().cmp(path.as_bytes()));
         let Some(tracked) = found.ok().and_then(|position| self.0.get(position)) else { return false };
         let committed_id = || {
-            let listing = git.run(&["ls-tree".as_ref(), "-z".as_ref(), "HEAD".as_ref(), "--".as_ref(), path]).ok()?;
+            let listing =
+                git.run(&["ls-tree".as_ref(), "-z".as_ref(), "HEAD".as_ref(), "--".as_ref(), path]).ok()?;
             from_hex(fields_and_path(&listing)?.0.get(2)?)
         };
         tracked.is_edited(git) == Ok(false) && committed_id().as_ref() == Some(&tracked.id)

@@ -80,10 +80,13 @@ fn without_reading_files(git: Git<'_>, index: &Index) -> Result<Vec<Unsaved>, No
         files.map(|tracked| at(git, tracked.path().as_os_str().as_bytes(), staged)).collect()
     });
     let untracked = list(&["ls-files", "-z", "--others", "--exclude-standard"], State::Untracked)?;
-    let mut ignored =
-        list(&["ls-files", "-z", "--others", "--exclude-standard", "--ignored", "--directory"], State::Ignored)?;
+    let mut ignored = list(
+        &["ls-files", "-z", "--others", "--exclude-standard", "--ignored", "--directory"],
+        State::Ignored,
+    )?;
     // Git also lists a folder that merely holds ignored files, which `git status` does not.
-    let holders: HashSet<_> = ignored.iter().filter_map(|entry| Some(entry.path.parent()?.to_owned())).collect();
+    let holders: HashSet<_> =
+        ignored.iter().filter_map(|entry| Some(entry.path.parent()?.to_owned())).collect();
     ignored.retain(|entry| !holders.contains(&entry.path));
     found.extend(untracked.into_iter().chain(ignored));
     Ok(found)
@@ -96,9 +99,10 @@ fn at(git: Git<'_>, path: &[u8], state: State) -> Unsaved {
 
 fn merge_edits(later: &mut Unsaved, earlier: &mut Unsaved) -> bool {
     match (later.state, &mut earlier.state) {
-        (State::Edited { staged: also_staged, unstaged: also_unstaged }, State::Edited { staged, unstaged })
-            if later.path == earlier.path =>
-        {
+        (
+            State::Edited { staged: also_staged, unstaged: also_unstaged },
+            State::Edited { staged, unstaged },
+        ) if later.path == earlier.path => {
             *staged |= also_staged;
             *unstaged |= also_unstaged;
             true

@@ -33,7 +33,8 @@ impl WorkTree {
             .map(|branch| branch.to_string_lossy().into_owned())
             // What `HEAD` says where the references are kept in a reftable.
             .filter(|branch| branch != ".invalid");
-        let place = Place { home, git_folder: &git_folder, common_folder: &common_folder, branch: branch.as_deref() };
+        let place =
+            Place { home, git_folder: &git_folder, common_folder: &common_folder, branch: branch.as_deref() };
         let config = Config::read(place);
         let repository = Repository {
             root: root.into(),
@@ -88,7 +89,9 @@ fn upstreams(config: &Config) -> BTreeMap<String, (String, String)> {
 fn remotes(config: &Config) -> Vec<Remote> {
     let mut urls = by_subsection(config, "remote", "url");
     urls.extend(by_subsection(config, "remote", "pushurl"));
-    urls.into_iter().map(|(name, url)| Remote { name: name.into(), host: host(&rewritten(config, url)) }).collect()
+    urls.into_iter()
+        .map(|(name, url)| Remote { name: name.into(), host: host(&rewritten(config, url)) })
+        .collect()
 }
 
 /// Applies the longest `url.BASE.insteadOf` that fits.

@@ -27,7 +27,12 @@ fn parse_stat(pid: u32, stat: &str) -> Option<Process> {
     let parent = fields.nth(1)?.parse().ok()?;
     let has_terminal = fields.nth(2)? != "0";
     let ticks: i64 = fields.nth(14)?.parse().ok()?;
-    Some(Process { identity: Identity { pid, started: ticks ^ *BOOT }, parent, name: name.to_owned(), has_terminal })
+    Some(Process {
+        identity: Identity { pid, started: ticks ^ *BOOT },
+        parent,
+        name: name.to_owned(),
+        has_terminal,
+    })
 }
 
 #[cfg(test)]
@@ -38,7 +43,10 @@ mod tests {
     fn a_name_cannot_forge_the_fields_after_it() {
         let stat = "7 (a) S 1 1 1 9) S 42 7 7 0 -1 0 0 0 0 0 0 0 0 0 20 0 1 0 555 0 0";
         let process = parse_stat(7, stat).unwrap();
-        assert_eq!((process.name.as_str(), process.parent, process.has_terminal), ("a) S 1 1 1 9", 42, false));
+        assert_eq!(
+            (process.name.as_str(), process.parent, process.has_terminal),
+            ("a) S 1 1 1 9", 42, false)
+        );
         assert_eq!(process.identity.started ^ *BOOT, 555);
     }
 }
