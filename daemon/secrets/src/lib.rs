@@ -2,6 +2,11 @@
 //!
 //! Internal to Longhaul; not a public API.
 
+mod name;
+mod named;
+mod rules;
+mod value;
+
 use std::borrow::Cow;
 use std::ops::Range;
 
@@ -25,7 +30,23 @@ pub fn redact(text: &str) -> Cow<'_, str> {
     Cow::Owned(redacted)
 }
 
-/// The byte ranges of the secrets in `text`, in order and apart. No rule is wired in yet.
-pub fn secrets_in(_text: &str) -> Vec<Range<usize>> {
-    Vec::new()
+/// The byte ranges of the secrets in `text`, in order and apart.
+pub fn secrets_in(text: &str) -> Vec<Range<usize>> {
+    let mut found = Vec::new();
+    rules::find(text, &mut found);
+    named::find(text, &mut found);
+    found.sort_by_key(|range| range.start);
+    found.dedup_by(|next, kept| {
+        let touches = next.start <= kept.end;
+        if touches {
+            kept.end = kept.end.max(next.end);
+        }
+        touches
+    });
+    found
+}
+
+/// Whether a variable or key with this name is meant to hold a credential.
+pub fn names_a_credential(name: &str) -> bool {
+    name::credential_named(name).is_some_and(|kind| kind != name::Credential::Code)
 }

@@ -1,6 +1,6 @@
 //! How the record's types are written in columns.
 
-use rusqlite::types::{FromSql, FromSqlError, FromSqlResult, ToSql, ToSqlOutput, ValueRef};
+use rusqlite::types::{Assign, FromSql, FromSqlError, FromSqlResult, ToSql, ValueRef};
 use serde::Serialize;
 use serde::de::{DeserializeOwned, IntoDeserializer};
 
@@ -11,8 +11,8 @@ pub(crate) struct Json<T>(pub(crate) T);
 pub(crate) struct Word<T>(pub(crate) T);
 
 impl<T: Serialize> ToSql for Json<T> {
-    fn to_sql(&self) -> rusqlite::Result<ToSqlOutput<'_>> {
-        json_text(&self.0).map(Into::into)
+    fn to_sql(&self, column: Assign) -> rusqlite::Result<()> {
+        json_text(&self.0)?.to_sql(column)
     }
 }
 
@@ -23,8 +23,8 @@ impl<T: DeserializeOwned> FromSql for Json<T> {
 }
 
 impl<T: Serialize> ToSql for Word<T> {
-    fn to_sql(&self) -> rusqlite::Result<ToSqlOutput<'_>> {
-        Ok(json_text(&self.0)?.trim_matches('"').to_owned().into())
+    fn to_sql(&self, column: Assign) -> rusqlite::Result<()> {
+        json_text(&self.0)?.trim_matches('"').to_sql(column)
     }
 }
 

@@ -35,7 +35,7 @@ pub struct LastIds {
 impl Store {
     pub fn last_ids(&self) -> Answer<LastIds> {
         let last = |table: &str| -> Answer<i64> {
-            let highest =
+            let highest: Vec<i64> =
                 self.rows(&format!("SELECT coalesce(max(id), 0) FROM {table}"), [], |row| row.get(0))?;
             Ok(highest.into_iter().sum())
         };

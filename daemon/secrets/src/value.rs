@@ -1,0 +1,53 @@
+//! Tells a secret's value from what only stands where one would.
+
+use crate::REDACTED;
+
+const NOT_VALUES: &str = "true false null none nil undefined yes no on off required optional string str text \
+    bytes int number bool boolean any object read write include omit same-origin inherit redacted hidden masked \
+    empty unset missing not invalid expired the a an is todo tbd";
+const SAMPLE_STARTS: [&str; 9] =
+    ["your", "xxx", "...", "env:", "file:", "fd:", "op://", "arn:", "placeholder"];
+
+/// A reference to a value, a blank to fill in, or a word about the value.
+pub(crate) fn is_placeholder(value: &str) -> bool {
+    let lower = value.get(..value.floor_char_boundary(40)).unwrap_or(value).to_ascii_lowercase();
+    let is_variable = value.strip_prefix('$').is_some_and(|name| {
+        name.starts_with(['{', '(']) || name.chars().all(|c| c.is_ascii_alphanumeric() || "_:".contains(c))
+    });
+    let enclosed = [("<", ">"), ("{", "}"), ("%", "%"), ("%", "s"), ("[", "]"), ("#{", "}")];
+    is_variable
+        || value.starts_with(REDACTED)
+        || value.starts_with("{{")
+        || enclosed.iter().any(|(open, close)| value.starts_with(open) && value.ends_with(close))
+        || value.chars().all(|c| !c.is_alphanumeric())
+        || SAMPLE_STARTS.iter().any(|start| lower.starts_with(start))
+        || NOT_VALUES.split(' ').any(|word| word == lower)
+}
+
+/// Whether letters, capitals and digits alternate as in generated text, and not as in words.
+pub(crate) fn looks_generated(value: &str) -> bool {
+    value.split(|c: char| !c.is_ascii_alphanumeric()).any(|run| {
+        let bytes = run.as_bytes();
+        let turns = bytes.windows(2).filter(|pair| {
+            pair[0].is_ascii_digit() != pair[1].is_ascii_digit()
+                || pair[0].is_ascii_lowercase() && pair[1].is_ascii_uppercase()
+        });
+        let has_digit = bytes.iter().any(u8::is_ascii_digit);
+        bytes.len() >= 8 && turns.count() * if has_digit { 10 } else { 6 } >= bytes.len()
+    })
+}
+
+pub(crate) fn is_path(value: &str) -> bool {
+    ["./", "../", "~/"].iter().any(|start| value.starts_with(start))
+        || value.starts_with('/') && !looks_generated(value)
+}
+
+/// Whether unquoted text is an expression or a type of some programming language.
+pub(crate) fn is_code(value: &str) -> bool {
+    let name_end = value.find(|c: char| !c.is_ascii_alphanumeric() && !"_.:&*?!".contains(c));
+    let name = &value[..name_end.unwrap_or(value.len())];
+    let is_applied = value[name.len()..].starts_with(['(', '[', '<', '{']);
+    let is_member = ["::", "."].iter().any(|dot| name.trim_end_matches('.').contains(dot));
+    !looks_generated(name)
+        && (is_applied || name_end.is_none() && (is_member || name.starts_with(['&', '*'])))
+}
