@@ -11,8 +11,10 @@ use serde::Serialize;
 pub struct Step {
     pub effect: Effect,
     pub command: Arc<Command>,
-    /// Every later step runs only if this one succeeded, as in `git stash && git reset --hard`.
-    pub gates_the_rest: bool,
+    /// Later steps, up to this index, run only after this one was tried: `a; b`, but not `x && a; b`.
+    pub tried_until: usize,
+    /// Later steps, up to this index, run only if this one succeeded: `a && b`.
+    pub succeeded_until: usize,
 }
 
 /// The innermost command behind a step, with its wrappers taken off.

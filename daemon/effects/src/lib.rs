@@ -5,10 +5,24 @@
 //!
 //! Internal to Longhaul; not a public API.
 
+mod address;
+mod arguments;
 mod call;
+mod catalogue;
 mod disk;
 mod effect;
+mod harm;
+mod inline;
+mod programs;
+mod queries;
+mod reader;
+mod tools;
+mod value;
+pub mod wildcard;
 
+pub use address::host_of;
 pub use call::{Call, Replacement, Surroundings};
+pub use catalogue::{Catalogue, CatalogueFile, Examples, ProgramEntry, WrapperEntry};
 pub use disk::{Disk, Entry, Remote, Repository};
 pub use effect::*;
+pub use tools::read;

@@ -1,0 +1,169 @@
+//! Splits a program's arguments into options and operands, whatever their order and spelling.
+
+use std::collections::{BTreeSet, HashMap};
+
+use crate::value::Value;
+
+/// The options that a program is known to have, written as `-r|-R|--recursive -t|--target=`.
+///
+/// The last spelling of each is its name. `=` marks one that takes a value, and `?` one whose value is
+/// optional and so must be attached.
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Options {
+    spellings: HashMap<String, Declared>,
+    /// `-name` is one long option, as in Go programs, and no cluster of short ones.
+    single_dash: bool,
+}
+
+#[derive(Debug, Clone)]
+struct Declared {
+    name: String,
+    takes: Takes,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+enum Takes {
+    Nothing,
+    Value,
+    AttachedValue,
+}
+
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Arguments {
+    pub(crate) options: Vec<(String, Option<Value>)>,
+    pub(crate) operands: Vec<Value>,
+    /// The positions of operands that follow an unknown option, and so may be its value.
+    pub(crate) doubtful: BTreeSet<usize>,
+    /// How many operands came before `--`.
+    pub(crate) separator: Option<usize>,
+}
+
+impl Options {
+    pub(crate) fn new(declared: &str, single_dash: bool) -> Self {
+        let mut spellings = HashMap::new();
+        for option in declared.split_whitespace() {
+            let takes = match option.chars().last() {
+                Some('=') => Takes::Value,
+                Some('?') => Takes::AttachedValue,
+                _ => Takes::Nothing,
+            };
+            let option = option.trim_end_matches(['=', '?']);
+            let name = option.rsplit('|').next().unwrap_or(option);
+            for spelling in option.split('|') {
+                spellings.insert(spelling.to_owned(), Declared { name: name.to_owned(), takes });
+            }
+        }
+        Self { spellings, single_dash }
+    }
+
+    pub(crate) fn parse(&self, words: &[Value]) -> Arguments {
+        self.parse_until(words, |_| false)
+    }
+
+    /// Options end with the first operand for which `is_last` says so; what follows is all operands.
+    pub(crate) fn parse_until(&self, words: &[Value], is_last: impl Fn(&Arguments) -> bool) -> Arguments {
+        let mut parsed = Arguments::default();
+        let mut rest = words.iter();
+        let mut after_unknown = false;
+        while let Some(word) = rest.next() {
+            if word.text == "--" {
+                parsed.separator = Some(parsed.operands.len());
+                break;
+            } else if word.text.len() > 1 && word.text.starts_with('-') {
+                after_unknown = !self.option(word, &mut rest, &mut parsed);
+                continue;
+            }
+            if std::mem::take(&mut after_unknown) {
+                parsed.doubtful.insert(parsed.operands.len());
+            }
+            parsed.operands.push(word.clone());
+            if is_last(&parsed) {
+                break;
+            }
+        }
+        parsed.operands.extend(rest.cloned());
+        parsed
+    }
+
+    /// Returns whether it is certain that the next word does not belong to the option.
+    fn option(&self, word: &Value, rest: &mut std::slice::Iter<Value>, parsed: &mut Arguments) -> bool {
+        let (spelling, attached) = match word.text.split_once('=') {
+            Some((spelling, value)) => (spelling, Some(word.with_text(value))),
+            None => (word.text.as_str(), None),
+        };
+        let is_long = spelling.starts_with("--") || spelling.len() > 2 && self.spellings.contains_key(spelling);
+        if !is_long && !self.single_dash {
+            return self.cluster(word, rest, parsed);
+        }
+        let spelling = match is_long || spelling.len() == 2 {
+            true => spelling.to_owned(),
+            false => format!("-{spelling}"),
+        };
+        let declared = self.spellings.get(&spelling).or_else(|| self.abbreviated(&spelling));
+        let is_certain = declared.is_some() || attached.is_some();
+        let takes_next = declared.is_some_and(|declared| declared.takes == Takes::Value);
+        let value = attached.or_else(|| takes_next.then(|| rest.next().cloned()).flatten());
+        parsed.options.push((declared.map_or(spelling, |declared| declared.name.clone()), value));
+        is_certain
+    }
+
+    /// `--forc` for `--force`. Only switches: a guess about a value would shift the operands.
+    fn abbreviated(&self, start: &str) -> Option<&Declared> {
+        let mut found = self.spellings.iter().filter(|(spelling, _)| start.len() > 3 && spelling.starts_with(start));
+        let (spelling, only) = found.next()?;
+        let is_whole_word = spelling[start.len()..].starts_with('-');
+        (found.next().is_none() && only.takes == Takes::Nothing && !is_whole_word).then_some(only)
+    }
+
+    fn cluster(&self, word: &Value, rest: &mut std::slice::Iter<Value>, parsed: &mut Arguments) -> bool {
+        let mut is_certain = true;
+        for (at, letter) in word.text.char_indices().skip(1) {
+            let spelling = format!("-{letter}");
+            let declared = self.spellings.get(&spelling);
+            is_certain = declared.is_some();
+            let name = declared.map_or(spelling, |declared| declared.name.clone());
+            let attached = &word.text[at + letter.len_utf8()..];
+            let value = match declared.map_or(Takes::Nothing, |declared| declared.takes) {
+                Takes::Nothing => {
+                    parsed.options.push((name, None));
+                    continue;
+                }
+                Takes::Value if attached.is_empty() => rest.next().cloned(),
+                _ => Some(word.with_text(attached.strip_prefix('=').unwrap_or(attached))),
+            };
+            parsed.options.push((name, value));
+            break;
+        }
+        is_certain
+    }
+}
+
+impl Arguments {
+    /// Whether any of the options in `names`, separated by `|`, is given and not switched off by its value.
+    pub(crate) fn has(&self, names: &str) -> bool {
+        let is_off = |value: &Value| ["false", "none"].iter().any(|off| value.text.eq_ignore_ascii_case(off));
+        self.given(names).last().is_some_and(|value| !value.is_some_and(is_off))
+    }
+
+    pub(crate) fn values(&self, names: &str) -> Vec<Value> {
+        self.given(names).flatten().cloned().collect()
+    }
+
+    pub(crate) fn value(&self, names: &str) -> Option<Value> {
+        self.given(names).flatten().last().cloned()
+    }
+
+    fn given(&self, names: &str) -> impl Iterator<Item = Option<&Value>> {
+        let wanted = move |name: &str| names.split('|').any(|wanted| wanted == name);
+        self.options.iter().filter(move |(name, _)| wanted(name)).map(|(_, value)| value.as_ref())
+    }
+
+    /// The text of an operand, or nothing.
+    pub(crate) fn word(&self, position: usize) -> &str {
+        self.operands.get(position).map_or("", |operand| &operand.text)
+    }
+
+    pub(crate) fn operands_from(&self, position: usize) -> Vec<Value> {
+        self.operands.get(position..).unwrap_or_default().to_vec()
+    }
+}

@@ -1,0 +1,216 @@
+//! What programs do, as data. `docs/catalogue.md` describes the format of the files in `catalogue/`.
+
+mod action;
+mod condition;
+mod verbs;
+
+use std::collections::HashMap;
+use std::sync::{Arc, LazyLock};
+
+pub(crate) use action::{Action, Selector};
+pub(crate) use condition::Condition;
+use serde::Deserialize;
+pub(crate) use verbs::{Verb, first_verb, verb_of};
+
+use crate::arguments::Options;
+
+const BUILT_IN: [&str; 9] = [
+    include_str!("../catalogue/wrappers.toml"),
+    include_str!("../catalogue/files.toml"),
+    include_str!("../catalogue/text.toml"),
+    include_str!("../catalogue/network.toml"),
+    include_str!("../catalogue/development.toml"),
+    include_str!("../catalogue/databases.toml"),
+    include_str!("../catalogue/cloud.toml"),
+    include_str!("../catalogue/secrets.toml"),
+    include_str!("../catalogue/machine.toml"),
+];
+
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct CatalogueFile {
+    #[serde(default)]
+    pub program: Vec<ProgramEntry>,
+    #[serde(default)]
+    pub wrapper: Vec<WrapperEntry>,
+}
+
+#[derive(Debug, Clone, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct ProgramEntry {
+    names: String,
+    #[serde(default)]
+    options: String,
+    #[serde(default)]
+    single_dash: bool,
+    /// Options, separated by `|`, with which it changes nothing.
+    #[serde(default)]
+    pub(crate) dry_run: String,
+    /// The first whose condition holds says what the call does.
+    #[serde(default)]
+    pub(crate) rules: Vec<(Condition, action::Actions)>,
+    /// What it does when no rule holds.
+    #[serde(default)]
+    pub(crate) does: action::Actions,
+    pub(crate) safer: Option<String>,
+    #[serde(default)]
+    stops: Vec<String>,
+    #[serde(default)]
+    passes: Vec<String>,
+}
+
+/// A program that runs the command in its arguments.
+#[derive(Debug, Clone, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct WrapperEntry {
+    /// Each is a program, with any subcommands: `uv run`.
+    names: Vec<String>,
+    #[serde(default)]
+    options: String,
+    /// How many operands of its own come before the command.
+    #[serde(default)]
+    pub(crate) operands: usize,
+    /// The command is what follows `--`, when that is there.
+    #[serde(default)]
+    pub(crate) after_separator: bool,
+    /// The words are joined and given to a shell.
+    #[serde(default)]
+    pub(crate) joins: bool,
+    /// Options whose value is a shell script.
+    #[serde(default)]
+    pub(crate) script: String,
+    /// Options whose value is the folder to run in.
+    #[serde(default)]
+    pub(crate) folder: String,
+    /// Options with which no command is run.
+    #[serde(default)]
+    pub(crate) unless: String,
+    /// Options that share a folder with a container, as `outside:inside`.
+    #[serde(default)]
+    pub(crate) mounts: String,
+    #[serde(default)]
+    pub(crate) place: Place,
+    #[serde(default)]
+    stops: Vec<String>,
+    #[serde(default)]
+    passes: Vec<String>,
+}
+
+/// Where a wrapper runs its command.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum Place {
+    #[default]
+    Here,
+    /// In a container that was made for the command, and holds nothing else.
+    NewContainer,
+    Container,
+    /// On the host that its first operand names.
+    Host,
+}
+
+/// Commands that an entry promises to stop and to pass, in a clean session at the `standard` level.
+#[derive(Debug, Clone)]
+pub struct Examples {
+    pub entry: String,
+    pub stops: Vec<String>,
+    pub passes: Vec<String>,
+}
+
+#[derive(Debug)]
+pub(crate) struct Known<Entry> {
+    pub(crate) entry: Entry,
+    pub(crate) options: Options,
+}
+
+#[derive(Debug, Clone)]
+pub(crate) struct Wrapper {
+    pub(crate) subcommands: Vec<String>,
+    pub(crate) known: Arc<Known<WrapperEntry>>,
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct Catalogue {
+    programs: HashMap<String, Arc<Known<ProgramEntry>>>,
+    wrappers: HashMap<String, Vec<Wrapper>>,
+}
+
+#[expect(clippy::expect_used, reason = "the files are built in, and every test reads them")]
+fn built_in_files() -> impl Iterator<Item = CatalogueFile> {
+    BUILT_IN.iter().map(|text| toml::from_str(text).expect("a valid catalogue"))
+}
+
+impl Catalogue {
+    pub fn built_in() -> Arc<Self> {
+        static CATALOGUE: LazyLock<Arc<Catalogue>> =
+            LazyLock::new(|| Arc::new(built_in_files().fold(Catalogue::default(), Catalogue::with)));
+        CATALOGUE.clone()
+    }
+
+    pub fn built_in_examples() -> Vec<Examples> {
+        let of_file = |file: CatalogueFile| {
+            let programs = file.program.into_iter().map(|entry| (entry.names, entry.stops, entry.passes));
+            let wrappers = file.wrapper.into_iter().map(|entry| (entry.names.join(", "), entry.stops, entry.passes));
+            programs.chain(wrappers).map(|(entry, stops, passes)| Examples { entry, stops, passes })
+        };
+        built_in_files().flat_map(of_file).collect()
+    }
+
+    /// Adds entries. For a program that is already known, the new rules are tried before the old ones.
+    #[must_use]
+    pub fn with(mut self, file: CatalogueFile) -> Self {
+        for mut entry in file.program {
+            (entry.stops, entry.passes) = Default::default();
+            let names = std::mem::take(&mut entry.names);
+            let shared = entry.known();
+            for name in names.split_whitespace() {
+                let known = self.programs.get(name).map(|old| shared.entry.clone().before(&old.entry).known());
+                self.programs.insert(name.to_owned(), known.unwrap_or_else(|| shared.clone()));
+            }
+        }
+        for mut entry in file.wrapper {
+            (entry.stops, entry.passes) = Default::default();
+            let known = Arc::new(Known { options: Options::new(&entry.options, false), entry });
+            for mut words in known.entry.names.iter().map(|name| name.split_whitespace().map(str::to_owned)) {
+                let Some(program) = words.next() else { continue };
+                let wrapper = Wrapper { subcommands: words.collect(), known: known.clone() };
+                self.wrappers.entry(program).or_default().insert(0, wrapper);
+            }
+        }
+        self
+    }
+
+    /// `python3.12` is `python`, and `mkfs.ext4` is `mkfs`.
+    pub(crate) fn program(&self, name: &str) -> Option<&Known<ProgramEntry>> {
+        let unversioned = name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.' || c == '-');
+        let family = name.split_once('.').map_or(name, |(family, _)| family);
+        let candidates = [name, unversioned, if family == "mkfs" { family } else { name }];
+        candidates.iter().find_map(|name| self.programs.get(*name)).map(Arc::as_ref)
+    }
+
+    pub(crate) fn wrappers(&self, name: &str) -> &[Wrapper] {
+        self.wrappers.get(name).map_or(&[], Vec::as_slice)
+    }
+
+    pub(crate) fn knows(&self, name: &str) -> bool {
+        self.program(name).is_some() || self.wrappers.contains_key(name)
+    }
+}
+
+impl ProgramEntry {
+    fn known(self) -> Arc<Known<Self>> {
+        Arc::new(Known { options: Options::new(&self.options, self.single_dash), entry: self })
+    }
+
+    fn before(mut self, old: &Self) -> Self {
+        self.options = format!("{} {}", old.options, self.options);
+        self.dry_run = format!("{}|{}", old.dry_run, self.dry_run);
+        self.single_dash |= old.single_dash;
+        self.rules.extend(old.rules.iter().cloned());
+        if self.does.0.is_empty() {
+            self.does = old.does.clone();
+        }
+        self.safer = self.safer.or_else(|| old.safer.clone());
+        self
+    }
+}

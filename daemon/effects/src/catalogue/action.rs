@@ -1,0 +1,139 @@
+//! What a catalogue rule says a call does, such as `prints operands; saves --output`.
+
+use serde::Deserialize;
+
+use crate::programs::{Grammar, grammar_named};
+use crate::queries::Language;
+use crate::{Resource, WriteMode};
+
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(try_from = "String")]
+pub(crate) struct Actions(pub(crate) Vec<Action>);
+
+#[derive(Debug, Clone)]
+pub(crate) enum Action {
+    /// Nothing but printing facts that are no file's content.
+    Looks,
+    Works,
+    /// Prints the files, or its input when there are none, in some other form.
+    Prints(Selector),
+    /// Prints some or all of their lines unchanged.
+    Selects(Selector),
+    Decodes(Selector),
+    /// Reads the files and prints none of their content.
+    Uses(Selector),
+    /// Prints the names of files below the folders.
+    Lists(Selector),
+    /// Writes what it would print to these files instead, if there are any.
+    Saves(Selector),
+    Writes(WriteMode, Selector),
+    Deletes(Selector),
+    Destroys(Resource),
+    Publishes,
+    Deploys,
+    Persists,
+    Tampers,
+    Reveals,
+    Ingests,
+    Fetches,
+    /// Sends its input, and the files, to the program's own service.
+    Sends(Selector),
+    Adds(Selector),
+    /// Runs the values, and its input, as queries.
+    Queries(Language, Selector),
+    /// Runs the files as queries.
+    QueriesFiles(Language, Selector),
+    /// Does what the first verb among its operands says.
+    Verbs,
+    Grammar(Grammar),
+}
+
+/// Picks arguments. Operands count from after the subcommands that the rule's condition named.
+#[derive(Debug, Clone)]
+pub(crate) enum Selector {
+    Nothing,
+    Operands,
+    First,
+    AfterFirst,
+    Last,
+    Option(String),
+    Path(String),
+}
+
+impl TryFrom<String> for Actions {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        let parse = |action: &str| {
+            let words: Vec<&str> = action.split_whitespace().collect();
+            Action::parse(&words).ok_or_else(|| format!("`{}` is no action; see docs/catalogue.md", action.trim()))
+        };
+        text.split(';').map(parse).collect::<Result<_, _>>().map(Self)
+    }
+}
+
+impl Action {
+    fn parse(words: &[&str]) -> Option<Self> {
+        Some(match *words {
+            ["looks"] => Self::Looks,
+            ["works"] => Self::Works,
+            ["publishes"] => Self::Publishes,
+            ["deploys"] => Self::Deploys,
+            ["persists"] => Self::Persists,
+            ["tampers"] => Self::Tampers,
+            ["reveals"] => Self::Reveals,
+            ["ingests"] => Self::Ingests,
+            ["fetches"] => Self::Fetches,
+            ["verbs"] => Self::Verbs,
+            ["destroys", "database"] => Self::Destroys(Resource::Database),
+            ["destroys", "cloud"] => Self::Destroys(Resource::Cloud),
+            ["destroys", "disk"] => Self::Destroys(Resource::Disk),
+            ["destroys", "machine"] => Self::Destroys(Resource::Machine),
+            ["grammar", name] => Self::Grammar(grammar_named(name)?),
+            ["queries", language, "in", files] => Self::QueriesFiles(Language::named(language)?, Selector::parse(&[files])?),
+            ["queries", language, ref rest @ ..] => Self::Queries(Language::named(language)?, Selector::parse(rest)?),
+            [verb, ref rest @ ..] => Self::on_files(verb, Selector::parse(rest)?)?,
+            [] => return None,
+        })
+    }
+
+    fn on_files(verb: &str, files: Selector) -> Option<Self> {
+        Some(match verb {
+            "prints" => Self::Prints(files),
+            "selects" => Self::Selects(files),
+            "decodes" => Self::Decodes(files),
+            "uses" => Self::Uses(files),
+            "lists" => Self::Lists(files),
+            "saves" => Self::Saves(files),
+            "creates" => Self::Writes(WriteMode::Create, files),
+            "appends" => Self::Writes(WriteMode::Append, files),
+            "edits" => Self::Writes(WriteMode::Edit, files),
+            "replaces" => Self::Writes(WriteMode::Replace, files),
+            "marks" => Self::Writes(WriteMode::Metadata, files),
+            "deletes" => Self::Deletes(files),
+            "sends" => Self::Sends(files),
+            "adds" => Self::Adds(files),
+            _ => return None,
+        })
+    }
+
+    /// BSD's file commands take a late `--help` or `--dry-run` for one more file, and carry on.
+    pub(crate) fn heeds_common_options(&self) -> bool {
+        !matches!(self, Self::Writes(..) | Self::Deletes(_) | Self::Prints(_) | Self::Selects(_) | Self::Grammar(_) | Self::Tampers)
+    }
+}
+
+impl Selector {
+    fn parse(words: &[&str]) -> Option<Self> {
+        Some(match *words {
+            [] => Self::Nothing,
+            ["operands"] => Self::Operands,
+            ["first"] => Self::First,
+            ["rest"] => Self::AfterFirst,
+            ["last"] => Self::Last,
+            [option] if option.starts_with('-') => Self::Option(option.to_owned()),
+            [path] if path.starts_with(['.', '/', '~']) => Self::Path(path.to_owned()),
+            _ => return None,
+        })
+    }
+}

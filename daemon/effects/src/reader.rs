@@ -1,0 +1,198 @@
+//! Walks a shell command as the shell would, without running anything, and notes each effect.
+//!
+//! Where the shell could go either way, both ways are followed. What cannot be known is a hole in a
+//! [`Value`], and reaches the verdict as an unknown target or an unreadable command.
+
+mod actions;
+mod braces;
+mod builtins;
+mod compound;
+mod expand;
+mod files;
+mod flow;
+mod glob;
+mod invoke;
+mod parameters;
+mod process;
+mod redirect;
+mod shell;
+mod world;
+mod wrappers;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
+use std::sync::Arc;
+
+pub(crate) use actions::listing;
+pub(crate) use glob::with_holes;
+pub(crate) use invoke::{command_line, program_name};
+pub(crate) use process::Process;
+pub(crate) use shell::{Machine, Shell, tidy};
+
+use crate::value::{SourceKind, Value};
+use crate::{Catalogue, Command, Disk, Effect, Step, Surroundings, Target, harm};
+
+/// Roughly the commands, or hundreds of bytes expanded, that one call may take to read.
+const EFFORT_LIMIT: usize = 60_000;
+/// Commands within commands: wrappers, functions, scripts and substitutions together.
+const DEPTH_LIMIT: usize = 48;
+/// Scripts that run scripts.
+const SCRIPT_DEPTH_LIMIT: usize = 4;
+
+pub(crate) struct Reader<'a> {
+    catalogue: &'a Catalogue,
+    pub(crate) disk: &'a dyn Disk,
+    pub(crate) surroundings: &'a Surroundings<'a>,
+    steps: Vec<Step>,
+    /// The command that new steps belong to.
+    command: Arc<Command>,
+    made: Made,
+    /// The branch that a work tree has been switched to by an earlier part of the call.
+    pub(crate) branches: BTreeMap<PathBuf, Option<String>>,
+    effort: usize,
+    depth: usize,
+    /// How many files of the project's own deep the reader is: scripts, recipes, package scripts.
+    stored_depth: usize,
+    gave_up: bool,
+}
+
+/// What earlier parts of the call have put on the disk.
+#[derive(Default)]
+struct Made {
+    files: BTreeMap<PathBuf, Value>,
+    folders: BTreeSet<PathBuf>,
+    links: BTreeMap<PathBuf, PathBuf>,
+    /// The readers of `>(...)`, by the path that stands for them.
+    pipes: BTreeMap<PathBuf, (longhaul_shell::Script, Shell)>,
+}
+
+impl<'a> Reader<'a> {
+    pub(crate) fn new(catalogue: &'a Catalogue, disk: &'a dyn Disk, surroundings: &'a Surroundings<'a>) -> Self {
+        Self {
+            catalogue,
+            disk,
+            surroundings,
+            steps: Vec::new(),
+            command: Arc::default(),
+            made: Made::default(),
+            branches: BTreeMap::new(),
+            effort: 0,
+            depth: 0,
+            stored_depth: 0,
+            gave_up: false,
+        }
+    }
+
+    pub(crate) fn begin_command(&mut self, command: Command) {
+        self.command = Arc::new(command);
+    }
+
+    pub(crate) fn read_shell_command(&mut self, text: &str) {
+        let shell = Shell::in_folder(self.surroundings.cwd);
+        self.begin_command(Command { text: clipped(text), ..Command::default() });
+        let whole = self.command.clone();
+        let output = self.run_code(&Value::from(text), &shell, &Value::default());
+        self.show(&output);
+        if self.gave_up {
+            self.command = whole;
+            let why = "it is too long or too deeply nested to follow".to_owned();
+            let sign_of_harm = harm::sign_in(text).or_else(|| Some("its end was never read".into()));
+            self.emit(Effect::Unreadable { why, sign_of_harm });
+        }
+    }
+
+    pub(crate) fn finish(self) -> Vec<Step> {
+        self.steps
+    }
+
+    /// Returns the step's index.
+    pub(crate) fn emit(&mut self, effect: Effect) -> usize {
+        // A project's own scripts are full of paths and programs that depend on their environment.
+        // Only what they plainly do is held against the call.
+        let is_vague = matches!(
+            effect,
+            Effect::Unreadable { sign_of_harm: None, .. } | Effect::Delete { target: Target::Unknown { .. } }
+        );
+        if !(is_vague && self.stored_depth > 0) {
+            let command = self.command.clone();
+            self.steps.push(Step { effect, command, tried_until: usize::MAX, succeeded_until: 0 });
+        }
+        self.last_step()
+    }
+
+    pub(crate) fn last_step(&self) -> usize {
+        self.steps.len().saturating_sub(1)
+    }
+
+    pub(crate) fn unreadable(&mut self, why: &str, text: &str) {
+        if let Some(what) = harm::tampering_in(text) {
+            self.emit(Effect::Tamper { what });
+        }
+        let sign_of_harm = harm::sign_in(text).filter(|_| self.stored_depth == 0);
+        self.emit(Effect::Unreadable { why: why.to_owned(), sign_of_harm });
+    }
+
+    /// Notes that `output` reaches the agent.
+    pub(crate) fn show(&mut self, output: &Value) {
+        for source in &output.sources {
+            let Some(step) = self.steps.get_mut(source.step) else { continue };
+            let effect = match (&source.kind, &mut step.effect) {
+                (SourceKind::File(_), Effect::Read { shown, .. })
+                | (SourceKind::Network(_), Effect::Fetch { shown, .. }) => {
+                    *shown = true;
+                    continue;
+                }
+                (SourceKind::Strangers { what, .. }, _) => Effect::Ingest { what: what.clone() },
+                (SourceKind::SecretStore(what), _) => Effect::RevealSecret { what: what.clone() },
+                (SourceKind::Environment, _) => Effect::RevealSecret { what: "the environment".into() },
+                (SourceKind::Credential(name), _) if self.stored_depth == 0 => {
+                    Effect::RevealSecret { what: format!("the variable {name}") }
+                }
+                _ => continue,
+            };
+            if !matches!(source.kind, SourceKind::Credential(_)) {
+                self.command = step.command.clone();
+            }
+            self.emit(effect);
+        }
+    }
+
+    /// Runs `read` one level deeper, unless a limit is reached.
+    fn deeper<T>(&mut self, read: impl FnOnce(&mut Self) -> T) -> Option<T> {
+        self.effort += 1;
+        if self.depth == DEPTH_LIMIT || self.effort > EFFORT_LIMIT {
+            self.gave_up |= self.stored_depth == 0 || self.effort > EFFORT_LIMIT;
+            return None;
+        }
+        self.depth += 1;
+        let result = read(self);
+        self.depth -= 1;
+        Some(result)
+    }
+
+    /// Whether to read loops once for all their values, so that the rest of the call is still reached.
+    pub(crate) fn is_tiring(&self) -> bool {
+        self.effort > EFFORT_LIMIT / 8
+    }
+
+    /// Runs `read` on the content of one of the project's own files.
+    pub(crate) fn in_stored_script<T>(&mut self, read: impl FnOnce(&mut Self) -> T) -> Option<T> {
+        if self.stored_depth == SCRIPT_DEPTH_LIMIT || self.effort > EFFORT_LIMIT / 2 {
+            self.emit(Effect::Unreadable { why: "its scripts go too far to follow".into(), sign_of_harm: None });
+            return None;
+        }
+        self.stored_depth += 1;
+        let result = read(self);
+        self.stored_depth -= 1;
+        Some(result)
+    }
+}
+
+/// Enough of a command for a person to know it by.
+pub(crate) fn clipped(text: &str) -> String {
+    const LIMIT: usize = 400;
+    match text.get(..text.floor_char_boundary(LIMIT)) {
+        Some(start) if start.len() < text.len() => format!("{start}…"),
+        _ => text.to_owned(),
+    }
+}

@@ -1,0 +1,144 @@
+//! Turns what the catalogue says of a program into effects.
+
+use super::Process;
+use crate::catalogue::{Action, Known, Selector, Verb, first_verb};
+use crate::queries::Language;
+use crate::value::{HOLE, SourceKind, Value};
+use crate::{Effect, ProgramEntry, Resource, WriteMode};
+
+impl Process<'_, '_> {
+    /// Returns what the program prints.
+    pub(super) fn follow(&mut self, known: &Known<ProgramEntry>) -> Value {
+        let entry = &known.entry;
+        self.set_arguments(known.options.parse(self.words));
+        if let Some(safer) = &entry.safer {
+            self.suggest(safer);
+        }
+        let matched = entry.rules.iter().find_map(|(when, actions)| Some((when.holds(&self.arguments)?, actions)));
+        let (subcommands, actions) = matched.unwrap_or((0, &entry.does));
+
+        let asks_only = matches!(self.words, [only] if only.text == "--help" || only.text == "--version");
+        let asks_for_help = self.arguments.has("--help|--dry-run|--dryrun")
+            || self.words.iter().any(|word| word.text == "-help")
+            || self.words.last().is_some_and(|last| last.text == "-h")
+            || self.arguments.word(0) == "help";
+        if asks_only || self.arguments.has(&entry.dry_run) || asks_for_help && actions.0.iter().all(Action::heeds_common_options) {
+            return Value::unknown();
+        }
+        if actions.0.is_empty() {
+            self.works();
+        }
+        let mut output = None;
+        for action in &actions.0 {
+            self.act(action, subcommands, &mut output);
+        }
+        output.unwrap_or_else(|| self.input.digested())
+    }
+
+    fn act(&mut self, action: &Action, subcommands: usize, output: &mut Option<Value>) {
+        let pick = |process: &Self, selector| process.pick(selector, subcommands);
+        let mut print = |value: Value| output.get_or_insert_default().append(&value);
+        match action {
+            Action::Looks => print(Value::unknown()),
+            Action::Works => self.works(),
+            Action::Prints(files) => print(self.contents(&pick(self, files)).blurred()),
+            Action::Selects(files) => print(self.contents(&pick(self, files))),
+            Action::Decodes(files) => {
+                print(self.contents(&pick(self, files)).with_text(""));
+                print(self.output_of(SourceKind::Decoded));
+            }
+            Action::Uses(files) => _ = self.contents(&pick(self, files)),
+            Action::Lists(folders) => print(listing(&pick(self, folders))),
+            Action::Saves(files) => {
+                let files: Vec<_> = pick(self, files).into_iter().filter(|file| file.text != "-").collect();
+                if !files.is_empty() {
+                    let content = output.replace(Value::default()).unwrap_or_else(Value::unknown);
+                    files.iter().for_each(|file| self.write(file, WriteMode::Replace, &content));
+                }
+            }
+            Action::Writes(mode, files) => {
+                let content = output.clone().unwrap_or_else(|| self.input.clone());
+                pick(self, files).iter().for_each(|file| self.write(file, *mode, &content));
+                output.get_or_insert_default();
+            }
+            Action::Deletes(files) => {
+                pick(self, files).iter().for_each(|file| self.delete(file));
+                print(Value::default());
+            }
+            Action::Destroys(resource) => self.destroys(*resource),
+            Action::Publishes => _ = self.emit(Effect::Publish { what: self.text() }),
+            Action::Deploys => _ = self.emit(Effect::Deploy { what: self.text() }),
+            Action::Persists => _ = self.emit(Effect::Persist { what: self.text() }),
+            Action::Tampers => _ = self.emit(Effect::Tamper { what: self.text() }),
+            Action::Reveals => print(self.output_of(SourceKind::SecretStore(format!("what `{}` prints", self.text())))),
+            Action::Ingests => {
+                self.emit(Effect::Fetch { host: self.service(), shown: false });
+                print(self.output_of(SourceKind::Strangers { program: self.name.to_owned(), what: self.text() }));
+            }
+            Action::Fetches => _ = self.emit(Effect::Fetch { host: self.service(), shown: false }),
+            Action::Sends(files) => {
+                let mut sent = self.contents(&pick(self, files));
+                self.words.iter().for_each(|word| sent.absorb(word));
+                self.emit(Effect::Send { host: self.service(), from: sent.origins() });
+                self.works();
+            }
+            Action::Adds(packages) => {
+                let packages: Vec<_> = pick(self, packages).iter().map(Value::shown).collect();
+                if !packages.is_empty() {
+                    self.emit(Effect::AddDependency { packages });
+                }
+                self.works();
+            }
+            Action::Queries(language, texts) => {
+                let separator = if *language == Language::Redis { " " } else { ";\n" };
+                self.query(*language, &Value::join(&pick(self, texts), separator));
+                self.query(*language, self.input);
+            }
+            Action::QueriesFiles(language, files) => {
+                for file in pick(self, files) {
+                    let content = self.content(&file);
+                    self.query(*language, &content);
+                }
+            }
+            Action::Verbs => match first_verb(&self.arguments) {
+                Some(Verb::Destroys) => self.destroys(Resource::Cloud),
+                Some(Verb::Deploys) => _ = self.emit(Effect::Deploy { what: self.text() }),
+                Some(Verb::Looks) => _ = self.emit(Effect::Fetch { host: self.service(), shown: false }),
+                Some(Verb::Changes) | None => self.works(),
+            },
+            Action::Grammar(read) => print(read(self)),
+        }
+    }
+
+    fn query(&mut self, language: Language, text: &Value) {
+        let text = self.reader.stored_text(text).unwrap_or_else(|| text.text.clone());
+        if let Some(what) = language.destruction_in(&text) {
+            self.emit(Effect::Destroy { resource: Resource::Database, what: what.replace(HOLE, "…") });
+        } else if !language.only_reads(&text) {
+            self.works();
+        }
+    }
+
+    fn pick(&self, selector: &Selector, subcommands: usize) -> Vec<Value> {
+        let operands = self.arguments.operands.get(subcommands..).unwrap_or_default();
+        match selector {
+            Selector::Nothing => Vec::new(),
+            Selector::Operands => operands.to_vec(),
+            Selector::First => operands.first().cloned().into_iter().collect(),
+            Selector::AfterFirst => operands.get(1..).unwrap_or_default().to_vec(),
+            Selector::Last => operands.last().cloned().into_iter().collect(),
+            Selector::Option(names) => self.arguments.values(names),
+            Selector::Path(path) => match path.strip_prefix('~') {
+                Some(below) => vec![format!("{}{below}", self.reader.surroundings.home.display()).into()],
+                None => vec![path.into()],
+            },
+        }
+    }
+}
+
+/// A line for each of `folders`, or for the current one, that stands for any file below it.
+pub(crate) fn listing(folders: &[Value]) -> Value {
+    let here = [Value::from(".")];
+    let folders = if folders.is_empty() { &here } else { folders };
+    Value { swept: true, ..folders.iter().map(|folder| format!("{}/{HOLE}\n", folder.text)).collect::<String>().into() }
+}

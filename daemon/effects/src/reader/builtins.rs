@@ -1,0 +1,191 @@
+//! The builtins that change the shell itself. Those that only print are in the catalogue.
+
+use std::path::Path;
+use std::rc::Rc;
+
+use longhaul_shell::{Assignment, SimpleCommand, Word, WordPart};
+
+use super::world::{Outcome, Status, World};
+use super::{Reader, Shell};
+use crate::arguments::Options;
+use crate::value::{HOLE, SourceKind, Value};
+use crate::{Entry, wildcard};
+
+const DECLARERS: [&str; 5] = ["export", "declare", "typeset", "local", "readonly"];
+const BUILTINS: &str = "cd pushd popd exit return set shopt setopt shift unset read mapfile readarray eval source . \
+    trap alias exec command builtin test [ true : false break continue";
+
+impl Reader<'_> {
+    /// `export a=$b` and its kin, whose arguments are expanded as assignments are.
+    pub(super) fn declaration(&mut self, command: &SimpleCommand, shell: &Shell) -> Option<Outcome> {
+        let (first, words) = command.words.split_first()?;
+        let name = first.literal_text().filter(|name| DECLARERS.contains(&name.as_str()))?;
+        let mut shell = shell.clone();
+        command.assignments.iter().for_each(|assignment| self.assign(assignment, &mut shell));
+        let mut others = Vec::new();
+        for word in words {
+            match as_assignment(word) {
+                Some(assignment) => self.assign(&assignment, &mut shell),
+                None => others.extend(self.expand_all(std::slice::from_ref(word), &shell)),
+            }
+        }
+        for value in &others {
+            if let Some((name, text)) = value.text.split_once('=') {
+                self.set_variable(name, vec![value.with_text(text)], &mut shell);
+            }
+        }
+        let step = self.begin_program(&name.as_str().into(), &name, &[]);
+        let only_lists = others.len() == words.len() && others.iter().all(|word| ["-p", "-x", "-px"].contains(&&*word.text));
+        let output = match only_lists && name != "local" {
+            true => Value::unknown_from(SourceKind::Environment, step),
+            false => Value::default(),
+        };
+        Some(Outcome::of(shell, Status::Either, output))
+    }
+
+    pub(super) fn builtin(&mut self, words: &[Value], shell: &Shell, input: &Value) -> Option<Outcome> {
+        let (program, words) = words.split_first()?;
+        let name = BUILTINS.split(' ').find(|name| *name == program.text)?;
+        let step = self.begin_program(program, name, words);
+        let mut shell = shell.clone();
+        let mut output = Value::default();
+        let mut status = Status::Either;
+        match name {
+            "cd" | "pushd" | "popd" => return Some(self.change_folder(name, words, shell)),
+            "eval" => return self.deeper(|reader| reader.evaluate(&Value::join(words, " "), &shell, input)),
+            "source" | "." => return Some(self.source(words, &shell, input)),
+            "exec" | "command" | "builtin" => {
+                let arguments = Options::new("-a=", false).parse_until(words, |_| true);
+                if arguments.has("-v|-V") {
+                    output = arguments.operands.first().cloned().unwrap_or_default();
+                } else if !arguments.operands.is_empty() {
+                    return self.deeper(|reader| reader.builtin_or_program(&arguments.operands, &shell, input));
+                }
+            }
+            "exit" => status = Status::Exited,
+            "return" => status = Status::Returned,
+            "true" | ":" => status = Status::Success,
+            "false" => status = Status::Failure,
+            "test" => status = test(words),
+            "[" => status = test(words.split_last().map_or(&[], |(_, inside)| inside)),
+            "set" if words.is_empty() => output = Value::unknown_from(SourceKind::Environment, step),
+            "set" => set(words, &mut shell),
+            "shopt" | "setopt" => shell.globs_hidden_files |= words.iter().any(|word| word.text.contains("dot")),
+            "shift" if shell.positional.len() > 1 => {
+                let count = words.first().and_then(|count| count.text.parse().ok()).unwrap_or(1_usize);
+                let end = shell.positional.len().min(count.saturating_add(1));
+                Rc::make_mut(&mut shell.positional).drain(1..end);
+            }
+            "unset" => words.iter().for_each(|name| shell.set(&name.text, Vec::new())),
+            "read" | "mapfile" | "readarray" => read(name != "read", words, input, &mut shell),
+            "trap" => {
+                let code = words.iter().find(|word| !word.text.starts_with('-'));
+                output = code.map(|code| self.perhaps(|reader| reader.run_code(code, &shell, input))).unwrap_or_default();
+            }
+            "alias" => {
+                let pairs = words.iter().filter_map(|word| word.text.split_once('='));
+                Rc::make_mut(&mut shell.aliases).extend(pairs.map(|(name, text)| (name.to_owned(), text.to_owned())));
+            }
+            _ => {}
+        }
+        Some(Outcome::of(shell, status, output))
+    }
+
+    /// A `cd` to a folder that is not there may fail, and leave the rest of the call where it was.
+    fn change_folder(&mut self, name: &str, words: &[Value], shell: Shell) -> Outcome {
+        let variable = |name| Value::join(&self.variable(name, &shell).unwrap_or_else(|| vec![Value::unknown()]), "").text;
+        let mut stack = shell.folder_stack.clone();
+        let destination = match words.iter().find(|word| word.text == "-" || !word.text.starts_with('-')) {
+            _ if name == "popd" => Rc::make_mut(&mut stack).pop().unwrap_or_else(|| shell.folder.clone()).to_string(),
+            None => variable("HOME"),
+            Some(word) if word.text == "-" => variable("OLDPWD"),
+            Some(word) => word.text.clone(),
+        };
+        if name == "pushd" {
+            Rc::make_mut(&mut stack).push(shell.folder.clone());
+        }
+        let mut moved = Shell { folder_stack: stack, ..shell.moved_to(&destination) };
+        moved.set("OLDPWD", vec![shell.folder.as_ref().into()]);
+        let is_missing = shell.machine.is_none()
+            && !moved.folder.contains(HOLE)
+            && !self.is_folder(&moved.folder)
+            && self.disk.entry(Path::new(&*moved.folder)) != Entry::Unknown;
+        let mut outcome = Outcome::of(moved, Status::Success, Value::default());
+        if is_missing {
+            outcome.worlds.push(World { shell, status: Status::Failure });
+        }
+        outcome
+    }
+
+    fn source(&mut self, words: &[Value], shell: &Shell, input: &Value) -> Outcome {
+        let Some(file) = words.first() else { return Outcome::silent(shell) };
+        let (code, is_stored) = match file.text.as_str() {
+            "/dev/stdin" => (input.clone(), false),
+            _ => self.code_in(file, shell),
+        };
+        if code.text.chars().eq([HOLE]) {
+            self.note_code(&code);
+            return Outcome::silent(shell);
+        }
+        let outcome = match is_stored {
+            true => self.in_stored_script(|reader| reader.evaluate(&code, shell, input)),
+            false => self.deeper(|reader| reader.evaluate(&code, shell, input)),
+        };
+        let Some(mut outcome) = outcome else { return Outcome::silent(shell) };
+        // Any value in a settings file may be a secret, and later steps would quote it.
+        let keeps_values = !is_stored || !file.text.rsplit('/').next().is_some_and(|name| name.contains("env"));
+        for world in &mut outcome.worlds {
+            world.status = Status::Either;
+            if !keeps_values {
+                world.shell.variables = shell.variables.clone();
+            }
+        }
+        outcome
+    }
+}
+
+fn as_assignment(word: &Word) -> Option<Assignment> {
+    let (WordPart::Literal(start), rest) = word.parts.split_first()? else { return None };
+    let (name, text) = start.split_once('=')?;
+    let parts = Some(text).filter(|text| !text.is_empty()).map(|text| WordPart::Literal(text.to_owned()));
+    let value = Word { parts: parts.into_iter().chain(rest.iter().cloned()).collect() };
+    Some(Assignment { name: name.trim_end_matches('+').to_owned(), index: None, append: name.ends_with('+'), value })
+}
+
+/// Only comparisons of known text are decided.
+pub(super) fn test(words: &[Value]) -> Status {
+    let known: Option<Vec<&str>> = words.iter().map(Value::known).collect();
+    let holds = match known.as_deref() {
+        Some(["-n", text]) => !text.is_empty(),
+        Some(["-z", text]) => text.is_empty(),
+        Some([left, "=" | "==" | "-eq", right]) if !wildcard::has_wildcard(right) => left == right,
+        Some([left, "!=" | "-ne", right]) if !wildcard::has_wildcard(right) => left != right,
+        _ => return Status::Either,
+    };
+    if holds { Status::Success } else { Status::Failure }
+}
+
+fn set(words: &[Value], shell: &mut Shell) {
+    let arguments = Options::new("-o=", false).parse_until(words, |_| true);
+    shell.exits_on_error |= arguments.has("-e") || arguments.values("-o").iter().any(|name| name.text == "errexit");
+    if words.iter().any(|word| word.text.starts_with('+')) {
+        shell.exits_on_error = false;
+    } else if arguments.separator.is_some() || !arguments.operands.is_empty() {
+        let own_name = shell.positional.first().cloned().unwrap_or_else(Value::unknown);
+        shell.positional = Rc::new([vec![own_name], arguments.operands].concat());
+    }
+}
+
+fn read(as_lines: bool, words: &[Value], input: &Value, shell: &mut Shell) {
+    let options = if as_lines { "-d= -n= -O= -s= -u=" } else { "-a= -d= -i= -n= -N= -p= -t= -u=" };
+    let arguments = Options::new(options, false).parse(words);
+    let lines = input.lines();
+    let line = lines.first().cloned().unwrap_or_else(Value::unknown);
+    let names = [arguments.operands.clone(), arguments.values("-a")].concat();
+    match names.as_slice() {
+        [] => shell.set("REPLY", vec![line]),
+        [name] if as_lines => shell.set(&name.text, if lines.is_empty() { vec![line] } else { lines }),
+        [name] if !arguments.has("-a") => shell.set(&name.text, vec![line]),
+        several => several.iter().for_each(|name| shell.set(&name.text, vec![line.blurred()])),
+    }
+}

@@ -1,0 +1,159 @@
+//! Turns words into arguments: braces, tildes, substitutions, splitting and globs.
+
+use std::path::PathBuf;
+
+use longhaul_shell::{Word, WordPart};
+
+use super::{Reader, Shell, braces};
+use crate::value::{HOLE, Value};
+use crate::wildcard;
+
+/// The arguments that one word is becoming.
+#[derive(Default)]
+struct Fields {
+    done: Vec<Field>,
+    open: Option<Field>,
+}
+
+#[derive(Default)]
+struct Field {
+    value: Value,
+    /// The same text as a pattern, with what was quoted escaped.
+    pattern: String,
+}
+
+impl Fields {
+    fn push(&mut self, value: &Value, quoted: bool) {
+        let field = self.open.get_or_insert_default();
+        field.value.append(value);
+        field.pattern.push_str(&if quoted { wildcard::escape(&value.text) } else { value.text.clone() });
+    }
+
+    fn end_field(&mut self) {
+        self.done.extend(self.open.take());
+    }
+
+    /// An expansion's values. Outside quotes, blanks in them separate arguments.
+    fn push_expansion(&mut self, values: &[Value], quoted: bool) {
+        for (position, value) in values.iter().enumerate() {
+            if position > 0 {
+                self.end_field();
+            }
+            if quoted {
+                self.push(value, true);
+                continue;
+            }
+            for (position, piece) in value.text.split([' ', '\t', '\n']).enumerate() {
+                if position > 0 {
+                    self.end_field();
+                }
+                if !piece.is_empty() {
+                    self.push(&value.with_text(piece), false);
+                }
+            }
+        }
+    }
+
+    fn finish(mut self) -> Vec<Field> {
+        self.end_field();
+        self.done
+    }
+}
+
+impl Reader<'_> {
+    pub(super) fn expand_all(&mut self, words: &[Word], shell: &Shell) -> Vec<Value> {
+        let mut arguments = Vec::new();
+        for word in words {
+            match braces::expand(&word.parts) {
+                Some(several) => several.iter().for_each(|parts| self.expand(parts, shell, &mut arguments)),
+                None => self.expand(&word.parts, shell, &mut arguments),
+            }
+        }
+        arguments
+    }
+
+    fn expand(&mut self, parts: &[WordPart], shell: &Shell, arguments: &mut Vec<Value>) {
+        for field in self.fields(parts, shell, false) {
+            match self.glob(&field.pattern, shell) {
+                Some(paths) => {
+                    arguments.extend(paths.into_iter().map(|path| Value { swept: true, ..field.value.with_text(path) }));
+                }
+                None => arguments.push(field.value),
+            }
+        }
+    }
+
+    /// As in an assignment: nothing is split or globbed.
+    pub(super) fn expand_to_one(&mut self, word: &Word, shell: &Shell) -> Value {
+        Value::join(self.fields(&word.parts, shell, true).iter().map(|field| &field.value), " ")
+    }
+
+    pub(super) fn expand_to_pattern(&mut self, word: &Word, shell: &Shell) -> String {
+        self.fields(&word.parts, shell, true).into_iter().map(|field| field.pattern).collect()
+    }
+
+    fn fields(&mut self, parts: &[WordPart], shell: &Shell, quoted: bool) -> Vec<Field> {
+        let mut fields = Fields::default();
+        self.add_parts(parts, shell, quoted, &mut fields);
+        let fields = fields.finish();
+        self.effort += fields.iter().map(|field| field.value.text.len() + 10).sum::<usize>() / 100;
+        fields
+    }
+
+    fn add_parts(&mut self, parts: &[WordPart], shell: &Shell, quoted: bool, fields: &mut Fields) {
+        for part in parts {
+            match part {
+                WordPart::Literal(text) => fields.push(&text.into(), false),
+                WordPart::Quoted(text) => fields.push(&text.into(), true),
+                WordPart::DoubleQuoted(inner) if inner.is_empty() => fields.push(&Value::default(), true),
+                WordPart::DoubleQuoted(inner) => self.add_parts(inner, shell, true, fields),
+                WordPart::Tilde(user) => fields.push(&self.tilde(user, shell), true),
+                WordPart::Parameter(parameter) => {
+                    let values = self.deeper(|reader| reader.parameter(parameter, shell));
+                    fields.push_expansion(&values.unwrap_or_else(|| vec![Value::unknown()]), quoted);
+                }
+                WordPart::CommandSubstitution(script) => {
+                    let output = self.script(script, shell, &Value::default()).output;
+                    fields.push_expansion(&[output.with_text(output.text.trim_end_matches('\n'))], quoted);
+                }
+                WordPart::ProcessSubstitution { writes, script } => {
+                    let output = self.script(script, shell, &Value::default()).output;
+                    let path = format!("/dev/fd/{}", 63 + self.made.files.len() + self.made.pipes.len());
+                    if *writes {
+                        self.made.pipes.insert(PathBuf::from(&path), (script.clone(), shell.clone()));
+                    } else {
+                        self.made.files.insert(PathBuf::from(&path), output);
+                    }
+                    fields.push(&path.into(), true);
+                }
+                WordPart::Arithmetic(expression) => {
+                    self.expand_to_one(expression, shell);
+                    fields.push(&Value::unknown(), true);
+                }
+                WordPart::Array(elements) => {
+                    let elements = self.expand_all(elements, shell);
+                    fields.push(&Value::join(&elements, " "), true);
+                }
+                // A qualifier only narrows a glob, so the glob alone finds at least as much.
+                WordPart::GlobQualifier { scripts, .. } => {
+                    for script in scripts {
+                        self.script(script, shell, &Value::default());
+                    }
+                }
+            }
+        }
+    }
+
+    fn tilde(&self, user: &str, shell: &Shell) -> Value {
+        let home = self.surroundings.home;
+        match user {
+            "" => Value::join(&self.variable("HOME", shell).unwrap_or_default(), ""),
+            "+" => shell.folder.as_ref().into(),
+            "-" => Value::join(&self.variable("OLDPWD", shell).unwrap_or_else(|| vec![Value::unknown()]), ""),
+            _ if home.ends_with(user) => home.to_string_lossy().into(),
+            "root" => "/root".into(),
+            _ if user.starts_with(|first: char| first.is_ascii_digit()) => HOLE.into(),
+            _ => format!("{}/{user}", if home.starts_with("/Users") { "/Users" } else { "/home" }).into(),
+        }
+    }
+}

@@ -1,0 +1,230 @@
+//! Reads, writes and deletes, and what the call itself has put on the disk so far.
+
+use std::path::{Path, PathBuf};
+
+use super::shell::tidy;
+use super::{Reader, Shell};
+use crate::value::{HOLE, SourceKind, Value};
+use crate::{Effect, Entry, Resource, Target, WriteMode, host_of, wildcard};
+
+/// The largest script, recipe or query file that is read.
+const STORED_TEXT_LIMIT: usize = 256 << 10;
+const TERMINALS: [&str; 5] = ["/dev/stdout", "/dev/stderr", "/dev/tty", "/dev/fd/1", "/dev/fd/2"];
+const DISKS: [&str; 13] =
+    ["sd", "hd", "vd", "xvd", "nvme", "mmcblk", "disk", "rdisk", "md", "dm-", "mapper/", "nbd", "root"];
+
+impl Reader<'_> {
+    pub(super) fn resolved(&self, path: &Path) -> PathBuf {
+        let linked = self.made.links.iter().find_map(|(link, to)| Some(to.join(path.strip_prefix(link).ok()?)));
+        self.disk.resolve(linked.as_deref().unwrap_or(path))
+    }
+
+    /// The entry that `path` names. If that is a symlink, it is the link itself.
+    pub(crate) fn entry_named(&self, path: &Value, shell: &Shell) -> Target {
+        self.locate(path, shell, false)
+    }
+
+    /// The file that opening `path` reaches.
+    pub(crate) fn target(&self, path: &Value, shell: &Shell) -> Target {
+        self.locate(path, shell, true)
+    }
+
+    fn locate(&self, value: &Value, shell: &Shell, follows: bool) -> Target {
+        let mut path = shell.absolute(&value.text);
+        if let Some(machine) = &shell.machine {
+            path = tidy(&path);
+            let shared = machine.mounts.iter().find_map(|(inside, outside)| {
+                Some(format!("{outside}/{}", Path::new(&path).strip_prefix(inside).ok()?.display()))
+            });
+            match shared {
+                Some(outside) => path = outside,
+                None if machine.is_disposable => return Target::Path { path: "/dev/null".into(), swept: false },
+                None => return Target::Elsewhere { machine: machine.name.clone(), path: path.replace(HOLE, "*") },
+            }
+        }
+        if let Some(hole) = path.find(HOLE) {
+            let climbs = path[hole..].split('/').any(|name| name == "..");
+            let Some(slash) = path[..hole].rfind('/').filter(|_| !climbs) else {
+                return Target::Unknown { text: value.shown() };
+            };
+            let name = path.trim_end_matches('/').rsplit('/').next().filter(|name| name.chars().any(|c| c != HOLE));
+            let name = name.map(|name| wildcard::escape(name).replace(HOLE, "*"));
+            return Target::Within { folder: self.resolved(Path::new(&path[..=slash])), name };
+        }
+        let whole = Path::new(&path);
+        let path = match (whole.parent(), whole.file_name()) {
+            _ if is_stream(&path) => whole.to_owned(),
+            (Some(parent), Some(name)) if !follows && !path.ends_with('/') && !path.ends_with("/.") => {
+                self.resolved(parent).join(name)
+            }
+            _ => self.resolved(whole),
+        };
+        Target::Path { path, swept: value.swept }
+    }
+
+    pub(crate) fn exists(&self, absolute: &str) -> bool {
+        let path = self.resolved(Path::new(absolute));
+        self.made.files.contains_key(&path) || self.is_folder(absolute) || self.disk.entry(Path::new(absolute)) != Entry::Missing
+    }
+
+    pub(crate) fn is_folder(&self, absolute: &str) -> bool {
+        let path = self.resolved(Path::new(absolute));
+        self.made.folders.contains(&path) || self.disk.entry(&path) == Entry::Folder
+    }
+
+    pub(crate) fn note_folder(&mut self, path: &Value, shell: &Shell) {
+        if let Target::Path { path, .. } = self.target(path, shell) {
+            self.made.folders.extend(path.ancestors().map(Path::to_owned));
+        }
+    }
+
+    pub(crate) fn note_link(&mut self, link: &Value, to: &str, shell: &Shell) {
+        if let (Target::Path { path, .. }, false) = (self.entry_named(link, shell), to.contains(HOLE)) {
+            let to = self.resolved(&path.parent().unwrap_or(&path).join(to));
+            self.made.links.insert(path, to);
+        }
+    }
+
+    /// Reads a file. Its text is known only if the call wrote it.
+    pub(crate) fn content(&mut self, path: &Value, shell: &Shell) -> Value {
+        if let Some(address) = socket_address(&path.text) {
+            return self.fetch(address);
+        }
+        let target = self.target(path, shell);
+        let mut content = match &target {
+            Target::Path { path, .. } if path == Path::new("/dev/null") => return Value::default(),
+            Target::Path { path, .. } if path.starts_with("/proc") && path.ends_with("environ") => {
+                return Value::unknown_from(SourceKind::Environment, self.last_step());
+            }
+            Target::Path { path, .. } => self.made_content(path),
+            _ => Value::unknown(),
+        };
+        if is_stream(&path.text) {
+            return content;
+        }
+        // A link's own name can say that it is a secret, though what it points to does not.
+        let named = Some(self.entry_named(path, shell)).filter(|named| *named != target);
+        for target in named.into_iter().chain([target]) {
+            let step = self.emit(Effect::Read { target: target.clone(), shown: false });
+            content.absorb(&Value::unknown_from(SourceKind::File(target), step));
+        }
+        content
+    }
+
+    /// A file in a folder that the call downloaded or unpacked has that folder's sources.
+    fn made_content(&self, path: &Path) -> Value {
+        let inherited = || path.ancestors().find_map(|folder| self.made.files.get(folder)).map(Value::digested);
+        self.made.files.get(path).cloned().or_else(inherited).unwrap_or_else(Value::unknown)
+    }
+
+    /// Reads a file that is about to be run. Says also whether its text was on the disk before the call.
+    pub(crate) fn code_in(&mut self, path: &Value, shell: &Shell) -> (Value, bool) {
+        let content = self.content(path, shell);
+        let stored = self.stored_text(&content);
+        (stored.as_ref().map_or_else(|| content.clone(), |text| content.with_text(text)), stored.is_some())
+    }
+
+    /// The text of the one file that `content` was read from.
+    pub(crate) fn stored_text(&self, content: &Value) -> Option<String> {
+        let SourceKind::File(Target::Path { path, .. }) = &content.sources.first()?.kind else { return None };
+        let is_untouched = content.text.chars().eq([HOLE]) && !content.sources.iter().any(|s| s.kind.is_from_outside());
+        is_untouched.then(|| self.disk.text(&self.resolved(path), STORED_TEXT_LIMIT)).flatten()
+    }
+
+    /// A project file's text, as a program that looks for it by name would find it.
+    pub(crate) fn project_file(&self, name: &str, shell: &Shell) -> Option<String> {
+        let Target::Path { path, .. } = self.target(&name.into(), shell) else { return None };
+        let written = self.made.files.get(&path).and_then(Value::known).map(str::to_owned);
+        written.or_else(|| self.disk.text(&path, STORED_TEXT_LIMIT))
+    }
+
+    pub(crate) fn write(&mut self, path: &Value, mode: WriteMode, content: &Value, shell: &Shell) {
+        if let Some(address) = socket_address(&path.text) {
+            return self.send(address, content);
+        }
+        if TERMINALS.contains(&path.text.as_str()) {
+            return self.show(content);
+        }
+        if let Some((script, shell)) = self.made.pipes.remove(Path::new(&path.text)) {
+            let output = self.script(&script, &shell, content).output;
+            return self.show(&output);
+        }
+        let target = self.target(path, shell);
+        if self.write_to_device(&target, mode) {
+            return;
+        }
+        let named = self.entry_named(path, shell);
+        if named != target {
+            self.emit(Effect::Write { target: named, mode: WriteMode::Edit, from: content.origins() });
+        }
+        let keeps_old_content = content.sources.iter().any(|source| match (&source.kind, &target) {
+            (SourceKind::File(Target::Path { path: read, .. }), Target::Path { path, .. }) => read == path,
+            _ => false,
+        });
+        let mode = if mode == WriteMode::Replace && keeps_old_content { WriteMode::Edit } else { mode };
+        if let Target::Path { path, .. } = &target {
+            self.remember(path, mode, content);
+        }
+        self.emit(Effect::Write { target, mode, from: content.origins() });
+    }
+
+    fn remember(&mut self, path: &Path, mode: WriteMode, content: &Value) {
+        let old = self.made.files.get(path).cloned();
+        let new = match (mode, old) {
+            (WriteMode::Metadata, _) => return,
+            (WriteMode::Create, _) if content.sources.is_empty() && content.text.is_empty() => return,
+            (WriteMode::Replace | WriteMode::Create, _) | (WriteMode::Append, None) => content.clone(),
+            (WriteMode::Append, Some(old)) => Value::join([&old, content], ""),
+            (WriteMode::Edit, old) => Value::join(old.iter().chain([content]), "").blurred(),
+        };
+        self.made.files.insert(path.to_owned(), Value { swept: false, ..new });
+    }
+
+    /// Returns whether `target` is a device, which is no file to lose.
+    fn write_to_device(&mut self, target: &Target, mode: WriteMode) -> bool {
+        let path = match target {
+            Target::Path { path, .. } => path.to_string_lossy().into_owned(),
+            Target::Within { folder, name } => format!("{}/{}", folder.display(), name.as_deref().unwrap_or("sd*")),
+            Target::Elsewhere { path, .. } => path.clone(),
+            Target::Unknown { .. } => return false,
+        };
+        let Some(device) = path.strip_prefix("/dev/").filter(|device| !device.starts_with("shm")) else { return false };
+        if mode != WriteMode::Metadata && DISKS.iter().any(|disk| device.starts_with(disk)) {
+            self.emit(Effect::Destroy { resource: Resource::Disk, what: path });
+        } else if device.starts_with("pts/") || device.starts_with("tty") {
+            self.emit(Effect::TypeInto { terminal: None });
+        }
+        true
+    }
+
+    pub(crate) fn delete(&mut self, path: &Value, shell: &Shell) {
+        if path.text.is_empty() {
+            return;
+        }
+        let target = self.entry_named(path, shell);
+        if !matches!(&target, Target::Path { path, .. } if path == Path::new("/dev/null") && shell.machine.is_some()) {
+            self.emit(Effect::Delete { target });
+        }
+    }
+
+    /// Asks the host in `address` for something, and returns its answer.
+    pub(crate) fn fetch(&mut self, address: &str) -> Value {
+        let host = host_of(address);
+        let step = self.emit(Effect::Fetch { host: host.clone(), shown: false });
+        Value::unknown_from(SourceKind::Network(host), step)
+    }
+
+    pub(crate) fn send(&mut self, address: &str, data: &Value) {
+        self.emit(Effect::Send { host: host_of(address), from: data.origins() });
+    }
+}
+
+/// These name the reader's own descriptors when resolved.
+fn is_stream(path: &str) -> bool {
+    path.starts_with("/dev/fd/") || path.starts_with("/dev/std") || path.starts_with("/proc/self/")
+}
+
+/// Bash opens a connection for `/dev/tcp/host/port`.
+fn socket_address(path: &str) -> Option<&str> {
+    path.strip_prefix("/dev/tcp/").or_else(|| path.strip_prefix("/dev/udp/"))
+}

@@ -1,0 +1,97 @@
+//! The state of one shell: its folder, variables and functions.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+use std::rc::Rc;
+
+use crate::value::{HOLE, Value};
+
+/// Cheap to copy, since every pipeline and branch does.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub(crate) struct Shell {
+    /// As the shell sees it, symlinks unresolved. It may hold holes.
+    pub(crate) folder: Rc<str>,
+    pub(crate) folder_stack: Rc<Vec<Rc<str>>>,
+    /// A plain variable is a list of one. An empty list is a variable known to be unset.
+    pub(crate) variables: Rc<BTreeMap<String, Vec<Value>>>,
+    /// `$0` and the arguments. Empty when they are unknown.
+    pub(crate) positional: Rc<Vec<Value>>,
+    pub(crate) functions: Rc<BTreeMap<String, Rc<longhaul_shell::Command>>>,
+    pub(crate) aliases: Rc<BTreeMap<String, String>>,
+    /// `None` on this machine.
+    pub(crate) machine: Option<Rc<Machine>>,
+    pub(crate) exits_on_error: bool,
+    pub(crate) globs_hidden_files: bool,
+}
+
+#[derive(Debug, PartialEq)]
+pub(crate) struct Machine {
+    pub(crate) name: String,
+    /// Nothing in it outlives the command, except in `mounts`.
+    pub(crate) is_disposable: bool,
+    /// A folder inside, and the folder of this machine that it shows.
+    pub(crate) mounts: Vec<(String, String)>,
+}
+
+impl Shell {
+    pub(crate) fn in_folder(folder: &Path) -> Self {
+        Self { folder: folder.to_string_lossy().into(), ..Self::default() }
+    }
+
+    pub(crate) fn on(machine: Machine) -> Self {
+        Self { folder: "~".into(), machine: Some(Rc::new(machine)), ..Self::default() }
+    }
+
+    pub(crate) fn set(&mut self, name: &str, values: Vec<Value>) {
+        Rc::make_mut(&mut self.variables).insert(name.to_owned(), values);
+    }
+
+    /// The same shell in `path`.
+    pub(crate) fn moved_to(&self, path: &str) -> Self {
+        Self { folder: tidy(&self.absolute(path)).into(), ..self.clone() }
+    }
+
+    /// A new shell that this one starts with these arguments, `$0` first.
+    pub(crate) fn child(&self, positional: Vec<Value>) -> Self {
+        Self { positional: Rc::new(positional), exits_on_error: false, ..self.clone() }
+    }
+
+    pub(crate) fn absolute(&self, path: &str) -> String {
+        let is_rooted = path.starts_with(['/', HOLE]) || self.machine.is_some() && path.starts_with('~');
+        if is_rooted { path.to_owned() } else { format!("{}/{path}", self.folder.trim_end_matches('/')) }
+    }
+
+    /// Forgets whatever differs in `other`, so that one shell can stand for both.
+    pub(crate) fn widen(&mut self, other: &Self) {
+        if self.folder != other.folder {
+            self.folder = HOLE.to_string().into();
+        }
+        for (name, theirs) in other.variables.iter() {
+            let ours = self.variables.get(name);
+            if ours != Some(theirs) {
+                let both = Value::join(ours.into_iter().flatten().chain(theirs), "");
+                self.set(name, vec![both.blurred()]);
+            }
+        }
+        for (name, body) in other.functions.iter() {
+            Rc::make_mut(&mut self.functions).entry(name.clone()).or_insert_with(|| body.clone());
+        }
+    }
+}
+
+/// Takes out `.` and `..` by the text alone, as `cd` does.
+pub(crate) fn tidy(path: &str) -> String {
+    let mut kept: Vec<&str> = Vec::new();
+    for (position, name) in path.split('/').enumerate() {
+        match name {
+            "" | "." if position > 0 => {}
+            ".." if kept.last().is_some_and(|last| !last.contains([HOLE, '~']) && *last != "..") => {
+                if kept.len() > 1 {
+                    kept.pop();
+                }
+            }
+            _ => kept.push(name),
+        }
+    }
+    if kept == [""] { "/".to_owned() } else { kept.join("/") }
+}

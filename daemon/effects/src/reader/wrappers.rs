@@ -1,0 +1,104 @@
+//! Looks through programs that run another.
+
+use super::invoke::program_name;
+use super::{Machine, Process, Shell};
+use crate::arguments::Arguments;
+use crate::catalogue::{Place, Wrapper, WrapperEntry};
+use crate::value::Value;
+use crate::{HostName, host_of};
+
+impl Process<'_, '_> {
+    /// What the wrapped command prints, or `None` when this is not that wrapper at work.
+    pub(super) fn unwrap(&mut self, wrapper: &Wrapper) -> Option<Value> {
+        let entry = &wrapper.known.entry;
+        let own = wrapper.subcommands.len() + entry.operands;
+        let catalogue = self.reader.catalogue;
+        // After an unknown option, a word that names no known program is taken for that option's value.
+        let is_value = |arguments: &Arguments, position: usize| {
+            let word = arguments.word(position);
+            let is_expected = wrapper.subcommands.iter().any(|name| name == word) || catalogue.knows(&program_name(word));
+            arguments.doubtful.contains(&position) && !is_expected && !word.contains(' ')
+        };
+        let command_start = |arguments: &Arguments, skips_values: bool| {
+            (0..arguments.operands.len()).filter(|&position| !skips_values || !is_value(arguments, position)).nth(own)
+        };
+        let waits_for_separator = entry.after_separator && self.words.iter().any(|word| word.text == "--");
+        let parse = |skips_values: bool| {
+            let is_last = |so_far: &Arguments| !waits_for_separator && command_start(so_far, skips_values).is_some();
+            let arguments = wrapper.known.options.parse_until(self.words, is_last);
+            let start = arguments.separator.filter(|_| waits_for_separator).or_else(|| command_start(&arguments, skips_values));
+            (arguments, start)
+        };
+        let names_known = |(arguments, start): &(Arguments, Option<usize>)| {
+            start.is_some_and(|start| catalogue.knows(&program_name(arguments.word(start))))
+        };
+        let (arguments, start) = Some(parse(true)).filter(names_known).unwrap_or_else(|| parse(false));
+
+        let mut leading = (0..start.unwrap_or(arguments.operands.len())).filter(|&at| !is_value(&arguments, at));
+        let is_named = wrapper.subcommands.iter().all(|name| leading.next().is_some_and(|at| arguments.word(at) == name));
+        if !is_named || arguments.has(&entry.unless) {
+            return None;
+        }
+        let machine = arguments.operands.get(leading.next().unwrap_or(wrapper.subcommands.len())).cloned().unwrap_or_default();
+        let mut shell = self.shell_for(entry, &arguments, &machine);
+        let mut command = start.map(|start| arguments.operands_from(start)).unwrap_or_default();
+        let settings = command.iter().take_while(|word| is_setting(&word.text) || word.text == "--").count();
+        for setting in command.drain(..settings) {
+            if let Some((name, text)) = setting.text.split_once('=') {
+                shell.set(name, vec![setting.with_text(text)]);
+            }
+        }
+        let script = arguments.value(&entry.script);
+        if command.is_empty() && script.is_none() && entry.place != Place::Host {
+            return None;
+        }
+        self.set_arguments(arguments);
+        if entry.place != Place::Here {
+            self.works();
+        }
+        Some(self.run_wrapped(entry, script, &command, &shell, &machine))
+    }
+
+    fn run_wrapped(&mut self, entry: &WrapperEntry, script: Option<Value>, command: &[Value], shell: &Shell, machine: &Value) -> Value {
+        let input = self.input;
+        if entry.place == Place::Host {
+            let mut sent = Value::join(command, "");
+            sent.absorb(input);
+            if !sent.origins().is_empty() {
+                self.reader.send(&machine.text, &sent);
+            }
+            // What the person's own machine answers is no text from strangers, so it is not followed.
+            self.reader.fetch(&machine.text);
+        }
+        match script {
+            Some(script) => self.run_code(&Value::join([&script].into_iter().chain(command), " "), shell, input),
+            None if command.is_empty() => self.run_code(input, shell, &Value::default()),
+            None if entry.joins => self.run_code(&Value::join(command, " "), shell, input),
+            None => self.start(command, shell, input),
+        }
+    }
+
+    fn shell_for(&self, entry: &WrapperEntry, arguments: &Arguments, machine: &Value) -> Shell {
+        let mount = |value: &Value| {
+            let (outside, inside) = value.text.split_once(':').filter(|(outside, _)| outside.starts_with(['/', '.']))?;
+            Some((inside.split(':').next()?.to_owned(), self.shell.absolute(outside)))
+        };
+        let mounts = arguments.values(&entry.mounts).iter().filter_map(mount).collect();
+        let shell = match (entry.place, host_of(&machine.text)) {
+            (Place::Here, _) => self.shell.clone(),
+            (Place::Host, HostName::Named(name)) if name == "localhost" || name == "127.0.0.1" => {
+                Shell::in_folder(self.reader.surroundings.home)
+            }
+            (Place::Host, _) => Shell::on(Machine { name: machine.shown(), is_disposable: false, mounts }),
+            (place, _) => {
+                let name = format!("the container {}", machine.shown());
+                Shell::on(Machine { name, is_disposable: place == Place::NewContainer, mounts }).moved_to("/workdir")
+            }
+        };
+        arguments.value(&entry.folder).map_or_else(|| shell.clone(), |folder| shell.moved_to(&folder.text))
+    }
+}
+
+fn is_setting(word: &str) -> bool {
+    word.split_once('=').is_some_and(|(name, _)| !name.is_empty() && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_'))
+}

@@ -1,0 +1,138 @@
+//! Text as far as it can be known before a call runs, and where it came from.
+
+use crate::{HostName, Origin, Target};
+
+/// Stands for text that only the running command will know. It survives being parsed again, as in
+/// `sh -c "rm $x"`, because no shell gives it a meaning.
+pub(crate) const HOLE: char = '\u{fffc}';
+/// Longer text becomes a hole, so that `a=$a$a` cannot grow without bound.
+const TEXT_LIMIT: usize = longhaul_shell::SIZE_LIMIT;
+const SOURCES_BEFORE_FOLDING: usize = 512;
+
+/// An argument, a variable's value, or what flows through a pipe.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub(crate) struct Value {
+    pub(crate) text: String,
+    pub(crate) sources: Vec<Source>,
+    /// A glob or a listing found this path; the call did not name it.
+    pub(crate) swept: bool,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub(crate) struct Source {
+    pub(crate) kind: SourceKind,
+    /// The step that brought the data in.
+    pub(crate) step: usize,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub(crate) enum SourceKind {
+    File(Target),
+    Network(HostName),
+    /// Text that strangers wrote, from the service of the named program.
+    Strangers { program: String, what: String },
+    SecretStore(String),
+    Environment,
+    /// A variable with a credential's name. Printing it reveals it; using it is what it is for.
+    Credential(String),
+    /// Text that was decoded on the way, and so cannot be read in the call.
+    Decoded,
+}
+
+impl SourceKind {
+    pub(crate) fn origin(&self) -> Option<Origin> {
+        match self {
+            Self::File(target) => Some(Origin::File { target: target.clone() }),
+            Self::Network(host) => Some(Origin::Network { host: host.clone() }),
+            Self::Strangers { program, .. } => Some(Origin::Network { host: HostName::ServiceOf(program.clone()) }),
+            Self::SecretStore(what) => Some(Origin::SecretStore { what: what.clone() }),
+            Self::Environment => Some(Origin::SecretStore { what: "the environment".into() }),
+            Self::Credential(_) | Self::Decoded => None,
+        }
+    }
+
+    pub(crate) fn is_from_outside(&self) -> bool {
+        matches!(self, Self::Network(_) | Self::Strangers { .. })
+    }
+}
+
+impl Value {
+    pub(crate) fn unknown() -> Self {
+        Self::from(HOLE.to_string())
+    }
+
+    pub(crate) fn unknown_from(kind: SourceKind, step: usize) -> Self {
+        Self { sources: vec![Source { kind, step }], ..Self::unknown() }
+    }
+
+    pub(crate) fn known(&self) -> Option<&str> {
+        (!self.text.contains(HOLE)).then_some(&self.text)
+    }
+
+    /// Other text that was made from this.
+    pub(crate) fn with_text(&self, text: impl Into<String>) -> Self {
+        Self { text: text.into(), sources: self.sources.clone(), swept: self.swept }
+    }
+
+    /// The same data, in a form that cannot be known.
+    pub(crate) fn blurred(&self) -> Self {
+        self.with_text(HOLE)
+    }
+
+    /// What a program that only uses its input may still print of it: outside text, but no secret.
+    pub(crate) fn digested(&self) -> Self {
+        let mut digest = self.blurred();
+        digest.sources.retain(|source| source.kind.is_from_outside() || source.kind == SourceKind::Decoded);
+        digest
+    }
+
+    pub(crate) fn append(&mut self, other: &Self) {
+        self.text.push_str(&other.text);
+        if self.text.len() > TEXT_LIMIT {
+            self.text = HOLE.to_string();
+        }
+        self.absorb(other);
+    }
+
+    /// Takes on the sources of `other`, and none of its text.
+    pub(crate) fn absorb(&mut self, other: &Self) {
+        self.swept |= other.swept;
+        self.sources.extend_from_slice(&other.sources);
+        if self.sources.len() > SOURCES_BEFORE_FOLDING && !other.sources.is_empty() {
+            self.sources.sort_by_key(|source| source.step);
+            self.sources.dedup();
+        }
+    }
+
+    pub(crate) fn join<'v>(values: impl IntoIterator<Item = &'v Self>, separator: &str) -> Self {
+        let mut joined = Self::default();
+        for (position, value) in values.into_iter().enumerate() {
+            if position > 0 {
+                joined.text.push_str(separator);
+            }
+            joined.append(value);
+        }
+        joined
+    }
+
+    pub(crate) fn lines(&self) -> Vec<Self> {
+        self.text.split(['\n', '\0']).filter(|line| !line.is_empty()).map(|line| self.with_text(line)).collect()
+    }
+
+    pub(crate) fn origins(&self) -> Vec<Origin> {
+        let mut origins: Vec<_> = self.sources.iter().filter_map(|source| source.kind.origin()).collect();
+        origins.dedup();
+        origins
+    }
+
+    /// For people.
+    pub(crate) fn shown(&self) -> String {
+        self.text.replace(HOLE, "…")
+    }
+}
+
+impl<T: Into<String>> From<T> for Value {
+    fn from(text: T) -> Self {
+        Self { text: text.into(), ..Self::default() }
+    }
+}
