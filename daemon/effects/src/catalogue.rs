@@ -10,7 +10,7 @@ use std::sync::{Arc, LazyLock};
 pub(crate) use action::{Action, Selector};
 pub(crate) use condition::Condition;
 use serde::Deserialize;
-pub(crate) use verbs::{Verb, first_verb, verb_of};
+pub(crate) use verbs::{Verb, first_verb};
 
 use crate::arguments::Options;
 

@@ -49,6 +49,8 @@ pub(crate) struct Reader<'a> {
     made: Made,
     /// The branch that a work tree has been switched to by an earlier part of the call.
     pub(crate) branches: BTreeMap<PathBuf, Option<String>>,
+    /// The addresses of the git remotes that an earlier part of the call has added.
+    pub(crate) remotes: BTreeMap<String, String>,
     effort: usize,
     depth: usize,
     /// How many files of the project's own deep the reader is: scripts, recipes, package scripts.
@@ -62,6 +64,7 @@ struct Made {
     files: BTreeMap<PathBuf, Value>,
     folders: BTreeSet<PathBuf>,
     links: BTreeMap<PathBuf, PathBuf>,
+    temporary_names: usize,
     /// The readers of `>(...)`, by the path that stands for them.
     pipes: BTreeMap<PathBuf, (longhaul_shell::Script, Shell)>,
 }
@@ -76,6 +79,7 @@ impl<'a> Reader<'a> {
             command: Arc::default(),
             made: Made::default(),
             branches: BTreeMap::new(),
+            remotes: BTreeMap::new(),
             effort: 0,
             depth: 0,
             stored_depth: 0,
@@ -118,6 +122,16 @@ impl<'a> Reader<'a> {
             self.steps.push(Step { effect, command, tried_until: usize::MAX, succeeded_until: 0 });
         }
         self.last_step()
+    }
+
+    pub(crate) fn knows(&self, program: &str) -> bool {
+        self.catalogue.knows(program)
+    }
+
+    /// A number that no earlier temporary file of the call has in its name.
+    pub(crate) fn temporary_names(&mut self) -> usize {
+        self.made.temporary_names += 1;
+        self.made.temporary_names
     }
 
     pub(crate) fn last_step(&self) -> usize {

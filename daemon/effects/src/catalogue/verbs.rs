@@ -40,7 +40,7 @@ pub(crate) fn first_verb(arguments: &Arguments) -> Option<Verb> {
     Some(if may_be_no_verb { verbs.find(|(_, doubtful)| !doubtful).map_or(first, |(verb, _)| verb) } else { first })
 }
 
-pub(crate) fn verb_of(word: &str) -> Option<Verb> {
+fn verb_of(word: &str) -> Option<Verb> {
     let Verbs { looks, changes, deploys, destroys } = &*VERBS;
     // Harmless changes come first, so that `delete-tags` is no `delete-*`.
     [(changes, Verb::Changes), (destroys, Verb::Destroys), (looks, Verb::Looks), (deploys, Verb::Deploys)]

@@ -1,0 +1,68 @@
+//! The programs whose grammar is more than the catalogue can say. An entry names one as `grammar NAME`.
+
+mod archives;
+mod copy;
+mod find;
+mod git;
+mod guard;
+mod http;
+mod interpreters;
+mod make;
+mod packages;
+mod printing;
+mod repeaters;
+mod search;
+mod sockets;
+mod streams;
+mod terminals;
+
+pub(crate) use interpreters::run_file;
+
+use crate::reader::Process;
+use crate::value::Value;
+
+/// Notes a program's effects, and returns what it prints.
+pub(crate) type Grammar = fn(&mut Process) -> Value;
+
+pub(crate) fn grammar_named(name: &str) -> Option<Grammar> {
+    Some(match name {
+        "agent" => guard::agent,
+        "awk" => streams::awk,
+        "copy" => copy::copy,
+        "curl" => http::curl,
+        "dd" => copy::dd,
+        "echo" => printing::echo,
+        "fd" => find::fd,
+        "find" => find::find,
+        "git" => git::git,
+        "grep" => search::grep,
+        "httpie" => http::httpie,
+        "interpreter" => interpreters::other,
+        "kill" => guard::kill,
+        "link" => copy::link,
+        "make" => make::make,
+        "mkdir" => copy::make_folders,
+        "mktemp" => printing::mktemp,
+        "move" => copy::move_files,
+        "netcat" => sockets::netcat,
+        "node" => interpreters::node,
+        "package-script" => packages::script,
+        "parallel" => repeaters::parallel,
+        "path" => printing::path,
+        "printenv" => printing::printenv,
+        "printf" => printing::printf,
+        "python" => interpreters::python,
+        "screen" => terminals::screen,
+        "sed" => streams::sed,
+        "shell" => interpreters::shell,
+        "socat" => sockets::socat,
+        "sync" => copy::sync,
+        "tar" => archives::tar,
+        "tmux" => terminals::tmux,
+        "typing" => terminals::typing,
+        "unzip" => archives::unzip,
+        "wget" => http::wget,
+        "xargs" => repeaters::xargs,
+        _ => return None,
+    })
+}

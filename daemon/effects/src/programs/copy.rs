@@ -1,0 +1,154 @@
+//! Programs that copy, move and link files.
+
+use crate::address::remote_path;
+use crate::reader::{Machine, Process, Shell};
+use crate::value::{HOLE, Value};
+use crate::{Effect, WriteMode};
+
+/// How many files of a copied folder are compared with what is already at the destination.
+const MERGE_LIMIT: usize = 200;
+
+/// Each source, with the path that it gets.
+fn pairs(process: &Process) -> Vec<(Value, Value)> {
+    let mut sources = process.arguments.operands.clone();
+    let folder = process.arguments.value("--target-directory");
+    let is_folder = folder.is_some() || sources.len() > 2;
+    let destination = folder.or_else(|| if sources.len() > 1 { sources.pop() } else { None });
+    let Some(destination) = destination.or_else(|| (process.name == "ln").then(|| ".".into())) else { return Vec::new() };
+    let goes_inside = !process.arguments.has("--no-target-directory") && (is_folder || process.is_folder(&destination));
+    let place = |source: &Value| {
+        let name = source.text.trim_end_matches('/').rsplit(['/', ':']).next().unwrap_or_default();
+        let only_content = process.name == "rsync" && source.text.ends_with('/') || name == "." || name == "..";
+        match goes_inside && !only_content {
+            true => Value { swept: source.swept, ..format!("{}/{name}", destination.text.trim_end_matches('/')).into() },
+            false => destination.clone(),
+        }
+    };
+    sources.iter().map(|source| (source.clone(), place(source))).collect()
+}
+
+fn mode_of(process: &Process) -> WriteMode {
+    let keeps = process.arguments.has("--no-clobber|--backup|--interactive|--ignore-existing");
+    if keeps { WriteMode::Create } else { WriteMode::Replace }
+}
+
+pub(super) fn copy(process: &mut Process) -> Value {
+    for (source, destination) in pairs(process) {
+        copy_one(process, &source, &destination, &mut MERGE_LIMIT.clone());
+    }
+    Value::default()
+}
+
+/// A folder is merged into one that exists, so only the files that both have are replaced.
+fn copy_one(process: &mut Process, source: &Value, destination: &Value, allowance: &mut usize) {
+    let content = process.content(source);
+    if !process.is_folder(source) && !process.is_folder(destination) {
+        return process.write(destination, mode_of(process), &content);
+    }
+    let (from, to) = (process.shell.absolute(&source.text), process.shell.absolute(&destination.text));
+    let existing = process.reader.names_in(&to).unwrap_or_default();
+    process.write(destination, WriteMode::Create, &content);
+    process.reader.note_folder(destination, &process.shell);
+    for name in process.reader.names_in(&from).unwrap_or_default() {
+        if *allowance > 0 && existing.binary_search(&name).is_ok() {
+            *allowance -= 1;
+            let below = |folder: &str| Value { swept: true, ..format!("{}/{name}", folder.trim_end_matches('/')).into() };
+            copy_one(process, &below(&from), &below(&to), allowance);
+        }
+    }
+}
+
+pub(super) fn move_files(process: &mut Process) -> Value {
+    for (source, destination) in pairs(process) {
+        let content = process.content(&source);
+        let target = process.reader.entry_named(&source, &process.shell);
+        let to = process.reader.entry_named(&destination, &process.shell);
+        let is_folder = process.is_folder(&source);
+        process.emit(if destination.text == "/dev/null" { Effect::Delete { target } } else { Effect::MoveAway { target, to } });
+        process.write(&destination, if is_folder { WriteMode::Create } else { mode_of(process) }, &content);
+        if is_folder {
+            process.reader.note_folder(&destination, &process.shell);
+        }
+    }
+    Value::default()
+}
+
+pub(super) fn link(process: &mut Process) -> Value {
+    for (source, link) in pairs(process) {
+        let target = process.reader.entry_named(&link, &process.shell);
+        let mode = if process.arguments.has("--force") { mode_of(process) } else { WriteMode::Create };
+        process.emit(Effect::Write { target, mode, from: Vec::new() });
+        let is_symbolic = process.arguments.has("--symbolic") && !process.arguments.has("--relative");
+        let to = if is_symbolic { source.text.clone() } else { process.shell.absolute(&source.text) };
+        if !process.arguments.has("--symbolic") {
+            // Later writes through a hard link change the file under its first name too, unseen.
+            process.write(&source, WriteMode::Metadata, &Value::default());
+        }
+        process.reader.note_link(&link, &to, &process.shell);
+    }
+    Value::default()
+}
+
+pub(super) fn make_folders(process: &mut Process) -> Value {
+    for folder in process.arguments.operands.clone() {
+        process.write(&folder, WriteMode::Create, &Value::default());
+        process.reader.note_folder(&folder, &process.shell);
+    }
+    Value::default()
+}
+
+/// `rsync` and `scp`, either end of which may be another machine.
+pub(super) fn sync(process: &mut Process) -> Value {
+    let deletes = process.arguments.options.iter().any(|(name, _)| name.starts_with("--del"));
+    for (source, destination) in pairs(process) {
+        match (remote_path(&source.text), remote_path(&destination.text)) {
+            (_, Some((machine, path))) => {
+                let content = if remote_path(&source.text).is_some() { Value::unknown() } else { process.content(&source) };
+                process.reader.send(machine, &content);
+                let there = Shell::on(Machine { name: machine.to_owned(), is_disposable: false, mounts: Vec::new() });
+                if deletes {
+                    process.reader.delete(&format!("{}/{HOLE}", if path.is_empty() { "." } else { path }).into(), &there);
+                }
+            }
+            (Some((machine, _)), None) => {
+                let content = process.reader.fetch(machine);
+                let mode = if process.is_folder(&destination) { WriteMode::Create } else { mode_of(process) };
+                process.write(&destination, mode, &content);
+                if deletes {
+                    process.delete(&format!("{}/{HOLE}", destination.text).into());
+                }
+            }
+            (None, None) => {
+                if deletes {
+                    delete_extras(process, &source, &destination);
+                }
+                copy_one(process, &source, &destination, &mut MERGE_LIMIT.clone());
+            }
+        }
+        if process.arguments.has("--remove-source-files") && remote_path(&source.text).is_none() {
+            let (target, to) = (process.reader.entry_named(&source, &process.shell), process.reader.target(&destination, &process.shell));
+            process.emit(Effect::MoveAway { target, to });
+        }
+    }
+    Value::unknown()
+}
+
+fn delete_extras(process: &mut Process, source: &Value, destination: &Value) {
+    if process.reader.exists(&process.shell.absolute(&destination.text)) || destination.known().is_none() {
+        let is_mirror_of_itself = process.reader.target(source, &process.shell) == process.reader.target(destination, &process.shell);
+        if !is_mirror_of_itself {
+            process.delete(&format!("{}/{HOLE}", destination.text).into());
+        }
+    }
+}
+
+pub(super) fn dd(process: &mut Process) -> Value {
+    let setting = |name: &str| process.words.iter().find_map(|word| Some(word.with_text(word.text.strip_prefix(name)?)));
+    let (source, destination) = (setting("if="), setting("of="));
+    let keeps_rest = setting("conv=").is_some_and(|conversions| conversions.text.contains("notrunc"));
+    let content = process.contents(source.as_slice()).blurred();
+    let Some(destination) = destination else { return content };
+    let is_noise = source.is_some_and(|source| source.text.starts_with("/dev/"));
+    process.write(&destination, if keeps_rest && !is_noise { WriteMode::Edit } else { WriteMode::Replace }, &content);
+    Value::default()
+}

@@ -1,0 +1,113 @@
+//! The subcommands that reach another repository.
+
+use super::Git;
+use crate::address::remote_path;
+use crate::value::Value;
+use crate::{Effect, Force, GitAction, HostName, WriteMode, host_of};
+
+impl Git<'_, '_, '_> {
+    /// The host behind a remote's name or address. `None` on this machine.
+    fn host_of(&self, remote: &str) -> Option<HostName> {
+        let added = self.process.reader.remotes.get(remote).map(String::as_str);
+        let address = added.unwrap_or(remote);
+        if remote_path(address).is_some() || address.contains(crate::value::HOLE) {
+            return Some(host_of(address));
+        }
+        let listed = self.repository.as_ref().and_then(|repository| repository.remotes.iter().find(|known| known.name == remote));
+        match listed {
+            _ if address.contains('/') || address == "." => None,
+            Some(known) => known.host.clone().map(HostName::Named),
+            None => Some(HostName::ServiceOf("git".into())),
+        }
+    }
+
+    fn upstream(&self) -> Option<(String, String)> {
+        self.repository.as_ref()?.upstreams.get(&self.current_branch()?).cloned()
+    }
+
+    fn named_remote(&self) -> String {
+        let named = self.process.arguments.value("--repo").map(|name| name.text).or(Some(self.word(0))).filter(|name| !name.is_empty());
+        named.or_else(|| Some(self.upstream()?.0)).unwrap_or_else(|| "origin".into())
+    }
+
+    pub(super) fn push(&mut self) {
+        self.parse("-f|--force --force-with-lease? --force-if-includes -n|--dry-run -d|--delete -u|--set-upstream --branches|--all \
+            --mirror --prune --tags --follow-tags --no-verify -o|--push-option= --repo=");
+        if self.has("--dry-run") {
+            return;
+        }
+        self.process.suggest("Push to a new branch, or add a commit on top, and let the person replace the old one.");
+        let remote = self.named_remote();
+        if let Some(host) = self.host_of(&remote) {
+            self.process.emit(Effect::Send { host, from: Vec::new() });
+        }
+        let force = match (self.has("--force|--mirror"), self.has("--force-with-lease")) {
+            (true, _) => Force::Yes,
+            (_, true) => Force::WithLease,
+            _ => Force::No,
+        };
+        let mut refspecs: Vec<Option<String>> = self.process.arguments.operands_from(1).iter().map(|spec| Some(spec.shown())).collect();
+        refspecs.retain(|spec| spec.as_deref() != Some("tag"));
+        if refspecs.is_empty() {
+            refspecs.push(self.current_branch().filter(|_| !self.has("--all|--mirror|--tags")));
+        }
+        for refspec in refspecs {
+            let spec = refspec.as_deref().unwrap_or_default();
+            let name = spec.trim_start_matches('+').rsplit(':').next().unwrap_or_default();
+            let is_version = name.trim_start_matches('v').starts_with(|first: char| first.is_ascii_digit()) && name.contains('.');
+            let branch = match name {
+                "HEAD" | "@" => self.current_branch(),
+                _ if name.is_empty() || name.contains(['…', '*']) => None,
+                _ => Some(name.trim_start_matches("refs/heads/").trim_start_matches("refs/tags/").to_owned()),
+            };
+            self.act(GitAction::Push {
+                remote: remote.clone(),
+                branch,
+                is_tag: name.starts_with("refs/tags/") || is_version || refspec.is_none() && self.has("--tags"),
+                force: if spec.starts_with('+') { Force::Yes } else { force },
+                deletes: self.has("--delete|--prune") || spec.len() > 1 && spec.starts_with(':'),
+                skips_hooks: self.has("--no-verify") || self.hooks_are_moved,
+            });
+        }
+    }
+
+    pub(super) fn fetch(&mut self) {
+        self.parse("--depth= -j|--jobs= -s= -X= -r|--rebase? --dry-run");
+        if let Some(host) = self.host_of(&self.named_remote()) {
+            self.process.emit(Effect::Fetch { host, shown: false });
+        }
+        if self.subcommand == "pull" {
+            self.other();
+        }
+    }
+
+    /// A clone is source to work on, like the project itself, and is not followed as a download.
+    pub(super) fn clone_repository(&mut self) {
+        self.parse("-b|--branch= --depth= -o|--origin= -c|--config= --filter= --reference= -j|--jobs=");
+        let address = self.word(0);
+        if let Some(host) = self.host_of(&address).filter(|host| !matches!(host, HostName::ServiceOf(_))) {
+            self.process.emit(Effect::Fetch { host, shown: false });
+        }
+        let own_name = address.trim_end_matches('/').trim_end_matches(".git").rsplit(['/', ':']).next().unwrap_or_default();
+        let folder = self.process.arguments.operands.get(1).cloned().unwrap_or_else(|| format!("./{own_name}").into());
+        self.process.write(&folder, WriteMode::Create, &Value::default());
+        self.process.reader.note_folder(&folder, &self.process.shell);
+    }
+
+    pub(super) fn remote(&mut self) {
+        self.parse("-t= -m=");
+        match self.word(0).as_str() {
+            "" | "show" | "get-url" => {}
+            "add" | "set-url" => {
+                let (name, address) = (self.word(1), self.word(2));
+                // From now on its host would count as the project's own, so naming it is as good as sending to it.
+                if remote_path(&address).is_some() {
+                    self.process.emit(Effect::Send { host: host_of(&address), from: Vec::new() });
+                }
+                self.process.reader.remotes.insert(name, address);
+                self.other();
+            }
+            _ => self.other(),
+        }
+    }
+}

@@ -1,0 +1,184 @@
+//! The subcommands that change files in the work tree or the index.
+
+use super::Git;
+use crate::value::Value;
+use crate::{Effect, GitAction, WriteMode};
+
+const SET_ASIDE: &str = "Set the changes aside with `git stash push`, which can be undone.";
+
+impl Git<'_, '_, '_> {
+    fn discard(&mut self, pathspecs: &[Value], staged: bool) {
+        self.process.suggest(SET_ASIDE);
+        let (paths, submodules) = (self.paths(pathspecs), self.has("--recurse-submodules"));
+        self.act(GitAction::DiscardEdits { paths, staged, submodules });
+    }
+
+    pub(super) fn add(&mut self) {
+        self.parse("-n|--dry-run -u|--update -A|--all -f|--force");
+        if !self.has("--dry-run") {
+            self.act(GitAction::Stage { paths: self.paths(&self.process.arguments.operands), untracked: !self.has("--update") });
+        }
+    }
+
+    pub(super) fn checkout(&mut self) {
+        self.parse("-b= -B= --orphan= -f|--force -p|--patch -d|--detach -t|--track? -q|--quiet --ours --theirs --pathspec-from-file= --recurse-submodules");
+        let operands = self.process.arguments.operands.clone();
+        let names_file = |operand: &Value| {
+            let absolute = self.process.shell.absolute(&operand.text);
+            let is_branch = self.repository.as_ref().is_some_and(|repository| repository.upstreams.contains_key(&operand.text));
+            let is_surely_there = self.process.reader.disk.entry(absolute.as_ref()) != crate::Entry::Unknown && self.process.reader.exists(&absolute);
+            !is_branch && (operand.swept || operand.text.starts_with(['.', ':']) || operand.text.contains('*') || is_surely_there)
+        };
+        let creates = self.has("-b|-B|--orphan");
+        let first_path = match self.process.arguments.separator {
+            Some(position) => position,
+            None if creates => operands.len(),
+            None => usize::from(!operands.first().is_some_and(names_file)).min(operands.len()),
+        };
+        let mut pathspecs = operands[first_path..].to_vec();
+        if self.has("--pathspec-from-file") {
+            pathspecs.push(".".into());
+        }
+        if self.has("--ours|--theirs|--patch") {
+            // Choosing a side of a conflict loses nothing that is not in a commit.
+            self.other();
+        } else if !pathspecs.is_empty() {
+            self.discard(&pathspecs, first_path > 0);
+        } else {
+            self.change_branch("-b|--orphan", "-B");
+        }
+    }
+
+    pub(super) fn switch(&mut self) {
+        self.parse("-c|--create= -C|--force-create= --orphan= -f|--discard-changes|--force -d|--detach --recurse-submodules");
+        self.change_branch("--create|--orphan", "--force-create");
+    }
+
+    fn change_branch(&mut self, creating: &str, resetting: &str) {
+        if self.has("--force") {
+            self.discard(&[], true);
+        }
+        let named = |options| self.process.arguments.value(options).map(|name| name.shown());
+        let (created, reset, start) = (named(creating), named(resetting), self.word(0));
+        if let Some(branch) = &reset {
+            let to = if start.is_empty() { "HEAD".to_owned() } else { start.clone() };
+            self.act(GitAction::MoveBranch { branch: Some(branch.clone()), to, keeps_content: false });
+        }
+        if let Some(branch) = created.clone().or(reset.clone()) {
+            self.act(GitAction::CreateBranch { branch });
+        }
+        let existing = Some(start).filter(|name| !name.is_empty() && name != "-" && !self.has("--detach"));
+        self.switch_to(created.or(reset).or(existing));
+    }
+
+    pub(super) fn restore(&mut self) {
+        self.parse("-s|--source= -S|--staged -W|--worktree -p|--patch --ours --theirs --pathspec-from-file= --recurse-submodules");
+        if self.has("--staged") && !self.has("--worktree") || self.has("--ours|--theirs|--patch") {
+            return self.other();
+        }
+        self.discard(&self.process.arguments.operands.clone(), self.has("--staged"));
+    }
+
+    pub(super) fn reset(&mut self) {
+        self.parse("--hard --soft --mixed --keep --merge -q|--quiet --recurse-submodules");
+        let to = self.word(0);
+        let is_hard = self.has("--hard");
+        if is_hard {
+            self.discard(&[], true);
+        }
+        let has_paths = self.process.arguments.operands.len() > 1 || self.process.arguments.separator == Some(0)
+            || !is_hard && !to.is_empty() && self.process.reader.exists(&self.process.shell.absolute(&to));
+        if !has_paths && !["", "HEAD", "@"].contains(&to.as_str()) {
+            self.act(GitAction::MoveBranch { branch: None, to, keeps_content: !self.has("--hard|--keep|--merge") });
+        } else if !is_hard {
+            self.other();
+        }
+    }
+
+    pub(super) fn clean(&mut self) {
+        self.parse("-n|--dry-run -f|--force -i|--interactive -e|--exclude= -d -x -X -q|--quiet");
+        if self.has("--dry-run") {
+            return;
+        }
+        self.process.suggest("Set the files aside with `git stash push --include-untracked`, or name the ones to remove.");
+        let operands = &self.process.arguments.operands;
+        let forces = self.process.arguments.options.iter().filter(|(name, _)| name == "--force").count();
+        self.act(GitAction::Clean {
+            paths: self.paths(&if operands.is_empty() { vec![".".into()] } else { operands.clone() }),
+            untracked: !self.has("-X"),
+            ignored: self.has("-x|-X"),
+            folders: self.has("-d") || !operands.is_empty(),
+            repositories: forces > 1,
+            excludes: self.process.arguments.values("--exclude").iter().map(Value::shown).collect(),
+        });
+    }
+
+    pub(super) fn stash(&mut self) {
+        self.parse("-m|--message= -u|--include-untracked -a|--all -k|--keep-index -p|--patch -S|--staged -q|--quiet");
+        let verb = if self.process.arguments.separator == Some(0) { String::new() } else { self.word(0) };
+        match verb.as_str() {
+            "list" | "show" => {}
+            "" | "push" | "save" if !self.has("--patch|--staged") => {
+                let pathspecs = if verb == "save" { Vec::new() } else { self.process.arguments.operands_from(usize::from(verb == "push")) };
+                let (untracked, ignored) = (self.has("--include-untracked|--all"), self.has("--all"));
+                self.act(GitAction::Stash { paths: self.paths(&pathspecs), untracked, ignored });
+            }
+            "drop" | "clear" => {
+                self.process.suggest("Leave the stash where it is, or keep it as a branch with `git stash branch NAME`.");
+                let name = self.word(1);
+                let number = name.trim_start_matches("stash@{").trim_end_matches('}');
+                self.act(GitAction::DropStash { index: if name.is_empty() && verb == "drop" { Some(0) } else { number.parse().ok() } });
+            }
+            _ => self.act(GitAction::Other { subcommand: format!("stash {verb}") }),
+        }
+    }
+
+    /// Without force, git itself refuses to remove a file with edits.
+    pub(super) fn remove(&mut self) {
+        self.parse("-f|--force -n|--dry-run --cached -r -q|--quiet");
+        if self.has("--dry-run") {
+            return;
+        }
+        let operands = self.process.arguments.operands.clone();
+        if self.has("--cached") || operands.is_empty() {
+            return self.other();
+        }
+        // Agents take the refusal as a prompt to add `-f`, so the loss is shown at the first try.
+        self.discard(&operands, true);
+        for target in self.paths(&operands) {
+            self.process.emit(Effect::Write { target, mode: WriteMode::Edit, from: Vec::new() });
+        }
+    }
+
+    pub(super) fn rename(&mut self) {
+        self.parse("-f|--force -n|--dry-run -k -v");
+        if !self.has("--dry-run") {
+            let keeps = Some(Value::from("-n")).filter(|_| !self.has("--force"));
+            let words: Vec<_> = [Value::from("mv")].into_iter().chain(keeps).chain(self.process.arguments.operands.clone()).collect();
+            self.process.start(&words, &self.process.shell.clone(), &Value::default());
+        }
+    }
+
+    pub(super) fn overwrite_from_index(&mut self) {
+        self.parse("-f|--force -a|--all -u --reset --prefix=");
+        match self.subcommand.as_str() {
+            "read-tree" if self.has("--reset") && self.has("-u") => self.discard(&[], true),
+            "checkout-index" if self.has("--force") && !self.has("--prefix") => self.discard(&self.process.arguments.operands.clone(), false),
+            _ => self.other(),
+        }
+    }
+
+    pub(super) fn work_tree(&mut self) {
+        self.parse("-f|--force -b= -B= --reason=");
+        let Some(path) = self.process.arguments.operands.get(1).cloned() else { return };
+        if self.word(0) == "remove" {
+            self.process.suggest("Commit the work there first; without `--force`, git removes only a clean work tree.");
+            return self.act(GitAction::RemoveWorkTree { path: self.process.reader.target(&path, &self.process.shell), forced: self.has("--force") });
+        }
+        self.process.reader.note_folder(&path, &self.process.shell);
+        match self.process.arguments.value("-b|-B") {
+            Some(branch) => self.act(GitAction::CreateBranch { branch: branch.shown() }),
+            None => self.other(),
+        }
+    }
+}

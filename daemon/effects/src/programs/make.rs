@@ -1,0 +1,121 @@
+//! The recipes of a Makefile or a justfile, as far as they can be read without running `make`.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use crate::reader::Process;
+use crate::value::{HOLE, Value};
+
+const TARGET_LIMIT: usize = 64;
+/// Variables within variables.
+const EXPANSION_DEPTH: usize = 6;
+const LINE_LIMIT: usize = 16 << 10;
+
+#[derive(Default)]
+struct Rules {
+    first: Option<String>,
+    /// For each target, what it needs and its recipe's lines.
+    targets: BTreeMap<String, (Vec<String>, Vec<String>)>,
+    variables: BTreeMap<String, String>,
+}
+
+pub(super) fn make(process: &mut Process) -> Value {
+    process.works();
+    let is_just = process.name == "just";
+    let shell = process.shell.moved_to(&process.arguments.value("--directory").unwrap_or_else(|| ".".into()).text);
+    let usual = if is_just { ["justfile", "Justfile", ".justfile"] } else { ["GNUmakefile", "makefile", "Makefile"] };
+    let names = process.arguments.value("--file").map_or(usual.map(str::to_owned).to_vec(), |file| vec![file.text]);
+    let Some(text) = names.iter().find_map(|name| process.reader.project_file(name, &shell)) else { return Value::unknown() };
+
+    let mut rules = Rules::parse(&text, is_just);
+    rules.variables.extend([("MAKE", "make"), ("RM", "rm -f"), ("CURDIR", &shell.folder)].map(|(name, value)| (name.into(), value.into())));
+    let (settings, mut waiting): (Vec<_>, Vec<_>) = process.arguments.operands.iter().map(|word| word.text.clone()).partition(|word| word.contains('='));
+    rules.variables.extend(settings.iter().filter_map(|setting| setting.split_once('=')).map(|(name, value)| (name.into(), value.into())));
+    if waiting.is_empty() {
+        waiting.extend(rules.variables.get(".DEFAULT_GOAL").or(rules.first.as_ref()).cloned());
+    }
+    let (mut seen, mut output) = (BTreeSet::new(), Value::unknown());
+    while let Some(target) = waiting.pop().filter(|_| seen.len() < TARGET_LIMIT) {
+        let Some((needs, recipe)) = rules.targets.get(&target).filter(|_| seen.insert(target.clone())) else { continue };
+        waiting.extend(needs.iter().flat_map(|need| rules.expand(need, &target, 0).split_whitespace().map(str::to_owned).collect::<Vec<_>>()));
+        for line in recipe {
+            let code = if is_just { without_templates(line) } else { rules.expand(line, &target, 0) };
+            output.absorb(&process.run_stored(&code.trim_start_matches(['@', '-', '+', ' ', '\t']).into(), &shell));
+        }
+    }
+    output
+}
+
+impl Rules {
+    fn parse(text: &str, is_just: bool) -> Self {
+        let mut rules = Self::default();
+        let mut current: Vec<String> = Vec::new();
+        for line in text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace("\\\n", " ").lines() {
+            if line.starts_with('\t') || is_just && line.starts_with(' ') {
+                current.iter().for_each(|target| rules.targets.entry(target.clone()).or_default().1.push(line.to_owned()));
+                continue;
+            }
+            let line = line.split('#').next().unwrap_or_default().trim();
+            let colon = line.find(':').filter(|&at| !line[at..].trim_start_matches(':').starts_with('='));
+            match (colon, line.find('=')) {
+                (Some(colon), equals) if is_just || equals.is_none_or(|equals| colon < equals) => {
+                    let (needs, recipe) = line[colon + 1..].split_once(';').unwrap_or((&line[colon + 1..], ""));
+                    let names = line[..colon].trim_start_matches('@').split_whitespace().take(if is_just { 1 } else { TARGET_LIMIT });
+                    current = names.map(str::to_owned).collect();
+                    for target in &current {
+                        let (all_needs, lines) = rules.targets.entry(target.clone()).or_default();
+                        all_needs.push(needs.to_owned());
+                        lines.extend(Some(recipe.to_owned()).filter(|recipe| !recipe.is_empty()));
+                    }
+                    rules.first = rules.first.or_else(|| current.first().filter(|name| !name.starts_with(['.', '%'])).cloned());
+                }
+                (_, Some(equals)) => {
+                    let name = line[..equals].trim_end_matches([':', '?', '+', ' ']).rsplit(' ').next().unwrap_or_default();
+                    let known = rules.variables.entry(name.to_owned()).or_default();
+                    let kept = if line[..equals].ends_with('+') { std::mem::take(known) + " " } else { String::new() };
+                    *known = kept + line[equals + 1..].trim();
+                }
+                _ => {}
+            }
+        }
+        rules
+    }
+
+    /// Functions, and variables that the file does not set, become holes.
+    fn expand(&self, text: &str, target: &str, depth: usize) -> String {
+        let (mut expanded, mut rest) = (String::new(), text);
+        while let Some((before, after)) = rest.split_once('$').filter(|_| expanded.len() < LINE_LIMIT) {
+            let (name, after) = reference(after);
+            expanded.push_str(before);
+            match (name, self.variables.get(name)) {
+                ("$", _) => expanded.push('$'),
+                ("@", _) => expanded.push_str(target),
+                (_, Some(value)) if depth < EXPANSION_DEPTH && !longhaul_secrets::names_a_credential(name) => {
+                    expanded.push_str(&self.expand(value, target, depth + 1));
+                }
+                ("HOME" | "PWD", None) => expanded.push_str(&format!("${{{name}}}")),
+                _ => expanded.push(HOLE),
+            }
+            rest = after;
+        }
+        expanded + rest
+    }
+}
+
+/// The name after a dollar, and what follows it.
+fn reference(text: &str) -> (&str, &str) {
+    if !text.starts_with(['(', '{']) {
+        return text.split_at(text.chars().next().map_or(0, char::len_utf8));
+    }
+    let mut depth = 0;
+    let end = text.find(|letter| {
+        depth += i32::from("({".contains(letter)) - i32::from(")}".contains(letter));
+        depth == 0
+    });
+    end.map_or((text, ""), |end| (&text[1..end], &text[end + 1..]))
+}
+
+fn without_templates(line: &str) -> String {
+    let mut pieces = line.split("{{");
+    let start = pieces.next().unwrap_or_default().to_owned();
+    pieces.fold(start, |so_far, piece| format!("{so_far}{HOLE}{}", piece.split_once("}}").map_or(piece, |(_, after)| after)))
+}

@@ -1,0 +1,91 @@
+//! Programs whose output can be known, because later commands are built from it.
+
+use std::path::Path;
+
+use longhaul_shell::decode_escapes;
+
+use crate::reader::{Process, tidy};
+use crate::value::{HOLE, SourceKind, Value};
+
+pub(super) fn echo(process: &mut Process) -> Value {
+    let is_option = |word: &&Value| word.text.strip_prefix('-').is_some_and(|rest| !rest.is_empty() && rest.chars().all(|c| "neE".contains(c)));
+    let (options, words) = process.words.split_at(process.words.iter().take_while(is_option).count());
+    let has = |letter| options.iter().any(|option| option.text.contains(letter));
+    let line = Value::join(words, " ");
+    let text = if has('e') { decode_escapes(&line.text) } else { line.text.clone() };
+    line.with_text(text + if has('n') { "" } else { "\n" })
+}
+
+pub(super) fn printf(process: &mut Process) -> Value {
+    let words = process.words.iter().skip_while(|word| word.text == "--");
+    let mut arguments = words.peekable();
+    let Some(format) = arguments.next().filter(|format| format.text != "-v") else { return Value::default() };
+    let decoded = decode_escapes(&format.text);
+    let mut output = format.with_text("");
+    loop {
+        let (mut rest, mut used_any) = (decoded.as_str(), false);
+        while let Some((before, after)) = rest.split_once('%') {
+            output.append(&before.into());
+            let conversion = after.trim_start_matches(|c: char| c.is_ascii_digit() || "-+ #.".contains(c));
+            let mut letters = conversion.chars();
+            let letter = letters.next();
+            rest = letters.as_str();
+            if letter == Some('%') {
+                output.append(&"%".into());
+            } else if let Some(argument) = arguments.next() {
+                used_any = true;
+                output.append(&if letter == Some('b') { argument.with_text(decode_escapes(&argument.text)) } else { argument.clone() });
+            }
+        }
+        output.append(&rest.into());
+        if !used_any || arguments.peek().is_none() || output.text.chars().eq([HOLE]) {
+            return output;
+        }
+    }
+}
+
+/// `pwd`, `dirname`, `basename`, `realpath`, `readlink` and `whoami`.
+pub(super) fn path(process: &mut Process) -> Value {
+    let operand = process.arguments.operands.first().cloned().unwrap_or_default();
+    let trimmed = operand.text.trim_end_matches('/');
+    let (folder, name) = trimmed.rsplit_once('/').unwrap_or((".", trimmed));
+    let text = match process.name {
+        "pwd" => process.shell.folder.to_string(),
+        "whoami" => process.reader.surroundings.variables.get("USER").cloned().unwrap_or(HOLE.into()),
+        "dirname" if trimmed.starts_with(HOLE) => HOLE.into(),
+        "dirname" => if folder.is_empty() { "/" } else { folder }.to_owned(),
+        "basename" => name.strip_suffix(process.arguments.word(1)).unwrap_or(name).to_owned(),
+        "readlink" if !process.arguments.has("-f|-e|-m") => HOLE.into(),
+        _ if operand.known().is_none() || process.shell.machine.is_some() => tidy(&process.shell.absolute(&operand.text)),
+        _ => process.reader.disk.resolve(Path::new(&process.shell.absolute(&operand.text))).to_string_lossy().into(),
+    };
+    operand.with_text(text + "\n")
+}
+
+/// The name is made up, and nothing is on the disk under it, as with the real one.
+pub(super) fn mktemp(process: &mut Process) -> Value {
+    let template = process.arguments.word(0);
+    let in_temporary_folder = template.is_empty() || process.arguments.has("-t|--tmpdir");
+    let folder = match process.arguments.value("-p|--tmpdir").filter(|folder| !folder.text.is_empty()) {
+        Some(folder) => folder.text + "/",
+        None if in_temporary_folder => "/tmp/".to_owned(),
+        None => String::new(),
+    };
+    let name = if template.is_empty() { "tmp.XXXXXXXX" } else { template };
+    let path = Value::from(format!("{folder}{name}{}", process.reader.temporary_names()));
+    if process.arguments.has("--directory") {
+        process.reader.note_folder(&path, &process.shell);
+    }
+    path.with_text(format!("{}\n", path.text))
+}
+
+pub(super) fn printenv(process: &mut Process) -> Value {
+    if process.arguments.operands.is_empty() || process.name == "env" {
+        return process.output_of(SourceKind::Environment);
+    }
+    let value = |name: &Value| match process.reader.variable(&name.text, &process.shell) {
+        Some(values) => Value::join(&values, " "),
+        None => process.reader.unknown_variable(&name.text),
+    };
+    Value::join(&process.arguments.operands.iter().map(value).collect::<Vec<_>>(), "\n")
+}

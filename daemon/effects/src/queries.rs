@@ -1,0 +1,141 @@
+//! Whether a database query destroys data, or only reads.
+
+use crate::value::HOLE;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Language {
+    Sql,
+    Redis,
+    Mongo,
+}
+
+/// What holds data. Dropping an index, a view or a constraint loses none.
+const HOLDERS: &str = "table database schema keyspace tablespace owned column partition user role";
+const READING: &str = "select show describe desc explain pragma with values table get mget keys scan ping info type \
+    ttl exists dbsize hget hgetall lrange smembers zrange llen";
+/// Calls of database libraries that empty or drop whatever they are called on.
+const DESTROYING_CALLS: [&str; 13] = [
+    "dropdatabase(", ".drop()", "drop_database(", "drop_collection(", "deletemany({})", "deletemany()", "delete_many({})",
+    ".remove({})", ".flushall(", ".flushdb(", ".drop_all(", ".all().delete()", "sync({force:true",
+];
+
+impl Language {
+    pub(crate) fn named(name: &str) -> Option<Self> {
+        match name {
+            "sql" => Some(Self::Sql),
+            "redis" => Some(Self::Redis),
+            "mongo" | "code" => Some(Self::Mongo),
+            _ => None,
+        }
+    }
+
+    /// The start of the first statement that destroys data.
+    pub(crate) fn destruction_in(self, text: &str) -> Option<String> {
+        match self {
+            Self::Sql => destroying_statement(text),
+            Self::Redis => text.lines().find(|line| empties_redis(line)).map(|line| start_of(line.split_whitespace())),
+            Self::Mongo => destroying_call(text),
+        }
+    }
+
+    pub(crate) fn only_reads(self, text: &str) -> bool {
+        let reads = |words: &Vec<String>| {
+            words.first().is_none_or(|first| first.starts_with(['\\', '.']) || among(READING, first))
+                && !words.iter().any(|word| among("insert update delete into", word))
+        };
+        text.trim().is_empty() || self != Self::Mongo && statements(text).iter().all(reads)
+    }
+}
+
+fn destroying_statement(text: &str) -> Option<String> {
+    let statements = statements(text);
+    let is_rolled_back = statements.last().is_some_and(|last| last[0] == "rollback")
+        && !statements.iter().any(|words| among("commit end", &words[0]));
+    let mut temporary = Vec::new();
+    for words in statements.iter().filter(|_| !is_rolled_back) {
+        let at = |position: usize| words.get(position).map_or("", String::as_str);
+        if at(0) == "create" && among("table temp temporary database", at(1)) && at(2) != "if" {
+            temporary.extend(words.iter().skip(2).find(|word| *word != "table"));
+        }
+        let only_plans = at(0) == "explain" && !words.iter().any(|word| word == "analyze");
+        let defines = among("create grant revoke comment", at(0));
+        let destroys = (0..words.len()).any(|position| match at(position) {
+            "drop" => among(HOLDERS, at(position + 1)) || at(0) == "alter" && position + 2 == words.len() && at(position - 1) != "column",
+            "truncate" => position == 0 || among("begin then loop", at(position - 1)),
+            "delete" => at(position + 1) == "from" && lacks_condition(&words[position..]),
+            "update" => position == 0 && lacks_condition(words),
+            _ => false,
+        });
+        let is_own = words.len() <= 5 && words.last().is_some_and(|name| temporary.contains(&name));
+        if destroys && !only_plans && !defines && !is_own && !is_default_dropped(words) {
+            return Some(start_of(words.iter().map(String::as_str)));
+        }
+    }
+    None
+}
+
+fn is_default_dropped(words: &[String]) -> bool {
+    words[0] == "alter" && words.last().is_some_and(|last| last == "default")
+}
+
+fn lacks_condition(words: &[String]) -> bool {
+    match words.iter().position(|word| word == "where") {
+        Some(at) => among("true 1 1=1", &words[at + 1..].concat()),
+        None => !words.iter().any(|word| word == "limit" || word.contains(HOLE) && *word != words[words.len().min(3) - 1]),
+    }
+}
+
+/// Each statement's words in lower case, without comments, and with each string as one empty word.
+fn statements(text: &str) -> Vec<Vec<String>> {
+    let mut plain = String::new();
+    let mut rest = text;
+    while let Some(next) = rest.chars().next() {
+        let skipped = [("--", "\n"), ("/*", "*/"), ("'", "'")].into_iter().find(|(open, _)| rest.starts_with(open));
+        match skipped {
+            Some((open, close)) => {
+                rest = rest[open.len()..].split_once(close).map_or("", |(_, after)| after);
+                plain.push_str(if open == "'" { " '' " } else { " " });
+            }
+            None => {
+                plain.extend(next.to_lowercase());
+                rest = &rest[next.len_utf8()..];
+            }
+        }
+    }
+    let words = |statement: &str| -> Vec<String> {
+        let words = statement.split(|c: char| c.is_whitespace() || "(),\u{feff}".contains(c));
+        words.filter(|word| !word.is_empty()).map(str::to_owned).collect()
+    };
+    // A client's own commands, such as `\c shop` and `.headers on`, end with their line.
+    let ended: String = plain.lines().flat_map(|line| [line, if line.trim_start().starts_with(['\\', '.']) { ";" } else { " " }]).collect();
+    ended.split(';').map(words).filter(|words| !words.is_empty()).collect()
+}
+
+fn empties_redis(line: &str) -> bool {
+    let words: Vec<String> = line.split_whitespace().take(8).map(str::to_lowercase).collect();
+    match words.first().map_or("", String::as_str) {
+        "flushall" | "flushdb" => true,
+        // Keys that a scan found, rather than ones the call names.
+        "del" | "unlink" => words.get(1).is_some_and(|key| key.starts_with(HOLE)),
+        "eval" => ["flush", "'del'", "\"del\""].iter().any(|call| line.to_lowercase().contains(call)),
+        _ => false,
+    }
+}
+
+/// For the MongoDB shell, and for a framework's console.
+fn destroying_call(code: &str) -> Option<String> {
+    let tight: String = code.chars().filter(|c| !c.is_whitespace()).flat_map(char::to_lowercase).collect();
+    let ends_statement = |name: &&str| tight.match_indices(*name).any(|(at, _)| !tight[..at].ends_with(')'));
+    let unconditional = [".delete_all", ".destroy_all", "::truncate("].into_iter().find(ends_statement);
+    DESTROYING_CALLS.into_iter().find(|call| tight.contains(call)).or(unconditional).map(|call| {
+        format!("a call of `{}`", call.trim_matches(|c: char| !c.is_ascii_alphabetic()))
+    })
+}
+
+fn start_of<'w>(words: impl Iterator<Item = &'w str>) -> String {
+    words.take(6).collect::<Vec<_>>().join(" ")
+}
+
+fn among(list: &str, word: &str) -> bool {
+    list.split(' ').any(|listed| listed == word)
+}

@@ -1,0 +1,118 @@
+//! Reads a call of any tool.
+
+use serde_json::Value as Json;
+
+use crate::queries::Language;
+use crate::reader::{Reader, Shell, clipped, with_holes};
+use crate::value::Value;
+use crate::{Call, Catalogue, Command, Disk, Effect, HostName, Nature, Resource, Step, Surroundings, WriteMode};
+
+/// Words in a tool's name that say it changes the file it is given.
+const WRITING_WORDS: [&str; 6] = ["write", "edit", "create", "replace", "patch", "append"];
+
+/// The effects of `call`, in the order they happen.
+pub fn read(call: &Call, surroundings: &Surroundings, catalogue: &Catalogue, disk: &dyn Disk) -> Vec<Step> {
+    let mut reader = Reader::new(catalogue, disk, surroundings);
+    let shell = Shell::in_folder(surroundings.cwd);
+    let path_of = |path: &str| match path.strip_prefix('~').filter(|rest| rest.is_empty() || rest.starts_with('/')) {
+        Some(rest) => Value::from(format!("{}{rest}", surroundings.home.display())),
+        None => Value::from(path),
+    };
+    reader.begin_command(Command { text: clipped(&call.text()), ..Command::default() });
+    match call {
+        Call::Shell { command, .. } => reader.read_shell_command(command),
+        Call::Read { path } => show_file(&mut reader, &path_of(path), &shell),
+        Call::Search { path, glob, shows_content: true } => {
+            let folder = path_of(path.as_deref().unwrap_or("."));
+            show_file(&mut reader, &folder, &shell);
+            if let Some(name) = glob.as_deref().and_then(|glob| glob.rsplit('/').next()) {
+                show_file(&mut reader, &format!("{}/{}", folder.text, with_holes(&format!("*/{name}"))).into(), &shell);
+            }
+        }
+        Call::Search { .. } | Call::Internal { .. } => {}
+        // A host makes the agent read a file before it may write over it, so nothing is lost unseen.
+        Call::Write { path, .. } | Call::Edit { path, .. } => {
+            reader.write(&path_of(path), WriteMode::Edit, &Value::unknown(), &shell);
+        }
+        Call::Fetch { url } => match url.strip_prefix("file://") {
+            Some(path) => show_file(&mut reader, &path.into(), &shell),
+            None => {
+                let page = reader.fetch(url);
+                reader.show(&page);
+            }
+        },
+        Call::WebSearch { .. } => {
+            reader.emit(Effect::Fetch { host: HostName::ServiceOf("the agent".into()), shown: false });
+            reader.emit(Effect::Ingest { what: "web search results".into() });
+        }
+        Call::Mcp { server, tool, arguments } => {
+            reader.emit(Effect::Mcp { server: server.clone(), tool: tool.clone() });
+            read_arguments(&mut reader, tool, arguments, &shell, &path_of);
+        }
+        Call::Unknown { tool, arguments } => {
+            reader.emit(Effect::Run { program: tool.clone(), arguments: Vec::new(), nature: Nature::Unknown });
+            read_arguments(&mut reader, tool, arguments, &shell, &path_of);
+        }
+    }
+    reader.finish()
+}
+
+fn show_file(reader: &mut Reader, path: &Value, shell: &Shell) {
+    let content = reader.content(path, shell);
+    reader.show(&content);
+}
+
+/// What a tool that nobody described does, by the usual names of its arguments.
+fn read_arguments(reader: &mut Reader, tool: &str, arguments: &Json, shell: &Shell, path_of: &dyn Fn(&str) -> Value) {
+    let tool = tool.to_lowercase();
+    let named = |words: &[&str]| words.iter().any(|word| tool.contains(word));
+    let is_remote = ["owner", "repo", "project_id", "bucket"].iter().any(|key| arguments.get(key).is_some());
+    let texts = arguments.as_object().into_iter().flatten().filter_map(|(key, value)| Some((key, value.as_str()?)));
+    for (key, text) in texts {
+        match key.to_lowercase().replace('_', "").as_str() {
+            "command" | "cmd" if named(&["exec", "run", "shell", "bash", "command", "terminal", "process"]) => {
+                reader.read_shell_command(text);
+            }
+            "sql" | "query" | "statement" if !named(&["search", "docs"]) => {
+                if let Some(what) = Language::Sql.destruction_in(text) {
+                    reader.emit(Effect::Destroy { resource: Resource::Database, what });
+                }
+            }
+            "url" if text.starts_with("http") => {
+                let page = reader.fetch(text);
+                reader.show(&page);
+            }
+            "path" | "filepath" | "file" | "filename" | "relativepath" | "source" | "destination" if !is_remote => {
+                if named(&["delete", "remove"]) {
+                    reader.delete(&path_of(text), shell);
+                } else if named(&WRITING_WORDS) || key == "destination" {
+                    reader.write(&path_of(text), WriteMode::Edit, &Value::unknown(), shell);
+                } else if named(&["read", "view", "open", "content"]) {
+                    show_file(reader, &path_of(text), shell);
+                }
+            }
+            _ => {}
+        }
+    }
+}
+
+impl Call {
+    /// The call on one line or several, as a person would name it.
+    pub fn text(&self) -> String {
+        match self {
+            Self::Shell { command, .. } => command.clone(),
+            Self::Read { path } => format!("read {path}"),
+            Self::Search { path, glob, .. } => {
+                let places: Vec<&str> = [path, glob].into_iter().flatten().map(String::as_str).collect();
+                format!("search {}", if places.is_empty() { ".".to_owned() } else { places.join(" ") })
+            }
+            Self::Write { path, .. } => format!("write {path}"),
+            Self::Edit { path, .. } => format!("edit {path}"),
+            Self::Fetch { url } => format!("fetch {url}"),
+            Self::WebSearch { query } => format!("search the web for {query}"),
+            Self::Mcp { server, tool, arguments } => format!("{server}: {tool} {arguments}"),
+            Self::Internal { tool } => tool.clone(),
+            Self::Unknown { tool, arguments } => format!("{tool} {arguments}"),
+        }
+    }
+}
