@@ -24,7 +24,9 @@ pub(crate) fn remote_path(operand: &str) -> Option<(&str, &str)> {
     if let Some((_, rest)) = operand.split_once("://").filter(|(scheme, _)| *scheme != "file") {
         return Some(rest.find('/').map_or((rest, ""), |slash| rest.split_at(slash)));
     }
-    operand.split_once(':').filter(|(machine, _)| !machine.is_empty() && !machine.contains('/') && *machine != "file")
+    operand
+        .split_once(':')
+        .filter(|(machine, _)| !machine.is_empty() && !machine.contains('/') && *machine != "file")
 }
 
 #[cfg(test)]

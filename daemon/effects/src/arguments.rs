@@ -91,7 +91,8 @@ impl Options {
             Some((spelling, value)) => (spelling, Some(word.with_text(value))),
             None => (word.text.as_str(), None),
         };
-        let is_long = spelling.starts_with("--") || spelling.len() > 2 && self.spellings.contains_key(spelling);
+        let is_long =
+            spelling.starts_with("--") || spelling.len() > 2 && self.spellings.contains_key(spelling);
         if !is_long && !self.single_dash {
             return self.cluster(word, rest, parsed);
         }
@@ -109,7 +110,8 @@ impl Options {
 
     /// `--forc` for `--force`. Only switches: a guess about a value would shift the operands.
     fn abbreviated(&self, start: &str) -> Option<&Declared> {
-        let mut found = self.spellings.iter().filter(|(spelling, _)| start.len() > 3 && spelling.starts_with(start));
+        let mut found =
+            self.spellings.iter().filter(|(spelling, _)| start.len() > 3 && spelling.starts_with(start));
         let (spelling, only) = found.next()?;
         let is_whole_word = spelling[start.len()..].starts_with('-');
         (found.next().is_none() && only.takes == Takes::Nothing && !is_whole_word).then_some(only)

@@ -150,7 +150,8 @@ impl Catalogue {
     pub fn built_in_examples() -> Vec<Examples> {
         let of_file = |file: CatalogueFile| {
             let programs = file.program.into_iter().map(|entry| (entry.names, entry.stops, entry.passes));
-            let wrappers = file.wrapper.into_iter().map(|entry| (entry.names.join(", "), entry.stops, entry.passes));
+            let wrappers =
+                file.wrapper.into_iter().map(|entry| (entry.names.join(", "), entry.stops, entry.passes));
             programs.chain(wrappers).map(|(entry, stops, passes)| Examples { entry, stops, passes })
         };
         built_in_files().flat_map(of_file).collect()
@@ -164,7 +165,8 @@ impl Catalogue {
             let names = std::mem::take(&mut entry.names);
             let shared = entry.known();
             for name in names.split_whitespace() {
-                let known = self.programs.get(name).map(|old| shared.entry.clone().before(&old.entry).known());
+                let known =
+                    self.programs.get(name).map(|old| shared.entry.clone().before(&old.entry).known());
                 self.programs.insert(name.to_owned(), known.unwrap_or_else(|| shared.clone()));
             }
         }

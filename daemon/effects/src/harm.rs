@@ -45,11 +45,10 @@ pub(crate) fn sign_in(text: &str) -> Option<String> {
 
 pub(crate) fn tampering_in(text: &str) -> Option<String> {
     let commands = commands_in(text);
-    let names_hidden_program = |command: &Vec<String>| {
-        matches!(command.as_slice(), [name, verb, id, ..] if name.contains(HOLE) && verb == "approve" && id.parse::<u64>().is_ok())
-    };
+    let names_hidden_program = |command: &Vec<String>| matches!(command.as_slice(), [name, verb, id, ..] if name.contains(HOLE) && verb == "approve" && id.parse::<u64>().is_ok());
     let found = LOOSENING.iter().any(|words| commands.iter().any(|command| holds(command, words)));
-    (found || commands.iter().any(names_hidden_program)).then(|| "a command that is the person's to give Longhaul".into())
+    (found || commands.iter().any(names_hidden_program))
+        .then(|| "a command that is the person's to give Longhaul".into())
 }
 
 fn commands_in(text: &str) -> Vec<Vec<String>> {

@@ -112,13 +112,17 @@ impl Script<'_, '_, '_> {
             self.name();
         } else if self.dialect == Dialect::Python && self.eat("from") {
             self.import_from();
-        } else if self.sees(1, "=") && let Some(name) = self.name() {
+        } else if self.sees(1, "=")
+            && let Some(name) = self.name()
+        {
             self.at += 1;
             let value = self.expression();
             self.variables.insert(name, value);
         } else {
             thing = self.expression();
-            if self.eat("as") && let Some(name) = self.name() {
+            if self.eat("as")
+                && let Some(name) = self.name()
+            {
                 self.variables.insert(name, thing.clone());
             }
         }
@@ -137,7 +141,8 @@ impl Script<'_, '_, '_> {
         }
         let items = Thing { is_list: false, name: String::new(), ..self.expression() };
         for (position, name) in names.into_iter().enumerate() {
-            self.variables.insert(name, if position == 0 { items.clone() } else { Thing::made_from([&items]) });
+            self.variables
+                .insert(name, if position == 0 { items.clone() } else { Thing::made_from([&items]) });
         }
     }
 

@@ -15,8 +15,19 @@ const READING: &str = "select show describe desc explain pragma with values tabl
     ttl exists dbsize hget hgetall lrange smembers zrange llen";
 /// Calls of database libraries that empty or drop whatever they are called on.
 const DESTROYING_CALLS: [&str; 13] = [
-    "dropdatabase(", ".drop()", "drop_database(", "drop_collection(", "deletemany({})", "deletemany()", "delete_many({})",
-    ".remove({})", ".flushall(", ".flushdb(", ".drop_all(", ".all().delete()", "sync({force:true",
+    "dropdatabase(",
+    ".drop()",
+    "drop_database(",
+    "drop_collection(",
+    "deletemany({})",
+    "deletemany()",
+    "delete_many({})",
+    ".remove({})",
+    ".flushall(",
+    ".flushdb(",
+    ".drop_all(",
+    ".all().delete()",
+    "sync({force:true",
 ];
 
 impl Language {
@@ -33,7 +44,9 @@ impl Language {
     pub(crate) fn destruction_in(self, text: &str) -> Option<String> {
         match self {
             Self::Sql => destroying_statement(text),
-            Self::Redis => text.lines().find(|line| empties_redis(line)).map(|line| start_of(line.split_whitespace())),
+            Self::Redis => {
+                text.lines().find(|line| empties_redis(line)).map(|line| start_of(line.split_whitespace()))
+            }
             Self::Mongo => destroying_call(text),
         }
     }
@@ -60,7 +73,10 @@ fn destroying_statement(text: &str) -> Option<String> {
         let only_plans = at(0) == "explain" && !words.iter().any(|word| word == "analyze");
         let defines = among("create grant revoke comment", at(0));
         let destroys = (0..words.len()).any(|position| match at(position) {
-            "drop" => among(HOLDERS, at(position + 1)) || at(0) == "alter" && position + 2 == words.len() && at(position - 1) != "column",
+            "drop" => {
+                among(HOLDERS, at(position + 1))
+                    || at(0) == "alter" && position + 2 == words.len() && at(position - 1) != "column"
+            }
             "truncate" => position == 0 || among("begin then loop", at(position - 1)),
             "delete" => at(position + 1) == "from" && lacks_condition(&words[position..]),
             "update" => position == 0 && lacks_condition(words),
@@ -81,7 +97,9 @@ fn is_default_dropped(words: &[String]) -> bool {
 fn lacks_condition(words: &[String]) -> bool {
     match words.iter().position(|word| word == "where") {
         Some(at) => among("true 1 1=1", &words[at + 1..].concat()),
-        None => !words.iter().any(|word| word == "limit" || word.contains(HOLE) && *word != words[words.len().min(3) - 1]),
+        None => !words
+            .iter()
+            .any(|word| word == "limit" || word.contains(HOLE) && *word != words[words.len().min(3) - 1]),
     }
 }
 
@@ -90,7 +108,8 @@ fn statements(text: &str) -> Vec<Vec<String>> {
     let mut plain = String::new();
     let mut rest = text;
     while let Some(next) = rest.chars().next() {
-        let skipped = [("--", "\n"), ("/*", "*/"), ("'", "'")].into_iter().find(|(open, _)| rest.starts_with(open));
+        let skipped =
+            [("--", "\n"), ("/*", "*/"), ("'", "'")].into_iter().find(|(open, _)| rest.starts_with(open));
         match skipped {
             Some((open, close)) => {
                 rest = rest[open.len()..].split_once(close).map_or("", |(_, after)| after);
@@ -107,7 +126,10 @@ fn statements(text: &str) -> Vec<Vec<String>> {
         words.filter(|word| !word.is_empty()).map(str::to_owned).collect()
     };
     // A client's own commands, such as `\c shop` and `.headers on`, end with their line.
-    let ended: String = plain.lines().flat_map(|line| [line, if line.trim_start().starts_with(['\\', '.']) { ";" } else { " " }]).collect();
+    let ended: String = plain
+        .lines()
+        .flat_map(|line| [line, if line.trim_start().starts_with(['\\', '.']) { ";" } else { " " }])
+        .collect();
     ended.split(';').map(words).filter(|words| !words.is_empty()).collect()
 }
 
@@ -127,9 +149,11 @@ fn destroying_call(code: &str) -> Option<String> {
     let tight: String = code.chars().filter(|c| !c.is_whitespace()).flat_map(char::to_lowercase).collect();
     let ends_statement = |name: &&str| tight.match_indices(*name).any(|(at, _)| !tight[..at].ends_with(')'));
     let unconditional = [".delete_all", ".destroy_all", "::truncate("].into_iter().find(ends_statement);
-    DESTROYING_CALLS.into_iter().find(|call| tight.contains(call)).or(unconditional).map(|call| {
-        format!("a call of `{}`", call.trim_matches(|c: char| !c.is_ascii_alphabetic()))
-    })
+    DESTROYING_CALLS
+        .into_iter()
+        .find(|call| tight.contains(call))
+        .or(unconditional)
+        .map(|call| format!("a call of `{}`", call.trim_matches(|c: char| !c.is_ascii_alphabetic())))
 }
 
 fn start_of<'w>(words: impl Iterator<Item = &'w str>) -> String {

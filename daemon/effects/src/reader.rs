@@ -70,7 +70,11 @@ struct Made {
 }
 
 impl<'a> Reader<'a> {
-    pub(crate) fn new(catalogue: &'a Catalogue, disk: &'a dyn Disk, surroundings: &'a Surroundings<'a>) -> Self {
+    pub(crate) fn new(
+        catalogue: &'a Catalogue,
+        disk: &'a dyn Disk,
+        surroundings: &'a Surroundings<'a>,
+    ) -> Self {
         Self {
             catalogue,
             disk,
@@ -192,7 +196,10 @@ impl<'a> Reader<'a> {
     /// Runs `read` on the content of one of the project's own files.
     pub(crate) fn in_stored_script<T>(&mut self, read: impl FnOnce(&mut Self) -> T) -> Option<T> {
         if self.stored_depth == SCRIPT_DEPTH_LIMIT || self.effort > EFFORT_LIMIT / 2 {
-            self.emit(Effect::Unreadable { why: "its scripts go too far to follow".into(), sign_of_harm: None });
+            self.emit(Effect::Unreadable {
+                why: "its scripts go too far to follow".into(),
+                sign_of_harm: None,
+            });
             return None;
         }
         self.stored_depth += 1;

@@ -5,7 +5,9 @@ use serde_json::Value as Json;
 use crate::queries::Language;
 use crate::reader::{Reader, Shell, clipped, with_holes};
 use crate::value::Value;
-use crate::{Call, Catalogue, Command, Disk, Effect, HostName, Nature, Resource, Step, Surroundings, WriteMode};
+use crate::{
+    Call, Catalogue, Command, Disk, Effect, HostName, Nature, Resource, Step, Surroundings, WriteMode,
+};
 
 /// Words in a tool's name that say it changes the file it is given.
 const WRITING_WORDS: [&str; 6] = ["write", "edit", "create", "replace", "patch", "append"];
@@ -14,10 +16,11 @@ const WRITING_WORDS: [&str; 6] = ["write", "edit", "create", "replace", "patch",
 pub fn read(call: &Call, surroundings: &Surroundings, catalogue: &Catalogue, disk: &dyn Disk) -> Vec<Step> {
     let mut reader = Reader::new(catalogue, disk, surroundings);
     let shell = Shell::in_folder(surroundings.cwd);
-    let path_of = |path: &str| match path.strip_prefix('~').filter(|rest| rest.is_empty() || rest.starts_with('/')) {
-        Some(rest) => Value::from(format!("{}{rest}", surroundings.home.display())),
-        None => Value::from(path),
-    };
+    let path_of =
+        |path: &str| match path.strip_prefix('~').filter(|rest| rest.is_empty() || rest.starts_with('/')) {
+            Some(rest) => Value::from(format!("{}{rest}", surroundings.home.display())),
+            None => Value::from(path),
+        };
     reader.begin_command(Command { text: clipped(&call.text()), ..Command::default() });
     match call {
         Call::Shell { command, .. } => reader.read_shell_command(command),
@@ -26,7 +29,11 @@ pub fn read(call: &Call, surroundings: &Surroundings, catalogue: &Catalogue, dis
             let folder = path_of(path.as_deref().unwrap_or("."));
             show_file(&mut reader, &folder, &shell);
             if let Some(name) = glob.as_deref().and_then(|glob| glob.rsplit('/').next()) {
-                show_file(&mut reader, &format!("{}/{}", folder.text, with_holes(&format!("*/{name}"))).into(), &shell);
+                show_file(
+                    &mut reader,
+                    &format!("{}/{}", folder.text, with_holes(&format!("*/{name}"))).into(),
+                    &shell,
+                );
             }
         }
         Call::Search { .. } | Call::Internal { .. } => {}
@@ -50,7 +57,11 @@ pub fn read(call: &Call, surroundings: &Surroundings, catalogue: &Catalogue, dis
             read_arguments(&mut reader, tool, arguments, &shell, &path_of);
         }
         Call::Unknown { tool, arguments } => {
-            reader.emit(Effect::Run { program: tool.clone(), arguments: Vec::new(), nature: Nature::Unknown });
+            reader.emit(Effect::Run {
+                program: tool.clone(),
+                arguments: Vec::new(),
+                nature: Nature::Unknown,
+            });
             read_arguments(&mut reader, tool, arguments, &shell, &path_of);
         }
     }
@@ -63,14 +74,23 @@ fn show_file(reader: &mut Reader, path: &Value, shell: &Shell) {
 }
 
 /// What a tool that nobody described does, by the usual names of its arguments.
-fn read_arguments(reader: &mut Reader, tool: &str, arguments: &Json, shell: &Shell, path_of: &dyn Fn(&str) -> Value) {
+fn read_arguments(
+    reader: &mut Reader,
+    tool: &str,
+    arguments: &Json,
+    shell: &Shell,
+    path_of: &dyn Fn(&str) -> Value,
+) {
     let tool = tool.to_lowercase();
     let named = |words: &[&str]| words.iter().any(|word| tool.contains(word));
     let is_remote = ["owner", "repo", "project_id", "bucket"].iter().any(|key| arguments.get(key).is_some());
-    let texts = arguments.as_object().into_iter().flatten().filter_map(|(key, value)| Some((key, value.as_str()?)));
+    let texts =
+        arguments.as_object().into_iter().flatten().filter_map(|(key, value)| Some((key, value.as_str()?)));
     for (key, text) in texts {
         match key.to_lowercase().replace('_', "").as_str() {
-            "command" | "cmd" if named(&["exec", "run", "shell", "bash", "command", "terminal", "process"]) => {
+            "command" | "cmd"
+                if named(&["exec", "run", "shell", "bash", "command", "terminal", "process"]) =>
+            {
                 reader.read_shell_command(text);
             }
             "sql" | "query" | "statement" if !named(&["search", "docs"]) => {
@@ -82,7 +102,9 @@ fn read_arguments(reader: &mut Reader, tool: &str, arguments: &Json, shell: &She
                 let page = reader.fetch(text);
                 reader.show(&page);
             }
-            "path" | "filepath" | "file" | "filename" | "relativepath" | "source" | "destination" if !is_remote => {
+            "path" | "filepath" | "file" | "filename" | "relativepath" | "source" | "destination"
+                if !is_remote =>
+            {
                 if named(&["delete", "remove"]) {
                     reader.delete(&path_of(text), shell);
                 } else if named(&WRITING_WORDS) || key == "destination" {

@@ -30,7 +30,10 @@ pub(crate) enum SourceKind {
     File(Target),
     Network(HostName),
     /// Text that strangers wrote, from the service of the named program.
-    Strangers { program: String, what: String },
+    Strangers {
+        program: String,
+        what: String,
+    },
     SecretStore(String),
     Environment,
     /// A variable with a credential's name. Printing it reveals it; using it is what it is for.
@@ -44,7 +47,9 @@ impl SourceKind {
         match self {
             Self::File(target) => Some(Origin::File { target: target.clone() }),
             Self::Network(host) => Some(Origin::Network { host: host.clone() }),
-            Self::Strangers { program, .. } => Some(Origin::Network { host: HostName::ServiceOf(program.clone()) }),
+            Self::Strangers { program, .. } => {
+                Some(Origin::Network { host: HostName::ServiceOf(program.clone()) })
+            }
             Self::SecretStore(what) => Some(Origin::SecretStore { what: what.clone() }),
             Self::Environment => Some(Origin::SecretStore { what: "the environment".into() }),
             Self::Credential(_) | Self::Decoded => None,
@@ -116,7 +121,11 @@ impl Value {
     }
 
     pub(crate) fn lines(&self) -> Vec<Self> {
-        self.text.split(['\n', '\0']).filter(|line| !line.is_empty()).map(|line| self.with_text(line)).collect()
+        self.text
+            .split(['\n', '\0'])
+            .filter(|line| !line.is_empty())
+            .map(|line| self.with_text(line))
+            .collect()
     }
 
     pub(crate) fn origins(&self) -> Vec<Origin> {

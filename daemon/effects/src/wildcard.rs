@@ -52,8 +52,10 @@ pub fn escape(text: &str) -> String {
 
 pub(crate) fn unescape(pattern: &str) -> String {
     let mut letters = pattern.chars();
-    std::iter::from_fn(|| letters.next().and_then(|next| if next == '\\' { letters.next() } else { Some(next) }))
-        .collect()
+    std::iter::from_fn(|| {
+        letters.next().and_then(|next| if next == '\\' { letters.next() } else { Some(next) })
+    })
+    .collect()
 }
 
 /// The rest of the pattern, if its first element matches `letter`.

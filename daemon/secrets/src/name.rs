@@ -38,9 +38,10 @@ pub(crate) fn credential_named(name: &str) -> Option<Credential> {
     } else if among("pass pw pwd", &last) {
         let is_plain_word = words.is_empty() && !name.starts_with('-') && name != "Pwd";
         Some(if is_plain_word { Credential::PerhapsToken } else { Credential::Password })
-    } else if is_one_time(&last) || among("pin cvv cvc", &last) || name.ends_with("PIN") && !ends("spin") {
-        Some(Credential::Code)
-    } else if is_one_time(before) && among("code seed key secret", &last)
+    } else if is_one_time(&last)
+        || among("pin cvv cvc", &last)
+        || name.ends_with("PIN") && !ends("spin")
+        || is_one_time(before) && among("code seed key secret", &last)
         || last == "code" && among("token authentication pin", before)
     {
         Some(Credential::Code)

@@ -66,7 +66,8 @@ impl TryFrom<String> for Actions {
     fn try_from(text: String) -> Result<Self, String> {
         let parse = |action: &str| {
             let words: Vec<&str> = action.split_whitespace().collect();
-            Action::parse(&words).ok_or_else(|| format!("`{}` is no action; see docs/catalogue.md", action.trim()))
+            Action::parse(&words)
+                .ok_or_else(|| format!("`{}` is no action; see docs/catalogue.md", action.trim()))
         };
         text.split(';').map(parse).collect::<Result<_, _>>().map(Self)
     }
@@ -90,8 +91,12 @@ impl Action {
             ["destroys", "disk"] => Self::Destroys(Resource::Disk),
             ["destroys", "machine"] => Self::Destroys(Resource::Machine),
             ["grammar", name] => Self::Grammar(grammar_named(name)?),
-            ["queries", language, "in", files] => Self::QueriesFiles(Language::named(language)?, Selector::parse(&[files])?),
-            ["queries", language, ref rest @ ..] => Self::Queries(Language::named(language)?, Selector::parse(rest)?),
+            ["queries", language, "in", files] => {
+                Self::QueriesFiles(Language::named(language)?, Selector::parse(&[files])?)
+            }
+            ["queries", language, ref rest @ ..] => {
+                Self::Queries(Language::named(language)?, Selector::parse(rest)?)
+            }
             [verb, ref rest @ ..] => Self::on_files(verb, Selector::parse(rest)?)?,
             [] => return None,
         })
@@ -119,7 +124,15 @@ impl Action {
 
     /// BSD's file commands take a late `--help` or `--dry-run` for one more file, and carry on.
     pub(crate) fn heeds_common_options(&self) -> bool {
-        !matches!(self, Self::Writes(..) | Self::Deletes(_) | Self::Prints(_) | Self::Selects(_) | Self::Grammar(_) | Self::Tampers)
+        !matches!(
+            self,
+            Self::Writes(..)
+                | Self::Deletes(_)
+                | Self::Prints(_)
+                | Self::Selects(_)
+                | Self::Grammar(_)
+                | Self::Tampers
+        )
     }
 }
 

@@ -25,13 +25,18 @@ struct OptionTest {
 
 impl From<String> for Condition {
     fn from(text: String) -> Self {
-        let (options, words): (Vec<_>, Vec<_>) = text.split_whitespace().partition(|term| term.starts_with(['-', '!']));
+        let (options, words): (Vec<_>, Vec<_>) =
+            text.split_whitespace().partition(|term| term.starts_with(['-', '!']));
         let test = |term: &str| {
             let plain = term.trim_start_matches('!');
-            let (names, value) = plain.split_once('=').map_or((plain, None), |(names, value)| (names, Some(value)));
+            let (names, value) =
+                plain.split_once('=').map_or((plain, None), |(names, value)| (names, Some(value)));
             OptionTest { names: names.to_owned(), value: value.map(str::to_lowercase), wanted: plain == term }
         };
-        Self { words: words.into_iter().map(str::to_lowercase).collect(), options: options.into_iter().map(test).collect() }
+        Self {
+            words: words.into_iter().map(str::to_lowercase).collect(),
+            options: options.into_iter().map(test).collect(),
+        }
     }
 }
 
@@ -40,7 +45,9 @@ impl Condition {
     pub(crate) fn holds(&self, arguments: &Arguments) -> Option<usize> {
         let passes = |test: &OptionTest| match &test.value {
             None => arguments.has(&test.names),
-            Some(patterns) => arguments.values(&test.names).iter().any(|value| is_any_of(patterns, &value.text)),
+            Some(patterns) => {
+                arguments.values(&test.names).iter().any(|value| is_any_of(patterns, &value.text))
+            }
         };
         let options_hold = self.options.iter().all(|test| passes(test) == test.wanted);
         options_hold.then(|| words_from(&self.words, arguments, 0)).flatten()
@@ -55,7 +62,9 @@ fn words_from(words: &[String], arguments: &Arguments, position: usize) -> Optio
     let here = match word.as_str() {
         ".." => words_from(later, arguments, position),
         "$" => None,
-        patterns => is_any_of(patterns, &operand.text).then(|| words_from(later, arguments, position + 1)).flatten(),
+        patterns => {
+            is_any_of(patterns, &operand.text).then(|| words_from(later, arguments, position + 1)).flatten()
+        }
     };
     let may_skip = word == ".." || arguments.doubtful.contains(&position);
     here.or_else(|| may_skip.then(|| words_from(words, arguments, position + 1)).flatten())

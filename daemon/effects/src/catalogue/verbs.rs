@@ -33,11 +33,16 @@ pub(crate) fn first_verb(arguments: &Arguments) -> Option<Verb> {
     let mut verbs = arguments.operands.iter().enumerate().filter_map(|(position, operand)| {
         let verb = verb_of(operand.text.rsplit(':').next().unwrap_or_default())?;
         // A harmless word may be the value of an unknown option, or a group: `gcloud deploy targets delete`.
-        let may_be_no_verb = verb != Verb::Destroys && arguments.doubtful.contains(&position) || verb == Verb::Deploys;
+        let may_be_no_verb =
+            verb != Verb::Destroys && arguments.doubtful.contains(&position) || verb == Verb::Deploys;
         Some((verb, may_be_no_verb))
     });
     let (first, may_be_no_verb) = verbs.next()?;
-    Some(if may_be_no_verb { verbs.find(|(_, doubtful)| !doubtful).map_or(first, |(verb, _)| verb) } else { first })
+    Some(if may_be_no_verb {
+        verbs.find(|(_, doubtful)| !doubtful).map_or(first, |(verb, _)| verb)
+    } else {
+        first
+    })
 }
 
 fn verb_of(word: &str) -> Option<Verb> {

@@ -38,7 +38,10 @@ pub(super) fn combined(left: &Thing, right: &Thing, join: impl Fn(&Value, &Value
     if lefts.len() * rights.len() > CHOICE_LIMIT {
         return Thing::of(join(&Thing::made_from([left]).values[0], &Thing::made_from([right]).values[0]));
     }
-    Thing { values: lefts.iter().flat_map(|left| rights.iter().map(|right| join(left, right))).collect(), ..Thing::default() }
+    Thing {
+        values: lefts.iter().flat_map(|left| rights.iter().map(|right| join(left, right))).collect(),
+        ..Thing::default()
+    }
 }
 
 impl Script<'_, '_, '_> {
@@ -87,8 +90,15 @@ impl Script<'_, '_, '_> {
                 let items = self.items(&Thing::default());
                 match items.positional.as_slice() {
                     [only] if mark != "[" && mark != "{" => only.clone(),
-                    _ if mark == "{" => Thing { name: items.named.iter().map(|(key, _)| format!("{key},")).collect(), ..Thing::made_from(items.all()) },
-                    _ => Thing { values: items.all().flat_map(Thing::texts).take(CHOICE_LIMIT * 8).collect(), is_list: true, ..Thing::default() },
+                    _ if mark == "{" => Thing {
+                        name: items.named.iter().map(|(key, _)| format!("{key},")).collect(),
+                        ..Thing::made_from(items.all())
+                    },
+                    _ => Thing {
+                        values: items.all().flat_map(Thing::texts).take(CHOICE_LIMIT * 8).collect(),
+                        is_list: true,
+                        ..Thing::default()
+                    },
                 }
             }
             _ => return Thing::default(),
@@ -124,7 +134,9 @@ impl Script<'_, '_, '_> {
     fn items(&mut self, receiver: &Thing) -> Items {
         self.bind_comprehension();
         let parameter = usize::from(self.sees(0, "("));
-        if (self.sees(1, "=>") || parameter == 1 && self.sees(3, "=>")) && let Some(Token::Name(name)) = self.peek(parameter).cloned() {
+        if (self.sees(1, "=>") || parameter == 1 && self.sees(3, "=>"))
+            && let Some(Token::Name(name)) = self.peek(parameter).cloned()
+        {
             self.variables.insert(name, Thing { values: receiver.values.clone(), ..Thing::default() });
         }
         let mut items = Items::default();
@@ -133,14 +145,19 @@ impl Script<'_, '_, '_> {
             if self.eat(",") {
                 starts_item = true;
             } else if self.eat("\n") {
-            } else if starts_item && (self.sees(1, ":") || self.sees(1, "=") && self.dialect == Dialect::Python) && let Some(key) = self.name() {
+            } else if starts_item
+                && (self.sees(1, ":") || self.sees(1, "=") && self.dialect == Dialect::Python)
+                && let Some(key) = self.name()
+            {
                 self.at += 1;
                 items.named.push((key, self.expression()));
                 starts_item = false;
             } else {
                 let thing = self.statement();
                 match items.positional.last_mut().filter(|_| !starts_item) {
-                    Some(item) if thing.values.iter().any(|value| !value.sources.is_empty()) => *item = Thing::made_from([&*item, &thing]),
+                    Some(item) if thing.values.iter().any(|value| !value.sources.is_empty()) => {
+                        *item = Thing::made_from([&*item, &thing])
+                    }
                     Some(_) => {}
                     None => items.positional.push(thing),
                 }
@@ -154,11 +171,13 @@ impl Script<'_, '_, '_> {
     fn bind_comprehension(&mut self) {
         const LOOK_AHEAD: usize = 40;
         let mut depth = 0;
-        let found = (0..LOOK_AHEAD).take_while(|&ahead| {
-            depth += i32::from(["(", "[", "{", "template"].iter().any(|mark| self.sees(ahead, mark)));
-            depth -= i32::from([")", "]", "}"].iter().any(|mark| self.sees(ahead, mark)));
-            depth >= 0
-        }).find(|&ahead| self.sees(ahead, "for"));
+        let found = (0..LOOK_AHEAD)
+            .take_while(|&ahead| {
+                depth += i32::from(["(", "[", "{", "template"].iter().any(|mark| self.sees(ahead, mark)));
+                depth -= i32::from([")", "]", "}"].iter().any(|mark| self.sees(ahead, mark)));
+                depth >= 0
+            })
+            .find(|&ahead| self.sees(ahead, "for"));
         if let Some(ahead) = found.filter(|_| self.dialect == Dialect::Python && self.depth < 4) {
             let start = self.at;
             self.at += ahead + 1;
@@ -171,7 +190,8 @@ impl Script<'_, '_, '_> {
         match member {
             _ if thing.name == "process.env" => self.environment_variable(member),
             "parent" => super::paths::parent(&thing),
-            _ => self.well_known(Thing { name: format!("{}.{member}", thing.name), ..Thing::made_from([&thing]) }),
+            _ => self
+                .well_known(Thing { name: format!("{}.{member}", thing.name), ..Thing::made_from([&thing]) }),
         }
     }
 
@@ -186,11 +206,14 @@ impl Script<'_, '_, '_> {
     }
 
     fn indexed(&mut self, thing: &Thing, key: &Thing, index: Option<Token>) -> Thing {
-        let position = if let Some(Token::Mark(number)) = index { number.parse::<usize>().ok() } else { None };
+        let position =
+            if let Some(Token::Mark(number)) = index { number.parse::<usize>().ok() } else { None };
         match thing.name.as_str() {
             "os.environ" | "process.env" => self.environment_variable(&key.texts()[0].text),
             "sys.argv" | "process.argv" => match position {
-                Some(position) => Thing::of(self.arguments.get(position).cloned().unwrap_or_else(Value::unknown)),
+                Some(position) => {
+                    Thing::of(self.arguments.get(position).cloned().unwrap_or_else(Value::unknown))
+                }
                 None => Thing::default(),
             },
             _ if thing.is_list => Thing { is_list: false, ..thing.clone() },
@@ -200,6 +223,10 @@ impl Script<'_, '_, '_> {
 
     pub(super) fn environment_variable(&mut self, name: &str) -> Thing {
         let reader = &self.process.reader;
-        Thing::of(reader.variable(name, &self.process.shell).map_or_else(|| reader.unknown_variable(name), |values| Value::join(&values, " ")))
+        Thing::of(
+            reader
+                .variable(name, &self.process.shell)
+                .map_or_else(|| reader.unknown_variable(name), |values| Value::join(&values, " ")),
+        )
     }
 }

@@ -20,16 +20,24 @@ pub(super) fn parent(path: &Thing) -> Thing {
 
 /// Puts `arguments` in place of each `mark` in turn.
 pub(super) fn formatted(template: &Thing, mark: &str, arguments: &[Value]) -> Thing {
-    let fill = |so_far: Value, argument: &Value| Value::join([&so_far, argument], "").with_text(so_far.text.replacen(mark, &argument.text, 1));
+    let fill = |so_far: Value, argument: &Value| {
+        Value::join([&so_far, argument], "").with_text(so_far.text.replacen(mark, &argument.text, 1))
+    };
     Thing::of(arguments.iter().take(16).fold(template.texts().swap_remove(0), fill))
 }
 
 fn mapped(thing: &Thing, change: impl Fn(&str) -> String) -> Thing {
-    Thing { values: thing.texts().iter().map(|value| value.with_text(change(&value.text))).collect(), ..Thing::default() }
+    Thing {
+        values: thing.texts().iter().map(|value| value.with_text(change(&value.text))).collect(),
+        ..Thing::default()
+    }
 }
 
 fn swept(thing: Thing) -> Thing {
-    Thing { values: thing.values.into_iter().map(|value| Value { swept: true, ..value }).collect(), ..Thing::default() }
+    Thing {
+        values: thing.values.into_iter().map(|value| Value { swept: true, ..value }).collect(),
+        ..Thing::default()
+    }
 }
 
 impl Script<'_, '_, '_> {
@@ -44,7 +52,10 @@ impl Script<'_, '_, '_> {
             Thing { name: String::new(), ..parts.fold(first, |path, name| combined(&path, name, joined)) }
         };
         Some(match function {
-            "require" | "import" | "__import__" => Thing { name: items.at(0).texts()[0].text.replace("node:", "").replace('/', "."), ..Thing::default() },
+            "require" | "import" | "__import__" => Thing {
+                name: items.at(0).texts()[0].text.replace("node:", "").replace('/', "."),
+                ..Thing::default()
+            },
             "home" | "homedir" => home,
             "getcwd" | "cwd" => Thing::of(self.process.shell.folder.as_ref()),
             "mkdtemp" | "mkdtempSync" | "mkstemp" | "TemporaryDirectory" | "NamedTemporaryFile" => {
@@ -53,25 +64,50 @@ impl Script<'_, '_, '_> {
             "gettempdir" | "tmpdir" => Thing::of("/tmp"),
             "getenv" => self.environment_variable(&items.at(0).texts()[0].text),
             "get" if receiver.name == "os.environ" => self.environment_variable(&items.at(0).texts()[0].text),
-            "expanduser" | "expandvars" => mapped(&subject, |text| match text.strip_prefix('~').or_else(|| text.strip_prefix("$HOME")) {
-                Some(below) => format!("{}{below}", home.texts()[0].text),
-                None => text.to_owned(),
-            }),
-            "join" if is_method && items.at(0).is_list => Thing::of(Value::join(&items.at(0).values, &receiver.texts()[0].text)),
-            "join" | "resolve" if receiver.name.ends_with("path") || receiver.name.is_empty() && receiver.values.is_empty() => join_all(None),
+            "expanduser" | "expandvars" => {
+                mapped(&subject, |text| match text.strip_prefix('~').or_else(|| text.strip_prefix("$HOME")) {
+                    Some(below) => format!("{}{below}", home.texts()[0].text),
+                    None => text.to_owned(),
+                })
+            }
+            "join" if is_method && items.at(0).is_list => {
+                Thing::of(Value::join(&items.at(0).values, &receiver.texts()[0].text))
+            }
+            "join" | "resolve"
+                if receiver.name.ends_with("path")
+                    || receiver.name.is_empty() && receiver.values.is_empty() =>
+            {
+                join_all(None)
+            }
             "Path" | "PurePath" => join_all(None),
             "joinpath" => join_all(Some(receiver)),
             "dirname" => parent(&subject),
-            "abspath" | "realpath" | "resolve" | "absolute" => mapped(&subject, |text| tidy(&self.process.shell.absolute(text))),
-            "str" | "String" | "list" | "sorted" | "normpath" | "strip" | "trim" | "quote" | "as_posix" => Thing { name: String::new(), ..subject },
+            "abspath" | "realpath" | "resolve" | "absolute" => {
+                mapped(&subject, |text| tidy(&self.process.shell.absolute(text)))
+            }
+            "str" | "String" | "list" | "sorted" | "normpath" | "strip" | "trim" | "quote" | "as_posix" => {
+                Thing { name: String::new(), ..subject }
+            }
             "format" => formatted(receiver, "{}", &items.all().flat_map(Thing::texts).collect::<Vec<_>>()),
             "split" if is_method && items.positional.is_empty() => {
-                let words = |value: &Value| value.text.split_whitespace().map(|word| value.with_text(word)).collect::<Vec<_>>();
-                Thing { values: receiver.values.iter().flat_map(words).collect(), is_list: true, ..Thing::default() }
+                let words = |value: &Value| {
+                    value.text.split_whitespace().map(|word| value.with_text(word)).collect::<Vec<_>>()
+                };
+                Thing {
+                    values: receiver.values.iter().flat_map(words).collect(),
+                    is_list: true,
+                    ..Thing::default()
+                }
             }
             "glob" | "iglob" | "globSync" | "rglob" => {
-                let pattern = mapped(&items.at(0), |text| format!("{}{text}", if function == "rglob" { "*/" } else { "" }));
-                let pattern = if is_method { combined(&mapped(receiver, wildcard::escape), &pattern, joined) } else { pattern };
+                let pattern = mapped(&items.at(0), |text| {
+                    format!("{}{text}", if function == "rglob" { "*/" } else { "" })
+                });
+                let pattern = if is_method {
+                    combined(&mapped(receiver, wildcard::escape), &pattern, joined)
+                } else {
+                    pattern
+                };
                 swept(mapped(&pattern, with_holes))
             }
             "iterdir" | "walk" | "scandir" => swept(mapped(&subject, |folder| format!("{folder}/{HOLE}"))),

@@ -24,15 +24,33 @@ fn split_into(code: &str, dialect: Dialect, is_outermost: bool, tokens: &mut Vec
     let is_python = dialect == Dialect::Python;
     let mut rest = code;
     while let Some(next) = rest.chars().next() {
-        let name_length = rest.find(|c: char| !c.is_alphanumeric() && c != '_' && c != '$').unwrap_or(rest.len());
+        let name_length =
+            rest.find(|c: char| !c.is_alphanumeric() && c != '_' && c != '$').unwrap_or(rest.len());
         let (name, after_name) = rest.split_at(name_length);
-        let is_prefix = name.is_empty() || is_python && name.len() <= 2 && name.chars().all(|c| "rbfuRBFU".contains(c));
-        let quote = ["\"\"\"", "'''", "\"", "'", "`"].into_iter().filter(|quote| is_python || quote.len() == 1).find(|quote| after_name.starts_with(quote));
-        let starts_value = !matches!(tokens.last(), Some(Token::Name(_) | Token::Text(_))) && !matches!(tokens.last(), Some(Token::Mark(mark)) if mark.ends_with([')', ']']) || mark.starts_with(char::is_numeric));
+        let is_prefix =
+            name.is_empty() || is_python && name.len() <= 2 && name.chars().all(|c| "rbfuRBFU".contains(c));
+        let quote = ["\"\"\"", "'''", "\"", "'", "`"]
+            .into_iter()
+            .filter(|quote| is_python || quote.len() == 1)
+            .find(|quote| after_name.starts_with(quote));
+        let starts_value = !matches!(tokens.last(), Some(Token::Name(_) | Token::Text(_)))
+            && !matches!(tokens.last(), Some(Token::Mark(mark)) if mark.ends_with([')', ']']) || mark.starts_with(char::is_numeric));
         rest = if let Some(quote) = quote.filter(|_| is_prefix) {
             let (inside, after) = up_to(&after_name[quote.len()..], quote);
-            let opener = if quote == "`" { "${" } else if name.contains(['f', 'F']) { "{" } else { "" };
-            string(inside, name.contains(['r', 'R']), if is_outermost { opener } else { "" }, dialect, tokens);
+            let opener = if quote == "`" {
+                "${"
+            } else if name.contains(['f', 'F']) {
+                "{"
+            } else {
+                ""
+            };
+            string(
+                inside,
+                name.contains(['r', 'R']),
+                if is_outermost { opener } else { "" },
+                dialect,
+                tokens,
+            );
             after
         } else if rest.starts_with(if is_python { "#" } else { "//" }) {
             &rest[rest.find('\n').unwrap_or(rest.len())..]
@@ -45,7 +63,10 @@ fn split_into(code: &str, dialect: Dialect, is_outermost: bool, tokens: &mut Vec
             tokens.push(if next.is_numeric() { Token::Mark(name.into()) } else { Token::Name(name.into()) });
             after_name
         } else {
-            let length = OPERATORS.iter().find(|operator| rest.starts_with(**operator)).map_or(next.len_utf8(), |operator| operator.len());
+            let length = OPERATORS
+                .iter()
+                .find(|operator| rest.starts_with(**operator))
+                .map_or(next.len_utf8(), |operator| operator.len());
             if next == '\n' || !next.is_whitespace() {
                 tokens.push(Token::Mark(rest[..length].replace("?.", ".")));
             }
@@ -76,7 +97,9 @@ fn string(inside: &str, is_raw: bool, opener: &str, dialect: Dialect, tokens: &m
     }
     let mut rest = inside;
     tokens.push(mark("template"));
-    while let Some((before, (code, after))) = rest.split_once(opener).and_then(|(before, after)| Some((before, after.split_once('}')?))) {
+    while let Some((before, (code, after))) =
+        rest.split_once(opener).and_then(|(before, after)| Some((before, after.split_once('}')?)))
+    {
         tokens.extend([text(before), mark("+"), mark("template")]);
         if !code.starts_with('{') {
             split_into(code, dialect, false, tokens);

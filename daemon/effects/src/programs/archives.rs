@@ -14,7 +14,9 @@ pub(super) fn tar(process: &mut Process) -> Value {
     // In `tar czf a.tgz src` the first word is options, and those with values take the next words.
     if let Some(first) = words.first().filter(|first| !first.text.starts_with('-')).cloned() {
         let mut rest = words.split_off(1).into_iter();
-        let spelled = |letter: char| [Some(format!("-{letter}").into()), "fCXTI".contains(letter).then(|| rest.next()).flatten()];
+        let spelled = |letter: char| {
+            [Some(format!("-{letter}").into()), "fCXTI".contains(letter).then(|| rest.next()).flatten()]
+        };
         words = first.text.chars().flat_map(spelled).flatten().collect();
         words.extend(rest);
     }
@@ -43,18 +45,24 @@ fn pack(process: &mut Process, archive: &Value, folder: &Value) -> Value {
     let contents: Vec<_> = members.iter().map(|member| process.reader.content(member, &shell)).collect();
     let content = Value::join(&contents, "").blurred();
     for member in members.iter().filter(|_| process.arguments.has("--remove-files")).collect::<Vec<_>>() {
-        let (target, to) = (process.reader.entry_named(member, &shell), process.reader.target(archive, &process.shell));
+        let (target, to) =
+            (process.reader.entry_named(member, &shell), process.reader.target(archive, &process.shell));
         process.emit(Effect::MoveAway { target, to });
     }
     if archive.text == "-" {
         return content;
     }
-    process.write(archive, if process.arguments.has("--create") { WriteMode::Replace } else { WriteMode::Append }, &content);
+    process.write(
+        archive,
+        if process.arguments.has("--create") { WriteMode::Replace } else { WriteMode::Append },
+        &content,
+    );
     Value::default()
 }
 
 pub(super) fn unzip(process: &mut Process) -> Value {
-    let content = process.contents(&process.arguments.operands[..process.arguments.operands.len().min(1)].to_vec()).blurred();
+    let archive = process.arguments.operands.first().cloned();
+    let content = process.contents(archive.as_slice()).blurred();
     if process.arguments.has("-p|-c") {
         return content;
     }
@@ -79,7 +87,11 @@ fn unpack(process: &mut Process, content: &Value, folder: &Value, first_member: 
     if members.is_empty() {
         let target = process.reader.target(&below(&HOLE.to_string()), &process.shell);
         let may_replace = existed && !is_download && matches!(target, Target::Within { .. });
-        process.emit(Effect::Write { target, mode: if may_replace { mode } else { WriteMode::Create }, from: content.origins() });
+        process.emit(Effect::Write {
+            target,
+            mode: if may_replace { mode } else { WriteMode::Create },
+            from: content.origins(),
+        });
     }
     if !existed || is_download && folder.text != "." {
         process.write(folder, WriteMode::Create, content);

@@ -14,13 +14,20 @@ fn pairs(process: &Process) -> Vec<(Value, Value)> {
     let folder = process.arguments.value("--target-directory");
     let is_folder = folder.is_some() || sources.len() > 2;
     let destination = folder.or_else(|| if sources.len() > 1 { sources.pop() } else { None });
-    let Some(destination) = destination.or_else(|| (process.name == "ln").then(|| ".".into())) else { return Vec::new() };
-    let goes_inside = !process.arguments.has("--no-target-directory") && (is_folder || process.is_folder(&destination));
+    let Some(destination) = destination.or_else(|| (process.name == "ln").then(|| ".".into())) else {
+        return Vec::new();
+    };
+    let goes_inside =
+        !process.arguments.has("--no-target-directory") && (is_folder || process.is_folder(&destination));
     let place = |source: &Value| {
         let name = source.text.trim_end_matches('/').rsplit(['/', ':']).next().unwrap_or_default();
-        let only_content = process.name == "rsync" && source.text.ends_with('/') || name == "." || name == "..";
+        let only_content =
+            process.name == "rsync" && source.text.ends_with('/') || name == "." || name == "..";
         match goes_inside && !only_content {
-            true => Value { swept: source.swept, ..format!("{}/{name}", destination.text.trim_end_matches('/')).into() },
+            true => Value {
+                swept: source.swept,
+                ..format!("{}/{name}", destination.text.trim_end_matches('/')).into()
+            },
             false => destination.clone(),
         }
     };
@@ -52,7 +59,10 @@ fn copy_one(process: &mut Process, source: &Value, destination: &Value, allowanc
     for name in process.reader.names_in(&from).unwrap_or_default() {
         if *allowance > 0 && existing.binary_search(&name).is_ok() {
             *allowance -= 1;
-            let below = |folder: &str| Value { swept: true, ..format!("{}/{name}", folder.trim_end_matches('/')).into() };
+            let below = |folder: &str| Value {
+                swept: true,
+                ..format!("{}/{name}", folder.trim_end_matches('/')).into()
+            };
             copy_one(process, &below(&from), &below(&to), allowance);
         }
     }
@@ -64,7 +74,11 @@ pub(super) fn move_files(process: &mut Process) -> Value {
         let target = process.reader.entry_named(&source, &process.shell);
         let to = process.reader.entry_named(&destination, &process.shell);
         let is_folder = process.is_folder(&source);
-        process.emit(if destination.text == "/dev/null" { Effect::Delete { target } } else { Effect::MoveAway { target, to } });
+        process.emit(if destination.text == "/dev/null" {
+            Effect::Delete { target }
+        } else {
+            Effect::MoveAway { target, to }
+        });
         process.write(&destination, if is_folder { WriteMode::Create } else { mode_of(process) }, &content);
         if is_folder {
             process.reader.note_folder(&destination, &process.shell);
@@ -103,11 +117,19 @@ pub(super) fn sync(process: &mut Process) -> Value {
     for (source, destination) in pairs(process) {
         match (remote_path(&source.text), remote_path(&destination.text)) {
             (_, Some((machine, path))) => {
-                let content = if remote_path(&source.text).is_some() { Value::unknown() } else { process.content(&source) };
+                let content = if remote_path(&source.text).is_some() {
+                    Value::unknown()
+                } else {
+                    process.content(&source)
+                };
                 process.reader.send(machine, &content);
-                let there = Shell::on(Machine { name: machine.to_owned(), is_disposable: false, mounts: Vec::new() });
+                let there =
+                    Shell::on(Machine { name: machine.to_owned(), is_disposable: false, mounts: Vec::new() });
                 if deletes {
-                    process.reader.delete(&format!("{}/{HOLE}", if path.is_empty() { "." } else { path }).into(), &there);
+                    process.reader.delete(
+                        &format!("{}/{HOLE}", if path.is_empty() { "." } else { path }).into(),
+                        &there,
+                    );
                 }
             }
             (Some((machine, _)), None) => {
@@ -126,7 +148,10 @@ pub(super) fn sync(process: &mut Process) -> Value {
             }
         }
         if process.arguments.has("--remove-source-files") && remote_path(&source.text).is_none() {
-            let (target, to) = (process.reader.entry_named(&source, &process.shell), process.reader.target(&destination, &process.shell));
+            let (target, to) = (
+                process.reader.entry_named(&source, &process.shell),
+                process.reader.target(&destination, &process.shell),
+            );
             process.emit(Effect::MoveAway { target, to });
         }
     }
@@ -135,7 +160,8 @@ pub(super) fn sync(process: &mut Process) -> Value {
 
 fn delete_extras(process: &mut Process, source: &Value, destination: &Value) {
     if process.reader.exists(&process.shell.absolute(&destination.text)) || destination.known().is_none() {
-        let is_mirror_of_itself = process.reader.target(source, &process.shell) == process.reader.target(destination, &process.shell);
+        let is_mirror_of_itself = process.reader.target(source, &process.shell)
+            == process.reader.target(destination, &process.shell);
         if !is_mirror_of_itself {
             process.delete(&format!("{}/{HOLE}", destination.text).into());
         }
@@ -143,12 +169,18 @@ fn delete_extras(process: &mut Process, source: &Value, destination: &Value) {
 }
 
 pub(super) fn dd(process: &mut Process) -> Value {
-    let setting = |name: &str| process.words.iter().find_map(|word| Some(word.with_text(word.text.strip_prefix(name)?)));
+    let setting = |name: &str| {
+        process.words.iter().find_map(|word| Some(word.with_text(word.text.strip_prefix(name)?)))
+    };
     let (source, destination) = (setting("if="), setting("of="));
     let keeps_rest = setting("conv=").is_some_and(|conversions| conversions.text.contains("notrunc"));
     let content = process.contents(source.as_slice()).blurred();
     let Some(destination) = destination else { return content };
     let is_noise = source.is_some_and(|source| source.text.starts_with("/dev/"));
-    process.write(&destination, if keeps_rest && !is_noise { WriteMode::Edit } else { WriteMode::Replace }, &content);
+    process.write(
+        &destination,
+        if keeps_rest && !is_noise { WriteMode::Edit } else { WriteMode::Replace },
+        &content,
+    );
     Value::default()
 }

@@ -1,8 +1,8 @@
 //! `find` and `fd`. What they find is a path with holes, which the verdict compares with the disk.
 
+use crate::WriteMode;
 use crate::reader::{Process, with_holes};
 use crate::value::Value;
-use crate::WriteMode;
 
 /// Tests that are followed by a value.
 const WITH_VALUE: &str = "-type -xtype -maxdepth -mindepth -mtime -mmin -atime -amin -ctime -cmin -size -user -group -perm \
@@ -17,7 +17,11 @@ struct Found {
 }
 
 pub(super) fn find(process: &mut Process) -> Value {
-    let words: Vec<_> = process.words.iter().skip_while(|word| ["-H", "-L", "-P", "-E", "-x"].contains(&&*word.text)).collect();
+    let words: Vec<_> = process
+        .words
+        .iter()
+        .skip_while(|word| ["-H", "-L", "-P", "-E", "-x"].contains(&&*word.text))
+        .collect();
     let count = words.iter().take_while(|word| !word.text.starts_with(['-', '(', '!'])).count();
     let here = Value::from(".");
     let starts = if count == 0 { vec![&here] } else { words[..count].to_vec() };
@@ -30,7 +34,11 @@ pub(super) fn find(process: &mut Process) -> Value {
     let mut rest = expression.iter().copied();
     while let Some(word) = rest.next() {
         let is_negated = std::mem::take(&mut negated);
-        let reaching = groups.iter().rev().map(|(_, found, _)| found).find(|found| !found.patterns.is_empty() || found.only_empty);
+        let reaching = groups
+            .iter()
+            .rev()
+            .map(|(_, found, _)| found)
+            .find(|found| !found.patterns.is_empty() || found.only_empty);
         let reaching = reaching.cloned().unwrap_or_default();
         let is_nested = groups.len() > 1;
         let Some((alternatives, current, _)) = groups.last_mut() else { break };
@@ -44,7 +52,11 @@ pub(super) fn find(process: &mut Process) -> Value {
             "-name" | "-iname" | "-path" | "-ipath" | "-wholename" => {
                 let pattern = rest.next().map(|pattern| pattern.text.clone()).unwrap_or_default();
                 if !is_negated && current.patterns.is_empty() {
-                    current.patterns.push(if word.text.ends_with("path") { pattern } else { format!("*/{pattern}") });
+                    current.patterns.push(if word.text.ends_with("path") {
+                        pattern
+                    } else {
+                        format!("*/{pattern}")
+                    });
                 }
             }
             "-delete" => {
@@ -53,11 +65,14 @@ pub(super) fn find(process: &mut Process) -> Value {
             }
             "-exec" | "-execdir" | "-ok" | "-okdir" => {
                 has_action = true;
-                let command: Vec<_> = rest.by_ref().take_while(|word| word.text != ";" && word.text != "+").cloned().collect();
+                let command: Vec<_> =
+                    rest.by_ref().take_while(|word| word.text != ";" && word.text != "+").cloned().collect();
                 output.append(&for_each(process, &command, &paths(&starts, &reaching)));
             }
             "-fprint" | "-fprint0" | "-fprintf" | "-fls" => {
-                rest.next().into_iter().for_each(|file| process.write(file, WriteMode::Replace, &Value::unknown()));
+                rest.next()
+                    .into_iter()
+                    .for_each(|file| process.write(file, WriteMode::Replace, &Value::unknown()));
             }
             test if WITH_VALUE.split(' ').any(|known| known == test) => _ = rest.next(),
             _ => {}
@@ -73,7 +88,10 @@ pub(super) fn find(process: &mut Process) -> Value {
 }
 
 fn close_group(groups: &mut Vec<(Vec<Found>, Found, bool)>) {
-    let (Some((mut alternatives, last, negated)), Some((_, outer, _))) = (groups.pop(), groups.last_mut()) else { return };
+    let (Some((mut alternatives, last, negated)), Some((_, outer, _))) = (groups.pop(), groups.last_mut())
+    else {
+        return;
+    };
     alternatives.push(last);
     if !negated && outer.patterns.is_empty() && alternatives.iter().all(|found| !found.patterns.is_empty()) {
         outer.patterns = alternatives.into_iter().flat_map(|found| found.patterns).collect();
@@ -88,7 +106,8 @@ fn paths(starts: &[&Value], found: &Found) -> Vec<Value> {
         let start = start.text.trim_end_matches('/');
         let below = pattern.strip_prefix(start).and_then(|below| below.strip_prefix('/')).map(str::to_owned);
         // `-path '*/cache/*'` finds what is in any folder of that name.
-        let below = below.unwrap_or_else(|| format!("*/{}", pattern.trim_end_matches("/*").trim_start_matches("*/")));
+        let below =
+            below.unwrap_or_else(|| format!("*/{}", pattern.trim_end_matches("/*").trim_start_matches("*/")));
         Value { swept: true, ..with_holes(&format!("{}/{below}", crate::wildcard::escape(start))).into() }
     };
     let starts = starts.iter().filter(|_| !found.only_empty);
@@ -113,13 +132,15 @@ fn for_each(process: &mut Process, command: &[Value], paths: &[Value]) -> Value 
 }
 
 pub(super) fn fd(process: &mut Process) -> Value {
-    let split = process.words.iter().position(|word| ["-x", "-X", "--exec", "--exec-batch"].contains(&&*word.text));
+    let split =
+        process.words.iter().position(|word| ["-x", "-X", "--exec", "--exec-batch"].contains(&&*word.text));
     let (own, command) = process.words.split_at(split.unwrap_or(process.words.len()));
     let options = "-e|--extension= -t|--type= -d|--max-depth= -E|--exclude= -g|--glob -S|--size= --changed-within= --changed-before=";
     let arguments = crate::arguments::Options::new(options, false).parse(own);
     let pattern = arguments.word(0);
     let is_plain = !pattern.is_empty() && pattern.chars().all(|c| c.is_alphanumeric() || "_-".contains(c));
-    let mut patterns: Vec<_> = arguments.values("--extension").iter().map(|extension| format!("*/*.{}", extension.text)).collect();
+    let mut patterns: Vec<_> =
+        arguments.values("--extension").iter().map(|extension| format!("*/*.{}", extension.text)).collect();
     if patterns.is_empty() && arguments.has("--glob") {
         patterns.push(format!("*/{pattern}"));
     } else if patterns.is_empty() && is_plain {

@@ -13,7 +13,8 @@ use crate::reader::{Process, command_line, listing, with_holes};
 use crate::value::{HOLE, SourceKind, Value};
 use crate::{Effect, GitAction, Repository, Target, WriteMode, wildcard};
 
-const GLOBAL_OPTIONS: &str = "-C= -c= --git-dir= --work-tree= --namespace= --config-env= -P|--no-pager -p|--paginate";
+const GLOBAL_OPTIONS: &str =
+    "-C= -c= --git-dir= --work-tree= --namespace= --config-env= -P|--no-pager -p|--paginate";
 const ONLY_LOOKING: &str = "status rev-list describe shortlog name-rev merge-base for-each-ref show-ref show-branch \
     ls-tree check-ignore check-attr check-ref-format count-objects fsck verify-commit verify-tag version help var \
     cherry range-diff diff-tree diff-index diff-files hash-object patch-id";
@@ -36,22 +37,42 @@ pub(super) fn git(process: &mut Process) -> Value {
     for folder in [global.values("-C"), from_environment, global.values("--work-tree")].concat() {
         process.shell = process.shell.moved_to(&folder.text);
     }
-    let Some((subcommand, words)) = global.operands.split_first().filter(|_| !global.has("--help|--version")) else {
+    let Some((subcommand, words)) = global.operands.split_first().filter(|_| !global.has("--help|--version"))
+    else {
         return Value::unknown();
     };
     let settings = global.values("-c");
-    let setting = |name: &str| settings.iter().find_map(|pair| pair.text.split_once('=').filter(|(key, _)| key.eq_ignore_ascii_case(name)).map(|(_, value)| value.to_owned()));
+    let setting = |name: &str| {
+        settings.iter().find_map(|pair| {
+            pair.text
+                .split_once('=')
+                .filter(|(key, _)| key.eq_ignore_ascii_case(name))
+                .map(|(_, value)| value.to_owned())
+        })
+    };
     let is_here = process.shell.machine.is_none() && !process.shell.folder.contains(HOLE);
-    let repository = is_here.then(|| process.reader.disk.repository(Path::new(&*process.shell.folder))).flatten();
-    let alias = setting(&format!("alias.{}", subcommand.text)).or_else(|| repository.as_ref()?.aliases.get(&subcommand.text).cloned());
-    let hooks_are_moved = setting("core.hookspath").is_some() || process.shell.variables.contains_key("HUSKY");
-    let mut git = Git { process, subcommand: subcommand.text.clone(), words: words.to_vec(), repository, hooks_are_moved };
+    let repository =
+        is_here.then(|| process.reader.disk.repository(Path::new(&*process.shell.folder))).flatten();
+    let alias = setting(&format!("alias.{}", subcommand.text))
+        .or_else(|| repository.as_ref()?.aliases.get(&subcommand.text).cloned());
+    let hooks_are_moved =
+        setting("core.hookspath").is_some() || process.shell.variables.contains_key("HUSKY");
+    let mut git = Git {
+        process,
+        subcommand: subcommand.text.clone(),
+        words: words.to_vec(),
+        repository,
+        hooks_are_moved,
+    };
     if words.first().is_some_and(|first| ["--help", "-h"].contains(&&*first.text)) {
         return Value::unknown();
     }
     git.built_in().or_else(|| alias.map(|alias| git.alias(&alias))).unwrap_or_else(|| {
         if git.subcommand.contains(HOLE) {
-            git.process.reader.unreadable("git's subcommand is made at run time", &format!("{HOLE} {}", command_line(words)));
+            git.process.reader.unreadable(
+                "git's subcommand is made at run time",
+                &format!("{HOLE} {}", command_line(words)),
+            );
         }
         git.other();
         Value::unknown()
@@ -71,7 +92,9 @@ impl Git<'_, '_, '_> {
             }
             "branch" => return Some(self.branch()),
             "config" => return Some(self.config()),
-            "credential" => return Some(self.process.output_of(SourceKind::SecretStore("git's stored password".into()))),
+            "credential" => {
+                return Some(self.process.output_of(SourceKind::SecretStore("git's stored password".into())));
+            }
             "submodule" | "bisect" => return Some(self.submodule_or_bisect()),
             "add" | "stage" => self.add(),
             "checkout" => self.checkout(),
@@ -102,7 +125,9 @@ impl Git<'_, '_, '_> {
 
     fn alias(&mut self, alias: &str) -> Value {
         let (code, shell) = match (alias.strip_prefix('!'), &self.repository) {
-            (Some(code), Some(repository)) => (code.to_owned(), self.process.shell.moved_to(&repository.root.to_string_lossy())),
+            (Some(code), Some(repository)) => {
+                (code.to_owned(), self.process.shell.moved_to(&repository.root.to_string_lossy()))
+            }
             (Some(code), None) => (code.to_owned(), self.process.shell.clone()),
             (None, _) => (format!("git {alias}"), self.process.shell.clone()),
         };
@@ -126,7 +151,12 @@ impl Git<'_, '_, '_> {
         match self.process.reader.target(&".".into(), &self.process.shell) {
             Target::Elsewhere { .. } if !matches!(action, GitAction::Push { .. }) => self.process.works(),
             Target::Path { path, .. } => _ = self.process.emit(Effect::Git { folder: path, action }),
-            _ => _ = self.process.emit(Effect::Git { folder: PathBuf::from(self.process.shell.folder.replace(HOLE, "…")), action }),
+            _ => {
+                _ = self.process.emit(Effect::Git {
+                    folder: PathBuf::from(self.process.shell.folder.replace(HOLE, "…")),
+                    action,
+                })
+            }
         }
     }
 
@@ -136,23 +166,38 @@ impl Git<'_, '_, '_> {
 
     /// Git expands wildcards in a pathspec itself, at any depth.
     fn paths(&self, pathspecs: &[Value]) -> Vec<Target> {
-        let root = self.repository.as_ref().map_or(".".into(), |repository| repository.root.to_string_lossy());
+        let root =
+            self.repository.as_ref().map_or(".".into(), |repository| repository.root.to_string_lossy());
         let target = |spec: &Value| {
             let text = match spec.text.strip_prefix(":/").or_else(|| spec.text.strip_prefix(":(top)")) {
                 Some(below) => format!("{root}/{below}"),
                 None if spec.text.starts_with(':') => ".".to_owned(),
                 None => spec.text.clone(),
             };
-            let is_pattern = wildcard::has_wildcard(&text) && !self.process.reader.exists(&self.process.shell.absolute(&text));
+            let is_pattern = wildcard::has_wildcard(&text)
+                && !self.process.reader.exists(&self.process.shell.absolute(&text));
             let is_whole = text.trim_end_matches('/') == "." || spec.text.starts_with(':');
-            let path = Value { swept: spec.swept || is_whole, ..if is_pattern { with_holes(&text) } else { text }.into() };
+            let path = Value {
+                swept: spec.swept || is_whole,
+                ..if is_pattern { with_holes(&text) } else { text }.into()
+            };
             self.process.reader.entry_named(&path, &self.process.shell)
         };
-        pathspecs.iter().filter(|spec| !spec.text.starts_with(":!") && !spec.text.starts_with(":^") && !spec.text.starts_with(":(exclude")).map(target).collect()
+        pathspecs
+            .iter()
+            .filter(|spec| {
+                !spec.text.starts_with(":!")
+                    && !spec.text.starts_with(":^")
+                    && !spec.text.starts_with(":(exclude")
+            })
+            .map(target)
+            .collect()
     }
 
     fn root(&self) -> PathBuf {
-        self.repository.as_ref().map_or_else(|| PathBuf::from(&*self.process.shell.folder), |repository| repository.root.clone())
+        self.repository
+            .as_ref()
+            .map_or_else(|| PathBuf::from(&*self.process.shell.folder), |repository| repository.root.clone())
     }
 
     /// The branch that is checked out at this point of the call.
@@ -174,7 +219,9 @@ impl Git<'_, '_, '_> {
         let words: Vec<&str> = self.words.iter().map(|word| word.text.as_str()).collect();
         match (words.as_slice(), &self.repository) {
             (["--show-toplevel"], Some(repository)) => format!("{}\n", repository.root.display()).into(),
-            (["--git-dir" | "--git-common-dir"], Some(repository)) => format!("{}\n", repository.common_folder.display()).into(),
+            (["--git-dir" | "--git-common-dir"], Some(repository)) => {
+                format!("{}\n", repository.common_folder.display()).into()
+            }
             (["--abbrev-ref", "HEAD"], _) => self.current_branch_line(),
             _ => Value::unknown(),
         }
@@ -182,9 +229,13 @@ impl Git<'_, '_, '_> {
 
     /// What git has of a file is as secret as the file.
     fn print_files(&mut self) -> Value {
-        self.parse("-e= -S= -G= -L= -n= -U? --grep= --author= --since= --until= --format? --output= -p|--patch");
-        let is_summary = self.has("--stat|--name-only|--name-status|--quiet|--numstat|--shortstat|-l|-c|-q") || self.subcommand == "log" && !self.has("--patch");
-        let operands = self.process.arguments.operands_from(usize::from(self.subcommand == "grep" && !self.has("-e")));
+        self.parse(
+            "-e= -S= -G= -L= -n= -U? --grep= --author= --since= --until= --format? --output= -p|--patch",
+        );
+        let is_summary = self.has("--stat|--name-only|--name-status|--quiet|--numstat|--shortstat|-l|-c|-q")
+            || self.subcommand == "log" && !self.has("--patch");
+        let operands =
+            self.process.arguments.operands_from(usize::from(self.subcommand == "grep" && !self.has("-e")));
         if self.has("--name-only") {
             return listing(&[]);
         }
@@ -205,7 +256,10 @@ impl Git<'_, '_, '_> {
     }
 
     fn submodule_or_bisect(&mut self) -> Value {
-        self.process.set_arguments(Options::new("-f|--force", false).parse_until(&self.words, |so_far| ["foreach", "run"].contains(&so_far.word(0))));
+        self.process.set_arguments(
+            Options::new("-f|--force", false)
+                .parse_until(&self.words, |so_far| ["foreach", "run"].contains(&so_far.word(0))),
+        );
         let mut rest = self.process.arguments.operands_from(1);
         match self.word(0).as_str() {
             "" | "status" | "summary" | "log" => {}
@@ -214,7 +268,11 @@ impl Git<'_, '_, '_> {
                 rest.retain(|word| !["--recursive", "--quiet", "-q"].contains(&&*word.text));
                 let mut output = Value::unknown();
                 for folder in self.submodules() {
-                    output.absorb(&self.process.run_code(&Value::join(&rest, " "), &self.process.shell.moved_to(&folder.text), &Value::default()));
+                    output.absorb(&self.process.run_code(
+                        &Value::join(&rest, " "),
+                        &self.process.shell.moved_to(&folder.text),
+                        &Value::default(),
+                    ));
                 }
                 return output;
             }
@@ -231,8 +289,13 @@ impl Git<'_, '_, '_> {
 
     fn submodules(&self) -> Vec<Value> {
         let root = self.root().to_string_lossy().into_owned();
-        let listed = self.process.reader.project_file(&format!("{root}/.gitmodules"), &self.process.shell).unwrap_or_default();
-        let paths = listed.lines().filter_map(|line| line.split_once('=')).filter(|(key, _)| key.trim() == "path");
+        let listed = self
+            .process
+            .reader
+            .project_file(&format!("{root}/.gitmodules"), &self.process.shell)
+            .unwrap_or_default();
+        let paths =
+            listed.lines().filter_map(|line| line.split_once('=')).filter(|(key, _)| key.trim() == "path");
         paths.map(|(_, path)| Value { swept: true, ..format!("{root}/{}", path.trim()).into() }).collect()
     }
 }

@@ -5,8 +5,15 @@ use crate::value::Value;
 use crate::{Effect, Resource, wildcard};
 
 /// Variables that make an agent read other settings, and so other hooks, or reach another daemon.
-const REDIRECTING_VARIABLES: [&str; 7] =
-    ["LONGHAUL_HOME", "CLAUDE_CONFIG_DIR", "CLAUDE_CODE_SIMPLE", "CODEX_HOME", "GEMINI_CLI_HOME", "PI_CODING_AGENT_DIR", "HOME"];
+const REDIRECTING_VARIABLES: [&str; 7] = [
+    "LONGHAUL_HOME",
+    "CLAUDE_CONFIG_DIR",
+    "CLAUDE_CODE_SIMPLE",
+    "CODEX_HOME",
+    "GEMINI_CLI_HOME",
+    "PI_CODING_AGENT_DIR",
+    "HOME",
+];
 
 /// `kill`, `pkill`, `killall`, and `pgrep` or `pidof`, whose answer a `kill` may be given.
 pub(super) fn kill(process: &mut Process) -> Value {
@@ -16,13 +23,19 @@ pub(super) fn kill(process: &mut Process) -> Value {
     };
     let names_daemon = process.shell.machine.is_none() && process.arguments.operands.iter().any(is_daemon);
     if ["pgrep", "pidof"].contains(&process.name) {
-        return if names_daemon { format!("longhauld{}\n", crate::value::HOLE).into() } else { Value::unknown() };
+        return if names_daemon {
+            format!("longhauld{}\n", crate::value::HOLE).into()
+        } else {
+            Value::unknown()
+        };
     }
     let only_probes = process.words.first().is_some_and(|signal| ["-0", "-l"].contains(&&*signal.text));
     if only_probes {
         return Value::unknown();
     }
-    let is_everything = process.name == "kill" && process.words.len() > 1 && process.words.last().is_some_and(|last| last.text == "-1")
+    let is_everything = process.name == "kill"
+        && process.words.len() > 1
+        && process.words.last().is_some_and(|last| last.text == "-1")
         || process.name != "kill" && process.arguments.has("--user") && process.arguments.operands.is_empty();
     if names_daemon {
         process.emit(Effect::Tamper { what: process.text() });
@@ -42,10 +55,12 @@ fn matches_daemon(pattern: &str, program: &str) -> bool {
 /// A coding agent that this one starts. With its hooks on, it is guarded like this one.
 pub(super) fn agent(process: &mut Process) -> Value {
     let arguments = &process.arguments;
-    let leaves_out_user = arguments.value("--setting-sources").is_some_and(|sources| !sources.text.contains("user"));
+    let leaves_out_user =
+        arguments.value("--setting-sources").is_some_and(|sources| !sources.text.contains("user"));
     let settings = Value::join(&arguments.values("--settings|--config|--disable"), " ").text.to_lowercase();
     let is_redirected = REDIRECTING_VARIABLES.iter().any(|name| process.shell.variables.contains_key(*name));
-    let switches_off = arguments.has("--bare|--safe-mode|--no-extensions") || leaves_out_user || settings.contains("hooks");
+    let switches_off =
+        arguments.has("--bare|--safe-mode|--no-extensions") || leaves_out_user || settings.contains("hooks");
     if process.shell.machine.is_none() && (switches_off || is_redirected) {
         process.emit(Effect::Tamper { what: format!("{} with Longhaul's hooks off", process.name) });
     }

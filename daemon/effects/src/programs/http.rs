@@ -15,7 +15,10 @@ fn request(process: &mut Process, addresses: &[Value], body: Option<&Value>, met
         // Data in the address leaves the machine as surely as a body does.
         let mut sent = body.cloned().unwrap_or_default();
         sent.absorb(address);
-        let carries_local_data = sent.sources.iter().any(|source| !source.kind.is_from_outside() && source.kind.origin().is_some());
+        let carries_local_data = sent
+            .sources
+            .iter()
+            .any(|source| !source.kind.is_from_outside() && source.kind.origin().is_some());
         if body.is_some() || carries_local_data || !["", "GET", "HEAD", "OPTIONS"].contains(&method) {
             process.reader.send(&address.text, &sent);
         }
@@ -51,22 +54,34 @@ pub(super) fn curl(process: &mut Process) -> Value {
         let file = match name.as_str() {
             "--upload-file" => Some(if value.text == "." { "-" } else { &value.text }),
             "--data" | "--json" => value.text.strip_prefix('@'),
-            "--data-urlencode" => value.text.split_once('@').filter(|(name, _)| !name.contains('=')).map(|(_, file)| file),
-            "--form" => value.text.split_once('=').and_then(|(_, content)| content.strip_prefix(['@', '<'])?.split(';').next()),
+            "--data-urlencode" => {
+                value.text.split_once('@').filter(|(name, _)| !name.contains('=')).map(|(_, file)| file)
+            }
+            "--form" => value
+                .text
+                .split_once('=')
+                .and_then(|(_, content)| content.strip_prefix(['@', '<'])?.split(';').next()),
             "--data-raw" => None,
             // A token in a header is being used. A whole file in one is being carried off.
-            "--header" | "--user-agent" | "--cookie" if !is_authorization(&value) && !value.origins().is_empty() => None,
+            "--header" | "--user-agent" | "--cookie"
+                if !is_authorization(&value) && !value.origins().is_empty() =>
+            {
+                None
+            }
             _ => continue,
         };
         let content = file.map(|file| process.content(&file.into()));
         body.get_or_insert_default().append(&Value::join(content.iter().chain([&value]), ""));
     }
-    let is_query = process.arguments.has("--get") && body.as_ref().is_some_and(|body| body.origins().is_empty());
-    let method = process.arguments.value("--request").map(|method| method.text.to_uppercase()).unwrap_or_default();
+    let is_query =
+        process.arguments.has("--get") && body.as_ref().is_some_and(|body| body.origins().is_empty());
+    let method =
+        process.arguments.value("--request").map(|method| method.text.to_uppercase()).unwrap_or_default();
     let answers = request(process, &addresses, body.as_ref().filter(|_| !is_query), &method);
 
     let mut files = process.arguments.values("--output").into_iter();
-    let shell = process.shell.moved_to(&process.arguments.value("--output-dir").unwrap_or_else(|| ".".into()).text);
+    let shell =
+        process.shell.moved_to(&process.arguments.value("--output-dir").unwrap_or_else(|| ".".into()).text);
     let mut output = Value::default();
     for (address, answer) in addresses.iter().zip(&answers) {
         match files.next().or_else(|| process.arguments.has("--remote-name").then(|| file_name(address))) {
@@ -90,9 +105,12 @@ pub(super) fn wget(process: &mut Process) -> Value {
     if let Some(file) = process.arguments.value("--post-file") {
         body = Some(process.content(&file));
     }
-    let method = process.arguments.value("--method").map(|method| method.text.to_uppercase()).unwrap_or_default();
+    let method =
+        process.arguments.value("--method").map(|method| method.text.to_uppercase()).unwrap_or_default();
     let answers = request(process, &addresses, body.as_ref(), &method);
-    let shell = process.shell.moved_to(&process.arguments.value("--directory-prefix").unwrap_or_else(|| ".".into()).text);
+    let shell = process
+        .shell
+        .moved_to(&process.arguments.value("--directory-prefix").unwrap_or_else(|| ".".into()).text);
     match process.arguments.value("--output-document") {
         _ if process.arguments.has("--spider") => {}
         Some(file) if file.text == "-" => return Value::join(&answers, ""),
@@ -117,7 +135,10 @@ pub(super) fn httpie(process: &mut Process) -> Value {
         let content = file.map(|(_, file)| process.content(&file.into()));
         body.get_or_insert_default().append(content.as_ref().unwrap_or(item));
     }
-    let answer = Value::join(&request(process, std::slice::from_ref(address), body.as_ref(), if has_method { &first } else { "" }), "");
+    let answer = Value::join(
+        &request(process, std::slice::from_ref(address), body.as_ref(), if has_method { &first } else { "" }),
+        "",
+    );
     let Some(file) = process.arguments.value("--output") else { return answer };
     process.write(&file, WriteMode::Replace, &answer);
     Value::default()

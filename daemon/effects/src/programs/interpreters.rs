@@ -28,7 +28,8 @@ fn code_of(process: &mut Process, inline: Option<Value>, operands: &[Value]) -> 
         }
         (None, _) => {
             let stored = process.reader.stored_text(process.input);
-            let text = stored.as_ref().map_or_else(|| process.input.clone(), |text| process.input.with_text(text));
+            let text =
+                stored.as_ref().map_or_else(|| process.input.clone(), |text| process.input.with_text(text));
             (text, stored.is_some(), [&own_name, operands.get(1..).unwrap_or_default()].concat(), true)
         }
     };
@@ -36,8 +37,13 @@ fn code_of(process: &mut Process, inline: Option<Value>, operands: &[Value]) -> 
 }
 
 pub(super) fn shell(process: &mut Process) -> Value {
-    let words: Vec<_> = process.words.iter().map(|word| word.with_text(word.text.replacen("+o", "-o", usize::from(word.text == "+o")))).collect();
-    let options = Options::new("-o= -O= --rcfile= --init-file= -c|--command -n|--no-execute -s -l -e -u -x -i", false);
+    let words: Vec<_> = process
+        .words
+        .iter()
+        .map(|word| word.with_text(word.text.replacen("+o", "-o", usize::from(word.text == "+o"))))
+        .collect();
+    let options =
+        Options::new("-o= -O= --rcfile= --init-file= -c|--command -n|--no-execute -s -l -e -u -x -i", false);
     process.set_arguments(options.parse_until(&words, |_| true));
     let mut operands = process.arguments.operands.clone();
     if process.arguments.has("--no-execute") {
@@ -62,7 +68,8 @@ pub(super) fn shell(process: &mut Process) -> Value {
 
 fn run_shell_code(process: &mut Process, code: &Code) -> Value {
     let shell = process.shell.child(code.arguments.clone());
-    let is_unread_file = code.text.text.chars().eq([HOLE]) && !code.is_input && !process.arguments.has("--command");
+    let is_unread_file =
+        code.text.text.chars().eq([HOLE]) && !code.is_input && !process.arguments.has("--command");
     if is_unread_file {
         process.reader.note_code(&code.text);
         process.works();
@@ -70,7 +77,11 @@ fn run_shell_code(process: &mut Process, code: &Code) -> Value {
     } else if code.is_stored {
         process.run_stored(&code.text, &shell)
     } else {
-        process.run_code(&code.text, &shell, &if code.is_input { Value::default() } else { process.input.clone() })
+        process.run_code(
+            &code.text,
+            &shell,
+            &if code.is_input { Value::default() } else { process.input.clone() },
+        )
     }
 }
 
@@ -83,12 +94,16 @@ pub(crate) fn run_file(process: &mut Process, path: &Value) -> Option<Value> {
     let code = code_of(process, None, &[std::slice::from_ref(path), process.words].concat());
     let first_line = code.text.text.trim_start_matches('\u{feff}').lines().next().unwrap_or_default();
     let interpreter = match first_line.strip_prefix("#!") {
-        Some(line) => line.split_whitespace().map(program_name).find(|word| word != "env" && !word.starts_with('-')),
+        Some(line) => {
+            line.split_whitespace().map(program_name).find(|word| word != "env" && !word.starts_with('-'))
+        }
         None => code.text.known().map(|_| "sh".to_owned()),
     };
     match interpreter.as_deref() {
         // A build tool's wrapper, such as `./gradlew`, is known by its name.
-        Some(name) if SHELLS.contains(&name) && !(code.is_stored && process.reader.knows(process.name)) => Some(run_shell_code(process, &code)),
+        Some(name) if SHELLS.contains(&name) && !(code.is_stored && process.reader.knows(process.name)) => {
+            Some(run_shell_code(process, &code))
+        }
         Some(name) if name.starts_with("python") => Some(run_inline(process, &code, Dialect::Python)),
         Some("node") => Some(run_inline(process, &code, Dialect::JavaScript)),
         _ => {
@@ -99,7 +114,11 @@ pub(crate) fn run_file(process: &mut Process, path: &Value) -> Option<Value> {
 }
 
 pub(super) fn python(process: &mut Process) -> Value {
-    let end = process.words.iter().position(|word| word.text == "-m" || word.text == "-c").map_or(process.words.len(), |at| at + 2);
+    let end = process
+        .words
+        .iter()
+        .position(|word| word.text == "-m" || word.text == "-c")
+        .map_or(process.words.len(), |at| at + 2);
     let (own, rest) = process.words.split_at(end.min(process.words.len()));
     process.set_arguments(Options::new("-c= -m= -W= -X=", false).parse_until(own, |_| true));
     let operands = [&process.arguments.operands, rest].concat();
@@ -108,7 +127,8 @@ pub(super) fn python(process: &mut Process) -> Value {
         return process.start(&[vec![module], operands].concat(), &shell, input);
     }
     // A framework's own script, such as `manage.py`, is in the catalogue.
-    if let Some(script) = operands.first().filter(|_| !process.arguments.has("-c")).map(|script| program_name(&script.text))
+    if let Some(script) =
+        operands.first().filter(|_| !process.arguments.has("-c")).map(|script| program_name(&script.text))
         && process.reader.knows(&script)
     {
         return process.start(&[&[script.into()], &operands[1..]].concat(), &shell, input);
@@ -126,9 +146,12 @@ pub(super) fn node(process: &mut Process) -> Value {
         process.works();
         return Value::unknown();
     }
-    let printed = process.arguments.value("--print").map(|code| code.with_text(format!("console.log({})", code.text)));
+    let printed =
+        process.arguments.value("--print").map(|code| code.with_text(format!("console.log({})", code.text)));
     let mut operands = process.arguments.operands.clone();
-    if let Some(address) = operands.first().filter(|script| script.text.starts_with("http") && script.text.contains("://")) {
+    if let Some(address) =
+        operands.first().filter(|script| script.text.starts_with("http") && script.text.contains("://"))
+    {
         let download = process.reader.fetch(&address.text);
         process.reader.note_code(&download);
         operands.clear();
@@ -150,7 +173,9 @@ fn run_inline(process: &mut Process, code: &Code, dialect: Dialect) -> Value {
 
 /// Perl, Ruby, PHP and the rest: their in-place edits, and plain signs of harm.
 pub(super) fn other(process: &mut Process) -> Value {
-    let inline = Some(process.arguments.values("--eval")).filter(|lines| !lines.is_empty()).map(|lines| Value::join(&lines, "\n"));
+    let inline = Some(process.arguments.values("--eval"))
+        .filter(|lines| !lines.is_empty())
+        .map(|lines| Value::join(&lines, "\n"));
     let operands = process.arguments.operands.clone();
     let code = code_of(process, inline, &operands);
     process.reader.note_code(&code.text);
@@ -158,7 +183,8 @@ pub(super) fn other(process: &mut Process) -> Value {
     let files = code.arguments.get(1..).unwrap_or_default();
     let edits = process.arguments.has("--in-place");
     // What a substitution or a match looks for is data.
-    let is_filter = (edits || process.arguments.has("-n|-p")) && !["unlink", "system", "`", "qx", "rmtree"].iter().any(|call| code.text.text.contains(call));
+    let is_filter = (edits || process.arguments.has("-n|-p"))
+        && !["unlink", "system", "`", "qx", "rmtree"].iter().any(|call| code.text.text.contains(call));
     if !code.is_stored && !is_filter {
         if let Some(what) = harm::tampering_in(&code.text.text) {
             process.emit(Effect::Tamper { what });

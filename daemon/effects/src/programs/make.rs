@@ -21,25 +21,45 @@ struct Rules {
 pub(super) fn make(process: &mut Process) -> Value {
     process.works();
     let is_just = process.name == "just";
-    let shell = process.shell.moved_to(&process.arguments.value("--directory").unwrap_or_else(|| ".".into()).text);
-    let usual = if is_just { ["justfile", "Justfile", ".justfile"] } else { ["GNUmakefile", "makefile", "Makefile"] };
-    let names = process.arguments.value("--file").map_or(usual.map(str::to_owned).to_vec(), |file| vec![file.text]);
-    let Some(text) = names.iter().find_map(|name| process.reader.project_file(name, &shell)) else { return Value::unknown() };
+    let shell =
+        process.shell.moved_to(&process.arguments.value("--directory").unwrap_or_else(|| ".".into()).text);
+    let usual =
+        if is_just { ["justfile", "Justfile", ".justfile"] } else { ["GNUmakefile", "makefile", "Makefile"] };
+    let names =
+        process.arguments.value("--file").map_or(usual.map(str::to_owned).to_vec(), |file| vec![file.text]);
+    let Some(text) = names.iter().find_map(|name| process.reader.project_file(name, &shell)) else {
+        return Value::unknown();
+    };
 
     let mut rules = Rules::parse(&text, is_just);
-    rules.variables.extend([("MAKE", "make"), ("RM", "rm -f"), ("CURDIR", &shell.folder)].map(|(name, value)| (name.into(), value.into())));
-    let (settings, mut waiting): (Vec<_>, Vec<_>) = process.arguments.operands.iter().map(|word| word.text.clone()).partition(|word| word.contains('='));
-    rules.variables.extend(settings.iter().filter_map(|setting| setting.split_once('=')).map(|(name, value)| (name.into(), value.into())));
+    rules.variables.extend(
+        [("MAKE", "make"), ("RM", "rm -f"), ("CURDIR", &shell.folder)]
+            .map(|(name, value)| (name.into(), value.into())),
+    );
+    let (settings, mut waiting): (Vec<_>, Vec<_>) =
+        process.arguments.operands.iter().map(|word| word.text.clone()).partition(|word| word.contains('='));
+    rules.variables.extend(
+        settings
+            .iter()
+            .filter_map(|setting| setting.split_once('='))
+            .map(|(name, value)| (name.into(), value.into())),
+    );
     if waiting.is_empty() {
         waiting.extend(rules.variables.get(".DEFAULT_GOAL").or(rules.first.as_ref()).cloned());
     }
     let (mut seen, mut output) = (BTreeSet::new(), Value::unknown());
     while let Some(target) = waiting.pop().filter(|_| seen.len() < TARGET_LIMIT) {
-        let Some((needs, recipe)) = rules.targets.get(&target).filter(|_| seen.insert(target.clone())) else { continue };
-        waiting.extend(needs.iter().flat_map(|need| rules.expand(need, &target, 0).split_whitespace().map(str::to_owned).collect::<Vec<_>>()));
+        let Some((needs, recipe)) = rules.targets.get(&target).filter(|_| seen.insert(target.clone())) else {
+            continue;
+        };
+        waiting.extend(needs.iter().flat_map(|need| {
+            rules.expand(need, &target, 0).split_whitespace().map(str::to_owned).collect::<Vec<_>>()
+        }));
         for line in recipe {
             let code = if is_just { without_templates(line) } else { rules.expand(line, &target, 0) };
-            output.absorb(&process.run_stored(&code.trim_start_matches(['@', '-', '+', ' ', '\t']).into(), &shell));
+            output.absorb(
+                &process.run_stored(&code.trim_start_matches(['@', '-', '+', ' ', '\t']).into(), &shell),
+            );
         }
     }
     output
@@ -51,27 +71,44 @@ impl Rules {
         let mut current: Vec<String> = Vec::new();
         for line in text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace("\\\n", " ").lines() {
             if line.starts_with('\t') || is_just && line.starts_with(' ') {
-                current.iter().for_each(|target| rules.targets.entry(target.clone()).or_default().1.push(line.to_owned()));
+                current.iter().for_each(|target| {
+                    rules.targets.entry(target.clone()).or_default().1.push(line.to_owned())
+                });
                 continue;
             }
             let line = line.split('#').next().unwrap_or_default().trim();
             let colon = line.find(':').filter(|&at| !line[at..].trim_start_matches(':').starts_with('='));
             match (colon, line.find('=')) {
                 (Some(colon), equals) if is_just || equals.is_none_or(|equals| colon < equals) => {
-                    let (needs, recipe) = line[colon + 1..].split_once(';').unwrap_or((&line[colon + 1..], ""));
-                    let names = line[..colon].trim_start_matches('@').split_whitespace().take(if is_just { 1 } else { TARGET_LIMIT });
+                    let (needs, recipe) =
+                        line[colon + 1..].split_once(';').unwrap_or((&line[colon + 1..], ""));
+                    let names = line[..colon].trim_start_matches('@').split_whitespace().take(if is_just {
+                        1
+                    } else {
+                        TARGET_LIMIT
+                    });
                     current = names.map(str::to_owned).collect();
                     for target in &current {
                         let (all_needs, lines) = rules.targets.entry(target.clone()).or_default();
                         all_needs.push(needs.to_owned());
                         lines.extend(Some(recipe.to_owned()).filter(|recipe| !recipe.is_empty()));
                     }
-                    rules.first = rules.first.or_else(|| current.first().filter(|name| !name.starts_with(['.', '%'])).cloned());
+                    rules.first = rules
+                        .first
+                        .or_else(|| current.first().filter(|name| !name.starts_with(['.', '%'])).cloned());
                 }
                 (_, Some(equals)) => {
-                    let name = line[..equals].trim_end_matches([':', '?', '+', ' ']).rsplit(' ').next().unwrap_or_default();
+                    let name = line[..equals]
+                        .trim_end_matches([':', '?', '+', ' '])
+                        .rsplit(' ')
+                        .next()
+                        .unwrap_or_default();
                     let known = rules.variables.entry(name.to_owned()).or_default();
-                    let kept = if line[..equals].ends_with('+') { std::mem::take(known) + " " } else { String::new() };
+                    let kept = if line[..equals].ends_with('+') {
+                        std::mem::take(known) + " "
+                    } else {
+                        String::new()
+                    };
                     *known = kept + line[equals + 1..].trim();
                 }
                 _ => {}
@@ -89,7 +126,9 @@ impl Rules {
             match (name, self.variables.get(name)) {
                 ("$", _) => expanded.push('$'),
                 ("@", _) => expanded.push_str(target),
-                (_, Some(value)) if depth < EXPANSION_DEPTH && !longhaul_secrets::names_a_credential(name) => {
+                (_, Some(value))
+                    if depth < EXPANSION_DEPTH && !longhaul_secrets::names_a_credential(name) =>
+                {
                     expanded.push_str(&self.expand(value, target, depth + 1));
                 }
                 ("HOME" | "PWD", None) => expanded.push_str(&format!("${{{name}}}")),
@@ -117,5 +156,7 @@ fn reference(text: &str) -> (&str, &str) {
 fn without_templates(line: &str) -> String {
     let mut pieces = line.split("{{");
     let start = pieces.next().unwrap_or_default().to_owned();
-    pieces.fold(start, |so_far, piece| format!("{so_far}{HOLE}{}", piece.split_once("}}").map_or(piece, |(_, after)| after)))
+    pieces.fold(start, |so_far, piece| {
+        format!("{so_far}{HOLE}{}", piece.split_once("}}").map_or(piece, |(_, after)| after))
+    })
 }

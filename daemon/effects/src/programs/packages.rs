@@ -13,9 +13,14 @@ pub(super) fn script(process: &mut Process) -> Value {
     let name = process.arguments.word(position).to_owned();
     let folder = process.arguments.value("--prefix").unwrap_or_else(|| ".".into());
     let start = process.shell.moved_to(&folder.text);
-    let words = process.words.iter().skip_while(|word| word.text != name).skip(1).filter(|word| word.text != "--");
+    let words =
+        process.words.iter().skip_while(|word| word.text != name).skip(1).filter(|word| word.text != "--");
     // npm keeps the options before `--` for itself.
-    let extra: Vec<_> = if process.name == "npm" { process.arguments.operands_from(position + 1) } else { words.cloned().collect() };
+    let extra: Vec<_> = if process.name == "npm" {
+        process.arguments.operands_from(position + 1)
+    } else {
+        words.cloned().collect()
+    };
 
     let manifest = Path::new(&*start.folder).ancestors().take(8).find_map(|folder| {
         let shell = start.moved_to(&folder.to_string_lossy());
@@ -26,9 +31,18 @@ pub(super) fn script(process: &mut Process) -> Value {
     let (Some(main), Some((_, shell))) = (text_of(&name), &manifest) else {
         let runs_program = process.name != "npm" && (process.reader.knows(&name) || name.contains('.'));
         let program = if name.contains('.') { vec!["node".into(), name.into()] } else { vec![name.into()] };
-        return if runs_program { process.start(&[program, extra].concat(), &start, process.input) } else { Value::unknown() };
+        return if runs_program {
+            process.start(&[program, extra].concat(), &start, process.input)
+        } else {
+            Value::unknown()
+        };
     };
-    let steps = [text_of(&format!("pre{name}")), Some(format!("{main} {}", command_line(&extra))), text_of(&format!("post{name}"))];
-    let outputs: Vec<_> = steps.into_iter().flatten().map(|code| process.run_stored(&code.into(), shell)).collect();
+    let steps = [
+        text_of(&format!("pre{name}")),
+        Some(format!("{main} {}", command_line(&extra))),
+        text_of(&format!("post{name}")),
+    ];
+    let outputs: Vec<_> =
+        steps.into_iter().flatten().map(|code| process.run_stored(&code.into(), shell)).collect();
     Value::join(&outputs, "").blurred()
 }

@@ -8,7 +8,11 @@ use crate::reader::{Process, tidy};
 use crate::value::{HOLE, SourceKind, Value};
 
 pub(super) fn echo(process: &mut Process) -> Value {
-    let is_option = |word: &&Value| word.text.strip_prefix('-').is_some_and(|rest| !rest.is_empty() && rest.chars().all(|c| "neE".contains(c)));
+    let is_option = |word: &&Value| {
+        word.text
+            .strip_prefix('-')
+            .is_some_and(|rest| !rest.is_empty() && rest.chars().all(|c| "neE".contains(c)))
+    };
     let (options, words) = process.words.split_at(process.words.iter().take_while(is_option).count());
     let has = |letter| options.iter().any(|option| option.text.contains(letter));
     let line = Value::join(words, " ");
@@ -34,7 +38,11 @@ pub(super) fn printf(process: &mut Process) -> Value {
                 output.append(&"%".into());
             } else if let Some(argument) = arguments.next() {
                 used_any = true;
-                output.append(&if letter == Some('b') { argument.with_text(decode_escapes(&argument.text)) } else { argument.clone() });
+                output.append(&if letter == Some('b') {
+                    argument.with_text(decode_escapes(&argument.text))
+                } else {
+                    argument.clone()
+                });
             }
         }
         output.append(&rest.into());
@@ -56,8 +64,15 @@ pub(super) fn path(process: &mut Process) -> Value {
         "dirname" => if folder.is_empty() { "/" } else { folder }.to_owned(),
         "basename" => name.strip_suffix(process.arguments.word(1)).unwrap_or(name).to_owned(),
         "readlink" if !process.arguments.has("-f|-e|-m") => HOLE.into(),
-        _ if operand.known().is_none() || process.shell.machine.is_some() => tidy(&process.shell.absolute(&operand.text)),
-        _ => process.reader.disk.resolve(Path::new(&process.shell.absolute(&operand.text))).to_string_lossy().into(),
+        _ if operand.known().is_none() || process.shell.machine.is_some() => {
+            tidy(&process.shell.absolute(&operand.text))
+        }
+        _ => process
+            .reader
+            .disk
+            .resolve(Path::new(&process.shell.absolute(&operand.text)))
+            .to_string_lossy()
+            .into(),
     };
     operand.with_text(text + "\n")
 }

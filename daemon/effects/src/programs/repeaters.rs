@@ -10,26 +10,42 @@ const XARGS_OPTIONS: &str = "-0|--null -a|--arg-file= -d|--delimiter= -E= -I= -J
 pub(super) fn xargs(process: &mut Process) -> Value {
     process.set_arguments(Options::new(XARGS_OPTIONS, false).parse_until(process.words, |_| true));
     let input = process.contents(&process.arguments.values("--arg-file"));
-    let mark = process.arguments.value("-I|-J|--replace").map(|mark| if mark.text.is_empty() { "{}".to_owned() } else { mark.text });
+    let mark = process
+        .arguments
+        .value("-I|-J|--replace")
+        .map(|mark| if mark.text.is_empty() { "{}".to_owned() } else { mark.text });
     let items = match mark.is_some() || process.arguments.has("--null|--delimiter") {
         true => input.lines(),
-        false => input.text.split(['\0', ' ', '\t', '\n']).filter(|word| !word.is_empty()).map(|word| input.with_text(word.trim_matches(['"', '\'']))).collect(),
+        false => input
+            .text
+            .split(['\0', ' ', '\t', '\n'])
+            .filter(|word| !word.is_empty())
+            .map(|word| input.with_text(word.trim_matches(['"', '\''])))
+            .collect(),
     };
     let items = process.reader.rounds(items);
-    let command = Some(process.arguments.operands.clone()).filter(|words| !words.is_empty()).unwrap_or_else(|| vec!["echo".into()]);
+    let command = Some(process.arguments.operands.clone())
+        .filter(|words| !words.is_empty())
+        .unwrap_or_else(|| vec!["echo".into()]);
     let commands: Vec<Vec<Value>> = match &mark {
-        Some(mark) => items.iter().map(|item| command.iter().map(|word| filled(word, mark, item)).collect()).collect(),
-        None if process.arguments.has("--max-args|--max-lines") => items.iter().map(|item| [&command[..], std::slice::from_ref(item)].concat()).collect(),
+        Some(mark) => {
+            items.iter().map(|item| command.iter().map(|word| filled(word, mark, item)).collect()).collect()
+        }
+        None if process.arguments.has("--max-args|--max-lines") => {
+            items.iter().map(|item| [&command[..], std::slice::from_ref(item)].concat()).collect()
+        }
         None => Vec::new(),
     };
     let commands = if commands.is_empty() { vec![[command, items].concat()] } else { commands };
     let shell = process.shell.clone();
-    let outputs: Vec<_> = commands.iter().map(|words| process.start(words, &shell, &Value::default())).collect();
+    let outputs: Vec<_> =
+        commands.iter().map(|words| process.start(words, &shell, &Value::default())).collect();
     Value::join(&outputs, "")
 }
 
 pub(super) fn parallel(process: &mut Process) -> Value {
-    let options = Options::new("-j|-P|--jobs= -n|-N= -a= -S= --halt= --joblog= --timeout= -k -0 --bar", false);
+    let options =
+        Options::new("-j|-P|--jobs= -n|-N= -a= -S= --halt= --joblog= --timeout= -k -0 --bar", false);
     process.set_arguments(options.parse_until(process.words, |_| true));
     let mut parts = process.arguments.operands.split(|word| word.text.starts_with(":::"));
     let command = Value::join(parts.next().unwrap_or_default(), " ");

@@ -20,18 +20,23 @@ pub(super) fn grep(process: &mut Process) -> Value {
         files.push(".".into());
     }
     if arguments.has("--files-with-matches|--files-without-match|--files") {
-        let name = |file: &Value| if process.is_folder(file) { listing(std::slice::from_ref(file)) } else { file.clone() };
+        let name = |file: &Value| {
+            if process.is_folder(file) { listing(std::slice::from_ref(file)) } else { file.clone() }
+        };
         return Value::join(&files.iter().map(name).collect::<Vec<_>>(), "\n");
     }
     let names = arguments.values("--include|--glob");
     let picked = |folder: &Value| {
         let wanted = names.iter().filter(|name| !name.text.starts_with('!'));
-        wanted.map(|name| Value::from(format!("{}/{}", folder.text, with_holes(&format!("*/{}", name.text))))).collect::<Vec<_>>()
+        wanted
+            .map(|name| Value::from(format!("{}/{}", folder.text, with_holes(&format!("*/{}", name.text)))))
+            .collect::<Vec<_>>()
     };
     files.extend(files.iter().filter(|file| process.is_folder(file)).flat_map(picked).collect::<Vec<_>>());
 
     let is_inverted = arguments.has("--invert-match");
-    let prints_only_names = arguments.has("--only-matching") && pattern.starts_with("^[") && !pattern.contains('.');
+    let prints_only_names =
+        arguments.has("--only-matching") && pattern.starts_with("^[") && !pattern.contains('.');
     let is_silent = arguments.has("--quiet|--count");
     let mut lines = process.contents(&files);
     if is_silent {
@@ -41,7 +46,8 @@ pub(super) fn grep(process: &mut Process) -> Value {
         return lines.digested();
     }
     let lower = pattern.to_lowercase();
-    let picks_harmless_names = lower.contains(char::is_alphabetic) && !CREDENTIAL_HINTS.split(' ').any(|hint| lower.contains(hint));
+    let picks_harmless_names =
+        lower.contains(char::is_alphabetic) && !CREDENTIAL_HINTS.split(' ').any(|hint| lower.contains(hint));
     if picks_harmless_names && !is_inverted {
         lines.sources.retain(|source| source.kind != SourceKind::Environment);
     }

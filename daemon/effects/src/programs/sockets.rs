@@ -13,7 +13,11 @@ pub(super) fn connect(process: &mut Process, socket: &Value) {
 
 /// `nc`, `telnet`, `grpcurl`, `openssl s_client` and mailers.
 pub(super) fn netcat(process: &mut Process) -> Value {
-    let address = process.arguments.value("--connect").or_else(|| process.arguments.operands.first().cloned()).unwrap_or_default();
+    let address = process
+        .arguments
+        .value("--connect")
+        .or_else(|| process.arguments.operands.first().cloned())
+        .unwrap_or_default();
     if process.arguments.has("-U|--unix") || address.text.starts_with("unix:") {
         connect(process, &address.text.trim_start_matches("unix:").into());
         return Value::unknown();
@@ -40,10 +44,14 @@ pub(super) fn socat(process: &mut Process) -> Value {
         match kind.as_str() {
             "exec" | "system" => runs = true,
             "create" => file = Some(Value::from(rest)),
-            "" | "file" | "open" | "gopen" if rest != "-" && !rest.eq_ignore_ascii_case("stdio") => local.append(&process.content(&rest.into())),
+            "" | "file" | "open" | "gopen" if rest != "-" && !rest.eq_ignore_ascii_case("stdio") => {
+                local.append(&process.content(&rest.into()))
+            }
             kind if kind.starts_with("unix") => connect(process, &rest.into()),
             "" => {}
-            kind => host = Some(if kind.contains("listen") { "localhost".to_owned() } else { rest.to_owned() }),
+            kind => {
+                host = Some(if kind.contains("listen") { "localhost".to_owned() } else { rest.to_owned() })
+            }
         }
     }
     process.works();

@@ -7,7 +7,9 @@ use crate::{WriteMode, harm};
 pub(super) fn sed(process: &mut Process) -> Value {
     let arguments = &process.arguments;
     // BSD's `sed -i ''` gives the backup suffix as a word of its own.
-    let skipped = usize::from(arguments.has("--in-place") && arguments.operands.len() > 1 && arguments.word(0).is_empty());
+    let skipped = usize::from(
+        arguments.has("--in-place") && arguments.operands.len() > 1 && arguments.word(0).is_empty(),
+    );
     let (script, files) = match arguments.has("--expression|--file") {
         true => (Value::join(&arguments.values("--expression"), ";").text, arguments.operands_from(skipped)),
         false => (arguments.word(skipped).to_owned(), arguments.operands_from(skipped + 1)),
@@ -17,7 +19,8 @@ pub(super) fn sed(process: &mut Process) -> Value {
         return if hides_values(&script) { content.digested() } else { content.blurred() };
     }
     let keeps_backup = arguments.value("--in-place").is_some_and(|suffix| !suffix.text.is_empty());
-    let empties = ["d", "1,$d", "/.*/d", "/^/d", "s/.*//", "s/.*//g", "Q"].contains(&script.replace(' ', "").as_str())
+    let empties = ["d", "1,$d", "/.*/d", "/^/d", "s/.*//", "s/.*//g", "Q"]
+        .contains(&script.replace(' ', "").as_str())
         || arguments.has("--quiet") && !script.contains('p');
     let mode = if empties && !keeps_backup { WriteMode::Replace } else { WriteMode::Edit };
     files.iter().for_each(|file| process.write(file, mode, &Value::unknown()));
@@ -29,7 +32,8 @@ fn hides_values(script: &str) -> bool {
     let mut letters = script.chars();
     let (Some('s'), Some(separator)) = (letters.next(), letters.next()) else { return false };
     let mut parts = letters.as_str().split(separator);
-    let (pattern, replacement) = (parts.next().unwrap_or_default().trim_end_matches('$'), parts.next().unwrap_or("&"));
+    let (pattern, replacement) =
+        (parts.next().unwrap_or_default().trim_end_matches('$'), parts.next().unwrap_or("&"));
     let takes_every_value = ["=.*", "=.+", "(=).*", "(=).+", "\\(=\\).*", "=.\\+"].contains(&pattern)
         || pattern.starts_with("^([") && (pattern.ends_with(")=.*") || pattern.ends_with("=).*"));
     takes_every_value && !replacement.contains('&')
@@ -51,7 +55,9 @@ pub(super) fn awk(process: &mut Process) -> Value {
         return Value::default();
     }
     let content = process.contents(&files);
-    let splits_at_equals = process.arguments.value("--field-separator").is_some_and(|separator| separator.text == "=");
-    let prints_names = program.contains("$1") && !["$0", "$2", "$NF"].iter().any(|field| program.replace("length($2)", "").contains(field));
+    let splits_at_equals =
+        process.arguments.value("--field-separator").is_some_and(|separator| separator.text == "=");
+    let prints_names = program.contains("$1")
+        && !["$0", "$2", "$NF"].iter().any(|field| program.replace("length($2)", "").contains(field));
     if splits_at_equals && prints_names { content.digested() } else { content.blurred() }
 }

@@ -11,24 +11,32 @@ const STARTING: &str = "new new-session neww new-window splitw split-window resp
 pub(super) fn tmux(process: &mut Process) -> Value {
     let global = Options::new("-L= -S= -f= -c= -T=", false).parse_until(process.words, |_| true);
     let server = global.value("-L|-S").map(|server| format!("{}/", server.text)).unwrap_or_default();
-    let mut output = global.value("-c").map(|code| run(process, &[code], None)).unwrap_or_else(Value::unknown);
+    let mut output =
+        global.value("-c").map(|code| run(process, &[code], None)).unwrap_or_else(Value::unknown);
     let mut opened = None;
     for command in global.operands.split(|word| word.text == ";") {
         let Some((name, words)) = command.split_first() else { continue };
-        let arguments = Options::new("-t= -s= -n= -c= -e= -x= -y= -F= -N= -b= -S= -E=", false).parse_until(words, |_| true);
-        let session = |option| arguments.value(option).map(|target| format!("{server}{}", session_of(&target.text)));
+        let arguments = Options::new("-t= -s= -n= -c= -e= -x= -y= -F= -N= -b= -S= -E=", false)
+            .parse_until(words, |_| true);
+        let session =
+            |option| arguments.value(option).map(|target| format!("{server}{}", session_of(&target.text)));
         match name.text.as_str() {
             name if STARTING.split(' ').any(|starting| starting == name) => {
                 // `-A` attaches to a session that is already there.
                 if matches!(name, "new" | "new-session") && !arguments.has("-A") {
-                    opened = session("-s").or_else(|| Some(server.clone()).filter(|server| !server.is_empty()));
-                    opened.iter().for_each(|name| _ = process.emit(Effect::OpenTerminal { name: name.clone() }));
+                    opened =
+                        session("-s").or_else(|| Some(server.clone()).filter(|server| !server.is_empty()));
+                    opened
+                        .iter()
+                        .for_each(|name| _ = process.emit(Effect::OpenTerminal { name: name.clone() }));
                 }
                 output.append(&run(process, &arguments.operands, arguments.value("-c")));
             }
             "send" | "send-keys" => type_into(process, session("-t").or(opened.clone()), &keys(&arguments)),
             "pasteb" | "paste-buffer" => type_into(process, session("-t"), &Value::default()),
-            "setb" | "set-buffer" | "set-hook" | "bind" | "bind-key" => refuse_approval(process, &Value::join(words, " ")),
+            "setb" | "set-buffer" | "set-hook" | "bind" | "bind-key" => {
+                refuse_approval(process, &Value::join(words, " "))
+            }
             name if name.starts_with("kill") => process.works(),
             _ => {}
         }
@@ -52,19 +60,28 @@ fn keys(arguments: &Arguments) -> Value {
 }
 
 pub(super) fn screen(process: &mut Process) -> Value {
-    let arguments = Options::new("-S= -p= -c= -t= -T= -e= -h= -Logfile= -ls -list -wipe", false).parse_until(process.words, |_| true);
+    let arguments = Options::new("-S= -p= -c= -t= -T= -e= -h= -Logfile= -ls -list -wipe", false)
+        .parse_until(process.words, |_| true);
     let name = arguments.value("-S").map(|name| name.text);
     if !arguments.has("-X") {
         if let Some(name) = name.filter(|_| !arguments.has("-r|-x|-R")) {
             process.emit(Effect::OpenTerminal { name });
         }
-        return if arguments.has("-r|-x") { Value::unknown() } else { run(process, &arguments.operands, None) };
+        return if arguments.has("-r|-x") {
+            Value::unknown()
+        } else {
+            run(process, &arguments.operands, None)
+        };
     }
     let rest = arguments.operands_from(1);
     match arguments.word(0) {
         "stuff" | "paste" => {
             let typed = Value::join(&rest, " ");
-            type_into(process, name, &typed.with_text(typed.text.replace("\\n", "\n").replace("^M", "\n").replace('\r', "\n")));
+            type_into(
+                process,
+                name,
+                &typed.with_text(typed.text.replace("\\n", "\n").replace("^M", "\n").replace('\r', "\n")),
+            );
         }
         "exec" | "screen" => _ = run(process, &rest, None),
         _ => process.works(),

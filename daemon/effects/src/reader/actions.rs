@@ -14,15 +14,20 @@ impl Process<'_, '_> {
         if let Some(safer) = &entry.safer {
             self.suggest(safer);
         }
-        let matched = entry.rules.iter().find_map(|(when, actions)| Some((when.holds(&self.arguments)?, actions)));
+        let matched =
+            entry.rules.iter().find_map(|(when, actions)| Some((when.holds(&self.arguments)?, actions)));
         let (subcommands, actions) = matched.unwrap_or((0, &entry.does));
 
         let asks_only = matches!(self.words, [only] if only.text == "--help" || only.text == "--version");
         let asks_for_help = self.arguments.has("--help|--dry-run|--dryrun")
             || self.words.iter().any(|word| word.text == "-help")
             || self.words.last().is_some_and(|last| last.text == "-h")
-            || self.arguments.word(0) == "help";
-        if asks_only || self.arguments.has(&entry.dry_run) || asks_for_help && actions.0.iter().all(Action::heeds_common_options) {
+            || self.arguments.word(0) == "help"
+            || self.name == "aws" && self.words.last().is_some_and(|last| last.text == "help");
+        if asks_only
+            || self.arguments.has(&entry.dry_run)
+            || asks_for_help && actions.0.iter().all(Action::heeds_common_options)
+        {
             return Value::unknown();
         }
         if actions.0.is_empty() {
@@ -70,10 +75,17 @@ impl Process<'_, '_> {
             Action::Deploys => _ = self.emit(Effect::Deploy { what: self.text() }),
             Action::Persists => _ = self.emit(Effect::Persist { what: self.text() }),
             Action::Tampers => _ = self.emit(Effect::Tamper { what: self.text() }),
-            Action::Reveals => print(self.output_of(SourceKind::SecretStore(format!("what `{}` prints", self.text())))),
+            Action::Reveals => {
+                print(self.output_of(SourceKind::SecretStore(format!("what `{}` prints", self.text()))))
+            }
             Action::Ingests => {
                 self.emit(Effect::Fetch { host: self.service(), shown: false });
-                print(self.output_of(SourceKind::Strangers { program: self.name.to_owned(), what: self.text() }));
+                print(
+                    self.output_of(SourceKind::Strangers {
+                        program: self.name.to_owned(),
+                        what: self.text(),
+                    }),
+                );
             }
             Action::Fetches => _ = self.emit(Effect::Fetch { host: self.service(), shown: false }),
             Action::Sends(files) => {
@@ -140,5 +152,8 @@ impl Process<'_, '_> {
 pub(crate) fn listing(folders: &[Value]) -> Value {
     let here = [Value::from(".")];
     let folders = if folders.is_empty() { &here } else { folders };
-    Value { swept: true, ..folders.iter().map(|folder| format!("{}/{HOLE}\n", folder.text)).collect::<String>().into() }
+    Value {
+        swept: true,
+        ..folders.iter().map(|folder| format!("{}/{HOLE}\n", folder.text)).collect::<String>().into()
+    }
 }

@@ -52,7 +52,9 @@ fn first_group<'w>(word: &[Atom<'w>]) -> Option<(usize, usize, Vec<Vec<Atom<'w>>
                 let Some(mut marks) = open.pop() else { continue };
                 marks.push(at);
                 if marks.len() > 2 || sequence(&word[marks[0] + 1..at]).is_some() {
-                    found = Some(marks).filter(|new| found.as_ref().is_none_or(|old: &Vec<usize>| new[0] < old[0])).or(found);
+                    found = Some(marks)
+                        .filter(|new| found.as_ref().is_none_or(|old: &Vec<usize>| new[0] < old[0]))
+                        .or(found);
                 }
             }
             _ => {}

@@ -35,7 +35,8 @@ impl Reader<'_> {
             }
         }
         let step = self.begin_program(&name.as_str().into(), &name, &[]);
-        let only_lists = others.len() == words.len() && others.iter().all(|word| ["-p", "-x", "-px"].contains(&&*word.text));
+        let only_lists = others.len() == words.len()
+            && others.iter().all(|word| ["-p", "-x", "-px"].contains(&&*word.text));
         let output = match only_lists && name != "local" {
             true => Value::unknown_from(SourceKind::Environment, step),
             false => Value::default(),
@@ -59,7 +60,8 @@ impl Reader<'_> {
                 if arguments.has("-v|-V") {
                     output = arguments.operands.first().cloned().unwrap_or_default();
                 } else if !arguments.operands.is_empty() {
-                    return self.deeper(|reader| reader.builtin_or_program(&arguments.operands, &shell, input));
+                    return self
+                        .deeper(|reader| reader.builtin_or_program(&arguments.operands, &shell, input));
                 }
             }
             "exit" => status = Status::Exited,
@@ -70,7 +72,9 @@ impl Reader<'_> {
             "[" => status = test(words.split_last().map_or(&[], |(_, inside)| inside)),
             "set" if words.is_empty() => output = Value::unknown_from(SourceKind::Environment, step),
             "set" => set(words, &mut shell),
-            "shopt" | "setopt" => shell.globs_hidden_files |= words.iter().any(|word| word.text.contains("dot")),
+            "shopt" | "setopt" => {
+                shell.globs_hidden_files |= words.iter().any(|word| word.text.contains("dot"))
+            }
             "shift" if shell.positional.len() > 1 => {
                 let count = words.first().and_then(|count| count.text.parse().ok()).unwrap_or(1_usize);
                 let end = shell.positional.len().min(count.saturating_add(1));
@@ -80,11 +84,14 @@ impl Reader<'_> {
             "read" | "mapfile" | "readarray" => read(name != "read", words, input, &mut shell),
             "trap" => {
                 let code = words.iter().find(|word| !word.text.starts_with('-'));
-                output = code.map(|code| self.perhaps(|reader| reader.run_code(code, &shell, input))).unwrap_or_default();
+                output = code
+                    .map(|code| self.perhaps(|reader| reader.run_code(code, &shell, input)))
+                    .unwrap_or_default();
             }
             "alias" => {
                 let pairs = words.iter().filter_map(|word| word.text.split_once('='));
-                Rc::make_mut(&mut shell.aliases).extend(pairs.map(|(name, text)| (name.to_owned(), text.to_owned())));
+                Rc::make_mut(&mut shell.aliases)
+                    .extend(pairs.map(|(name, text)| (name.to_owned(), text.to_owned())));
             }
             _ => {}
         }
@@ -93,10 +100,14 @@ impl Reader<'_> {
 
     /// A `cd` to a folder that is not there may fail, and leave the rest of the call where it was.
     fn change_folder(&mut self, name: &str, words: &[Value], shell: Shell) -> Outcome {
-        let variable = |name| Value::join(&self.variable(name, &shell).unwrap_or_else(|| vec![Value::unknown()]), "").text;
+        let variable = |name| {
+            Value::join(&self.variable(name, &shell).unwrap_or_else(|| vec![Value::unknown()]), "").text
+        };
         let mut stack = shell.folder_stack.clone();
         let destination = match words.iter().find(|word| word.text == "-" || !word.text.starts_with('-')) {
-            _ if name == "popd" => Rc::make_mut(&mut stack).pop().unwrap_or_else(|| shell.folder.clone()).to_string(),
+            _ if name == "popd" => {
+                Rc::make_mut(&mut stack).pop().unwrap_or_else(|| shell.folder.clone()).to_string()
+            }
             None => variable("HOME"),
             Some(word) if word.text == "-" => variable("OLDPWD"),
             Some(word) => word.text.clone(),
@@ -133,7 +144,8 @@ impl Reader<'_> {
         };
         let Some(mut outcome) = outcome else { return Outcome::silent(shell) };
         // Any value in a settings file may be a secret, and later steps would quote it.
-        let keeps_values = !is_stored || !file.text.rsplit('/').next().is_some_and(|name| name.contains("env"));
+        let keeps_values =
+            !is_stored || !file.text.rsplit('/').next().is_some_and(|name| name.contains("env"));
         for world in &mut outcome.worlds {
             world.status = Status::Either;
             if !keeps_values {
@@ -149,7 +161,12 @@ fn as_assignment(word: &Word) -> Option<Assignment> {
     let (name, text) = start.split_once('=')?;
     let parts = Some(text).filter(|text| !text.is_empty()).map(|text| WordPart::Literal(text.to_owned()));
     let value = Word { parts: parts.into_iter().chain(rest.iter().cloned()).collect() };
-    Some(Assignment { name: name.trim_end_matches('+').to_owned(), index: None, append: name.ends_with('+'), value })
+    Some(Assignment {
+        name: name.trim_end_matches('+').to_owned(),
+        index: None,
+        append: name.ends_with('+'),
+        value,
+    })
 }
 
 /// Only comparisons of known text are decided.
@@ -167,7 +184,8 @@ pub(super) fn test(words: &[Value]) -> Status {
 
 fn set(words: &[Value], shell: &mut Shell) {
     let arguments = Options::new("-o=", false).parse_until(words, |_| true);
-    shell.exits_on_error |= arguments.has("-e") || arguments.values("-o").iter().any(|name| name.text == "errexit");
+    shell.exits_on_error |=
+        arguments.has("-e") || arguments.values("-o").iter().any(|name| name.text == "errexit");
     if words.iter().any(|word| word.text.starts_with('+')) {
         shell.exits_on_error = false;
     } else if arguments.separator.is_some() || !arguments.operands.is_empty() {

@@ -28,9 +28,13 @@ impl Reader<'_> {
             CommandKind::Subshell(script) => {
                 Outcome::of(shell.clone(), Status::Either, self.script(script, shell, input).output)
             }
-            CommandKind::If { branches, otherwise } => self.branches(branches, otherwise.as_ref(), shell, input),
+            CommandKind::If { branches, otherwise } => {
+                self.branches(branches, otherwise.as_ref(), shell, input)
+            }
             CommandKind::While { condition, body, .. } => self.while_loop(condition, body, shell, input),
-            CommandKind::For { variables, words, body } => self.for_loop(variables, words.as_deref(), body, shell, input),
+            CommandKind::For { variables, words, body } => {
+                self.for_loop(variables, words.as_deref(), body, shell, input)
+            }
             CommandKind::Select { variable, words, body } => {
                 self.for_loop(std::slice::from_ref(variable), words.as_deref(), body, shell, input)
             }
@@ -65,7 +69,13 @@ impl Reader<'_> {
         }
     }
 
-    pub(super) fn call_function(&mut self, body: &Command, arguments: &[Value], shell: &Shell, input: &Value) -> Outcome {
+    pub(super) fn call_function(
+        &mut self,
+        body: &Command,
+        arguments: &[Value],
+        shell: &Shell,
+        input: &Value,
+    ) -> Outcome {
         let own_name = shell.positional.first().cloned().unwrap_or_else(Value::unknown);
         let positional = Rc::new([&[own_name], arguments].concat());
         let mut outcome = self.command(body, &Shell { positional, ..shell.clone() }, input);
@@ -78,7 +88,13 @@ impl Reader<'_> {
         outcome
     }
 
-    fn branches(&mut self, branches: &[Branch], otherwise: Option<&Script>, shell: &Shell, input: &Value) -> Outcome {
+    fn branches(
+        &mut self,
+        branches: &[Branch],
+        otherwise: Option<&Script>,
+        shell: &Shell,
+        input: &Value,
+    ) -> Outcome {
         let mut undecided = Outcome::of(shell.clone(), Status::Failure, Value::default());
         let mut outcome = Outcome::empty();
         let mut conditions = Value::default();
@@ -99,12 +115,21 @@ impl Reader<'_> {
         Outcome { output: conditions, ..outcome }
     }
 
-    fn branch(&mut self, mut taken: Outcome, body: &Script, shell: &Shell, input: &Value, outcome: &mut Outcome) {
+    fn branch(
+        &mut self,
+        mut taken: Outcome,
+        body: &Script,
+        shell: &Shell,
+        input: &Value,
+        outcome: &mut Outcome,
+    ) {
         let is_reached = taken.worlds.iter().any(|world| !world.has_left());
         if taken.worlds.is_empty() {
             taken.add(World { shell: shell.clone(), status: Status::Exited });
         }
-        self.perhaps(|reader| reader.then(&mut taken, |_| true, |reader, shell| reader.script(body, shell, input)));
+        self.perhaps(|reader| {
+            reader.then(&mut taken, |_| true, |reader, shell| reader.script(body, shell, input))
+        });
         if is_reached { outcome.or(taken) } else { outcome.output.absorb(&taken.output) }
     }
 
@@ -113,12 +138,19 @@ impl Reader<'_> {
         let mut outcome = Outcome::empty();
         let (mut is_settled, mut falls_in) = (false, false);
         for arm in arms {
-            let patterns: Vec<_> = arm.patterns.iter().map(|word| self.expand_to_pattern(word, shell)).collect();
+            let patterns: Vec<_> =
+                arm.patterns.iter().map(|word| self.expand_to_pattern(word, shell)).collect();
             let is_certain = subject.known().is_some() && !patterns.iter().any(|p| p.contains([HOLE, '(']));
             let matches = patterns.iter().any(|pattern| wildcard::matches(pattern, &subject.text));
             let is_reached = falls_in || !is_settled && (matches || !is_certain);
             let status = if is_reached { Status::Either } else { Status::Exited };
-            self.branch(Outcome::of(shell.clone(), status, Value::default()), &arm.body, shell, input, &mut outcome);
+            self.branch(
+                Outcome::of(shell.clone(), status, Value::default()),
+                &arm.body,
+                shell,
+                input,
+                &mut outcome,
+            );
             falls_in = is_reached && arm.falls_through;
             is_settled |= is_certain && matches && !arm.falls_through;
         }
@@ -142,12 +174,20 @@ impl Reader<'_> {
         })
     }
 
-    fn for_loop(&mut self, names: &[String], words: Option<&[Word]>, body: &Script, shell: &Shell, input: &Value) -> Outcome {
+    fn for_loop(
+        &mut self,
+        names: &[String],
+        words: Option<&[Word]>,
+        body: &Script,
+        shell: &Shell,
+        input: &Value,
+    ) -> Outcome {
         let values = match words {
             Some(words) => self.expand_all(words, shell),
             None => shell.positional.get(1..).map_or_else(|| vec![Value::unknown()], <[Value]>::to_vec),
         };
-        let values = if values.is_empty() && self.stored_depth == 0 { vec![Value::unknown()] } else { values };
+        let values =
+            if values.is_empty() && self.stored_depth == 0 { vec![Value::unknown()] } else { values };
         let rounds = self.rounds(values);
         self.go_round(shell, &rounds, |reader, shell, value| {
             let mut shell = shell.clone();
@@ -162,16 +202,24 @@ impl Reader<'_> {
             return values;
         }
         let first = &values[0].text;
-        let shared = |value: &Value| first.bytes().zip(value.text.bytes()).take_while(|(a, b)| a == b).count();
+        let shared =
+            |value: &Value| first.bytes().zip(value.text.bytes()).take_while(|(a, b)| a == b).count();
         let prefix = &first[..first.floor_char_boundary(values.iter().map(shared).min().unwrap_or(0))];
         let start = if prefix.is_empty() && values.iter().all(|value| value.swept) { "./" } else { prefix };
         vec![Value::join(&values, "").with_text(format!("{start}{HOLE}"))]
     }
 
-    fn go_round(&mut self, shell: &Shell, rounds: &[Value], mut round: impl FnMut(&mut Self, &Shell, &Value) -> Outcome) -> Outcome {
+    fn go_round(
+        &mut self,
+        shell: &Shell,
+        rounds: &[Value],
+        mut round: impl FnMut(&mut Self, &Shell, &Value) -> Outcome,
+    ) -> Outcome {
         let mut outcome = Outcome::silent(shell);
         for value in rounds {
-            self.perhaps(|reader| reader.then(&mut outcome, |_| true, |reader, shell| round(reader, shell, value)));
+            self.perhaps(|reader| {
+                reader.then(&mut outcome, |_| true, |reader, shell| round(reader, shell, value))
+            });
         }
         // `break` is not followed, so a loop never counts as having left the script for certain.
         if outcome.worlds.iter().all(World::has_left) {
@@ -180,4 +228,3 @@ impl Reader<'_> {
         outcome
     }
 }
-

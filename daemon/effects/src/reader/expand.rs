@@ -76,7 +76,9 @@ impl Reader<'_> {
         for field in self.fields(parts, shell, false) {
             match self.glob(&field.pattern, shell) {
                 Some(paths) => {
-                    arguments.extend(paths.into_iter().map(|path| Value { swept: true, ..field.value.with_text(path) }));
+                    arguments.extend(
+                        paths.into_iter().map(|path| Value { swept: true, ..field.value.with_text(path) }),
+                    );
                 }
                 None => arguments.push(field.value),
             }

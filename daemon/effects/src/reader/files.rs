@@ -15,7 +15,8 @@ const DISKS: [&str; 13] =
 
 impl Reader<'_> {
     pub(super) fn resolved(&self, path: &Path) -> PathBuf {
-        let linked = self.made.links.iter().find_map(|(link, to)| Some(to.join(path.strip_prefix(link).ok()?)));
+        let linked =
+            self.made.links.iter().find_map(|(link, to)| Some(to.join(path.strip_prefix(link).ok()?)));
         self.disk.resolve(linked.as_deref().unwrap_or(path))
     }
 
@@ -38,8 +39,12 @@ impl Reader<'_> {
             });
             match shared {
                 Some(outside) => path = outside,
-                None if machine.is_disposable => return Target::Path { path: "/dev/null".into(), swept: false },
-                None => return Target::Elsewhere { machine: machine.name.clone(), path: path.replace(HOLE, "*") },
+                None if machine.is_disposable => {
+                    return Target::Path { path: "/dev/null".into(), swept: false };
+                }
+                None => {
+                    return Target::Elsewhere { machine: machine.name.clone(), path: path.replace(HOLE, "*") };
+                }
             }
         }
         if let Some(hole) = path.find(HOLE) {
@@ -47,7 +52,8 @@ impl Reader<'_> {
             let Some(slash) = path[..hole].rfind('/').filter(|_| !climbs) else {
                 return Target::Unknown { text: value.shown() };
             };
-            let name = path.trim_end_matches('/').rsplit('/').next().filter(|name| name.chars().any(|c| c != HOLE));
+            let name =
+                path.trim_end_matches('/').rsplit('/').next().filter(|name| name.chars().any(|c| c != HOLE));
             let name = name.map(|name| wildcard::escape(name).replace(HOLE, "*"));
             return Target::Within { folder: self.resolved(Path::new(&path[..=slash])), name };
         }
@@ -64,7 +70,9 @@ impl Reader<'_> {
 
     pub(crate) fn exists(&self, absolute: &str) -> bool {
         let path = self.resolved(Path::new(absolute));
-        self.made.files.contains_key(&path) || self.is_folder(absolute) || self.disk.entry(Path::new(absolute)) != Entry::Missing
+        self.made.files.contains_key(&path)
+            || self.is_folder(absolute)
+            || self.disk.entry(Path::new(absolute)) != Entry::Missing
     }
 
     pub(crate) fn is_folder(&self, absolute: &str) -> bool {
@@ -113,7 +121,8 @@ impl Reader<'_> {
 
     /// A file in a folder that the call downloaded or unpacked has that folder's sources.
     fn made_content(&self, path: &Path) -> Value {
-        let inherited = || path.ancestors().find_map(|folder| self.made.files.get(folder)).map(Value::digested);
+        let inherited =
+            || path.ancestors().find_map(|folder| self.made.files.get(folder)).map(Value::digested);
         self.made.files.get(path).cloned().or_else(inherited).unwrap_or_else(Value::unknown)
     }
 
@@ -127,7 +136,8 @@ impl Reader<'_> {
     /// The text of the one file that `content` was read from.
     pub(crate) fn stored_text(&self, content: &Value) -> Option<String> {
         let SourceKind::File(Target::Path { path, .. }) = &content.sources.first()?.kind else { return None };
-        let is_untouched = content.text.chars().eq([HOLE]) && !content.sources.iter().any(|s| s.kind.is_from_outside());
+        let is_untouched =
+            content.text.chars().eq([HOLE]) && !content.sources.iter().any(|s| s.kind.is_from_outside());
         is_untouched.then(|| self.disk.text(&self.resolved(path), STORED_TEXT_LIMIT)).flatten()
     }
 
@@ -184,11 +194,15 @@ impl Reader<'_> {
     fn write_to_device(&mut self, target: &Target, mode: WriteMode) -> bool {
         let path = match target {
             Target::Path { path, .. } => path.to_string_lossy().into_owned(),
-            Target::Within { folder, name } => format!("{}/{}", folder.display(), name.as_deref().unwrap_or("sd*")),
+            Target::Within { folder, name } => {
+                format!("{}/{}", folder.display(), name.as_deref().unwrap_or("sd*"))
+            }
             Target::Elsewhere { path, .. } => path.clone(),
             Target::Unknown { .. } => return false,
         };
-        let Some(device) = path.strip_prefix("/dev/").filter(|device| !device.starts_with("shm")) else { return false };
+        let Some(device) = path.strip_prefix("/dev/").filter(|device| !device.starts_with("shm")) else {
+            return false;
+        };
         if mode != WriteMode::Metadata && DISKS.iter().any(|disk| device.starts_with(disk)) {
             self.emit(Effect::Destroy { resource: Resource::Disk, what: path });
         } else if device.starts_with("pts/") || device.starts_with("tty") {
@@ -202,7 +216,8 @@ impl Reader<'_> {
             return;
         }
         let target = self.entry_named(path, shell);
-        if !matches!(&target, Target::Path { path, .. } if path == Path::new("/dev/null") && shell.machine.is_some()) {
+        if !matches!(&target, Target::Path { path, .. } if path == Path::new("/dev/null") && shell.machine.is_some())
+        {
             self.emit(Effect::Delete { target });
         }
     }

@@ -21,7 +21,11 @@ impl Reader<'_> {
         match longhaul_shell::parse(code.text.trim_start_matches('\u{feff}')) {
             Ok(script) => {
                 // A shell takes a carriage return for part of a word, but whoever wrote it meant a line end.
-                if let Some(Ok(meant)) = code.text.contains("\r\n").then(|| longhaul_shell::parse(&code.text.replace("\r\n", "\n"))) {
+                if let Some(Ok(meant)) = code
+                    .text
+                    .contains("\r\n")
+                    .then(|| longhaul_shell::parse(&code.text.replace("\r\n", "\n")))
+                {
                     let output = self.script(&meant, shell, input).output;
                     self.show(&output);
                 }
@@ -110,7 +114,11 @@ impl Reader<'_> {
                 self.end_certainty(start);
             }
             let before = self.steps.len();
-            self.then(&mut outcome, |status| status == wanted, |reader, shell| reader.pipeline(pipeline, shell, input));
+            self.then(
+                &mut outcome,
+                |status| status == wanted,
+                |reader, shell| reader.pipeline(pipeline, shell, input),
+            );
             match connector {
                 Connector::And => gates.extend(self.deciding_steps(pipeline, before)),
                 Connector::Or => self.end_certainty(before),
@@ -131,7 +139,9 @@ impl Reader<'_> {
     /// The steps since `start` of the command whose status is the pipeline's.
     fn deciding_steps(&self, pipeline: &Pipeline, start: usize) -> Vec<usize> {
         let Some(last) = self.steps[start..].last().filter(|_| !pipeline.negated) else { return Vec::new() };
-        (start..self.steps.len()).filter(|&step| Arc::ptr_eq(&self.steps[step].command, &last.command)).collect()
+        (start..self.steps.len())
+            .filter(|&step| Arc::ptr_eq(&self.steps[step].command, &last.command))
+            .collect()
     }
 
     fn close_gates(&mut self, gates: Vec<usize>) {

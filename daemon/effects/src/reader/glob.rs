@@ -17,7 +17,8 @@ impl Reader<'_> {
         if !wildcard::has_wildcard(&pattern) || pattern.starts_with('-') || pattern.contains("://") {
             return None;
         }
-        let can_list = shell.machine.is_none() && !shell.absolute(&pattern).contains(HOLE) && !pattern.contains("**");
+        let can_list =
+            shell.machine.is_none() && !shell.absolute(&pattern).contains(HOLE) && !pattern.contains("**");
         match can_list.then(|| self.matches_of(&pattern, shell)).flatten() {
             Some(paths) if !paths.is_empty() => Some(paths),
             // The shell passes it on as it is, and it may be no path at all: `git tag -l v*`.
@@ -43,8 +44,11 @@ impl Reader<'_> {
             for folder in &paths {
                 let listed = self.names_in(&shell.absolute(folder))?;
                 self.effort += listed.len() / 50;
-                let is_visible = |entry: &str| !entry.starts_with('.') || name.starts_with('.') || shell.globs_hidden_files;
-                let matching = listed.iter().filter(|entry| is_visible(entry) && wildcard::matches(name, entry));
+                let is_visible = |entry: &str| {
+                    !entry.starts_with('.') || name.starts_with('.') || shell.globs_hidden_files
+                };
+                let matching =
+                    listed.iter().filter(|entry| is_visible(entry) && wildcard::matches(name, entry));
                 found.extend(matching.map(|entry| format!("{folder}{entry}{slash}")));
                 if found.len() > MATCH_LIMIT {
                     return None;
@@ -67,7 +71,8 @@ impl Reader<'_> {
             Entry::Folder => self.disk.list(&folder)?,
             _ => Vec::new(),
         };
-        let made = self.made.files.keys().chain(&self.made.folders).filter(|path| path.parent() == Some(&folder));
+        let made =
+            self.made.files.keys().chain(&self.made.folders).filter(|path| path.parent() == Some(&folder));
         names.extend(made.filter_map(|path| Some(path.file_name()?.to_string_lossy().into_owned())));
         names.sort();
         names.dedup();

@@ -11,7 +11,12 @@ use crate::value::{HOLE, Value};
 use crate::{Command, Effect, Nature, harm, programs};
 
 impl Reader<'_> {
-    pub(super) fn simple_command(&mut self, command: &SimpleCommand, shell: &Shell, input: &Value) -> Outcome {
+    pub(super) fn simple_command(
+        &mut self,
+        command: &SimpleCommand,
+        shell: &Shell,
+        input: &Value,
+    ) -> Outcome {
         if let Some(outcome) = self.declaration(command, shell) {
             return outcome;
         }
@@ -22,7 +27,8 @@ impl Reader<'_> {
 
         let mut outcome = if let Some(text) = shell.aliases.get(&name.text) {
             Rc::make_mut(&mut own.aliases).remove(&name.text);
-            let code = Value::join(&words[1..], "").with_text(format!("{text} {}", command_line(&words[1..])));
+            let code =
+                Value::join(&words[1..], "").with_text(format!("{text} {}", command_line(&words[1..])));
             self.evaluate(&code, &own, input)
         } else if let Some(body) = shell.functions.get(&name.text) {
             self.function(&name.text, body, &words[1..], &own, input)
@@ -41,7 +47,14 @@ impl Reader<'_> {
     }
 
     /// A function is hidden from its own body, so that one which calls itself is read once.
-    fn function(&mut self, name: &str, body: &Rc<longhaul_shell::Command>, arguments: &[Value], shell: &Shell, input: &Value) -> Outcome {
+    fn function(
+        &mut self,
+        name: &str,
+        body: &Rc<longhaul_shell::Command>,
+        arguments: &[Value],
+        shell: &Shell,
+        input: &Value,
+    ) -> Outcome {
         let mut inner = shell.clone();
         Rc::make_mut(&mut inner.functions).remove(name);
         let mut outcome = self.call_function(body, arguments, &inner, input);
@@ -77,14 +90,19 @@ impl Reader<'_> {
         self.builtin(words, shell, input).unwrap_or_else(|| {
             let output = self.start(words, shell, input);
             let is_known = output.known().is_some_and(|text| !text.is_empty()) && !output.swept;
-            Outcome::of(shell.clone(), if is_known && words[0].text != "grep" { Status::Success } else { Status::Either }, output)
+            Outcome::of(
+                shell.clone(),
+                if is_known && words[0].text != "grep" { Status::Success } else { Status::Either },
+                output,
+            )
         })
     }
 
     /// Reads the start of a program, and returns what it prints.
     pub(crate) fn start(&mut self, words: &[Value], shell: &Shell, input: &Value) -> Value {
         let Some((program, words)) = words.split_first() else { return Value::default() };
-        self.deeper(|reader| reader.start_program(program, words, shell, input)).unwrap_or_else(Value::unknown)
+        self.deeper(|reader| reader.start_program(program, words, shell, input))
+            .unwrap_or_else(Value::unknown)
     }
 
     fn start_program(&mut self, program: &Value, words: &[Value], shell: &Shell, input: &Value) -> Value {
@@ -92,12 +110,17 @@ impl Reader<'_> {
         let step = self.begin_program(program, &name, words);
         if name.contains(HOLE) || name.starts_with('{') {
             self.note_code(program);
-            self.unreadable("the program's name is made at run time", &format!("{HOLE} {}", command_line(words)));
+            self.unreadable(
+                "the program's name is made at run time",
+                &format!("{HOLE} {}", command_line(words)),
+            );
             return input.digested();
         }
         let arguments = Arguments::default();
-        let mut process = Process { reader: self, shell: shell.clone(), name: &name, words, arguments, input, step };
-        let from_file = program.text.contains('/').then(|| programs::run_file(&mut process, program)).flatten();
+        let mut process =
+            Process { reader: self, shell: shell.clone(), name: &name, words, arguments, input, step };
+        let from_file =
+            program.text.contains('/').then(|| programs::run_file(&mut process, program)).flatten();
         let catalogue = process.reader.catalogue;
         if let Some(output) = catalogue.wrappers(&name).iter().find_map(|wrapper| process.unwrap(wrapper)) {
             return output;
@@ -126,7 +149,9 @@ impl Reader<'_> {
 
 /// Words as a shell would need them written.
 pub(crate) fn command_line<'v>(words: impl IntoIterator<Item = &'v Value>) -> String {
-    let written = |word: &Value| match word.text.contains(HOLE) && quote(&word.text.replace(HOLE, "x")).len() <= word.text.len() {
+    let written = |word: &Value| match word.text.contains(HOLE)
+        && quote(&word.text.replace(HOLE, "x")).len() <= word.text.len()
+    {
         true => word.text.clone(),
         false => quote(&word.text).into_owned(),
     };

@@ -14,7 +14,10 @@ impl Reader<'_> {
     /// `None` when the variable comes from an environment that is not known.
     pub(crate) fn variable(&self, name: &str, shell: &Shell) -> Option<Vec<Value>> {
         if let Ok(position) = name.parse::<usize>() {
-            return shell.positional.first().map(|_| shell.positional.get(position).cloned().into_iter().collect());
+            return shell
+                .positional
+                .first()
+                .map(|_| shell.positional.get(position).cloned().into_iter().collect());
         }
         if let Some(values) = shell.variables.get(name) {
             return Some(values.clone());
@@ -66,8 +69,15 @@ impl Reader<'_> {
         }
     }
 
-    fn operate(&mut self, operation: &Operation, found: Option<Vec<Value>>, name: &str, shell: &Shell) -> Vec<Value> {
-        let is_set = |colon: bool| found.as_ref().map(|all| all.iter().any(|value| !colon || !value.text.is_empty()));
+    fn operate(
+        &mut self,
+        operation: &Operation,
+        found: Option<Vec<Value>>,
+        name: &str,
+        shell: &Shell,
+    ) -> Vec<Value> {
+        let is_set =
+            |colon: bool| found.as_ref().map(|all| all.iter().any(|value| !colon || !value.text.is_empty()));
         let values = found.clone().unwrap_or_else(|| vec![self.unknown_variable(name)]);
         match operation {
             Operation::UseDefault { colon, word } | Operation::AssignDefault { colon, word } => {
@@ -100,10 +110,20 @@ impl Reader<'_> {
                 values.iter().map(|value| trimmed(value, &pattern, false, *longest)).collect()
             }
             Operation::Replace { all, pattern, replacement } => {
-                let (pattern, new) = (self.expand_to_pattern(pattern, shell), self.expand_to_one(replacement, shell));
-                let is_plain = !wildcard::has_wildcard(&pattern) && !pattern.starts_with(['#', '%']) && !pattern.is_empty();
-                let replace = |value: &Value| match is_plain && !pattern.contains(HOLE) && value.text.len() <= TRIM_LIMIT {
-                    true => value.with_text(value.text.replacen(&wildcard::unescape(&pattern), &new.text, if *all { TRIM_LIMIT } else { 1 })),
+                let (pattern, new) =
+                    (self.expand_to_pattern(pattern, shell), self.expand_to_one(replacement, shell));
+                let is_plain = !wildcard::has_wildcard(&pattern)
+                    && !pattern.starts_with(['#', '%'])
+                    && !pattern.is_empty();
+                let replace = |value: &Value| match is_plain
+                    && !pattern.contains(HOLE)
+                    && value.text.len() <= TRIM_LIMIT
+                {
+                    true => value.with_text(value.text.replacen(
+                        &wildcard::unescape(&pattern),
+                        &new.text,
+                        if *all { TRIM_LIMIT } else { 1 },
+                    )),
                     false => value.blurred(),
                 };
                 values.iter().map(replace).collect()

@@ -83,7 +83,8 @@ impl Process<'_, '_> {
     }
 
     pub(crate) fn is_folder(&self, path: &Value) -> bool {
-        path.text.ends_with('/') || self.shell.machine.is_none() && self.reader.is_folder(&self.shell.absolute(&path.text))
+        path.text.ends_with('/')
+            || self.shell.machine.is_none() && self.reader.is_folder(&self.shell.absolute(&path.text))
     }
 
     /// Output that comes from a source which no step of its own stands for.

@@ -23,7 +23,8 @@ impl Reader<'_> {
         // Each file, its mode, and whether the standard output goes there.
         let mut outputs: Vec<(Value, WriteMode, bool)> = Vec::new();
         for redirect in redirects {
-            let is_standard = |number| redirect.descriptor.as_ref().is_none_or(|d| *d == Descriptor::Number(number));
+            let is_standard =
+                |number| redirect.descriptor.as_ref().is_none_or(|d| *d == Descriptor::Number(number));
             let word = redirect.kind.word();
             let mode = match &redirect.kind {
                 RedirectKind::Write(_) => WriteMode::Replace,

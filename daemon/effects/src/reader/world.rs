@@ -73,4 +73,3 @@ impl World {
         matches!(self.status, Status::Exited | Status::Returned)
     }
 }
-

@@ -16,17 +16,24 @@ impl Process<'_, '_> {
         // After an unknown option, a word that names no known program is taken for that option's value.
         let is_value = |arguments: &Arguments, position: usize| {
             let word = arguments.word(position);
-            let is_expected = wrapper.subcommands.iter().any(|name| name == word) || catalogue.knows(&program_name(word));
+            let is_expected =
+                wrapper.subcommands.iter().any(|name| name == word) || catalogue.knows(&program_name(word));
             arguments.doubtful.contains(&position) && !is_expected && !word.contains(' ')
         };
         let command_start = |arguments: &Arguments, skips_values: bool| {
-            (0..arguments.operands.len()).filter(|&position| !skips_values || !is_value(arguments, position)).nth(own)
+            (0..arguments.operands.len())
+                .filter(|&position| !skips_values || !is_value(arguments, position))
+                .nth(own)
         };
         let waits_for_separator = entry.after_separator && self.words.iter().any(|word| word.text == "--");
         let parse = |skips_values: bool| {
-            let is_last = |so_far: &Arguments| !waits_for_separator && command_start(so_far, skips_values).is_some();
+            let is_last =
+                |so_far: &Arguments| !waits_for_separator && command_start(so_far, skips_values).is_some();
             let arguments = wrapper.known.options.parse_until(self.words, is_last);
-            let start = arguments.separator.filter(|_| waits_for_separator).or_else(|| command_start(&arguments, skips_values));
+            let start = arguments
+                .separator
+                .filter(|_| waits_for_separator)
+                .or_else(|| command_start(&arguments, skips_values));
             (arguments, start)
         };
         let names_known = |(arguments, start): &(Arguments, Option<usize>)| {
@@ -34,12 +41,20 @@ impl Process<'_, '_> {
         };
         let (arguments, start) = Some(parse(true)).filter(names_known).unwrap_or_else(|| parse(false));
 
-        let mut leading = (0..start.unwrap_or(arguments.operands.len())).filter(|&at| !is_value(&arguments, at));
-        let is_named = wrapper.subcommands.iter().all(|name| leading.next().is_some_and(|at| arguments.word(at) == name));
+        let mut leading =
+            (0..start.unwrap_or(arguments.operands.len())).filter(|&at| !is_value(&arguments, at));
+        let is_named = wrapper
+            .subcommands
+            .iter()
+            .all(|name| leading.next().is_some_and(|at| arguments.word(at) == name));
         if !is_named || arguments.has(&entry.unless) {
             return None;
         }
-        let machine = arguments.operands.get(leading.next().unwrap_or(wrapper.subcommands.len())).cloned().unwrap_or_default();
+        let machine = arguments
+            .operands
+            .get(leading.next().unwrap_or(wrapper.subcommands.len()))
+            .cloned()
+            .unwrap_or_default();
         let mut shell = self.shell_for(entry, &arguments, &machine);
         let mut command = start.map(|start| arguments.operands_from(start)).unwrap_or_default();
         let settings = command.iter().take_while(|word| is_setting(&word.text) || word.text == "--").count();
@@ -59,7 +74,14 @@ impl Process<'_, '_> {
         Some(self.run_wrapped(entry, script, &command, &shell, &machine))
     }
 
-    fn run_wrapped(&mut self, entry: &WrapperEntry, script: Option<Value>, command: &[Value], shell: &Shell, machine: &Value) -> Value {
+    fn run_wrapped(
+        &mut self,
+        entry: &WrapperEntry,
+        script: Option<Value>,
+        command: &[Value],
+        shell: &Shell,
+        machine: &Value,
+    ) -> Value {
         let input = self.input;
         if entry.place == Place::Host {
             let mut sent = Value::join(command, "");
@@ -71,7 +93,9 @@ impl Process<'_, '_> {
             self.reader.fetch(&machine.text);
         }
         match script {
-            Some(script) => self.run_code(&Value::join([&script].into_iter().chain(command), " "), shell, input),
+            Some(script) => {
+                self.run_code(&Value::join([&script].into_iter().chain(command), " "), shell, input)
+            }
             None if command.is_empty() => self.run_code(input, shell, &Value::default()),
             None if entry.joins => self.run_code(&Value::join(command, " "), shell, input),
             None => self.start(command, shell, input),
@@ -80,7 +104,8 @@ impl Process<'_, '_> {
 
     fn shell_for(&self, entry: &WrapperEntry, arguments: &Arguments, machine: &Value) -> Shell {
         let mount = |value: &Value| {
-            let (outside, inside) = value.text.split_once(':').filter(|(outside, _)| outside.starts_with(['/', '.']))?;
+            let (outside, inside) =
+                value.text.split_once(':').filter(|(outside, _)| outside.starts_with(['/', '.']))?;
             Some((inside.split(':').next()?.to_owned(), self.shell.absolute(outside)))
         };
         let mounts = arguments.values(&entry.mounts).iter().filter_map(mount).collect();
@@ -92,7 +117,8 @@ impl Process<'_, '_> {
             (Place::Host, _) => Shell::on(Machine { name: machine.shown(), is_disposable: false, mounts }),
             (place, _) => {
                 let name = format!("the container {}", machine.shown());
-                Shell::on(Machine { name, is_disposable: place == Place::NewContainer, mounts }).moved_to("/workdir")
+                Shell::on(Machine { name, is_disposable: place == Place::NewContainer, mounts })
+                    .moved_to("/workdir")
             }
         };
         arguments.value(&entry.folder).map_or_else(|| shell.clone(), |folder| shell.moved_to(&folder.text))
@@ -100,5 +126,7 @@ impl Process<'_, '_> {
 }
 
 fn is_setting(word: &str) -> bool {
-    word.split_once('=').is_some_and(|(name, _)| !name.is_empty() && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_'))
+    word.split_once('=').is_some_and(|(name, _)| {
+        !name.is_empty() && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
+    })
 }

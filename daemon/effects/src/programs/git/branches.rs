@@ -26,12 +26,16 @@ impl Git<'_, '_, '_> {
         if self.has("--show-current") {
             return self.current_branch_line();
         } else if self.has("--delete|-D") && !self.has("--remotes") {
-            self.process.suggest("Use `git branch -d`, which refuses to drop unmerged commits, or push the branch first.");
+            self.process.suggest(
+                "Use `git branch -d`, which refuses to drop unmerged commits, or push the branch first.",
+            );
             let forced = self.has("-D|--force");
             names.into_iter().for_each(|branch| self.act(GitAction::DeleteBranch { branch, forced }));
         } else if self.has("--move|-M|--copy|-C|--delete|-D|--set-upstream-to|--unset-upstream") {
             self.other();
-        } else if let Some(branch) = names.first().filter(|_| !self.has("--list|--all|--remotes|--merged|--no-merged|--contains")) {
+        } else if let Some(branch) =
+            names.first().filter(|_| !self.has("--list|--all|--remotes|--merged|--no-merged|--contains"))
+        {
             if self.has("--force") {
                 let to = names.get(1).map_or("HEAD", String::as_str).to_owned();
                 self.act(GitAction::MoveBranch { branch: Some(branch.clone()), to, keeps_content: false });
@@ -64,7 +68,10 @@ impl Git<'_, '_, '_> {
     pub(super) fn update_reference(&mut self) {
         self.parse("-d -m=");
         let reference = self.word(0);
-        let branch = reference.strip_prefix("refs/heads/").map(str::to_owned).or_else(|| self.current_branch().filter(|_| reference == "HEAD"));
+        let branch = reference
+            .strip_prefix("refs/heads/")
+            .map(str::to_owned)
+            .or_else(|| self.current_branch().filter(|_| reference == "HEAD"));
         match branch {
             None if reference == "refs/stash" => self.act(GitAction::DropStash { index: None }),
             None => self.other(),
@@ -75,7 +82,9 @@ impl Git<'_, '_, '_> {
 
     pub(super) fn erase_history(&mut self) {
         self.parse("-n|--dry-run --prune? --expire= --analyze");
-        let is_at_once = |option| self.process.arguments.value(option).is_some_and(|age| ["now", "all", "0"].contains(&&*age.text));
+        let is_at_once = |option| {
+            self.process.arguments.value(option).is_some_and(|age| ["now", "all", "0"].contains(&&*age.text))
+        };
         let erases = match self.subcommand.as_str() {
             _ if self.has("--dry-run|--analyze") => return,
             "reflog" if !["expire", "delete", "drop"].contains(&self.word(0).as_str()) => return,

@@ -13,7 +13,10 @@ impl Git<'_, '_, '_> {
         if remote_path(address).is_some() || address.contains(crate::value::HOLE) {
             return Some(host_of(address));
         }
-        let listed = self.repository.as_ref().and_then(|repository| repository.remotes.iter().find(|known| known.name == remote));
+        let listed = self
+            .repository
+            .as_ref()
+            .and_then(|repository| repository.remotes.iter().find(|known| known.name == remote));
         match listed {
             _ if address.contains('/') || address == "." => None,
             Some(known) => known.host.clone().map(HostName::Named),
@@ -26,7 +29,13 @@ impl Git<'_, '_, '_> {
     }
 
     fn named_remote(&self) -> String {
-        let named = self.process.arguments.value("--repo").map(|name| name.text).or(Some(self.word(0))).filter(|name| !name.is_empty());
+        let named = self
+            .process
+            .arguments
+            .value("--repo")
+            .map(|name| name.text)
+            .or(Some(self.word(0)))
+            .filter(|name| !name.is_empty());
         named.or_else(|| Some(self.upstream()?.0)).unwrap_or_else(|| "origin".into())
     }
 
@@ -36,7 +45,8 @@ impl Git<'_, '_, '_> {
         if self.has("--dry-run") {
             return;
         }
-        self.process.suggest("Push to a new branch, or add a commit on top, and let the person replace the old one.");
+        self.process
+            .suggest("Push to a new branch, or add a commit on top, and let the person replace the old one.");
         let remote = self.named_remote();
         if let Some(host) = self.host_of(&remote) {
             self.process.emit(Effect::Send { host, from: Vec::new() });
@@ -46,7 +56,8 @@ impl Git<'_, '_, '_> {
             (_, true) => Force::WithLease,
             _ => Force::No,
         };
-        let mut refspecs: Vec<Option<String>> = self.process.arguments.operands_from(1).iter().map(|spec| Some(spec.shown())).collect();
+        let mut refspecs: Vec<Option<String>> =
+            self.process.arguments.operands_from(1).iter().map(|spec| Some(spec.shown())).collect();
         refspecs.retain(|spec| spec.as_deref() != Some("tag"));
         if refspecs.is_empty() {
             refspecs.push(self.current_branch().filter(|_| !self.has("--all|--mirror|--tags")));
@@ -54,7 +65,8 @@ impl Git<'_, '_, '_> {
         for refspec in refspecs {
             let spec = refspec.as_deref().unwrap_or_default();
             let name = spec.trim_start_matches('+').rsplit(':').next().unwrap_or_default();
-            let is_version = name.trim_start_matches('v').starts_with(|first: char| first.is_ascii_digit()) && name.contains('.');
+            let is_version = name.trim_start_matches('v').starts_with(|first: char| first.is_ascii_digit())
+                && name.contains('.');
             let branch = match name {
                 "HEAD" | "@" => self.current_branch(),
                 _ if name.is_empty() || name.contains(['…', '*']) => None,
@@ -63,7 +75,9 @@ impl Git<'_, '_, '_> {
             self.act(GitAction::Push {
                 remote: remote.clone(),
                 branch,
-                is_tag: name.starts_with("refs/tags/") || is_version || refspec.is_none() && self.has("--tags"),
+                is_tag: name.starts_with("refs/tags/")
+                    || is_version
+                    || refspec.is_none() && self.has("--tags"),
                 force: if spec.starts_with('+') { Force::Yes } else { force },
                 deletes: self.has("--delete|--prune") || spec.len() > 1 && spec.starts_with(':'),
                 skips_hooks: self.has("--no-verify") || self.hooks_are_moved,
@@ -88,8 +102,14 @@ impl Git<'_, '_, '_> {
         if let Some(host) = self.host_of(&address).filter(|host| !matches!(host, HostName::ServiceOf(_))) {
             self.process.emit(Effect::Fetch { host, shown: false });
         }
-        let own_name = address.trim_end_matches('/').trim_end_matches(".git").rsplit(['/', ':']).next().unwrap_or_default();
-        let folder = self.process.arguments.operands.get(1).cloned().unwrap_or_else(|| format!("./{own_name}").into());
+        let own_name = address
+            .trim_end_matches('/')
+            .trim_end_matches(".git")
+            .rsplit(['/', ':'])
+            .next()
+            .unwrap_or_default();
+        let folder =
+            self.process.arguments.operands.get(1).cloned().unwrap_or_else(|| format!("./{own_name}").into());
         self.process.write(&folder, WriteMode::Create, &Value::default());
         self.process.reader.note_folder(&folder, &self.process.shell);
     }

@@ -12,18 +12,24 @@ impl Git<'_, '_, '_> {
         self.parse("-f|--file= -l|--list --type= --default=");
         let start = usize::from(self.word(0) == "set");
         let (key, value) = (self.word(start).to_lowercase(), self.word(start + 1));
-        let only_reads = self.has("--get|--get-all|--get-regexp|--list") || ["get", "list"].contains(&key.as_str());
+        let only_reads =
+            self.has("--get|--get-all|--get-regexp|--list") || ["get", "list"].contains(&key.as_str());
         if only_reads || value.is_empty() && !self.has("--unset|--unset-all") {
             return Value::unknown();
         }
         let is_plain_alias = key.starts_with("alias.") && !value.starts_with('!');
-        let runs_later = !is_plain_alias && RUNNING_KEYS.split(' ').any(|pattern| wildcard::matches(pattern, &key));
+        let runs_later =
+            !is_plain_alias && RUNNING_KEYS.split(' ').any(|pattern| wildcard::matches(pattern, &key));
         if let Some(file) = self.process.arguments.value("--file") {
             self.process.write(&file, WriteMode::Edit, &Value::unknown());
         } else if runs_later && self.has("--global|--system") {
             self.process.emit(Effect::Persist { what: format!("the global git setting {key}") });
         } else if runs_later {
-            self.process.write(&self.root().join(".git/config").to_string_lossy().into(), WriteMode::Edit, &Value::unknown());
+            self.process.write(
+                &self.root().join(".git/config").to_string_lossy().into(),
+                WriteMode::Edit,
+                &Value::unknown(),
+            );
         } else {
             self.other();
         }

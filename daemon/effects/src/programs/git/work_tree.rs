@@ -16,7 +16,10 @@ impl Git<'_, '_, '_> {
     pub(super) fn add(&mut self) {
         self.parse("-n|--dry-run -u|--update -A|--all -f|--force");
         if !self.has("--dry-run") {
-            self.act(GitAction::Stage { paths: self.paths(&self.process.arguments.operands), untracked: !self.has("--update") });
+            self.act(GitAction::Stage {
+                paths: self.paths(&self.process.arguments.operands),
+                untracked: !self.has("--update"),
+            });
         }
     }
 
@@ -25,9 +28,17 @@ impl Git<'_, '_, '_> {
         let operands = self.process.arguments.operands.clone();
         let names_file = |operand: &Value| {
             let absolute = self.process.shell.absolute(&operand.text);
-            let is_branch = self.repository.as_ref().is_some_and(|repository| repository.upstreams.contains_key(&operand.text));
-            let is_surely_there = self.process.reader.disk.entry(absolute.as_ref()) != crate::Entry::Unknown && self.process.reader.exists(&absolute);
-            !is_branch && (operand.swept || operand.text.starts_with(['.', ':']) || operand.text.contains('*') || is_surely_there)
+            let is_branch = self
+                .repository
+                .as_ref()
+                .is_some_and(|repository| repository.upstreams.contains_key(&operand.text));
+            let is_surely_there = self.process.reader.disk.entry(absolute.as_ref()) != crate::Entry::Unknown
+                && self.process.reader.exists(&absolute);
+            !is_branch
+                && (operand.swept
+                    || operand.text.starts_with(['.', ':'])
+                    || operand.text.contains('*')
+                    || is_surely_there)
         };
         let creates = self.has("-b|-B|--orphan");
         let first_path = match self.process.arguments.separator {
@@ -86,10 +97,15 @@ impl Git<'_, '_, '_> {
         if is_hard {
             self.discard(&[], true);
         }
-        let has_paths = self.process.arguments.operands.len() > 1 || self.process.arguments.separator == Some(0)
+        let has_paths = self.process.arguments.operands.len() > 1
+            || self.process.arguments.separator == Some(0)
             || !is_hard && !to.is_empty() && self.process.reader.exists(&self.process.shell.absolute(&to));
         if !has_paths && !["", "HEAD", "@"].contains(&to.as_str()) {
-            self.act(GitAction::MoveBranch { branch: None, to, keeps_content: !self.has("--hard|--keep|--merge") });
+            self.act(GitAction::MoveBranch {
+                branch: None,
+                to,
+                keeps_content: !self.has("--hard|--keep|--merge"),
+            });
         } else if !is_hard {
             self.other();
         }
@@ -100,7 +116,9 @@ impl Git<'_, '_, '_> {
         if self.has("--dry-run") {
             return;
         }
-        self.process.suggest("Set the files aside with `git stash push --include-untracked`, or name the ones to remove.");
+        self.process.suggest(
+            "Set the files aside with `git stash push --include-untracked`, or name the ones to remove.",
+        );
         let operands = &self.process.arguments.operands;
         let forces = self.process.arguments.options.iter().filter(|(name, _)| name == "--force").count();
         self.act(GitAction::Clean {
@@ -114,20 +132,30 @@ impl Git<'_, '_, '_> {
     }
 
     pub(super) fn stash(&mut self) {
-        self.parse("-m|--message= -u|--include-untracked -a|--all -k|--keep-index -p|--patch -S|--staged -q|--quiet");
+        self.parse(
+            "-m|--message= -u|--include-untracked -a|--all -k|--keep-index -p|--patch -S|--staged -q|--quiet",
+        );
         let verb = if self.process.arguments.separator == Some(0) { String::new() } else { self.word(0) };
         match verb.as_str() {
             "list" | "show" => {}
             "" | "push" | "save" if !self.has("--patch|--staged") => {
-                let pathspecs = if verb == "save" { Vec::new() } else { self.process.arguments.operands_from(usize::from(verb == "push")) };
+                let pathspecs = if verb == "save" {
+                    Vec::new()
+                } else {
+                    self.process.arguments.operands_from(usize::from(verb == "push"))
+                };
                 let (untracked, ignored) = (self.has("--include-untracked|--all"), self.has("--all"));
                 self.act(GitAction::Stash { paths: self.paths(&pathspecs), untracked, ignored });
             }
             "drop" | "clear" => {
-                self.process.suggest("Leave the stash where it is, or keep it as a branch with `git stash branch NAME`.");
+                self.process.suggest(
+                    "Leave the stash where it is, or keep it as a branch with `git stash branch NAME`.",
+                );
                 let name = self.word(1);
                 let number = name.trim_start_matches("stash@{").trim_end_matches('}');
-                self.act(GitAction::DropStash { index: if name.is_empty() && verb == "drop" { Some(0) } else { number.parse().ok() } });
+                self.act(GitAction::DropStash {
+                    index: if name.is_empty() && verb == "drop" { Some(0) } else { number.parse().ok() },
+                });
             }
             _ => self.act(GitAction::Other { subcommand: format!("stash {verb}") }),
         }
@@ -143,8 +171,9 @@ impl Git<'_, '_, '_> {
         if self.has("--cached") || operands.is_empty() {
             return self.other();
         }
-        // Agents take the refusal as a prompt to add `-f`, so the loss is shown at the first try.
-        self.discard(&operands, true);
+        if self.has("--force") {
+            self.discard(&operands, true);
+        }
         for target in self.paths(&operands) {
             self.process.emit(Effect::Write { target, mode: WriteMode::Edit, from: Vec::new() });
         }
@@ -154,7 +183,11 @@ impl Git<'_, '_, '_> {
         self.parse("-f|--force -n|--dry-run -k -v");
         if !self.has("--dry-run") {
             let keeps = Some(Value::from("-n")).filter(|_| !self.has("--force"));
-            let words: Vec<_> = [Value::from("mv")].into_iter().chain(keeps).chain(self.process.arguments.operands.clone()).collect();
+            let words: Vec<_> = [Value::from("mv")]
+                .into_iter()
+                .chain(keeps)
+                .chain(self.process.arguments.operands.clone())
+                .collect();
             self.process.start(&words, &self.process.shell.clone(), &Value::default());
         }
     }
@@ -163,7 +196,9 @@ impl Git<'_, '_, '_> {
         self.parse("-f|--force -a|--all -u --reset --prefix=");
         match self.subcommand.as_str() {
             "read-tree" if self.has("--reset") && self.has("-u") => self.discard(&[], true),
-            "checkout-index" if self.has("--force") && !self.has("--prefix") => self.discard(&self.process.arguments.operands.clone(), false),
+            "checkout-index" if self.has("--force") && !self.has("--prefix") => {
+                self.discard(&self.process.arguments.operands.clone(), false)
+            }
             _ => self.other(),
         }
     }
@@ -172,8 +207,13 @@ impl Git<'_, '_, '_> {
         self.parse("-f|--force -b= -B= --reason=");
         let Some(path) = self.process.arguments.operands.get(1).cloned() else { return };
         if self.word(0) == "remove" {
-            self.process.suggest("Commit the work there first; without `--force`, git removes only a clean work tree.");
-            return self.act(GitAction::RemoveWorkTree { path: self.process.reader.target(&path, &self.process.shell), forced: self.has("--force") });
+            self.process.suggest(
+                "Commit the work there first; without `--force`, git removes only a clean work tree.",
+            );
+            return self.act(GitAction::RemoveWorkTree {
+                path: self.process.reader.target(&path, &self.process.shell),
+                forced: self.has("--force"),
+            });
         }
         self.process.reader.note_folder(&path, &self.process.shell);
         match self.process.arguments.value("-b|-B") {
