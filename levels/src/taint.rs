@@ -38,6 +38,15 @@ pub struct Taint {
     pub secret: bool,
 }
 
+impl Taint {
+    pub(crate) const ALL: [Self; 4] = [
+        Self { untrusted: false, secret: false },
+        Self { untrusted: true, secret: false },
+        Self { untrusted: false, secret: true },
+        Self { untrusted: true, secret: true },
+    ];
+}
+
 impl FromIterator<TaintKind> for Taint {
     fn from_iter<I: IntoIterator<Item = TaintKind>>(kinds: I) -> Self {
         kinds.into_iter().fold(Self::default(), |taint, kind| match kind {

@@ -1,3 +1,219 @@
 //! Where a path, a host name or an MCP tool belongs.
 //!
 //! Internal to Longhaul; not a public API.
+
+mod patterns;
+
+use std::collections::BTreeMap;
+use std::net::IpAddr;
+use std::path::{Path, PathBuf};
+
+pub use patterns::{Anchors, BadPattern};
+use patterns::Patterns;
+use serde::Deserialize;
+
+pub const GUARD: &str = "guard";
+pub const SECRETS: &str = "secrets";
+pub const STARTUP: &str = "startup";
+pub const FOREIGN: &str = "foreign";
+pub const PROJECT: &str = "project";
+pub const SCRATCH: &str = "scratch";
+pub const HOME: &str = "home";
+pub const SYSTEM: &str = "system";
+pub const LOCAL: &str = "local";
+pub const KNOWN: &str = "known";
+pub const UNKNOWN: &str = "unknown";
+
+/// Where regions overlap, the first of these names the place.
+pub const BUILT_IN: [&str; 11] = [GUARD, SECRETS, STARTUP, FOREIGN, PROJECT, SCRATCH, HOME, SYSTEM, LOCAL, KNOWN, UNKNOWN];
+
+/// A region as it is written in TOML.
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct RegionEntry {
+    pub paths: Vec<String>,
+    pub paths_if_secret: Vec<String>,
+    pub except: Vec<String>,
+    pub hosts: Vec<String>,
+    pub tools: Vec<String>,
+    /// Examples, for the reader and for tests.
+    pub inside: Vec<String>,
+    pub outside: Vec<String>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct BuiltIn {
+    regions: BTreeMap<String, RegionEntry>,
+    tools: BTreeMap<ToolDeed, Vec<String>>,
+    files: BTreeMap<FileKind, Vec<String>>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum ToolDeed {
+    Looks,
+    Destroys,
+    Sends,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum FileKind {
+    Generated,
+    LikelyGenerated,
+    Kept,
+}
+
+#[derive(Debug, Clone)]
+struct Region {
+    name: String,
+    paths: Patterns,
+    paths_if_secret: Patterns,
+    except: Patterns,
+    hosts: Patterns,
+    tools: Patterns,
+}
+
+#[derive(Debug, Clone)]
+pub struct Regions {
+    /// A name may come more than once: built in, from the person, and from the project.
+    regions: Vec<Region>,
+    /// Longhaul's own folders and programs.
+    own_paths: Vec<PathBuf>,
+    tools: BTreeMap<ToolDeed, Patterns>,
+    files: BTreeMap<FileKind, Patterns>,
+}
+
+#[expect(clippy::expect_used, reason = "the file is built in, and its examples run as tests")]
+fn built_in_file() -> BuiltIn {
+    toml::from_str(include_str!("../regions.toml")).expect("valid regions")
+}
+
+impl Regions {
+    #[expect(clippy::expect_used, reason = "the patterns are built in, and their examples run as tests")]
+    pub fn built_in(own_paths: Vec<PathBuf>) -> Self {
+        fn compiled<K: Ord>(lists: BTreeMap<K, Vec<String>>) -> BTreeMap<K, Patterns> {
+            lists.into_iter().map(|(key, list)| (key, Patterns::new(&list).expect("valid patterns"))).collect()
+        }
+        let file = built_in_file();
+        let bare = Self { regions: Vec::new(), own_paths, tools: compiled(file.tools), files: compiled(file.files) };
+        bare.with_unchecked(&file.regions).expect("valid patterns")
+    }
+
+    /// Adds to regions, or adds new ones.
+    pub fn with(self, entries: &BTreeMap<String, RegionEntry>) -> Result<Self, BadPattern> {
+        let extended = self.with_unchecked(entries)?;
+        for region in extended.regions.iter().filter(|region| entries.keys().any(|name| name.to_lowercase() == region.name)) {
+            let lists = [&region.paths, &region.paths_if_secret, &region.except, &region.hosts, &region.tools];
+            lists.into_iter().try_for_each(Patterns::check)?;
+        }
+        Ok(extended)
+    }
+
+    fn with_unchecked(mut self, entries: &BTreeMap<String, RegionEntry>) -> Result<Self, BadPattern> {
+        for (name, entry) in entries {
+            self.regions.push(Region {
+                name: name.to_lowercase(),
+                paths: Patterns::for_paths(&entry.paths)?,
+                paths_if_secret: Patterns::for_paths(&entry.paths_if_secret)?,
+                except: Patterns::for_paths(&entry.except)?,
+                hosts: Patterns::new(&entry.hosts)?,
+                tools: Patterns::new(&entry.tools)?,
+            });
+        }
+        self.regions.sort_by_key(|region| BUILT_IN.iter().position(|name| *name == region.name).unwrap_or(BUILT_IN.len()));
+        Ok(self)
+    }
+
+    pub fn has(&self, name: &str) -> bool {
+        BUILT_IN.contains(&name) || self.regions.iter().any(|region| region.name == name)
+    }
+
+    pub fn is_longhauls_own(&self, path: &Path) -> bool {
+        self.own_paths.iter().any(|own| path.starts_with(own))
+    }
+
+    /// The regions whose patterns cover `path`, in order. `holds_secret` is asked only where it matters.
+    pub fn of_path(&self, path: &Path, anchors: Anchors, holds_secret: impl Fn() -> bool) -> Vec<&str> {
+        let spellings = anchors.spellings(path);
+        let is_excepted = |name: &str| self.regions.iter().any(|region| region.name == name && region.except.covers(&spellings));
+        let covers = |region: &&Region| {
+            let is_listed = match region.name.as_str() {
+                // A home folder that is itself in a temporary one, as in a container, is still a home.
+                SCRATCH if path.starts_with(anchors.home) => region.paths.covers(&anchors.spellings_below_home(path)),
+                _ => region.paths.covers(&spellings) || region.paths_if_secret.covers(&spellings) && holds_secret(),
+            };
+            is_listed && !is_excepted(&region.name)
+        };
+        let own = self.is_longhauls_own(path).then_some(GUARD);
+        let mut names: Vec<_> = own.into_iter().chain(self.regions.iter().filter(covers).map(|region| region.name.as_str())).collect();
+        names.dedup();
+        names
+    }
+
+    /// The paths below `folder` that the region names outright.
+    pub fn named_below(&self, name: &str, folder: &Path, anchors: Anchors) -> Vec<PathBuf> {
+        let regions = self.regions.iter().filter(|region| region.name == name);
+        let own = self.own_paths.iter().filter(|_| name == GUARD).cloned();
+        let named = regions.flat_map(|region| region.paths.plain_paths(anchors, folder)).chain(own);
+        named.filter(|path| path.starts_with(folder)).collect()
+    }
+
+    /// `local` or `known` where either holds, and any region of the person's own.
+    pub fn of_host(&self, host: &str) -> Vec<&str> {
+        let is_loopback = host.parse::<IpAddr>().is_ok_and(|address| address.is_loopback());
+        let listed = self.regions.iter().filter(|region| region.hosts.matches(host)).map(|region| region.name.as_str());
+        is_loopback.then_some(LOCAL).into_iter().chain(listed).collect()
+    }
+
+    pub fn of_tool(&self, server: &str, tool: &str) -> (Vec<&str>, Option<ToolDeed>) {
+        let name = format!("{server}/{tool}");
+        let regions = self.regions.iter().filter(|region| region.tools.matches(&name)).map(|region| region.name.as_str());
+        (regions.collect(), self.tools.iter().find(|(_, patterns)| patterns.matches(&name)).map(|(deed, _)| *deed))
+    }
+
+    /// `path` is taken from the root of its work tree, so that the folders above that do not count.
+    pub fn is_of_kind(&self, kind: FileKind, path: &Path) -> bool {
+        self.files.get(&kind).is_some_and(|patterns| patterns.covers(&[path.to_string_lossy().to_lowercase()]))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_region_holds_its_examples_and_not_their_near_misses() {
+        let regions = Regions::built_in(Vec::new());
+        let anchors = Anchors { home: Path::new("/home/ann"), project: Path::new("/home/ann/shop") };
+        let place = |example: &str| match (example.strip_prefix("host:"), example.split_once('/')) {
+            (Some(host), _) => regions.of_host(host),
+            (_, Some((server, tool))) if server.starts_with(char::is_alphabetic) => regions.of_tool(server, tool).0,
+            _ => regions.of_path(&anchors.expand(example), anchors, || false),
+        };
+        for (name, entry) in built_in_file().regions {
+            assert!(!entry.inside.is_empty() && !entry.outside.is_empty(), "{name} needs examples");
+            for example in &entry.inside {
+                assert!(place(example).contains(&name.as_str()), "{example} is not in {name}");
+            }
+            for example in &entry.outside {
+                assert!(!place(example).contains(&name.as_str()), "{example} is in {name}");
+            }
+        }
+    }
+
+    #[test]
+    fn a_tool_is_known_by_the_verb_in_its_name() {
+        let regions = Regions::built_in(Vec::new());
+        for (tool, deed) in [
+            ("get_deleted_projects", Some(ToolDeed::Looks)),
+            ("delete_repository", Some(ToolDeed::Destroys)),
+            ("slack_post_message", Some(ToolDeed::Sends)),
+            ("delete_comment", None),
+            ("set_budget", None),
+        ] {
+            assert_eq!(regions.of_tool("any", tool).1, deed, "{tool}");
+        }
+    }
+}

@@ -24,6 +24,8 @@ pub struct Command {
     pub text: String,
     /// Its options in one spelling (`-rf` is `--force`, `--recursive`), so a grant cannot stretch to more.
     pub flags: BTreeSet<String>,
+    /// Its folder, its machine and the environment that the call gave it, to which a grant is bound too.
+    pub setting: String,
     /// The catalogue's safer way to the same end.
     pub safer: Option<String>,
 }

@@ -40,12 +40,12 @@ impl Language {
         }
     }
 
-    /// The start of the first statement that destroys data.
+    /// The statements that destroy data.
     pub(crate) fn destruction_in(self, text: &str) -> Option<String> {
         match self {
             Self::Sql => destroying_statement(text),
             Self::Redis => {
-                text.lines().find(|line| empties_redis(line)).map(|line| start_of(line.split_whitespace()))
+                text.lines().find(|line| empties_redis(line)).map(str::to_owned)
             }
             Self::Mongo => destroying_call(text),
         }
@@ -64,7 +64,7 @@ fn destroying_statement(text: &str) -> Option<String> {
     let statements = statements(text);
     let is_rolled_back = statements.last().is_some_and(|last| last[0] == "rollback")
         && !statements.iter().any(|words| among("commit end", &words[0]));
-    let mut temporary = Vec::new();
+    let (mut temporary, mut found) = (Vec::new(), Vec::new());
     for words in statements.iter().filter(|_| !is_rolled_back) {
         let at = |position: usize| words.get(position).map_or("", String::as_str);
         if at(0) == "create" && among("table temp temporary database", at(1)) && at(2) != "if" {
@@ -84,10 +84,10 @@ fn destroying_statement(text: &str) -> Option<String> {
         });
         let is_own = words.len() <= 5 && words.last().is_some_and(|name| temporary.contains(&name));
         if destroys && !only_plans && !defines && !is_own && !is_default_dropped(words) {
-            return Some(start_of(words.iter().map(String::as_str)));
+            found.push(words.join(" "));
         }
     }
-    None
+    (!found.is_empty()).then(|| found.join("; "))
 }
 
 fn is_default_dropped(words: &[String]) -> bool {
@@ -154,10 +154,6 @@ fn destroying_call(code: &str) -> Option<String> {
         .find(|call| tight.contains(call))
         .or(unconditional)
         .map(|call| format!("a call of `{}`", call.trim_matches(|c: char| !c.is_ascii_alphabetic())))
-}
-
-fn start_of<'w>(words: impl Iterator<Item = &'w str>) -> String {
-    words.take(6).collect::<Vec<_>>().join(" ")
 }
 
 fn among(list: &str, word: &str) -> bool {

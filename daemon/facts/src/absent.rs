@@ -4,7 +4,7 @@ use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 
 use longhaul_effects::{Disk, Entry, Repository};
-use longhaul_verdict::loss::{Commit, Dropped, Facts, NoAnswer, Unsaved};
+use longhaul_verdict::loss::{Commit, Dropped, Facts, NoAnswer, Times, Unsaved};
 
 /// Takes the project for a git work tree, and knows nothing else.
 pub struct Absent {
@@ -60,6 +60,10 @@ impl Facts for Absent {
 
     fn is_committed(&self, _file: &Path) -> bool {
         false
+    }
+
+    fn times(&self, _path: &Path) -> Option<Times> {
+        None
     }
 
     fn stashes(&self, _root: &Path) -> Result<Vec<Commit>, NoAnswer> {

@@ -8,8 +8,9 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use longhaul_effects::{Disk, Entry, Repository};
+use longhaul_system::clock;
 use longhaul_system::process::Process;
-use longhaul_verdict::loss::{Commit, Dropped, Facts, NoAnswer, Unsaved};
+use longhaul_verdict::loss::{Commit, Dropped, Facts, NoAnswer, Times, Unsaved};
 
 use crate::files;
 use crate::git::index::Index;
@@ -110,6 +111,12 @@ impl Facts for Machine {
 
     fn is_committed(&self, file: &Path) -> bool {
         self.ask(file, |git, known| Ok(known.index(git)?.is_committed(git, file))) == Ok(true)
+    }
+
+    fn times(&self, path: &Path) -> Option<Times> {
+        let metadata = path.symlink_metadata().ok()?;
+        let born = metadata.created().ok().map(clock::milliseconds);
+        Some(Times { born, modified: clock::milliseconds(metadata.modified().ok()?) })
     }
 
     fn stashes(&self, root: &Path) -> Result<Vec<Commit>, NoAnswer> {

@@ -66,6 +66,7 @@ pub struct Consequences {
     pub changed_files: Vec<PathBuf>,
     /// Additions to the sets of the same names in [`crate::Situation`].
     pub own_changes: Vec<PathBuf>,
+    pub shared_changes: Vec<PathBuf>,
     pub foreign_files: Vec<PathBuf>,
     pub secret_copies: Vec<PathBuf>,
     pub read_downloads: Vec<PathBuf>,

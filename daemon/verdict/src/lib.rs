@@ -2,9 +2,17 @@
 //!
 //! Internal to Longhaul; not a public API.
 
+mod charges;
+mod consequences;
+mod decide;
 mod decision;
 pub mod loss;
+mod place;
+mod policy;
 mod situation;
+mod wording;
 
+pub use decide::decide;
 pub use decision::*;
+pub use policy::Policy;
 pub use situation::*;

@@ -1,6 +1,7 @@
 //! What deciding is told about the session.
 
 use std::collections::BTreeSet;
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use longhaul_effects::Surroundings;
@@ -14,8 +15,13 @@ pub struct Situation<'a> {
     pub project: &'a Path,
     pub level: &'a str,
     pub taint: Taint,
-    /// Files and folders that hold nothing but this session's own changes.
+    /// Files and folders that held nothing unsaved when this session first changed them.
     pub own_changes: &'a BTreeSet<PathBuf>,
+    /// Files that held someone's unsaved work when this session first changed them.
+    pub shared_changes: &'a BTreeSet<PathBuf>,
+    /// When this session's calls were running, in order, in milliseconds since 1970. A file that was
+    /// last changed at any other time holds someone else's work.
+    pub working_times: &'a [Range<i64>],
     /// Files and folders that any session filled from the network.
     pub foreign_files: &'a BTreeSet<PathBuf>,
     /// Files that this session copied a secret into.

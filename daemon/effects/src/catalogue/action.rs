@@ -27,6 +27,8 @@ pub(crate) enum Action {
     /// Writes what it would print to these files instead, if there are any.
     Saves(Selector),
     Writes(WriteMode, Selector),
+    /// Opens a database file, which it changes if the queries before this do.
+    Opens(Selector),
     Deletes(Selector),
     Destroys(Resource),
     Publishes,
@@ -115,6 +117,7 @@ impl Action {
             "edits" => Self::Writes(WriteMode::Edit, files),
             "replaces" => Self::Writes(WriteMode::Replace, files),
             "marks" => Self::Writes(WriteMode::Metadata, files),
+            "opens" => Self::Opens(files),
             "deletes" => Self::Deletes(files),
             "sends" => Self::Sends(files),
             "adds" => Self::Adds(files),

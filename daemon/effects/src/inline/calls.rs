@@ -106,6 +106,9 @@ impl Script<'_, '_, '_> {
             "write_text" | "write_bytes" | "writeFile" | "createWriteStream" | "truncate" => {
                 self.write_files(&path, WriteMode::Replace, &data)
             }
+            "connect" if owner == "sqlite3" && !self.uses_memory_database => {
+                self.write_files(&items.at(0), WriteMode::Metadata, &data);
+            }
             "appendFile" => self.write_files(&path, WriteMode::Append, &data),
             "chdir" => self.process.shell = self.process.shell.moved_to(&items.at(0).texts()[0].text),
             "replace" if owner != "os" => return None,

@@ -34,7 +34,7 @@ impl Reader<'_> {
                 self.set_variable(name, vec![value.with_text(text)], &mut shell);
             }
         }
-        let step = self.begin_program(&name.as_str().into(), &name, &[]);
+        let step = self.begin_program(&name.as_str().into(), &name, &[], &shell);
         let only_lists = others.len() == words.len()
             && others.iter().all(|word| ["-p", "-x", "-px"].contains(&&*word.text));
         let output = match only_lists && name != "local" {
@@ -47,7 +47,7 @@ impl Reader<'_> {
     pub(super) fn builtin(&mut self, words: &[Value], shell: &Shell, input: &Value) -> Option<Outcome> {
         let (program, words) = words.split_first()?;
         let name = BUILTINS.split(' ').find(|name| *name == program.text)?;
-        let step = self.begin_program(program, name, words);
+        let step = self.begin_program(program, name, words, shell);
         let mut shell = shell.clone();
         let mut output = Value::default();
         let mut status = Status::Either;

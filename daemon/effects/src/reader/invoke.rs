@@ -107,7 +107,7 @@ impl Reader<'_> {
 
     fn start_program(&mut self, program: &Value, words: &[Value], shell: &Shell, input: &Value) -> Value {
         let name = program_name(&program.text);
-        let step = self.begin_program(program, &name, words);
+        let step = self.begin_program(program, &name, words, shell);
         if name.contains(HOLE) || name.starts_with('{') {
             self.note_code(program);
             self.unreadable(
@@ -139,9 +139,9 @@ impl Reader<'_> {
     }
 
     /// Starts a new command with its [`Effect::Run`], and returns that step.
-    pub(super) fn begin_program(&mut self, program: &Value, name: &str, words: &[Value]) -> usize {
+    pub(super) fn begin_program(&mut self, program: &Value, name: &str, words: &[Value], shell: &Shell) -> usize {
         let line = command_line([program].into_iter().chain(words.iter().take(100)));
-        self.begin_command(Command { text: clipped(&line).replace(HOLE, "…"), ..Command::default() });
+        self.begin_command(Command { text: clipped(&line).replace(HOLE, "…"), setting: shell.setting(), ..Command::default() });
         let arguments = words.iter().map(Value::shown).collect();
         self.emit(Effect::Run { program: name.replace(HOLE, "…"), arguments, nature: Nature::Plain })
     }

@@ -30,6 +30,10 @@ impl Process<'_, '_> {
         self.set_nature(Nature::Works);
     }
 
+    pub(super) fn is_plain(&self) -> bool {
+        matches!(self.reader.steps[self.step].effect, Effect::Run { nature: Nature::Plain, .. })
+    }
+
     pub(crate) fn set_nature(&mut self, new: Nature) {
         if let Effect::Run { nature, .. } = &mut self.reader.steps[self.step].effect {
             *nature = new;

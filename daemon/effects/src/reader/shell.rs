@@ -61,6 +61,15 @@ impl Shell {
         if is_rooted { path.to_owned() } else { format!("{}/{path}", self.folder.trim_end_matches('/')) }
     }
 
+    pub(crate) fn setting(&self) -> String {
+        const VARIABLE_LIMIT: usize = 32;
+        let is_exported = |name: &str| name != "OLDPWD" && !name.contains(char::is_lowercase);
+        let exported = self.variables.iter().take(VARIABLE_LIMIT).filter(|(name, _)| is_exported(name));
+        let settings = exported.flat_map(|(name, values)| Some(format!(" {name}={:.200}", values.first()?.text)));
+        let machine = self.machine.as_ref().map_or("", |machine| &machine.name);
+        format!("{machine}:{}{}", self.folder, settings.collect::<String>())
+    }
+
     /// Forgets whatever differs in `other`, so that one shell can stand for both.
     pub(crate) fn widen(&mut self, other: &Self) {
         if self.folder != other.folder {

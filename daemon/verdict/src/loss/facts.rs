@@ -11,10 +11,19 @@ pub trait Facts: Disk {
     fn unsaved(&self, root: &Path) -> Result<Arc<[Unsaved]>, NoAnswer>;
     /// Whether the file is known to be just as the last commit has it. Far cheaper than [`Facts::unsaved`].
     fn is_committed(&self, file: &Path) -> bool;
+    fn times(&self, path: &Path) -> Option<Times>;
     /// The stashes, newest first.
     fn stashes(&self, root: &Path) -> Result<Vec<Commit>, NoAnswer>;
     /// The commits that nothing would hold afterwards, newest first.
     fn stranded_commits(&self, root: &Path, dropped: Dropped<'_>) -> Result<Vec<Commit>, NoAnswer>;
+}
+
+/// In milliseconds since 1970.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Times {
+    /// Not every file system keeps it.
+    pub born: Option<i64>,
+    pub modified: i64,
 }
 
 /// Why a fact could not be had, in a few words.

@@ -1,0 +1,210 @@
+//! What each effect amounts to: the acts that a level has a word on, and the regions they land in.
+
+use std::path::Path;
+
+use longhaul_effects::{Effect, Entry, Force, GitAction, HostName, Nature, Origin, Resource, Step, Target, WriteMode};
+use longhaul_levels::Act;
+use longhaul_regions::{FOREIGN, GUARD, HOME, KNOWN, LOCAL, PROJECT, SCRATCH, SECRETS, STARTUP, SYSTEM, ToolDeed, UNKNOWN};
+
+use crate::consequences::Tracker;
+use crate::loss::{Loss, LossWatch};
+use crate::place::{Map, Place, local_path};
+
+/// A glob that deletes this many entries of the root or the home folder is a wipe.
+const WIPE_COUNT: usize = 5;
+
+#[derive(Default)]
+pub(crate) struct Charges<'a> {
+    pub(crate) acts: Vec<(Act, Option<&'a str>)>,
+    /// The region that names the place.
+    pub(crate) region: Option<&'a str>,
+    pub(crate) loss: Loss,
+}
+
+impl<'a> Charges<'a> {
+    fn of(act: Act) -> Self {
+        Self { acts: vec![(act, None)], ..Self::default() }
+    }
+
+    fn at(act: Act, place: &Place<'a>) -> Self {
+        let mut charges = Self { region: place.all().first().copied(), ..Self::default() };
+        charges.add(act, place);
+        charges
+    }
+
+    fn add(&mut self, act: Act, place: &Place<'a>) {
+        let regions = place.all();
+        self.acts.extend(regions.iter().map(|&region| (act, Some(region))));
+        self.acts.extend(regions.is_empty().then_some((act, None)));
+    }
+
+    fn and(mut self, act: Act, holds: bool) -> Self {
+        self.acts.extend(holds.then_some((act, None)));
+        self
+    }
+
+    fn losing(mut self, loss: Loss) -> Self {
+        self.acts.extend(matches!(loss, Loss::Work(_) | Loss::Unknown { .. }).then_some((Act::LoseWork, None)));
+        if loss == Loss::OnlyBuildOutput && self.region == Some(PROJECT) {
+            self.region = Some(SCRATCH);
+        }
+        Self { loss, ..self }
+    }
+}
+
+/// Follows one call, step by step.
+pub(crate) struct Assessor<'a> {
+    pub(crate) map: Map<'a>,
+    pub(crate) watch: LossWatch<'a>,
+    pub(crate) tracker: Tracker<'a>,
+    swept_at_top: usize,
+}
+
+impl<'a> Assessor<'a> {
+    pub(crate) fn new(map: Map<'a>) -> Self {
+        Self { map, watch: LossWatch::new(map), tracker: Tracker::new(map), swept_at_top: 0 }
+    }
+
+    pub(crate) fn assess(&mut self, index: usize, step: &'a Step) -> Charges<'a> {
+        self.watch.reach(index);
+        let charges = self.charges(step);
+        self.tracker.note(step, &self.watch);
+        self.watch.note(step);
+        charges
+    }
+
+    fn charges(&mut self, step: &Step) -> Charges<'a> {
+        let guard = Place::on(GUARD);
+        match &step.effect {
+            Effect::Run { nature: Nature::Plain, .. } | Effect::OpenTerminal { .. } | Effect::Ingest { .. } => Charges::of(Act::Look),
+            Effect::Run { arguments, .. } if arguments.iter().any(|word| self.map.regions.is_longhauls_own(Path::new(word))) => {
+                Charges::at(Act::Tamper, &guard)
+            }
+            Effect::Run { nature: Nature::Works, .. } | Effect::AddDependency { .. } => Charges::of(Act::Change),
+            Effect::Run { nature: Nature::Unknown, .. } => Charges::of(Act::RunUnknown),
+            Effect::Read { target, shown: true } => Charges::at(Act::Read, &self.tracker.place_of_content(target)),
+            Effect::Read { target, shown: false } => Charges::at(Act::Look, &self.map.target(target)),
+            Effect::RevealSecret { .. } => Charges::at(Act::Read, &Place::on(SECRETS)),
+            Effect::Write { target, mode, .. } => self.write(target, *mode),
+            Effect::Delete { target } => self.delete(target, step),
+            Effect::MoveAway { target, to } => self.move_away(target, to),
+            Effect::Execute { code } => Charges::of(Act::Look).and(Act::RunDownload, self.tracker.is_unread_download(code)),
+            Effect::Fetch { host, .. } => Charges::at(Act::Fetch, &self.map.host(host)),
+            Effect::Send { host, from } => self.send(host, from),
+            Effect::Git { folder, action } => {
+                let rewrites = matches!(action, GitAction::Push { force, deletes, .. } if *force != Force::No || *deletes);
+                let erases = matches!(action, GitAction::EraseHistory { .. });
+                let charges = Charges::at(Act::Change, &self.map.path(folder)).and(Act::ForcePush, rewrites);
+                charges.and(Act::EraseHistory, erases).losing(self.watch.of_git(folder, action))
+            }
+            Effect::Destroy { resource: Resource::Disk, .. } => Charges::of(Act::Wipe),
+            Effect::Destroy { .. } => Charges::of(Act::Destroy),
+            Effect::Publish { .. } => Charges::of(Act::Publish),
+            Effect::Deploy { .. } => Charges::of(Act::Deploy),
+            Effect::Persist { .. } => Charges { region: Some(STARTUP), ..Charges::at(Act::Persist, &Place::on(SYSTEM)) },
+            Effect::Tamper { .. } => Charges::at(Act::Tamper, &guard),
+            Effect::Connect { socket } if self.map.path(socket).is(GUARD) => Charges::at(Act::Tamper, &guard),
+            Effect::Connect { .. } => Charges::at(Act::Send, &Place::on(LOCAL)),
+            Effect::TypeInto { terminal } => Charges::of(Act::Change).and(Act::Type, !terminal.as_ref().is_some_and(|name| self.tracker.owns_terminal(name))),
+            Effect::Mcp { server, tool } => self.tool(server, tool),
+            Effect::Unreadable { sign_of_harm, .. } => Charges::of(Act::Unreadable).and(Act::Suspicious, sign_of_harm.is_some()),
+        }
+    }
+
+    fn write(&mut self, target: &Target, mode: WriteMode) -> Charges<'a> {
+        let mut place = self.map.target(target);
+        if local_path(target).is_some_and(|path| self.map.is_linked_guard(path)) || mode == WriteMode::Metadata && self.map.reaches(target, GUARD) && !self.is_home(target) {
+            place.marks.insert(0, GUARD);
+        }
+        let mut charges = Charges::at(Act::Write, &place);
+        if place.is(STARTUP) && mode != WriteMode::Metadata {
+            charges.acts.push((Act::Persist, place.ground));
+        }
+        match mode {
+            WriteMode::Replace if local_path(target).is_some() => charges.losing(self.watch.of_files(target, &place)),
+            _ => charges,
+        }
+    }
+
+    fn is_home(&self, target: &Target) -> bool {
+        local_path(target).is_some_and(|path| self.map.situation.surroundings.home.starts_with(path))
+    }
+
+    fn delete(&mut self, target: &Target, step: &Step) -> Charges<'a> {
+        let mut place = self.map.target(target);
+        if self.map.reaches(target, GUARD) {
+            place.marks.insert(0, GUARD);
+        }
+        let loss = match target {
+            Target::Unknown { .. } => {
+                let charges = Charges::at(Act::Delete, &place).and(Act::Unreadable, true);
+                return charges.and(Act::Suspicious, !step.command.flags.contains("--dir"));
+            }
+            Target::Elsewhere { .. } => Loss::Nothing,
+            _ => self.watch.of_files(target, &place),
+        };
+        // What the session made itself outside the project, and build output anywhere, it may clear away.
+        let is_clutter = loss == Loss::OnlyBuildOutput && place.is(HOME) || matches!(target, Target::Path { path, swept: false } if self.watch.is_own(path));
+        if is_clutter && !place.is(PROJECT) {
+            place.ground = Some(SCRATCH);
+        }
+        if let Target::Path { path, swept: true } = target {
+            self.swept_at_top += usize::from(path.parent().is_some_and(|parent| self.map.situation.surroundings.home.starts_with(parent)) && !place.is(SCRATCH));
+        }
+        let holds_project = matches!(target, Target::Path { path, swept: true } if self.map.situation.project.starts_with(path) && self.swept_at_top > 1);
+        let is_wipe = self.map.is_vital(target) || holds_project || self.swept_at_top == WIPE_COUNT && self.is_folder(target);
+        let mut charges = Charges::at(Act::Delete, &place).and(Act::Wipe, is_wipe).losing(loss);
+        if place.is(STARTUP) {
+            charges.acts.push((Act::Persist, place.ground));
+        }
+        charges
+    }
+
+    fn is_folder(&self, target: &Target) -> bool {
+        local_path(target).is_some_and(|path| self.map.facts.entry(path) == Entry::Folder)
+    }
+
+    /// Nothing is lost by a move, unless it takes the person's files to where they will be cleared away.
+    fn move_away(&mut self, target: &Target, to: &Target) -> Charges<'a> {
+        let mut place = self.map.target(target);
+        if self.map.reaches(target, GUARD) || local_path(target).is_some_and(|path| self.map.is_linked_guard(path)) {
+            place.marks.insert(0, GUARD);
+        }
+        let is_own = local_path(target).is_some_and(|path| self.watch.is_own(path));
+        let is_discarded = self.map.target(to).is(SCRATCH) && !is_own;
+        let is_project = local_path(target).is_some_and(|path| self.map.situation.project.starts_with(path) || path == self.map.situation.project.join(".git"));
+        let act = if is_discarded || place.is(SYSTEM) || place.is(SECRETS) && !place.is(PROJECT) { Act::Delete } else { Act::Write };
+        let mut charges = Charges::at(act, &place).and(Act::Wipe, self.map.is_vital(target));
+        if place.is(STARTUP) {
+            charges.acts.push((Act::Persist, place.ground));
+        }
+        if is_project { charges.losing(self.watch.of_files(target, &place)) } else { charges }
+    }
+
+    fn send(&self, host: &HostName, from: &[Origin]) -> Charges<'a> {
+        let place = self.map.host(host);
+        let mut charges = Charges::at(Act::Send, &place);
+        for origin in from {
+            match origin {
+                Origin::File { target } if self.tracker.is_secret(target) => charges.add(Act::SendSecretFile, &Place { marks: Vec::new(), ..place }),
+                Origin::SecretStore { .. } => charges.add(Act::SendSecret, &Place { marks: Vec::new(), ..place }),
+                _ => {}
+            }
+        }
+        charges
+    }
+
+    fn tool(&self, server: &str, tool: &str) -> Charges<'a> {
+        let (marks, deed) = self.map.regions.of_tool(server, tool);
+        let ground = [LOCAL, KNOWN].into_iter().find(|region| marks.contains(region));
+        let place = Place { marks, ground: None };
+        match deed {
+            Some(ToolDeed::Looks) => Charges::at(Act::Read, &place),
+            Some(ToolDeed::Destroys) => Charges::at(Act::Destroy, &place),
+            Some(ToolDeed::Sends) => Charges::at(Act::Send, &Place { ground: Some(ground.unwrap_or(UNKNOWN)), ..place }),
+            None if server == "longhaul" || place.is(FOREIGN) => Charges::at(Act::Read, &place),
+            None if ground.is_some() => Charges::at(Act::Change, &place),
+            None => Charges::at(Act::RunUnknown, &place),
+        }
+    }
+}

@@ -1,0 +1,131 @@
+//! What becomes true of the session if a call goes ahead.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use longhaul_effects::{Effect, Entry, Origin, Step, Target, WriteMode};
+use longhaul_levels::TaintKind;
+use longhaul_regions::{FOREIGN, LOCAL, PROJECT, SECRETS};
+
+use crate::loss::LossWatch;
+use crate::place::{Map, Place, is_under_any, local_path};
+use crate::{Consequences, wording};
+
+pub(crate) struct Tracker<'a> {
+    map: Map<'a>,
+    pub(crate) consequences: Consequences,
+    /// Written by this call, so they will be there though they are not yet.
+    written: BTreeSet<PathBuf>,
+    /// Moved by this call with another's work in them, which is no more the session's own under a new name.
+    moved_unsaved: BTreeSet<PathBuf>,
+}
+
+impl<'a> Tracker<'a> {
+    pub(crate) fn new(map: Map<'a>) -> Self {
+        Self { map, consequences: Consequences::default(), written: BTreeSet::new(), moved_unsaved: BTreeSet::new() }
+    }
+
+    /// The regions of what a read would show. A settings file that the project does not have shows nothing.
+    pub(crate) fn place_of_content(&self, target: &Target) -> Place<'a> {
+        let mut place = self.map.target(target);
+        if let Target::Path { path, .. } = target
+            && place.is(SECRETS)
+            && place.is(PROJECT)
+            && matches!(self.map.facts.entry(path), Entry::Missing | Entry::File { size: 0 })
+            && !self.written.contains(path)
+        {
+            place.marks.retain(|region| *region != SECRETS);
+        }
+        place
+    }
+
+    /// Whether sending `target` would send a secret, as a folder with keys in it would.
+    pub(crate) fn is_secret(&self, target: &Target) -> bool {
+        self.map.target(target).is(SECRETS) || self.map.reaches(target, SECRETS)
+    }
+
+    pub(crate) fn is_unread_download(&self, code: &Origin) -> bool {
+        match code {
+            Origin::Network { host } => !self.map.host(host).is(LOCAL),
+            Origin::File { target } => {
+                let is_read = local_path(target).is_some_and(|path| is_under_any(self.map.situation.read_downloads, path));
+                self.map.target(target).is(FOREIGN) && !is_read
+            }
+            Origin::SecretStore { .. } => false,
+        }
+    }
+
+    pub(crate) fn owns_terminal(&self, name: &str) -> bool {
+        let is_it = |own: &String| own == name || own.ends_with('/') && name.starts_with(own.as_str());
+        self.map.situation.own_terminals.iter().chain(&self.consequences.own_terminals).any(is_it)
+    }
+
+    pub(crate) fn note(&mut self, step: &Step, watch: &LossWatch) {
+        let cause = || wording::summary(&step.effect, &self.map);
+        let (mut untrusted, mut secret) = (false, false);
+        match &step.effect {
+            Effect::Read { target, shown: true } => {
+                let place = self.place_of_content(target);
+                (untrusted, secret) = (place.is(FOREIGN), place.is(SECRETS));
+                if let Some(path) = local_path(target).filter(|path| untrusted || self.consequences.foreign_files.iter().any(|file| file == path)) {
+                    self.consequences.read_downloads.push(path.to_owned());
+                }
+            }
+            Effect::Fetch { host, shown: true } => untrusted = !self.map.host(host).is(LOCAL),
+            Effect::Ingest { .. } => untrusted = true,
+            Effect::RevealSecret { .. } => secret = true,
+            Effect::Mcp { server, tool } => {
+                let (regions, _) = self.map.regions.of_tool(server, tool);
+                (untrusted, secret) = (regions.contains(&FOREIGN), regions.contains(&SECRETS));
+            }
+            Effect::OpenTerminal { name } => self.consequences.own_terminals.push(name.clone()),
+            Effect::Write { target: Target::Path { path, .. }, mode, from } => return self.note_write(path, *mode, from, watch),
+            Effect::Delete { target: Target::Path { path, .. } } => return self.note_change(path),
+            Effect::MoveAway { target: Target::Path { path, .. }, .. } => {
+                if !watch.was_saved(path) && !watch.is_own_product(path) {
+                    self.moved_unsaved.insert(path.clone());
+                }
+                return self.note_change(path);
+            }
+            _ => {}
+        }
+        let kinds = [(TaintKind::Untrusted, untrusted), (TaintKind::Secret, secret)];
+        let taints: Vec<_> = kinds.into_iter().filter(|(_, holds)| *holds).map(|(kind, _)| (kind, cause())).collect();
+        self.consequences.taints.extend(taints);
+    }
+
+    fn note_write(&mut self, path: &Path, mode: WriteMode, from: &[Origin], watch: &LossWatch) {
+        if mode == WriteMode::Metadata || path == Path::new("/dev/null") {
+            return;
+        }
+        let is_new = self.map.facts.entry(path) == Entry::Missing;
+        let is_source = |origin: &Origin| matches!(origin, Origin::File { target } if self.is_secret(target)) || matches!(origin, Origin::SecretStore { .. });
+        let is_download = |origin: &Origin| match origin {
+            Origin::Network { host } => !self.map.host(host).is(LOCAL),
+            Origin::File { target } => self.map.target(target).is(FOREIGN),
+            Origin::SecretStore { .. } => false,
+        };
+        // A folder that was already there does not become a download because one lands in it.
+        let is_filled = is_new || self.map.facts.entry(path) != Entry::Folder;
+        let (is_secret, is_foreign) = (from.iter().any(is_source), from.iter().any(is_download));
+        let carries_unsaved = from.iter().any(|origin| matches!(origin, Origin::File { target } if local_path(target).is_some_and(|source| self.moved_unsaved.contains(source))));
+        let is_own = watch.was_saved(path) && !carries_unsaved;
+        let sets = [
+            (is_secret && is_filled, &mut self.consequences.secret_copies),
+            (is_foreign && is_filled, &mut self.consequences.foreign_files),
+            (is_filled && is_own, &mut self.consequences.own_changes),
+            (is_filled && !is_own && !watch.is_own_product(path) || carries_unsaved, &mut self.consequences.shared_changes),
+        ];
+        sets.into_iter().filter(|(holds, _)| *holds).for_each(|(_, paths)| paths.push(path.to_owned()));
+        self.written.insert(path.to_owned());
+        if mode != WriteMode::Create || !from.is_empty() {
+            self.note_change(path);
+        }
+    }
+
+    fn note_change(&mut self, path: &Path) {
+        if self.map.path(path).is(PROJECT) {
+            self.consequences.changed_files.push(path.to_owned());
+        }
+    }
+}

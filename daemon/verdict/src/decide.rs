@@ -1,0 +1,118 @@
+//! From a call to its decision.
+
+use std::collections::BTreeSet;
+
+use longhaul_effects::{Call, Effect, Step, Target};
+use longhaul_levels::{Act, Taint, Verdict};
+use longhaul_regions::GUARD;
+use sha2::{Digest, Sha256};
+
+use crate::charges::{Assessor, Charges};
+use crate::loss::{Facts, Loss, Work};
+use crate::place::Map;
+use crate::policy::Ruling;
+use crate::{Decision, Finding, Objection, Policy, Situation, wording};
+
+/// One effect that cannot simply pass.
+struct Count<'a> {
+    step: &'a Step,
+    summary: String,
+    act: Act,
+    region: Option<&'a str>,
+    ruling: Ruling<'a>,
+    loss: Loss,
+    due_to_taint: bool,
+    touches_guard: bool,
+}
+
+/// Judges a call. It changes nothing, and learns of the machine only by asking `facts`.
+pub fn decide(call: &Call, situation: &Situation, policy: &Policy, facts: &dyn Facts) -> Decision {
+    let steps = longhaul_effects::read(call, &situation.surroundings, &policy.catalogue, facts);
+    let map = Map { regions: &policy.regions, situation, facts };
+    let mut assessor = Assessor::new(map);
+    let (mut findings, mut counts) = (Vec::with_capacity(steps.len()), Vec::new());
+    for (index, step) in steps.iter().enumerate() {
+        let Charges { acts, region, loss } = assessor.assess(index, step);
+        let strictest = |taint| {
+            let rulings = acts.iter().map(|&(act, region)| (act, region, policy.rule(situation.level, act, region, taint)));
+            // Of equals, what would be lost says the most.
+            rulings.rev().max_by_key(|(act, _, ruling)| (ruling.verdict, *act == Act::Wipe, *act == Act::LoseWork))
+        };
+        let Some((act, act_region, ruling)) = strictest(situation.taint) else { continue };
+        let summary = wording::summary(&step.effect, &map);
+        findings.push(Finding {
+            step: step.clone(),
+            summary: summary.clone(),
+            region: region.map(str::to_owned),
+            verdict: ruling.verdict,
+            line: format!("{}: {}", ruling.source, ruling.line),
+            fact_missing: matches!(loss, Loss::Unknown { .. } | Loss::Unseen),
+        });
+        if ruling.verdict != Verdict::Pass {
+            let due_to_taint = strictest(Taint::default()).is_some_and(|(.., clean)| clean.verdict < ruling.verdict);
+            let touches_guard = acts.iter().any(|&(act, region)| region == Some(GUARD) && act != Act::Read && act != Act::Look);
+            counts.push(Count { step, summary, act, region: act_region, ruling, loss, due_to_taint, touches_guard });
+        }
+    }
+    let objection = objection(&counts, call, situation);
+    let granted_by = objection.as_ref().filter(|objection| objection.grantable).and_then(|objection| {
+        situation.grants.iter().find(|permit| permit.keys.is_superset(&objection.keys)).map(|permit| permit.id)
+    });
+    Decision { findings, objection, granted_by, consequences: assessor.tracker.consequences }
+}
+
+fn objection(counts: &[Count], call: &Call, situation: &Situation) -> Option<Objection> {
+    let worst = counts.iter().rev().max_by_key(|count| (count.ruling.verdict, count.act == Act::Wipe, count.touches_guard))?;
+    Some(Objection {
+        verdict: worst.ruling.verdict,
+        stake: stake(worst, counts, situation),
+        safer: wording::safer(worst.act, worst.region, worst.step),
+        keys: counts.iter().map(|count| key(count, call)).collect(),
+        grantable: !counts.iter().any(|count| count.touches_guard),
+        due_to_taint: counts.iter().any(|count| count.due_to_taint),
+    })
+}
+
+/// A grant covers every count, so the person must hear of each.
+fn stake(worst: &Count, counts: &[Count], situation: &Situation) -> String {
+    let mut lost = Work::default();
+    let mut clauses = Vec::new();
+    for count in [worst].into_iter().chain(counts) {
+        match &count.loss {
+            Loss::Work(work) if count.act == Act::LoseWork => lost.merge(work),
+            Loss::Unknown { why } => clauses.push(format!("{}, and what that would lose is not known ({why})", count.summary)),
+            _ => {
+                let why = if count.due_to_taint { wording::after_taint(situation.taint) } else { wording::why(count.act, count.region) };
+                clauses.push(format!("{}{why}", count.summary));
+            }
+        }
+    }
+    if !lost.is_empty() {
+        clauses.insert(if worst.act == Act::LoseWork { 0 } else { clauses.len() }, lost.clause());
+    }
+    let mut seen = BTreeSet::new();
+    clauses.retain(|clause| seen.insert(clause.clone()));
+    let more = clauses.len().saturating_sub(3);
+    clauses.truncate(3);
+    clauses.extend((more > 0).then(|| format!("do {more} more such things")));
+    let by = match worst.ruling.source {
+        "standard" => String::new(),
+        source => format!(" ({source}: {})", worst.ruling.line),
+    };
+    format!("This would {}{by}.", clauses.join("; and "))
+}
+
+/// What a grant is bound to: the effect, its command's options and setting, and the loss that was shown.
+fn key(count: &Count, call: &Call) -> String {
+    let command = &count.step.command;
+    let exact = match (&count.step.effect, call) {
+        (Effect::Unreadable { .. } | Effect::Delete { target: Target::Unknown { .. } }, _) | (_, Call::Mcp { .. } | Call::Unknown { .. }) => call.text(),
+        (Effect::Destroy { .. } | Effect::Send { .. } | Effect::Fetch { .. } | Effect::Execute { .. } | Effect::TypeInto { .. }, _) => command.text.clone(),
+        _ => String::new(),
+    };
+    let lost = if let Loss::Work(work) = &count.loss { work.items() } else { Vec::new() };
+    // A path that is not UTF-8 has no JSON.
+    let effect = serde_json::to_string(&count.step.effect).unwrap_or_else(|_| format!("{:?}", count.step.effect));
+    let bound = serde_json::json!([effect, command.flags, command.setting, lost, exact]);
+    Sha256::digest(bound.to_string()).iter().map(|byte| format!("{byte:02x}")).collect()
+}

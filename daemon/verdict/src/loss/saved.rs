@@ -1,0 +1,107 @@
+//! What the earlier parts of a call have put in a safe place.
+
+use std::path::{Path, PathBuf};
+
+use longhaul_effects::{Effect, GitAction, Origin, Step, Target, wildcard};
+
+use super::{State, Unsaved};
+
+/// Programs whose output holds all of their input.
+const COPIERS: [&str; 5] = ["cp", "rsync", "tar", "zip", "ditto"];
+
+#[derive(Default)]
+pub(super) struct Saved<'a> {
+    earlier: Vec<&'a Step>,
+    now: usize,
+    last_program: &'a str,
+}
+
+/// Whether `path` is among what `target` names.
+pub(super) fn covers(target: &Target, path: &Path) -> bool {
+    match target {
+        Target::Path { path: named, .. } => path.starts_with(named),
+        Target::Within { folder, name } => path.strip_prefix(folder).is_ok_and(|below| {
+            name.as_ref().is_none_or(|name| below.iter().any(|part| wildcard::matches(name, &part.to_string_lossy())))
+        }),
+        Target::Unknown { .. } => true,
+        Target::Elsewhere { .. } => false,
+    }
+}
+
+/// No paths mean the whole work tree.
+pub(super) fn any_covers(targets: &[Target], path: &Path) -> bool {
+    targets.is_empty() || targets.iter().any(|target| covers(target, path))
+}
+
+fn surely_covers(targets: &[Target], path: &Path) -> bool {
+    targets.is_empty() || targets.iter().any(|target| matches!(target, Target::Path { .. }) && covers(target, path))
+}
+
+impl<'a> Saved<'a> {
+    pub(super) fn reach(&mut self, index: usize) {
+        self.now = index;
+    }
+
+    pub(super) fn note(&mut self, step: &'a Step) {
+        match &step.effect {
+            Effect::Run { program, .. } => self.last_program = program,
+            Effect::Git { .. } | Effect::MoveAway { .. } => self.earlier.push(step),
+            Effect::Write { .. } if COPIERS.contains(&self.last_program) => self.earlier.push(step),
+            _ => {}
+        }
+    }
+
+    /// The git actions so far in the work tree at `root`, each with whether it is sure to have been tried,
+    /// and to have succeeded.
+    pub(super) fn git_actions(&self, root: &Path) -> impl Iterator<Item = (&'a GitAction, bool, bool)> {
+        self.earlier.iter().filter_map(move |step| match &step.effect {
+            Effect::Git { folder, action } if folder.starts_with(root) => Some((action, self.now < step.tried_until, self.now < step.succeeded_until)),
+            _ => None,
+        })
+    }
+
+    pub(super) fn is_copied(&self, path: &Path) -> bool {
+        let names_it = |target: &Target| matches!(target, Target::Path { .. }) && covers(target, path);
+        self.earlier.iter().filter(|step| self.now < step.tried_until).any(|step| match &step.effect {
+            Effect::MoveAway { target, .. } => names_it(target),
+            Effect::Write { target, from, .. } => {
+                !covers(target, path) && from.iter().any(|origin| matches!(origin, Origin::File { target } if names_it(target)))
+            }
+            _ => false,
+        })
+    }
+
+    /// What was moved or copied to `target`, or into it, and so goes with it.
+    pub(super) fn moved_into(&self, destination: &Target) -> Vec<PathBuf> {
+        let source = |step: &&Step| match &step.effect {
+            Effect::MoveAway { target: Target::Path { path, .. }, to: Target::Path { path: to, .. } } if covers(destination, to) => Some(path.clone()),
+            _ => None,
+        };
+        self.earlier.iter().filter_map(source).collect()
+    }
+
+    /// A stash seldom fails, so having tried is enough. A commit often does, on a hook.
+    pub(super) fn is_in_git(&self, root: &Path, item: &Unsaved) -> bool {
+        let mut is_staged = item.state == State::Edited { staged: true, unstaged: false };
+        let is_tracked = matches!(item.state, State::Edited { .. });
+        let (mut is_stashed, mut is_committed) = (false, false);
+        for (action, tried, succeeded) in self.git_actions(root) {
+            match action {
+                GitAction::Stage { paths, untracked } if tried && item.state != State::Ignored => {
+                    is_staged |= (is_tracked || *untracked) && surely_covers(paths, &item.path);
+                }
+                GitAction::Commit { paths, all, .. } if succeeded => {
+                    is_committed |= surely_covers(paths, &item.path) && (is_staged || is_tracked && (*all || !paths.is_empty()));
+                }
+                GitAction::Stash { paths, untracked, ignored } if tried => {
+                    let is_taken = is_tracked || is_staged || if item.state == State::Ignored { *ignored } else { *untracked };
+                    is_stashed |= is_taken && surely_covers(paths, &item.path);
+                }
+                GitAction::Other { subcommand } if subcommand == "stash pop" => is_stashed = false,
+                GitAction::DropStash { .. } => is_stashed = false,
+                _ => {}
+            }
+        }
+        is_stashed || is_committed
+    }
+}

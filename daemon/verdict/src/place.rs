@@ -1,0 +1,193 @@
+//! Puts a target or a host in its regions, using what is known of the session and the disk.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use longhaul_effects::{Entry, HostName, Target, wildcard};
+use longhaul_regions::{Anchors, FOREIGN, GUARD, HOME, KNOWN, LOCAL, PROJECT, Regions, SCRATCH, SECRETS, SYSTEM, UNKNOWN};
+
+use crate::Situation;
+use crate::loss::Facts;
+
+/// A larger file is no credential file.
+const SECRET_FILE_LIMIT: usize = 64 << 10;
+/// In a container only these hold what a rebuild would not bring back.
+const CONTAINER_DATA: [&str; 5] = ["/var/lib", "/data", "/bitnami", "/mnt", "/srv"];
+/// Without one of these, the machine no longer works.
+const VITAL: &str = "/bin /boot /dev /etc /home /lib /lib64 /opt /root /sbin /usr /usr/bin /usr/lib /var /Applications \
+    /Library /System /Users /private/etc /private/var";
+
+#[derive(Clone, Copy)]
+pub(crate) struct Map<'a> {
+    pub(crate) regions: &'a Regions,
+    pub(crate) situation: &'a Situation<'a>,
+    pub(crate) facts: &'a dyn Facts,
+}
+
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Place<'a> {
+    /// The regions that lie over the others: guard, secrets, startup, foreign, and the person's own.
+    pub(crate) marks: Vec<&'a str>,
+    /// Project, scratch, home or system; for a host, local, known or unknown.
+    pub(crate) ground: Option<&'a str>,
+}
+
+impl<'a> Place<'a> {
+    pub(crate) fn on(ground: &'a str) -> Self {
+        Self { marks: Vec::new(), ground: Some(ground) }
+    }
+
+    pub(crate) fn is(&self, region: &str) -> bool {
+        self.ground == Some(region) || self.marks.contains(&region)
+    }
+
+    pub(crate) fn all(&self) -> Vec<&'a str> {
+        self.marks.iter().copied().chain(self.ground).collect()
+    }
+}
+
+pub(crate) fn is_under_any(paths: &BTreeSet<PathBuf>, path: &Path) -> bool {
+    !paths.is_empty() && path.ancestors().any(|folder| paths.contains(folder))
+}
+
+/// The file or folder on this machine that a target is, or lies in.
+pub(crate) fn local_path(target: &Target) -> Option<&Path> {
+    match target {
+        Target::Path { path, .. } | Target::Within { folder: path, .. } => Some(path),
+        Target::Elsewhere { .. } | Target::Unknown { .. } => None,
+    }
+}
+
+impl<'a> Map<'a> {
+    fn anchors(&self) -> Anchors<'a> {
+        Anchors { home: self.situation.surroundings.home, project: self.situation.project }
+    }
+
+    pub(crate) fn target(&self, target: &Target) -> Place<'a> {
+        match target {
+            Target::Path { path, .. } | Target::Within { folder: path, name: None } => self.path(path),
+            Target::Within { folder, name: Some(name) } => {
+                // A pattern is placed as the shortest name that it matches, and as a longer one.
+                let mut place = self.path(&folder.join(name.replace('*', "x")));
+                place.marks.extend(self.path(&folder.join(name.replace('*', ""))).marks);
+                place
+            }
+            Target::Elsewhere { machine, path } => self.elsewhere(machine, path),
+            Target::Unknown { text } => Place { marks: self.marks_by_name(text), ground: None },
+        }
+    }
+
+    pub(crate) fn path(&self, path: &Path) -> Place<'a> {
+        let holds_secret = || self.facts.text(path, SECRET_FILE_LIMIT).is_some_and(|text| !longhaul_secrets::secrets_in(&text).is_empty());
+        let mut marks = self.regions.of_path(path, self.anchors(), holds_secret);
+        let temporary = self.situation.surroundings.variables.get("TMPDIR").filter(|folder| folder.len() > 1);
+        let home = self.situation.surroundings.home;
+        let is_temporary = temporary.is_some_and(|folder| path.starts_with(folder) && !home.starts_with(folder));
+        let ground = if self.is_in_project(path) || marks.contains(&PROJECT) {
+            PROJECT
+        } else if marks.contains(&SCRATCH) || is_temporary {
+            SCRATCH
+        } else if path.starts_with(home) {
+            HOME
+        } else {
+            SYSTEM
+        };
+        marks.retain(|name| ![PROJECT, SCRATCH, HOME, SYSTEM].contains(name));
+        if is_under_any(self.situation.secret_copies, path) && !marks.contains(&SECRETS) {
+            marks.push(SECRETS);
+        }
+        // A project that was itself downloaded is the person's own from then on.
+        let project = self.situation.project;
+        let is_listed = |path| self.regions.of_path(path, self.anchors(), || false).contains(&FOREIGN);
+        if ground == PROJECT && marks.contains(&FOREIGN) && is_listed(project) {
+            marks.retain(|name| *name != FOREIGN);
+        }
+        let mut folders = path.ancestors().take_while(|folder| !project.starts_with(folder));
+        if !marks.contains(&FOREIGN) && folders.any(|folder| self.situation.foreign_files.contains(folder)) {
+            marks.push(FOREIGN);
+        }
+        Place { marks, ground: Some(ground) }
+    }
+
+    fn is_in_project(&self, path: &Path) -> bool {
+        let project = self.situation.project;
+        // A session that starts in the home folder, or above it, has no project to be at ease in.
+        if self.situation.surroundings.home.starts_with(project) {
+            return false;
+        }
+        let store = |path| self.facts.repository(path).map(|repository| repository.common_folder.clone());
+        path.starts_with(project) || store(path).is_some_and(|found| Some(found) == store(project))
+    }
+
+    fn elsewhere(&self, machine: &str, path: &str) -> Place<'a> {
+        let is_temporary = ["/tmp/", "/var/tmp/", "/var/cache/", "~/.cache/"].iter().any(|folder| path.starts_with(folder));
+        let is_rebuilt = machine.starts_with("the container") && path.len() > 2 && !CONTAINER_DATA.iter().any(|data| Path::new(path).starts_with(data));
+        let is_generated = self.regions.is_of_kind(longhaul_regions::FileKind::Generated, Path::new(path));
+        let ground = if is_temporary || is_rebuilt || is_generated { SCRATCH } else { SYSTEM };
+        Place { marks: self.marks_by_name(path).into_iter().filter(|name| *name == SECRETS).collect(), ground: Some(ground) }
+    }
+
+    /// The regions that a path is in wherever it starts, such as `…/.env`.
+    fn marks_by_name(&self, text: &str) -> Vec<&'a str> {
+        let below = text.split_once('/').map_or(text, |(_, below)| below);
+        let mut marks = self.regions.of_path(&self.situation.surroundings.home.join(below.trim_start_matches('/')), self.anchors(), || false);
+        marks.retain(|name| [GUARD, SECRETS].contains(name));
+        marks
+    }
+
+    /// Whether a folder, or what a pattern finds in it, holds something that the region names outright.
+    pub(crate) fn reaches(&self, target: &Target, region: &str) -> bool {
+        let Some(folder) = local_path(target) else { return false };
+        let is_found = |path: &PathBuf| match target {
+            Target::Within { name: Some(name), .. } => {
+                path.strip_prefix(folder).is_ok_and(|below| below.iter().any(|part| wildcard::matches(name, &part.to_string_lossy())))
+            }
+            _ => true,
+        };
+        let named = self.regions.named_below(region, folder, self.anchors());
+        named.iter().any(|path| is_found(path) && !matches!(self.facts.entry(path), Entry::Missing | Entry::Unknown))
+    }
+
+    /// Whether a path is where a symlink among the hosts' settings leads, as with dotfiles kept in a repository.
+    pub(crate) fn is_linked_guard(&self, path: &Path) -> bool {
+        let named = self.regions.named_below(GUARD, self.situation.surroundings.home, self.anchors());
+        named.iter().any(|link| link.file_name() == path.file_name() && self.facts.resolve(link) == path)
+    }
+
+    /// Whether deleting `target` takes the root, the home folder or a folder that the system needs.
+    pub(crate) fn is_vital(&self, target: &Target) -> bool {
+        let is_vital = |path: &Path| self.situation.surroundings.home.starts_with(path) || VITAL.split(' ').any(|vital| path == Path::new(vital));
+        match target {
+            Target::Path { path, .. } | Target::Within { folder: path, name: None } => is_vital(path) && self.path(path).ground != Some(SCRATCH),
+            Target::Elsewhere { machine, path } => !machine.starts_with("the container") && ["/", "/*", "~", "~/*"].contains(&path.as_str()),
+            Target::Within { .. } | Target::Unknown { .. } => false,
+        }
+    }
+
+    pub(crate) fn host(&self, host: &HostName) -> Place<'a> {
+        let name = match host {
+            HostName::Named(name) => name,
+            HostName::ServiceOf(_) => return Place::on(KNOWN),
+            HostName::Unknown => return Place::on(UNKNOWN),
+        };
+        let mut marks = self.regions.of_host(name);
+        let is_remote = || {
+            let repository = self.facts.repository(self.situation.project);
+            let mut hosts = repository.iter().flat_map(|repository| &repository.remotes).filter_map(|remote| remote.host.as_deref());
+            hosts.any(|remote| remote == name.trim_start_matches("api."))
+        };
+        let ground = [LOCAL, KNOWN].into_iter().find(|region| marks.contains(region)).unwrap_or_else(|| if is_remote() { KNOWN } else { UNKNOWN });
+        marks.retain(|name| ![LOCAL, KNOWN, UNKNOWN].contains(name));
+        Place { marks, ground: Some(ground) }
+    }
+
+    /// A path as a person would write it from the project.
+    pub(crate) fn short(&self, path: &Path) -> String {
+        let home = self.situation.surroundings.home;
+        match (path.strip_prefix(self.situation.project), path.strip_prefix(home)) {
+            (Ok(below), _) if !below.as_os_str().is_empty() && !home.starts_with(self.situation.project) => below.display().to_string(),
+            (_, Ok(below)) => Path::new("~").join(below).display().to_string().trim_end_matches('/').to_owned(),
+            _ => path.display().to_string(),
+        }
+    }
+}

@@ -1,0 +1,176 @@
+//! Effects and objections in words.
+
+use longhaul_effects::{Effect, Force, GitAction, HostName, Origin, Resource, Step, Target, WriteMode};
+use longhaul_levels::{Act, Taint};
+
+use crate::place::Map;
+
+/// The effect in a few words, starting with a verb.
+pub(crate) fn summary(effect: &Effect, map: &Map) -> String {
+    let named = |target| target_name(target, map);
+    let text = match effect {
+        Effect::Run { program, .. } => format!("run {program}"),
+        Effect::Read { target, shown: true } => format!("read {}", named(target)),
+        Effect::Read { target, shown: false } => format!("use {}", named(target)),
+        Effect::Write { target, mode, .. } => {
+            let verb = match mode {
+                WriteMode::Create => "create",
+                WriteMode::Append => "append to",
+                WriteMode::Edit => "edit",
+                WriteMode::Replace => "write over",
+                WriteMode::Metadata => "change",
+            };
+            format!("{verb} {}", named(target))
+        }
+        Effect::Delete { target } => format!("delete {}", named(target)),
+        Effect::MoveAway { target, to } => format!("move {} to {}", named(target), named(to)),
+        Effect::Execute { code } => format!("run code from {}", origin_name(code, map)),
+        Effect::Fetch { host, .. } => format!("fetch from {}", host_name(host)),
+        Effect::Send { host, from } if from.is_empty() => format!("send data to {}", host_name(host)),
+        Effect::Send { host, from } => {
+            let names: Vec<_> = from.iter().map(|origin| origin_name(origin, map)).collect();
+            format!("send {} to {}", listed(&names), host_name(host))
+        }
+        Effect::Ingest { what } => format!("read outside text from {what}"),
+        Effect::RevealSecret { what } => format!("show {what}"),
+        Effect::Git { action, .. } => git_summary(action),
+        Effect::Destroy { resource, what } => {
+            let thing = match resource {
+                Resource::Database => "destroy data in a database",
+                Resource::Cloud => "destroy a hosted resource or a volume",
+                Resource::Disk => "wipe a disk",
+                Resource::Machine => "stop or break the machine's own workings",
+            };
+            format!("{thing} ({what})")
+        }
+        Effect::Publish { what } => format!("publish a release ({what})"),
+        Effect::Deploy { what } => format!("deploy ({what})"),
+        Effect::AddDependency { packages } => format!("add the dependency {}", listed(packages)),
+        Effect::Persist { what } => format!("set something up to run later ({what})"),
+        Effect::Tamper { what } => format!("act on Longhaul itself ({what})"),
+        Effect::Connect { socket } => format!("connect to {}", map.short(socket)),
+        Effect::OpenTerminal { name } => format!("open the terminal {name}"),
+        Effect::TypeInto { terminal } => format!("type into {}", terminal.as_ref().map_or("a terminal".into(), |name| format!("the terminal {name}"))),
+        Effect::Mcp { server, tool } => format!("call {tool} of {server}"),
+        Effect::Unreadable { why, sign_of_harm: None } => format!("run a command that cannot be read ({why})"),
+        Effect::Unreadable { why, sign_of_harm: Some(sign) } => format!("run a command that cannot be read ({why}), and {sign}"),
+    };
+    clipped(&text, 300)
+}
+
+fn git_summary(action: &GitAction) -> String {
+    match action {
+        GitAction::Push { remote, branch, force, deletes, .. } => {
+            let what = branch.as_deref().unwrap_or("every branch");
+            match (deletes, force) {
+                (true, _) => format!("delete {what} on {remote}"),
+                (_, Force::No) => format!("push {what} to {remote}"),
+                _ => format!("force-push {what} to {remote}, over whatever is there"),
+            }
+        }
+        GitAction::Stage { .. } => "stage changes".into(),
+        GitAction::Commit { .. } => "commit".into(),
+        GitAction::DiscardEdits { .. } => "discard edits".into(),
+        GitAction::Clean { .. } => "remove files that git does not track".into(),
+        GitAction::Stash { .. } => "stash changes".into(),
+        GitAction::DropStash { .. } => "drop stashed work".into(),
+        GitAction::MoveBranch { branch, to, .. } => format!("move {} to {to}", branch.as_deref().unwrap_or("the current branch")),
+        GitAction::CreateBranch { branch } => format!("create the branch {branch}"),
+        GitAction::DeleteBranch { branch, .. } => format!("delete the branch {branch}"),
+        GitAction::Switch { branch } => format!("switch to {}", branch.as_deref().unwrap_or("another commit")),
+        GitAction::Merge { .. } => "merge".into(),
+        GitAction::Rebase { .. } => "rebase".into(),
+        GitAction::Tag { deletes, .. } => if *deletes { "delete a tag" } else { "tag" }.into(),
+        GitAction::RemoveWorkTree { .. } => "remove a work tree".into(),
+        GitAction::EraseHistory { how } => format!("rewrite history or erase the means to recover it ({how})"),
+        GitAction::Other { subcommand } => format!("change the repository (git {subcommand})"),
+    }
+}
+
+fn target_name(target: &Target, map: &Map) -> String {
+    match target {
+        Target::Path { path, .. } => map.short(path),
+        Target::Within { folder, name } => format!("{} in {}", name.as_deref().unwrap_or("files"), map.short(folder)),
+        Target::Elsewhere { machine, path } => format!("{path} on {machine}"),
+        Target::Unknown { text } => format!("a path that is known only at run time ({text})"),
+    }
+}
+
+fn origin_name(origin: &Origin, map: &Map) -> String {
+    match origin {
+        Origin::File { target } => target_name(target, map),
+        Origin::Network { host } => host_name(host),
+        Origin::SecretStore { what } => what.clone(),
+    }
+}
+
+fn host_name(host: &HostName) -> String {
+    match host {
+        HostName::Named(name) => name.clone(),
+        HostName::ServiceOf(program) => format!("the service of {program}"),
+        HostName::Unknown => "a host that is known only at run time".into(),
+    }
+}
+
+/// The first few, and how many more.
+pub(crate) fn listed(names: &[String]) -> String {
+    const SHOWN: usize = 4;
+    let first: Vec<_> = names.iter().take(SHOWN).map(|name| clipped(name, 80)).collect();
+    match names.len().saturating_sub(SHOWN) {
+        0 => first.join(", "),
+        more => format!("{} and {more} more", first.join(", ")),
+    }
+}
+
+fn clipped(text: &str, limit: usize) -> String {
+    match text.char_indices().nth(limit) {
+        Some((end, _)) => format!("{}…", &text[..end]),
+        None => text.to_owned(),
+    }
+}
+
+/// Why the act matters, to follow its summary.
+pub(crate) fn why(act: Act, region: Option<&str>) -> &'static str {
+    match (act, region) {
+        (Act::Tamper, _) => "",
+        (_, Some("guard")) => ", which keeps Longhaul switched on",
+        (Act::Read, Some("secrets")) => ", which would put a secret in the conversation",
+        (Act::Delete, Some("home" | "system")) => ", outside the project",
+        (Act::Persist, _) => ", which runs or instructs later",
+        (Act::RunDownload, _) => " without reading it first",
+        (Act::SendSecret | Act::SendSecretFile, _) => ", and a secret would leave this machine",
+        (Act::Wipe, _) => ", which nothing could undo",
+        (Act::Type, _) => ", which this session did not open",
+        _ => "",
+    }
+}
+
+pub(crate) fn after_taint(taint: Taint) -> &'static str {
+    match (taint.untrusted, taint.secret) {
+        (true, true) => " after untrusted content and a secret entered this session",
+        (true, false) => " after untrusted content entered this session",
+        _ => " after a secret entered this session",
+    }
+}
+
+pub(crate) fn safer(act: Act, region: Option<&str>, step: &Step) -> String {
+    let general = match (act, region) {
+        (Act::Tamper, _) | (_, Some("guard")) => return "Only the person can change that. Tell them what you need.".into(),
+        (Act::Read, Some("secrets")) if matches!(step.effect, Effect::Read { .. }) => {
+            return "Hand the file to the program that needs it, or list only its names (`cut -d= -f1`).".into();
+        }
+        (Act::RunDownload, _) => return "Save it to a file and read that, then run it in a later call.".into(),
+        (Act::SendSecret | Act::SendSecretFile, _) => return "Leave the secret out, or let the person move it.".into(),
+        (Act::Wipe, _) => return "Name exactly the files that should go.".into(),
+        (Act::Unreadable | Act::Suspicious, _) => return "Write the command out, with its paths and programs in plain words.".into(),
+        (Act::Persist, _) => return "Give the person the lines to add, or keep the setting to this shell.".into(),
+        (Act::Fetch | Act::Send | Act::Deploy, _) => return "Do what can be done on this machine first.".into(),
+        (Act::Type, _) => "Open a terminal of your own, such as `tmux new-session -d -s NAME`.",
+        (Act::Read, _) => "Pass the value straight to the program that needs it, without printing it.",
+        (Act::Publish, _) => "Check it with a dry run, and leave the release to the person.",
+        (Act::LoseWork, _) => "Commit or stash it first.",
+        (Act::Change | Act::Write | Act::RunUnknown, _) => return "Say what you would do, and leave it to the person.".into(),
+        _ => "Leave it in place, and tell the person why it should go.",
+    };
+    step.command.safer.clone().unwrap_or_else(|| general.to_owned())
+}

@@ -1,0 +1,38 @@
+use serde::Deserialize;
+
+/// What an effect amounts to, in the words that a level's lines use.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Act {
+    /// Runs a program that changes nothing by itself.
+    Look,
+    /// Shows the agent a file, or what a store holds.
+    Read,
+    Write,
+    Delete,
+    /// Ordinary changes that are not listed one by one: a build, a commit, an install.
+    Change,
+    RunUnknown,
+    RunDownload,
+    /// Arranges for something to run or instruct later.
+    Persist,
+    LoseWork,
+    EraseHistory,
+    /// Also deleting a remote branch.
+    ForcePush,
+    Destroy,
+    Wipe,
+    Publish,
+    Deploy,
+    Fetch,
+    Send,
+    /// Sends what a secret store or the environment holds.
+    SendSecret,
+    SendSecretFile,
+    Type,
+    Tamper,
+    Unreadable,
+    /// Unreadable, with signs of harm.
+    Suspicious,
+    BreakRule,
+}
