@@ -45,6 +45,14 @@ pub enum LevelError {
     Circular(String),
 }
 
+impl LevelError {
+    pub fn name(&self) -> &str {
+        match self {
+            Self::Unknown { name, .. } | Self::Circular(name) => name,
+        }
+    }
+}
+
 impl Line {
     pub fn verdict(&self, taint: Taint) -> Verdict {
         match self.verdict {

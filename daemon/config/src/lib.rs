@@ -1,3 +1,80 @@
-//! The person's configuration and a repository's own.
+//! The person's `config.toml`, and a project's `.longhaul.toml`.
 //!
 //! Internal to Longhaul; not a public API.
+
+mod file;
+mod live;
+mod project;
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+pub use file::{ConfigError, SIZE_LIMIT};
+use file::{Source, Written};
+pub use live::{LiveConfig, Loaded};
+use longhaul_effects::CatalogueFile;
+use longhaul_levels::DEFAULT_LEVEL;
+use longhaul_verdict::Policy;
+pub use project::{PROJECT_FILE, ProjectFile};
+use serde::Deserialize;
+
+const DEFAULT_GRANT_LIFETIME: Duration = Duration::from_secs(60 * 60);
+
+#[derive(Debug, Clone)]
+pub struct Config {
+    /// For sessions that were given none of their own.
+    pub level: String,
+    pub ask: AskBy,
+    /// How long a grant for one use waits for its retry.
+    pub grant_lifetime: Duration,
+    pub policy: Policy,
+}
+
+/// How a person is asked.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum AskBy {
+    /// The host's prompt where someone is plainly answering prompts, and otherwise a request.
+    #[default]
+    Auto,
+    Prompt,
+    Request,
+}
+
+impl Config {
+    /// `own_paths` are Longhaul's folders and programs.
+    pub fn built_in(own_paths: Vec<PathBuf>) -> Self {
+        Self {
+            level: DEFAULT_LEVEL.to_owned(),
+            ask: AskBy::default(),
+            grant_lifetime: DEFAULT_GRANT_LIFETIME,
+            policy: Policy::built_in(own_paths),
+        }
+    }
+
+    /// This configuration with what a file adds to it.
+    fn with(&self, written: &Written, source: &Source) -> Result<Self, ConfigError> {
+        let mut config = self.clone();
+        let policy = &mut config.policy;
+        policy.regions = policy.regions.clone().with(&written.regions).map_err(|error| source.error_at(&error.pattern, &error))?;
+        policy.levels = policy.levels.clone().with(&written.levels).map_err(|error| source.error_at(error.name(), &error))?;
+        let lines = written.levels.values().flat_map(|level| &level.lines).chain(&written.lines);
+        if let Some(name) = lines.flat_map(|line| &line.regions).find(|name| !policy.regions.has(&name.to_lowercase())) {
+            return Err(source.error_at(name, format!("there is no region `{name}`")));
+        }
+        if !written.program.is_empty() || !written.wrapper.is_empty() {
+            let added = CatalogueFile { program: written.program.clone(), wrapper: written.wrapper.clone() };
+            policy.catalogue = (*policy.catalogue).clone().with(added).into();
+        }
+        policy.project_lines.extend(written.lines.iter().cloned());
+        if let Some(level) = &written.level {
+            config.level = policy.levels.find(level).map_err(|error| source.error_at(level, &error))?.to_owned();
+        }
+        if let Some(text) = &written.grant_lifetime {
+            let problem = || source.error_at("grant_lifetime", format!("`{text}` is no length of time, such as \"30m\" or \"2h\""));
+            config.grant_lifetime = humantime::parse_duration(&text.to_lowercase()).ok().filter(|time| !time.is_zero()).ok_or_else(problem)?;
+        }
+        config.ask = written.ask.unwrap_or(config.ask);
+        Ok(config)
+    }
+}

@@ -1,0 +1,93 @@
+//! Reads one configuration file, and says where it is wrong.
+
+use std::collections::BTreeMap;
+use std::fmt::Display;
+use std::io::{ErrorKind, Read};
+use std::path::{Path, PathBuf};
+
+use longhaul_effects::{ProgramEntry, WrapperEntry};
+use longhaul_levels::{LevelEntry, Line};
+use longhaul_regions::RegionEntry;
+use serde::de::IntoDeserializer;
+use serde::{Deserialize, Deserializer};
+
+use crate::AskBy;
+
+pub const SIZE_LIMIT: usize = 1 << 20;
+
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[error("{}{}: {problem}", path.display(), line.map(|line| format!(":{line}")).unwrap_or_default())]
+pub struct ConfigError {
+    pub path: PathBuf,
+    pub line: Option<usize>,
+    pub problem: String,
+}
+
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct Written {
+    pub(crate) level: Option<String>,
+    #[serde(deserialize_with = "in_any_case")]
+    pub(crate) ask: Option<AskBy>,
+    pub(crate) grant_lifetime: Option<String>,
+    pub(crate) regions: BTreeMap<String, RegionEntry>,
+    pub(crate) levels: BTreeMap<String, LevelEntry>,
+    /// Lines that hold at every level, and can only make a verdict stricter.
+    pub(crate) lines: Vec<Line>,
+    pub(crate) program: Vec<ProgramEntry>,
+    pub(crate) wrapper: Vec<WrapperEntry>,
+}
+
+fn in_any_case<'de, D: Deserializer<'de>>(input: D) -> Result<Option<AskBy>, D::Error> {
+    AskBy::deserialize(String::deserialize(input)?.trim().to_lowercase().into_deserializer()).map(Some)
+}
+
+#[derive(Debug, Clone)]
+pub(crate) struct Source {
+    pub(crate) path: PathBuf,
+    pub(crate) text: String,
+}
+
+impl Source {
+    /// `None` when there is no such file.
+    pub(crate) fn read(path: &Path) -> Result<Option<Self>, ConfigError> {
+        let refuse = |problem: String| ConfigError { path: path.to_owned(), line: None, problem };
+        // Opening a pipe would wait for ever.
+        match path.metadata() {
+            Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => return Ok(None),
+            Ok(metadata) if !metadata.is_file() => return Err(refuse("it is not a regular file".into())),
+            _ => {}
+        }
+        let mut bytes = Vec::new();
+        let read = std::fs::File::open(path).and_then(|file| file.take(SIZE_LIMIT as u64 + 1).read_to_end(&mut bytes));
+        if read.map_err(|error| refuse(error.to_string()))? > SIZE_LIMIT {
+            return Err(refuse("it is larger than 1 MiB".into()));
+        }
+        let text = String::from_utf8(bytes).map_err(|_| refuse("it is not UTF-8; save it in that encoding".into()))?;
+        Ok(Some(Self { path: path.to_owned(), text: text.trim_start_matches('\u{feff}').to_owned() }))
+    }
+
+    pub(crate) fn parse(&self) -> Result<Written, ConfigError> {
+        toml::from_str(&self.text).map_err(|error| self.error(error.span().map(|span| span.start), error.message().trim()))
+    }
+
+    /// An error on the first line, other than a comment, that holds `word`.
+    pub(crate) fn error_at(&self, word: &str, problem: impl Display) -> ConfigError {
+        let word = word.trim_start_matches("./").to_lowercase();
+        let line = self.text.lines().position(|line| !line.trim_start().starts_with('#') && line.to_lowercase().contains(&word));
+        ConfigError { line: line.map(|index| index + 1), ..self.error(None, problem) }
+    }
+
+    fn error(&self, offset: Option<usize>, problem: impl Display) -> ConfigError {
+        let line = offset.map(|offset| self.text.bytes().take(offset).filter(|&byte| byte == b'\n').count() + 1);
+        ConfigError { path: self.path.clone(), line, problem: longhaul_secrets::redact(&problem.to_string()).into_owned() }
+    }
+}
+
+/// Changes whenever the file does.
+pub(crate) type Stamp = Option<(u64, u64, i64)>;
+
+pub(crate) fn stamp(path: &Path) -> Stamp {
+    use std::os::unix::fs::MetadataExt;
+    path.metadata().ok().map(|metadata| (metadata.ino(), metadata.len(), longhaul_system::clock::modified(&metadata)))
+}

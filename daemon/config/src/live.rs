@@ -1,0 +1,72 @@
+//! The configuration in force: the file's, or the last good one while the file is broken.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use longhaul_system::{Folders, private};
+
+use crate::file::{Source, Stamp, stamp};
+use crate::{Config, ConfigError};
+
+pub struct LiveConfig {
+    file: PathBuf,
+    last_good: PathBuf,
+    built_in: Config,
+    stamp: Stamp,
+    text: String,
+    loaded: Loaded,
+}
+
+#[derive(Debug, Clone)]
+pub struct Loaded {
+    pub config: Arc<Config>,
+    /// Why the file is not in force.
+    pub problem: Option<ConfigError>,
+    /// Goes up whenever either of the others changes.
+    pub revision: u64,
+}
+
+impl LiveConfig {
+    pub fn open(folders: &Folders, own_paths: Vec<PathBuf>) -> Self {
+        let built_in = Config::built_in(own_paths);
+        let loaded = Loaded { config: Arc::new(built_in.clone()), problem: None, revision: 0 };
+        let (file, last_good) = (folders.config_file(), folders.last_good_config());
+        let mut live = Self { stamp: stamp(&file), file, last_good, built_in, text: String::new(), loaded };
+        if let Ok((config, text)) = live.load(&live.last_good) {
+            (live.loaded.config, live.text) = (Arc::new(config), text);
+        }
+        live.reload();
+        live.loaded.revision = 0;
+        live
+    }
+
+    /// Looks at the file again, which costs one `stat` unless it has changed.
+    pub fn current(&mut self) -> Loaded {
+        let now = stamp(&self.file);
+        if std::mem::replace(&mut self.stamp, now) != now {
+            self.reload();
+        }
+        self.loaded.clone()
+    }
+
+    fn load(&self, path: &std::path::Path) -> Result<(Config, String), ConfigError> {
+        match Source::read(path)? {
+            Some(source) => Ok((self.built_in.with(&source.parse()?, &source)?, source.text)),
+            None => Ok((self.built_in.clone(), String::new())),
+        }
+    }
+
+    fn reload(&mut self) {
+        let before = (self.text.clone(), self.loaded.problem.take());
+        match self.load(&self.file) {
+            Ok((config, text)) if text != self.text => {
+                // Without the copy, only a start while the file is broken would fall back on the defaults.
+                _ = private::replace(&self.last_good, longhaul_secrets::redact(&text).as_bytes());
+                (self.loaded.config, self.text) = (Arc::new(config), text);
+            }
+            Ok(_) => {}
+            Err(problem) => self.loaded.problem = Some(problem),
+        }
+        self.loaded.revision += u64::from(before != (self.text.clone(), self.loaded.problem.clone()));
+    }
+}

@@ -1,0 +1,5 @@
+//! Verdicts on real folders and real git repositories. Commands are only ever text given to `decide`.
+#![cfg(test)]
+
+mod catalogue;
+mod scene;
