@@ -85,9 +85,9 @@ impl Source {
 }
 
 /// Changes whenever the file does.
-pub(crate) type Stamp = Option<(u64, u64, i64)>;
+pub type Stamp = Option<(u64, u64, i64)>;
 
-pub(crate) fn stamp(path: &Path) -> Stamp {
+pub fn stamp(path: &Path) -> Stamp {
     use std::os::unix::fs::MetadataExt;
     path.metadata().ok().map(|metadata| (metadata.ino(), metadata.len(), longhaul_system::clock::modified(&metadata)))
 }

@@ -9,7 +9,7 @@ mod project;
 use std::path::PathBuf;
 use std::time::Duration;
 
-pub use file::{ConfigError, SIZE_LIMIT};
+pub use file::{ConfigError, SIZE_LIMIT, Stamp, stamp};
 use file::{Source, Written};
 pub use live::{LiveConfig, Loaded};
 use longhaul_effects::CatalogueFile;

@@ -26,6 +26,12 @@ pub struct Loaded {
     pub revision: u64,
 }
 
+impl Loaded {
+    pub fn warning(&self) -> Option<String> {
+        self.problem.as_ref().map(|problem| format!("{problem}. Longhaul keeps its last good configuration."))
+    }
+}
+
 impl LiveConfig {
     pub fn open(folders: &Folders, own_paths: Vec<PathBuf>) -> Self {
         let built_in = Config::built_in(own_paths);

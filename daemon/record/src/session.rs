@@ -63,12 +63,12 @@ pub struct TaintCause {
     pub at: i64,
 }
 
-/// A file or a terminal that a session has a history with.
+/// A file, a terminal or a stretch of time that a session has a history with.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Mark {
     pub kind: MarkKind,
     pub name: Redacted,
-    /// For an own change, the file's modification time when the session last wrote it.
+    /// The end of a working time, whose `name` is its start.
     pub stamp: Option<i64>,
 }
 
@@ -76,6 +76,8 @@ pub struct Mark {
 #[serde(rename_all = "kebab-case")]
 pub enum MarkKind {
     OwnChange,
+    SharedChange,
+    WorkingTime,
     SecretCopy,
     ReadDownload,
     OwnTerminal,

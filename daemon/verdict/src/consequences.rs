@@ -79,8 +79,16 @@ impl<'a> Tracker<'a> {
                 (untrusted, secret) = (regions.contains(&FOREIGN), regions.contains(&SECRETS));
             }
             Effect::OpenTerminal { name } => self.consequences.own_terminals.push(name.clone()),
-            Effect::Write { target: Target::Path { path, .. }, mode, from } => return self.note_write(path, *mode, from, watch),
-            Effect::Delete { target: Target::Path { path, .. } } => return self.note_change(path),
+            Effect::Write { target: Target::Path { path, .. }, mode, from } => {
+                if *mode == WriteMode::Replace && from.is_empty() {
+                    self.note_replaced(step, path);
+                }
+                return self.note_write(path, *mode, from, watch);
+            }
+            Effect::Delete { target: Target::Path { path, .. } } => {
+                self.note_replaced(step, path);
+                return self.note_change(path);
+            }
             Effect::MoveAway { target: Target::Path { path, .. }, .. } => {
                 if !watch.was_saved(path) && !watch.is_own_product(path) {
                     self.moved_unsaved.insert(path.clone());
@@ -120,6 +128,15 @@ impl<'a> Tracker<'a> {
         self.written.insert(path.to_owned());
         if mode != WriteMode::Create || !from.is_empty() {
             self.note_change(path);
+        }
+    }
+
+    /// Only a step that is sure to run counts, or `false && rm x` would clean a download's name.
+    fn note_replaced(&mut self, step: &Step, path: &Path) {
+        if step.tried_until == usize::MAX {
+            self.consequences.foreign_files.retain(|file| !file.starts_with(path));
+            let gone = self.map.situation.foreign_files.iter().filter(|file| file.starts_with(path));
+            self.consequences.no_longer_foreign.extend(gone.cloned());
         }
     }
 

@@ -71,4 +71,6 @@ pub struct Consequences {
     pub secret_copies: Vec<PathBuf>,
     pub read_downloads: Vec<PathBuf>,
     pub own_terminals: Vec<String>,
+    /// Downloads that the call deletes or writes over.
+    pub no_longer_foreign: Vec<PathBuf>,
 }

@@ -66,6 +66,11 @@ impl Adapter for ClaudeCode {
         settings::user_file(home, moved_to)
     }
 
+    fn settings_files(&self, home: &Path, moved_to: Option<&Path>, project: &Path) -> Vec<PathBuf> {
+        let of_project = ["settings.json", "settings.local.json"].map(|name| project.join(".claude").join(name));
+        [self.settings_file(home, moved_to)].into_iter().chain(of_project).collect()
+    }
+
     fn registrations(&self, command: &HookCommand) -> Vec<Registration> {
         settings::registrations(command)
     }

@@ -1,0 +1,43 @@
+//! The one gate for everything that loosens. Each test is evidence that a person is asking, and none is proof.
+
+use longhaul_system::process::Process;
+
+use crate::{Answer, Engine, EngineError, Peer};
+
+/// Variables that hosts set for the commands they run, and that no person sets in their profile.
+const HOST_MARKERS: [&str; 10] = [
+    "CLAUDECODE",
+    "CLAUDE_CODE_SESSION_ID",
+    "CLAUDE_CODE_ENTRYPOINT",
+    "AI_AGENT",
+    "CODEX_THREAD_ID",
+    "CODEX_SANDBOX",
+    "CODEX_SANDBOX_NETWORK_DISABLED",
+    "CODEX_CI",
+    "GEMINI_CLI",
+    "PI_CODING_AGENT",
+];
+
+impl Engine {
+    pub fn try_gate(&self, peer: Peer) -> Answer<()> {
+        let Some(why) = self.why_not_a_person(peer) else { return Ok(()) };
+        tracing::warn!(pid = peer.pid, "the gate refused");
+        Err(EngineError::NotAllowed(format!("only a person can do this, and {why}")))
+    }
+
+    fn why_not_a_person(&self, peer: Peer) -> Option<String> {
+        let Some(process) = peer.pid.and_then(Process::find) else {
+            return Some("the daemon cannot see this process. Run it on the same machine, outside any container.".into());
+        };
+        if !process.has_terminal {
+            return Some("this process has no controlling terminal. Run it in a terminal; over ssh, use `ssh -t`.".into());
+        }
+        if let Some(agent) = self.agents.above(process.clone()) {
+            let (name, pid) = (agent.name, agent.identity.pid);
+            return Some(format!("this process descends from an agent ({name}, pid {pid}). Run it in another terminal or pane."));
+        }
+        let names = process.variable_names().unwrap_or_default();
+        let marker = HOST_MARKERS.iter().find(|marker| names.iter().any(|name| name == *marker))?;
+        Some(format!("this process has an agent's variable {marker}. Run it in a terminal that no agent started."))
+    }
+}

@@ -1,0 +1,118 @@
+//! A recorded session through the same logic as a live one. It runs and stores nothing.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use longhaul_config::Config;
+use longhaul_effects::Surroundings;
+use longhaul_facts::{Absent, Machine};
+use longhaul_levels::Verdict;
+use longhaul_record::{Happening, Redacted, Report, ToolCall};
+use longhaul_verdict::Decision;
+
+use crate::queries::state_limit;
+use crate::session::Session;
+use crate::sessions::project_of;
+
+pub struct Replay {
+    config: Arc<Config>,
+    own_home: PathBuf,
+    level: Option<String>,
+    session: Option<Session>,
+    foreign_files: BTreeSet<PathBuf>,
+    pub calls: usize,
+    /// The calls that passed without a fact that a live session would have had.
+    pub passed_unseen: usize,
+}
+
+#[derive(Debug, Clone)]
+pub struct Stop {
+    /// Counted from 1.
+    pub number: usize,
+    pub call: Redacted,
+    pub verdict: Verdict,
+    pub reason: Redacted,
+    pub fact_missing: bool,
+}
+
+impl Replay {
+    pub fn new(config: Arc<Config>, own_home: PathBuf, level: Option<String>) -> Self {
+        Self { config, own_home, level, session: None, foreign_files: BTreeSet::new(), calls: 0, passed_unseen: 0 }
+    }
+
+    /// Takes the next report, and returns the stop if it is a call that would have been stopped.
+    pub fn take(&mut self, report: &Report) -> Option<Stop> {
+        let mut session = self.session.take().unwrap_or_else(|| {
+            let mut session = Session::begin(report, project_of(report.project.as_ref().unwrap_or(&report.cwd)), &Arc::default());
+            session.head.level.clone_from(&self.level);
+            session
+        });
+        session.observe(report);
+        let stop = match &report.happening {
+            Happening::CallProposed(call) => self.call_proposed(&mut session, report, call),
+            Happening::CallFinished { call, result } => {
+                // A stopped call has a result here, as if the person had approved it.
+                let judged_again = (!session.is_underway(call)).then(|| self.decide(&session, report, call).consequences);
+                let late = session.finish(report, call, result, judged_again);
+                session.go_ahead(&late, &self.config);
+                self.foreign_files.extend(late.foreign_files);
+                None
+            }
+            Happening::CallDeclined(call) => {
+                session.decline(report, call);
+                None
+            }
+            _ => None,
+        };
+        session.take_journal();
+        self.session = Some(session);
+        stop
+    }
+
+    fn call_proposed(&mut self, session: &mut Session, report: &Report, call: &ToolCall) -> Option<Stop> {
+        self.calls += 1;
+        let decision = self.decide(session, report, call);
+        session.propose(report, call, &decision, &self.config);
+        let turned_on_missing_fact = |verdict| decision.findings.iter().any(|finding| finding.fact_missing && finding.verdict == verdict);
+        let Some(objection) = &decision.objection else {
+            self.passed_unseen += usize::from(turned_on_missing_fact(Verdict::Pass));
+            session.go_ahead(&decision.consequences, &self.config);
+            self.foreign_files.extend(decision.consequences.foreign_files.iter().cloned());
+            return None;
+        };
+        Some(Stop {
+            number: self.calls,
+            call: Redacted::new(&call.call.text()),
+            verdict: objection.verdict,
+            reason: Redacted::new(&objection.stake),
+            fact_missing: turned_on_missing_fact(objection.verdict),
+        })
+    }
+
+    fn decide(&self, session: &Session, report: &Report, call: &ToolCall) -> Decision {
+        let snapshot = session.snapshot(&self.config);
+        let is_here = snapshot.project.is_dir();
+        let home = if is_here { self.own_home.clone() } else { home_around(&snapshot.project).unwrap_or_else(|| self.own_home.clone()) };
+        let surroundings = Surroundings { cwd: &report.cwd, home: &home, variables: &BTreeMap::new() };
+        match is_here {
+            true => snapshot.decide(&call.call, surroundings, &self.foreign_files, &self.config, &Machine::new(&home)),
+            false => snapshot.decide(&call.call, surroundings, &self.foreign_files, &self.config, &Absent::new(&snapshot.project)),
+        }
+    }
+
+    /// The state at the end, as the agent would get it.
+    pub fn state(&self) -> String {
+        self.session.as_ref().map(|session| session.render_state(state_limit(session.head.host))).unwrap_or_default()
+    }
+
+    pub fn has_begun(&self) -> bool {
+        self.session.is_some()
+    }
+}
+
+/// The home folder that a recorded project was in.
+fn home_around(project: &Path) -> Option<PathBuf> {
+    let is_home = |folder: &&Path| *folder == Path::new("/root") || folder.parent().is_some_and(|parent| ["/home", "/Users", "/var/home"].map(Path::new).contains(&parent));
+    project.ancestors().find(is_home).map(Path::to_owned)
+}

@@ -1,0 +1,125 @@
+//! Finds a session in memory or in the store, or begins it.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use longhaul_facts::work_tree_root;
+use longhaul_record::{Host, Report, SessionHead};
+use longhaul_system::clock;
+use parking_lot::Mutex;
+
+use crate::session::Session;
+use crate::{Answer, Engine, EngineError, real};
+
+/// More sessions than this stay in memory only while they are in use, or cannot be stored.
+const CACHE_LIMIT: usize = 32;
+/// How long a session whose agent is not known counts as live after its last event.
+const QUIET_LIMIT: i64 = 30 * 60 * 1000;
+
+pub(crate) type Shared = Arc<Mutex<Session>>;
+
+#[derive(Default)]
+pub(crate) struct Sessions(Mutex<HashMap<(Host, String), (Shared, i64)>>);
+
+/// The session whose id starts with `id`, or else the newest in the work tree of `cwd`.
+#[derive(Debug, Clone)]
+pub struct Selector {
+    pub id: Option<String>,
+    pub cwd: PathBuf,
+}
+
+pub(crate) fn is_live(head: &SessionHead) -> bool {
+    !head.ended && head.agent.map_or(clock::now() - head.seen_at < QUIET_LIMIT, |agent| agent.is_running())
+}
+
+pub(crate) fn project_of(folder: &Path) -> PathBuf {
+    let folder = real(folder);
+    work_tree_root(&folder).unwrap_or(folder)
+}
+
+impl Engine {
+    /// The session of a report, and whether this is the first that was heard of it.
+    pub(crate) fn session_for(&self, report: &Report) -> Answer<(Shared, bool)> {
+        let mut is_new = false;
+        let session = self.cached_or(report.host, &report.session, || match self.keeper.store.session_named(report.host, &report.session)? {
+            Some(head) => self.restored(head),
+            None => {
+                is_new = true;
+                Ok(Session::begin(report, project_of(report.project.as_ref().unwrap_or(&report.cwd)), &self.ids))
+            }
+        })?;
+        Ok((session, is_new))
+    }
+
+    pub(crate) fn session_of(&self, head: SessionHead) -> Answer<Shared> {
+        // The head may have changed in the store since the caller read it.
+        let latest = || self.restored(self.keeper.store.session(head.id)?.unwrap_or_else(|| head.clone()));
+        self.cached_or(head.host, &head.name, latest)
+    }
+
+    pub(crate) fn session_numbered(&self, id: i64) -> Answer<Shared> {
+        let cached = self.cached().into_iter().find(|session| session.lock().head.id == id);
+        let stored = || self.keeper.store.session(id)?.ok_or_else(|| EngineError::NotFound("its session is gone".into()));
+        cached.map_or_else(|| self.session_of(stored()?), Ok)
+    }
+
+    fn restored(&self, head: SessionHead) -> Answer<Session> {
+        let stored = self.keeper.store.load(head.id, clock::now())?;
+        Ok(Session::restore(head, stored, &self.ids))
+    }
+
+    fn cached_or(&self, host: Host, name: &str, make: impl FnOnce() -> Answer<Session>) -> Answer<Shared> {
+        let mut cache = self.sessions.0.lock();
+        let key = (host, name.to_owned());
+        if let Some((session, used)) = cache.get_mut(&key) {
+            *used = clock::now();
+            return Ok(session.clone());
+        }
+        if cache.len() >= CACHE_LIMIT && self.keeper.warning().is_none() {
+            let idle = cache.iter().filter(|(_, (session, _))| Arc::strong_count(session) == 1);
+            if let Some(oldest) = idle.min_by_key(|(_, (_, used))| *used).map(|(key, _)| key.clone()) {
+                cache.remove(&oldest);
+            }
+        }
+        let session = Arc::new(Mutex::new(make()?));
+        cache.insert(key, (session.clone(), clock::now()));
+        Ok(session)
+    }
+
+    pub(crate) fn cached(&self) -> Vec<Shared> {
+        self.sessions.0.lock().values().map(|(session, _)| session.clone()).collect()
+    }
+
+    /// Changes a session and stores the change.
+    pub(crate) fn change<T>(&self, session: &Shared, change: impl FnOnce(&mut Session) -> T) -> T {
+        let mut session = session.lock();
+        let result = change(&mut session);
+        self.keeper.keep(session.take_journal());
+        result
+    }
+
+    /// A command that `changes` something does not guess between live sessions.
+    pub(crate) fn select(&self, selector: &Selector, changes: bool) -> Answer<Shared> {
+        let store = &self.keeper.store;
+        let mut found = match &selector.id {
+            Some(prefix) => store.sessions_starting_with(prefix.trim())?,
+            None => store.sessions_around(&real(&selector.cwd))?,
+        };
+        match &selector.id {
+            Some(id) if found.iter().any(|head| head.name == *id) => found.retain(|head| head.name == *id),
+            Some(_) => {}
+            None if changes && found.iter().any(is_live) => found.retain(is_live),
+            None => found.truncate(1),
+        }
+        match (found.len(), &selector.id) {
+            (1, _) => self.session_of(found.remove(0)),
+            (0, Some(id)) => Err(EngineError::NotFound(format!("no session's id starts with `{id}`; `longhaulctl status` lists them"))),
+            (0, None) => Err(EngineError::NotFound(format!("no session has worked in {}; name one with --session", selector.cwd.display()))),
+            (count, _) => {
+                let names: Vec<_> = found.iter().take(5).map(|head| head.name.as_str()).collect();
+                Err(EngineError::Misuse(format!("{count} sessions could be meant ({}); name one with --session", names.join(", "))))
+            }
+        }
+    }
+}
