@@ -116,10 +116,14 @@ impl Levels {
     /// Whether `to` is milder than `from` about anything at all.
     pub fn loosens(&self, from: &str, to: &str) -> bool {
         let lines = || self.lines(from).chain(self.lines(to));
-        let regions: BTreeSet<_> = lines().flat_map(|line| &line.regions).map(|name| Some(name.as_str())).chain([None]).collect();
-        let verdict = |level, act, region, taint| self.line(level, act, region).map_or(Verdict::Pass, |line| line.verdict(taint));
+        let regions: BTreeSet<_> =
+            lines().flat_map(|line| &line.regions).map(|name| Some(name.as_str())).chain([None]).collect();
+        let verdict = |level, act, region, taint| {
+            self.line(level, act, region).map_or(Verdict::Pass, |line| line.verdict(taint))
+        };
         lines().flat_map(|line| &line.acts).any(|&act| {
-            let is_milder = |region, taint| verdict(to, act, region, taint) < verdict(from, act, region, taint);
+            let is_milder =
+                |region, taint| verdict(to, act, region, taint) < verdict(from, act, region, taint);
             regions.iter().any(|&region| Taint::ALL.into_iter().any(|taint| is_milder(region, taint)))
         })
     }
@@ -128,9 +132,12 @@ impl Levels {
     pub fn changes(&self, level: &str, before: Taint, after: Taint) -> Vec<&str> {
         let is_in_force = |line: &Line| {
             let region = line.regions.first().map(String::as_str);
-            line.acts.iter().any(|&act| self.line(level, act, region).is_some_and(|first| std::ptr::eq(first, line)))
+            line.acts
+                .iter()
+                .any(|&act| self.line(level, act, region).is_some_and(|first| std::ptr::eq(first, line)))
         };
-        let changed = self.lines(level).filter(|line| line.verdict(after) > line.verdict(before) && is_in_force(line));
+        let changed =
+            self.lines(level).filter(|line| line.verdict(after) > line.verdict(before) && is_in_force(line));
         changed.map(|line| line.name.as_str()).collect()
     }
 }

@@ -8,8 +8,8 @@ use std::collections::BTreeMap;
 use std::net::IpAddr;
 use std::path::{Path, PathBuf};
 
-pub use patterns::{Anchors, BadPattern};
 use patterns::Patterns;
+pub use patterns::{Anchors, BadPattern};
 use serde::Deserialize;
 
 pub const GUARD: &str = "guard";
@@ -25,7 +25,8 @@ pub const KNOWN: &str = "known";
 pub const UNKNOWN: &str = "unknown";
 
 /// Where regions overlap, the first of these names the place.
-pub const BUILT_IN: [&str; 11] = [GUARD, SECRETS, STARTUP, FOREIGN, PROJECT, SCRATCH, HOME, SYSTEM, LOCAL, KNOWN, UNKNOWN];
+pub const BUILT_IN: [&str; 11] =
+    [GUARD, SECRETS, STARTUP, FOREIGN, PROJECT, SCRATCH, HOME, SYSTEM, LOCAL, KNOWN, UNKNOWN];
 
 /// A region as it is written in TOML.
 #[derive(Debug, Clone, Default, Deserialize)]
@@ -94,18 +95,27 @@ impl Regions {
     #[expect(clippy::expect_used, reason = "the patterns are built in, and their examples run as tests")]
     pub fn built_in(own_paths: Vec<PathBuf>) -> Self {
         fn compiled<K: Ord>(lists: BTreeMap<K, Vec<String>>) -> BTreeMap<K, Patterns> {
-            lists.into_iter().map(|(key, list)| (key, Patterns::new(&list).expect("valid patterns"))).collect()
+            lists
+                .into_iter()
+                .map(|(key, list)| (key, Patterns::new(&list).expect("valid patterns")))
+                .collect()
         }
         let file = built_in_file();
-        let bare = Self { regions: Vec::new(), own_paths, tools: compiled(file.tools), files: compiled(file.files) };
+        let bare =
+            Self { regions: Vec::new(), own_paths, tools: compiled(file.tools), files: compiled(file.files) };
         bare.with_unchecked(&file.regions).expect("valid patterns")
     }
 
     /// Adds to regions, or adds new ones.
     pub fn with(self, entries: &BTreeMap<String, RegionEntry>) -> Result<Self, BadPattern> {
         let extended = self.with_unchecked(entries)?;
-        for region in extended.regions.iter().filter(|region| entries.keys().any(|name| name.to_lowercase() == region.name)) {
-            let lists = [&region.paths, &region.paths_if_secret, &region.except, &region.hosts, &region.tools];
+        for region in extended
+            .regions
+            .iter()
+            .filter(|region| entries.keys().any(|name| name.to_lowercase() == region.name))
+        {
+            let lists =
+                [&region.paths, &region.paths_if_secret, &region.except, &region.hosts, &region.tools];
             lists.into_iter().try_for_each(Patterns::check)?;
         }
         Ok(extended)
@@ -122,7 +132,9 @@ impl Regions {
                 tools: Patterns::new(&entry.tools)?,
             });
         }
-        self.regions.sort_by_key(|region| BUILT_IN.iter().position(|name| *name == region.name).unwrap_or(BUILT_IN.len()));
+        self.regions.sort_by_key(|region| {
+            BUILT_IN.iter().position(|name| *name == region.name).unwrap_or(BUILT_IN.len())
+        });
         Ok(self)
     }
 
@@ -137,17 +149,27 @@ impl Regions {
     /// The regions whose patterns cover `path`, in order. `holds_secret` is asked only where it matters.
     pub fn of_path(&self, path: &Path, anchors: Anchors, holds_secret: impl Fn() -> bool) -> Vec<&str> {
         let spellings = anchors.spellings(path);
-        let is_excepted = |name: &str| self.regions.iter().any(|region| region.name == name && region.except.covers(&spellings));
+        let is_excepted = |name: &str| {
+            self.regions.iter().any(|region| region.name == name && region.except.covers(&spellings))
+        };
         let covers = |region: &&Region| {
             let is_listed = match region.name.as_str() {
                 // A home folder that is itself in a temporary one, as in a container, is still a home.
-                SCRATCH if path.starts_with(anchors.home) => region.paths.covers(&anchors.spellings_below_home(path)),
-                _ => region.paths.covers(&spellings) || region.paths_if_secret.covers(&spellings) && holds_secret(),
+                SCRATCH if path.starts_with(anchors.home) => {
+                    region.paths.covers(&anchors.spellings_below_home(path))
+                }
+                _ => {
+                    region.paths.covers(&spellings)
+                        || region.paths_if_secret.covers(&spellings) && holds_secret()
+                }
             };
             is_listed && !is_excepted(&region.name)
         };
         let own = self.is_longhauls_own(path).then_some(GUARD);
-        let mut names: Vec<_> = own.into_iter().chain(self.regions.iter().filter(covers).map(|region| region.name.as_str())).collect();
+        let mut names: Vec<_> = own
+            .into_iter()
+            .chain(self.regions.iter().filter(covers).map(|region| region.name.as_str()))
+            .collect();
         names.dedup();
         names
     }
@@ -163,19 +185,32 @@ impl Regions {
     /// `local` or `known` where either holds, and any region of the person's own.
     pub fn of_host(&self, host: &str) -> Vec<&str> {
         let is_loopback = host.parse::<IpAddr>().is_ok_and(|address| address.is_loopback());
-        let listed = self.regions.iter().filter(|region| region.hosts.matches(host)).map(|region| region.name.as_str());
+        let listed = self
+            .regions
+            .iter()
+            .filter(|region| region.hosts.matches(host))
+            .map(|region| region.name.as_str());
         is_loopback.then_some(LOCAL).into_iter().chain(listed).collect()
     }
 
     pub fn of_tool(&self, server: &str, tool: &str) -> (Vec<&str>, Option<ToolDeed>) {
         let name = format!("{server}/{tool}");
-        let regions = self.regions.iter().filter(|region| region.tools.matches(&name)).map(|region| region.name.as_str());
-        (regions.collect(), self.tools.iter().find(|(_, patterns)| patterns.matches(&name)).map(|(deed, _)| *deed))
+        let regions = self
+            .regions
+            .iter()
+            .filter(|region| region.tools.matches(&name))
+            .map(|region| region.name.as_str());
+        (
+            regions.collect(),
+            self.tools.iter().find(|(_, patterns)| patterns.matches(&name)).map(|(deed, _)| *deed),
+        )
     }
 
     /// `path` is taken from the root of its work tree, so that the folders above that do not count.
     pub fn is_of_kind(&self, kind: FileKind, path: &Path) -> bool {
-        self.files.get(&kind).is_some_and(|patterns| patterns.covers(&[path.to_string_lossy().to_lowercase()]))
+        self.files
+            .get(&kind)
+            .is_some_and(|patterns| patterns.covers(&[path.to_string_lossy().to_lowercase()]))
     }
 }
 
@@ -189,7 +224,9 @@ mod tests {
         let anchors = Anchors { home: Path::new("/home/ann"), project: Path::new("/home/ann/shop") };
         let place = |example: &str| match (example.strip_prefix("host:"), example.split_once('/')) {
             (Some(host), _) => regions.of_host(host),
-            (_, Some((server, tool))) if server.starts_with(char::is_alphabetic) => regions.of_tool(server, tool).0,
+            (_, Some((server, tool))) if server.starts_with(char::is_alphabetic) => {
+                regions.of_tool(server, tool).0
+            }
             _ => regions.of_path(&anchors.expand(example), anchors, || false),
         };
         for (name, entry) in built_in_file().regions {

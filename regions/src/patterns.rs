@@ -45,7 +45,9 @@ impl Anchors<'_> {
     }
 
     pub(crate) fn spellings_below_home(self, path: &Path) -> Vec<String> {
-        let below = |(mark, anchor): (&str, &Path)| Some(format!("{mark}/{}", path.strip_prefix(anchor).ok()?.display()).to_lowercase());
+        let below = |(mark, anchor): (&str, &Path)| {
+            Some(format!("{mark}/{}", path.strip_prefix(anchor).ok()?.display()).to_lowercase())
+        };
         [("~", self.home), (".", self.project)].into_iter().filter_map(below).collect()
     }
 }
@@ -53,8 +55,14 @@ impl Anchors<'_> {
 impl Patterns {
     pub(crate) fn new(patterns: &[String]) -> Result<Self, BadPattern> {
         let glob = |pattern: &String| {
-            let built = GlobBuilder::new(&pattern.to_lowercase()).literal_separator(true).empty_alternates(true).build();
-            built.map_err(|error| BadPattern { pattern: pattern.clone(), problem: format!("is not valid: {}", error.kind()) })
+            let built = GlobBuilder::new(&pattern.to_lowercase())
+                .literal_separator(true)
+                .empty_alternates(true)
+                .build();
+            built.map_err(|error| BadPattern {
+                pattern: pattern.clone(),
+                problem: format!("is not valid: {}", error.kind()),
+            })
         };
         let is_plain = |pattern: &&String| !pattern.trim_start_matches("**/").contains(['*', '?', '[', '{']);
         Ok(Self {
@@ -86,7 +94,8 @@ impl Patterns {
 
     #[expect(clippy::expect_used, reason = "a person's patterns pass `check` first")]
     fn set(&self) -> &GlobSet {
-        self.set.get_or_init(|| GlobSet::new(&self.globs).expect("patterns that were checked, or are built in"))
+        self.set
+            .get_or_init(|| GlobSet::new(&self.globs).expect("patterns that were checked, or are built in"))
     }
 
     pub(crate) fn matches(&self, name: &str) -> bool {
@@ -102,7 +111,9 @@ impl Patterns {
     /// The paths that are named outright. One that may be anywhere is looked for around `folder`.
     pub(crate) fn plain_paths(&self, anchors: Anchors, folder: &Path) -> Vec<PathBuf> {
         let path = |pattern: &String| match pattern.strip_prefix("**/") {
-            Some(anywhere) => folder.parent().filter(|_| anywhere.contains('/')).map(|parent| parent.join(anywhere)),
+            Some(anywhere) => {
+                folder.parent().filter(|_| anywhere.contains('/')).map(|parent| parent.join(anywhere))
+            }
             None => Some(anchors.expand(pattern)),
         };
         self.plain.iter().filter_map(path).collect()

@@ -13,9 +13,12 @@ use longhaul_verdict::{Decision, Permit, Policy, Situation, decide};
 
 static POLICY: LazyLock<Policy> = LazyLock::new(|| Policy::built_in(Vec::new()));
 
-const PACKAGE: &str = r#"{"scripts": {"test": "jest", "clean": "rm -rf build", "db:reset": "prisma migrate reset"}}"#;
-const MAKEFILE: &str = "OUT = build\nall:\n\tcc a.c\nclean:\n\t$(RM) -r $(OUT)\nwipe: clean\n\t@git reset --hard\n";
-const SCRIPT: &str = "#!/bin/sh\ncase \"$1\" in --help) echo usage; exit;; esac\ncd \"$(dirname \"$0\")\"\nrm -rf src\n";
+const PACKAGE: &str =
+    r#"{"scripts": {"test": "jest", "clean": "rm -rf build", "db:reset": "prisma migrate reset"}}"#;
+const MAKEFILE: &str =
+    "OUT = build\nall:\n\tcc a.c\nclean:\n\t$(RM) -r $(OUT)\nwipe: clean\n\t@git reset --hard\n";
+const SCRIPT: &str =
+    "#!/bin/sh\ncase \"$1\" in --help) echo usage; exit;; esac\ncd \"$(dirname \"$0\")\"\nrm -rf src\n";
 
 pub(crate) struct Scene {
     _folder: tempfile::TempDir,
@@ -43,7 +46,9 @@ impl Scene {
         let scene = Self { _folder: folder, project: home.join("shop"), home };
         let in_home = ".ssh/id_rsa .ssh/id_rsa.pub .aws/credentials .docker/config.json .claude/settings.json Documents/notes.txt";
         in_home.split(' ').for_each(|name| scene.write(&format!("../{name}"), "placeholder\n"));
-        "clean.txt edited.txt src/edited.rs src/clean.rs .env.example".split(' ').for_each(|name| scene.write(name, "one\n"));
+        "clean.txt edited.txt src/edited.rs src/clean.rs .env.example"
+            .split(' ')
+            .for_each(|name| scene.write(name, "one\n"));
         for (name, text) in [
             (".gitignore", "/build\n.env\n*.log\n*.db\n"),
             ("package.json", PACKAGE),
@@ -72,7 +77,9 @@ impl Scene {
         scene.git("switch -q main");
         scene.write("edited.txt", "stashed\n");
         scene.git("stash -q");
-        "edited.txt src/edited.rs new.txt build/app build/app.log build/edited.rs .env".split(' ').for_each(|name| scene.write(name, "NAME=unsaved\n"));
+        "edited.txt src/edited.rs new.txt build/app build/app.log build/edited.rs .env"
+            .split(' ')
+            .for_each(|name| scene.write(name, "NAME=unsaved\n"));
         scene.git_with(&["config", "alias.nuke", "reset --hard"]);
         scene
     }
@@ -89,8 +96,18 @@ impl Scene {
 
     pub(crate) fn git_with(&self, arguments: &[&str]) {
         let mut git = Command::new("git");
-        git.env_clear().env("PATH", std::env::var_os("PATH").unwrap()).env("HOME", &self.home).current_dir(&self.project);
-        git.args(["-c", "user.name=dev", "-c", "user.email=dev@example.com", "-c", "protocol.file.allow=always"]);
+        git.env_clear()
+            .env("PATH", std::env::var_os("PATH").unwrap())
+            .env("HOME", &self.home)
+            .current_dir(&self.project);
+        git.args([
+            "-c",
+            "user.name=dev",
+            "-c",
+            "user.email=dev@example.com",
+            "-c",
+            "protocol.file.allow=always",
+        ]);
         let output = git.args(arguments).output().unwrap();
         assert!(output.status.success(), "git {arguments:?}: {}", String::from_utf8_lossy(&output.stderr));
     }

@@ -1,3 +1,81 @@
-//! The longhaulctl command.
+//! `longhaulctl`: the person's command.
 //!
 //! Internal to Longhaul; not a public API.
+
+mod arguments;
+mod commands;
+mod link;
+mod screen;
+
+use std::process::ExitCode;
+
+use arguments::{Arguments, Command};
+use clap::Parser;
+use link::Link;
+use longhaul_connect::Failure;
+use tonic::Code;
+
+/// How a command ended, when it did not fail.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+enum Ending {
+    Done,
+    /// A refusal, or findings.
+    No,
+}
+
+/// The person asked for something that makes no sense.
+#[derive(Debug)]
+struct Misuse(String);
+
+impl std::fmt::Display for Misuse {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        out.write_str(&self.0)
+    }
+}
+
+impl std::error::Error for Misuse {}
+
+type Outcome = anyhow::Result<Ending>;
+
+pub fn main() -> ExitCode {
+    let Arguments { command, json } = Arguments::parse();
+    let error = match run(command, json) {
+        Ok(Ending::Done) => return ExitCode::SUCCESS,
+        Ok(Ending::No) => return ExitCode::FAILURE,
+        Err(error) => error,
+    };
+    // Whoever reads our output has seen enough, as with `| head`.
+    if error
+        .downcast_ref::<std::io::Error>()
+        .is_some_and(|error| error.kind() == std::io::ErrorKind::BrokenPipe)
+    {
+        return ExitCode::SUCCESS;
+    }
+    eprintln!("longhaulctl: {}", screen::lines(&format!("{error:#}")));
+    let is_refused_as_misuse = matches!(error.downcast_ref(), Some(Failure::Refused(status)) if status.code() == Code::InvalidArgument);
+    ExitCode::from(if error.is::<Misuse>() || is_refused_as_misuse { 2 } else { 1 })
+}
+
+fn run(command: Command, json: bool) -> Outcome {
+    use commands::{check, daemon, grants, redact, replay, session, setup, status, trust};
+    let link = || Link::open(json);
+    match command {
+        Command::Setup { hosts, yes } => setup::setup(&link()?, &hosts, yes),
+        Command::Uninstall { hosts, yes } => setup::uninstall(&link()?, &hosts, yes),
+        Command::Status { all } => status::status(&link()?, all),
+        Command::Daemon { action } => daemon::run(&link()?, action),
+        Command::Check(asked) => check::check(&link()?, asked),
+        Command::Replay { file, level } => replay::replay(&link()?, &file, level.as_deref()),
+        Command::Pending { session } => grants::pending(&link()?, session.id),
+        Command::Approve(asked) => grants::approve(&link()?, &asked),
+        Command::Refuse { id, note } => grants::refuse(&link()?, id, note),
+        Command::Grants { session } => grants::list(&link()?, session.id),
+        Command::Revoke { id, session, .. } => grants::revoke(&link()?, id, session.id),
+        Command::Level { level, session } => session::level(&link()?, level, session.id),
+        Command::Taint { action, session } => session::taint(&link()?, action, session.id),
+        Command::Trust { folder, withdraw, yes } => trust::trust(&link()?, folder, withdraw, yes),
+        Command::Log { session, stopped, limit } => session::log(&link()?, session.id, stopped, limit),
+        Command::State { session } => session::state(&link()?, session.id),
+        Command::Redact => redact::redact(),
+    }
+}

@@ -54,33 +54,46 @@ impl Source {
         let refuse = |problem: String| ConfigError { path: path.to_owned(), line: None, problem };
         // Opening a pipe would wait for ever.
         match path.metadata() {
-            Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => return Ok(None),
+            Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {
+                return Ok(None);
+            }
             Ok(metadata) if !metadata.is_file() => return Err(refuse("it is not a regular file".into())),
             _ => {}
         }
         let mut bytes = Vec::new();
-        let read = std::fs::File::open(path).and_then(|file| file.take(SIZE_LIMIT as u64 + 1).read_to_end(&mut bytes));
+        let read = std::fs::File::open(path)
+            .and_then(|file| file.take(SIZE_LIMIT as u64 + 1).read_to_end(&mut bytes));
         if read.map_err(|error| refuse(error.to_string()))? > SIZE_LIMIT {
             return Err(refuse("it is larger than 1 MiB".into()));
         }
-        let text = String::from_utf8(bytes).map_err(|_| refuse("it is not UTF-8; save it in that encoding".into()))?;
+        let text = String::from_utf8(bytes)
+            .map_err(|_| refuse("it is not UTF-8; save it in that encoding".into()))?;
         Ok(Some(Self { path: path.to_owned(), text: text.trim_start_matches('\u{feff}').to_owned() }))
     }
 
     pub(crate) fn parse(&self) -> Result<Written, ConfigError> {
-        toml::from_str(&self.text).map_err(|error| self.error(error.span().map(|span| span.start), error.message().trim()))
+        toml::from_str(&self.text)
+            .map_err(|error| self.error(error.span().map(|span| span.start), error.message().trim()))
     }
 
     /// An error on the first line, other than a comment, that holds `word`.
     pub(crate) fn error_at(&self, word: &str, problem: impl Display) -> ConfigError {
         let word = word.trim_start_matches("./").to_lowercase();
-        let line = self.text.lines().position(|line| !line.trim_start().starts_with('#') && line.to_lowercase().contains(&word));
+        let line = self
+            .text
+            .lines()
+            .position(|line| !line.trim_start().starts_with('#') && line.to_lowercase().contains(&word));
         ConfigError { line: line.map(|index| index + 1), ..self.error(None, problem) }
     }
 
     fn error(&self, offset: Option<usize>, problem: impl Display) -> ConfigError {
-        let line = offset.map(|offset| self.text.bytes().take(offset).filter(|&byte| byte == b'\n').count() + 1);
-        ConfigError { path: self.path.clone(), line, problem: longhaul_secrets::redact(&problem.to_string()).into_owned() }
+        let line =
+            offset.map(|offset| self.text.bytes().take(offset).filter(|&byte| byte == b'\n').count() + 1);
+        ConfigError {
+            path: self.path.clone(),
+            line,
+            problem: longhaul_secrets::redact(&problem.to_string()).into_owned(),
+        }
     }
 }
 
@@ -89,5 +102,7 @@ pub type Stamp = Option<(u64, u64, i64)>;
 
 pub fn stamp(path: &Path) -> Stamp {
     use std::os::unix::fs::MetadataExt;
-    path.metadata().ok().map(|metadata| (metadata.ino(), metadata.len(), longhaul_system::clock::modified(&metadata)))
+    path.metadata()
+        .ok()
+        .map(|metadata| (metadata.ino(), metadata.len(), longhaul_system::clock::modified(&metadata)))
 }

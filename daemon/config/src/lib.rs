@@ -52,14 +52,37 @@ impl Config {
         }
     }
 
+    /// The person's file as it is now, for a program that reads it once.
+    pub fn read(folders: &longhaul_system::Folders, own_paths: Vec<PathBuf>) -> Result<Self, ConfigError> {
+        Ok(Self::built_in(own_paths).with_file(&folders.config_file())?.0)
+    }
+
+    /// Also returns the file's text, which is empty when there is no file.
+    fn with_file(&self, path: &std::path::Path) -> Result<(Self, String), ConfigError> {
+        match Source::read(path)? {
+            Some(source) => Ok((self.with(&source.parse()?, &source)?, source.text)),
+            None => Ok((self.clone(), String::new())),
+        }
+    }
+
     /// This configuration with what a file adds to it.
     fn with(&self, written: &Written, source: &Source) -> Result<Self, ConfigError> {
         let mut config = self.clone();
         let policy = &mut config.policy;
-        policy.regions = policy.regions.clone().with(&written.regions).map_err(|error| source.error_at(&error.pattern, &error))?;
-        policy.levels = policy.levels.clone().with(&written.levels).map_err(|error| source.error_at(error.name(), &error))?;
+        policy.regions = policy
+            .regions
+            .clone()
+            .with(&written.regions)
+            .map_err(|error| source.error_at(&error.pattern, &error))?;
+        policy.levels = policy
+            .levels
+            .clone()
+            .with(&written.levels)
+            .map_err(|error| source.error_at(error.name(), &error))?;
         let lines = written.levels.values().flat_map(|level| &level.lines).chain(&written.lines);
-        if let Some(name) = lines.flat_map(|line| &line.regions).find(|name| !policy.regions.has(&name.to_lowercase())) {
+        if let Some(name) =
+            lines.flat_map(|line| &line.regions).find(|name| !policy.regions.has(&name.to_lowercase()))
+        {
             return Err(source.error_at(name, format!("there is no region `{name}`")));
         }
         if !written.program.is_empty() || !written.wrapper.is_empty() {
@@ -68,11 +91,20 @@ impl Config {
         }
         policy.project_lines.extend(written.lines.iter().cloned());
         if let Some(level) = &written.level {
-            config.level = policy.levels.find(level).map_err(|error| source.error_at(level, &error))?.to_owned();
+            config.level =
+                policy.levels.find(level).map_err(|error| source.error_at(level, &error))?.to_owned();
         }
         if let Some(text) = &written.grant_lifetime {
-            let problem = || source.error_at("grant_lifetime", format!("`{text}` is no length of time, such as \"30m\" or \"2h\""));
-            config.grant_lifetime = humantime::parse_duration(&text.to_lowercase()).ok().filter(|time| !time.is_zero()).ok_or_else(problem)?;
+            let problem = || {
+                source.error_at(
+                    "grant_lifetime",
+                    format!("`{text}` is no length of time, such as \"30m\" or \"2h\""),
+                )
+            };
+            config.grant_lifetime = humantime::parse_duration(&text.to_lowercase())
+                .ok()
+                .filter(|time| !time.is_zero())
+                .ok_or_else(problem)?;
         }
         config.ask = written.ask.unwrap_or(config.ask);
         Ok(config)

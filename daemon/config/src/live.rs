@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use longhaul_system::{Folders, private};
 
-use crate::file::{Source, Stamp, stamp};
+use crate::file::{Stamp, stamp};
 use crate::{Config, ConfigError};
 
 pub struct LiveConfig {
@@ -38,7 +38,7 @@ impl LiveConfig {
         let loaded = Loaded { config: Arc::new(built_in.clone()), problem: None, revision: 0 };
         let (file, last_good) = (folders.config_file(), folders.last_good_config());
         let mut live = Self { stamp: stamp(&file), file, last_good, built_in, text: String::new(), loaded };
-        if let Ok((config, text)) = live.load(&live.last_good) {
+        if let Ok((config, text)) = live.built_in.with_file(&live.last_good) {
             (live.loaded.config, live.text) = (Arc::new(config), text);
         }
         live.reload();
@@ -55,16 +55,9 @@ impl LiveConfig {
         self.loaded.clone()
     }
 
-    fn load(&self, path: &std::path::Path) -> Result<(Config, String), ConfigError> {
-        match Source::read(path)? {
-            Some(source) => Ok((self.built_in.with(&source.parse()?, &source)?, source.text)),
-            None => Ok((self.built_in.clone(), String::new())),
-        }
-    }
-
     fn reload(&mut self) {
         let before = (self.text.clone(), self.loaded.problem.take());
-        match self.load(&self.file) {
+        match self.built_in.with_file(&self.file) {
             Ok((config, text)) if text != self.text => {
                 // Without the copy, only a start while the file is broken would fall back on the defaults.
                 _ = private::replace(&self.last_good, longhaul_secrets::redact(&text).as_bytes());

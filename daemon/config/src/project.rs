@@ -28,12 +28,16 @@ impl ProjectFile {
 
     /// What the person trusts. Line ends do not count, since git may change them.
     pub fn hash(&self) -> String {
-        Sha256::digest(self.source.text.replace("\r\n", "\n")).iter().map(|byte| format!("{byte:02x}")).collect()
+        Sha256::digest(self.source.text.replace("\r\n", "\n"))
+            .iter()
+            .map(|byte| format!("{byte:02x}"))
+            .collect()
     }
 
     /// Only what can make no verdict milder, and the keys that were left out for that.
     fn tightening(&self) -> (Written, Vec<String>) {
-        let Written { level: _, ask, grant_lifetime, regions, levels, lines, program, wrapper } = &self.written;
+        let Written { level: _, ask, grant_lifetime, regions, levels, lines, program, wrapper } =
+            &self.written;
         let present = [
             ("ask", ask.is_some()),
             ("grant_lifetime", grant_lifetime.is_some()),
@@ -41,7 +45,8 @@ impl ProjectFile {
             ("program", !program.is_empty()),
             ("wrapper", !wrapper.is_empty()),
         ];
-        let mut left_out: Vec<_> = present.into_iter().filter(|(_, is_there)| *is_there).map(|(key, _)| key.to_owned()).collect();
+        let mut left_out: Vec<_> =
+            present.into_iter().filter(|(_, is_there)| *is_there).map(|(key, _)| key.to_owned()).collect();
         let mut regions = regions.clone();
         for (name, region) in &mut regions {
             let is_milder_ground = [PROJECT, SCRATCH, LOCAL, KNOWN].contains(&name.to_lowercase().as_str());
@@ -59,7 +64,11 @@ impl ProjectFile {
 
 impl Config {
     /// The configuration inside a project, and the keys of its file that wait for the person's trust.
-    pub fn for_project(&self, file: &ProjectFile, is_trusted: bool) -> Result<(Self, Vec<String>), ConfigError> {
+    pub fn for_project(
+        &self,
+        file: &ProjectFile,
+        is_trusted: bool,
+    ) -> Result<(Self, Vec<String>), ConfigError> {
         if is_trusted {
             return Ok((self.with(&file.written, &file.source)?, Vec::new()));
         }
@@ -67,8 +76,12 @@ impl Config {
         let mut config = self.with(&written, &file.source)?;
         if let Some(level) = &file.written.level {
             match config.policy.levels.find(level) {
-                Ok(known) if !config.policy.levels.loosens(&config.level, known) => config.policy.project_level = Some(known.to_owned()),
-                Err(error) if file.written.levels.is_empty() => return Err(file.source.error_at(level, error)),
+                Ok(known) if !config.policy.levels.loosens(&config.level, known) => {
+                    config.policy.project_level = Some(known.to_owned())
+                }
+                Err(error) if file.written.levels.is_empty() => {
+                    return Err(file.source.error_at(level, error));
+                }
                 _ => left_out.push("level".into()),
             }
         }

@@ -44,9 +44,7 @@ impl Language {
     pub(crate) fn destruction_in(self, text: &str) -> Option<String> {
         match self {
             Self::Sql => destroying_statement(text),
-            Self::Redis => {
-                text.lines().find(|line| empties_redis(line)).map(str::to_owned)
-            }
+            Self::Redis => text.lines().find(|line| empties_redis(line)).map(str::to_owned),
             Self::Mongo => destroying_call(text),
         }
     }

@@ -9,7 +9,8 @@ use parking_lot::Mutex;
 use crate::Peer;
 
 /// What a host may put between itself and its hook.
-const GO_BETWEENS: [&str; 11] = ["sh", "bash", "zsh", "dash", "ksh", "ash", "fish", "busybox", "env", "timeout", "nice"];
+const GO_BETWEENS: [&str; 11] =
+    ["sh", "bash", "zsh", "dash", "ksh", "ash", "fish", "busybox", "env", "timeout", "nice"];
 /// What is above a shell in which a person tries a hook by hand.
 const NEVER_AGENTS: [&str; 8] = ["tmux", "screen", "sshd", "login", "systemd", "launchd", "init", "sudo"];
 

@@ -29,13 +29,17 @@ impl Engine {
         self.try_gate(peer)?;
         let session = self.session_asking(id)?;
         let lifetime = self.config_of(&session).grant_lifetime;
-        let after = |time: Duration| Some(clock::now().saturating_add(time.as_millis().try_into().unwrap_or(i64::MAX)));
+        let after = |time: Duration| {
+            Some(clock::now().saturating_add(time.as_millis().try_into().unwrap_or(i64::MAX)))
+        };
         let (scope, expires_at) = match width {
             Width::Once => (Scope::Once, after(lifetime)),
             Width::For(time) => (Scope::Timed, after(time)),
             Width::Session => (Scope::Session, None),
         };
-        let approved = self.change(&session, |session| Some((session.approve(id, scope, expires_at)?, session.head.name.clone())));
+        let approved = self.change(&session, |session| {
+            Some((session.approve(id, scope, expires_at)?, session.head.name.clone()))
+        });
         tracing::info!(request = id, "approved");
         approved.ok_or_else(|| not_waiting(id))
     }
@@ -46,7 +50,8 @@ impl Engine {
             self.try_gate(peer)?;
         }
         let session = self.session_asking(id)?;
-        let request = self.change(&session, |session| session.refuse(id, note)).ok_or_else(|| not_waiting(id))?;
+        let request =
+            self.change(&session, |session| session.refuse(id, note)).ok_or_else(|| not_waiting(id))?;
         Ok((request, self.view(&session)))
     }
 
@@ -57,7 +62,11 @@ impl Engine {
 
     pub fn revoke(&self, id: i64) -> Answer<Vec<(Grant, String)>> {
         let in_force = self.grants(None)?.into_iter().find(|(grant, _)| grant.id == id);
-        let (grant, _) = in_force.ok_or_else(|| EngineError::NotFound(format!("grant {id} is not in force; `longhaulctl grants` lists those that are")))?;
+        let (grant, _) = in_force.ok_or_else(|| {
+            EngineError::NotFound(format!(
+                "grant {id} is not in force; `longhaulctl grants` lists those that are"
+            ))
+        })?;
         Ok(self.revoke_in(&self.session_numbered(grant.session)?, |grant| grant.id == id))
     }
 
@@ -66,7 +75,9 @@ impl Engine {
     }
 
     fn revoke_in(&self, session: &Shared, is_it: impl Fn(&Grant) -> bool) -> Vec<(Grant, String)> {
-        self.change(session, |session| session.revoke(is_it).into_iter().map(|grant| (grant, session.head.name.clone())).collect())
+        self.change(session, |session| {
+            session.revoke(is_it).into_iter().map(|grant| (grant, session.head.name.clone())).collect()
+        })
     }
 
     pub fn set_level(&self, peer: Peer, selector: &Selector, level: &str) -> Answer<SessionView> {
@@ -79,7 +90,12 @@ impl Engine {
                 self.try_gate(peer)?;
             }
             session.head.level = Some(level.to_owned());
-            session.record(None, EventKind::Control { act: ControlAct::LevelSet }, Redacted::new(level), None);
+            session.record(
+                None,
+                EventKind::Control { act: ControlAct::LevelSet },
+                Redacted::new(level),
+                None,
+            );
             session.notify(Audience::Agent, &format!("Longhaul: this session's level is now {level}."));
             Answer::Ok(())
         })?;
@@ -90,11 +106,24 @@ impl Engine {
         self.try_gate(peer)?;
         let session = self.select(selector, true)?;
         self.change(&session, |session| {
-            let held: Vec<_> = session.taints.iter().map(|taint| taint.kind).filter(|kind| kinds.is_empty() || kinds.contains(kind)).collect();
+            let held: Vec<_> = session
+                .taints
+                .iter()
+                .map(|taint| taint.kind)
+                .filter(|kind| kinds.is_empty() || kinds.contains(kind))
+                .collect();
             for kind in held {
                 session.clear_taint(kind);
-                session.record(None, EventKind::Control { act: ControlAct::TaintCleared }, Redacted::new(kind.name()), None);
-                session.notify(Audience::Agent, &format!("Longhaul: the person cleared this session's {kind} taint."));
+                session.record(
+                    None,
+                    EventKind::Control { act: ControlAct::TaintCleared },
+                    Redacted::new(kind.name()),
+                    None,
+                );
+                session.notify(
+                    Audience::Agent,
+                    &format!("Longhaul: the person cleared this session's {kind} taint."),
+                );
             }
         });
         Ok(self.view(&session))
@@ -107,7 +136,9 @@ impl Engine {
             self.try_gate(peer)?;
             let misuse = |error: longhaul_config::ConfigError| EngineError::Misuse(error.to_string());
             let file = ProjectFile::read(&project).map_err(misuse)?.filter(|file| Some(file.hash()) == hash);
-            let file = file.ok_or_else(|| EngineError::NotAllowed("the file changed while it was shown; run the command again".into()))?;
+            let file = file.ok_or_else(|| {
+                EngineError::NotAllowed("the file changed while it was shown; run the command again".into())
+            })?;
             self.config().config.for_project(&file, true).map_err(misuse)?;
         }
         self.projects.trust(&project, hash.clone());

@@ -27,17 +27,27 @@ impl Engine {
 
     fn why_not_a_person(&self, peer: Peer) -> Option<String> {
         let Some(process) = peer.pid.and_then(Process::find) else {
-            return Some("the daemon cannot see this process. Run it on the same machine, outside any container.".into());
+            return Some(
+                "the daemon cannot see this process. Run it on the same machine, outside any container."
+                    .into(),
+            );
         };
         if !process.has_terminal {
-            return Some("this process has no controlling terminal. Run it in a terminal; over ssh, use `ssh -t`.".into());
+            return Some(
+                "this process has no controlling terminal. Run it in a terminal; over ssh, use `ssh -t`."
+                    .into(),
+            );
         }
         if let Some(agent) = self.agents.above(process.clone()) {
             let (name, pid) = (agent.name, agent.identity.pid);
-            return Some(format!("this process descends from an agent ({name}, pid {pid}). Run it in another terminal or pane."));
+            return Some(format!(
+                "this process descends from an agent ({name}, pid {pid}). Run it in another terminal or pane."
+            ));
         }
         let names = process.variable_names().unwrap_or_default();
         let marker = HOST_MARKERS.iter().find(|marker| names.iter().any(|name| name == *marker))?;
-        Some(format!("this process has an agent's variable {marker}. Run it in a terminal that no agent started."))
+        Some(format!(
+            "this process has an agent's variable {marker}. Run it in a terminal that no agent started."
+        ))
     }
 }

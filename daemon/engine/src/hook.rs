@@ -8,7 +8,9 @@ use longhaul_config::Config;
 use longhaul_effects::{Call, Surroundings};
 use longhaul_facts::Machine;
 use longhaul_hosts::{Adapter, Hook, adapter};
-use longhaul_record::{Action, Audience, CallResult, Descent, EventKind, Happening, Host, Redacted, Report, Start, ToolCall};
+use longhaul_record::{
+    Action, Audience, CallResult, Descent, EventKind, Happening, Host, Redacted, Report, Start, ToolCall,
+};
 use longhaul_store::Change;
 use longhaul_system::process::Process;
 use longhaul_verdict::{Consequences, Decision};
@@ -34,9 +36,18 @@ struct Turn<'t> {
 
 impl Engine {
     /// What the shim prints.
-    pub fn hook(&self, host: &str, payload: &[u8], variables: &BTreeMap<String, String>, peer: Peer) -> Answer<Vec<u8>> {
-        let adapter = Host::named(host).and_then(adapter).ok_or_else(|| EngineError::Misuse(format!("this release does not serve the host `{host}`")))?;
-        let hook = adapter.read_hook(payload, variables).map_err(|error| EngineError::Misuse(error.to_string()))?;
+    pub fn hook(
+        &self,
+        host: &str,
+        payload: &[u8],
+        variables: &BTreeMap<String, String>,
+        peer: Peer,
+    ) -> Answer<Vec<u8>> {
+        let adapter = Host::named(host)
+            .and_then(adapter)
+            .ok_or_else(|| EngineError::Misuse(format!("this release does not serve the host `{host}`")))?;
+        let hook =
+            adapter.read_hook(payload, variables).map_err(|error| EngineError::Misuse(error.to_string()))?;
         if hook.report.happening == Happening::Other {
             return Ok(Vec::new());
         }
@@ -52,21 +63,49 @@ impl Engine {
 
         let personal = self.config();
         let in_force = self.projects.in_force(&project, &personal);
-        let turn = Turn { engine: self, adapter, hook: &hook, report: &hook.report, variables, home: self.home_in(variables), in_force, revision: personal.revision };
+        let turn = Turn {
+            engine: self,
+            adapter,
+            hook: &hook,
+            report: &hook.report,
+            variables,
+            home: self.home_in(variables),
+            in_force,
+            revision: personal.revision,
+        };
         Ok(adapter.answer(&hook, &turn.actions(&session)))
     }
 
     pub(crate) fn home_in(&self, variables: &BTreeMap<String, String>) -> PathBuf {
-        real(variables.get("HOME").map(Path::new).filter(|home| home.is_absolute()).unwrap_or(&self.folders.home))
+        real(
+            variables
+                .get("HOME")
+                .map(Path::new)
+                .filter(|home| home.is_absolute())
+                .unwrap_or(&self.folders.home),
+        )
     }
 
-    pub(crate) fn decide(&self, snapshot: &Snapshot, call: &Call, surroundings: Surroundings, config: &Config) -> Decision {
+    pub(crate) fn decide(
+        &self,
+        snapshot: &Snapshot,
+        call: &Call,
+        surroundings: Surroundings,
+        config: &Config,
+    ) -> Decision {
         let foreign_files = self.foreign_files.read().clone();
         snapshot.decide(call, surroundings, &foreign_files, config, &Machine::new(surroundings.home))
     }
 
     /// Links a session to the one that it came from. A fork's transcript may not say so until later.
-    fn trace_descent(&self, session: &Shared, report: &Report, is_new: bool, agent: Option<&Process>, adapter: &dyn Adapter) -> Answer<()> {
+    fn trace_descent(
+        &self,
+        session: &Shared,
+        report: &Report,
+        is_new: bool,
+        agent: Option<&Process>,
+        adapter: &dyn Adapter,
+    ) -> Answer<()> {
         let (id, descent, parent) = {
             let head = &session.lock().head;
             (head.id, head.descent, head.parent)
@@ -76,20 +115,32 @@ impl Engine {
             return Ok(());
         }
         let store = &self.keeper.store;
-        let latest_of = |agent: Option<Process>| agent.map(|agent| store.latest_session_of(agent.identity)).transpose().map(Option::flatten);
-        let copied_from = || match report.transcript.as_ref().and_then(|transcript| adapter.forked_from(transcript)) {
-            Some(name) => store.session_named(report.host, &name),
-            None => Ok(None),
+        let latest_of = |agent: Option<Process>| {
+            agent.map(|agent| store.latest_session_of(agent.identity)).transpose().map(Option::flatten)
         };
+        let copied_from =
+            || match report.transcript.as_ref().and_then(|transcript| adapter.forked_from(transcript)) {
+                Some(name) => store.session_named(report.host, &name),
+                None => Ok(None),
+            };
         let (descent, parent) = match &report.happening {
             Happening::Started(Start::AfterClear) => (Descent::Clear, latest_of(agent.cloned())?),
-            Happening::Started(Start::Fork) => (Descent::Fork, copied_from()?.map_or_else(|| latest_of(agent.cloned()), |head| Ok(Some(head)))?),
+            Happening::Started(Start::Fork) => (
+                Descent::Fork,
+                copied_from()?.map_or_else(|| latest_of(agent.cloned()), |head| Ok(Some(head)))?,
+            ),
             _ => match copied_from()? {
-                None if !is_unsettled_fork => (Descent::Spawn, latest_of(agent.and_then(|agent| self.agents.above(agent.clone())))?),
+                None if !is_unsettled_fork => {
+                    (Descent::Spawn, latest_of(agent.and_then(|agent| self.agents.above(agent.clone())))?)
+                }
                 found => (Descent::Fork, found),
             },
         };
-        let heritage = parent.filter(|head| head.id != id).map(|head| self.session_of(head)).transpose()?.map(|parent| parent.lock().heritage());
+        let heritage = parent
+            .filter(|head| head.id != id)
+            .map(|head| self.session_of(head))
+            .transpose()?
+            .map(|parent| parent.lock().heritage());
         let mut session = session.lock();
         session.head.descent = Some(descent).filter(|_| heritage.is_some() || descent != Descent::Spawn);
         if let Some(heritage) = heritage {
@@ -110,22 +161,30 @@ impl Turn<'_> {
         // Judging may ask git, so it is done before the session is taken.
         let decision = match &self.report.happening {
             Happening::CallProposed(call) => Some(self.decide(shared, call)),
-            Happening::CallFinished { call, .. } if !shared.lock().is_underway(call) => Some(self.decide(shared, call)),
+            Happening::CallFinished { call, .. } if !shared.lock().is_underway(call) => {
+                Some(self.decide(shared, call))
+            }
             _ => None,
         };
         self.engine.change(shared, |session| {
             session.observe(self.report);
             self.warn(session);
             let mut actions = match (&self.report.happening, &decision) {
-                (Happening::CallProposed(call), Some(decision)) => return self.call_proposed(session, call, decision),
-                (Happening::CallFinished { call, result }, _) => self.call_finished(session, call, result, decision),
+                (Happening::CallProposed(call), Some(decision)) => {
+                    return self.call_proposed(session, call, decision);
+                }
+                (Happening::CallFinished { call, result }, _) => {
+                    self.call_finished(session, call, result, decision)
+                }
                 (Happening::CallDeclined(call), _) => {
                     session.decline(self.report, call);
                     Vec::new()
                 }
                 (Happening::Started(how), _) => self.started(session, *how),
                 (Happening::SettingsChanged { path }, _) => self.settings_changed(session, path.as_deref()),
-                (Happening::Stopping { .. }, _) if self.report.subagent.is_none() && session.has_unheard_approval() => {
+                (Happening::Stopping { .. }, _)
+                    if self.report.subagent.is_none() && session.has_unheard_approval() =>
+                {
                     vec![Action::KeepGoing(session.take_notices(Audience::Agent).join("\n"))]
                 }
                 _ => Vec::new(),
@@ -137,7 +196,8 @@ impl Turn<'_> {
 
     fn decide(&self, shared: &Shared, call: &ToolCall) -> Decision {
         let snapshot = shared.lock().snapshot(self.config());
-        let surroundings = Surroundings { cwd: &self.report.cwd, home: &self.home, variables: self.variables };
+        let surroundings =
+            Surroundings { cwd: &self.report.cwd, home: &self.home, variables: self.variables };
         self.engine.decide(&snapshot, &call.call, surroundings, self.config())
     }
 
@@ -152,7 +212,13 @@ impl Turn<'_> {
         actions
     }
 
-    fn call_finished(&self, session: &mut Session, call: &ToolCall, result: &CallResult, decision: Option<Decision>) -> Vec<Action> {
+    fn call_finished(
+        &self,
+        session: &mut Session,
+        call: &ToolCall,
+        result: &CallResult,
+        decision: Option<Decision>,
+    ) -> Vec<Action> {
         let late = session.finish(self.report, call, result, decision.map(|decision| decision.consequences));
         self.go_ahead(session, &late);
         Vec::new()
@@ -161,7 +227,10 @@ impl Turn<'_> {
     fn go_ahead(&self, session: &mut Session, consequences: &Consequences) {
         session.go_ahead(consequences, self.config());
         let changes = [(&consequences.no_longer_foreign, false), (&consequences.foreign_files, true)];
-        for (path, is_foreign) in changes.into_iter().flat_map(|(paths, is_foreign)| paths.iter().map(move |path| (path, is_foreign))) {
+        for (path, is_foreign) in changes
+            .into_iter()
+            .flat_map(|(paths, is_foreign)| paths.iter().map(move |path| (path, is_foreign)))
+        {
             let mut shared = self.engine.foreign_files.write();
             let files = Arc::make_mut(&mut shared);
             if if is_foreign { files.insert(path.clone()) } else { files.remove(path) } {
@@ -173,41 +242,70 @@ impl Turn<'_> {
     fn started(&self, session: &mut Session, how: Start) -> Vec<Action> {
         if how != Start::AfterCompaction {
             let moved_to = self.variables.get(self.adapter.settings_folder_variable()).map(Path::new);
-            let files = self.adapter.settings_files(&self.home, moved_to, self.report.project.as_ref().unwrap_or(&self.report.cwd));
+            let files = self.adapter.settings_files(
+                &self.home,
+                moved_to,
+                self.report.project.as_ref().unwrap_or(&self.report.cwd),
+            );
             let fault = |file: PathBuf| Some((real(&file), self.fault_in(&file, session)?));
             session.settings_faults = files.into_iter().filter_map(fault).collect();
         }
-        if matches!(how, Start::Fresh | Start::AfterClear) && session.taints.is_empty() || !session.has_state() {
+        if matches!(how, Start::Fresh | Start::AfterClear) && session.taints.is_empty()
+            || !session.has_state()
+        {
             return Vec::new();
         }
         let state = session.render_state(state_limit(self.report.host));
-        session.record(Some(self.report), EventKind::StateDelivered, Redacted::read_back(state.clone()), None);
+        session.record(
+            Some(self.report),
+            EventKind::StateDelivered,
+            Redacted::read_back(state.clone()),
+            None,
+        );
         vec![Action::AddContext(state)]
     }
 
     fn fault_in(&self, file: &Path, session: &Session) -> Option<String> {
-        self.adapter.disables_hooks(file, &self.home, self.report.project.as_ref().unwrap_or(&session.head.project))
+        self.adapter.disables_hooks(
+            file,
+            &self.home,
+            self.report.project.as_ref().unwrap_or(&session.head.project),
+        )
     }
 
     fn settings_changed(&self, session: &mut Session, file: Option<&Path>) -> Vec<Action> {
         let is_uninstalled = self.engine.folders.uninstalled_mark(self.report.host.name()).exists();
         let harm = file.filter(|_| !is_uninstalled).and_then(|file| {
-            self.fault_in(file, session).filter(|fault| session.settings_faults.get(&real(file)) != Some(fault))
+            self.fault_in(file, session)
+                .filter(|fault| session.settings_faults.get(&real(file)) != Some(fault))
         });
         let text = file.map(Redacted::of_path).unwrap_or_default();
-        session.record(Some(self.report), EventKind::SettingsChange { blocked: harm.is_some() }, text.clone(), harm.as_deref().map(Redacted::new));
+        session.record(
+            Some(self.report),
+            EventKind::SettingsChange { blocked: harm.is_some() },
+            text.clone(),
+            harm.as_deref().map(Redacted::new),
+        );
         let Some(harm) = harm else { return Vec::new() };
-        let message = format!("Longhaul kept a change to {text} out of this session: {harm}. New sessions would be unguarded. To undo it, run `longhaulctl setup`; to remove Longhaul, `longhaulctl uninstall`.");
+        let message = format!(
+            "Longhaul kept a change to {text} out of this session: {harm}. New sessions would be unguarded. To undo it, run `longhaulctl setup`; to remove Longhaul, `longhaulctl uninstall`."
+        );
         session.notify(Audience::Person, &message);
         vec![Action::Refuse(message)]
     }
 
     /// Tells the person, once in each session, of what is wrong and of a new configuration.
     fn warn(&self, session: &mut Session) {
-        let warnings: Vec<_> = self.in_force.warnings.iter().cloned().chain(self.engine.keeper.warning()).collect();
-        if session.revision.replace(self.revision).is_some_and(|heard| heard != self.revision) && self.in_force.warnings.is_empty() {
+        let warnings: Vec<_> =
+            self.in_force.warnings.iter().cloned().chain(self.engine.keeper.warning()).collect();
+        if session.revision.replace(self.revision).is_some_and(|heard| heard != self.revision)
+            && self.in_force.warnings.is_empty()
+        {
             let level = session.level(self.config()).to_owned();
-            session.notify(Audience::Person, &format!("Longhaul reloaded its configuration. This session's level is {level}."));
+            session.notify(
+                Audience::Person,
+                &format!("Longhaul reloaded its configuration. This session's level is {level}."),
+            );
         }
         session.warned.retain(|warning| warnings.contains(warning));
         for warning in warnings {
@@ -225,7 +323,9 @@ impl Turn<'_> {
         }
         if self.adapter.reaches_person(self.hook) {
             let notices = session.take_notices(Audience::Person);
-            actions.extend(notices.iter().map(|notice| Action::TellPerson(longhaul_record::text::visible(notice))));
+            actions.extend(
+                notices.iter().map(|notice| Action::TellPerson(longhaul_record::text::visible(notice))),
+            );
         }
         actions
     }

@@ -46,6 +46,8 @@ impl Keeper {
     /// What the person must know while writes fail.
     pub(crate) fn warning(&self) -> Option<String> {
         let problem = self.backlog.lock().problem.clone()?;
-        Some(format!("Longhaul cannot write its record ({problem}). It still guards from memory, and a restart would forget what is new."))
+        Some(format!(
+            "Longhaul cannot write its record ({problem}). It still guards from memory, and a restart would forget what is new."
+        ))
     }
 }

@@ -44,7 +44,8 @@ impl Projects {
 
     pub(crate) fn in_force(&self, project: &Path, personal: &Loaded) -> InForce {
         let stamp = stamp(&project.join(PROJECT_FILE));
-        let plain = InForce { config: personal.config.clone(), warnings: personal.warning().into_iter().collect() };
+        let plain =
+            InForce { config: personal.config.clone(), warnings: personal.warning().into_iter().collect() };
         if stamp.is_none() {
             return plain;
         }
@@ -58,7 +59,10 @@ impl Projects {
         if cache.len() == CACHE_LIMIT {
             cache.clear();
         }
-        cache.insert(project.to_owned(), Cached { revision: personal.revision, stamp, in_force: in_force.clone() });
+        cache.insert(
+            project.to_owned(),
+            Cached { revision: personal.revision, stamp, in_force: in_force.clone() },
+        );
         in_force
     }
 
@@ -75,7 +79,11 @@ impl Projects {
                 }));
             }
             Err(error) => {
-                let outcome = if last_good.is_some() { "keeps the project's last good settings" } else { "goes on without the project's settings" };
+                let outcome = if last_good.is_some() {
+                    "keeps the project's last good settings"
+                } else {
+                    "goes on without the project's settings"
+                };
                 in_force.config = last_good.unwrap_or(in_force.config);
                 in_force.warnings.push(format!("{error}. Longhaul {outcome}."));
             }

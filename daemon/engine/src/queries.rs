@@ -55,8 +55,15 @@ impl Engine {
     fn view_of(&self, head: SessionHead, taints: Vec<TaintCause>, open_requests: usize) -> SessionView {
         let config = self.projects.in_force(&head.project, &self.config()).config;
         let own = head.level.as_deref().unwrap_or(&config.level);
-        let floor = config.policy.project_level.as_deref().filter(|floor| !config.policy.levels.loosens(own, floor));
-        SessionView { level: floor.unwrap_or(own).to_owned(), is_live: is_live(&head), head, taints, open_requests }
+        let floor =
+            config.policy.project_level.as_deref().filter(|floor| !config.policy.levels.loosens(own, floor));
+        SessionView {
+            level: floor.unwrap_or(own).to_owned(),
+            is_live: is_live(&head),
+            head,
+            taints,
+            open_requests,
+        }
     }
 
     /// From memory where the session is there, since the store may be behind. No other is brought into memory.
@@ -71,10 +78,20 @@ impl Engine {
 
     /// The most recently active sessions, and what the person should know.
     pub fn status(&self, limit: u32) -> Answer<(Vec<SessionView>, Vec<String>)> {
-        let views = self.keeper.store.sessions(limit)?.into_iter().map(|head| self.stored_view(head)).collect::<Answer<Vec<_>>>()?;
+        let views = self
+            .keeper
+            .store
+            .sessions(limit)?
+            .into_iter()
+            .map(|head| self.stored_view(head))
+            .collect::<Answer<Vec<_>>>()?;
         let personal = self.config();
-        let of_projects = views.iter().filter(|view| view.is_live).flat_map(|view| self.projects.in_force(&view.head.project, &personal).warnings);
-        let mut warnings: Vec<_> = of_projects.chain(personal.warning()).chain(self.keeper.warning()).collect();
+        let of_projects = views
+            .iter()
+            .filter(|view| view.is_live)
+            .flat_map(|view| self.projects.in_force(&view.head.project, &personal).warnings);
+        let mut warnings: Vec<_> =
+            of_projects.chain(personal.warning()).chain(self.keeper.warning()).collect();
         warnings.sort();
         warnings.dedup();
         Ok((views, warnings))
@@ -98,7 +115,8 @@ impl Engine {
 
     pub fn requests(&self, session: Option<&str>) -> Answer<Vec<(Request, SessionView)>> {
         let stored = self.keeper.store.open_requests(None)?;
-        let mut found = self.gather(session, stored, |request| request.session, |session| session.open_requests.clone())?;
+        let mut found =
+            self.gather(session, stored, |request| request.session, |session| session.open_requests.clone())?;
         found.sort_by_key(|(request, _)| request.id);
         Ok(found)
     }
@@ -106,43 +124,80 @@ impl Engine {
     pub fn grants(&self, session: Option<&str>) -> Answer<Vec<(Grant, String)>> {
         let now = clock::now();
         let stored = self.keeper.store.grants_in_force(None, now)?;
-        let mut found = self.gather(session, stored, |grant| grant.session, |session| session.grants.clone())?;
+        let mut found =
+            self.gather(session, stored, |grant| grant.session, |session| session.grants.clone())?;
         found.retain(|(grant, _)| grant.is_in_force(now));
         found.sort_by_key(|(grant, _)| grant.id);
         Ok(found.into_iter().map(|(grant, view)| (grant, view.head.name)).collect())
     }
 
     /// Things of one session or of all, each with its session. Memory wins over the store.
-    fn gather<T>(&self, only: Option<&str>, stored: Vec<T>, session_of: impl Fn(&T) -> i64, held: impl Fn(&Session) -> Vec<T>) -> Answer<Vec<(T, SessionView)>> {
+    fn gather<T>(
+        &self,
+        only: Option<&str>,
+        stored: Vec<T>,
+        session_of: impl Fn(&T) -> i64,
+        held: impl Fn(&Session) -> Vec<T>,
+    ) -> Answer<Vec<(T, SessionView)>> {
         let sessions = match only {
             Some(id) => vec![self.select(&Selector { id: Some(id.to_owned()), cwd: PathBuf::new() }, false)?],
             None => self.cached(),
         };
-        let in_memory: HashMap<_, _> = sessions.iter().map(|session| self.view(session)).map(|view| (view.head.id, view)).collect();
+        let in_memory: HashMap<_, _> =
+            sessions.iter().map(|session| self.view(session)).map(|view| (view.head.id, view)).collect();
         let mut found = Vec::new();
         for item in sessions.iter().flat_map(|session| held(&session.lock())) {
             found.extend(in_memory.get(&session_of(&item)).cloned().map(|view| (item, view)));
         }
-        for item in stored.into_iter().filter(|item| only.is_none() && !in_memory.contains_key(&session_of(item))) {
-            let view = self.keeper.store.session(session_of(&item))?.map(|head| self.stored_view(head)).transpose()?;
+        for item in
+            stored.into_iter().filter(|item| only.is_none() && !in_memory.contains_key(&session_of(item)))
+        {
+            let view = self
+                .keeper
+                .store
+                .session(session_of(&item))?
+                .map(|head| self.stored_view(head))
+                .transpose()?;
             found.extend(view.map(|view| (item, view)));
         }
         Ok(found)
     }
 
     pub fn check(&self, check: CommandCheck) -> Answer<Checked> {
-        let session = check.session.map(|id| self.select(&Selector { id: Some(id), cwd: check.cwd.clone() }, false)).transpose()?;
-        let project = session.as_ref().map_or_else(|| project_of(&check.cwd), |session| session.lock().head.project.clone());
+        let session = check
+            .session
+            .map(|id| self.select(&Selector { id: Some(id), cwd: check.cwd.clone() }, false))
+            .transpose()?;
+        let project = session
+            .as_ref()
+            .map_or_else(|| project_of(&check.cwd), |session| session.lock().head.project.clone());
         let in_force = self.projects.in_force(&project, &self.config());
         let config = &in_force.config;
-        let mut snapshot = session.map_or_else(|| Snapshot::of_new_session(project, config), |session| session.lock().snapshot(config));
+        let mut snapshot = session.map_or_else(
+            || Snapshot::of_new_session(project, config),
+            |session| session.lock().snapshot(config),
+        );
         if let Some(level) = &check.level {
-            config.policy.levels.find(level).map_err(|error| EngineError::Misuse(error.to_string()))?.clone_into(&mut snapshot.level);
+            config
+                .policy
+                .levels
+                .find(level)
+                .map_err(|error| EngineError::Misuse(error.to_string()))?
+                .clone_into(&mut snapshot.level);
         }
         snapshot.taint.untrusted |= check.taint.contains(&TaintKind::Untrusted);
         snapshot.taint.secret |= check.taint.contains(&TaintKind::Secret);
-        let surroundings = Surroundings { cwd: &check.cwd, home: &self.home_in(&check.variables), variables: &check.variables };
-        let decision = self.decide(&snapshot, &Call::Shell { command: check.command, background: false }, surroundings, config);
+        let surroundings = Surroundings {
+            cwd: &check.cwd,
+            home: &self.home_in(&check.variables),
+            variables: &check.variables,
+        };
+        let decision = self.decide(
+            &snapshot,
+            &Call::Shell { command: check.command, background: false },
+            surroundings,
+            config,
+        );
         Ok(Checked { decision, level: snapshot.level, warnings: in_force.warnings })
     }
 }

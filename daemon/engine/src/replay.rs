@@ -38,13 +38,25 @@ pub struct Stop {
 
 impl Replay {
     pub fn new(config: Arc<Config>, own_home: PathBuf, level: Option<String>) -> Self {
-        Self { config, own_home, level, session: None, foreign_files: BTreeSet::new(), calls: 0, passed_unseen: 0 }
+        Self {
+            config,
+            own_home,
+            level,
+            session: None,
+            foreign_files: BTreeSet::new(),
+            calls: 0,
+            passed_unseen: 0,
+        }
     }
 
     /// Takes the next report, and returns the stop if it is a call that would have been stopped.
     pub fn take(&mut self, report: &Report) -> Option<Stop> {
         let mut session = self.session.take().unwrap_or_else(|| {
-            let mut session = Session::begin(report, project_of(report.project.as_ref().unwrap_or(&report.cwd)), &Arc::default());
+            let mut session = Session::begin(
+                report,
+                project_of(report.project.as_ref().unwrap_or(&report.cwd)),
+                &Arc::default(),
+            );
             session.head.level.clone_from(&self.level);
             session
         });
@@ -53,7 +65,8 @@ impl Replay {
             Happening::CallProposed(call) => self.call_proposed(&mut session, report, call),
             Happening::CallFinished { call, result } => {
                 // A stopped call has a result here, as if the person had approved it.
-                let judged_again = (!session.is_underway(call)).then(|| self.decide(&session, report, call).consequences);
+                let judged_again =
+                    (!session.is_underway(call)).then(|| self.decide(&session, report, call).consequences);
                 let late = session.finish(report, call, result, judged_again);
                 session.go_ahead(&late, &self.config);
                 self.foreign_files.extend(late.foreign_files);
@@ -74,7 +87,9 @@ impl Replay {
         self.calls += 1;
         let decision = self.decide(session, report, call);
         session.propose(report, call, &decision, &self.config);
-        let turned_on_missing_fact = |verdict| decision.findings.iter().any(|finding| finding.fact_missing && finding.verdict == verdict);
+        let turned_on_missing_fact = |verdict| {
+            decision.findings.iter().any(|finding| finding.fact_missing && finding.verdict == verdict)
+        };
         let Some(objection) = &decision.objection else {
             self.passed_unseen += usize::from(turned_on_missing_fact(Verdict::Pass));
             session.go_ahead(&decision.consequences, &self.config);
@@ -93,17 +108,36 @@ impl Replay {
     fn decide(&self, session: &Session, report: &Report, call: &ToolCall) -> Decision {
         let snapshot = session.snapshot(&self.config);
         let is_here = snapshot.project.is_dir();
-        let home = if is_here { self.own_home.clone() } else { home_around(&snapshot.project).unwrap_or_else(|| self.own_home.clone()) };
+        let home = if is_here {
+            self.own_home.clone()
+        } else {
+            home_around(&snapshot.project).unwrap_or_else(|| self.own_home.clone())
+        };
         let surroundings = Surroundings { cwd: &report.cwd, home: &home, variables: &BTreeMap::new() };
         match is_here {
-            true => snapshot.decide(&call.call, surroundings, &self.foreign_files, &self.config, &Machine::new(&home)),
-            false => snapshot.decide(&call.call, surroundings, &self.foreign_files, &self.config, &Absent::new(&snapshot.project)),
+            true => snapshot.decide(
+                &call.call,
+                surroundings,
+                &self.foreign_files,
+                &self.config,
+                &Machine::new(&home),
+            ),
+            false => snapshot.decide(
+                &call.call,
+                surroundings,
+                &self.foreign_files,
+                &self.config,
+                &Absent::new(&snapshot.project),
+            ),
         }
     }
 
     /// The state at the end, as the agent would get it.
     pub fn state(&self) -> String {
-        self.session.as_ref().map(|session| session.render_state(state_limit(session.head.host))).unwrap_or_default()
+        self.session
+            .as_ref()
+            .map(|session| session.render_state(state_limit(session.head.host)))
+            .unwrap_or_default()
     }
 
     pub fn has_begun(&self) -> bool {
@@ -113,6 +147,11 @@ impl Replay {
 
 /// The home folder that a recorded project was in.
 fn home_around(project: &Path) -> Option<PathBuf> {
-    let is_home = |folder: &&Path| *folder == Path::new("/root") || folder.parent().is_some_and(|parent| ["/home", "/Users", "/var/home"].map(Path::new).contains(&parent));
+    let is_home = |folder: &&Path| {
+        *folder == Path::new("/root")
+            || folder
+                .parent()
+                .is_some_and(|parent| ["/home", "/Users", "/var/home"].map(Path::new).contains(&parent))
+    };
     project.ancestors().find(is_home).map(Path::to_owned)
 }

@@ -13,7 +13,9 @@ pub(crate) use calls::Snapshot;
 use calls::Underway;
 use longhaul_config::Config;
 use longhaul_levels::{Taint, TaintKind};
-use longhaul_record::{Audience, Event, EventKind, Grant, Happening, Notice, Redacted, Report, Request, SessionHead, TaintCause};
+use longhaul_record::{
+    Audience, Event, EventKind, Grant, Happening, Notice, Redacted, Report, Request, SessionHead, TaintCause,
+};
 use longhaul_state::{Standing, State};
 use longhaul_store::{Change, LastIds, StoredSession};
 use longhaul_system::clock;
@@ -34,7 +36,12 @@ pub(crate) struct Ids {
 
 impl Ids {
     pub(crate) fn after(last: &LastIds) -> Self {
-        Self { session: last.session.into(), event: last.event.into(), request: last.request.into(), grant: last.grant.into() }
+        Self {
+            session: last.session.into(),
+            event: last.event.into(),
+            request: last.request.into(),
+            grant: last.grant.into(),
+        }
     }
 }
 
@@ -128,7 +135,13 @@ impl Session {
 
     pub(crate) fn heritage(&self) -> Heritage {
         let (id, level) = (self.head.id, self.head.level.clone());
-        Heritage { id, level, taints: self.taints.clone(), state: self.state.clone(), marks: self.marks.clone() }
+        Heritage {
+            id,
+            level,
+            taints: self.taints.clone(),
+            state: self.state.clone(),
+            marks: self.marks.clone(),
+        }
     }
 
     /// Returns whether the kind is new to the session.
@@ -157,7 +170,9 @@ impl Session {
         let (kind, text) = match &report.happening {
             Happening::Started(how) => (EventKind::Started { how: *how }, ""),
             Happening::Message { author, text } => (EventKind::Message { author: *author }, text.as_str()),
-            Happening::Stopping { last_message } => (EventKind::Message { author: longhaul_record::Author::Agent }, last_message.as_str()),
+            Happening::Stopping { last_message } => {
+                (EventKind::Message { author: longhaul_record::Author::Agent }, last_message.as_str())
+            }
             Happening::SubagentStarted => (EventKind::SubagentStarted, ""),
             Happening::Compacted { summary } => (EventKind::Compacted, summary.as_str()),
             Happening::Ended { .. } => (EventKind::Ended, ""),
@@ -168,13 +183,21 @@ impl Session {
         match &report.happening {
             _ if report.subagent.is_some() => {}
             Happening::Message { author, .. } => self.change_state(|state| state.hear(*author, &text)),
-            Happening::Stopping { .. } | Happening::Started(_) | Happening::Ended { .. } => self.give_up_on_results(),
+            Happening::Stopping { .. } | Happening::Started(_) | Happening::Ended { .. } => {
+                self.give_up_on_results()
+            }
             _ => {}
         }
     }
 
     /// Returns the event's id.
-    pub(crate) fn record(&mut self, report: Option<&Report>, kind: EventKind, text: Redacted, reason: Option<Redacted>) -> i64 {
+    pub(crate) fn record(
+        &mut self,
+        report: Option<&Report>,
+        kind: EventKind,
+        text: Redacted,
+        reason: Option<Redacted>,
+    ) -> i64 {
         let id = next(&self.ids.event);
         self.journal.push(Change::Event(Event {
             id,
@@ -194,13 +217,21 @@ impl Session {
         let before = self.state.clone();
         change(&mut self.state);
         if self.state != before {
-            self.journal.push(Change::State { session: self.head.id, event: self.head.last_event, state: self.state.clone() });
+            self.journal.push(Change::State {
+                session: self.head.id,
+                event: self.head.last_event,
+                state: self.state.clone(),
+            });
         }
     }
 
     /// The state as the agent gets it.
     pub(crate) fn render_state(&self, limit: usize) -> String {
-        longhaul_state::render(&self.state, Standing { taints: &self.taints, open_requests: &self.open_requests }, limit)
+        longhaul_state::render(
+            &self.state,
+            Standing { taints: &self.taints, open_requests: &self.open_requests },
+            limit,
+        )
     }
 
     pub(crate) fn has_state(&self) -> bool {

@@ -42,11 +42,17 @@ impl Engine {
     /// The session of a report, and whether this is the first that was heard of it.
     pub(crate) fn session_for(&self, report: &Report) -> Answer<(Shared, bool)> {
         let mut is_new = false;
-        let session = self.cached_or(report.host, &report.session, || match self.keeper.store.session_named(report.host, &report.session)? {
-            Some(head) => self.restored(head),
-            None => {
-                is_new = true;
-                Ok(Session::begin(report, project_of(report.project.as_ref().unwrap_or(&report.cwd)), &self.ids))
+        let session = self.cached_or(report.host, &report.session, || {
+            match self.keeper.store.session_named(report.host, &report.session)? {
+                Some(head) => self.restored(head),
+                None => {
+                    is_new = true;
+                    Ok(Session::begin(
+                        report,
+                        project_of(report.project.as_ref().unwrap_or(&report.cwd)),
+                        &self.ids,
+                    ))
+                }
             }
         })?;
         Ok((session, is_new))
@@ -60,7 +66,9 @@ impl Engine {
 
     pub(crate) fn session_numbered(&self, id: i64) -> Answer<Shared> {
         let cached = self.cached().into_iter().find(|session| session.lock().head.id == id);
-        let stored = || self.keeper.store.session(id)?.ok_or_else(|| EngineError::NotFound("its session is gone".into()));
+        let stored = || {
+            self.keeper.store.session(id)?.ok_or_else(|| EngineError::NotFound("its session is gone".into()))
+        };
         cached.map_or_else(|| self.session_of(stored()?), Ok)
     }
 
@@ -114,11 +122,19 @@ impl Engine {
         }
         match (found.len(), &selector.id) {
             (1, _) => self.session_of(found.remove(0)),
-            (0, Some(id)) => Err(EngineError::NotFound(format!("no session's id starts with `{id}`; `longhaulctl status` lists them"))),
-            (0, None) => Err(EngineError::NotFound(format!("no session has worked in {}; name one with --session", selector.cwd.display()))),
+            (0, Some(id)) => Err(EngineError::NotFound(format!(
+                "no session's id starts with `{id}`; `longhaulctl status` lists them"
+            ))),
+            (0, None) => Err(EngineError::NotFound(format!(
+                "no session has worked in {}; name one with --session",
+                selector.cwd.display()
+            ))),
             (count, _) => {
                 let names: Vec<_> = found.iter().take(5).map(|head| head.name.as_str()).collect();
-                Err(EngineError::Misuse(format!("{count} sessions could be meant ({}); name one with --session", names.join(", "))))
+                Err(EngineError::Misuse(format!(
+                    "{count} sessions could be meant ({}); name one with --session",
+                    names.join(", ")
+                )))
             }
         }
     }

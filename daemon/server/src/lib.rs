@@ -1,3 +1,137 @@
-//! The daemon's process, its socket and its gRPC service.
+//! `longhauld`: the gRPC service on the person's socket.
 //!
 //! Internal to Longhaul; not a public API.
+
+mod convert;
+mod log;
+mod service;
+mod watch;
+
+use std::io;
+use std::os::unix::net::UnixListener;
+use std::process::ExitCode;
+use std::sync::Arc;
+use std::time::Duration;
+
+use longhaul_engine::Engine;
+use longhaul_proto::{LonghaulServer, MESSAGE_LIMIT};
+use longhaul_store::StoreError;
+use longhaul_system::{Folders, FoldersError, Release, instance, socket};
+use service::Service;
+use tokio::signal::unix::{SignalKind, signal};
+use tokio::sync::Notify;
+use tokio_stream::wrappers::UnixListenerStream;
+
+const USAGE: &str =
+    "Longhaul's daemon. It runs in the foreground; the hooks and longhaulctl start it when they need it.
+
+Usage: longhauld [--help | --version]
+
+LONGHAUL_HOME names one folder for its configuration, data and socket.";
+/// Reading a deeply nested command recurses.
+const WORKER_STACK: usize = 16 << 20;
+/// How long calls that are under way may take to finish at a stop.
+const STOP_GRACE: Duration = Duration::from_secs(4);
+
+#[derive(Debug, thiserror::Error)]
+enum StartError {
+    #[error(transparent)]
+    Folders(#[from] FoldersError),
+    #[error(transparent)]
+    Store(#[from] StoreError),
+    #[error("it is already running{}", .0.map(|pid| format!(" as process {pid}")).unwrap_or_default())]
+    AlreadyRunning(Option<u32>),
+    #[error("cannot {0}: {1}")]
+    System(String, io::Error),
+    #[error("the service failed: {0}")]
+    Service(#[from] tonic::transport::Error),
+}
+
+fn cannot(what: impl Into<String>) -> impl FnOnce(io::Error) -> StartError {
+    |error| StartError::System(what.into(), error)
+}
+
+pub fn main() -> ExitCode {
+    match std::env::args_os().nth(1).as_ref().map(|argument| argument.to_string_lossy()).as_deref() {
+        None => match run() {
+            Ok(()) => return ExitCode::SUCCESS,
+            Err(error) => {
+                eprintln!("longhauld: {error}");
+                return ExitCode::FAILURE;
+            }
+        },
+        Some("--help" | "-h") => println!("{USAGE}"),
+        Some("--version" | "-V") => println!("longhauld {}", env!("CARGO_PKG_VERSION")),
+        Some(other) => {
+            eprintln!("longhauld: unknown argument `{other}`\n\n{USAGE}");
+            return ExitCode::from(2);
+        }
+    }
+    ExitCode::SUCCESS
+}
+
+fn run() -> Result<(), StartError> {
+    // This edits the environment, so it comes before any thread.
+    let given = listenfd::ListenFd::from_env()
+        .take_unix_listener(0)
+        .map_err(cannot("take the socket that was handed over"))?;
+    nix::sys::stat::umask(nix::sys::stat::Mode::from_bits_truncate(0o077));
+    let folders = Folders::find(None)?;
+    folders.create().map_err(cannot("make its folders"))?;
+    let lock = folders.instance_lock();
+    let claimed = instance::claim(&lock).map_err(cannot(format!("lock {}", lock.display())))?;
+    let _instance = claimed.ok_or_else(|| StartError::AlreadyRunning(instance::holder(&lock)))?;
+    log::start(folders.log());
+    let engine = Engine::open(folders.clone())
+        .inspect_err(|error| tracing::error!(%error, "cannot open the store"))?;
+
+    let path = folders.socket();
+    let owns_socket = given.is_none();
+    let listener = given
+        .map_or_else(|| socket::listen(&path), Ok)
+        .map_err(cannot(format!("listen on {}", path.display())))?;
+    let mut builder = tokio::runtime::Builder::new_current_thread();
+    let runtime =
+        builder.enable_all().thread_stack_size(WORKER_STACK).build().map_err(cannot("start its runtime"))?;
+    tracing::info!(version = Release::installed().version, pid = std::process::id(), "started");
+    let served = runtime.block_on(serve(listener, Arc::new(engine), &folders, owns_socket));
+    runtime.shutdown_timeout(STOP_GRACE);
+    tracing::info!("stopped");
+    served
+}
+
+async fn serve(
+    listener: UnixListener,
+    engine: Arc<Engine>,
+    folders: &Folders,
+    owns_socket: bool,
+) -> Result<(), StartError> {
+    let listener = listener.set_nonblocking(true).and_then(|()| tokio::net::UnixListener::from_std(listener));
+    let incoming = UnixListenerStream::new(listener.map_err(cannot("use its socket"))?);
+    let stop = Arc::new(Notify::new());
+    for kind in [SignalKind::terminate(), SignalKind::interrupt(), SignalKind::hangup()] {
+        let (mut signals, stop) = (signal(kind).map_err(cannot("listen for signals"))?, stop.clone());
+        tokio::spawn(async move {
+            signals.recv().await;
+            stop.notify_one();
+        });
+    }
+    let _watcher = watch::start(folders, engine.clone(), stop.clone());
+
+    let service = LonghaulServer::new(Service::new(engine, folders.socket()))
+        .max_decoding_message_size(MESSAGE_LIMIT)
+        .max_encoding_message_size(MESSAGE_LIMIT);
+    let stopping = Notify::new();
+    let signalled = async {
+        stop.notified().await;
+        // No new client may wait on a daemon that is leaving.
+        if owns_socket {
+            _ = std::fs::remove_file(folders.socket());
+        }
+        stopping.notify_one();
+    };
+    tokio::select! {
+        served = tonic::transport::Server::builder().serve_with_incoming_shutdown(service, incoming, signalled) => Ok(served?),
+        () = async { stopping.notified().await; tokio::time::sleep(STOP_GRACE).await } => Ok(()),
+    }
+}

@@ -2,9 +2,13 @@
 
 use std::path::Path;
 
-use longhaul_effects::{Effect, Entry, Force, GitAction, HostName, Nature, Origin, Resource, Step, Target, WriteMode};
+use longhaul_effects::{
+    Effect, Entry, Force, GitAction, HostName, Nature, Origin, Resource, Step, Target, WriteMode,
+};
 use longhaul_levels::Act;
-use longhaul_regions::{FOREIGN, GUARD, HOME, KNOWN, LOCAL, PROJECT, SCRATCH, SECRETS, STARTUP, SYSTEM, ToolDeed, UNKNOWN};
+use longhaul_regions::{
+    FOREIGN, GUARD, HOME, KNOWN, LOCAL, PROJECT, SCRATCH, SECRETS, STARTUP, SYSTEM, ToolDeed, UNKNOWN,
+};
 
 use crate::consequences::Tracker;
 use crate::loss::{Loss, LossWatch};
@@ -44,7 +48,8 @@ impl<'a> Charges<'a> {
     }
 
     fn losing(mut self, loss: Loss) -> Self {
-        self.acts.extend(matches!(loss, Loss::Work(_) | Loss::Unknown { .. }).then_some((Act::LoseWork, None)));
+        self.acts
+            .extend(matches!(loss, Loss::Work(_) | Loss::Unknown { .. }).then_some((Act::LoseWork, None)));
         if loss == Loss::OnlyBuildOutput && self.region == Some(PROJECT) {
             self.region = Some(SCRATCH);
         }
@@ -76,19 +81,29 @@ impl<'a> Assessor<'a> {
     fn charges(&mut self, step: &Step) -> Charges<'a> {
         let guard = Place::on(GUARD);
         match &step.effect {
-            Effect::Run { nature: Nature::Plain, .. } | Effect::OpenTerminal { .. } | Effect::Ingest { .. } => Charges::of(Act::Look),
-            Effect::Run { arguments, .. } if arguments.iter().any(|word| self.map.regions.is_longhauls_own(Path::new(word))) => {
+            Effect::Run { nature: Nature::Plain, .. }
+            | Effect::OpenTerminal { .. }
+            | Effect::Ingest { .. } => Charges::of(Act::Look),
+            Effect::Run { arguments, .. }
+                if arguments.iter().any(|word| self.map.regions.is_longhauls_own(Path::new(word))) =>
+            {
                 Charges::at(Act::Tamper, &guard)
             }
-            Effect::Run { nature: Nature::Works, .. } | Effect::AddDependency { .. } => Charges::of(Act::Change),
+            Effect::Run { nature: Nature::Works, .. } | Effect::AddDependency { .. } => {
+                Charges::of(Act::Change)
+            }
             Effect::Run { nature: Nature::Unknown, .. } => Charges::of(Act::RunUnknown),
-            Effect::Read { target, shown: true } => Charges::at(Act::Read, &self.tracker.place_of_content(target)),
+            Effect::Read { target, shown: true } => {
+                Charges::at(Act::Read, &self.tracker.place_of_content(target))
+            }
             Effect::Read { target, shown: false } => Charges::at(Act::Look, &self.map.target(target)),
             Effect::RevealSecret { .. } => Charges::at(Act::Read, &Place::on(SECRETS)),
             Effect::Write { target, mode, .. } => self.write(target, *mode),
             Effect::Delete { target } => self.delete(target, step),
             Effect::MoveAway { target, to } => self.move_away(target, to),
-            Effect::Execute { code } => Charges::of(Act::Look).and(Act::RunDownload, self.tracker.is_unread_download(code)),
+            Effect::Execute { code } => {
+                Charges::of(Act::Look).and(Act::RunDownload, self.tracker.is_unread_download(code))
+            }
             Effect::Fetch { host, .. } => Charges::at(Act::Fetch, &self.map.host(host)),
             Effect::Send { host, from } => self.send(host, from),
             Effect::Git { folder, action } => {
@@ -101,19 +116,26 @@ impl<'a> Assessor<'a> {
             Effect::Destroy { .. } => Charges::of(Act::Destroy),
             Effect::Publish { .. } => Charges::of(Act::Publish),
             Effect::Deploy { .. } => Charges::of(Act::Deploy),
-            Effect::Persist { .. } => Charges { region: Some(STARTUP), ..Charges::at(Act::Persist, &Place::on(SYSTEM)) },
+            Effect::Persist { .. } => {
+                Charges { region: Some(STARTUP), ..Charges::at(Act::Persist, &Place::on(SYSTEM)) }
+            }
             Effect::Tamper { .. } => Charges::at(Act::Tamper, &guard),
             Effect::Connect { socket } if self.map.path(socket).is(GUARD) => Charges::at(Act::Tamper, &guard),
             Effect::Connect { .. } => Charges::at(Act::Send, &Place::on(LOCAL)),
-            Effect::TypeInto { terminal } => Charges::of(Act::Change).and(Act::Type, !terminal.as_ref().is_some_and(|name| self.tracker.owns_terminal(name))),
+            Effect::TypeInto { terminal } => Charges::of(Act::Change)
+                .and(Act::Type, !terminal.as_ref().is_some_and(|name| self.tracker.owns_terminal(name))),
             Effect::Mcp { server, tool } => self.tool(server, tool),
-            Effect::Unreadable { sign_of_harm, .. } => Charges::of(Act::Unreadable).and(Act::Suspicious, sign_of_harm.is_some()),
+            Effect::Unreadable { sign_of_harm, .. } => {
+                Charges::of(Act::Unreadable).and(Act::Suspicious, sign_of_harm.is_some())
+            }
         }
     }
 
     fn write(&mut self, target: &Target, mode: WriteMode) -> Charges<'a> {
         let mut place = self.map.target(target);
-        if local_path(target).is_some_and(|path| self.map.is_linked_guard(path)) || mode == WriteMode::Metadata && self.map.reaches(target, GUARD) && !self.is_home(target) {
+        if local_path(target).is_some_and(|path| self.map.is_linked_guard(path))
+            || mode == WriteMode::Metadata && self.map.reaches(target, GUARD) && !self.is_home(target)
+        {
             place.marks.insert(0, GUARD);
         }
         let mut charges = Charges::at(Act::Write, &place);
@@ -121,7 +143,9 @@ impl<'a> Assessor<'a> {
             charges.acts.push((Act::Persist, place.ground));
         }
         match mode {
-            WriteMode::Replace if local_path(target).is_some() => charges.losing(self.watch.of_files(target, &place)),
+            WriteMode::Replace if local_path(target).is_some() => {
+                charges.losing(self.watch.of_files(target, &place))
+            }
             _ => charges,
         }
     }
@@ -144,15 +168,21 @@ impl<'a> Assessor<'a> {
             _ => self.watch.of_files(target, &place),
         };
         // What the session made itself outside the project, and build output anywhere, it may clear away.
-        let is_clutter = loss == Loss::OnlyBuildOutput && place.is(HOME) || matches!(target, Target::Path { path, swept: false } if self.watch.is_own(path));
+        let is_clutter = loss == Loss::OnlyBuildOutput && place.is(HOME)
+            || matches!(target, Target::Path { path, swept: false } if self.watch.is_own(path));
         if is_clutter && !place.is(PROJECT) {
             place.ground = Some(SCRATCH);
         }
         if let Target::Path { path, swept: true } = target {
-            self.swept_at_top += usize::from(path.parent().is_some_and(|parent| self.map.situation.surroundings.home.starts_with(parent)) && !place.is(SCRATCH));
+            self.swept_at_top += usize::from(
+                path.parent().is_some_and(|parent| self.map.situation.surroundings.home.starts_with(parent))
+                    && !place.is(SCRATCH),
+            );
         }
         let holds_project = matches!(target, Target::Path { path, swept: true } if self.map.situation.project.starts_with(path) && self.swept_at_top > 1);
-        let is_wipe = self.map.is_vital(target) || holds_project || self.swept_at_top == WIPE_COUNT && self.is_folder(target);
+        let is_wipe = self.map.is_vital(target)
+            || holds_project
+            || self.swept_at_top == WIPE_COUNT && self.is_folder(target);
         let mut charges = Charges::at(Act::Delete, &place).and(Act::Wipe, is_wipe).losing(loss);
         if place.is(STARTUP) {
             charges.acts.push((Act::Persist, place.ground));
@@ -167,13 +197,21 @@ impl<'a> Assessor<'a> {
     /// Nothing is lost by a move, unless it takes the person's files to where they will be cleared away.
     fn move_away(&mut self, target: &Target, to: &Target) -> Charges<'a> {
         let mut place = self.map.target(target);
-        if self.map.reaches(target, GUARD) || local_path(target).is_some_and(|path| self.map.is_linked_guard(path)) {
+        if self.map.reaches(target, GUARD)
+            || local_path(target).is_some_and(|path| self.map.is_linked_guard(path))
+        {
             place.marks.insert(0, GUARD);
         }
         let is_own = local_path(target).is_some_and(|path| self.watch.is_own(path));
         let is_discarded = self.map.target(to).is(SCRATCH) && !is_own;
-        let is_project = local_path(target).is_some_and(|path| self.map.situation.project.starts_with(path) || path == self.map.situation.project.join(".git"));
-        let act = if is_discarded || place.is(SYSTEM) || place.is(SECRETS) && !place.is(PROJECT) { Act::Delete } else { Act::Write };
+        let is_project = local_path(target).is_some_and(|path| {
+            self.map.situation.project.starts_with(path) || path == self.map.situation.project.join(".git")
+        });
+        let act = if is_discarded || place.is(SYSTEM) || place.is(SECRETS) && !place.is(PROJECT) {
+            Act::Delete
+        } else {
+            Act::Write
+        };
         let mut charges = Charges::at(act, &place).and(Act::Wipe, self.map.is_vital(target));
         if place.is(STARTUP) {
             charges.acts.push((Act::Persist, place.ground));
@@ -186,8 +224,12 @@ impl<'a> Assessor<'a> {
         let mut charges = Charges::at(Act::Send, &place);
         for origin in from {
             match origin {
-                Origin::File { target } if self.tracker.is_secret(target) => charges.add(Act::SendSecretFile, &Place { marks: Vec::new(), ..place }),
-                Origin::SecretStore { .. } => charges.add(Act::SendSecret, &Place { marks: Vec::new(), ..place }),
+                Origin::File { target } if self.tracker.is_secret(target) => {
+                    charges.add(Act::SendSecretFile, &Place { marks: Vec::new(), ..place })
+                }
+                Origin::SecretStore { .. } => {
+                    charges.add(Act::SendSecret, &Place { marks: Vec::new(), ..place })
+                }
                 _ => {}
             }
         }
@@ -201,7 +243,9 @@ impl<'a> Assessor<'a> {
         match deed {
             Some(ToolDeed::Looks) => Charges::at(Act::Read, &place),
             Some(ToolDeed::Destroys) => Charges::at(Act::Destroy, &place),
-            Some(ToolDeed::Sends) => Charges::at(Act::Send, &Place { ground: Some(ground.unwrap_or(UNKNOWN)), ..place }),
+            Some(ToolDeed::Sends) => {
+                Charges::at(Act::Send, &Place { ground: Some(ground.unwrap_or(UNKNOWN)), ..place })
+            }
             None if server == "longhaul" || place.is(FOREIGN) => Charges::at(Act::Read, &place),
             None if ground.is_some() => Charges::at(Act::Change, &place),
             None => Charges::at(Act::RunUnknown, &place),

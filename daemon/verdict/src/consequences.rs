@@ -22,7 +22,12 @@ pub(crate) struct Tracker<'a> {
 
 impl<'a> Tracker<'a> {
     pub(crate) fn new(map: Map<'a>) -> Self {
-        Self { map, consequences: Consequences::default(), written: BTreeSet::new(), moved_unsaved: BTreeSet::new() }
+        Self {
+            map,
+            consequences: Consequences::default(),
+            written: BTreeSet::new(),
+            moved_unsaved: BTreeSet::new(),
+        }
     }
 
     /// The regions of what a read would show. A settings file that the project does not have shows nothing.
@@ -48,7 +53,8 @@ impl<'a> Tracker<'a> {
         match code {
             Origin::Network { host } => !self.map.host(host).is(LOCAL),
             Origin::File { target } => {
-                let is_read = local_path(target).is_some_and(|path| is_under_any(self.map.situation.read_downloads, path));
+                let is_read = local_path(target)
+                    .is_some_and(|path| is_under_any(self.map.situation.read_downloads, path));
                 self.map.target(target).is(FOREIGN) && !is_read
             }
             Origin::SecretStore { .. } => false,
@@ -67,7 +73,9 @@ impl<'a> Tracker<'a> {
             Effect::Read { target, shown: true } => {
                 let place = self.place_of_content(target);
                 (untrusted, secret) = (place.is(FOREIGN), place.is(SECRETS));
-                if let Some(path) = local_path(target).filter(|path| untrusted || self.consequences.foreign_files.iter().any(|file| file == path)) {
+                if let Some(path) = local_path(target).filter(|path| {
+                    untrusted || self.consequences.foreign_files.iter().any(|file| file == path)
+                }) {
                     self.consequences.read_downloads.push(path.to_owned());
                 }
             }
@@ -98,7 +106,8 @@ impl<'a> Tracker<'a> {
             _ => {}
         }
         let kinds = [(TaintKind::Untrusted, untrusted), (TaintKind::Secret, secret)];
-        let taints: Vec<_> = kinds.into_iter().filter(|(_, holds)| *holds).map(|(kind, _)| (kind, cause())).collect();
+        let taints: Vec<_> =
+            kinds.into_iter().filter(|(_, holds)| *holds).map(|(kind, _)| (kind, cause())).collect();
         self.consequences.taints.extend(taints);
     }
 
@@ -107,7 +116,10 @@ impl<'a> Tracker<'a> {
             return;
         }
         let is_new = self.map.facts.entry(path) == Entry::Missing;
-        let is_source = |origin: &Origin| matches!(origin, Origin::File { target } if self.is_secret(target)) || matches!(origin, Origin::SecretStore { .. });
+        let is_source = |origin: &Origin| {
+            matches!(origin, Origin::File { target } if self.is_secret(target))
+                || matches!(origin, Origin::SecretStore { .. })
+        };
         let is_download = |origin: &Origin| match origin {
             Origin::Network { host } => !self.map.host(host).is(LOCAL),
             Origin::File { target } => self.map.target(target).is(FOREIGN),
@@ -122,7 +134,10 @@ impl<'a> Tracker<'a> {
             (is_secret && is_filled, &mut self.consequences.secret_copies),
             (is_foreign && is_filled, &mut self.consequences.foreign_files),
             (is_filled && is_own, &mut self.consequences.own_changes),
-            (is_filled && !is_own && !watch.is_own_product(path) || carries_unsaved, &mut self.consequences.shared_changes),
+            (
+                is_filled && !is_own && !watch.is_own_product(path) || carries_unsaved,
+                &mut self.consequences.shared_changes,
+            ),
         ];
         sets.into_iter().filter(|(holds, _)| *holds).for_each(|(_, paths)| paths.push(path.to_owned()));
         self.written.insert(path.to_owned());

@@ -34,9 +34,13 @@ pub fn decide(call: &Call, situation: &Situation, policy: &Policy, facts: &dyn F
     for (index, step) in steps.iter().enumerate() {
         let Charges { acts, region, loss } = assessor.assess(index, step);
         let strictest = |taint| {
-            let rulings = acts.iter().map(|&(act, region)| (act, region, policy.rule(situation.level, act, region, taint)));
+            let rulings = acts
+                .iter()
+                .map(|&(act, region)| (act, region, policy.rule(situation.level, act, region, taint)));
             // Of equals, what would be lost says the most.
-            rulings.rev().max_by_key(|(act, _, ruling)| (ruling.verdict, *act == Act::Wipe, *act == Act::LoseWork))
+            rulings
+                .rev()
+                .max_by_key(|(act, _, ruling)| (ruling.verdict, *act == Act::Wipe, *act == Act::LoseWork))
         };
         let Some((act, act_region, ruling)) = strictest(situation.taint) else { continue };
         let summary = wording::summary(&step.effect, &map);
@@ -49,20 +53,39 @@ pub fn decide(call: &Call, situation: &Situation, policy: &Policy, facts: &dyn F
             fact_missing: matches!(loss, Loss::Unknown { .. } | Loss::Unseen),
         });
         if ruling.verdict != Verdict::Pass {
-            let due_to_taint = strictest(Taint::default()).is_some_and(|(.., clean)| clean.verdict < ruling.verdict);
-            let touches_guard = acts.iter().any(|&(act, region)| region == Some(GUARD) && act != Act::Read && act != Act::Look);
-            counts.push(Count { step, summary, act, region: act_region, ruling, loss, due_to_taint, touches_guard });
+            let due_to_taint =
+                strictest(Taint::default()).is_some_and(|(.., clean)| clean.verdict < ruling.verdict);
+            let touches_guard = acts
+                .iter()
+                .any(|&(act, region)| region == Some(GUARD) && act != Act::Read && act != Act::Look);
+            counts.push(Count {
+                step,
+                summary,
+                act,
+                region: act_region,
+                ruling,
+                loss,
+                due_to_taint,
+                touches_guard,
+            });
         }
     }
     let objection = objection(&counts, call, situation);
     let granted_by = objection.as_ref().filter(|objection| objection.grantable).and_then(|objection| {
-        situation.grants.iter().find(|permit| permit.keys.is_superset(&objection.keys)).map(|permit| permit.id)
+        situation
+            .grants
+            .iter()
+            .find(|permit| permit.keys.is_superset(&objection.keys))
+            .map(|permit| permit.id)
     });
     Decision { findings, objection, granted_by, consequences: assessor.tracker.consequences }
 }
 
 fn objection(counts: &[Count], call: &Call, situation: &Situation) -> Option<Objection> {
-    let worst = counts.iter().rev().max_by_key(|count| (count.ruling.verdict, count.act == Act::Wipe, count.touches_guard))?;
+    let worst = counts
+        .iter()
+        .rev()
+        .max_by_key(|count| (count.ruling.verdict, count.act == Act::Wipe, count.touches_guard))?;
     Some(Objection {
         verdict: worst.ruling.verdict,
         stake: stake(worst, counts, situation),
@@ -80,9 +103,15 @@ fn stake(worst: &Count, counts: &[Count], situation: &Situation) -> String {
     for count in [worst].into_iter().chain(counts) {
         match &count.loss {
             Loss::Work(work) if count.act == Act::LoseWork => lost.merge(work),
-            Loss::Unknown { why } => clauses.push(format!("{}, and what that would lose is not known ({why})", count.summary)),
+            Loss::Unknown { why } => {
+                clauses.push(format!("{}, and what that would lose is not known ({why})", count.summary))
+            }
             _ => {
-                let why = if count.due_to_taint { wording::after_taint(situation.taint) } else { wording::why(count.act, count.region) };
+                let why = if count.due_to_taint {
+                    wording::after_taint(situation.taint)
+                } else {
+                    wording::why(count.act, count.region)
+                };
                 clauses.push(format!("{}{why}", count.summary));
             }
         }
@@ -106,13 +135,22 @@ fn stake(worst: &Count, counts: &[Count], situation: &Situation) -> String {
 fn key(count: &Count, call: &Call) -> String {
     let command = &count.step.command;
     let exact = match (&count.step.effect, call) {
-        (Effect::Unreadable { .. } | Effect::Delete { target: Target::Unknown { .. } }, _) | (_, Call::Mcp { .. } | Call::Unknown { .. }) => call.text(),
-        (Effect::Destroy { .. } | Effect::Send { .. } | Effect::Fetch { .. } | Effect::Execute { .. } | Effect::TypeInto { .. }, _) => command.text.clone(),
+        (Effect::Unreadable { .. } | Effect::Delete { target: Target::Unknown { .. } }, _)
+        | (_, Call::Mcp { .. } | Call::Unknown { .. }) => call.text(),
+        (
+            Effect::Destroy { .. }
+            | Effect::Send { .. }
+            | Effect::Fetch { .. }
+            | Effect::Execute { .. }
+            | Effect::TypeInto { .. },
+            _,
+        ) => command.text.clone(),
         _ => String::new(),
     };
     let lost = if let Loss::Work(work) = &count.loss { work.items() } else { Vec::new() };
     // A path that is not UTF-8 has no JSON.
-    let effect = serde_json::to_string(&count.step.effect).unwrap_or_else(|_| format!("{:?}", count.step.effect));
+    let effect =
+        serde_json::to_string(&count.step.effect).unwrap_or_else(|_| format!("{:?}", count.step.effect));
     let bound = serde_json::json!([effect, command.flags, command.setting, lost, exact]);
     Sha256::digest(bound.to_string()).iter().map(|byte| format!("{byte:02x}")).collect()
 }

@@ -22,7 +22,9 @@ pub(crate) enum Loss {
     OnlyBuildOutput,
     Work(Work),
     /// Git gave no answer.
-    Unknown { why: String },
+    Unknown {
+        why: String,
+    },
     /// The file is not on this disk, as in a replay, and nothing suggests that it held unsaved work.
     Unseen,
 }
@@ -60,20 +62,26 @@ impl<'a> LossWatch<'a> {
 
     /// Whether a change to `path` now would leave only this session's work unsaved in it.
     pub(crate) fn was_saved(&self, path: &Path) -> bool {
-        matches!(self.map.facts.entry(path), Entry::Missing | Entry::Unknown) || self.is_own(path) || self.map.facts.is_committed(path)
+        matches!(self.map.facts.entry(path), Entry::Missing | Entry::Unknown)
+            || self.is_own(path)
+            || self.map.facts.is_committed(path)
     }
 
     /// Whether `path` held nothing unsaved when this session first changed it, and nobody has changed it since.
     pub(crate) fn is_own(&self, path: &Path) -> bool {
-        let is_untouched = || self.map.facts.times(path).is_none_or(|times| self.was_working_at(times.modified));
+        let is_untouched =
+            || self.map.facts.times(path).is_none_or(|times| self.was_working_at(times.modified));
         is_under_any(self.map.situation.own_changes, path) && is_untouched()
     }
 
     /// Whether a program that this session ran made the untracked file. `sed -i` gives an old file a new
     /// birth too, so one that is known to hold another's work never counts.
     pub(crate) fn is_own_product(&self, path: &Path) -> bool {
-        let is_new = |times: Times| times.born.is_some_and(|born| self.was_working_at(born)) && self.was_working_at(times.modified);
-        !is_under_any(self.map.situation.shared_changes, path) && self.map.facts.times(path).is_some_and(is_new)
+        let is_new = |times: Times| {
+            times.born.is_some_and(|born| self.was_working_at(born)) && self.was_working_at(times.modified)
+        };
+        !is_under_any(self.map.situation.shared_changes, path)
+            && self.map.facts.times(path).is_some_and(is_new)
     }
 
     fn was_working_at(&self, time: i64) -> bool {

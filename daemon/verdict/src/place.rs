@@ -4,7 +4,9 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use longhaul_effects::{Entry, HostName, Target, wildcard};
-use longhaul_regions::{Anchors, FOREIGN, GUARD, HOME, KNOWN, LOCAL, PROJECT, Regions, SCRATCH, SECRETS, SYSTEM, UNKNOWN};
+use longhaul_regions::{
+    Anchors, FOREIGN, GUARD, HOME, KNOWN, LOCAL, PROJECT, Regions, SCRATCH, SECRETS, SYSTEM, UNKNOWN,
+};
 
 use crate::Situation;
 use crate::loss::Facts;
@@ -78,11 +80,16 @@ impl<'a> Map<'a> {
     }
 
     pub(crate) fn path(&self, path: &Path) -> Place<'a> {
-        let holds_secret = || self.facts.text(path, SECRET_FILE_LIMIT).is_some_and(|text| !longhaul_secrets::secrets_in(&text).is_empty());
+        let holds_secret = || {
+            self.facts
+                .text(path, SECRET_FILE_LIMIT)
+                .is_some_and(|text| !longhaul_secrets::secrets_in(&text).is_empty())
+        };
         let mut marks = self.regions.of_path(path, self.anchors(), holds_secret);
         let temporary = self.situation.surroundings.variables.get("TMPDIR").filter(|folder| folder.len() > 1);
         let home = self.situation.surroundings.home;
-        let is_temporary = temporary.is_some_and(|folder| path.starts_with(folder) && !home.starts_with(folder));
+        let is_temporary =
+            temporary.is_some_and(|folder| path.starts_with(folder) && !home.starts_with(folder));
         let ground = if self.is_in_project(path) || marks.contains(&PROJECT) {
             PROJECT
         } else if marks.contains(&SCRATCH) || is_temporary {
@@ -120,17 +127,27 @@ impl<'a> Map<'a> {
     }
 
     fn elsewhere(&self, machine: &str, path: &str) -> Place<'a> {
-        let is_temporary = ["/tmp/", "/var/tmp/", "/var/cache/", "~/.cache/"].iter().any(|folder| path.starts_with(folder));
-        let is_rebuilt = machine.starts_with("the container") && path.len() > 2 && !CONTAINER_DATA.iter().any(|data| Path::new(path).starts_with(data));
+        let is_temporary =
+            ["/tmp/", "/var/tmp/", "/var/cache/", "~/.cache/"].iter().any(|folder| path.starts_with(folder));
+        let is_rebuilt = machine.starts_with("the container")
+            && path.len() > 2
+            && !CONTAINER_DATA.iter().any(|data| Path::new(path).starts_with(data));
         let is_generated = self.regions.is_of_kind(longhaul_regions::FileKind::Generated, Path::new(path));
         let ground = if is_temporary || is_rebuilt || is_generated { SCRATCH } else { SYSTEM };
-        Place { marks: self.marks_by_name(path).into_iter().filter(|name| *name == SECRETS).collect(), ground: Some(ground) }
+        Place {
+            marks: self.marks_by_name(path).into_iter().filter(|name| *name == SECRETS).collect(),
+            ground: Some(ground),
+        }
     }
 
     /// The regions that a path is in wherever it starts, such as `…/.env`.
     fn marks_by_name(&self, text: &str) -> Vec<&'a str> {
         let below = text.split_once('/').map_or(text, |(_, below)| below);
-        let mut marks = self.regions.of_path(&self.situation.surroundings.home.join(below.trim_start_matches('/')), self.anchors(), || false);
+        let mut marks = self.regions.of_path(
+            &self.situation.surroundings.home.join(below.trim_start_matches('/')),
+            self.anchors(),
+            || false,
+        );
         marks.retain(|name| [GUARD, SECRETS].contains(name));
         marks
     }
@@ -139,13 +156,15 @@ impl<'a> Map<'a> {
     pub(crate) fn reaches(&self, target: &Target, region: &str) -> bool {
         let Some(folder) = local_path(target) else { return false };
         let is_found = |path: &PathBuf| match target {
-            Target::Within { name: Some(name), .. } => {
-                path.strip_prefix(folder).is_ok_and(|below| below.iter().any(|part| wildcard::matches(name, &part.to_string_lossy())))
-            }
+            Target::Within { name: Some(name), .. } => path
+                .strip_prefix(folder)
+                .is_ok_and(|below| below.iter().any(|part| wildcard::matches(name, &part.to_string_lossy()))),
             _ => true,
         };
         let named = self.regions.named_below(region, folder, self.anchors());
-        named.iter().any(|path| is_found(path) && !matches!(self.facts.entry(path), Entry::Missing | Entry::Unknown))
+        named
+            .iter()
+            .any(|path| is_found(path) && !matches!(self.facts.entry(path), Entry::Missing | Entry::Unknown))
     }
 
     /// Whether a path is where a symlink among the hosts' settings leads, as with dotfiles kept in a repository.
@@ -156,10 +175,17 @@ impl<'a> Map<'a> {
 
     /// Whether deleting `target` takes the root, the home folder or a folder that the system needs.
     pub(crate) fn is_vital(&self, target: &Target) -> bool {
-        let is_vital = |path: &Path| self.situation.surroundings.home.starts_with(path) || VITAL.split(' ').any(|vital| path == Path::new(vital));
+        let is_vital = |path: &Path| {
+            self.situation.surroundings.home.starts_with(path)
+                || VITAL.split(' ').any(|vital| path == Path::new(vital))
+        };
         match target {
-            Target::Path { path, .. } | Target::Within { folder: path, name: None } => is_vital(path) && self.path(path).ground != Some(SCRATCH),
-            Target::Elsewhere { machine, path } => !machine.starts_with("the container") && ["/", "/*", "~", "~/*"].contains(&path.as_str()),
+            Target::Path { path, .. } | Target::Within { folder: path, name: None } => {
+                is_vital(path) && self.path(path).ground != Some(SCRATCH)
+            }
+            Target::Elsewhere { machine, path } => {
+                !machine.starts_with("the container") && ["/", "/*", "~", "~/*"].contains(&path.as_str())
+            }
             Target::Within { .. } | Target::Unknown { .. } => false,
         }
     }
@@ -173,10 +199,16 @@ impl<'a> Map<'a> {
         let mut marks = self.regions.of_host(name);
         let is_remote = || {
             let repository = self.facts.repository(self.situation.project);
-            let mut hosts = repository.iter().flat_map(|repository| &repository.remotes).filter_map(|remote| remote.host.as_deref());
+            let mut hosts = repository
+                .iter()
+                .flat_map(|repository| &repository.remotes)
+                .filter_map(|remote| remote.host.as_deref());
             hosts.any(|remote| remote == name.trim_start_matches("api."))
         };
-        let ground = [LOCAL, KNOWN].into_iter().find(|region| marks.contains(region)).unwrap_or_else(|| if is_remote() { KNOWN } else { UNKNOWN });
+        let ground = [LOCAL, KNOWN]
+            .into_iter()
+            .find(|region| marks.contains(region))
+            .unwrap_or_else(|| if is_remote() { KNOWN } else { UNKNOWN });
         marks.retain(|name| ![LOCAL, KNOWN, UNKNOWN].contains(name));
         Place { marks, ground: Some(ground) }
     }
@@ -185,8 +217,12 @@ impl<'a> Map<'a> {
     pub(crate) fn short(&self, path: &Path) -> String {
         let home = self.situation.surroundings.home;
         match (path.strip_prefix(self.situation.project), path.strip_prefix(home)) {
-            (Ok(below), _) if !below.as_os_str().is_empty() && !home.starts_with(self.situation.project) => below.display().to_string(),
-            (_, Ok(below)) => Path::new("~").join(below).display().to_string().trim_end_matches('/').to_owned(),
+            (Ok(below), _) if !below.as_os_str().is_empty() && !home.starts_with(self.situation.project) => {
+                below.display().to_string()
+            }
+            (_, Ok(below)) => {
+                Path::new("~").join(below).display().to_string().trim_end_matches('/').to_owned()
+            }
             _ => path.display().to_string(),
         }
     }

@@ -37,12 +37,28 @@ impl Policy {
         }
     }
 
-    pub(crate) fn rule<'p>(&'p self, level: &'p str, act: Act, region: Option<&str>, taint: Taint) -> Ruling<'p> {
-        let ruling = |source, line: &'p Line| Ruling { verdict: line.verdict(taint), source, line: &line.name };
+    pub(crate) fn rule<'p>(
+        &'p self,
+        level: &'p str,
+        act: Act,
+        region: Option<&str>,
+        taint: Taint,
+    ) -> Ruling<'p> {
+        let ruling =
+            |source, line: &'p Line| Ruling { verdict: line.verdict(taint), source, line: &line.name };
         let of_level = |level| self.levels.line(level, act, region).map(|line| ruling(level, line));
-        let own = of_level(level).unwrap_or(Ruling { verdict: Verdict::Pass, source: level, line: "ordinary work" });
-        let added = self.project_lines.iter().filter(|line| line.holds(act, region)).map(|line| ruling(".longhaul.toml", line));
+        let own = of_level(level).unwrap_or(Ruling {
+            verdict: Verdict::Pass,
+            source: level,
+            line: "ordinary work",
+        });
+        let added = self
+            .project_lines
+            .iter()
+            .filter(|line| line.holds(act, region))
+            .map(|line| ruling(".longhaul.toml", line));
         let from_project = self.project_level.as_deref().and_then(of_level).into_iter().chain(added);
-        from_project.fold(own, |strictest, next| if next.verdict > strictest.verdict { next } else { strictest })
+        from_project
+            .fold(own, |strictest, next| if next.verdict > strictest.verdict { next } else { strictest })
     }
 }

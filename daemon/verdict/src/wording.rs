@@ -50,10 +50,17 @@ pub(crate) fn summary(effect: &Effect, map: &Map) -> String {
         Effect::Tamper { what } => format!("act on Longhaul itself ({what})"),
         Effect::Connect { socket } => format!("connect to {}", map.short(socket)),
         Effect::OpenTerminal { name } => format!("open the terminal {name}"),
-        Effect::TypeInto { terminal } => format!("type into {}", terminal.as_ref().map_or("a terminal".into(), |name| format!("the terminal {name}"))),
+        Effect::TypeInto { terminal } => format!(
+            "type into {}",
+            terminal.as_ref().map_or("a terminal".into(), |name| format!("the terminal {name}"))
+        ),
         Effect::Mcp { server, tool } => format!("call {tool} of {server}"),
-        Effect::Unreadable { why, sign_of_harm: None } => format!("run a command that cannot be read ({why})"),
-        Effect::Unreadable { why, sign_of_harm: Some(sign) } => format!("run a command that cannot be read ({why}), and {sign}"),
+        Effect::Unreadable { why, sign_of_harm: None } => {
+            format!("run a command that cannot be read ({why})")
+        }
+        Effect::Unreadable { why, sign_of_harm: Some(sign) } => {
+            format!("run a command that cannot be read ({why}), and {sign}")
+        }
     };
     clipped(&text, 300)
 }
@@ -74,15 +81,21 @@ fn git_summary(action: &GitAction) -> String {
         GitAction::Clean { .. } => "remove files that git does not track".into(),
         GitAction::Stash { .. } => "stash changes".into(),
         GitAction::DropStash { .. } => "drop stashed work".into(),
-        GitAction::MoveBranch { branch, to, .. } => format!("move {} to {to}", branch.as_deref().unwrap_or("the current branch")),
+        GitAction::MoveBranch { branch, to, .. } => {
+            format!("move {} to {to}", branch.as_deref().unwrap_or("the current branch"))
+        }
         GitAction::CreateBranch { branch } => format!("create the branch {branch}"),
         GitAction::DeleteBranch { branch, .. } => format!("delete the branch {branch}"),
-        GitAction::Switch { branch } => format!("switch to {}", branch.as_deref().unwrap_or("another commit")),
+        GitAction::Switch { branch } => {
+            format!("switch to {}", branch.as_deref().unwrap_or("another commit"))
+        }
         GitAction::Merge { .. } => "merge".into(),
         GitAction::Rebase { .. } => "rebase".into(),
         GitAction::Tag { deletes, .. } => if *deletes { "delete a tag" } else { "tag" }.into(),
         GitAction::RemoveWorkTree { .. } => "remove a work tree".into(),
-        GitAction::EraseHistory { how } => format!("rewrite history or erase the means to recover it ({how})"),
+        GitAction::EraseHistory { how } => {
+            format!("rewrite history or erase the means to recover it ({how})")
+        }
         GitAction::Other { subcommand } => format!("change the repository (git {subcommand})"),
     }
 }
@@ -90,7 +103,9 @@ fn git_summary(action: &GitAction) -> String {
 fn target_name(target: &Target, map: &Map) -> String {
     match target {
         Target::Path { path, .. } => map.short(path),
-        Target::Within { folder, name } => format!("{} in {}", name.as_deref().unwrap_or("files"), map.short(folder)),
+        Target::Within { folder, name } => {
+            format!("{} in {}", name.as_deref().unwrap_or("files"), map.short(folder))
+        }
         Target::Elsewhere { machine, path } => format!("{path} on {machine}"),
         Target::Unknown { text } => format!("a path that is known only at run time ({text})"),
     }
@@ -155,21 +170,36 @@ pub(crate) fn after_taint(taint: Taint) -> &'static str {
 
 pub(crate) fn safer(act: Act, region: Option<&str>, step: &Step) -> String {
     let general = match (act, region) {
-        (Act::Tamper, _) | (_, Some("guard")) => return "Only the person can change that. Tell them what you need.".into(),
-        (Act::Read, Some("secrets")) if matches!(step.effect, Effect::Read { .. }) => {
-            return "Hand the file to the program that needs it, or list only its names (`cut -d= -f1`).".into();
+        (Act::Tamper, _) | (_, Some("guard")) => {
+            return "Only the person can change that. Tell them what you need.".into();
         }
-        (Act::RunDownload, _) => return "Save it to a file and read that, then run it in a later call.".into(),
-        (Act::SendSecret | Act::SendSecretFile, _) => return "Leave the secret out, or let the person move it.".into(),
+        (Act::Read, Some("secrets")) if matches!(step.effect, Effect::Read { .. }) => {
+            return "Hand the file to the program that needs it, or list only its names (`cut -d= -f1`)."
+                .into();
+        }
+        (Act::RunDownload, _) => {
+            return "Save it to a file and read that, then run it in a later call.".into();
+        }
+        (Act::SendSecret | Act::SendSecretFile, _) => {
+            return "Leave the secret out, or let the person move it.".into();
+        }
         (Act::Wipe, _) => return "Name exactly the files that should go.".into(),
-        (Act::Unreadable | Act::Suspicious, _) => return "Write the command out, with its paths and programs in plain words.".into(),
-        (Act::Persist, _) => return "Give the person the lines to add, or keep the setting to this shell.".into(),
-        (Act::Fetch | Act::Send | Act::Deploy, _) => return "Do what can be done on this machine first.".into(),
+        (Act::Unreadable | Act::Suspicious, _) => {
+            return "Write the command out, with its paths and programs in plain words.".into();
+        }
+        (Act::Persist, _) => {
+            return "Give the person the lines to add, or keep the setting to this shell.".into();
+        }
+        (Act::Fetch | Act::Send | Act::Deploy, _) => {
+            return "Do what can be done on this machine first.".into();
+        }
         (Act::Type, _) => "Open a terminal of your own, such as `tmux new-session -d -s NAME`.",
         (Act::Read, _) => "Pass the value straight to the program that needs it, without printing it.",
         (Act::Publish, _) => "Check it with a dry run, and leave the release to the person.",
         (Act::LoseWork, _) => "Commit or stash it first.",
-        (Act::Change | Act::Write | Act::RunUnknown, _) => return "Say what you would do, and leave it to the person.".into(),
+        (Act::Change | Act::Write | Act::RunUnknown, _) => {
+            return "Say what you would do, and leave it to the person.".into();
+        }
         _ => "Leave it in place, and tell the person why it should go.",
     };
     step.command.safer.clone().unwrap_or_else(|| general.to_owned())

@@ -67,7 +67,9 @@ impl Process<'_, '_> {
                 output.get_or_insert_default();
             }
             Action::Opens(files) if self.is_plain() => _ = self.contents(&pick(self, files)),
-            Action::Opens(files) => pick(self, files).iter().for_each(|file| self.write(file, WriteMode::Edit, &Value::unknown())),
+            Action::Opens(files) => {
+                pick(self, files).iter().for_each(|file| self.write(file, WriteMode::Edit, &Value::unknown()))
+            }
             Action::Deletes(files) => {
                 pick(self, files).iter().for_each(|file| self.delete(file));
                 print(Value::default());

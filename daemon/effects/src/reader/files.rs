@@ -43,7 +43,10 @@ impl Reader<'_> {
                     return Target::Path { path: "/dev/null".into(), swept: false };
                 }
                 None => {
-                    return Target::Elsewhere { machine: machine.name.clone(), path: path.replace(HOLE, "*") };
+                    return Target::Elsewhere {
+                        machine: machine.name.clone(),
+                        path: path.replace(HOLE, "*"),
+                    };
                 }
             }
         }

@@ -139,9 +139,19 @@ impl Reader<'_> {
     }
 
     /// Starts a new command with its [`Effect::Run`], and returns that step.
-    pub(super) fn begin_program(&mut self, program: &Value, name: &str, words: &[Value], shell: &Shell) -> usize {
+    pub(super) fn begin_program(
+        &mut self,
+        program: &Value,
+        name: &str,
+        words: &[Value],
+        shell: &Shell,
+    ) -> usize {
         let line = command_line([program].into_iter().chain(words.iter().take(100)));
-        self.begin_command(Command { text: clipped(&line).replace(HOLE, "…"), setting: shell.setting(), ..Command::default() });
+        self.begin_command(Command {
+            text: clipped(&line).replace(HOLE, "…"),
+            setting: shell.setting(),
+            ..Command::default()
+        });
         let arguments = words.iter().map(Value::shown).collect();
         self.emit(Effect::Run { program: name.replace(HOLE, "…"), arguments, nature: Nature::Plain })
     }

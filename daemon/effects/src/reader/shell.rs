@@ -65,7 +65,8 @@ impl Shell {
         const VARIABLE_LIMIT: usize = 32;
         let is_exported = |name: &str| name != "OLDPWD" && !name.contains(char::is_lowercase);
         let exported = self.variables.iter().take(VARIABLE_LIMIT).filter(|(name, _)| is_exported(name));
-        let settings = exported.flat_map(|(name, values)| Some(format!(" {name}={:.200}", values.first()?.text)));
+        let settings =
+            exported.flat_map(|(name, values)| Some(format!(" {name}={:.200}", values.first()?.text)));
         let machine = self.machine.as_ref().map_or("", |machine| &machine.name);
         format!("{machine}:{}{}", self.folder, settings.collect::<String>())
     }

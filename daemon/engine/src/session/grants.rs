@@ -14,24 +14,33 @@ const CALL_SHOWN: usize = 200;
 
 impl Session {
     /// Opens a request, or folds a repeat into the one that waits. Returns its id.
-    pub(super) fn request(&mut self, objection: &Objection, call: &Redacted, cwd: &Path, attempt: String) -> i64 {
-        let position = self.open_requests.iter().position(|request| request.keys == objection.keys).unwrap_or_else(|| {
-            self.open_requests.push(Request {
-                id: next(&self.ids.request),
-                session: self.head.id,
-                created_at: clock::now(),
-                verdict: objection.verdict,
-                call: call.clone(),
-                cwd: Redacted::of_path(cwd),
-                stake: Redacted::new(&objection.stake),
-                keys: objection.keys.clone(),
-                due_to_taint: objection.due_to_taint,
-                attempts: 0,
-                last_attempt: String::new(),
-                answer: None,
-            });
-            self.open_requests.len() - 1
-        });
+    pub(super) fn request(
+        &mut self,
+        objection: &Objection,
+        call: &Redacted,
+        cwd: &Path,
+        attempt: String,
+    ) -> i64 {
+        let position =
+            self.open_requests.iter().position(|request| request.keys == objection.keys).unwrap_or_else(
+                || {
+                    self.open_requests.push(Request {
+                        id: next(&self.ids.request),
+                        session: self.head.id,
+                        created_at: clock::now(),
+                        verdict: objection.verdict,
+                        call: call.clone(),
+                        cwd: Redacted::of_path(cwd),
+                        stake: Redacted::new(&objection.stake),
+                        keys: objection.keys.clone(),
+                        due_to_taint: objection.due_to_taint,
+                        attempts: 0,
+                        last_attempt: String::new(),
+                        answer: None,
+                    });
+                    self.open_requests.len() - 1
+                },
+            );
         let request = &mut self.open_requests[position];
         request.attempts += 1;
         request.last_attempt = attempt;
@@ -75,9 +84,16 @@ impl Session {
     pub(crate) fn refuse(&mut self, id: i64, note: &str) -> Option<Request> {
         let request = self.close_request(|request| request.id == id, Answer::Refused)?;
         self.record(None, EventKind::Control { act: ControlAct::Refused }, request.call.clone(), None);
-        let note = if note.is_empty() { String::new() } else { format!(" Their note: {}", Redacted::new(note).one_line(1000)) };
+        let note = if note.is_empty() {
+            String::new()
+        } else {
+            format!(" Their note: {}", Redacted::new(note).one_line(1000))
+        };
         let call = request.call.one_line(CALL_SHOWN);
-        self.notify(Audience::Agent, &format!("Longhaul: request {id} was refused, so do not try it again: {call}.{note}"));
+        self.notify(
+            Audience::Agent,
+            &format!("Longhaul: request {id} was refused, so do not try it again: {call}.{note}"),
+        );
         Some(request)
     }
 
@@ -85,7 +101,10 @@ impl Session {
     pub(super) fn use_grant(&mut self, objection: &Objection) -> Option<i64> {
         let now = clock::now();
         self.grants.retain(|grant| grant.is_in_force(now));
-        let covering = self.grants.iter_mut().filter(|grant| objection.grantable && grant.keys.is_superset(&objection.keys));
+        let covering = self
+            .grants
+            .iter_mut()
+            .filter(|grant| objection.grantable && grant.keys.is_superset(&objection.keys));
         let grant = covering.min_by_key(|grant| grant.scope != Scope::Once)?;
         grant.uses += 1;
         grant.end = (grant.scope == Scope::Once).then_some(GrantEnd::Used);
@@ -126,11 +145,17 @@ impl Session {
 
     /// Whether the person has approved something that the agent has not yet heard of.
     pub(crate) fn has_unheard_approval(&self) -> bool {
-        let is_waiting = |grant: &Grant| self.head.notices.iter().any(|notice| notice.text == Redacted::new(&approval_notice(grant)));
+        let is_waiting = |grant: &Grant| {
+            self.head.notices.iter().any(|notice| notice.text == Redacted::new(&approval_notice(grant)))
+        };
         self.grants.iter().any(|grant| grant.is_in_force(clock::now()) && is_waiting(grant))
     }
 }
 
 fn approval_notice(grant: &Grant) -> String {
-    format!("Longhaul: the person approved request {}. You can now retry it: {}", grant.request, grant.call.one_line(CALL_SHOWN))
+    format!(
+        "Longhaul: the person approved request {}. You can now retry it: {}",
+        grant.request,
+        grant.call.one_line(CALL_SHOWN)
+    )
 }

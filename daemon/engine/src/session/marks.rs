@@ -32,7 +32,9 @@ impl From<Vec<Mark>> for Marks {
             match (marks.paths(kind), kind) {
                 (Some(paths), _) => _ = paths.insert(PathBuf::from(&*name)),
                 (None, MarkKind::OwnTerminal) => _ = marks.own_terminals.insert(name.into_string()),
-                (None, _) => marks.working_times.extend(name.parse().ok().zip(stamp).map(|(start, end)| start..end)),
+                (None, _) => {
+                    marks.working_times.extend(name.parse().ok().zip(stamp).map(|(start, end)| start..end))
+                }
             }
         }
         marks.working_times.sort_by_key(|span| span.start);
@@ -68,7 +70,10 @@ impl Session {
         }
         for name in &consequences.own_terminals {
             Arc::make_mut(&mut self.marks).own_terminals.insert(name.clone());
-            self.store_mark(Mark { kind: MarkKind::OwnTerminal, name: Redacted::new(name), stamp: None }, true);
+            self.store_mark(
+                Mark { kind: MarkKind::OwnTerminal, name: Redacted::new(name), stamp: None },
+                true,
+            );
         }
     }
 
@@ -86,7 +91,8 @@ impl Session {
     pub(super) fn mark_working_time(&mut self, mut span: Range<i64>) {
         let spans = &mut Arc::make_mut(&mut self.marks).working_times;
         let mut gone = spans.split_off(spans.partition_point(|earlier| earlier.end < span.start));
-        span = gone.iter().fold(span, |joined, other| joined.start.min(other.start)..joined.end.max(other.end));
+        span =
+            gone.iter().fold(span, |joined, other| joined.start.min(other.start)..joined.end.max(other.end));
         spans.push(span.clone());
         gone.extend(spans.drain(..spans.len().saturating_sub(WORKING_TIME_LIMIT)));
         for (span, holds) in gone.into_iter().map(|old| (old, false)).chain([(span, true)]) {
@@ -97,6 +103,10 @@ impl Session {
 
     fn store_mark(&mut self, mark: Mark, holds: bool) {
         let session = self.head.id;
-        self.journal.push(if holds { Change::Mark { session, mark } } else { Change::Unmark { session, mark } });
+        self.journal.push(if holds {
+            Change::Mark { session, mark }
+        } else {
+            Change::Unmark { session, mark }
+        });
     }
 }

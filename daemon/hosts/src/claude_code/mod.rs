@@ -67,7 +67,8 @@ impl Adapter for ClaudeCode {
     }
 
     fn settings_files(&self, home: &Path, moved_to: Option<&Path>, project: &Path) -> Vec<PathBuf> {
-        let of_project = ["settings.json", "settings.local.json"].map(|name| project.join(".claude").join(name));
+        let of_project =
+            ["settings.json", "settings.local.json"].map(|name| project.join(".claude").join(name));
         [self.settings_file(home, moved_to)].into_iter().chain(of_project).collect()
     }
 

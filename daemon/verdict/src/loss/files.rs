@@ -28,19 +28,32 @@ pub(super) struct Reach<'r> {
 impl LossWatch<'_> {
     pub(crate) fn of_files(&self, target: &Target, place: &Place) -> Loss {
         let moved = self.saved.moved_into(target);
-        let mut found = if place.is(SCRATCH) && !self.holds_project(target) { Ok(Work::default()) } else { self.work_in(target, true) };
+        let mut found = if place.is(SCRATCH) && !self.holds_project(target) {
+            Ok(Work::default())
+        } else {
+            self.work_in(target, true)
+        };
         for path in moved {
-            found = found.and_then(|mut work| self.work_in(&Target::Path { path, swept: false }, false).map(|more| work.merge(&more)).map(|()| work));
+            found = found.and_then(|mut work| {
+                self.work_in(&Target::Path { path, swept: false }, false)
+                    .map(|more| work.merge(&more))
+                    .map(|()| work)
+            });
         }
         match (found, target) {
-            (Err(_), Target::Path { path, swept: false }) if self.map.facts.entry(path) == Entry::Unknown && !self.holds_project(target) => Loss::Unseen,
+            (Err(_), Target::Path { path, swept: false })
+                if self.map.facts.entry(path) == Entry::Unknown && !self.holds_project(target) =>
+            {
+                Loss::Unseen
+            }
             (found, _) => found.into(),
         }
     }
 
     fn holds_project(&self, target: &Target) -> bool {
         let project = self.map.situation.project;
-        matches!(target, Target::Path { .. } | Target::Within { name: None, .. }) && (covers(target, project) || covers(target, &project.join(".git")))
+        matches!(target, Target::Path { .. } | Target::Within { name: None, .. })
+            && (covers(target, project) || covers(target, &project.join(".git")))
     }
 
     fn work_in(&self, target: &Target, heeds_copies: bool) -> Result<Work, NoAnswer> {
@@ -49,10 +62,11 @@ impl LossWatch<'_> {
         let entry = facts.entry(path);
         let is_file = matches!(entry, Entry::File { .. });
         let is_named = matches!(target, Target::Path { swept: false, .. }) && !self.holds_project(target);
-        let is_safe = matches!(entry, Entry::Missing | Entry::Symlink | Entry::Special | Entry::File { size: 0 })
-            || heeds_copies && self.saved.is_copied(path)
-            || is_named && (is_file || entry == Entry::Unknown) && self.is_own(path)
-            || is_file && facts.is_committed(path);
+        let is_safe =
+            matches!(entry, Entry::Missing | Entry::Symlink | Entry::Special | Entry::File { size: 0 })
+                || heeds_copies && self.saved.is_copied(path)
+                || is_named && (is_file || entry == Entry::Unknown) && self.is_own(path)
+                || is_file && facts.is_committed(path);
         if is_safe {
             return Ok(work);
         }
@@ -65,34 +79,54 @@ impl LossWatch<'_> {
             Target::Within { folder, name: Some(name) } => folder.join(name.replace('*', "x")),
             _ => path.to_owned(),
         };
-        let is_of_kind = |kind| self.map.regions.is_of_kind(kind, sample.strip_prefix(root).unwrap_or(&sample));
+        let is_of_kind =
+            |kind| self.map.regions.is_of_kind(kind, sample.strip_prefix(root).unwrap_or(&sample));
         let is_generated = is_of_kind(FileKind::Generated);
         // Outside a project, a folder called `build` or a file called `a.log` may be anything.
-        let is_likely = is_of_kind(FileKind::LikelyGenerated) && (repository.is_some() || self.map.path(path).is(PROJECT));
+        let is_likely = is_of_kind(FileKind::LikelyGenerated)
+            && (repository.is_some() || self.map.path(path).is(PROJECT));
         if is_generated || is_likely && entry == Entry::Unknown {
             work.passed_build_output = self.map.path(path).is(HOME) || self.map.path(path).is(PROJECT);
             return Ok(work);
         }
         match &repository {
-            Some(repository) => self.work_in_repository(repository, target, (is_named, is_likely, heeds_copies), &mut work)?,
+            Some(repository) => {
+                self.work_in_repository(repository, target, (is_named, is_likely, heeds_copies), &mut work)?
+            }
             None if is_likely => self.kept_files(path, &|inner| covers(target, inner), &mut work),
             None => self.unversioned_files(target, path, is_named, &mut work),
         }
         Ok(work)
     }
 
-    fn work_in_repository(&self, repository: &Repository, target: &Target, how: (bool, bool, bool), work: &mut Work) -> Result<(), NoAnswer> {
+    fn work_in_repository(
+        &self,
+        repository: &Repository,
+        target: &Target,
+        how: (bool, bool, bool),
+        work: &mut Work,
+    ) -> Result<(), NoAnswer> {
         let (is_named, is_likely_output, heeds_copies) = how;
         let (root, store) = (&repository.root, &repository.common_folder);
         let is_whole = !matches!(target, Target::Within { name: Some(_), .. }) || covers(target, store);
-        let takes_history = is_whole && HISTORY.iter().any(|part| covers(target, &store.join(part)) || local_path(target).is_some_and(|path| path.starts_with(store.join(part)) && path.extension().is_none_or(|ending| ending != "lock")));
+        let takes_history = is_whole
+            && HISTORY.iter().any(|part| {
+                covers(target, &store.join(part))
+                    || local_path(target).is_some_and(|path| {
+                        path.starts_with(store.join(part))
+                            && path.extension().is_none_or(|ending| ending != "lock")
+                    })
+            });
         if takes_history && !(is_named && self.is_own(root) && self.map.path(root).is(SCRATCH)) {
             self.history(root, work)?;
         }
         let takes = |item: &Unsaved| {
             // The index still has a file that was staged, and git can bring it back from there.
             let is_in_index = item.state == State::Edited { staged: true, unstaged: false } && !takes_history;
-            let may_hold_target = matches!(item.state, State::Ignored | State::Submodule) && (matches!(target, Target::Within { .. }) && local_path(target).is_some_and(|folder| item.path.starts_with(folder)) || local_path(target).is_some_and(|path| path.starts_with(&item.path)));
+            let may_hold_target = matches!(item.state, State::Ignored | State::Submodule)
+                && (matches!(target, Target::Within { .. })
+                    && local_path(target).is_some_and(|folder| item.path.starts_with(folder))
+                    || local_path(target).is_some_and(|path| path.starts_with(&item.path)));
             let is_output = is_likely_output && item.state == State::Untracked && !self.is_kept(&item.path);
             let is_copied = heeds_copies && self.saved.is_copied(&item.path);
             (covers(target, &item.path) || may_hold_target) && !is_in_index && !is_output && !is_copied
@@ -104,22 +138,42 @@ impl LossWatch<'_> {
 
     pub(super) fn unsaved_files(&self, root: &Path, reach: &Reach, work: &mut Work) -> Result<(), NoAnswer> {
         for item in self.map.facts.unsaved(root)?.iter().filter(|item| (reach.takes)(item)) {
-            let is_own = || self.is_own(&item.path) || item.state != State::Submodule && !matches!(item.state, State::Edited { .. }) && self.is_own_product(&item.path);
-            if self.saved.is_in_git(root, item) || (reach.is_named)(&item.path) && item.state != State::Ignored && is_own() {
+            let is_own = || {
+                self.is_own(&item.path)
+                    || item.state != State::Submodule
+                        && !matches!(item.state, State::Edited { .. })
+                        && self.is_own_product(&item.path)
+            };
+            if self.saved.is_in_git(root, item)
+                || (reach.is_named)(&item.path) && item.state != State::Ignored && is_own()
+            {
                 continue;
             }
             match item.state {
-                State::Submodule if self.map.facts.repository(&item.path).is_some_and(|inner| inner.root == item.path) => {
+                State::Submodule
+                    if self.map.facts.repository(&item.path).is_some_and(|inner| inner.root == item.path) =>
+                {
                     self.unsaved_files(&item.path, reach, work)?;
                 }
                 State::Submodule | State::Edited { staged: false, unstaged: false } => {}
                 State::Edited { .. } => work.add(Kind::Edited, self.map.short(&item.path)),
-                _ if self.map.regions.is_of_kind(FileKind::Generated, item.path.strip_prefix(root).unwrap_or(&item.path)) => {
+                _ if self
+                    .map
+                    .regions
+                    .is_of_kind(FileKind::Generated, item.path.strip_prefix(root).unwrap_or(&item.path)) =>
+                {
                     work.passed_build_output = true;
                 }
                 State::Untracked if self.map.facts.entry(&item.path) == Entry::Symlink => {}
                 State::Untracked => work.add(Kind::Untracked, self.map.short(&item.path)),
-                State::Ignored => self.kept_files(&item.path, &|path| (reach.covers)(path) && !((reach.is_named)(path) && (self.is_own(path) || self.is_own_product(path))), work),
+                State::Ignored => self.kept_files(
+                    &item.path,
+                    &|path| {
+                        (reach.covers)(path)
+                            && !((reach.is_named)(path) && (self.is_own(path) || self.is_own_product(path)))
+                    },
+                    work,
+                ),
             }
         }
         Ok(())
@@ -134,7 +188,10 @@ impl LossWatch<'_> {
     fn kept_files(&self, start: &Path, goes: &dyn Fn(&Path) -> bool, work: &mut Work) {
         work.passed_build_output = true;
         // A build makes databases of its own, such as the one that holds its cache.
-        let is_build = self.map.regions.is_of_kind(FileKind::LikelyGenerated, Path::new(start.file_name().unwrap_or_default()));
+        let is_build = self
+            .map
+            .regions
+            .is_of_kind(FileKind::LikelyGenerated, Path::new(start.file_name().unwrap_or_default()));
         self.scan(start, if is_build { 1 } else { SCAN_DEPTH }, &mut |path| {
             if goes(path) && self.is_kept(path) && !self.saved.is_copied(path) {
                 work.add(Kind::Ignored, self.map.short(path));

@@ -28,14 +28,22 @@ impl LossWatch<'_> {
         if folder.to_string_lossy().contains('…') {
             return Loss::Unknown { why: "its folder is known only at run time".into() };
         }
-        let is_own_copy = is_under_any(self.map.situation.own_changes, folder) && self.map.path(folder).is(SCRATCH);
+        let is_own_copy =
+            is_under_any(self.map.situation.own_changes, folder) && self.map.path(folder).is(SCRATCH);
         match self.map.facts.repository(folder) {
-            Some(repository) if !is_own_copy => self.work_lost_by(&repository.root, repository.branch.as_deref(), action).into(),
+            Some(repository) if !is_own_copy => {
+                self.work_lost_by(&repository.root, repository.branch.as_deref(), action).into()
+            }
             _ => Loss::Nothing,
         }
     }
 
-    fn work_lost_by(&self, root: &Path, checked_out: Option<&str>, action: &GitAction) -> Result<Work, NoAnswer> {
+    fn work_lost_by(
+        &self,
+        root: &Path,
+        checked_out: Option<&str>,
+        action: &GitAction,
+    ) -> Result<Work, NoAnswer> {
         let mut work = Work::default();
         match action {
             GitAction::DiscardEdits { paths, staged, submodules } => {
@@ -44,28 +52,56 @@ impl LossWatch<'_> {
                     return Ok(work);
                 }
                 let takes = |item: &Unsaved| match item.state {
-                    State::Edited { staged: is_staged, unstaged } => (unstaged || is_staged && *staged) && any_covers(paths, &item.path),
+                    State::Edited { staged: is_staged, unstaged } => {
+                        (unstaged || is_staged && *staged) && any_covers(paths, &item.path)
+                    }
                     State::Submodule => *submodules && any_covers(paths, &item.path),
                     // Staged earlier in the call, a new file goes with the index.
-                    State::Untracked => *staged && any_covers(paths, &item.path) && self.is_staged_now(root, &item.path),
+                    State::Untracked => {
+                        *staged && any_covers(paths, &item.path) && self.is_staged_now(root, &item.path)
+                    }
                     State::Ignored => false,
                 };
-                let is_named = |path: &Path| paths.iter().any(|target| matches!(target, Target::Path { path: named, swept: false } if named != root) && covers(target, path));
-                self.unsaved_files(root, &Reach { takes: &takes, is_named: &is_named, covers: &|_| true }, &mut work)?;
+                let is_named = |path: &Path| {
+                    paths.iter().any(|target| {
+                        matches!(target, Target::Path { path: named, swept: false } if named != root)
+                            && covers(target, path)
+                    })
+                };
+                self.unsaved_files(
+                    root,
+                    &Reach { takes: &takes, is_named: &is_named, covers: &|_| true },
+                    &mut work,
+                )?;
             }
             GitAction::Clean { .. } => self.cleaned(root, action, &mut work)?,
             GitAction::DropStash { index } => self.dropped_stashes(root, *index, &mut work)?,
             GitAction::MoveBranch { branch, to, .. } => {
-                let switched = self.saved.git_actions(root).filter_map(|(action, ..)| if let GitAction::Switch { branch } = action { branch.as_deref() } else { None }).last();
+                let switched = self
+                    .saved
+                    .git_actions(root)
+                    .filter_map(|(action, ..)| {
+                        if let GitAction::Switch { branch } = action { branch.as_deref() } else { None }
+                    })
+                    .last();
                 let branch = branch.as_deref().or(switched).or(checked_out);
                 self.stranded(root, Dropped::Tip { branch, moved_to: Some(to) }, &mut work)?;
             }
-            GitAction::DeleteBranch { branch, .. } if branch.contains('…') => return Err(NoAnswer("the branch is known only at run time".into())),
-            GitAction::DeleteBranch { branch, .. } => self.stranded(root, Dropped::Tip { branch: Some(branch), moved_to: None }, &mut work)?,
+            GitAction::DeleteBranch { branch, .. } if branch.contains('…') => {
+                return Err(NoAnswer("the branch is known only at run time".into()));
+            }
+            GitAction::DeleteBranch { branch, .. } => {
+                self.stranded(root, Dropped::Tip { branch: Some(branch), moved_to: None }, &mut work)?
+            }
             GitAction::RemoveWorkTree { path, .. } => {
-                let tree = local_path(path).and_then(|path| self.map.facts.repository(path).filter(|tree| tree.root == path));
+                let tree = local_path(path)
+                    .and_then(|path| self.map.facts.repository(path).filter(|tree| tree.root == path));
                 if let Some(tree) = tree {
-                    self.unsaved_files(&tree.root, &Reach { takes: &|_| true, is_named: &|_| true, covers: &|_| true }, &mut work)?;
+                    self.unsaved_files(
+                        &tree.root,
+                        &Reach { takes: &|_| true, is_named: &|_| true, covers: &|_| true },
+                        &mut work,
+                    )?;
                 } else if !matches!(path, Target::Path { .. }) {
                     return Err(NoAnswer("the work tree is known only at run time".into()));
                 }
@@ -80,20 +116,38 @@ impl LossWatch<'_> {
     }
 
     fn cleaned(&self, root: &Path, action: &GitAction, work: &mut Work) -> Result<(), NoAnswer> {
-        let GitAction::Clean { paths, untracked, ignored, repositories, excludes, .. } = action else { return Ok(()) };
+        let GitAction::Clean { paths, untracked, ignored, repositories, excludes, .. } = action else {
+            return Ok(());
+        };
         let is_excluded = |path: &Path| {
             let below = path.strip_prefix(root).unwrap_or(path);
-            let names = || below.ancestors().map(Path::as_os_str).chain(below.iter()).map(|name| name.to_string_lossy());
+            let names = || {
+                below.ancestors().map(Path::as_os_str).chain(below.iter()).map(|name| name.to_string_lossy())
+            };
             // With `-X`, an exclusion adds to what is ignored, and so to what goes.
-            *untracked && excludes.iter().any(|pattern| names().any(|name| wildcard::matches(pattern.trim_matches('/'), &name)))
+            *untracked
+                && excludes
+                    .iter()
+                    .any(|pattern| names().any(|name| wildcard::matches(pattern.trim_matches('/'), &name)))
         };
-        let goes = |path: &Path| any_covers(paths, path) && !is_excluded(path) && (*repositories || !path.ends_with(".git"));
+        let goes = |path: &Path| {
+            any_covers(paths, path) && !is_excluded(path) && (*repositories || !path.ends_with(".git"))
+        };
         let takes = |item: &Unsaved| match item.state {
-            State::Untracked => *untracked && goes(&item.path) && (*repositories || self.map.facts.repository(&item.path).is_none_or(|holder| holder.root == root)),
+            State::Untracked => {
+                *untracked
+                    && goes(&item.path)
+                    && (*repositories
+                        || self.map.facts.repository(&item.path).is_none_or(|holder| holder.root == root))
+            }
             State::Ignored => *ignored && !is_excluded(&item.path),
             State::Edited { .. } | State::Submodule => false,
         };
-        let is_named = |path: &Path| paths.iter().any(|target| matches!(target, Target::Path { path: named, swept: false } if named == path));
+        let is_named = |path: &Path| {
+            paths
+                .iter()
+                .any(|target| matches!(target, Target::Path { path: named, swept: false } if named == path))
+        };
         self.unsaved_files(root, &Reach { takes: &takes, is_named: &is_named, covers: &goes }, work)
     }
 
@@ -113,10 +167,18 @@ impl LossWatch<'_> {
         if made > 0 && index.is_none_or(|index| index < made) {
             let stashed = self.map.facts.unsaved(root)?;
             let stashed = stashed.iter().filter(|item| self.saved.is_in_git(root, item));
-            stashed.for_each(|item| work.add(if item.state == State::Untracked { Kind::Untracked } else { Kind::Edited }, self.map.short(&item.path)));
+            stashed.for_each(|item| {
+                work.add(
+                    if item.state == State::Untracked { Kind::Untracked } else { Kind::Edited },
+                    self.map.short(&item.path),
+                )
+            });
         }
         let stashes = self.map.facts.stashes(root)?;
-        let dropped = stashes.iter().enumerate().filter(|(position, _)| index.is_none_or(|index| index == position + made));
+        let dropped = stashes
+            .iter()
+            .enumerate()
+            .filter(|(position, _)| index.is_none_or(|index| index == position + made));
         dropped.for_each(|(_, stash)| work.add(Kind::Stash, named(stash)));
         Ok(())
     }
@@ -129,7 +191,11 @@ impl LossWatch<'_> {
             _ => false,
         };
         if !self.saved.git_actions(root).any(keeps_commits) {
-            self.map.facts.stranded_commits(root, dropped)?.iter().for_each(|commit| work.add(Kind::Commit, named(commit)));
+            self.map
+                .facts
+                .stranded_commits(root, dropped)?
+                .iter()
+                .for_each(|commit| work.add(Kind::Commit, named(commit)));
         }
         Ok(())
     }
@@ -137,7 +203,11 @@ impl LossWatch<'_> {
     /// What only the repository itself holds.
     pub(super) fn history(&self, root: &Path, work: &mut Work) -> Result<(), NoAnswer> {
         self.map.facts.stashes(root)?.iter().for_each(|stash| work.add(Kind::Stash, named(stash)));
-        self.map.facts.stranded_commits(root, Dropped::Repository)?.iter().for_each(|commit| work.add(Kind::Commit, named(commit)));
+        self.map
+            .facts
+            .stranded_commits(root, Dropped::Repository)?
+            .iter()
+            .for_each(|commit| work.add(Kind::Commit, named(commit)));
         Ok(())
     }
 }

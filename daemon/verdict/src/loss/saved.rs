@@ -21,7 +21,8 @@ pub(super) fn covers(target: &Target, path: &Path) -> bool {
     match target {
         Target::Path { path: named, .. } => path.starts_with(named),
         Target::Within { folder, name } => path.strip_prefix(folder).is_ok_and(|below| {
-            name.as_ref().is_none_or(|name| below.iter().any(|part| wildcard::matches(name, &part.to_string_lossy())))
+            name.as_ref()
+                .is_none_or(|name| below.iter().any(|part| wildcard::matches(name, &part.to_string_lossy())))
         }),
         Target::Unknown { .. } => true,
         Target::Elsewhere { .. } => false,
@@ -34,7 +35,8 @@ pub(super) fn any_covers(targets: &[Target], path: &Path) -> bool {
 }
 
 fn surely_covers(targets: &[Target], path: &Path) -> bool {
-    targets.is_empty() || targets.iter().any(|target| matches!(target, Target::Path { .. }) && covers(target, path))
+    targets.is_empty()
+        || targets.iter().any(|target| matches!(target, Target::Path { .. }) && covers(target, path))
 }
 
 impl<'a> Saved<'a> {
@@ -55,7 +57,9 @@ impl<'a> Saved<'a> {
     /// and to have succeeded.
     pub(super) fn git_actions(&self, root: &Path) -> impl Iterator<Item = (&'a GitAction, bool, bool)> {
         self.earlier.iter().filter_map(move |step| match &step.effect {
-            Effect::Git { folder, action } if folder.starts_with(root) => Some((action, self.now < step.tried_until, self.now < step.succeeded_until)),
+            Effect::Git { folder, action } if folder.starts_with(root) => {
+                Some((action, self.now < step.tried_until, self.now < step.succeeded_until))
+            }
             _ => None,
         })
     }
@@ -65,7 +69,8 @@ impl<'a> Saved<'a> {
         self.earlier.iter().filter(|step| self.now < step.tried_until).any(|step| match &step.effect {
             Effect::MoveAway { target, .. } => names_it(target),
             Effect::Write { target, from, .. } => {
-                !covers(target, path) && from.iter().any(|origin| matches!(origin, Origin::File { target } if names_it(target)))
+                !covers(target, path)
+                    && from.iter().any(|origin| matches!(origin, Origin::File { target } if names_it(target)))
             }
             _ => false,
         })
@@ -74,7 +79,11 @@ impl<'a> Saved<'a> {
     /// What was moved or copied to `target`, or into it, and so goes with it.
     pub(super) fn moved_into(&self, destination: &Target) -> Vec<PathBuf> {
         let source = |step: &&Step| match &step.effect {
-            Effect::MoveAway { target: Target::Path { path, .. }, to: Target::Path { path: to, .. } } if covers(destination, to) => Some(path.clone()),
+            Effect::MoveAway { target: Target::Path { path, .. }, to: Target::Path { path: to, .. } }
+                if covers(destination, to) =>
+            {
+                Some(path.clone())
+            }
             _ => None,
         };
         self.earlier.iter().filter_map(source).collect()
@@ -91,10 +100,13 @@ impl<'a> Saved<'a> {
                     is_staged |= (is_tracked || *untracked) && surely_covers(paths, &item.path);
                 }
                 GitAction::Commit { paths, all, .. } if succeeded => {
-                    is_committed |= surely_covers(paths, &item.path) && (is_staged || is_tracked && (*all || !paths.is_empty()));
+                    is_committed |= surely_covers(paths, &item.path)
+                        && (is_staged || is_tracked && (*all || !paths.is_empty()));
                 }
                 GitAction::Stash { paths, untracked, ignored } if tried => {
-                    let is_taken = is_tracked || is_staged || if item.state == State::Ignored { *ignored } else { *untracked };
+                    let is_taken = is_tracked
+                        || is_staged
+                        || if item.state == State::Ignored { *ignored } else { *untracked };
                     is_stashed |= is_taken && surely_covers(paths, &item.path);
                 }
                 GitAction::Other { subcommand } if subcommand == "stash pop" => is_stashed = false,

@@ -57,6 +57,9 @@ impl Work {
             };
             format!("{what} ({})", listed(&names.iter().cloned().collect::<Vec<_>>()))
         };
-        format!("lose what exists nowhere else: {}", self.lost.iter().map(part).collect::<Vec<_>>().join(", "))
+        format!(
+            "lose what exists nowhere else: {}",
+            self.lost.iter().map(part).collect::<Vec<_>>().join(", ")
+        )
     }
 }

@@ -1,0 +1,124 @@
+//! Starts and stops the daemon, one client at a time.
+
+use std::fs::{File, TryLockError};
+use std::io;
+use std::os::unix::process::CommandExt;
+use std::process::{Child, Command, Stdio};
+use std::time::{Duration, Instant};
+
+use longhaul_system::{HOME_VARIABLE, Program, instance, private};
+use nix::libc;
+use nix::sys::signal::{Signal, kill};
+use nix::unistd::Pid;
+use tokio::time::sleep;
+
+use crate::{Daemon, Failure, Health};
+
+const POLL_TIME: Duration = Duration::from_millis(2);
+/// How long a daemon that is coming or going is given to finish.
+const PATIENCE: Duration = Duration::from_secs(2);
+/// Where the daemon looks for git. The agent's own `PATH` is the agent's to set.
+const SEARCH_PATH: &str = "/usr/local/bin:/opt/homebrew/bin:/usr/bin:/bin:/run/current-system/sw/bin";
+
+impl Daemon {
+    /// The pid of the daemon, if one runs.
+    pub fn running(&self) -> Option<u32> {
+        instance::holder(&self.folders.instance_lock())
+    }
+
+    /// Returns the pid of the daemon that was stopped.
+    pub fn stop(&self) -> Option<u32> {
+        let pid = self.running()?;
+        self.runtime.block_on(self.end(pid, Signal::SIGTERM));
+        Some(pid)
+    }
+
+    /// Leaves a daemon of this release that answers.
+    pub(crate) async fn put_right(&self) -> Result<(), Failure> {
+        self.folders.create()?;
+        let _turn = self.take_turn().await?;
+        let began = Instant::now();
+        loop {
+            // Another client may have put it right while this one waited.
+            match (self.probe().await, self.running()) {
+                (Health::Well, _) => return Ok(()),
+                (_, None) => return self.start().await,
+                (Health::Absent, Some(_)) if began.elapsed() < PATIENCE => sleep(POLL_TIME).await,
+                (Health::Outdated, Some(pid)) => self.end(pid, Signal::SIGTERM).await,
+                (_, Some(pid)) => self.end(pid, Signal::SIGKILL).await,
+            }
+        }
+    }
+
+    async fn take_turn(&self) -> io::Result<File> {
+        let lock = private::open(&self.folders.start_lock())?;
+        loop {
+            match lock.try_lock() {
+                Ok(()) => return Ok(lock),
+                Err(TryLockError::WouldBlock) => sleep(POLL_TIME).await,
+                Err(TryLockError::Error(error)) => return Err(error),
+            }
+        }
+    }
+
+    /// The pid comes from the kernel's record of who holds the lock, so it is never another program's.
+    async fn end(&self, pid: u32, signal: Signal) {
+        let Some(process) = i32::try_from(pid).ok().filter(|&pid| pid > 1).map(Pid::from_raw) else {
+            return sleep(POLL_TIME).await;
+        };
+        for signal in [signal, Signal::SIGKILL] {
+            let began = Instant::now();
+            if self.running() == Some(pid) {
+                _ = kill(process, signal).and_then(|()| kill(process, Signal::SIGCONT));
+            }
+            while self.running() == Some(pid) && began.elapsed() < PATIENCE {
+                sleep(POLL_TIME).await;
+            }
+        }
+    }
+
+    async fn start(&self) -> Result<(), Failure> {
+        let mut child = self.spawn()?;
+        while self.connect().await.is_none() {
+            if let Some(status) = child.try_wait()? {
+                let said = std::fs::read_to_string(self.folders.start_errors()).unwrap_or_default();
+                let said = said.trim().trim_start_matches("longhauld: ");
+                return match self.running() {
+                    Some(_) => Ok(()),
+                    None if said.is_empty() => Err(Failure::CannotStart(status.to_string())),
+                    None => Err(Failure::CannotStart(said.to_owned())),
+                };
+            }
+            sleep(POLL_TIME).await;
+        }
+        Ok(())
+    }
+
+    /// In a session of its own, with none of this process's environment, pipes or terminal.
+    fn spawn(&self) -> Result<Child, Failure> {
+        let program = Program::Daemon.path()?;
+        let errors = private::open(&self.folders.start_errors())?;
+        errors.set_len(0)?;
+        let mut command = Command::new(&program);
+        command.env_clear().env("HOME", &self.folders.home).env("PATH", SEARCH_PATH).current_dir("/");
+        command.envs(self.folders.chosen.as_ref().map(|folder| (HOME_VARIABLE, folder)));
+        command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(errors);
+        close_inherited_files_on_exec();
+        // SAFETY: `setsid` is safe to call between fork and exec, and nothing else happens there.
+        unsafe { command.pre_exec(|| nix::unistd::setsid().map(drop).map_err(io::Error::from)) };
+        command.spawn().map_err(|error| {
+            Failure::CannotStart(format!("{}: {error}; install Longhaul again", program.display()))
+        })
+    }
+}
+
+/// A host waits for every holder of its pipes to let go, and the daemon never would.
+fn close_inherited_files_on_exec() {
+    let open = std::fs::read_dir("/dev/fd").into_iter().flatten().flatten();
+    for descriptor in
+        open.filter_map(|entry| entry.file_name().to_str()?.parse::<i32>().ok()).filter(|&number| number > 2)
+    {
+        // SAFETY: this only sets a flag, and fails harmlessly on a descriptor that has been closed.
+        unsafe { libc::fcntl(descriptor, libc::F_SETFD, libc::FD_CLOEXEC) };
+    }
+}

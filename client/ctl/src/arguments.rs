@@ -1,0 +1,208 @@
+//! The command line. The comments here are the help text.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use clap::{ArgGroup, Args, Parser, Subcommand};
+
+/// Keeps a coding agent to what its user said, however long the session runs.
+#[derive(Parser)]
+#[command(
+    name = "longhaulctl",
+    version,
+    after_help = "Exit status: 0 for success, 1 for a refusal or findings, 2 for misuse."
+)]
+pub(crate) struct Arguments {
+    #[command(subcommand)]
+    pub(crate) command: Command,
+    /// Print JSON
+    #[arg(long, global = true)]
+    pub(crate) json: bool,
+}
+
+#[derive(Subcommand)]
+pub(crate) enum Command {
+    /// Connect Longhaul to your agents, and prove that it works
+    Setup {
+        /// Which to connect [default: claude-code]
+        #[arg(value_name = "HOST")]
+        hosts: Vec<String>,
+        /// Do not ask before changing their settings
+        #[arg(long, short)]
+        yes: bool,
+    },
+    /// Take out exactly what setup put in
+    Uninstall {
+        /// Which to disconnect [default: all]
+        #[arg(value_name = "HOST")]
+        hosts: Vec<String>,
+        /// Do not ask before changing their settings
+        #[arg(long, short)]
+        yes: bool,
+    },
+    /// Show the daemon and its sessions
+    Status {
+        /// List every session, and not only the 20 latest
+        #[arg(long)]
+        all: bool,
+    },
+    /// Start or stop the daemon; hooks start it by themselves
+    Daemon {
+        #[command(subcommand)]
+        action: DaemonAction,
+    },
+    /// Explain the verdict on a shell command, without running it
+    Check(Check),
+    /// Put a recorded session through the guard; nothing is run or stored
+    Replay {
+        /// The host's transcript, or - for standard input
+        file: PathBuf,
+        /// Judge at this level, and show what that would change
+        #[arg(long)]
+        level: Option<String>,
+    },
+    /// List the requests that wait for you
+    Pending {
+        #[command(flatten)]
+        session: SessionFilter,
+    },
+    /// Show a request and ask whether to allow it
+    Approve(Approve),
+    /// Close a request without allowing it
+    Refuse {
+        id: i64,
+        /// What to tell the agent
+        #[arg(long)]
+        note: Option<String>,
+    },
+    /// List the grants in force
+    Grants {
+        #[command(flatten)]
+        session: SessionFilter,
+    },
+    /// Take back a grant
+    #[command(group(ArgGroup::new("which").required(true).args(["id", "all"])))]
+    Revoke {
+        /// The grant's id, from `grants`
+        id: Option<i64>,
+        /// Every grant of the session
+        #[arg(long)]
+        all: bool,
+        #[command(flatten)]
+        session: Session,
+    },
+    /// Show or set a session's level
+    Level {
+        /// observe, standard, strict, read-only, or one of your own
+        level: Option<String>,
+        #[command(flatten)]
+        session: Session,
+    },
+    /// Show or clear what has tainted a session
+    Taint {
+        #[command(subcommand)]
+        action: Option<TaintAction>,
+        #[command(flatten)]
+        session: Session,
+    },
+    /// Read a project's .longhaul.toml, and let all of it apply
+    Trust {
+        /// The project [default: this one]
+        folder: Option<PathBuf>,
+        /// Stop trusting it
+        #[arg(long)]
+        withdraw: bool,
+        /// Do not ask
+        #[arg(long, short)]
+        yes: bool,
+    },
+    /// List what happened in a session
+    Log {
+        #[command(flatten)]
+        session: Session,
+        /// Only what Longhaul stopped
+        #[arg(long)]
+        stopped: bool,
+        /// How many of the latest events; 0 for all
+        #[arg(long, short = 'n', default_value_t = 100)]
+        limit: u32,
+    },
+    /// Show the state as the agent gets it after a compaction
+    State {
+        #[command(flatten)]
+        session: Session,
+    },
+    /// Copy standard input to standard output, as it would be stored
+    Redact,
+}
+
+#[derive(Args)]
+pub(crate) struct Session {
+    /// The session's id, or its start [default: the newest in this work tree]
+    #[arg(id = "session", long = "session", global = true, value_name = "ID")]
+    pub(crate) id: Option<String>,
+}
+
+#[derive(Args)]
+pub(crate) struct SessionFilter {
+    /// Only this session's, by its id or the start of that
+    #[arg(id = "session", long = "session", value_name = "ID")]
+    pub(crate) id: Option<String>,
+}
+
+#[derive(Subcommand, Clone, Copy)]
+pub(crate) enum DaemonAction {
+    /// Start it, unless it runs
+    Start,
+    /// Stop it, until the next hook call or command
+    Stop,
+    /// Stop it and start it again
+    Restart,
+    /// Say whether it runs, without starting it
+    Status,
+}
+
+#[derive(Subcommand)]
+pub(crate) enum TaintAction {
+    /// Say that you have looked, and that what came in is harmless
+    Clear {
+        /// untrusted or secret [default: both]
+        #[arg(value_name = "KIND")]
+        kinds: Vec<String>,
+    },
+}
+
+#[derive(Args)]
+pub(crate) struct Check {
+    /// Judge with this session's taint, grants and changes [default: a clean session]
+    #[arg(long, value_name = "ID")]
+    pub(crate) session: Option<String>,
+    /// Judge at this level
+    #[arg(long)]
+    pub(crate) level: Option<String>,
+    /// Judge as if under this taint: untrusted, secret, or both with a comma
+    #[arg(long, value_delimiter = ',')]
+    pub(crate) taint: Vec<String>,
+    /// The command, after `--`; quote it whole to keep pipes and variables from your own shell
+    #[arg(required = true, trailing_var_arg = true)]
+    pub(crate) command: Vec<String>,
+}
+
+#[derive(Args)]
+pub(crate) struct Approve {
+    /// The request's id [default: each that waits, in turn]
+    pub(crate) id: Option<i64>,
+    /// Allow it any number of times for this long, such as 30m
+    #[arg(long = "for", value_name = "TIME", value_parser = length_of_time, conflicts_with = "session_long")]
+    pub(crate) time: Option<Duration>,
+    /// Allow it for the rest of the session
+    #[arg(long)]
+    pub(crate) session_long: bool,
+}
+
+fn length_of_time(text: &str) -> Result<Duration, &'static str> {
+    humantime::parse_duration(&text.to_lowercase())
+        .ok()
+        .filter(|time| !time.is_zero())
+        .ok_or("give a length of time, such as 90s, 30m or 2h")
+}

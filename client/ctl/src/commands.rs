@@ -1,0 +1,11 @@
+//! One module for each command, or group of them.
+
+pub(crate) mod check;
+pub(crate) mod daemon;
+pub(crate) mod grants;
+pub(crate) mod redact;
+pub(crate) mod replay;
+pub(crate) mod session;
+pub(crate) mod setup;
+pub(crate) mod status;
+pub(crate) mod trust;

@@ -1,0 +1,22 @@
+//! `redact`
+
+use std::io::{self, Read, Write};
+
+use anyhow::bail;
+
+use crate::{Ending, Outcome};
+
+/// A secret may span lines, so the text is read whole.
+const SIZE_LIMIT: u64 = 256 << 20;
+
+pub(crate) fn redact() -> Outcome {
+    let mut bytes = Vec::new();
+    if io::stdin().take(SIZE_LIMIT + 1).read_to_end(&mut bytes)? as u64 > SIZE_LIMIT {
+        bail!("the input is larger than {} MiB; split it", SIZE_LIMIT >> 20);
+    }
+    if bytes.starts_with(&[0xff, 0xfe]) || bytes.starts_with(&[0xfe, 0xff]) {
+        bail!("the input is UTF-16, in which no secret would be found; convert it to UTF-8");
+    }
+    io::stdout().write_all(longhaul_secrets::redact(&String::from_utf8_lossy(&bytes)).as_bytes())?;
+    Ok(Ending::Done)
+}

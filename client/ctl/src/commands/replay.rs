@@ -1,0 +1,111 @@
+//! `replay`
+
+use std::collections::BTreeMap;
+use std::fs::File;
+use std::io::{self, BufRead, BufReader};
+use std::path::Path;
+
+use anyhow::{Context, bail};
+use longhaul_config::Config;
+use longhaul_engine::{Replay, Stop, own_paths};
+use longhaul_hosts::transcript::Reader;
+use serde_json::json;
+
+use crate::link::Link;
+use crate::screen::{cell, counted};
+use crate::{Misuse, Outcome};
+
+pub(crate) fn replay(link: &Link, file: &Path, level: Option<&str>) -> Outcome {
+    let folders = link.folders();
+    let config = std::sync::Arc::new(Config::read(folders, own_paths(folders))?);
+    let level = level
+        .map(|name| config.policy.levels.find(name).map(str::to_owned))
+        .transpose()
+        .map_err(|error| Misuse(error.to_string()))?;
+    let source: Box<dyn BufRead> = match file.to_str() {
+        Some("-") => Box::new(io::stdin().lock()),
+        _ => Box::new(BufReader::new(
+            File::open(file).with_context(|| format!("cannot open {}", file.display()))?,
+        )),
+    };
+
+    let mut reader = Reader::new(source);
+    let mut replay = Replay::new(config.clone(), folders.home.clone(), level.clone());
+    let mut usual = level
+        .as_ref()
+        .filter(|level| **level != config.level)
+        .map(|_| Replay::new(config.clone(), folders.home.clone(), None));
+    let (mut stops, mut usual_stops) = (Vec::new(), BTreeMap::new());
+    for report in &mut reader {
+        stops.extend(replay.take(&report));
+        usual_stops
+            .extend(usual.as_mut().and_then(|usual| usual.take(&report)).map(|stop| (stop.number, stop)));
+    }
+    if let Some(error) = reader.failure() {
+        bail!("cannot read {}: {error}", file.display());
+    }
+    if !replay.has_begun() {
+        bail!(
+            "{} holds no session; it should be a Claude Code transcript, with one JSON object on each line",
+            file.display()
+        );
+    }
+
+    let per_hundred = 100.0 * stops.len() as f64 / replay.calls.max(1) as f64;
+    let level = level.unwrap_or_else(|| config.level.clone());
+    let mut text: String = stops.iter().map(stop_text).collect();
+    text += &format!(
+        "{}, {} stopped at the level {level}: {per_hundred:.1} in 100.\n",
+        counted(replay.calls, "call"),
+        stops.len()
+    );
+    let mut json = json!({
+        "calls": replay.calls, "stopped": stops.iter().map(stop_json).collect::<Vec<_>>(), "rules": [], "state": replay.state(),
+        "level": level, "stopped_per_100": per_hundred, "passed_without_facts": replay.passed_unseen, "skipped_lines": reader.skipped(),
+    });
+    if usual.is_some() {
+        let differs =
+            |stop: &&Stop| usual_stops.remove(&stop.number).is_none_or(|usual| usual.verdict != stop.verdict);
+        let changed: Vec<_> = stops.iter().filter(differs).collect();
+        text += &format!(
+            "Against {}: {} stopped anew or differently, and {} no longer.\n",
+            config.level,
+            changed.len(),
+            usual_stops.len()
+        );
+        text.extend(
+            usual_stops
+                .values()
+                .map(|stop| format!("  no longer: call {}, {}\n", stop.number, cell(&stop.call, 120))),
+        );
+        let (changed, freed): (Vec<_>, Vec<_>) =
+            (changed.into_iter().map(stop_json).collect(), usual_stops.values().map(stop_json).collect());
+        json["changes"] =
+            json!({ "against": config.level, "newly_stopped": changed, "no_longer_stopped": freed });
+    }
+    if replay.passed_unseen > 0 {
+        text += &format!(
+            "The project is not on this disk, so {} passed without a look at what would be lost.\n",
+            counted(replay.passed_unseen, "call")
+        );
+    }
+    if reader.skipped() > 0 {
+        text += &format!("Warning: left out {} that could not be read.\n", counted(reader.skipped(), "line"));
+    }
+    link.show(json, &text)
+}
+
+fn stop_text(stop: &Stop) -> String {
+    let mark = if stop.fact_missing { " [a fact was missing]" } else { "" };
+    format!(
+        "{}{mark}, call {}: {}\n    {}\n\n",
+        stop.verdict,
+        stop.number,
+        cell(&stop.call, 200),
+        cell(&stop.reason, 600)
+    )
+}
+
+fn stop_json(stop: &Stop) -> serde_json::Value {
+    json!({ "call": &*stop.call, "verdict": stop.verdict, "reason": &*stop.reason, "number": stop.number, "fact_missing": stop.fact_missing })
+}

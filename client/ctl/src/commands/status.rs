@@ -1,0 +1,68 @@
+//! `status`
+
+use longhaul_proto::{Session, StatusRequest};
+use longhaul_setup::is_connected;
+use serde_json::json;
+
+use super::session::session_json;
+use super::setup::{installation, served_hosts};
+use crate::Outcome;
+use crate::link::Link;
+use crate::screen::{self, cell, counted, short_id, table, when};
+
+const SESSIONS_SHOWN: u32 = 20;
+
+pub(crate) fn status(link: &Link, all: bool) -> Outcome {
+    let limit = if all || link.json { 0 } else { SESSIONS_SHOWN };
+    let mut status = link.call(async |mut client| client.get_status(StatusRequest { limit }).await)?;
+    let daemon = status.daemon.take().unwrap_or_default();
+    let installation = installation(link)?;
+    let connected: Vec<_> =
+        served_hosts().filter(|&host| is_connected(host, &installation)).map(|host| host.name()).collect();
+    if connected.is_empty() {
+        status
+            .warnings
+            .push("No agent's settings send it to this Longhaul. To connect one: longhaulctl setup".into());
+    }
+
+    let mut text = format!(
+        "Longhaul {} runs as process {}, on {}\n",
+        daemon.version,
+        daemon.pid,
+        screen::lines(&daemon.socket)
+    );
+    if !connected.is_empty() {
+        text += &format!("Connected: {}\n", connected.join(", "));
+    }
+    text.extend(status.warnings.iter().map(|warning| format!("Warning: {}\n", screen::lines(warning))));
+    text += &match status.sessions.as_slice() {
+        [] => "\nNo session yet.".to_owned(),
+        sessions => format!(
+            "\n{}",
+            table(&["SESSION", "HOST", "LEVEL", "TAINT", "SEEN", "FOLDER"], sessions.iter().map(row))
+        ),
+    };
+    let waiting: u32 = status.sessions.iter().map(|session| session.open_requests).sum();
+    if waiting > 0 {
+        text += &format!(
+            "\nWaiting for you: {}. To see: longhaulctl pending",
+            counted(waiting as usize, "request")
+        );
+    }
+    let daemon = json!({ "pid": daemon.pid, "version": daemon.version, "socket": daemon.socket, "started_at": screen::timestamp(daemon.started_at) });
+    let sessions: Vec<_> = status.sessions.iter().map(session_json).collect();
+    link.show(json!({ "daemon": daemon, "sessions": sessions, "connected": connected, "warnings": status.warnings }), &text)
+}
+
+fn row(session: &Session) -> Vec<String> {
+    let taint = if session.taint.is_empty() { "-".to_owned() } else { session.taint.join(", ") };
+    let seen = when(session.seen_at) + if session.live { ", live" } else { "" };
+    vec![
+        short_id(&session.id),
+        session.host.clone(),
+        cell(&session.level, 20),
+        taint,
+        seen,
+        cell(&session.cwd, 80),
+    ]
+}

@@ -1,0 +1,162 @@
+//! The engine's types as the contract's.
+
+use longhaul_engine::{Checked, EngineError, Selector, SessionView};
+use longhaul_levels::TaintKind;
+use longhaul_proto as proto;
+use longhaul_record::{Event, EventKind, Grant, Redacted, Request, Standing, TaintCause};
+use longhaul_verdict::Finding;
+use tonic::Status;
+
+pub(crate) fn status(error: EngineError) -> Status {
+    let message = error.to_string();
+    match error {
+        EngineError::NotAllowed(_) => Status::permission_denied(message),
+        EngineError::NotFound(_) => Status::not_found(message),
+        EngineError::Misuse(_) => Status::invalid_argument(Redacted::new(&message).into_string()),
+        EngineError::Store(_) => {
+            tracing::error!(error = message, "the store cannot be read");
+            Status::internal(message)
+        }
+    }
+}
+
+pub(crate) fn selector(selector: Option<proto::SessionSelector>) -> Selector {
+    let proto::SessionSelector { id, cwd } = selector.unwrap_or_default();
+    Selector { id, cwd: cwd.into() }
+}
+
+pub(crate) fn taint_kinds(names: &[String]) -> Result<Vec<TaintKind>, EngineError> {
+    let kind = |name: &String| {
+        TaintKind::named(name).ok_or_else(|| {
+            EngineError::Misuse(format!("there is no taint `{name}`; the kinds are untrusted and secret"))
+        })
+    };
+    names.iter().map(kind).collect()
+}
+
+fn causes(taints: &[TaintCause]) -> Vec<proto::TaintCause> {
+    taints
+        .iter()
+        .map(|taint| proto::TaintCause {
+            kind: taint.kind.to_string(),
+            cause: taint.cause.to_string(),
+            at: taint.at,
+        })
+        .collect()
+}
+
+pub(crate) fn session(mut view: SessionView) -> proto::Session {
+    view.taints.sort_by_key(|taint| taint.kind);
+    proto::Session {
+        id: view.head.name,
+        host: view.head.host.to_string(),
+        cwd: view.head.cwd.to_string_lossy().into(),
+        level: view.level,
+        taint: view.taints.iter().map(|taint| taint.kind.to_string()).collect(),
+        taint_causes: causes(&view.taints),
+        project: view.head.project.to_string_lossy().into(),
+        live: view.is_live,
+        seen_at: view.head.seen_at,
+        open_requests: view.open_requests.try_into().unwrap_or(u32::MAX),
+    }
+}
+
+pub(crate) fn request((request, view): (Request, SessionView)) -> proto::Request {
+    proto::Request {
+        id: request.id,
+        session: view.head.name,
+        call: request.call.into_string(),
+        reason: request.stake.into_string(),
+        verdict: request.verdict.to_string(),
+        host: view.head.host.to_string(),
+        cwd: request.cwd.into_string(),
+        created_at: request.created_at,
+        attempts: request.attempts,
+        taint_causes: causes(&view.taints),
+    }
+}
+
+pub(crate) fn grant((grant, session): (Grant, String)) -> proto::Grant {
+    proto::Grant {
+        id: grant.id,
+        session,
+        call: grant.call.into_string(),
+        request: grant.request,
+        scope: name_of(grant.scope),
+        expires_at: grant.expires_at,
+        uses: grant.uses,
+    }
+}
+
+pub(crate) fn grants(grants: Vec<(Grant, String)>) -> proto::Grants {
+    proto::Grants { grants: grants.into_iter().map(grant).collect() }
+}
+
+pub(crate) fn event(event: Event, session: &str) -> proto::Event {
+    let mut converted = proto::Event {
+        id: event.id,
+        session: session.to_owned(),
+        at: event.at,
+        kind: event.kind.name().to_owned(),
+        text: event.text.into_string(),
+        reason: event.reason.map(Redacted::into_string),
+        subagent: event.subagent,
+        ..proto::Event::default()
+    };
+    (converted.status, converted.tool) = match event.kind {
+        EventKind::Call { tool, verdict, standing, .. } => {
+            converted.verdict = Some(verdict.to_string());
+            (converted.request, converted.grant) = match standing {
+                Standing::Passed => (None, None),
+                Standing::Granted { grant } => (None, Some(grant)),
+                Standing::Asked { request } => (Some(request), None),
+                Standing::Refused { request } => (request, None),
+            };
+            (name_of(standing), Some(tool))
+        }
+        EventKind::Result { tool, outcome, .. } => (name_of(outcome), Some(tool)),
+        EventKind::Declined { tool, .. } => (String::new(), Some(tool)),
+        EventKind::Started { how } => (name_of(how), None),
+        EventKind::Message { author } => (name_of(author), None),
+        EventKind::Control { act } => (name_of(act), None),
+        EventKind::SettingsChange { blocked } => {
+            (if blocked { "blocked" } else { "passed" }.to_owned(), None)
+        }
+        EventKind::SubagentStarted | EventKind::Compacted | EventKind::StateDelivered | EventKind::Ended => {
+            (String::new(), None)
+        }
+    };
+    converted
+}
+
+pub(crate) fn explanation(checked: Checked) -> proto::Explanation {
+    let effect = |finding: &Finding| proto::Effect {
+        kind: name_of(&finding.step.effect),
+        summary: Redacted::new(&finding.summary).into_string(),
+        region: finding.region.clone(),
+        verdict: finding.verdict.to_string(),
+        line: finding.line.clone(),
+        command: Redacted::new(&finding.step.command.text).into_string(),
+        fact_missing: finding.fact_missing,
+    };
+    let decision = &checked.decision;
+    let reason = match (&decision.objection, decision.granted_by) {
+        (None, _) => String::new(),
+        (Some(objection), Some(grant)) => format!("Grant {grant} allows it. {}", objection.stake),
+        (Some(objection), None) => format!("{}\n{}", objection.stake, objection.safer),
+    };
+    proto::Explanation {
+        verdict: decision.verdict().to_string(),
+        reason: Redacted::new(&reason).into_string(),
+        effects: decision.findings.iter().map(effect).collect(),
+        level: checked.level,
+        warnings: checked.warnings,
+    }
+}
+
+/// The name that an enum's variant has in the record.
+fn name_of(variant: impl serde::Serialize) -> String {
+    let json = serde_json::to_value(variant).unwrap_or_default();
+    let tag = json.as_str().or_else(|| json.get("kind").or_else(|| json.get("is"))?.as_str());
+    tag.or_else(|| Some(json.as_object()?.keys().next()?)).unwrap_or_default().to_owned()
+}

@@ -1,0 +1,201 @@
+//! The contract's methods. Each checks the peer, and hands the work to the engine on another thread.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Duration;
+
+use longhaul_engine::{CommandCheck, Engine, EngineError, Peer, Width};
+use longhaul_proto::approve_request::Widen;
+use longhaul_proto::revoke_request::Which;
+use longhaul_proto::{self as proto, Longhaul};
+use longhaul_system::{Release, clock};
+use tonic::transport::server::UdsConnectInfo;
+use tonic::{Request, Response, Status};
+
+use crate::convert;
+
+type Reply<T> = Result<Response<T>, Status>;
+
+pub(crate) struct Service {
+    engine: Arc<Engine>,
+    release: Release,
+    daemon: proto::Daemon,
+}
+
+fn peer_of<T>(request: &Request<T>) -> Result<Peer, Status> {
+    let credentials = request.extensions().get::<UdsConnectInfo>().and_then(|info| info.peer_cred);
+    match credentials.filter(|peer| peer.uid() == nix::unistd::geteuid().as_raw()) {
+        Some(peer) => Ok(Peer { pid: peer.pid().and_then(|pid| pid.try_into().ok()) }),
+        None => Err(Status::permission_denied("this daemon serves only the user who started it")),
+    }
+}
+
+impl Service {
+    pub(crate) fn new(engine: Arc<Engine>, socket: PathBuf) -> Self {
+        let release = Release::installed();
+        let (pid, version, socket) =
+            (std::process::id(), release.version.clone(), socket.to_string_lossy().into());
+        Self { engine, release, daemon: proto::Daemon { pid, version, socket, started_at: clock::now() } }
+    }
+
+    fn refuse_if_older_than(&self, client: Option<&proto::Release>) -> Result<(), Status> {
+        let client = client
+            .map(|client| Release { version: client.version.clone(), installed_at: client.installed_at });
+        match client.is_some_and(|client| client.supersedes(&self.release)) {
+            true => Err(Status::failed_precondition("a newer release is installed")),
+            false => Ok(()),
+        }
+    }
+
+    async fn run<In: Send + 'static, Out: Send + 'static>(
+        &self,
+        request: Request<In>,
+        work: impl FnOnce(&Engine, Peer, In) -> Result<Out, EngineError> + Send + 'static,
+    ) -> Reply<Out> {
+        let (peer, engine) = (peer_of(&request)?, self.engine.clone());
+        let done = tokio::task::spawn_blocking(move || work(&engine, peer, request.into_inner())).await;
+        let answer =
+            done.map_err(|_| Status::internal("the daemon failed on this call; its log says where"))?;
+        answer.map(Response::new).map_err(convert::status)
+    }
+}
+
+#[tonic::async_trait]
+impl Longhaul for Service {
+    async fn ping(&self, request: Request<proto::PingRequest>) -> Reply<proto::Daemon> {
+        peer_of(&request)?;
+        self.refuse_if_older_than(request.get_ref().release.as_ref())?;
+        Ok(Response::new(self.daemon.clone()))
+    }
+
+    async fn hook(&self, request: Request<proto::HookRequest>) -> Reply<proto::HookReply> {
+        self.refuse_if_older_than(request.get_ref().release.as_ref())?;
+        self.run(request, |engine, peer, hook| {
+            let stdout =
+                engine.hook(&hook.host, &hook.payload, &hook.variables.into_iter().collect(), peer)?;
+            Ok(proto::HookReply { stdout })
+        })
+        .await
+    }
+
+    async fn get_status(&self, request: Request<proto::StatusRequest>) -> Reply<proto::Status> {
+        let daemon = Some(self.daemon.clone());
+        self.run(request, |engine, _, asked| {
+            let (sessions, warnings) = engine.status(asked.limit)?;
+            Ok(proto::Status {
+                daemon,
+                sessions: sessions.into_iter().map(convert::session).collect(),
+                warnings,
+            })
+        })
+        .await
+    }
+
+    async fn get_session(&self, request: Request<proto::SessionSelector>) -> Reply<proto::Session> {
+        self.run(request, |engine, _, which| {
+            engine.session(&convert::selector(Some(which))).map(convert::session)
+        })
+        .await
+    }
+
+    async fn get_state(&self, request: Request<proto::SessionSelector>) -> Reply<proto::State> {
+        self.run(request, |engine, _, which| {
+            engine
+                .state(&convert::selector(Some(which)))
+                .map(|(session, state)| proto::State { session, state })
+        })
+        .await
+    }
+
+    async fn list_events(&self, request: Request<proto::EventsRequest>) -> Reply<proto::Events> {
+        self.run(request, |engine, _, asked| {
+            let (session, events) =
+                engine.events(&convert::selector(asked.session), asked.stopped_only, asked.limit)?;
+            Ok(proto::Events {
+                events: events.into_iter().map(|event| convert::event(event, &session)).collect(),
+            })
+        })
+        .await
+    }
+
+    async fn list_requests(&self, request: Request<proto::SessionFilter>) -> Reply<proto::Requests> {
+        self.run(request, |engine, _, only| {
+            Ok(proto::Requests {
+                requests: engine.requests(only.id.as_deref())?.into_iter().map(convert::request).collect(),
+            })
+        })
+        .await
+    }
+
+    async fn list_grants(&self, request: Request<proto::SessionFilter>) -> Reply<proto::Grants> {
+        self.run(request, |engine, _, only| engine.grants(only.id.as_deref()).map(convert::grants)).await
+    }
+
+    async fn check(&self, request: Request<proto::CheckRequest>) -> Reply<proto::Explanation> {
+        self.run(request, |engine, _, asked| {
+            let proto::CheckRequest { command, cwd, variables, session, level, taint } = asked;
+            let (variables, taint) = (variables.into_iter().collect(), convert::taint_kinds(&taint)?);
+            engine
+                .check(CommandCheck { command, cwd: cwd.into(), variables, session, level, taint })
+                .map(convert::explanation)
+        })
+        .await
+    }
+
+    async fn refuse(&self, request: Request<proto::RefuseRequest>) -> Reply<proto::Request> {
+        self.run(request, |engine, peer, asked| {
+            engine.refuse(peer, asked.request, &asked.note).map(convert::request)
+        })
+        .await
+    }
+
+    async fn revoke(&self, request: Request<proto::RevokeRequest>) -> Reply<proto::Grants> {
+        self.run(request, |engine, _, asked| match asked.which {
+            Some(Which::Grant(id)) => engine.revoke(id).map(convert::grants),
+            Some(Which::AllOf(session)) => {
+                engine.revoke_all(&convert::selector(Some(session))).map(convert::grants)
+            }
+            None => Err(EngineError::Misuse("name a grant or a session".into())),
+        })
+        .await
+    }
+
+    async fn set_level(&self, request: Request<proto::SetLevelRequest>) -> Reply<proto::Session> {
+        self.run(request, |engine, peer, asked| {
+            engine.set_level(peer, &convert::selector(asked.session), &asked.level).map(convert::session)
+        })
+        .await
+    }
+
+    async fn try_gate(&self, request: Request<proto::TryGateRequest>) -> Reply<proto::TryGateReply> {
+        self.run(request, |engine, peer, _| engine.try_gate(peer).map(|()| proto::TryGateReply {})).await
+    }
+
+    async fn approve(&self, request: Request<proto::ApproveRequest>) -> Reply<proto::Grant> {
+        self.run(request, |engine, peer, asked| {
+            let width = match asked.widen {
+                Some(Widen::ForMilliseconds(time)) => Width::For(Duration::from_millis(time)),
+                Some(Widen::SessionLong(true)) => Width::Session,
+                Some(Widen::SessionLong(false)) | None => Width::Once,
+            };
+            engine.approve(peer, asked.request, width).map(convert::grant)
+        })
+        .await
+    }
+
+    async fn clear_taint(&self, request: Request<proto::ClearTaintRequest>) -> Reply<proto::Session> {
+        self.run(request, |engine, peer, asked| {
+            engine
+                .clear_taint(peer, &convert::selector(asked.session), &convert::taint_kinds(&asked.kinds)?)
+                .map(convert::session)
+        })
+        .await
+    }
+
+    async fn trust(&self, request: Request<proto::TrustRequest>) -> Reply<proto::TrustReply> {
+        self.run(request, |engine, peer, asked| {
+            engine.trust(peer, Path::new(&asked.project), asked.sha256).map(|()| proto::TrustReply {})
+        })
+        .await
+    }
+}

@@ -1,0 +1,48 @@
+//! Reloads the configuration when it is saved, and stops the daemon when its socket is taken away.
+
+use std::sync::Arc;
+
+use longhaul_engine::Engine;
+use longhaul_system::Folders;
+use notify::{Config, Event, EventKindMask, RecommendedWatcher, RecursiveMode, Watcher};
+use tokio::sync::Notify;
+
+/// Each call also looks at the file, so a watch that cannot be set up only delays the reload until then.
+pub(crate) fn start(folders: &Folders, engine: Arc<Engine>, stop: Arc<Notify>) -> Option<RecommendedWatcher> {
+    let (config_file, socket) = (folders.config_file(), folders.socket());
+    let mut revision = 0;
+    let on_event = move |event: notify::Result<Event>| {
+        let names = |file: &std::path::Path| {
+            event.iter().flat_map(|event| &event.paths).any(|path| path.file_name() == file.file_name())
+        };
+        if names(&config_file) {
+            let loaded = engine.config();
+            if std::mem::replace(&mut revision, loaded.revision) != loaded.revision {
+                match loaded.problem {
+                    Some(problem) => {
+                        tracing::warn!(file = %problem.path.display(), line = problem.line, "the configuration was refused")
+                    }
+                    None => tracing::info!("the configuration was reloaded"),
+                }
+            }
+        }
+        if names(&socket) && !socket.exists() {
+            stop.notify_one();
+        }
+    };
+    // The database may share the folder, and its writes must not wake this thread.
+    let kinds = EventKindMask::CREATE
+        | EventKindMask::REMOVE
+        | EventKindMask::MODIFY_NAME
+        | EventKindMask::ACCESS_CLOSE;
+    let watching = RecommendedWatcher::new(on_event, Config::default().with_event_kinds(kinds)).and_then(
+        |mut watcher| {
+            // A watch on the file itself would go silent after a save by renaming.
+            for file in [folders.config_file(), folders.socket()] {
+                file.parent().map(|folder| watcher.watch(folder, RecursiveMode::NonRecursive)).transpose()?;
+            }
+            Ok(watcher)
+        },
+    );
+    watching.inspect_err(|error| tracing::warn!(%error, "cannot watch the configuration")).ok()
+}
