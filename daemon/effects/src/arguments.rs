@@ -131,7 +131,9 @@ impl Options {
                     continue;
                 }
                 Takes::Value if attached.is_empty() => rest.next().cloned(),
-                _ => Some(word.with_text(attached.strip_prefix('=').unwrap_or(attached))),
+                _ => Some(word.with_text(
+                    attached.strip_prefix('=').filter(|rest| !rest.is_empty()).unwrap_or(attached),
+                )),
             };
             parsed.options.push((name, value));
             break;

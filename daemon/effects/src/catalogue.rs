@@ -70,9 +70,9 @@ pub struct WrapperEntry {
     /// How many operands of its own come before the command.
     #[serde(default)]
     pub(crate) operands: usize,
-    /// The command is what follows `--`, when that is there.
+    /// Words, separated by `|`, after which the command stands when one is there: `--`.
     #[serde(default)]
-    pub(crate) after_separator: bool,
+    pub(crate) after: String,
     /// The words are joined and given to a shell.
     #[serde(default)]
     pub(crate) joins: bool,

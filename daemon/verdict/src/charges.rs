@@ -71,7 +71,7 @@ impl<'a> Assessor<'a> {
     }
 
     pub(crate) fn assess(&mut self, index: usize, step: &'a Step) -> Charges<'a> {
-        self.watch.reach(index);
+        self.watch.reach(index, step);
         let charges = self.charges(step);
         self.tracker.note(step, &self.watch);
         self.watch.note(step);

@@ -52,8 +52,8 @@ impl<'a> LossWatch<'a> {
     }
 
     /// Moves on to the step with this index.
-    pub(crate) fn reach(&mut self, index: usize) {
-        self.saved.reach(index);
+    pub(crate) fn reach(&mut self, index: usize, step: &'a Step) {
+        self.saved.reach(index, step);
     }
 
     pub(crate) fn note(&mut self, step: &'a Step) {

@@ -25,11 +25,15 @@ impl Process<'_, '_> {
                 .filter(|&position| !skips_values || !is_value(arguments, position))
                 .nth(own)
         };
-        let waits_for_separator = entry.after_separator && self.words.iter().any(|word| word.text == "--");
+        let mut words = self.words.to_vec();
+        let separator = words
+            .iter_mut()
+            .find(|word| !word.text.is_empty() && entry.after.split('|').any(|mark| mark == word.text));
+        let waits_for_separator = separator.map(|word| *word = "--".into()).is_some();
         let parse = |skips_values: bool| {
             let is_last =
                 |so_far: &Arguments| !waits_for_separator && command_start(so_far, skips_values).is_some();
-            let arguments = wrapper.known.options.parse_until(self.words, is_last);
+            let arguments = wrapper.known.options.parse_until(&words, is_last);
             let start = arguments
                 .separator
                 .filter(|_| waits_for_separator)

@@ -1,6 +1,7 @@
 //! What the earlier parts of a call have put in a safe place.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use longhaul_effects::{Effect, GitAction, Origin, Step, Target, wildcard};
 
@@ -13,6 +14,7 @@ const COPIERS: [&str; 5] = ["cp", "rsync", "tar", "zip", "ditto"];
 pub(super) struct Saved<'a> {
     earlier: Vec<&'a Step>,
     now: usize,
+    current: Option<&'a Step>,
     last_program: &'a str,
 }
 
@@ -40,8 +42,8 @@ fn surely_covers(targets: &[Target], path: &Path) -> bool {
 }
 
 impl<'a> Saved<'a> {
-    pub(super) fn reach(&mut self, index: usize) {
-        self.now = index;
+    pub(super) fn reach(&mut self, index: usize, step: &'a Step) {
+        (self.now, self.current) = (index, Some(step));
     }
 
     pub(super) fn note(&mut self, step: &'a Step) {
@@ -86,7 +88,9 @@ impl<'a> Saved<'a> {
             }
             _ => None,
         };
-        self.earlier.iter().filter_map(source).collect()
+        let is_of_another_command =
+            |step: &&&Step| self.current.is_none_or(|current| !Arc::ptr_eq(&current.command, &step.command));
+        self.earlier.iter().filter(is_of_another_command).filter_map(source).collect()
     }
 
     /// A stash seldom fails, so having tried is enough. A commit often does, on a hook.
