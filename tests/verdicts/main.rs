@@ -2,4 +2,10 @@
 #![cfg(test)]
 
 mod catalogue;
+mod levels;
+mod loss;
+mod properties;
+mod reading;
+#[path = "../support/scene.rs"]
 mod scene;
+mod session;
