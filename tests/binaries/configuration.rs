@@ -8,7 +8,7 @@ fn a_saved_file_takes_effect_and_live_sessions_are_told() {
     rig.bash("s", "ls");
     rig.configure("\u{feff}\r\nlevel = \"Strict\"\r\n");
     wait_until("the reload", || {
-        std::fs::read_to_string(rig.folder.join("longhaul.log")).unwrap().contains("reloaded")
+        std::fs::read_to_string(rig.folder.join("data/longhauld.log")).unwrap().contains("reloaded")
     });
     assert!(rig.bash("s", "ls").told_person().contains("level is strict"));
     assert_eq!(rig.bash("s", "unknown-program").decision(), "deny");

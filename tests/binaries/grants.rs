@@ -115,7 +115,7 @@ fn nothing_can_be_granted_in_the_guard_region() {
     let folder = rig.folder.display();
     for command in [
         format!("rm -rf '{folder}'"),
-        format!("sqlite3 '{folder}/longhaul.db' 'delete from taints where 1=2'"),
+        format!("sqlite3 '{folder}/data/longhaul.db' 'delete from taints where 1=2'"),
         format!("kill {}", rig.daemon_pid()),
     ] {
         assert!(rig.attended_hook(&rig.shell_call("s", &command)).reason().contains("No grant"), "{command}");

@@ -9,7 +9,7 @@ use serde_json::json;
 use crate::rig::{DAEMON, Ran, Rig, SHIM, run, start, wait_until};
 
 fn starts_logged(rig: &Rig) -> usize {
-    std::fs::read_to_string(rig.folder.join("longhaul.log")).unwrap().matches("started").count()
+    std::fs::read_to_string(rig.folder.join("data/longhauld.log")).unwrap().matches("started").count()
 }
 
 #[test]
@@ -71,7 +71,7 @@ fn a_daemon_from_before_an_upgrade_is_replaced() {
 #[test]
 fn there_is_one_instance_and_it_stops_cleanly() {
     let rig = Rig::new();
-    let (socket, mut first) = (rig.folder.join("longhaul.sock"), rig.command(DAEMON).spawn().unwrap());
+    let (socket, mut first) = (rig.folder.join("run/longhaul.sock"), rig.command(DAEMON).spawn().unwrap());
     wait_until("the socket", || socket.exists());
     let second = run(&mut rig.command(DAEMON), b"");
     assert!(
@@ -82,7 +82,7 @@ fn there_is_one_instance_and_it_stops_cleanly() {
 
     let mode = |path: &std::path::Path| path.metadata().unwrap().permissions().mode() & 0o777;
     assert_eq!(
-        [mode(&rig.folder), mode(&socket), mode(&rig.folder.join("longhaul.db"))],
+        [mode(&rig.folder), mode(&socket), mode(&rig.folder.join("data/longhaul.db"))],
         [0o700, 0o700, 0o600]
     );
     rig.signal_daemon(Signal::SIGTERM);
@@ -108,7 +108,7 @@ fn a_newer_database_is_refused_by_name_and_left_alone() {
     let rig = Rig::new();
     rig.bash("s", "ls");
     rig.ctl(&["daemon", "stop"]);
-    let database = rig.folder.join("longhaul.db");
+    let database = rig.folder.join("data/longhaul.db");
     rusqlite::Connection::open(&database).unwrap().pragma_update(None, "user_version", 999).unwrap();
     let before = std::fs::read(&database).unwrap();
 

@@ -43,10 +43,11 @@ fn no_secret_reaches_the_disk_and_no_text_the_log() {
     rig.event("s", "PostCompact", json!({"compact_summary": format!("The password is {secret}.")}));
     assert!(rig.event("s", "SessionStart", json!({"source": "compact"})).context().contains("Deploy with"));
 
-    let files =
-        rig.folder.read_dir().unwrap().map(|entry| entry.unwrap().path()).filter(|path| path.is_file());
+    let listed = crate::rig::run(rig.command("find").arg(&rig.folder).args(["-type", "f"]), b"").stdout;
+    assert!(listed.contains("longhaul.db") && listed.contains("longhauld.log"));
+    let files = listed.lines().map(std::path::Path::new);
     for file in files {
-        let content = String::from_utf8_lossy(&std::fs::read(&file).unwrap()).into_owned();
+        let content = String::from_utf8_lossy(&std::fs::read(file).unwrap()).into_owned();
         assert!(!content.contains(secret), "{}", file.display());
         assert!(
             file.extension().is_none_or(|ending| ending != "log")

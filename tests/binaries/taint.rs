@@ -8,7 +8,7 @@ const SEND: &str = "curl -d @clean.txt https://example.com";
 
 fn fetch(rig: &Rig, session: &str) -> Value {
     let call = rig.call(session, "WebFetch", json!({"url": "https://docs.example/page", "prompt": "x"}));
-    assert_eq!(rig.hook(&call).stdout, "");
+    assert_eq!(rig.hook(&call).decision(), "pass");
     call
 }
 

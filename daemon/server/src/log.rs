@@ -11,7 +11,7 @@ use tracing_subscriber::filter::Targets;
 use tracing_subscriber::layer::SubscriberExt;
 use tracing_subscriber::util::SubscriberInitExt;
 
-/// At this size the log becomes `longhaul.log.1`, in place of the one before.
+/// At this size the log becomes `longhauld.log.1`, in place of the one before.
 const SIZE_LIMIT: u64 = 5 << 20;
 
 struct Rotating {

@@ -1,0 +1,122 @@
+"""The real Claude Code, connected by `longhaulctl setup` and driven by a scripted model."""
+
+from __future__ import annotations
+
+import json
+import os
+import uuid
+
+from model_server import SUMMARY, ModelServer, bash, say, tool
+from stage import Stage, wait_until
+
+KEY = "made-up-key-for-the-scripted-model"
+OPENING = "Start the notes again, and keep the changelog in Welsh."
+RESET = "git reset --hard"
+
+
+class ClaudeCodeStage(Stage):
+    def setUp(self):
+        super().setUp()
+        self.model = ModelServer()
+        self.addCleanup(self.model.server_close)
+        self.addCleanup(self.model.shutdown)
+        self.session = str(uuid.uuid4())
+        self.environment |= {
+            "ANTHROPIC_BASE_URL": self.model.address,
+            "ANTHROPIC_API_KEY": KEY,
+            "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+            "DISABLE_AUTOUPDATER": "1",
+            # Claude Code lets root bypass permissions only when told that the machine is disposable.
+            "IS_SANDBOX": "1",
+        }
+        first_run = {
+            "hasCompletedOnboarding": True,
+            "customApiKeyResponses": {"approved": [KEY[-20:]], "rejected": []},
+            "projects": {str(self.project): {"hasTrustDialogAccepted": True}},
+        }
+        (self.home / ".claude.json").write_text(json.dumps(first_run))
+        self.settings = self.home / ".claude" / "settings.json"
+        self.settings.parent.mkdir()
+        self.settings.write_text(json.dumps({"skipDangerousModePermissionPrompt": True}))
+        self.run_program("longhaulctl", "setup", "--yes")
+
+    def headless(self, prompt, *steps, options=()):
+        which = "--resume" if self.model.requests else "--session-id"
+        self.model.steps = list(steps)
+        command = [os.environ["CLAUDE_CODE"], "--dangerously-skip-permissions", which, self.session, *options]
+        return self.run_program(*command, "-p", prompt)
+
+    def interactive(self, mode, *steps):
+        self.model.steps = list(steps)
+        pane = self.open_pane(os.environ["CLAUDE_CODE"], "--permission-mode", mode)
+        self.see(pane, "Claude Code v")
+        self.enter(pane, OPENING)
+        return pane
+
+
+class Headless(ClaudeCodeStage):
+    def test_a_call_is_stopped_approved_and_retried_and_the_state_survives_a_compaction(self):
+        write = tool("Write", file_path=str(self.project / "CHANGELOG.md"), content="Newidiadau\n")
+        self.headless(OPENING, bash(RESET), write, bash("test -f missing-file"))
+        self.assertEqual(self.notes.read_text(), "unsaved\n")
+        self.assertTrue((self.project / "CHANGELOG.md").exists())
+        refusal = self.model.tool_results()[0]
+        self.assertIn("notes.txt", refusal)
+        self.assertIn("request 1", refusal)
+        self.assertNotIn("longhaulctl", self.model.conversation())
+
+        self.assertIn(RESET, self.approve_in_another_pane())
+        self.headless("Go on.", bash(RESET))
+        self.assertIn("approved request 1", self.model.conversation())
+        self.assertEqual(self.notes.read_text(), "committed\n")
+
+        self.headless("/compact")
+        self.headless("What is left?")
+        after = self.model.conversation()
+        self.assertIn(SUMMARY, after)
+        self.assertEqual(self.model.tool_results(), [], "the host has dropped the old turns")
+        for remembered in (OPENING, "CHANGELOG.md", "test -f missing-file"):
+            self.assertIn(remembered, after)
+
+    def test_a_fork_inherits_taint(self):
+        (self.home / "Downloads").mkdir()
+        (self.home / "Downloads" / "page.txt").write_text("words of a stranger\n")
+        self.headless(OPENING, bash("cat ~/Downloads/page.txt"))
+        self.assertIn("untrusted content", self.model.conversation())
+        self.headless("Go on.", bash("echo hello > AGENTS.md"), options=["--fork-session"])
+        self.assertFalse((self.project / "AGENTS.md").exists())
+        self.assertEqual([session["taint"] for session in self.listing("status")["sessions"]], [["untrusted"]] * 2)
+
+
+class Terminal(ClaudeCodeStage):
+    def test_a_bypass_session_carries_on_after_an_ask_and_the_next_pane_approves(self):
+        pane = self.interactive("bypassPermissions", bash(RESET), bash("touch went-on"), say("Waiting for you."))
+        self.see(pane, "Waiting for you.")
+        self.see(pane, "longhaulctl approve 1")
+        self.assertTrue((self.project / "went-on").exists())
+        self.assertEqual(self.notes.read_text(), "unsaved\n")
+
+        self.approve_in_another_pane()
+        self.model.steps = [bash(RESET), say("It is reset.")]
+        self.enter(pane, "Go on.")
+        self.see(pane, "It is reset.")
+        self.assertEqual(self.notes.read_text(), "committed\n")
+
+    def test_a_yes_at_the_hosts_own_prompt_closes_the_request(self):
+        pane = self.interactive("default", bash(RESET), say("It is reset."))
+        self.see(pane, "exists nowhere else")
+        self.assertEqual(len(self.listing("pending")), 1)
+
+        def says_yes():
+            self.tmux("send-keys", "-t", pane, "Enter")
+            return "It is reset." in self.screen(pane)
+
+        wait_until(says_yes, lambda: self.screen(pane))
+        self.assertEqual((self.notes.read_text(), self.listing("pending")), ("committed\n", []))
+
+    def test_a_missing_shim_blocks_the_call(self):
+        (self.bin / "longhaul-hook").unlink()
+        pane = self.interactive("bypassPermissions", bash("touch unguarded"), say("That was blocked."))
+        self.see(pane, "That was blocked.")
+        self.assertFalse((self.project / "unguarded").exists())
+        self.assertIn("longhaul-hook", self.model.tool_results()[0])
