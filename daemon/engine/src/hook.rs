@@ -9,10 +9,10 @@ use longhaul_effects::{Call, Surroundings};
 use longhaul_facts::Machine;
 use longhaul_hosts::{Adapter, Hook, adapter};
 use longhaul_record::{
-    Action, Audience, CallResult, Descent, EventKind, Happening, Host, Redacted, Report, Start, ToolCall,
+    Action, Audience, CallResult, EventKind, Happening, Host, Redacted, Report, Start, ToolCall,
 };
 use longhaul_store::Change;
-use longhaul_system::process::Process;
+
 use longhaul_verdict::{Consequences, Decision};
 
 use crate::agents::agent_behind;
@@ -95,60 +95,6 @@ impl Engine {
     ) -> Decision {
         let foreign_files = self.foreign_files.read().clone();
         snapshot.decide(call, surroundings, &foreign_files, config, &Machine::new(surroundings.home))
-    }
-
-    /// Links a session to the one that it came from. A fork's transcript may not say so until later.
-    fn trace_descent(
-        &self,
-        session: &Shared,
-        report: &Report,
-        is_new: bool,
-        agent: Option<&Process>,
-        adapter: &dyn Adapter,
-    ) -> Answer<()> {
-        let (id, descent, parent) = {
-            let head = &session.lock().head;
-            (head.id, head.descent, head.parent)
-        };
-        let is_unsettled_fork = descent == Some(Descent::Fork) && parent.is_none();
-        if !is_new && !is_unsettled_fork {
-            return Ok(());
-        }
-        let store = &self.keeper.store;
-        let latest_of = |agent: Option<Process>| {
-            agent.map(|agent| store.latest_session_of(agent.identity)).transpose().map(Option::flatten)
-        };
-        let copied_from =
-            || match report.transcript.as_ref().and_then(|transcript| adapter.forked_from(transcript)) {
-                Some(name) => store.session_named(report.host, &name),
-                None => Ok(None),
-            };
-        let (descent, parent) = match &report.happening {
-            Happening::Started(Start::AfterClear) => (Descent::Clear, latest_of(agent.cloned())?),
-            Happening::Started(Start::Fork) => (
-                Descent::Fork,
-                copied_from()?.map_or_else(|| latest_of(agent.cloned()), |head| Ok(Some(head)))?,
-            ),
-            _ => match copied_from()? {
-                None if !is_unsettled_fork => {
-                    (Descent::Spawn, latest_of(agent.and_then(|agent| self.agents.above(agent.clone())))?)
-                }
-                found => (Descent::Fork, found),
-            },
-        };
-        let heritage = parent
-            .filter(|head| head.id != id)
-            .map(|head| self.session_of(head))
-            .transpose()?
-            .map(|parent| parent.lock().heritage());
-        let mut session = session.lock();
-        session.head.descent = Some(descent).filter(|_| heritage.is_some() || descent != Descent::Spawn);
-        if let Some(heritage) = heritage {
-            // A person's `/clear` empties the conversation, and with it whatever had tainted it.
-            let with_state = descent == Descent::Fork && !session.has_state();
-            session.inherit(heritage, descent != Descent::Clear, with_state);
-        }
-        Ok(())
     }
 }
 

@@ -4,6 +4,7 @@
 
 mod agents;
 mod control;
+mod descent;
 mod gate;
 mod hook;
 mod keeper;

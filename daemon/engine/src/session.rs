@@ -63,6 +63,8 @@ pub(crate) struct Session {
     /// The configuration that it last heard of, and the warnings that the person has seen here.
     pub(crate) revision: Option<u64>,
     pub(crate) warned: HashSet<String>,
+    /// A fork has waited once for its transcript to name its parent.
+    pub(crate) awaited_parent: bool,
     ids: Arc<Ids>,
     journal: Vec<Change>,
 }
@@ -102,6 +104,7 @@ impl Session {
             settings_faults: BTreeMap::new(),
             revision: None,
             warned: HashSet::new(),
+            awaited_parent: false,
             ids: ids.clone(),
             journal: Vec::new(),
         }
@@ -129,7 +132,7 @@ impl Session {
         }
         self.mark_secret_copies(parent.marks.secret_copies.iter());
         if with_state {
-            self.change_state(|state| *state = parent.state);
+            self.change_state(|state| state.continue_from(parent.state));
         }
     }
 

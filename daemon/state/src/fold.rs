@@ -34,6 +34,15 @@ impl State {
         *self == Self::default()
     }
 
+    /// Puts what a fork has seen so far on top of its parent's state.
+    pub fn continue_from(&mut self, parent: Self) {
+        let own = std::mem::replace(self, parent);
+        let requests = own.opening_request.iter().chain(&own.latest_request);
+        requests.for_each(|request| self.hear(Author::Person, request));
+        own.changed_files.iter().rev().for_each(|path| self.file_changed(path));
+        own.commands.iter().rev().for_each(|run| self.command_ran(&run.command, run.outcome));
+    }
+
     pub fn hear(&mut self, author: Author, message: &Redacted) {
         let request = message.one_line(REQUEST_LENGTH);
         if matches!(author, Author::Person | Author::Unknown) && !request.is_empty() {

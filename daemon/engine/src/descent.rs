@@ -1,0 +1,78 @@
+//! Links a session to the one that it came from: by a fork, a `/clear`, or being started by its agent.
+
+use std::time::{Duration, Instant};
+
+use longhaul_hosts::Adapter;
+use longhaul_record::{Descent, Happening, Report, SessionHead, Start};
+use longhaul_system::process::Process;
+
+use crate::sessions::Shared;
+use crate::{Answer, Engine};
+
+/// Only a fork's transcript names its parent, and the host writes that a moment after it starts. Judging
+/// the first call before then would judge it without the parent's taint.
+const TRANSCRIPT_WAIT: Duration = Duration::from_secs(1);
+const POLL_TIME: Duration = Duration::from_millis(10);
+
+impl Engine {
+    pub(crate) fn trace_descent(
+        &self,
+        session: &Shared,
+        report: &Report,
+        is_new: bool,
+        agent: Option<&Process>,
+        adapter: &dyn Adapter,
+    ) -> Answer<()> {
+        let (id, is_unsettled_fork, waits) = {
+            let mut session = session.lock();
+            let is_unsettled_fork =
+                session.head.descent == Some(Descent::Fork) && session.head.parent.is_none();
+            let is_call = matches!(report.happening, Happening::CallProposed(_));
+            let waits = is_unsettled_fork && is_call && !std::mem::replace(&mut session.awaited_parent, true);
+            (session.head.id, is_unsettled_fork, waits)
+        };
+        if !is_new && !is_unsettled_fork {
+            return Ok(());
+        }
+        let (descent, parent) = match (&report.happening, self.copied_from(report, adapter, waits)?) {
+            (Happening::Started(Start::AfterClear), _) => (Descent::Clear, self.latest_session_of(agent)?),
+            (_, Some(parent)) => (Descent::Fork, Some(parent)),
+            (Happening::Started(Start::Fork), None) => (Descent::Fork, self.latest_session_of(agent)?),
+            (_, None) if is_unsettled_fork => return Ok(()),
+            (_, None) => {
+                let starter = agent.and_then(|agent| self.agents.above(agent.clone()));
+                (Descent::Spawn, self.latest_session_of(starter.as_ref())?)
+            }
+        };
+        let parent = parent.filter(|head| head.id != id).map(|head| self.session_of(head)).transpose()?;
+        let heritage = parent.map(|parent| parent.lock().heritage());
+        let mut session = session.lock();
+        session.head.descent = Some(descent).filter(|_| heritage.is_some() || descent != Descent::Spawn);
+        if let Some(heritage) = heritage {
+            // A person's `/clear` empties the conversation, and with it whatever had tainted it.
+            session.inherit(heritage, descent != Descent::Clear, descent == Descent::Fork);
+        }
+        Ok(())
+    }
+
+    fn latest_session_of(&self, agent: Option<&Process>) -> Answer<Option<SessionHead>> {
+        Ok(agent.map(|agent| self.keeper.store.latest_session_of(agent.identity)).transpose()?.flatten())
+    }
+
+    fn copied_from(
+        &self,
+        report: &Report,
+        adapter: &dyn Adapter,
+        waits: bool,
+    ) -> Answer<Option<SessionHead>> {
+        let Some(transcript) = &report.transcript else { return Ok(None) };
+        let began = Instant::now();
+        loop {
+            match adapter.forked_from(transcript) {
+                Some(name) => return Ok(self.keeper.store.session_named(report.host, &name)?),
+                None if waits && began.elapsed() < TRANSCRIPT_WAIT => std::thread::sleep(POLL_TIME),
+                None => return Ok(None),
+            }
+        }
+    }
+}
