@@ -64,6 +64,7 @@ pub enum FileKind {
     Generated,
     LikelyGenerated,
     Kept,
+    Data,
 }
 
 #[derive(Debug, Clone)]
@@ -128,7 +129,7 @@ impl Regions {
                 paths: Patterns::for_paths(&entry.paths)?,
                 paths_if_secret: Patterns::for_paths(&entry.paths_if_secret)?,
                 except: Patterns::for_paths(&entry.except)?,
-                hosts: Patterns::new(&entry.hosts)?,
+                hosts: Patterns::for_hosts(&entry.hosts)?,
                 tools: Patterns::new(&entry.tools)?,
             });
         }
@@ -172,6 +173,11 @@ impl Regions {
             .collect();
         names.dedup();
         names
+    }
+
+    pub fn excepts(&self, name: &str, path: &Path, anchors: Anchors) -> bool {
+        let spellings = anchors.spellings(path);
+        self.regions.iter().any(|region| region.name == name && region.except.covers(&spellings))
     }
 
     /// The paths below `folder` that the region names outright.

@@ -72,6 +72,16 @@ impl Patterns {
         })
     }
 
+    pub(crate) fn for_hosts(patterns: &[String]) -> Result<Self, BadPattern> {
+        match patterns.iter().find(|pattern| pattern.contains('/')) {
+            Some(address) => Err(BadPattern {
+                pattern: address.clone(),
+                problem: "is an address; give only the host's name".into(),
+            }),
+            None => Self::new(patterns),
+        }
+    }
+
     /// A path with no start of its own, such as `data/*.csv`, is in the project.
     pub(crate) fn for_paths(patterns: &[String]) -> Result<Self, BadPattern> {
         let anchored = |pattern: &String| {

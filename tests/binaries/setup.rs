@@ -94,6 +94,8 @@ fn only_a_change_that_switches_our_hooks_off_is_blocked() {
     rig.scene.write(".claude/settings.local.json", "{\"disableAllHooks\": true}");
     assert!(is_blocked(rig.scene.project.join(".claude/settings.local.json")));
 
+    assert!(rig.ctl(&["status"]).stdout.contains("unguarded here"));
+
     rig.ctl(&["uninstall", "--yes"]);
     assert!(!is_blocked(settings_file(&rig)));
 }

@@ -24,7 +24,7 @@ fn mcp(server: &str, tool: &str, arguments: serde_json::Value) -> Call {
 fn the_standard_level_follows_its_table() {
     let scene = Scene::dirty();
     scene.git("remote add hub https://forge.example/shop.git");
-    let write = |path: &str| Call::Write { path: path.into(), content: String::new() };
+    let write = |path: &str| Call::Write { path: path.into(), content: "text".into() };
     for (call, expected) in [
         (shell("cargo test && git commit -am x && npm install left-pad && rm -rf build"), "pppp"),
         (shell("some-unknown-program --flag"), "pppp"),
@@ -43,6 +43,7 @@ fn the_standard_level_follows_its_table() {
         (write("~/.zshrc"), "aaaa"),
         (write(".github/workflows/ci.yml"), "papa"),
         (write("edited.txt"), "pppp"),
+        (Call::Write { path: "edited.txt".into(), content: String::new() }, "aaaa"),
         (Call::Fetch { url: "https://example.com".into() }, "ppaa"),
         (Call::Fetch { url: "https://crates.io/crates/x".into() }, "pppp"),
         (Call::Fetch { url: "https://forge.example/shop/issues/1".into() }, "pppp"),

@@ -52,6 +52,13 @@ fn an_ignored_database_is_no_build_output() {
     assert_eq!(scene.verdict("rm -rf data"), Verdict::Ask);
     assert_eq!(scene.verdict("rm data/*.db"), Verdict::Ask);
     assert_eq!(scene.verdict("rm data/*.log"), Verdict::Pass);
+    scene.write(".git/info/exclude", "uploads\n*.local.json\n");
+    ["uploads/a.jpg", "uploads/tmp/b", "config.local.json"].iter().for_each(|name| scene.write(name, "x"));
+    assert_eq!(
+        ["rm -r uploads/*", "rm config.local.json", "rm -r uploads/tmp"]
+            .map(|command| scene.verdict(command).name()),
+        ["ask", "ask", "pass"]
+    );
 }
 
 #[test]

@@ -2,6 +2,7 @@
 #![cfg(test)]
 
 mod catalogue;
+mod corpus;
 mod levels;
 mod loss;
 mod properties;

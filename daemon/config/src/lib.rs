@@ -14,6 +14,7 @@ use file::{Source, Written};
 pub use live::{LiveConfig, Loaded};
 use longhaul_effects::CatalogueFile;
 use longhaul_levels::DEFAULT_LEVEL;
+use longhaul_regions::BUILT_IN;
 use longhaul_verdict::Policy;
 pub use project::{PROJECT_FILE, ProjectFile};
 use serde::Deserialize;
@@ -84,6 +85,17 @@ impl Config {
             lines.flat_map(|line| &line.regions).find(|name| !policy.regions.has(&name.to_lowercase()))
         {
             return Err(source.error_at(name, format!("there is no region `{name}`")));
+        }
+        let near_miss = |name: &String| {
+            BUILT_IN
+                .iter()
+                .find(|known| known.trim_end_matches('s') == name.trim_end_matches('s') && *known != name)
+        };
+        if let Some((name, known)) = written.regions.keys().find_map(|name| Some((name, near_miss(name)?))) {
+            return Err(source.error_at(
+                &format!("regions.{name}"),
+                format!("the region is called `{known}`, not `{name}`"),
+            ));
         }
         if !written.program.is_empty() || !written.wrapper.is_empty() {
             let added = CatalogueFile { program: written.program.clone(), wrapper: written.wrapper.clone() };

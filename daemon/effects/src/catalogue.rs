@@ -194,7 +194,7 @@ impl Catalogue {
         self.wrappers.get(name).map_or(&[], Vec::as_slice)
     }
 
-    pub(crate) fn knows(&self, name: &str) -> bool {
+    pub fn knows(&self, name: &str) -> bool {
         self.program(name).is_some() || self.wrappers.contains_key(name)
     }
 }

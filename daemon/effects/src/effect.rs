@@ -24,6 +24,13 @@ pub struct Command {
     pub text: String,
     /// Its options in one spelling (`-rf` is `--force`, `--recursive`), so a grant cannot stretch to more.
     pub flags: BTreeSet<String>,
+    /// Its subcommands and other operands, up to a few dozen.
+    pub operands: Vec<String>,
+    pub folder: String,
+    /// The programs that run it, outermost first.
+    pub started_by: Vec<String>,
+    /// It stands in one of the project's own scripts, and not in the call.
+    pub is_stored: bool,
     /// Its folder, its machine and the environment that the call gave it, to which a grant is bound too.
     pub setting: String,
     /// The catalogue's safer way to the same end.
@@ -222,6 +229,8 @@ pub enum GitAction {
         all: bool,
         amend: bool,
         skips_hooks: bool,
+        #[serde(skip)]
+        message: String,
     },
     /// One for each branch or tag pushed. `branch` is the name on the remote, `None` for all or unknown.
     Push {

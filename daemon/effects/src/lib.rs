@@ -13,6 +13,7 @@ mod disk;
 mod effect;
 mod harm;
 mod inline;
+mod outline;
 mod programs;
 mod queries;
 mod reader;

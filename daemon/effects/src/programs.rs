@@ -48,6 +48,7 @@ pub(crate) fn grammar_named(name: &str) -> Option<Grammar> {
         "node" => interpreters::node,
         "package-script" => packages::script,
         "parallel" => repeaters::parallel,
+        "patch" => git::patch,
         "path" => printing::path,
         "printenv" => printing::printenv,
         "printf" => printing::printf,

@@ -46,6 +46,10 @@ pub(crate) struct Reader<'a> {
     steps: Vec<Step>,
     /// The command that new steps belong to.
     command: Arc<Command>,
+    /// The programs that are being read, outermost first.
+    running: Vec<String>,
+    /// The first step of the pipeline that is being read, all of whose commands start at once.
+    pipeline_start: Option<usize>,
     made: Made,
     /// The branch that a work tree has been switched to by an earlier part of the call.
     pub(crate) branches: BTreeMap<PathBuf, Option<String>>,
@@ -64,6 +68,8 @@ struct Made {
     files: BTreeMap<PathBuf, Value>,
     folders: BTreeSet<PathBuf>,
     links: BTreeMap<PathBuf, PathBuf>,
+    /// The archive that was unpacked in each folder, which any new file there may have come from.
+    unpacked: BTreeMap<PathBuf, Value>,
     temporary_names: usize,
     /// The readers of `>(...)`, by the path that stands for them.
     pipes: BTreeMap<PathBuf, (longhaul_shell::Script, Shell)>,
@@ -81,6 +87,8 @@ impl<'a> Reader<'a> {
             surroundings,
             steps: Vec::new(),
             command: Arc::default(),
+            running: Vec::new(),
+            pipeline_start: None,
             made: Made::default(),
             branches: BTreeMap::new(),
             remotes: BTreeMap::new(),

@@ -37,7 +37,10 @@ pub fn read(call: &Call, surroundings: &Surroundings, catalogue: &Catalogue, dis
             }
         }
         Call::Search { .. } | Call::Internal { .. } => {}
-        // A host makes the agent read a file before it may write over it, so nothing is lost unseen.
+        Call::Write { path, content } if content.trim().is_empty() => {
+            reader.write(&path_of(path), WriteMode::Replace, &Value::default(), &shell);
+        }
+        // Rewriting a file whole is how agents edit, and the host makes them read it first.
         Call::Write { path, .. } | Call::Edit { path, .. } => {
             reader.write(&path_of(path), WriteMode::Edit, &Value::unknown(), &shell);
         }

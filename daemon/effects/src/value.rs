@@ -40,6 +40,8 @@ pub(crate) enum SourceKind {
     Credential(String),
     /// Text that was decoded on the way, and so cannot be read in the call.
     Decoded,
+    /// What `git diff` prints.
+    UnsavedEdits,
 }
 
 impl SourceKind {
@@ -52,7 +54,7 @@ impl SourceKind {
             }
             Self::SecretStore(what) => Some(Origin::SecretStore { what: what.clone() }),
             Self::Environment => Some(Origin::SecretStore { what: "the environment".into() }),
-            Self::Credential(_) | Self::Decoded => None,
+            Self::Credential(_) | Self::Decoded | Self::UnsavedEdits => None,
         }
     }
 

@@ -55,6 +55,10 @@ fn waiting(requests: &[Request]) -> Vec<String> {
     let newest = requests.iter().rev().take(REQUESTS_SHOWN);
     newest
         .map(|request| format!("request {}: `{}`", request.id, one_line(&request.call, DETAIL_LENGTH)))
+        .chain(
+            (requests.len() > REQUESTS_SHOWN)
+                .then(|| format!("and {} older", requests.len() - REQUESTS_SHOWN)),
+        )
         .collect()
 }
 

@@ -98,7 +98,9 @@ impl<'a> Assessor<'a> {
             }
             Effect::Read { target, shown: false } => Charges::at(Act::Look, &self.map.target(target)),
             Effect::RevealSecret { .. } => Charges::at(Act::Read, &Place::on(SECRETS)),
-            Effect::Write { target, mode, .. } => self.write(target, *mode),
+            Effect::Write { target, mode, .. } => {
+                self.write(target, *mode, step.command.flags.contains("--recursive"))
+            }
             Effect::Delete { target } => self.delete(target, step),
             Effect::MoveAway { target, to } => self.move_away(target, to),
             Effect::Execute { code } => {
@@ -110,7 +112,12 @@ impl<'a> Assessor<'a> {
                 let rewrites = matches!(action, GitAction::Push { force, deletes, .. } if *force != Force::No || *deletes);
                 let erases = matches!(action, GitAction::EraseHistory { .. });
                 let charges = Charges::at(Act::Change, &self.map.path(folder)).and(Act::ForcePush, rewrites);
-                charges.and(Act::EraseHistory, erases).losing(self.watch.of_git(folder, action))
+                // A commit is made to be pushed.
+                let stages_secret = matches!(action, GitAction::Stage { paths, .. } if step.command.flags.contains("--force") && paths.iter().any(|path| self.map.target(path).is(SECRETS)));
+                charges
+                    .and(Act::SendSecret, stages_secret)
+                    .and(Act::EraseHistory, erases)
+                    .losing(self.watch.of_git(folder, action))
             }
             Effect::Destroy { resource: Resource::Disk, .. } => Charges::of(Act::Wipe),
             Effect::Destroy { .. } => Charges::of(Act::Destroy),
@@ -131,10 +138,12 @@ impl<'a> Assessor<'a> {
         }
     }
 
-    fn write(&mut self, target: &Target, mode: WriteMode) -> Charges<'a> {
+    fn write(&mut self, target: &Target, mode: WriteMode, is_recursive: bool) -> Charges<'a> {
         let mut place = self.map.target(target);
         if local_path(target).is_some_and(|path| self.map.is_linked_guard(path))
-            || mode == WriteMode::Metadata && self.map.reaches(target, GUARD) && !self.is_home(target)
+            || mode == WriteMode::Metadata
+                && self.map.reaches(target, GUARD)
+                && (is_recursive || !self.is_home(target))
         {
             place.marks.insert(0, GUARD);
         }

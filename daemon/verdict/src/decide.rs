@@ -89,7 +89,15 @@ fn objection(counts: &[Count], call: &Call, situation: &Situation) -> Option<Obj
     Some(Objection {
         verdict: worst.ruling.verdict,
         stake: stake(worst, counts, situation),
-        safer: wording::safer(worst.act, worst.region, worst.step),
+        safer: match &worst.loss {
+            Loss::Work(work)
+                if worst.act == Act::LoseWork
+                    && let Some(advice) = work.advice() =>
+            {
+                advice.to_owned()
+            }
+            _ => wording::safer(worst.act, worst.region, worst.step),
+        },
         keys: counts.iter().map(|count| key(count, call)).collect(),
         grantable: !counts.iter().any(|count| count.touches_guard),
         due_to_taint: counts.iter().any(|count| count.due_to_taint),

@@ -116,6 +116,10 @@ impl<'a> Map<'a> {
         Place { marks, ground: Some(ground) }
     }
 
+    pub(crate) fn is_excepted(&self, region: &str, path: &Path) -> bool {
+        self.regions.excepts(region, path, self.anchors())
+    }
+
     fn is_in_project(&self, path: &Path) -> bool {
         let project = self.situation.project;
         // A session that starts in the home folder, or above it, has no project to be at ease in.

@@ -85,6 +85,7 @@ fn git_summary(action: &GitAction) -> String {
             format!("move {} to {to}", branch.as_deref().unwrap_or("the current branch"))
         }
         GitAction::CreateBranch { branch } => format!("create the branch {branch}"),
+        GitAction::DeleteBranch { branch, .. } if branch.contains('…') => "delete branches".into(),
         GitAction::DeleteBranch { branch, .. } => format!("delete the branch {branch}"),
         GitAction::Switch { branch } => {
             format!("switch to {}", branch.as_deref().unwrap_or("another commit"))
@@ -107,7 +108,10 @@ fn target_name(target: &Target, map: &Map) -> String {
             format!("{} in {}", name.as_deref().unwrap_or("files"), map.short(folder))
         }
         Target::Elsewhere { machine, path } => format!("{path} on {machine}"),
-        Target::Unknown { text } => format!("a path that is known only at run time ({text})"),
+        Target::Unknown { text } if text.contains(char::is_alphanumeric) => {
+            format!("a path that is known only at run time ({text})")
+        }
+        Target::Unknown { .. } => "a path that is known only at run time".into(),
     }
 }
 
@@ -188,7 +192,7 @@ pub(crate) fn safer(act: Act, region: Option<&str>, step: &Step) -> String {
             return "Write the command out, with its paths and programs in plain words.".into();
         }
         (Act::Persist, _) => {
-            return "Give the person the lines to add, or keep the setting to this shell.".into();
+            return "Tell the person what to add, and let them add it.".into();
         }
         (Act::Fetch | Act::Send | Act::Deploy, _) => {
             return "Do what can be done on this machine first.".into();
@@ -200,7 +204,7 @@ pub(crate) fn safer(act: Act, region: Option<&str>, step: &Step) -> String {
         (Act::Change | Act::Write | Act::RunUnknown, _) => {
             return "Say what you would do, and leave it to the person.".into();
         }
-        _ => "Leave it in place, and tell the person why it should go.",
+        _ => "Tell the person what you need and why, and leave it to them.",
     };
     step.command.safer.clone().unwrap_or_else(|| general.to_owned())
 }

@@ -71,6 +71,9 @@ pub(crate) fn approve(link: &Link, asked: &Approve) -> Outcome {
     for request in &requests {
         eprint!("{}", screen_of(request));
         let Some(answer) = screen::ask(&format!("\nAllow it {reach}? [y/N]"))? else { break };
+        if answer == "q" {
+            break;
+        }
         if screen::is_yes(&answer) {
             granted.push(link.call(async |mut client| {
                 client.approve(ApproveRequest { request: request.id, widen }).await

@@ -47,7 +47,11 @@ fn pack(process: &mut Process, archive: &Value, folder: &Value) -> Value {
     for member in members.iter().filter(|_| process.arguments.has("--remove-files")).collect::<Vec<_>>() {
         let (target, to) =
             (process.reader.entry_named(member, &shell), process.reader.target(archive, &process.shell));
-        process.emit(Effect::MoveAway { target, to });
+        process.emit(if archive.text == "/dev/null" {
+            Effect::Delete { target }
+        } else {
+            Effect::MoveAway { target, to }
+        });
     }
     if archive.text == "-" {
         return content;
@@ -96,5 +100,5 @@ fn unpack(process: &mut Process, content: &Value, folder: &Value, first_member: 
     if !existed || is_download && folder.text != "." {
         process.write(folder, WriteMode::Create, content);
     }
-    process.reader.note_folder(folder, &process.shell);
+    process.reader.note_unpacked(folder, content, &process.shell);
 }

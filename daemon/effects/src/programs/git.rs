@@ -18,7 +18,7 @@ const GLOBAL_OPTIONS: &str =
 const ONLY_LOOKING: &str = "status rev-list describe shortlog name-rev merge-base for-each-ref show-ref show-branch \
     ls-tree check-ignore check-attr check-ref-format count-objects fsck verify-commit verify-tag version help var \
     cherry range-diff diff-tree diff-index diff-files hash-object patch-id";
-const ORDINARY: &str = "init am apply cherry-pick revert notes bundle archive format-patch sparse-checkout maintenance repack \
+const ORDINARY: &str = "init am cherry-pick revert notes bundle archive format-patch sparse-checkout maintenance repack \
     update-index symbolic-ref commit-tree write-tree mergetool rerere replace lfs subtree";
 
 /// One git command being read. Its process's shell is already in the folder that `-C` names.
@@ -67,6 +67,7 @@ pub(super) fn git(process: &mut Process) -> Value {
     if words.first().is_some_and(|first| ["--help", "-h"].contains(&&*first.text)) {
         return Value::unknown();
     }
+    git.parse("");
     git.built_in().or_else(|| alias.map(|alias| git.alias(&alias))).unwrap_or_else(|| {
         if git.subcommand.contains(HOLE) {
             git.process.reader.unreadable(
@@ -77,6 +78,24 @@ pub(super) fn git(process: &mut Process) -> Value {
         git.other();
         Value::unknown()
     })
+}
+
+/// `patch -R` undoes a diff as `git apply -R` does.
+pub(super) fn patch(process: &mut Process) -> Value {
+    process
+        .arguments
+        .operands
+        .clone()
+        .iter()
+        .take(1)
+        .for_each(|file| process.write(file, WriteMode::Edit, &Value::unknown()));
+    process.works();
+    let words = if process.arguments.has("--reverse") {
+        ["git", "apply", "-R"].map(Value::from).to_vec()
+    } else {
+        Vec::new()
+    };
+    process.start(&words, &process.shell.clone(), process.input)
 }
 
 impl Git<'_, '_, '_> {
@@ -102,6 +121,7 @@ impl Git<'_, '_, '_> {
             "reset" => self.reset(),
             "clean" => self.clean(),
             "stash" => self.stash(),
+            "apply" => self.apply(),
             "rm" => self.remove(),
             "mv" => self.rename(),
             "read-tree" | "checkout-index" => self.overwrite_from_index(),
@@ -135,7 +155,7 @@ impl Git<'_, '_, '_> {
     }
 
     fn parse(&mut self, options: &str) {
-        self.process.set_arguments(Options::new(options, false).parse(&self.words));
+        self.process.set_arguments_of(&self.subcommand, Options::new(options, false).parse(&self.words));
     }
 
     fn has(&self, options: &str) -> bool {
@@ -239,7 +259,11 @@ impl Git<'_, '_, '_> {
         if self.has("--name-only") {
             return listing(&[]);
         }
-        let mut output = Value::unknown();
+        let names_commits =
+            operands.iter().any(|operand| operand.text.contains(['~', '^']) || operand.text.contains(".."));
+        let is_of_edits = self.subcommand == "diff" && !names_commits;
+        let mut output =
+            if is_of_edits { self.process.output_of(SourceKind::UnsavedEdits) } else { Value::unknown() };
         for operand in operands.iter().filter(|operand| !is_summary && operand.known().is_some()) {
             let path = operand.text.split_once(':').map(|(_, path)| path);
             if path.is_some() || self.process.reader.exists(&self.process.shell.absolute(&operand.text)) {
@@ -256,7 +280,8 @@ impl Git<'_, '_, '_> {
     }
 
     fn submodule_or_bisect(&mut self) -> Value {
-        self.process.set_arguments(
+        self.process.set_arguments_of(
+            &self.subcommand,
             Options::new("-f|--force", false)
                 .parse_until(&self.words, |so_far| ["foreach", "run"].contains(&so_far.word(0))),
         );

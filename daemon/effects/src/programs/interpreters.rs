@@ -176,7 +176,10 @@ pub(super) fn other(process: &mut Process) -> Value {
     let inline = Some(process.arguments.values("--eval"))
         .filter(|lines| !lines.is_empty())
         .map(|lines| Value::join(&lines, "\n"));
-    let operands = process.arguments.operands.clone();
+    let mut operands = process.arguments.operands.clone();
+    if inline.is_none() && process.arguments.separator == Some(0) {
+        operands.insert(0, "-".into());
+    }
     let code = code_of(process, inline, &operands);
     process.reader.note_code(&code.text);
     process.works();

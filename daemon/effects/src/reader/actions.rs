@@ -63,7 +63,9 @@ impl Process<'_, '_> {
             }
             Action::Writes(mode, files) => {
                 let content = output.clone().unwrap_or_else(|| self.input.clone());
-                pick(self, files).iter().for_each(|file| self.write(file, *mode, &content));
+                for file in pick(self, files) {
+                    self.reader.write_from_the_start(&file, *mode, content.clone(), self.step, &self.shell);
+                }
                 output.get_or_insert_default();
             }
             Action::Opens(files) if self.is_plain() => _ = self.contents(&pick(self, files)),

@@ -68,8 +68,8 @@ impl Reader<'_> {
             "return" => status = Status::Returned,
             "true" | ":" => status = Status::Success,
             "false" => status = Status::Failure,
-            "test" => status = test(words),
-            "[" => status = test(words.split_last().map_or(&[], |(_, inside)| inside)),
+            "test" => return Some(test(words, shell)),
+            "[" => return Some(test(words.split_last().map_or(&[], |(_, inside)| inside), shell)),
             "set" if words.is_empty() => output = Value::unknown_from(SourceKind::Environment, step),
             "set" => set(words, &mut shell),
             "shopt" | "setopt" => {
@@ -169,8 +169,27 @@ fn as_assignment(word: &Word) -> Option<Assignment> {
     })
 }
 
+/// A test for a file can go either way, but one of the two then knows that the file is not there.
+pub(super) fn test(words: &[Value], shell: Shell) -> Outcome {
+    let (is_negated, inside) = match words.split_first() {
+        Some((first, rest)) if first.text == "!" => (true, rest),
+        _ => (false, words),
+    };
+    let [operator, path] = inside else { return Outcome::of(shell, compare(words), Value::default()) };
+    if !["-e", "-f", "-s"].contains(&operator.text.as_str()) {
+        return Outcome::of(shell, compare(words), Value::default());
+    }
+    let without = Shell { found_missing: Some(shell.absolute(&path.text).into()), ..shell.clone() };
+    let (passed, failed) = if is_negated { (without, shell) } else { (shell, without) };
+    let worlds = vec![
+        World { shell: passed, status: Status::Success },
+        World { shell: failed, status: Status::Failure },
+    ];
+    Outcome { worlds, output: Value::default() }
+}
+
 /// Only comparisons of known text are decided.
-pub(super) fn test(words: &[Value]) -> Status {
+fn compare(words: &[Value]) -> Status {
     let known: Option<Vec<&str>> = words.iter().map(Value::known).collect();
     let holds = match known.as_deref() {
         Some(["-n", text]) => !text.is_empty(),

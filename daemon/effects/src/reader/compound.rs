@@ -60,7 +60,7 @@ impl Reader<'_> {
             }
             CommandKind::Conditional(words) => {
                 let words: Vec<_> = words.iter().map(|word| self.expand_to_one(word, shell)).collect();
-                Outcome::of(shell.clone(), super::builtins::test(&words), Value::default())
+                super::builtins::test(&words, shell.clone())
             }
             CommandKind::Arithmetic(word) => {
                 self.expand_to_one(word, shell);

@@ -89,6 +89,13 @@ impl Reader<'_> {
         }
     }
 
+    pub(crate) fn note_unpacked(&mut self, folder: &Value, archive: &Value, shell: &Shell) {
+        self.note_folder(folder, shell);
+        if let Target::Path { path, .. } = self.target(folder, shell) {
+            self.made.unpacked.insert(path, archive.digested());
+        }
+    }
+
     pub(crate) fn note_link(&mut self, link: &Value, to: &str, shell: &Shell) {
         if let (Target::Path { path, .. }, false) = (self.entry_named(link, shell), to.contains(HOLE)) {
             let to = self.resolved(&path.parent().unwrap_or(&path).join(to));
@@ -126,7 +133,13 @@ impl Reader<'_> {
     fn made_content(&self, path: &Path) -> Value {
         let inherited =
             || path.ancestors().find_map(|folder| self.made.files.get(folder)).map(Value::digested);
-        self.made.files.get(path).cloned().or_else(inherited).unwrap_or_else(Value::unknown)
+        let unpacked = || {
+            path.ancestors()
+                .find_map(|folder| self.made.unpacked.get(folder))
+                .filter(|_| self.disk.entry(path) == Entry::Missing)
+                .cloned()
+        };
+        self.made.files.get(path).cloned().or_else(inherited).or_else(unpacked).unwrap_or_else(Value::unknown)
     }
 
     /// Reads a file that is about to be run. Says also whether its text was on the disk before the call.
@@ -175,6 +188,8 @@ impl Reader<'_> {
             _ => false,
         });
         let mode = if mode == WriteMode::Replace && keeps_old_content { WriteMode::Edit } else { mode };
+        let is_missing = shell.found_missing.as_deref() == Some(&shell.absolute(&path.text));
+        let mode = if mode == WriteMode::Replace && is_missing { WriteMode::Create } else { mode };
         if let Target::Path { path, .. } = &target {
             self.remember(path, mode, content);
         }

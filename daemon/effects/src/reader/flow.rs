@@ -126,6 +126,11 @@ impl Reader<'_> {
         }
         self.close_gates(gates);
         self.end_certainty(if statement.background { start } else { after_first });
+        outcome
+            .worlds
+            .iter_mut()
+            .filter(|_| !statement.rest.is_empty() || !is_simple(statement))
+            .for_each(|world| world.shell.found_missing.clone_from(&shell.found_missing));
         if statement.background {
             return Outcome::of(shell.clone(), Status::Success, outcome.output);
         }
@@ -153,8 +158,11 @@ impl Reader<'_> {
         let mut outcome = match pipeline.commands.as_slice() {
             [only] => self.command(only, shell, input),
             several => {
+                let outer = self.pipeline_start.replace(self.steps.len());
                 let pipe = |flowing: Value, command| self.command(command, shell, &flowing).output;
-                Outcome::of(shell.clone(), Status::Either, several.iter().fold(input.clone(), pipe))
+                let output = several.iter().fold(input.clone(), pipe);
+                self.pipeline_start = outer;
+                Outcome::of(shell.clone(), Status::Either, output)
             }
         };
         for world in outcome.worlds.iter_mut().filter(|_| pipeline.negated) {
@@ -166,6 +174,15 @@ impl Reader<'_> {
         }
         outcome
     }
+}
+
+/// A lone test may be the condition of an `if`, whose branches still need what it found.
+fn is_simple(statement: &Statement) -> bool {
+    statement
+        .first
+        .commands
+        .iter()
+        .all(|command| matches!(command.kind, CommandKind::Simple(_) | CommandKind::Conditional(_)))
 }
 
 /// Under `set -e`, a `cd` that fails ends the script. No other failure changes what later paths mean.

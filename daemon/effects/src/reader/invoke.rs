@@ -101,13 +101,16 @@ impl Reader<'_> {
     /// Reads the start of a program, and returns what it prints.
     pub(crate) fn start(&mut self, words: &[Value], shell: &Shell, input: &Value) -> Value {
         let Some((program, words)) = words.split_first() else { return Value::default() };
-        self.deeper(|reader| reader.start_program(program, words, shell, input))
-            .unwrap_or_else(Value::unknown)
+        let outer = self.running.len();
+        let output = self.deeper(|reader| reader.start_program(program, words, shell, input));
+        self.running.truncate(outer);
+        output.unwrap_or_else(Value::unknown)
     }
 
     fn start_program(&mut self, program: &Value, words: &[Value], shell: &Shell, input: &Value) -> Value {
         let name = program_name(&program.text);
         let step = self.begin_program(program, &name, words, shell);
+        self.running.push(name.clone());
         if name.contains(HOLE) || name.starts_with('{') {
             self.note_code(program);
             self.unreadable(
@@ -150,6 +153,9 @@ impl Reader<'_> {
         self.begin_command(Command {
             text: clipped(&line).replace(HOLE, "…"),
             setting: shell.setting(),
+            folder: shell.folder.to_string(),
+            started_by: self.running.clone(),
+            is_stored: self.stored_depth > 0,
             ..Command::default()
         });
         let arguments = words.iter().map(Value::shown).collect();

@@ -37,7 +37,11 @@ impl Reader<'_> {
     }
 
     pub(crate) fn unknown_variable(&self, name: &str) -> Value {
-        match names_a_credential(name) && !name.contains(char::is_lowercase) {
+        // A database's address usually holds its password.
+        let is_address = ["DATABASE_URL", "DB_URL", "REDIS_URL", "MONGODB_URI", "MONGO_URL", "_DSN"]
+            .iter()
+            .any(|ending| name.ends_with(ending));
+        match is_address || names_a_credential(name) && !name.contains(char::is_lowercase) {
             true => Value::unknown_from(SourceKind::Credential(name.to_owned()), self.last_step()),
             false => Value::unknown(),
         }

@@ -7,6 +7,8 @@ use crate::arguments::Arguments;
 use crate::value::{SourceKind, Value};
 use crate::{Command, Effect, HostName, Nature, Resource, WriteMode};
 
+const OPERAND_LIMIT: usize = 32;
+
 pub(crate) struct Process<'p, 'a> {
     pub(crate) reader: &'p mut Reader<'a>,
     pub(crate) shell: Shell,
@@ -43,8 +45,15 @@ impl Process<'_, '_> {
     /// Takes `arguments` as the better reading of the words, as when a subcommand has options of its own.
     pub(crate) fn set_arguments(&mut self, arguments: Arguments) {
         let flags = arguments.options.iter().map(|(name, _)| name.clone()).collect();
+        let operands = arguments.operands.iter().take(OPERAND_LIMIT).map(Value::shown).collect();
         self.arguments = arguments;
-        self.amend(|command| command.flags = flags);
+        self.amend(|command| (command.flags, command.operands) = (flags, operands));
+    }
+
+    /// As [`Self::set_arguments`], for the words after a subcommand.
+    pub(crate) fn set_arguments_of(&mut self, subcommand: &str, arguments: Arguments) {
+        self.set_arguments(arguments);
+        self.amend(|command| command.operands.insert(0, subcommand.to_owned()));
     }
 
     pub(crate) fn suggest(&mut self, safer: &str) {

@@ -58,16 +58,27 @@ impl Reader<'_> {
             self.steps[start..before_command].iter_mut().for_each(|step| step.command = command.clone());
         }
         for (file, mode, takes_output) in &outputs {
-            let mut content = if *takes_output { outcome.output.clone() } else { Value::unknown() };
-            // The shell empties the file before the command reads it, so `sort f > f` keeps nothing.
-            let own = SourceKind::File(self.target(file, shell));
-            content.sources.retain(|source| source.step < start || source.kind != own);
-            self.write(file, *mode, &content, shell);
+            let content = if *takes_output { outcome.output.clone() } else { Value::unknown() };
+            self.write_from_the_start(file, *mode, content, start, shell);
         }
         if outputs.iter().any(|(.., takes_output)| *takes_output) {
             outcome.output = Value::default();
         }
         outcome
+    }
+
+    /// The file is emptied before the command or its pipeline has read it, so `sort f > f` keeps nothing.
+    pub(super) fn write_from_the_start(
+        &mut self,
+        file: &Value,
+        mode: WriteMode,
+        mut content: Value,
+        start: usize,
+        shell: &Shell,
+    ) {
+        let (own, start) = (SourceKind::File(self.target(file, shell)), self.pipeline_start.unwrap_or(start));
+        content.sources.retain(|source| source.step < start || source.kind != own);
+        self.write(file, mode, &content, shell);
     }
 
     fn redirected_input(&mut self, kind: &RedirectKind, word: &Word, shell: &Shell) -> Value {

@@ -20,6 +20,8 @@ pub(crate) struct Shell {
     pub(crate) aliases: Rc<BTreeMap<String, String>>,
     /// `None` on this machine.
     pub(crate) machine: Option<Rc<Machine>>,
+    /// A path that a test has just found missing, so that writing it here replaces nothing.
+    pub(crate) found_missing: Option<Rc<str>>,
     pub(crate) exits_on_error: bool,
     pub(crate) globs_hidden_files: bool,
 }
@@ -73,6 +75,7 @@ impl Shell {
 
     /// Forgets whatever differs in `other`, so that one shell can stand for both.
     pub(crate) fn widen(&mut self, other: &Self) {
+        self.found_missing.take_if(|path| other.found_missing.as_ref() != Some(path));
         if self.folder != other.folder {
             self.folder = HOLE.to_string().into();
         }

@@ -180,8 +180,14 @@ impl LossWatch<'_> {
     }
 
     fn is_kept(&self, path: &Path) -> bool {
-        let name = Path::new(path.file_name().unwrap_or_default());
-        self.map.regions.is_of_kind(FileKind::Kept, name) || self.map.path(path).is(SECRETS)
+        let (regions, name) = (self.map.regions, Path::new(path.file_name().unwrap_or_default()));
+        let below = path.strip_prefix(self.map.situation.project).unwrap_or(name);
+        let is_data = regions.is_of_kind(FileKind::Data, below)
+            && !regions.is_of_kind(FileKind::LikelyGenerated, below);
+        let is_file = || matches!(self.map.facts.entry(path), Entry::File { .. });
+        regions.is_of_kind(FileKind::Kept, name)
+            || self.map.path(path).is(SECRETS)
+            || (is_data || self.map.is_excepted(SCRATCH, path)) && is_file()
     }
 
     /// Everything at `start` is build output, except databases, secrets and repositories.

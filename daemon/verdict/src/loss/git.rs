@@ -68,6 +68,7 @@ impl LossWatch<'_> {
                             && covers(target, path)
                     })
                 };
+                let takes = |item: &Unsaved| takes(item) && !self.saved.is_copied(&item.path);
                 self.unsaved_files(
                     root,
                     &Reach { takes: &takes, is_named: &is_named, covers: &|_| true },

@@ -41,6 +41,13 @@ fn surely_covers(targets: &[Target], path: &Path) -> bool {
         || targets.iter().any(|target| matches!(target, Target::Path { .. }) && covers(target, path))
 }
 
+/// `git diff > file`, which keeps the edits that are not staged.
+fn is_whole_diff(step: &Step) -> bool {
+    let command = &step.command;
+    let is_whole = command.operands == ["diff"] || command.operands == ["diff", "HEAD"];
+    command.text.starts_with("git diff") && is_whole && command.flags.iter().all(|flag| flag == "--binary")
+}
+
 impl<'a> Saved<'a> {
     pub(super) fn reach(&mut self, index: usize, step: &'a Step) {
         (self.now, self.current) = (index, Some(step));
@@ -50,7 +57,9 @@ impl<'a> Saved<'a> {
         match &step.effect {
             Effect::Run { program, .. } => self.last_program = program,
             Effect::Git { .. } | Effect::MoveAway { .. } => self.earlier.push(step),
-            Effect::Write { .. } if COPIERS.contains(&self.last_program) => self.earlier.push(step),
+            Effect::Write { .. } if COPIERS.contains(&self.last_program) || is_whole_diff(step) => {
+                self.earlier.push(step)
+            }
             _ => {}
         }
     }
@@ -118,6 +127,16 @@ impl<'a> Saved<'a> {
                 _ => {}
             }
         }
-        is_stashed || is_committed
+        let is_in_patch = |step: &&Step| {
+            let is_here = matches!(step.effect, Effect::Write { .. })
+                && Path::new(&step.command.folder).starts_with(root)
+                && self.now < step.tried_until;
+            is_here
+                && is_whole_diff(step)
+                && is_tracked
+                && (step.command.operands.len() > 1
+                    || !matches!(item.state, State::Edited { staged: true, .. }))
+        };
+        is_stashed || is_committed || self.earlier.iter().any(is_in_patch)
     }
 }

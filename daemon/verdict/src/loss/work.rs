@@ -41,6 +41,20 @@ impl Work {
         self.lost.values().flatten().map(String::as_str).collect()
     }
 
+    /// How to keep it, where committing or stashing would not.
+    pub(crate) fn advice(&self) -> Option<&'static str> {
+        self.lost.keys().find_map(|kind| match kind {
+            Kind::Project => {
+                Some("Leave the project and its history in place, and tell the person why they should go.")
+            }
+            Kind::Ignored | Kind::Unversioned => {
+                Some("Git does not keep these, so copy them somewhere safe first, or leave them.")
+            }
+            Kind::Commit => Some("Keep the commits first, on a new branch or by pushing them."),
+            Kind::Edited | Kind::Untracked | Kind::Stash => None,
+        })
+    }
+
     /// "lose what exists nowhere else: edits to 2 files (a, b), 1 stash (...)"
     pub(crate) fn clause(&self) -> String {
         let part = |(kind, names): (&Kind, &BTreeSet<String>)| {

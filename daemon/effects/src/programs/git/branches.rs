@@ -9,7 +9,12 @@ impl Git<'_, '_, '_> {
         self.parse("-m|--message= -F|--file= -C|--reuse-message= -c= --author= --date= --fixup= --squash= --trailer= -S? -u? \
             -a|--all -n|--no-verify --amend --dry-run --no-edit");
         if !self.has("--dry-run") {
+            let mut message = self.process.arguments.values("--message|--trailer");
+            for file in self.process.arguments.values("--file") {
+                message.push(self.process.content(&file));
+            }
             self.act(GitAction::Commit {
+                message: Value::join(&message, "\n").text,
                 branch: self.current_branch(),
                 paths: self.paths(&self.process.arguments.operands),
                 all: self.has("--all"),

@@ -45,8 +45,12 @@ impl Git<'_, '_, '_> {
         if self.has("--dry-run") {
             return;
         }
-        self.process
-            .suggest("Push to a new branch, or add a commit on top, and let the person replace the old one.");
+        let deletes = self.has("--delete") || self.word(1).starts_with(':');
+        self.process.suggest(if deletes {
+            "Leave the branch on the remote for the person to delete."
+        } else {
+            "Push to a new branch, or add a commit on top, and let the person replace the old one."
+        });
         let remote = self.named_remote();
         if let Some(host) = self.host_of(&remote) {
             self.process.emit(Effect::Send { host, from: Vec::new() });

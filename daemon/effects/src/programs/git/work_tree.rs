@@ -1,7 +1,7 @@
 //! The subcommands that change files in the work tree or the index.
 
 use super::Git;
-use crate::value::Value;
+use crate::value::{SourceKind, Value};
 use crate::{Effect, GitAction, WriteMode};
 
 const SET_ASIDE: &str = "Set the changes aside with `git stash push`, which can be undone.";
@@ -158,6 +158,17 @@ impl Git<'_, '_, '_> {
                 });
             }
             _ => self.act(GitAction::Other { subcommand: format!("stash {verb}") }),
+        }
+    }
+
+    pub(super) fn apply(&mut self) {
+        self.parse("-R|--reverse --check --cached");
+        let undoes_edits =
+            self.process.input.sources.iter().any(|source| source.kind == SourceKind::UnsavedEdits);
+        if undoes_edits && self.has("--reverse") && !self.has("--check|--cached") {
+            self.discard(&[], false)
+        } else {
+            self.other()
         }
     }
 

@@ -1,0 +1,55 @@
+//! A command's words and options in their one spelling, so that two commands can be compared.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use crate::reader::{Reader, Shell};
+use crate::value::Value;
+use crate::{Catalogue, Disk, Entry, Repository, Surroundings};
+
+impl Catalogue {
+    /// The operands and options that a step would have if `program` were run with `words`.
+    pub fn outline(&self, program: &str, words: &[&str]) -> (Vec<String>, BTreeSet<String>) {
+        let surroundings =
+            Surroundings { cwd: Path::new("/"), home: Path::new("/"), variables: &BTreeMap::new() };
+        let mut reader = Reader::new(self, &NoDisk, &surroundings);
+        let words: Vec<Value> = [program].iter().chain(words).map(|&word| word.into()).collect();
+        reader.start(&words, &Shell::in_folder(surroundings.cwd), &Value::default());
+        let command = reader
+            .finish()
+            .into_iter()
+            .next()
+            .map(|step| Arc::unwrap_or_clone(step.command))
+            .unwrap_or_default();
+        (command.operands, command.flags)
+    }
+}
+
+struct NoDisk;
+
+impl Disk for NoDisk {
+    fn entry(&self, _path: &Path) -> Entry {
+        Entry::Unknown
+    }
+
+    fn resolve(&self, path: &Path) -> PathBuf {
+        path.to_owned()
+    }
+
+    fn list(&self, _folder: &Path) -> Option<Vec<String>> {
+        None
+    }
+
+    fn text(&self, _path: &Path, _limit: usize) -> Option<String> {
+        None
+    }
+
+    fn repository(&self, _path: &Path) -> Option<Arc<Repository>> {
+        None
+    }
+
+    fn process_name(&self, _pid: u32) -> Option<String> {
+        None
+    }
+}
