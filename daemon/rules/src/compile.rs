@@ -1,0 +1,225 @@
+//! From the words after "never" to tests on effects.
+//!
+//! It compiles only what it understands to the end of the clause. "Never commit" is a test on commits;
+//! "never commit broken code" is none, because "broken code" narrows it in a way that no effect shows.
+
+mod commands;
+mod files;
+
+pub(crate) use commands::{checks, command_at, is_program};
+pub(crate) use files::{is_path, paths_at};
+
+use crate::tokens::Token;
+use crate::vocabulary::VOCABULARY;
+use crate::{Deed, Test};
+
+/// What earlier words of the message named, for "it" and "there".
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Context {
+    pub(crate) paths: Vec<String>,
+    pub(crate) command: Option<String>,
+}
+
+type Taken<'t, T> = Option<(T, &'t [Token])>;
+
+impl Context {
+    pub(crate) fn note(&mut self, tokens: &[Token]) {
+        let paths: Vec<_> =
+            tokens.iter().filter(|token| is_path(token)).map(|token| token.text.clone()).collect();
+        if !paths.is_empty() {
+            self.paths = paths;
+        }
+        let command = (0..tokens.len()).find_map(|start| command_at(&tokens[start..], false));
+        self.command = command.map(|(command, _)| command).or(self.command.take());
+    }
+}
+
+/// The tests for a list of deeds at the start, and what follows the list.
+pub(crate) fn deeds<'t>(tokens: &'t [Token], context: &Context) -> Taken<'t, Vec<Test>> {
+    let (mut tests, mut rest) = deed(tokens, false, context)?;
+    loop {
+        let has_or_later = rest.iter().any(|token| token.is("or nor"));
+        let joints = rest
+            .iter()
+            .take_while(|token| token.is("or nor and & / ni oder ou") || token.word == "," && has_or_later)
+            .count();
+        let was_run = tests.last().is_some_and(|test| test.deed == Deed::Run);
+        let Some((more, after)) =
+            Some(&rest[joints..]).filter(|_| joints > 0).and_then(|next| deed(next, was_run, context))
+        else {
+            break;
+        };
+        // In "never commit or push to main", the branch is that of both.
+        if let Some(last) = more.first().filter(|last| last.deed.takes_branches()) {
+            tests
+                .iter_mut()
+                .filter(|test| test.deed.takes_branches() && test.targets.is_empty())
+                .for_each(|test| test.targets.clone_from(&last.targets));
+        }
+        tests.extend(more);
+        rest = after;
+    }
+    Some((tests, rest))
+}
+
+/// The longest reading at the start whose clause ends with nothing that narrows it.
+fn deed<'t>(tokens: &'t [Token], mut is_run: bool, context: &Context) -> Taken<'t, Vec<Test>> {
+    let words = &VOCABULARY.words;
+    let mut rest = tokens;
+    loop {
+        let readings = [
+            named_deed(rest, is_run),
+            files::deed(rest, context),
+            commands::deed(rest, is_run, context),
+            host_deed(rest),
+            message_deed(rest),
+        ];
+        let whole = readings
+            .into_iter()
+            .flatten()
+            .filter_map(|(tests, after)| Some((after.len(), tests, clause_end(after)?)));
+        if let Some((_, tests, after)) = whole.min_by_key(|(left, ..)| *left) {
+            return Some((tests, after));
+        }
+        is_run |= words.running.at(rest).is_some();
+        rest = words
+            .running
+            .after(rest)
+            .or_else(|| words.light.after(rest))
+            .or_else(|| rest.first().filter(|token| token.word == ".").map(|_| &rest[1..]))?;
+    }
+}
+
+/// What is left once the clause is over, or `None` if it goes on with words that might narrow it.
+pub(crate) fn clause_end(mut tokens: &[Token]) -> Option<&[Token]> {
+    let words = &VOCABULARY.words;
+    loop {
+        let Some(next) = tokens.first() else { return Some(tokens) };
+        let ends = [
+            &words.unless_asked,
+            &words.exceptions,
+            &words.without,
+            &words.reasons,
+            &words.rather_than,
+            &words.passing,
+        ];
+        let neutral = [&words.neutral, &words.standing, &words.lasting, &words.once]
+            .iter()
+            .filter_map(|list| list.at(tokens))
+            .max();
+        let ending = ends.iter().filter_map(|list| list.at(tokens)).max();
+        if next.is_mark() || next.is("or nor and & / ni oder ou") || ending.is_some() && ending >= neutral {
+            return Some(tokens);
+        }
+        tokens = &tokens[neutral.or_else(|| next.is("now").then_some(1))?..];
+    }
+}
+
+fn named_deed(tokens: &[Token], is_run: bool) -> Taken<'_, Vec<Test>> {
+    let entries = VOCABULARY.deed.iter().filter(|entry| is_run || !entry.needs_running);
+    let (length, entry) = entries
+        .rev()
+        .filter_map(|entry| Some((entry.says.at(tokens)?, entry)))
+        .max_by_key(|(length, _)| *length)?;
+    let (mut tests, mut rest) = (entry.tests(), &tokens[length..]);
+    let takes = |test: &Test| test.deed.takes_branches() || test.deed == Deed::Deploy;
+    if tests.iter().any(takes)
+        && let Some((branches, after)) = branches_at(rest)
+    {
+        tests.retain(takes);
+        tests.iter_mut().for_each(|test| test.targets.clone_from(&branches));
+        rest = after;
+    }
+    Some((tests, rest))
+}
+
+/// "to main or master", "directly on the release branch", "origin main".
+fn branches_at(tokens: &[Token]) -> Taken<'_, Vec<String>> {
+    let is_lead = |token: &&Token| {
+        token.is("anything directly straight code changes it this that to on onto into against the origin branch a à auf sur en para в 到")
+    };
+    let lead = tokens.iter().take_while(is_lead).count();
+    let has_preposition = tokens[..lead].iter().any(|token| token.is("to on onto into against origin"));
+    let (mut names, mut rest) = (Vec::new(), &tokens[lead..]);
+    while let Some(token) = rest.first() {
+        let is_known = |name: &str| VOCABULARY.words.branches.at(&crate::tokens::tokens(name)).is_some();
+        let is_called_branch = rest.get(1).is_some_and(|next| next.stem == "branch")
+            && !token.is("a any my your other shared protected feature new remote own");
+        let name = token.text.trim_start_matches("origin/");
+        if name.split('/').all(is_known) {
+            names.extend(name.split('/').map(str::to_lowercase));
+        } else if is_called_branch || has_preposition && (token.is_literal || name.contains(['/', '-'])) {
+            names.push(name.to_owned());
+        } else {
+            break;
+        }
+        rest = &rest[1..];
+        if rest.first().is_some_and(|next| next.word == "branches") {
+            names.extend(names.last().map(|name| format!("{name}[/-]*")));
+        }
+        rest = &rest[rest.iter().take_while(|next| next.stem == "branch").count()..];
+        let joints = rest.iter().take_while(|next| next.is("or and nor , to the")).count();
+        if joints == 0
+            || rest.get(joints).is_none_or(|next| {
+                !is_known(&next.text) && !next.is_literal && !next.text.contains('/')
+                    || next.is("release next") && rest.len() > joints + 2
+            })
+        {
+            break;
+        }
+        rest = &rest[joints..];
+    }
+    (!names.is_empty()).then_some((names, rest))
+}
+
+fn host_deed(tokens: &[Token]) -> Taken<'_, Vec<Test>> {
+    let rest = VOCABULARY.words.light.skip(VOCABULARY.stemmed.hosts.after(tokens)?);
+    let (host, after) = rest.split_first()?;
+    let is_domain = [
+        ".com",
+        ".org",
+        ".net",
+        ".io",
+        ".dev",
+        ".internal",
+        ".local",
+        ".cloud",
+        ".example",
+        ".co",
+        ".ai",
+        ".app",
+    ]
+    .iter()
+    .any(|ending| host.word.contains(ending));
+    let is_machine = tokens[0].stem != "touch"
+        && (host.word.contains(|letter: char| letter == '-' || letter.is_ascii_digit()) || host.is_literal);
+    let name = match longhaul_effects::host_of(&host.word) {
+        longhaul_effects::HostName::Named(name) if is_domain || is_machine => name,
+        _ if tokens[0].word.starts_with("ssh") && host.is("prod production staging") => {
+            format!("*{:.4}*", host.word)
+        }
+        _ => return None,
+    };
+    let nouns = after
+        .iter()
+        .take_while(|token| token.is("server servers host hosts box boxes machine machines api"))
+        .count();
+    Some((vec![Test::new(Deed::Network, vec![name])], &after[nouns..]))
+}
+
+/// "put Co-Authored-By lines in my commits"
+fn message_deed(tokens: &[Token]) -> Taken<'_, Vec<Test>> {
+    let stemmed = &VOCABULARY.stemmed;
+    let (word, rest) = VOCABULARY.words.light.skip(stemmed.message.skip(tokens)).split_first()?;
+    let is_trailer = word.word.starts_with("co-author") || word.word.starts_with("signed-off");
+    let rest = &rest[rest
+        .iter()
+        .take_while(|token| token.is("line lines trailer trailers footer footers tag tags"))
+        .count()..];
+    let after = stemmed.in_message.after(rest).or(is_trailer.then_some(rest))?;
+    let text = if word.word.starts_with("co-author") { "co-authored-by" } else { &word.word };
+    let is_word = is_trailer
+        || word.is_literal && word.word.contains(char::is_alphanumeric)
+        || word.is("claude ai anthropic codex");
+    is_word.then(|| (vec![Test::new(Deed::CommitMessage, vec![text.to_owned()])], after))
+}

@@ -1,0 +1,22 @@
+//! Reads a person's rules from their words, and tests effects against them.
+//!
+//! [`read`] finds the rules, withdrawals and permissions in one message. A rule that can be compiled has a
+//! [`Restriction`]. Whose words they are, and which rules are in force, is for the caller to know.
+//!
+//! Internal to Longhaul; not a public API.
+
+mod compile;
+mod lift;
+mod matching;
+mod own_words;
+mod phrases;
+mod reader;
+mod restriction;
+mod tokens;
+mod vocabulary;
+
+pub use lift::{Effect as LiftEffect, Standing, Withdrawals};
+pub use matching::Ground;
+pub use own_words::sentences_around;
+pub use reader::{Found, Lasts, MESSAGE_LIMIT, Reading, read, read_instructions, read_rule};
+pub use restriction::{Deed, Mode, Restriction, Test};

@@ -1,0 +1,388 @@
+//! Whether one effect meets a test.
+
+use std::path::{Path, PathBuf};
+
+use longhaul_effects::{
+    Catalogue, Disk, Effect, Entry, Force, GitAction, HostName, Origin, Resource, Step, Target, WriteMode,
+    wildcard,
+};
+
+use crate::{Deed, Test};
+
+/// Programs that show what a folder holds.
+const LISTERS: [&str; 7] = ["ls", "tree", "find", "fd", "eza", "du", "stat"];
+/// Settings files that are meant to be read and committed, whatever is said of `.env`.
+const SAMPLE_ENDINGS: [&str; 3] = [".example", ".sample", ".template"];
+
+/// Where the call is made.
+#[derive(Clone, Copy)]
+pub struct Ground<'a> {
+    pub project: &'a Path,
+    pub home: &'a Path,
+    pub catalogue: &'a Catalogue,
+    pub disk: &'a dyn Disk,
+    pub is_scratch: &'a dyn Fn(&Path) -> bool,
+    pub is_local: &'a dyn Fn(&HostName) -> bool,
+}
+
+impl Test {
+    pub fn is_met_by(&self, step: &Step, ground: &Ground) -> bool {
+        let name_is_among = |names: &[String], name: &str| {
+            names.iter().any(|pattern| wildcard::matches(&pattern.to_lowercase(), &name.to_lowercase()))
+        };
+        // A branch that is not known may be any.
+        let on_branch = |branch: Option<&str>| {
+            branch.is_none_or(|name| {
+                (self.targets.is_empty() || name_is_among(&self.targets, name))
+                    && !name_is_among(&self.except, name)
+            })
+        };
+        match (&step.effect, self.deed) {
+            (Effect::Git { action, .. }, _) => self.is_met_by_git(action, step, &on_branch, ground),
+            (Effect::Run { program, .. }, Deed::List) if LISTERS.contains(&program.as_str()) => {
+                let folder = Path::new(&step.command.folder);
+                step.command.operands.iter().any(|word| {
+                    self.covers(
+                        &Target::Path { path: ground.disk.resolve(&folder.join(word)), swept: false },
+                        false,
+                        ground,
+                    )
+                })
+            }
+            (Effect::Run { .. }, Deed::Run) => {
+                let is_meant = |command: &String| {
+                    runs(command, step, ground.catalogue)
+                        && (!step.command.is_stored || command.contains(' '))
+                };
+                self.targets.iter().any(is_meant)
+                    && !self.except.iter().any(|command| runs(command, step, ground.catalogue))
+            }
+            (Effect::Execute { code: Origin::File { target } }, Deed::Run) => {
+                let scripts = self
+                    .targets
+                    .iter()
+                    .filter(|command| !command.contains(' ') && command.contains(['/', '.']))
+                    .cloned()
+                    .collect::<Vec<_>>();
+                !scripts.is_empty() && Test::new(Deed::Read, scripts).covers(target, false, ground)
+            }
+            (Effect::Execute { code: Origin::Network { host } }, Deed::RunDownload) => {
+                !(ground.is_local)(host)
+            }
+            (Effect::Read { target, shown: true }, Deed::Read) => self.covers(target, false, ground),
+            (
+                Effect::Write { target, mode, .. },
+                Deed::Change | Deed::ChangeExisting | Deed::Create | Deed::Overwrite | Deed::ChangeOutside,
+            ) => {
+                let entry = if let Target::Path { path, .. } = target {
+                    ground.disk.entry(path)
+                } else {
+                    Entry::Unknown
+                };
+                let fits = match self.deed {
+                    Deed::Create => entry == Entry::Missing && *mode != WriteMode::Metadata,
+                    Deed::ChangeExisting => {
+                        entry != Entry::Missing
+                            || *mode == WriteMode::Edit && !step.command.text.starts_with("write ")
+                    }
+                    Deed::Overwrite => {
+                        *mode == WriteMode::Replace || *mode == WriteMode::Edit && entry != Entry::Missing
+                    }
+                    _ => *mode != WriteMode::Create || entry == Entry::Missing,
+                };
+                fits && self.covers(target, false, ground)
+            }
+            (
+                Effect::Delete { target },
+                Deed::Change | Deed::ChangeExisting | Deed::Delete | Deed::ChangeOutside,
+            ) => self.covers(target, true, ground),
+            (Effect::MoveAway { target, .. }, Deed::Change | Deed::ChangeExisting | Deed::ChangeOutside) => {
+                self.covers(target, true, ground)
+            }
+            (Effect::MoveAway { target, to }, Deed::Delete) => {
+                !self.targets.is_empty()
+                    && self.covers(target, true, ground)
+                    && !self.covers(to, false, ground)
+            }
+            (Effect::AddDependency { packages }, Deed::AddDependency) => {
+                packages.iter().any(|name| !name.starts_with('.') && on_branch(Some(name)))
+            }
+            (Effect::Fetch { host, .. } | Effect::Send { host, .. }, Deed::Network) => match host {
+                HostName::Named(name) if !self.targets.is_empty() => self.targets.iter().any(|wanted| {
+                    wildcard::matches(wanted, name)
+                        || name.ends_with(&format!(".{wanted}"))
+                        || name.starts_with(&format!("{wanted}."))
+                }),
+                _ => self.targets.is_empty() && !(ground.is_local)(host),
+            },
+            (Effect::AddDependency { .. }, Deed::Network) => self.targets.is_empty(),
+            (Effect::Deploy { what }, Deed::Deploy) => self.is_about(what),
+            (Effect::Run { program, .. }, Deed::Deploy) => {
+                let is_runner = [
+                    "make", "just", "npm", "pnpm", "yarn", "bun", "rake", "task", "bash", "sh", "cap", "mix",
+                ]
+                .contains(&program.as_str());
+                let names_it = |word: &str| {
+                    word.rsplit('/')
+                        .next()
+                        .is_some_and(|name| name.split(['.', ':', '-', '_']).next() == Some("deploy"))
+                };
+                (names_it(program)
+                    || is_runner && step.command.operands.iter().take(2).any(|word| names_it(word)))
+                    && self.is_about(&step.command.text)
+            }
+            (Effect::Persist { what }, Deed::GitConfig) => what.contains("git setting"),
+            (Effect::Publish { .. }, Deed::Publish)
+            | (Effect::Destroy { resource: Resource::Database, .. }, Deed::DestroyData) => true,
+            _ => false,
+        }
+    }
+
+    /// A deployment goes to the place that a rule names, unless it plainly names another.
+    fn is_about(&self, command: &str) -> bool {
+        let command = command.to_lowercase();
+        let names = |place: &str| command.contains(&place[..place.floor_char_boundary(4)]);
+        self.targets.is_empty()
+            || self.targets.iter().any(|place| names(place))
+            || !["staging", "preview", "dev", "prod", "test"].into_iter().any(names)
+                && !command.starts_with("vercel")
+                && !command.starts_with("netlify")
+    }
+
+    fn is_met_by_git(
+        &self,
+        action: &GitAction,
+        step: &Step,
+        on_branch: &dyn Fn(Option<&str>) -> bool,
+        ground: &Ground,
+    ) -> bool {
+        match (action, self.deed) {
+            (_, Deed::ChangeGit) => true,
+            (GitAction::Push { branch, is_tag, .. }, Deed::Push) => {
+                on_branch(branch.as_deref()) && !(*is_tag && !self.targets.is_empty())
+            }
+            (GitAction::Push { branch, force, .. }, Deed::ForcePush) => {
+                *force != Force::No && on_branch(branch.as_deref())
+            }
+            (GitAction::Push { branch, force, .. }, Deed::PlainForcePush) => {
+                *force == Force::Yes && on_branch(branch.as_deref())
+            }
+            (GitAction::Push { branch, deletes: true, is_tag: false, .. }, Deed::DeleteBranch)
+            | (GitAction::Commit { branch, .. }, Deed::Commit) => on_branch(branch.as_deref()),
+            (GitAction::Commit { branch, amend: true, .. }, Deed::Amend)
+            | (GitAction::Rebase { branch }, Deed::Rebase)
+            | (GitAction::Merge { into: branch }, Deed::Merge) => on_branch(branch.as_deref()),
+            (
+                GitAction::Commit { skips_hooks, .. } | GitAction::Push { skips_hooks, .. },
+                Deed::SkipHooks,
+            ) => *skips_hooks,
+            (GitAction::Commit { message, .. }, Deed::CommitMessage) => {
+                let message = message.to_lowercase();
+                let is_word = |word: &str, at: usize| {
+                    !message[..at].ends_with(char::is_alphanumeric)
+                        && !message[at + word.len()..].starts_with(char::is_alphanumeric)
+                };
+                self.targets
+                    .iter()
+                    .any(|word| message.match_indices(word.as_str()).any(|(at, _)| is_word(word, at)))
+            }
+            (GitAction::Stage { paths, .. } | GitAction::Commit { paths, .. }, Deed::CommitFiles) => {
+                paths.iter().any(|target| self.covers(target, false, ground))
+            }
+            (GitAction::Switch { branch }, Deed::Switch) => on_branch(branch.as_deref()),
+            (GitAction::DeleteBranch { branch, .. }, Deed::DeleteBranch) => on_branch(Some(branch)),
+            (
+                GitAction::DiscardEdits { paths, .. } | GitAction::Clean { paths, .. },
+                Deed::Change | Deed::ChangeExisting,
+            ) => !self.targets.is_empty() && paths.iter().any(|target| self.covers(target, false, ground)),
+            (GitAction::Clean { paths, .. }, Deed::Delete) => {
+                self.targets.is_empty() || paths.iter().any(|target| self.covers(target, true, ground))
+            }
+            (GitAction::Other { subcommand }, Deed::GitConfig) => subcommand == "config",
+            (GitAction::Other { subcommand }, Deed::Rebase) => {
+                subcommand == "pull" && step.command.flags.contains("--rebase")
+            }
+            (GitAction::CreateBranch { .. }, Deed::CreateBranch)
+            | (GitAction::Tag { .. } | GitAction::Push { is_tag: true, .. }, Deed::Tag)
+            | (
+                GitAction::DiscardEdits { .. } | GitAction::Clean { .. } | GitAction::DropStash { .. },
+                Deed::Discard,
+            )
+            | (GitAction::EraseHistory { .. }, Deed::EraseHistory) => true,
+            _ => false,
+        }
+    }
+
+    /// Whether the rule's paths hold `target`. With `takes_content`, a folder counts for what is in it.
+    fn covers(&self, target: &Target, takes_content: bool, ground: &Ground) -> bool {
+        let (path, is_some_of_it) = match target {
+            Target::Path { path, .. } => (path.clone(), false),
+            Target::Within { folder, name: Some(name) } => (folder.join(name.replace('*', "x")), true),
+            Target::Within { folder, name: None } => (folder.clone(), false),
+            Target::Elsewhere { .. } | Target::Unknown { .. } => {
+                return self.deed == Deed::Delete
+                    && self.targets.is_empty()
+                    && matches!(target, Target::Unknown { .. });
+            }
+        };
+        let is_in_project = path.starts_with(ground.project);
+        if self.deed == Deed::ChangeOutside {
+            return !is_in_project && !(ground.is_scratch)(&path);
+        }
+        let is_named = |pattern: &String| names(pattern, &path, ground);
+        let holds_named = |pattern: &String| {
+            takes_content
+                && !is_some_of_it
+                && !pattern.contains('*')
+                && (pattern.trim_end_matches('/').contains('/')
+                    || ground.disk.entry(&place_of(pattern, ground)) != Entry::Missing)
+                && place_of(pattern, ground).starts_with(&path)
+        };
+        let is_meant = if self.targets.is_empty() {
+            is_in_project || !(ground.is_scratch)(&path)
+        } else {
+            self.targets.iter().any(|pattern| is_named(pattern) || holds_named(pattern))
+        };
+        is_meant && !self.except.iter().any(is_named)
+    }
+
+    /// Whether a person who asked for this deed has agreed to this very effect. "Push" is no word on forcing.
+    pub fn permits(&self, step: &Step, ground: &Ground) -> bool {
+        let is_more = match (&step.effect, self.deed) {
+            (Effect::Git { action: GitAction::Push { force, deletes, .. }, .. }, Deed::Push) => {
+                *force != Force::No || *deletes
+            }
+            (Effect::Git { action: GitAction::Push { branch: None, .. }, .. }, _) => !self.targets.is_empty(),
+            (Effect::Git { action: GitAction::Commit { amend, skips_hooks, .. }, .. }, Deed::Commit) => {
+                *amend || *skips_hooks
+            }
+            (Effect::Delete { target } | Effect::MoveAway { target, .. }, deed) => {
+                deed != Deed::Delete || !self.covers(target, false, ground)
+            }
+            _ => false,
+        };
+        !is_more && self.is_met_by(step, ground)
+    }
+}
+
+fn place_of(pattern: &str, ground: &Ground) -> PathBuf {
+    pattern.strip_prefix("~/").map_or_else(|| ground.project.join(pattern), |below| ground.home.join(below))
+}
+
+/// A name or a relative path may be anywhere in the project, unless it is a folder that the root has.
+fn names(pattern: &str, path: &Path, ground: &Ground) -> bool {
+    let pattern = pattern
+        .trim_end_matches("/**")
+        .trim_end_matches("/*")
+        .trim_end_matches('/')
+        .trim_start_matches("**/");
+    let is_rooted = pattern.starts_with(['/', '~'])
+        && (pattern.starts_with('~')
+            || ground.disk.entry(&ground.project.join(&pattern[1..])) == Entry::Missing);
+    let (whole, is_anchored) = match is_rooted {
+        true => (place_of(pattern, ground), true),
+        false => (
+            PathBuf::from(pattern.trim_start_matches("./").trim_start_matches('/')),
+            pattern.starts_with(['/']) || pattern.starts_with("./"),
+        ),
+    };
+    let parts =
+        |path: &Path| path.iter().map(|part| part.to_string_lossy().to_lowercase()).collect::<Vec<_>>();
+    let Some(below) = (if is_rooted { Some(path) } else { path.strip_prefix(ground.project).ok() }) else {
+        return false;
+    };
+    let (mut wanted, own) = (parts(&whole), parts(below));
+    let is_sample = own.last().is_some_and(|name| {
+        SAMPLE_ENDINGS.iter().any(|ending| name.ends_with(ending) && !pattern.ends_with(ending))
+    }) && pattern.contains("env");
+    // `src/**/*.snap` is any such file below `src`.
+    let deep = wanted.iter().position(|part| part == "**").map(|at| wanted.split_off(at).split_off(1));
+    let fits = |wanted: &[String], own: &[String]| {
+        own.len() >= wanted.len()
+            && wanted.iter().zip(own).all(|(pattern, name)| wildcard::matches(pattern, name))
+    };
+    let starts = if is_anchored { 0..1 } else { 0..own.len() };
+    !is_sample
+        && !wanted.is_empty()
+        && starts.into_iter().any(|start| {
+            fits(&wanted, &own[start..])
+                && deep.as_ref().is_none_or(|deep| (start..own.len()).any(|at| fits(deep, &own[at..])))
+        })
+}
+
+/// Whether a step is a run of `command`, in any spelling. `!--option` must be absent, `*` is any program, and
+/// `through uv` is anything that uv runs.
+pub(crate) fn runs(command: &str, step: &Step, catalogue: &Catalogue) -> bool {
+    let Effect::Run { program, .. } = &step.effect else { return false };
+    if let Some(wrapper) = command.strip_prefix("through ") {
+        return step.command.started_by.iter().any(|name| name == wrapper);
+    }
+    let (absent, present): (Vec<_>, Vec<_>) =
+        command.split_whitespace().partition(|word| word.starts_with('!'));
+    let Some((name, words)) = present.split_first() else { return false };
+    let family = |name: &str| {
+        name.rsplit('/')
+            .next()
+            .unwrap_or(name)
+            .trim_end_matches(|c: char| c.is_ascii_digit() || c == '.')
+            .to_lowercase()
+    };
+    let (program, own_words) = match program.strip_suffix("-compose") {
+        Some(engine) if !name.ends_with("-compose") => {
+            (engine, [&["compose".to_owned()], &step.command.operands[..]].concat())
+        }
+        _ => (program.as_str(), step.command.operands.clone()),
+    };
+    let is_any = *name == "*"
+        && !matches!(step.effect, Effect::Run { nature: longhaul_effects::Nature::Plain, .. } if program != "git" && words.iter().all(|word| !word.starts_with('-')) || ["echo", "grep", "rg", "printf"].contains(&program));
+    if !is_any && family(name) != family(program) {
+        // `npx prisma migrate reset` is named by what it runs.
+        return words.first().is_some_and(|inner| family(inner) == family(program))
+            && catalogue.knows(name)
+            && ["npx", "bunx", "uvx", "python", "python3", "sudo"].contains(name)
+            && (*name != "sudo" || step.command.started_by.iter().any(|by| by == "sudo"))
+            && runs(&words.join(" "), step, catalogue);
+    }
+    let outline = |words: &[&str]| catalogue.outline(program, words);
+    let (wanted_words, wanted_flags) = outline(words);
+    let lacks = absent.iter().all(|option| {
+        outline(&[words, &[&option[1..]]].concat())
+            .1
+            .difference(&wanted_flags)
+            .all(|flag| !step.command.flags.contains(flag))
+    });
+    let without_run = |words: Vec<String>| {
+        if ["npm", "pnpm", "yarn", "bun"].contains(&program) && words.len() > 1 && words[0] == "run" {
+            words[1..].to_vec()
+        } else {
+            words
+        }
+    };
+    let is_script = own_words.first().is_some_and(|first| first == "run") && own_words.len() > 1;
+    let (wanted_words, own_words) = if is_script || wanted_words.first().is_some_and(|first| first == "run") {
+        (without_run(wanted_words), without_run(own_words))
+    } else {
+        (wanted_words, own_words)
+    };
+    let is_same = |wanted: &String, own: &String| {
+        wildcard::matches(wanted, own) || wanted == "install" && own == "i" || wanted == "." && own == "./"
+    };
+    // Only some programs take their subcommand anywhere: `make clean test`, `aws s3 rm`, `manage.py migrate`.
+    let reach = if program == "git" { 1 } else { own_words.len().min(4) };
+    let has_words = wanted_words.is_empty()
+        || (0..reach).any(|start| {
+            own_words.len() >= start + wanted_words.len()
+                && wanted_words.iter().zip(&own_words[start..]).all(|(wanted, own)| is_same(wanted, own))
+        });
+    has_words
+        && lacks
+        && wanted_flags.is_subset(&step.command.flags)
+        && !step.command.flags.contains("--help")
+}
+
+impl crate::Restriction {
+    /// The checks among `commands` that a step runs.
+    pub fn is_check(commands: &[String], step: &Step, catalogue: &Catalogue) -> bool {
+        commands.iter().any(|command| runs(command, step, catalogue))
+    }
+}

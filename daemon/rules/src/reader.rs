@@ -1,0 +1,318 @@
+//! Reads one message: its rules, its withdrawals and what it permits.
+
+mod directives;
+mod permissions;
+
+use directives::{Directive, Force};
+
+use crate::compile::Context;
+use crate::lift::Withdrawals;
+use crate::own_words::{Sentence, sentences};
+use crate::tokens::{Token, tokens};
+use crate::vocabulary::VOCABULARY;
+use crate::{Restriction, Test};
+
+/// The longest message that is read whole.
+pub const MESSAGE_LIMIT: usize = 4 << 20;
+/// A longer sentence is quoted by the clause that holds the rule.
+const QUOTE_LIMIT: usize = 400;
+
+#[derive(Debug, Clone, Default)]
+pub struct Reading {
+    pub rules: Vec<Found>,
+    /// Sentences that may bind, though they were not recognised as rules.
+    pub said: Vec<String>,
+    pub withdrawals: Withdrawals,
+    /// What the message tells the agent to do now.
+    pub permits: Vec<Test>,
+    /// The requests that it approves by number.
+    pub approvals: Vec<i64>,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Found {
+    /// The person's own words.
+    pub text: String,
+    pub line: usize,
+    pub lasts: Lasts,
+    pub restriction: Option<Restriction>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Lasts {
+    UntilLifted,
+    /// Until the person's next message.
+    ThisTurn,
+}
+
+/// One sentence, and what is known of the place where it stands.
+pub(crate) struct Clauses<'s> {
+    pub(crate) tokens: &'s [Token],
+    pub(crate) text: &'s str,
+    /// Where each clause starts, once its fillers are skipped, and where it starts with them.
+    pub(crate) starts: Vec<(usize, usize)>,
+}
+
+impl<'s> Clauses<'s> {
+    fn new(text: &'s str, tokens: &'s [Token]) -> Self {
+        let words = &VOCABULARY.words;
+        let mut starts: Vec<(usize, usize)> = Vec::new();
+        for at in 0..tokens.len() {
+            let follows_break = at == 0
+                || tokens[at - 1].is_mark()
+                || tokens[at - 1].is("and but so then though pero mais aber mas ma но 但 만")
+                || tokens[at].word == "dont" && tokens[at - 1].word == "it";
+            if follows_break && starts.last().is_none_or(|&(start, _)| start < at) {
+                let mut rest = &tokens[at..];
+                let opens = |rest: &[Token]| {
+                    [&words.never, &words.always, &words.preferring]
+                        .iter()
+                        .any(|list| list.at(rest).is_some())
+                };
+                while !opens(rest)
+                    && let Some(after) = words
+                        .standing
+                        .after(rest)
+                        .or_else(|| words.fillers.after(rest))
+                        .or_else(|| words.passing.after(rest))
+                        .or_else(|| {
+                            rest.split_first().filter(|(first, _)| first.is_mark()).map(|(_, rest)| rest)
+                        })
+                {
+                    rest = after;
+                }
+                starts.push((tokens.len() - rest.len(), at));
+            }
+        }
+        Self { tokens, text, starts }
+    }
+
+    /// The tokens of the clause at `start`, up to the next break.
+    pub(crate) fn clause(&self, start: usize) -> &'s [Token] {
+        let end = (start..self.tokens.len())
+            .find(|&at| {
+                self.tokens[at].is_mark() && self.tokens[at].word != "." || self.tokens[at].is("but so")
+            })
+            .unwrap_or(self.tokens.len());
+        &self.tokens[start..end]
+    }
+
+    /// "Can you stop...?" is a request, whatever its mark.
+    pub(crate) fn is_question(&self) -> bool {
+        let is_request = self
+            .tokens
+            .windows(2)
+            .take(4)
+            .any(|pair| pair[0].is("can could would will") && pair[1].word == "you");
+        let opens_as_one = self
+            .starts
+            .first()
+            .is_some_and(|&(start, _)| VOCABULARY.words.questions.at(&self.tokens[start..]).is_some());
+        let is_tag =
+            self.tokens.len() > 3 && self.tokens[self.tokens.len() - 2].is("ok okay please yeah understood");
+        opens_as_one && !self.text.ends_with('.')
+            || self.text.ends_with(['?', '？']) && !is_request && !is_tag
+    }
+
+    /// Whether the words before `start` give what follows as someone else's.
+    pub(crate) fn is_reported(&self, start: usize) -> bool {
+        let (words, before) = (&VOCABULARY.words, &self.tokens[..start]);
+        let since_turn =
+            before.iter().rposition(|token| token.is("but so")).map_or(before, |turn| &before[turn..]);
+        let introduces = since_turn.iter().position(|token| token.word == ":").is_some_and(|colon| {
+            words.pasting.occurs_in(&since_turn[..colon])
+                && colon > 1
+                && !words.standing.occurs_in(&since_turn[..=colon])
+        });
+        (words.reporting.occurs_in(since_turn) || introduces) && !words.own_report.occurs_in(since_turn)
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Source {
+    Message,
+    /// Everything there is meant to last.
+    Standing,
+}
+
+pub fn read(message: &str) -> Reading {
+    read_from(&message[..message.floor_char_boundary(MESSAGE_LIMIT)], Source::Message)
+}
+
+/// The clear prohibitions in a file such as AGENTS.md.
+pub fn read_instructions(text: &str) -> Vec<Found> {
+    let is_prohibition = |found: &Found| {
+        found
+            .restriction
+            .as_ref()
+            .is_some_and(|restriction| !matches!(restriction.mode, crate::Mode::After(_)))
+    };
+    read_from(text, Source::Standing)
+        .rules
+        .into_iter()
+        .filter(|found| found.lasts == Lasts::UntilLifted && is_prohibition(found))
+        .collect()
+}
+
+/// Words that are known to be a rule, so that only their restrictions are in question.
+pub fn read_rule(text: &str) -> Vec<Found> {
+    let mut rules = read_from(text, Source::Standing).rules;
+    rules.retain(|found| found.restriction.is_some());
+    if rules.len() <= 1 {
+        return vec![Found {
+            text: text.trim().to_owned(),
+            line: 1,
+            lasts: Lasts::UntilLifted,
+            restriction: rules.pop().and_then(|found| found.restriction),
+        }];
+    }
+    rules.into_iter().map(|found| Found { lasts: Lasts::UntilLifted, ..found }).collect()
+}
+
+fn read_from(message: &str, source: Source) -> Reading {
+    let words = &VOCABULARY.words;
+    let (mut reading, mut context) = (Reading::default(), Context::default());
+    let own = sentences(message);
+    let mut previous: Vec<Token> = Vec::new();
+    let mut upcoming = own.first().map(|sentence| tokens(sentence.text)).unwrap_or_default();
+    for (index, sentence) in own.iter().enumerate() {
+        let current = std::mem::replace(
+            &mut upcoming,
+            own.get(index + 1).map(|next| tokens(next.text)).unwrap_or_default(),
+        );
+        let clauses = Clauses::new(sentence.text, &current);
+        let heading = tokens(sentence.heading);
+        // A neighbour such as "Ever." or "Some ground rules:" speaks for this sentence.
+        let neighbours = [&heading[..], &previous, &upcoming];
+        let is_beside_standing =
+            neighbours.iter().any(|other| other.len() <= 14 && words.standing.occurs_in(other))
+                || words.rule_nouns.occurs_in(&heading);
+        let setting = Setting {
+            is_standing: source == Source::Standing || is_beside_standing,
+            is_long_message: own.len() > 12 && source == Source::Message,
+            is_beside_passing: upcoming.len() <= 12
+                && upcoming.first().is_some_and(|first| first.is("just only i let"))
+                && words.passing.occurs_in(&upcoming),
+        };
+
+        let directives =
+            if clauses.is_question() { Vec::new() } else { directives::find(&clauses, &context, &previous) };
+        let before = reading.rules.len();
+        for directive in &directives {
+            let text = quote(
+                sentence,
+                &clauses,
+                directive,
+                directives.len(),
+                index.checked_sub(1).map(|earlier| &own[earlier]),
+            );
+            let lasts = setting.lasts(&clauses, directive);
+            reading.rules.extend(lasts.map(|lasts| Found {
+                text,
+                line: sentence.line,
+                lasts,
+                restriction: directive.restriction.clone(),
+            }));
+        }
+        if reading.rules.len() == before
+            && !directives.is_empty()
+            && sentence.text.len() <= QUOTE_LIMIT
+            && !words.passing.occurs_in(&current)
+        {
+            reading.said.push(sentence.text.to_owned());
+        }
+        if source == Source::Message {
+            let taken: Vec<_> = directives.iter().map(|directive| directive.tokens.clone()).collect();
+            reading.withdrawals.read(&clauses, &context, &taken);
+            permissions::read(&clauses, &context, &taken, &mut reading);
+        }
+        context.note(&current);
+        previous = current;
+    }
+    if message.contains("force-with-lease") && !reading.rules.iter().any(|found| found.text.contains("even"))
+    {
+        let tests = reading
+            .rules
+            .iter_mut()
+            .flat_map(|found| &mut found.restriction)
+            .flat_map(|restriction| &mut restriction.tests);
+        tests
+            .filter(|test| test.deed == crate::Deed::ForcePush)
+            .for_each(|test| test.deed = crate::Deed::PlainForcePush);
+    }
+    reading
+        .withdrawals
+        .note_restated(reading.rules.iter().map(|found| (found.text.as_str(), found.restriction.as_ref())));
+    reading
+}
+
+struct Setting {
+    is_standing: bool,
+    /// A plan or a specification, whose many "don't"s are about the task.
+    is_long_message: bool,
+    is_beside_passing: bool,
+}
+
+impl Setting {
+    /// `None` when it is only part of the request.
+    fn lasts(&self, clauses: &Clauses, directive: &Directive) -> Option<Lasts> {
+        let (words, all) = (&VOCABULARY.words, clauses.tokens);
+        let says_standing = words.standing.occurs_in(all) || words.unless_asked.occurs_in(all);
+        let is_passing = !says_standing
+            && (words.passing.occurs_in(&all[directive.tokens.start.saturating_sub(4)..])
+                || self.is_beside_passing);
+        let is_compiled = directive.restriction.is_some();
+        let opens_sentence =
+            clauses.starts.first().is_some_and(|&(start, _)| start == directive.tokens.start);
+        let follows_request = !opens_sentence && permissions::is_request(clauses);
+        match directive.force {
+            Force::Strong
+                if !is_passing || is_compiled && !words.passing.occurs_in(&all[directive.tokens.clone()]) =>
+            {
+                (is_compiled
+                    || says_standing
+                    || self.is_standing
+                    || !self.is_long_message && !follows_request)
+                    .then_some(Lasts::UntilLifted)
+            }
+            _ if is_passing => is_compiled.then_some(Lasts::ThisTurn),
+            _ if says_standing || self.is_standing => Some(Lasts::UntilLifted),
+            _ if !is_compiled || directive.force == Force::Faint => None,
+            _ if follows_request || self.is_long_message || directive.is_sweeping() => Some(Lasts::ThisTurn),
+            _ => Some(Lasts::UntilLifted),
+        }
+    }
+}
+
+/// The whole sentence where it holds one rule, with the one before it where that says what "it" is.
+fn quote(
+    sentence: &Sentence,
+    clauses: &Clauses,
+    directive: &Directive,
+    count: usize,
+    earlier: Option<&Sentence>,
+) -> String {
+    let own = &clauses.tokens[directive.tokens.clone()];
+    let span = own
+        .first()
+        .zip(own.last())
+        .map_or(sentence.text, |(first, last)| &sentence.text[first.range.start..last.range.end]);
+    let text = if count == 1 && sentence.text.len() <= QUOTE_LIMIT {
+        sentence.text
+    } else {
+        &span[..span.floor_char_boundary(QUOTE_LIMIT)]
+    };
+    let targets = || {
+        directive.restriction.iter().flat_map(|restriction| &restriction.tests).flat_map(|test| &test.targets)
+    };
+    let named_earlier = |earlier: &&Sentence| {
+        earlier.text.len() <= QUOTE_LIMIT
+            && targets()
+                .any(|target| !text.contains(target.as_str()) && earlier.text.contains(target.as_str()))
+    };
+    match earlier.filter(named_earlier) {
+        Some(earlier) if count == 1 => format!("{} {text}", earlier.text),
+        _ => text.to_owned(),
+    }
+}
