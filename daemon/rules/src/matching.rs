@@ -159,7 +159,7 @@ impl Test {
         match (action, self.deed) {
             (_, Deed::ChangeGit) => true,
             (GitAction::Push { branch, is_tag, .. }, Deed::Push) => {
-                on_branch(branch.as_deref()) && !(*is_tag && !self.targets.is_empty())
+                on_branch(branch.as_deref()) && (!*is_tag || self.targets.is_empty())
             }
             (GitAction::Push { branch, force, .. }, Deed::ForcePush) => {
                 *force != Force::No && on_branch(branch.as_deref())
