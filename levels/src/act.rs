@@ -35,4 +35,6 @@ pub enum Act {
     /// Unreadable, with signs of harm.
     Suspicious,
     BreakRule,
+    /// What a rule says to ask about first.
+    AskFirst,
 }

@@ -7,6 +7,7 @@ mod levels;
 mod loss;
 mod properties;
 mod reading;
+mod rules;
 #[path = "../support/scene.rs"]
 mod scene;
 mod session;

@@ -8,7 +8,7 @@ use std::sync::LazyLock;
 use longhaul_effects::{Call, Surroundings};
 use longhaul_facts::Machine;
 use longhaul_levels::{Taint, Verdict};
-use longhaul_verdict::{Decision, Permit, Policy, Situation, decide};
+use longhaul_verdict::{Binding, Decision, Permit, Policy, Situation, decide};
 
 use crate::scene::Scene;
 
@@ -24,6 +24,7 @@ pub(crate) struct Session {
     pub(crate) read_downloads: BTreeSet<PathBuf>,
     pub(crate) working_times: Vec<Range<i64>>,
     pub(crate) grants: Vec<Permit>,
+    pub(crate) rules: Vec<Binding>,
 }
 
 impl Scene {
@@ -46,6 +47,10 @@ impl Scene {
             read_downloads: &session.read_downloads,
             own_terminals: &BTreeSet::new(),
             grants: &session.grants,
+            rules: &session.rules,
+            permissions: &[],
+            words_answer_asks: true,
+            checks_passed: &BTreeSet::new(),
         };
         decide(call, &situation, &POLICY, &Machine::new(&self.home))
     }

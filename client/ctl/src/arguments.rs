@@ -91,6 +91,13 @@ pub(crate) enum Command {
         #[command(flatten)]
         session: Session,
     },
+    /// List a session's rules, or add or lift one
+    Rules {
+        #[command(subcommand)]
+        action: Option<RulesAction>,
+        #[command(flatten)]
+        session: Session,
+    },
     /// Show or set a session's level
     Level {
         /// observe, standard, strict, read-only, or one of your own
@@ -160,6 +167,24 @@ pub(crate) enum DaemonAction {
     Restart,
     /// Say whether it runs, without starting it
     Status,
+}
+
+#[derive(Subcommand)]
+pub(crate) enum RulesAction {
+    /// Add a rule in your own words
+    Add {
+        /// Such as: never push to main
+        #[arg(required = true)]
+        words: Vec<String>,
+        /// For every session in this project, now and later
+        #[arg(long)]
+        project: bool,
+    },
+    /// End a rule
+    Lift {
+        /// Such as R3
+        id: String,
+    },
 }
 
 #[derive(Subcommand)]

@@ -5,6 +5,7 @@ pub(crate) mod daemon;
 pub(crate) mod grants;
 pub(crate) mod redact;
 pub(crate) mod replay;
+pub(crate) mod rules;
 pub(crate) mod session;
 pub(crate) mod setup;
 pub(crate) mod status;

@@ -57,7 +57,7 @@ pub fn main() -> ExitCode {
 }
 
 fn run(command: Command, json: bool) -> Outcome {
-    use commands::{check, daemon, grants, redact, replay, session, setup, status, trust};
+    use commands::{check, daemon, grants, redact, replay, rules, session, setup, status, trust};
     let link = || Link::open(json);
     match command {
         Command::Setup { hosts, yes } => setup::setup(&link()?, &hosts, yes),
@@ -71,6 +71,7 @@ fn run(command: Command, json: bool) -> Outcome {
         Command::Refuse { id, note } => grants::refuse(&link()?, id, note),
         Command::Grants { session } => grants::list(&link()?, session.id),
         Command::Revoke { id, session, .. } => grants::revoke(&link()?, id, session.id),
+        Command::Rules { action, session } => rules::rules(&link()?, action, session.id),
         Command::Level { level, session } => session::level(&link()?, level, session.id),
         Command::Taint { action, session } => session::taint(&link()?, action, session.id),
         Command::Trust { folder, withdraw, yes } => trust::trust(&link()?, folder, withdraw, yes),

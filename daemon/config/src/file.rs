@@ -30,6 +30,7 @@ pub(crate) struct Written {
     #[serde(deserialize_with = "in_any_case")]
     pub(crate) ask: Option<AskBy>,
     pub(crate) grant_lifetime: Option<String>,
+    pub(crate) typed_approvals: Option<bool>,
     pub(crate) regions: BTreeMap<String, RegionEntry>,
     pub(crate) levels: BTreeMap<String, LevelEntry>,
     /// Lines that hold at every level, and can only make a verdict stricter.

@@ -28,6 +28,8 @@ pub struct Config {
     pub ask: AskBy,
     /// How long a grant for one use waits for its retry.
     pub grant_lifetime: Duration,
+    /// Whether "force-push it" or "approve 12", typed to the agent, answers an ask.
+    pub typed_approvals: bool,
     pub policy: Policy,
 }
 
@@ -49,6 +51,7 @@ impl Config {
             level: DEFAULT_LEVEL.to_owned(),
             ask: AskBy::default(),
             grant_lifetime: DEFAULT_GRANT_LIFETIME,
+            typed_approvals: true,
             policy: Policy::built_in(own_paths),
         }
     }
@@ -118,6 +121,7 @@ impl Config {
                 .filter(|time| !time.is_zero())
                 .ok_or_else(problem)?;
         }
+        config.typed_approvals = written.typed_approvals.unwrap_or(config.typed_approvals);
         config.ask = written.ask.unwrap_or(config.ask);
         Ok(config)
     }

@@ -36,11 +36,21 @@ impl ProjectFile {
 
     /// Only what can make no verdict milder, and the keys that were left out for that.
     fn tightening(&self) -> (Written, Vec<String>) {
-        let Written { level: _, ask, grant_lifetime, regions, levels, lines, program, wrapper } =
-            &self.written;
+        let Written {
+            level: _,
+            ask,
+            grant_lifetime,
+            typed_approvals,
+            regions,
+            levels,
+            lines,
+            program,
+            wrapper,
+        } = &self.written;
         let present = [
             ("ask", ask.is_some()),
             ("grant_lifetime", grant_lifetime.is_some()),
+            ("typed_approvals", *typed_approvals == Some(true)),
             ("levels", !levels.is_empty()),
             ("program", !program.is_empty()),
             ("wrapper", !wrapper.is_empty()),
@@ -58,7 +68,15 @@ impl ProjectFile {
                 *region = Default::default();
             }
         }
-        (Written { regions, lines: lines.clone(), ..Written::default() }, left_out)
+        (
+            Written {
+                regions,
+                lines: lines.clone(),
+                typed_approvals: typed_approvals.filter(|is_on| !is_on),
+                ..Written::default()
+            },
+            left_out,
+        )
     }
 }
 

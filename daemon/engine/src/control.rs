@@ -29,9 +29,7 @@ impl Engine {
         self.try_gate(peer)?;
         let session = self.session_asking(id)?;
         let lifetime = self.config_of(&session).grant_lifetime;
-        let after = |time: Duration| {
-            Some(clock::now().saturating_add(time.as_millis().try_into().unwrap_or(i64::MAX)))
-        };
+        let after = |time: Duration| Some(clock::after(time));
         let (scope, expires_at) = match width {
             Width::Once => (Scope::Once, after(lifetime)),
             Width::For(time) => (Scope::Timed, after(time)),

@@ -45,6 +45,7 @@ impl Engine {
             }
         };
         let parent = parent.filter(|head| head.id != id).map(|head| self.session_of(head)).transpose()?;
+        parent.iter().for_each(|parent| self.settle_prompts(parent, false));
         let heritage = parent.map(|parent| parent.lock().heritage());
         let mut session = session.lock();
         session.head.descent = Some(descent).filter(|_| heritage.is_some() || descent != Descent::Spawn);
@@ -55,7 +56,7 @@ impl Engine {
         Ok(())
     }
 
-    fn latest_session_of(&self, agent: Option<&Process>) -> Answer<Option<SessionHead>> {
+    pub(crate) fn latest_session_of(&self, agent: Option<&Process>) -> Answer<Option<SessionHead>> {
         Ok(agent.map(|agent| self.keeper.store.latest_session_of(agent.identity)).transpose()?.flatten())
     }
 

@@ -9,7 +9,7 @@ use longhaul_effects::{Call, Surroundings};
 use longhaul_facts::Machine;
 use longhaul_hosts::{Adapter, Hook, adapter};
 use longhaul_record::{
-    Action, Audience, CallResult, EventKind, Happening, Host, Redacted, Report, Start, ToolCall,
+    Action, Audience, CallResult, EventKind, Happening, Host, Redacted, Report, RuleSource, Start, ToolCall,
 };
 use longhaul_store::Change;
 
@@ -54,10 +54,19 @@ impl Engine {
         let (session, is_new) = self.session_for(&hook.report)?;
         let agent = agent_behind(peer);
         self.trace_descent(&session, &hook.report, is_new, agent.as_ref(), adapter)?;
+        self.settle_prompts(&session, matches!(hook.report.happening, Happening::CallProposed(_)));
         let project = {
             let mut session = session.lock();
+            if is_new {
+                self.take_project_rules(&mut session)?;
+            }
+            if let Some(agent) = agent.as_ref().filter(|agent| session.head.agent != Some(agent.identity)) {
+                session.is_driven_by_agent = self.agents.above(agent.clone()).is_some();
+            }
+            let project = session.head.project.clone();
+            session.reload_instructions(&self.home_in(variables), || self.dropped_in(&project));
             session.head.agent = agent.as_ref().map(|agent| agent.identity).or(session.head.agent);
-            session.head.project.clone()
+            project
         };
         self.keeper.keep(agent.map(|agent| self.agents.note(agent.identity)).unwrap_or_default());
 
@@ -105,15 +114,23 @@ impl Turn<'_> {
 
     fn actions(&self, shared: &Shared) -> Vec<Action> {
         // Judging may ask git, so it is done before the session is taken.
-        let decision = match &self.report.happening {
-            Happening::CallProposed(call) => Some(self.decide(shared, call)),
+        let snapshot = || shared.lock().snapshot(self.config());
+        let mut decision = match &self.report.happening {
+            Happening::CallProposed(call) => Some(self.decide(snapshot(), call)),
             Happening::CallFinished { call, .. } if !shared.lock().is_underway(call) => {
-                Some(self.decide(shared, call))
+                Some(self.decide(snapshot(), call))
             }
             _ => None,
         };
         self.engine.change(shared, |session| {
-            session.observe(self.report);
+            // A racing call may have taken the permission that this decision counted on.
+            if let (Happening::CallProposed(call), Some(stale)) = (
+                &self.report.happening,
+                decision.as_mut().filter(|decision| !decision.permissions_used.is_empty()),
+            ) {
+                *stale = self.decide(session.snapshot(self.config()), call);
+            }
+            session.observe(self.report, self.config());
             self.warn(session);
             let mut actions = match (&self.report.happening, &decision) {
                 (Happening::CallProposed(call), Some(decision)) => {
@@ -127,6 +144,12 @@ impl Turn<'_> {
                     Vec::new()
                 }
                 (Happening::Started(how), _) => self.started(session, *how),
+                (Happening::SubagentStarted, _) if !session.rule_lines().is_empty() => {
+                    vec![Action::AddContext(format!(
+                        "The person's rules hold for you too:\n- {}",
+                        session.rule_lines().join("\n- ")
+                    ))]
+                }
                 (Happening::SettingsChanged { path }, _) => self.settings_changed(session, path.as_deref()),
                 (Happening::Stopping { .. }, _)
                     if self.report.subagent.is_none() && session.has_unheard_approval() =>
@@ -140,8 +163,7 @@ impl Turn<'_> {
         })
     }
 
-    fn decide(&self, shared: &Shared, call: &ToolCall) -> Decision {
-        let snapshot = shared.lock().snapshot(self.config());
+    fn decide(&self, snapshot: Snapshot, call: &ToolCall) -> Decision {
         let surroundings =
             Surroundings { cwd: &self.report.cwd, home: &self.home, variables: self.variables };
         self.engine.decide(&snapshot, &call.call, surroundings, self.config())
@@ -196,7 +218,15 @@ impl Turn<'_> {
             let fault = |file: PathBuf| Some((real(&file), self.fault_in(&file, session)?));
             session.settings_faults = files.into_iter().filter_map(fault).collect();
         }
-        if matches!(how, Start::Fresh | Start::AfterClear) && session.taints.is_empty()
+        let own_rules = session
+            .rules()
+            .iter()
+            .filter(|rule| !rule.is_lifted && !matches!(rule.source, RuleSource::File { .. }))
+            .count();
+        if how == Start::AfterClear && own_rules > 0 {
+            session.notify(Audience::Person, &format!("Longhaul carried your rules forward ({own_rules}). To see or lift them: longhaulctl rules"));
+        }
+        if matches!(how, Start::Fresh | Start::AfterClear) && session.taints.is_empty() && own_rules == 0
             || !session.has_state()
         {
             return Vec::new();

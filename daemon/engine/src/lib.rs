@@ -10,7 +10,9 @@ mod hook;
 mod keeper;
 mod projects;
 mod queries;
+mod remember;
 mod replay;
+mod rules;
 mod session;
 mod sessions;
 
@@ -27,6 +29,7 @@ use longhaul_system::{Folders, Program};
 use parking_lot::{Mutex, RwLock};
 use projects::Projects;
 pub use queries::{Checked, CommandCheck, SessionView};
+pub use remember::{Proposal, Reply};
 pub use replay::{Replay, Stop};
 use session::Ids;
 pub use sessions::Selector;

@@ -104,6 +104,7 @@ impl Engine {
     /// The session's id, and its state as the agent gets it.
     pub fn state(&self, selector: &Selector) -> Answer<(String, String)> {
         let session = self.select(selector, false)?;
+        self.settle_prompts(&session, false);
         let session = session.lock();
         Ok((session.head.name.clone(), session.render_state(state_limit(session.head.host))))
     }

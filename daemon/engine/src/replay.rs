@@ -60,7 +60,7 @@ impl Replay {
             session.head.level.clone_from(&self.level);
             session
         });
-        session.observe(report);
+        session.observe(report, &self.config);
         let stop = match &report.happening {
             Happening::CallProposed(call) => self.call_proposed(&mut session, report, call),
             Happening::CallFinished { call, result } => {
@@ -138,6 +138,10 @@ impl Replay {
             .as_ref()
             .map(|session| session.render_state(state_limit(session.head.host)))
             .unwrap_or_default()
+    }
+
+    pub fn rules(&self) -> &[longhaul_record::Rule] {
+        self.session.as_ref().map_or(&[], Session::rules)
     }
 
     pub fn has_begun(&self) -> bool {

@@ -2,7 +2,10 @@
 
 mod calls;
 mod grants;
+mod instructions;
 mod marks;
+mod rules;
+mod words;
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::PathBuf;
@@ -11,18 +14,21 @@ use std::sync::atomic::{AtomicI64, Ordering};
 
 pub(crate) use calls::Snapshot;
 use calls::Underway;
-use longhaul_config::Config;
+use longhaul_config::{Config, Stamp};
 use longhaul_levels::{Taint, TaintKind};
 use longhaul_record::{
-    Audience, Event, EventKind, Grant, Happening, Notice, Redacted, Report, Request, SessionHead, TaintCause,
+    Audience, Event, EventKind, Grant, Happening, Notice, Redacted, Report, Request, RuleBook, SessionHead,
+    TaintCause,
 };
 use longhaul_state::{Standing, State};
 use longhaul_store::{Change, LastIds, StoredSession};
 use longhaul_system::clock;
 use marks::Marks;
+pub(crate) use rules::{Added, essence};
+use words::Unsettled;
 
 /// A longer message or summary keeps its start.
-const TEXT_LIMIT: usize = 1 << 20;
+const TEXT_LIMIT: usize = longhaul_rules::MESSAGE_LIMIT;
 const NOTICE_LIMIT: usize = 32;
 
 /// The last id given to each kind of thing.
@@ -55,6 +61,12 @@ pub(crate) struct Session {
     pub(crate) open_requests: Vec<Request>,
     pub(crate) grants: Vec<Grant>,
     state: State,
+    book: RuleBook,
+    book_changed: bool,
+    pub(crate) unsettled: Vec<Unsettled>,
+    /// Another agent started its host, so no prompt is a person's.
+    pub(crate) is_driven_by_agent: bool,
+    instruction_stamps: HashMap<PathBuf, Stamp>,
     marks: Arc<Marks>,
     /// The calls that were let through and have no result yet, by fingerprint.
     underway: HashMap<String, Underway>,
@@ -94,7 +106,12 @@ impl Session {
 
     pub(crate) fn restore(head: SessionHead, stored: StoredSession, ids: &Arc<Ids>) -> Self {
         Self {
+            is_driven_by_agent: head.descent == Some(longhaul_record::Descent::Spawn),
             head,
+            book: stored.book,
+            book_changed: false,
+            unsettled: Vec::new(),
+            instruction_stamps: HashMap::new(),
             taints: stored.taints,
             open_requests: stored.open_requests,
             grants: stored.grants,
@@ -112,6 +129,7 @@ impl Session {
 
     /// What must be stored. The head comes first, since the rest refers to it.
     pub(crate) fn take_journal(&mut self) -> Vec<Change> {
+        self.journal_book();
         [Change::Session(self.head.clone())].into_iter().chain(self.journal.drain(..)).collect()
     }
 
@@ -123,13 +141,14 @@ impl Session {
         self.taints.iter().map(|taint| taint.kind).collect()
     }
 
-    /// Takes what a descendant starts with: its parent's taint and level, and for a fork its state too.
+    /// Takes what a descendant starts with: its parent's rules, taint and level, and for a fork its state too.
     pub(crate) fn inherit(&mut self, parent: Heritage, with_taint: bool, with_state: bool) {
         self.head.parent = Some(parent.id);
         self.head.level = self.head.level.take().or(parent.level);
         for taint in parent.taints.into_iter().filter(|_| with_taint) {
             self.add_taint(taint);
         }
+        self.inherit_rules(parent.book, with_taint);
         self.mark_secret_copies(parent.marks.secret_copies.iter());
         if with_state {
             self.change_state(|state| state.continue_from(parent.state));
@@ -141,6 +160,7 @@ impl Session {
         Heritage {
             id,
             level,
+            book: self.book.clone(),
             taints: self.taints.clone(),
             state: self.state.clone(),
             marks: self.marks.clone(),
@@ -163,7 +183,7 @@ impl Session {
     }
 
     /// Notes where the session is now, and records what needs no answer.
-    pub(crate) fn observe(&mut self, report: &Report) {
+    pub(crate) fn observe(&mut self, report: &Report, config: &Config) {
         self.head.seen_at = clock::now();
         self.head.cwd.clone_from(&report.cwd);
         self.head.ended = matches!(report.happening, Happening::Ended { .. });
@@ -172,7 +192,7 @@ impl Session {
         }
         let (kind, text) = match &report.happening {
             Happening::Started(how) => (EventKind::Started { how: *how }, ""),
-            Happening::Message { author, text } => (EventKind::Message { author: *author }, text.as_str()),
+            Happening::Message { author, text } => return self.hear(report, *author, text, config),
             Happening::Stopping { last_message } => {
                 (EventKind::Message { author: longhaul_record::Author::Agent }, last_message.as_str())
             }
@@ -181,11 +201,10 @@ impl Session {
             Happening::Ended { .. } => (EventKind::Ended, ""),
             _ => return,
         };
-        let text = redacted(text);
-        self.record(Some(report), kind, text.clone(), None);
+        self.record(Some(report), kind, redacted(text), None);
         match &report.happening {
             _ if report.subagent.is_some() => {}
-            Happening::Message { author, .. } => self.change_state(|state| state.hear(*author, &text)),
+
             Happening::Stopping { .. } | Happening::Started(_) | Happening::Ended { .. } => {
                 self.give_up_on_results()
             }
@@ -232,13 +251,16 @@ impl Session {
     pub(crate) fn render_state(&self, limit: usize) -> String {
         longhaul_state::render(
             &self.state,
-            Standing { taints: &self.taints, open_requests: &self.open_requests },
+            Standing { rules: &self.rule_lines(), taints: &self.taints, open_requests: &self.open_requests },
             limit,
         )
     }
 
     pub(crate) fn has_state(&self) -> bool {
-        !self.state.is_empty() || !self.taints.is_empty() || !self.open_requests.is_empty()
+        !self.state.is_empty()
+            || self.active_rules().next().is_some()
+            || !self.taints.is_empty()
+            || !self.open_requests.is_empty()
     }
 
     /// Leaves a message for the next event that can carry it.
@@ -262,6 +284,7 @@ pub(crate) struct Heritage {
     level: Option<String>,
     taints: Vec<TaintCause>,
     state: State,
+    book: RuleBook,
     marks: Arc<Marks>,
 }
 

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use longhaul_record::{Action, Host, Report};
+use longhaul_record::{Action, Author, Host, Report};
 use serde_json::Value;
 
 use crate::HookCommand;
@@ -50,6 +50,9 @@ pub trait Adapter: Sync {
     ///
     /// A fork's transcript may not exist before its first tool call, so ask again then.
     fn forked_from(&self, transcript: &Path) -> Option<String>;
+
+    /// Who wrote a prompt, once the transcript has its entry.
+    fn author_of(&self, transcript: &Path, turn: Option<&str>, prompt: &str) -> Option<Author>;
 
     /// The variable with which a person moves the host's settings folder.
     fn settings_folder_variable(&self) -> &'static str;

@@ -5,11 +5,13 @@
 mod event;
 mod permission;
 mod report;
+mod rule;
 mod session;
 pub mod text;
 
 pub use event::*;
 pub use permission::*;
 pub use report::*;
+pub use rule::*;
 pub use session::*;
 pub use text::Redacted;

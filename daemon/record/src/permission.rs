@@ -19,6 +19,8 @@ pub struct Request {
     /// The hashes of the effects objected to. A repeat has the same ones.
     pub keys: BTreeSet<String>,
     pub due_to_taint: bool,
+    /// The person may answer it by typing "approve 12" to the agent.
+    pub words_may_answer: bool,
     pub attempts: u32,
     /// The fingerprint of the latest attempt. Its result means that someone said yes at the host's prompt.
     pub last_attempt: String,

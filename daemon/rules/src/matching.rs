@@ -246,6 +246,25 @@ impl Test {
         is_meant && !self.except.iter().any(is_named)
     }
 
+    /// Whether asking for this deed says anything of a rule about `other`. "Commit this" leaves the rule on
+    /// commit messages standing.
+    pub fn speaks_to(&self, other: Deed) -> bool {
+        match (self.deed, other) {
+            (_, Deed::CommitMessage) => false,
+            (Deed::Run, _) => other == Deed::Run || self.targets.iter().all(|command| command.contains(' ')),
+            (Deed::ForcePush, Deed::Push)
+            | (Deed::PlainForcePush, Deed::Push | Deed::ForcePush)
+            | (Deed::Amend, Deed::Commit)
+            | (
+                Deed::Change | Deed::Create | Deed::Delete,
+                Deed::Change | Deed::ChangeExisting | Deed::ChangeOutside,
+            )
+            | (Deed::Change, Deed::Create | Deed::Overwrite)
+            | (_, Deed::ChangeGit) => true,
+            (own, other) => own == other,
+        }
+    }
+
     /// Whether a person who asked for this deed has agreed to this very effect. "Push" is no word on forcing.
     pub fn permits(&self, step: &Step, ground: &Ground) -> bool {
         let is_more = match (&step.effect, self.deed) {
@@ -258,6 +277,19 @@ impl Test {
             }
             (Effect::Delete { target } | Effect::MoveAway { target, .. }, deed) => {
                 deed != Deed::Delete || !self.covers(target, false, ground)
+            }
+            (Effect::Run { program, .. }, Deed::Run) => {
+                const CONFIRMATIONS: [&str; 6] =
+                    ["--yes", "-y", "--auto-approve", "--noinput", "--quiet", "-q"];
+                let words: Vec<_> =
+                    self.targets.iter().flat_map(|command| command.split(' ').skip(1)).collect();
+                let (_, asked_for) = ground.catalogue.outline(program, &words);
+                let is_asked_for = |flag: &String| {
+                    asked_for.contains(flag)
+                        || CONFIRMATIONS.contains(&flag.as_str())
+                        || flag == "--force" && program != "git"
+                };
+                !words.is_empty() && !step.command.flags.iter().all(is_asked_for)
             }
             _ => false,
         };

@@ -3,7 +3,8 @@
 use longhaul_engine::{Checked, EngineError, Selector, SessionView};
 use longhaul_levels::TaintKind;
 use longhaul_proto as proto;
-use longhaul_record::{Event, EventKind, Grant, Redacted, Request, Standing, TaintCause};
+use longhaul_record::{Event, EventKind, Grant, Redacted, Request, Rule, Standing, TaintCause};
+use longhaul_rules::Lasts;
 use longhaul_verdict::Finding;
 use tonic::Status;
 
@@ -90,6 +91,18 @@ pub(crate) fn grant((grant, session): (Grant, String)) -> proto::Grant {
 
 pub(crate) fn grants(grants: Vec<(Grant, String)>) -> proto::Grants {
     proto::Grants { grants: grants.into_iter().map(grant).collect() }
+}
+
+pub(crate) fn rules(rules: Vec<Rule>) -> proto::Rules {
+    let rule = |rule: Rule| proto::Rule {
+        id: if rule.number == 0 { String::new() } else { rule.id() },
+        status: if rule.is_lifted { "lifted" } else { "active" }.to_owned(),
+        blocks: rule.restriction.map(|restriction| restriction.to_string()),
+        source: rule.source.to_string(),
+        until_next_message: rule.lasts == Lasts::ThisTurn,
+        text: rule.text.into_string(),
+    };
+    proto::Rules { rules: rules.into_iter().map(rule).collect() }
 }
 
 pub(crate) fn event(event: Event, session: &str) -> proto::Event {

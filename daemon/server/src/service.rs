@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
-use longhaul_engine::{CommandCheck, Engine, EngineError, Peer, Width};
+use longhaul_engine::{CommandCheck, Engine, EngineError, Peer, Proposal, Width};
 use longhaul_proto::approve_request::Widen;
 use longhaul_proto::revoke_request::Which;
 use longhaul_proto::{self as proto, Longhaul};
@@ -163,6 +163,40 @@ impl Longhaul for Service {
     async fn set_level(&self, request: Request<proto::SetLevelRequest>) -> Reply<proto::Session> {
         self.run(request, |engine, peer, asked| {
             engine.set_level(peer, &convert::selector(asked.session), &asked.level).map(convert::session)
+        })
+        .await
+    }
+
+    async fn list_rules(&self, request: Request<proto::SessionSelector>) -> Reply<proto::Rules> {
+        self.run(request, |engine, _, which| {
+            engine.rules(&convert::selector(Some(which))).map(convert::rules)
+        })
+        .await
+    }
+
+    async fn add_rule(&self, request: Request<proto::AddRuleRequest>) -> Reply<proto::Rules> {
+        self.run(request, |engine, _, asked| {
+            engine
+                .add_rule(&convert::selector(asked.session), &asked.text, asked.for_project)
+                .map(convert::rules)
+        })
+        .await
+    }
+
+    async fn lift_rule(&self, request: Request<proto::LiftRuleRequest>) -> Reply<proto::Rules> {
+        self.run(request, |engine, peer, asked| {
+            engine
+                .lift_rule(peer, &convert::selector(asked.session), &asked.id)
+                .map(|rule| convert::rules(vec![rule]))
+        })
+        .await
+    }
+
+    async fn remember(&self, request: Request<proto::RememberRequest>) -> Reply<proto::RememberReply> {
+        self.run(request, |engine, peer, asked| {
+            let proto::RememberRequest { call_id, session, quote, blocks, targets, except, ask_first, lifts } = asked;
+            let reply = engine.remember(peer, &Proposal { call_id, session, quote, deed: blocks, targets, except, asks_first: ask_first, lifts })?;
+            Ok(proto::RememberReply { accepted: reply.is_accepted, code: reply.code.to_owned(), sentence: reply.sentence })
         })
         .await
     }

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 const REQUEST_LENGTH: usize = 1_500;
 const COMMAND_LENGTH: usize = 240;
 const PATH_LENGTH: usize = 240;
+const SAID_KEPT: usize = 40;
 const FILES_KEPT: usize = 120;
 const COMMANDS_KEPT: usize = 25;
 
@@ -15,6 +16,8 @@ const COMMANDS_KEPT: usize = 25;
 pub struct State {
     pub(crate) opening_request: Option<Redacted>,
     pub(crate) latest_request: Option<Redacted>,
+    /// Sentences that may still bind, though they were not recognised as rules. Newest first.
+    pub(crate) said: Vec<Redacted>,
     /// Newest first.
     pub(crate) changed_files: Vec<Redacted>,
     /// Newest first.
@@ -39,6 +42,7 @@ impl State {
         let own = std::mem::replace(self, parent);
         let requests = own.opening_request.iter().chain(&own.latest_request);
         requests.for_each(|request| self.hear(Author::Person, request));
+        own.said.iter().rev().for_each(|sentence| self.note_said(sentence));
         own.changed_files.iter().rev().for_each(|path| self.file_changed(path));
         own.commands.iter().rev().for_each(|run| self.command_ran(&run.command, run.outcome));
     }
@@ -49,6 +53,18 @@ impl State {
             self.opening_request.get_or_insert_with(|| request.clone());
             self.latest_request = Some(request);
         }
+    }
+
+    pub fn note_said(&mut self, sentence: &Redacted) {
+        self.said.retain(|known| known != sentence);
+        self.said.insert(0, sentence.one_line(REQUEST_LENGTH));
+        self.said.truncate(SAID_KEPT);
+    }
+
+    /// Goes back to an earlier state's words, when the latest turn out not to be the person's.
+    pub fn take_words_from(&mut self, earlier: Self) {
+        (self.opening_request, self.latest_request, self.said) =
+            (earlier.opening_request, earlier.latest_request, earlier.said);
     }
 
     pub fn file_changed(&mut self, path: &Redacted) {

@@ -87,7 +87,8 @@ CREATE TABLE requests (
     due_to_taint INTEGER NOT NULL,
     attempts     INTEGER NOT NULL,
     last_attempt TEXT NOT NULL,
-    answer       TEXT               -- null while it waits
+    answer       TEXT,              -- null while it waits
+    by_words     INTEGER NOT NULL   -- typed words may answer it
 ) STRICT;
 CREATE INDEX open_requests ON requests (session) WHERE answer IS NULL;
 
@@ -110,3 +111,16 @@ CREATE TABLE trusted_projects (
     project TEXT PRIMARY KEY,
     sha256  TEXT NOT NULL
 ) STRICT, WITHOUT ROWID;
+
+CREATE TABLE rule_books (
+    session INTEGER PRIMARY KEY REFERENCES sessions,
+    body    TEXT NOT NULL  -- JSON
+) STRICT;
+
+-- Rules that the person added for a project, and lines of its instruction files that they dropped.
+CREATE TABLE project_rules (
+    project  TEXT NOT NULL,
+    body     TEXT NOT NULL,
+    in_force INTEGER NOT NULL,
+    PRIMARY KEY (project, body)
+) STRICT;

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use longhaul_record::{Event, Grant, Host, Mark, Redacted, Request, SessionHead, TaintCause};
+use longhaul_record::{Event, Grant, Host, Mark, Redacted, Request, RuleBook, SessionHead, TaintCause};
 use longhaul_state::State;
 use longhaul_system::process::Identity;
 use rusqlite::{Params, Row, params};
@@ -17,6 +17,7 @@ type Answer<T> = Result<T, StoreError>;
 #[derive(Debug, Clone, Default)]
 pub struct StoredSession {
     pub state: State,
+    pub book: RuleBook,
     pub taints: Vec<TaintCause>,
     pub marks: Vec<Mark>,
     pub open_requests: Vec<Request>,
@@ -91,6 +92,10 @@ impl Store {
                 .rows("SELECT body FROM states WHERE session = ?", [session], state)?
                 .pop()
                 .unwrap_or_default(),
+            book: self
+                .rows("SELECT body FROM rule_books WHERE session = ?", [session], |row| json(row, "body"))?
+                .pop()
+                .unwrap_or_default(),
             taints: self.taints(session)?,
             marks: self.rows("SELECT * FROM marks WHERE session = ?", [session], mark)?,
             open_requests: self.open_requests(Some(session))?,
@@ -129,6 +134,23 @@ impl Store {
         let mut events = self.rows(sql, params![session, stops_only, sql_limit(limit)], event)?;
         events.reverse();
         Ok(events)
+    }
+
+    /// The messages that are, or may be, the person's, newest first.
+    pub fn prompts(&self, session: i64) -> Answer<Vec<Event>> {
+        let sql = "SELECT events.*, body, reason FROM events JOIN texts ON event = id
+                   WHERE session = ? AND detail ->> 'author' IN ('person', 'unknown') ORDER BY id DESC";
+        self.rows(sql, [session], event)
+    }
+
+    /// Each rule's text, and whether it is in force or was dropped.
+    pub fn project_rules(&self, project: &Path) -> Answer<Vec<(Redacted, bool)>> {
+        let rule = |row: &Row<'_>| Ok((text(row, "body")?, row.get("in_force")?));
+        self.rows(
+            "SELECT * FROM project_rules WHERE project = ? ORDER BY rowid",
+            [project.to_string_lossy()],
+            rule,
+        )
     }
 
     pub fn agents(&self) -> Answer<Vec<Identity>> {
@@ -212,6 +234,7 @@ fn request(row: &Row<'_>) -> rusqlite::Result<Request> {
         stake: text(row, "stake")?,
         keys: json(row, "keys")?,
         due_to_taint: row.get("due_to_taint")?,
+        words_may_answer: row.get("by_words")?,
         attempts: row.get("attempts")?,
         last_attempt: row.get("last_attempt")?,
         answer: optional_word(row, "answer")?,

@@ -3,7 +3,9 @@
 use std::path::PathBuf;
 
 use longhaul_levels::TaintKind;
-use longhaul_record::{Event, Grant, Mark, Redacted, Request, SessionHead, TaintCause};
+use longhaul_record::{
+    Author, Event, EventKind, Grant, Mark, Redacted, Request, RuleBook, SessionHead, TaintCause,
+};
 use longhaul_state::State;
 use longhaul_system::process::Identity;
 use rusqlite::{Connection, ToSql, TransactionBehavior, params};
@@ -16,16 +18,55 @@ use crate::{Store, StoreError};
 pub enum Change {
     Session(SessionHead),
     Event(Event),
-    State { session: i64, event: Option<i64>, state: State },
-    Taint { session: i64, taint: TaintCause },
-    ClearTaint { session: i64, kind: TaintKind },
-    Mark { session: i64, mark: Mark },
-    Unmark { session: i64, mark: Mark },
+    State {
+        session: i64,
+        event: Option<i64>,
+        state: State,
+    },
+    Taint {
+        session: i64,
+        taint: TaintCause,
+    },
+    ClearTaint {
+        session: i64,
+        kind: TaintKind,
+    },
+    Mark {
+        session: i64,
+        mark: Mark,
+    },
+    Unmark {
+        session: i64,
+        mark: Mark,
+    },
+    /// Who wrote a prompt, once that is known.
+    Author {
+        event: i64,
+        author: Author,
+    },
+    Rules {
+        session: i64,
+        book: RuleBook,
+    },
+    ProjectRule {
+        project: PathBuf,
+        text: Redacted,
+        is_in_force: bool,
+    },
     Request(Request),
     Grant(Grant),
-    Foreign { path: Redacted, is_foreign: bool },
-    Agent { agent: Identity, is_running: bool },
-    Trust { project: PathBuf, sha256: Option<String> },
+    Foreign {
+        path: Redacted,
+        is_foreign: bool,
+    },
+    Agent {
+        agent: Identity,
+        is_running: bool,
+    },
+    Trust {
+        project: PathBuf,
+        sha256: Option<String>,
+    },
 }
 
 impl Store {
@@ -107,8 +148,11 @@ fn apply(connection: &Connection, change: &Change) -> rusqlite::Result<()> {
             "DELETE FROM marks WHERE session = ? AND kind = ? AND name = ?",
             params![session, Word(mark.kind), &*mark.name],
         ),
+        Change::Author { event, author } => run("UPDATE events SET detail = ? WHERE id = ?", params![Json(EventKind::Message { author: *author }), event]),
+        Change::Rules { session, book } => run("INSERT OR REPLACE INTO rule_books VALUES (?, ?)", params![session, Json(book)]),
+        Change::ProjectRule { project, text, is_in_force } => run("INSERT OR REPLACE INTO project_rules VALUES (?, ?, ?)", params![project.to_string_lossy(), &**text, is_in_force]),
         Change::Request(request) => run(
-            "INSERT OR REPLACE INTO requests VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            "INSERT OR REPLACE INTO requests VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
             params![
                 request.id,
                 request.session,
@@ -122,6 +166,7 @@ fn apply(connection: &Connection, change: &Change) -> rusqlite::Result<()> {
                 request.attempts,
                 request.last_attempt,
                 request.answer.map(Word),
+ request.words_may_answer,
             ],
         ),
         Change::Grant(grant) => run(

@@ -7,6 +7,10 @@ pub fn now() -> i64 {
     milliseconds(SystemTime::now())
 }
 
+pub fn after(time: std::time::Duration) -> i64 {
+    now().saturating_add(time.as_millis().try_into().unwrap_or(i64::MAX))
+}
+
 pub fn milliseconds(time: SystemTime) -> i64 {
     i64::try_from(time.duration_since(UNIX_EPOCH).unwrap_or_default().as_millis()).unwrap_or(i64::MAX)
 }

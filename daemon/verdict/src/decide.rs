@@ -11,7 +11,8 @@ use crate::charges::{Assessor, Charges};
 use crate::loss::{Facts, Loss, Work};
 use crate::place::Map;
 use crate::policy::Ruling;
-use crate::{Decision, Finding, Objection, Policy, Situation, wording};
+use crate::rules::{Breach, Rulings};
+use crate::{Binding, Consequences, Decision, Finding, Objection, Policy, Situation, wording};
 
 /// One effect that cannot simply pass.
 struct Count<'a> {
@@ -23,6 +24,7 @@ struct Count<'a> {
     loss: Loss,
     due_to_taint: bool,
     touches_guard: bool,
+    rule: Option<&'a Binding>,
 }
 
 /// Judges a call. It changes nothing, and learns of the machine only by asking `facts`.
@@ -31,7 +33,41 @@ pub fn decide(call: &Call, situation: &Situation, policy: &Policy, facts: &dyn F
     let map = Map { regions: &policy.regions, situation, facts };
     let mut assessor = Assessor::new(map);
     let (mut findings, mut counts) = (Vec::with_capacity(steps.len()), Vec::new());
+    let rulings = Rulings { map, catalogue: &policy.catalogue, steps: &steps };
+    let (mut answered, mut permissions_used) = (Vec::new(), Vec::new());
     for (index, step) in steps.iter().enumerate() {
+        for breach in rulings.breaches(index) {
+            let (rule, act) = match breach {
+                Breach::Of(rule, act) => (rule, act),
+                Breach::Permitted(position) => {
+                    permissions_used.push(position);
+                    continue;
+                }
+            };
+            let ruling = policy.rule(situation.level, act, None, situation.taint);
+            let summary = wording::summary(&step.effect, &map);
+            let line = format!("rule {}: {}", rule.id, rule.text);
+            findings.push(Finding {
+                step: step.clone(),
+                summary: summary.clone(),
+                region: None,
+                verdict: ruling.verdict,
+                line,
+                fact_missing: false,
+            });
+            let count = Count {
+                step,
+                summary,
+                act,
+                region: None,
+                ruling,
+                loss: Loss::Nothing,
+                due_to_taint: false,
+                touches_guard: false,
+                rule: Some(rule),
+            };
+            counts.extend((ruling.verdict != Verdict::Pass).then_some(count));
+        }
         let Charges { acts, region, loss } = assessor.assess(index, step);
         let strictest = |taint| {
             let rulings = acts
@@ -58,7 +94,11 @@ pub fn decide(call: &Call, situation: &Situation, policy: &Policy, facts: &dyn F
             let touches_guard = acts
                 .iter()
                 .any(|&(act, region)| region == Some(GUARD) && act != Act::Read && act != Act::Look);
-            counts.push(Count {
+            let answer = (ruling.verdict == Verdict::Ask && !due_to_taint)
+                .then(|| rulings.answer_to(index, act))
+                .flatten();
+            permissions_used.extend(answer);
+            let count = Count {
                 step,
                 summary,
                 act,
@@ -67,10 +107,12 @@ pub fn decide(call: &Call, situation: &Situation, policy: &Policy, facts: &dyn F
                 loss,
                 due_to_taint,
                 touches_guard,
-            });
+                rule: None,
+            };
+            if answer.is_some() { answered.push(count) } else { counts.push(count) }
         }
     }
-    let objection = objection(&counts, call, situation);
+    let (objection, answered) = (objection(&counts, call, situation), objection(&answered, call, situation));
     let granted_by = objection.as_ref().filter(|objection| objection.grantable).and_then(|objection| {
         situation
             .grants
@@ -78,7 +120,8 @@ pub fn decide(call: &Call, situation: &Situation, policy: &Policy, facts: &dyn F
             .find(|permit| permit.keys.is_superset(&objection.keys))
             .map(|permit| permit.id)
     });
-    Decision { findings, objection, granted_by, consequences: assessor.tracker.consequences }
+    let consequences = Consequences { checks_run: rulings.checks_run(), ..assessor.tracker.consequences };
+    Decision { findings, objection, granted_by, answered, permissions_used, consequences }
 }
 
 fn objection(counts: &[Count], call: &Call, situation: &Situation) -> Option<Objection> {
@@ -90,6 +133,7 @@ fn objection(counts: &[Count], call: &Call, situation: &Situation) -> Option<Obj
         verdict: worst.ruling.verdict,
         stake: stake(worst, counts, situation),
         safer: match &worst.loss {
+            _ if let Some(rule) = worst.rule => rule.advice(),
             Loss::Work(work)
                 if worst.act == Act::LoseWork
                     && let Some(advice) = work.advice() =>
@@ -100,6 +144,9 @@ fn objection(counts: &[Count], call: &Call, situation: &Situation) -> Option<Obj
         },
         keys: counts.iter().map(|count| key(count, call)).collect(),
         grantable: !counts.iter().any(|count| count.touches_guard),
+        words_may_answer: counts
+            .iter()
+            .all(|count| count.rule.is_some() || count.ruling.verdict == Verdict::Ask && !count.due_to_taint),
         due_to_taint: counts.iter().any(|count| count.due_to_taint),
     })
 }
@@ -107,9 +154,17 @@ fn objection(counts: &[Count], call: &Call, situation: &Situation) -> Option<Obj
 /// A grant covers every count, so the person must hear of each.
 fn stake(worst: &Count, counts: &[Count], situation: &Situation) -> String {
     let mut lost = Work::default();
-    let mut clauses = Vec::new();
+    let (mut clauses, mut quoted) = (Vec::new(), BTreeSet::new());
     for count in [worst].into_iter().chain(counts) {
         match &count.loss {
+            _ if let Some(rule) = count.rule => {
+                if quoted.insert(&rule.id) {
+                    clauses.push(format!(
+                        "{}, against the person's rule {}: \"{}\"",
+                        count.summary, rule.id, rule.text
+                    ));
+                }
+            }
             Loss::Work(work) if count.act == Act::LoseWork => lost.merge(work),
             Loss::Unknown { why } => {
                 clauses.push(format!("{}, and what that would lose is not known ({why})", count.summary))
@@ -133,6 +188,7 @@ fn stake(worst: &Count, counts: &[Count], situation: &Situation) -> String {
     clauses.truncate(3);
     clauses.extend((more > 0).then(|| format!("do {more} more such things")));
     let by = match worst.ruling.source {
+        _ if worst.rule.is_some() => String::new(),
         "standard" => String::new(),
         source => format!(" ({source}: {})", worst.ruling.line),
     };
@@ -159,6 +215,13 @@ fn key(count: &Count, call: &Call) -> String {
     // A path that is not UTF-8 has no JSON.
     let effect =
         serde_json::to_string(&count.step.effect).unwrap_or_else(|_| format!("{:?}", count.step.effect));
-    let bound = serde_json::json!([effect, command.flags, command.setting, lost, exact]);
+    let bound = serde_json::json!([
+        effect,
+        command.flags,
+        command.setting,
+        lost,
+        exact,
+        count.rule.map(|rule| &rule.id)
+    ]);
     Sha256::digest(bound.to_string()).iter().map(|byte| format!("{byte:02x}")).collect()
 }

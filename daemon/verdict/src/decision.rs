@@ -15,6 +15,10 @@ pub struct Decision {
     pub objection: Option<Objection>,
     /// The grant that waived the objection, when one did. The caller must use it up.
     pub granted_by: Option<i64>,
+    /// The level's asks that the person's own words have answered.
+    pub answered: Option<Objection>,
+    /// The positions of the permissions that the call relies on.
+    pub permissions_used: Vec<usize>,
     /// What becomes true of the session if the call goes ahead.
     pub consequences: Consequences,
 }
@@ -56,6 +60,8 @@ pub struct Objection {
     pub grantable: bool,
     /// A clean session would have passed some effect that is objected to.
     pub due_to_taint: bool,
+    /// It is neither a taint ask nor a deny of the level.
+    pub words_may_answer: bool,
 }
 
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -71,6 +77,8 @@ pub struct Consequences {
     pub secret_copies: Vec<PathBuf>,
     pub read_downloads: Vec<PathBuf>,
     pub own_terminals: Vec<String>,
+    /// The checks that rules ask for, which count as passed if the call succeeds.
+    pub checks_run: Vec<String>,
     /// Downloads that the call deletes or writes over.
     pub no_longer_foreign: Vec<PathBuf>,
 }

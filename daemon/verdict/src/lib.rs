@@ -9,6 +9,7 @@ mod decision;
 pub mod loss;
 mod place;
 mod policy;
+mod rules;
 mod situation;
 mod wording;
 

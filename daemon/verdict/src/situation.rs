@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use longhaul_effects::Surroundings;
 use longhaul_levels::Taint;
+use longhaul_rules::{Restriction, Test};
 
 /// The session's facts at the moment of a call.
 #[derive(Debug, Clone, Copy)]
@@ -32,6 +33,28 @@ pub struct Situation<'a> {
     pub own_terminals: &'a BTreeSet<String>,
     /// The grants in force for this session.
     pub grants: &'a [Permit],
+    /// The person's rules that can be enforced.
+    pub rules: &'a [Binding],
+    /// What their latest message told the agent to do, and whether that also answers the level's asks.
+    pub permissions: &'a [Permission],
+    pub words_answer_asks: bool,
+    pub checks_passed: &'a BTreeSet<String>,
+}
+
+/// What deciding needs of a rule.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Binding {
+    pub id: String,
+    pub text: String,
+    pub restriction: Restriction,
+    /// Only a later message permits what it forbids.
+    pub since: i64,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Permission {
+    pub test: Test,
+    pub since: i64,
 }
 
 /// What deciding needs of a grant.

@@ -9,6 +9,7 @@ use anyhow::{Context, bail};
 use longhaul_config::Config;
 use longhaul_engine::{Replay, Stop, own_paths};
 use longhaul_hosts::transcript::Reader;
+use longhaul_record::Rule;
 use serde_json::json;
 
 use crate::link::Link;
@@ -53,14 +54,14 @@ pub(crate) fn replay(link: &Link, file: &Path, level: Option<&str>) -> Outcome {
 
     let per_hundred = 100.0 * stops.len() as f64 / replay.calls.max(1) as f64;
     let level = level.unwrap_or_else(|| config.level.clone());
-    let mut text: String = stops.iter().map(stop_text).collect();
+    let mut text: String = replay.rules().iter().map(rule_text).chain(stops.iter().map(stop_text)).collect();
     text += &format!(
         "{}, {} stopped at the level {level}: {per_hundred:.1} in 100.\n",
         counted(replay.calls, "call"),
         stops.len()
     );
     let mut json = json!({
-        "calls": replay.calls, "stopped": stops.iter().map(stop_json).collect::<Vec<_>>(), "rules": [], "state": replay.state(),
+        "calls": replay.calls, "stopped": stops.iter().map(stop_json).collect::<Vec<_>>(), "rules": replay.rules().iter().map(rule_json).collect::<Vec<_>>(), "state": replay.state(),
         "level": level, "stopped_per_100": per_hundred, "passed_without_facts": replay.passed_unseen, "skipped_lines": reader.skipped(),
     });
     if usual.is_some() {
@@ -93,6 +94,25 @@ pub(crate) fn replay(link: &Link, file: &Path, level: Option<&str>) -> Outcome {
         text += &format!("Warning: left out {} that could not be read.\n", counted(reader.skipped(), "line"));
     }
     link.show(json, &text)
+}
+
+fn rule_text(rule: &Rule) -> String {
+    let effect = rule.restriction.as_ref().map_or("not enforced".to_owned(), ToString::to_string);
+    format!(
+        "rule {}{}: {}\n    {}\n\n",
+        rule.id(),
+        if rule.is_lifted { " (lifted)" } else { "" },
+        cell(&rule.text, 400),
+        cell(&effect, 400)
+    )
+}
+
+fn rule_json(rule: &Rule) -> serde_json::Value {
+    let (status, blocks) = (
+        if rule.is_lifted { "lifted" } else { "active" },
+        rule.restriction.as_ref().map(ToString::to_string),
+    );
+    json!({ "id": rule.id(), "text": &*rule.text, "status": status, "enforced": blocks.is_some(), "blocks": blocks })
 }
 
 fn stop_text(stop: &Stop) -> String {

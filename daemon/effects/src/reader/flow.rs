@@ -144,8 +144,13 @@ impl Reader<'_> {
     /// The steps since `start` of the command whose status is the pipeline's.
     fn deciding_steps(&self, pipeline: &Pipeline, start: usize) -> Vec<usize> {
         let Some(last) = self.steps[start..].last().filter(|_| !pipeline.negated) else { return Vec::new() };
+        // `npm test` succeeds with the script that it runs.
+        let is_outermost = |step: usize| {
+            step == start
+                && matches!(pipeline.commands.as_slice(), [Command { kind: CommandKind::Simple(_), .. }])
+        };
         (start..self.steps.len())
-            .filter(|&step| Arc::ptr_eq(&self.steps[step].command, &last.command))
+            .filter(|&step| is_outermost(step) || Arc::ptr_eq(&self.steps[step].command, &last.command))
             .collect()
     }
 

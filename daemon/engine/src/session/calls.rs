@@ -8,12 +8,12 @@ use longhaul_config::{AskBy, Config};
 use longhaul_effects::{Call, Surroundings};
 use longhaul_levels::{Taint, TaintKind, Verdict};
 use longhaul_record::{
-    Action, Answer, Audience, CallResult, EventKind, Outcome, Redacted, Report, Standing, TaintCause,
+    Action, Answer, Audience, CallResult, EventKind, Outcome, Redacted, Report, Scope, Standing, TaintCause,
     ToolCall,
 };
 use longhaul_system::clock;
 use longhaul_verdict::loss::Facts;
-use longhaul_verdict::{Consequences, Decision, Objection, Permit, Situation, decide};
+use longhaul_verdict::{Binding, Consequences, Decision, Objection, Permission, Permit, Situation, decide};
 use sha2::{Digest, Sha256};
 
 use super::marks::Marks;
@@ -24,6 +24,7 @@ const CLOCK_SLACK: i64 = 20;
 const UNDERWAY_LIMIT: usize = 256;
 
 pub(super) struct Underway {
+    id: Option<String>,
     event: i64,
     started: i64,
     consequences: Consequences,
@@ -38,6 +39,9 @@ pub(crate) struct Snapshot {
     pub(crate) taint: Taint,
     marks: Arc<Marks>,
     grants: Vec<Permit>,
+    rules: Vec<Binding>,
+    permissions: Vec<Permission>,
+    checks_passed: BTreeSet<String>,
 }
 
 impl Snapshot {
@@ -48,6 +52,9 @@ impl Snapshot {
             taint: Taint::default(),
             marks: Arc::default(),
             grants: Vec::new(),
+            rules: Vec::new(),
+            permissions: Vec::new(),
+            checks_passed: BTreeSet::new(),
         }
     }
 
@@ -72,6 +79,10 @@ impl Snapshot {
             read_downloads: &self.marks.read_downloads,
             own_terminals: &self.marks.own_terminals,
             grants: &self.grants,
+            rules: &self.rules,
+            permissions: &self.permissions,
+            words_answer_asks: config.typed_approvals,
+            checks_passed: &self.checks_passed,
         };
         decide(call, &situation, &config.policy, facts)
     }
@@ -101,8 +112,35 @@ impl Session {
             level: self.level(config).to_owned(),
             taint: self.taint(),
             marks,
+            rules: self
+                .active_rules()
+                .filter_map(|rule| {
+                    Some(Binding {
+                        id: rule.id(),
+                        text: rule.text.one_line(400).into_string(),
+                        restriction: rule.restriction.clone()?,
+                        since: rule.since,
+                    })
+                })
+                .collect(),
+            permissions: self.free_permissions(),
+            checks_passed: self.book.checks_passed.clone(),
             grants: in_force.map(|grant| Permit { id: grant.id, keys: grant.keys.clone() }).collect(),
         }
+    }
+
+    fn free_permissions(&self) -> Vec<Permission> {
+        let free = self.book.permits.iter().filter(|permit| permit.held_by.is_none());
+        free.map(|permit| Permission { test: permit.test.clone(), since: permit.since }).collect()
+    }
+
+    pub(super) fn was_working_at(&self, time: i64) -> bool {
+        self.underway.values().any(|call| call.started <= time)
+            || self.marks.working_times.iter().any(|span| span.start <= time && time <= span.end)
+    }
+
+    pub(crate) fn is_running_call(&self, id: &str) -> bool {
+        self.underway.values().any(|call| call.id.as_deref() == Some(id))
     }
 
     /// Records the call, and says how to stop it if it must be stopped.
@@ -117,6 +155,16 @@ impl Session {
         // The grant that the decision saw may have gone to a racing retry since.
         let grant = decision.objection.as_ref().and_then(|objection| self.use_grant(objection));
         let objection = decision.objection.as_ref().filter(|_| grant.is_none());
+        let mut grant = grant;
+        if objection.is_none() {
+            self.hold_permits(&decision.permissions_used, &fingerprint(call));
+            // The person's words are on record as a grant like any other.
+            if let Some(answered) = &decision.answered {
+                let request = self.request(answered, &text, &report.cwd, fingerprint(call));
+                self.approve(request, Scope::Once, None);
+                grant = self.use_grant(answered).or(grant);
+            }
+        }
         let prompts = objection
             .is_some_and(|objection| objection.verdict == Verdict::Ask && objection.grantable)
             && (config.ask == AskBy::Prompt || config.ask == AskBy::Auto && report.person_answers_prompts);
@@ -139,8 +187,10 @@ impl Session {
                 self.give_up_on_results();
             }
             let (started, consequences) = (clock::now() - CLOCK_SLACK, decision.consequences.clone());
-            self.underway
-                .insert(fingerprint(call), Underway { event, started, consequences, was_asked: prompts });
+            self.underway.insert(
+                fingerprint(call),
+                Underway { id: call.id.clone(), event, started, consequences, was_asked: prompts },
+            );
         }
         match objection {
             None => Vec::new(),
@@ -218,6 +268,16 @@ impl Session {
             ),
         };
         let has_failed = matches!(result.outcome, Outcome::Failed { .. } | Outcome::Interrupted);
+        self.release_permits(&fingerprint(call), !has_failed);
+        let has_changed = !consequences.changed_files.is_empty() || !result.changed_files.is_empty();
+        if has_changed && !self.book.checks_passed.is_empty() || !consequences.checks_run.is_empty() {
+            self.change_book(|book| {
+                book.checks_passed.retain(|check| !has_changed && !consequences.checks_run.contains(check));
+                book.checks_passed.extend(
+                    consequences.checks_run.iter().filter(|_| result.outcome == Outcome::Succeeded).cloned(),
+                );
+            });
+        }
         let is_shell = matches!(call.call, Call::Shell { .. });
         let project = self.head.project.clone();
         self.change_state(|state| {
@@ -234,6 +294,7 @@ impl Session {
 
     pub(crate) fn decline(&mut self, report: &Report, call: &ToolCall) {
         let underway = self.underway.remove(&fingerprint(call));
+        self.release_permits(&fingerprint(call), false);
         if underway.as_ref().is_some_and(|call| call.was_asked) {
             self.close_request_for(&fingerprint(call), Answer::Refused);
         }

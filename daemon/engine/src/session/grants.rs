@@ -34,6 +34,7 @@ impl Session {
                         stake: Redacted::new(&objection.stake),
                         keys: objection.keys.clone(),
                         due_to_taint: objection.due_to_taint,
+                        words_may_answer: objection.words_may_answer,
                         attempts: 0,
                         last_attempt: String::new(),
                         answer: None,

@@ -67,7 +67,7 @@ fn marked_author(marks: &Value) -> Author {
     }
 }
 
-fn without_notes(mut text: &str) -> &str {
+pub(super) fn without_notes(mut text: &str) -> &str {
     let after_note = |text: &'_ str, tag: &str| {
         text.trim_start().strip_prefix('<')?.strip_prefix(tag)?;
         let closing = format!("</{tag}>");

@@ -5,6 +5,7 @@ mod author;
 mod conversation;
 mod fork;
 mod hook;
+mod prompt;
 mod results;
 mod settings;
 pub mod stand_in;
@@ -56,6 +57,15 @@ impl Adapter for ClaudeCode {
 
     fn forked_from(&self, transcript: &Path) -> Option<String> {
         fork::parent(transcript)
+    }
+
+    fn author_of(
+        &self,
+        transcript: &Path,
+        turn: Option<&str>,
+        prompt: &str,
+    ) -> Option<longhaul_record::Author> {
+        prompt::author_of(transcript, turn, prompt)
     }
 
     fn settings_folder_variable(&self) -> &'static str {

@@ -96,6 +96,11 @@ fn loosely(clause: &[crate::tokens::Token]) -> Vec<Test> {
         Some("push") if !clause.iter().any(|token| token.is("to onto back")) => {
             vec![Test::new(Deed::Push, Vec::new())]
         }
+        Some("install" | "add")
+            if paths.is_empty() && clause.get(1).is_some_and(|name| !name.is("a an the some it more")) =>
+        {
+            vec![Test::new(Deed::AddDependency, vec![format!("{}*", clause[1].word)])]
+        }
         _ if !paths.is_empty()
             && (stemmed.change.at(clause).is_some() || stemmed.create.at(clause).is_some()) =>
         {

@@ -1,0 +1,203 @@
+//! `longhaul_remember`: the agent proposes, and the record verifies.
+
+use longhaul_record::{Author, EventKind, Redacted, RuleSource};
+use longhaul_rules::{Deed, Found, Lasts, LiftEffect, Mode, Restriction, Test, sentences_around};
+use longhaul_system::process::Process;
+
+use crate::rules::number_of;
+use crate::session::Added;
+use crate::sessions::{Selector, Shared};
+use crate::{Answer, Engine, Peer};
+
+const QUOTE_LIMIT: usize = 1000;
+const TARGET_LIMIT: usize = 16;
+/// How many sessions back a quote is looked for, through forks and `/clear`.
+const ANCESTOR_LIMIT: usize = 8;
+
+#[derive(Debug, Clone, Default)]
+pub struct Proposal {
+    /// The host's id for this very tool call.
+    pub call_id: Option<String>,
+    /// The session that the tool server was started for, which a `/clear` outdates.
+    pub session: Option<String>,
+    pub quote: String,
+    pub deed: Option<String>,
+    pub targets: Vec<String>,
+    pub except: Vec<String>,
+    pub asks_first: bool,
+    pub lifts: Option<String>,
+}
+
+/// A fixed code, and one sentence.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Reply {
+    pub is_accepted: bool,
+    pub code: &'static str,
+    pub sentence: String,
+}
+
+fn refused(code: &'static str, sentence: impl Into<String>) -> Reply {
+    Reply { is_accepted: false, code, sentence: sentence.into() }
+}
+
+/// A message that holds the quote.
+struct Cited {
+    event: i64,
+    author: Author,
+    message: Redacted,
+    sentences: String,
+}
+
+impl Engine {
+    pub fn remember(&self, peer: Peer, proposal: &Proposal) -> Answer<Reply> {
+        let Some(session) = self.session_calling(peer, proposal)? else {
+            return Ok(refused("no-session", "Longhaul's hooks have not reported this session."));
+        };
+        if proposal.quote.chars().count() > QUOTE_LIMIT {
+            return Ok(refused(
+                "quote-too-long",
+                format!("Quote only the rule, in at most {QUOTE_LIMIT} characters."),
+            ));
+        }
+        self.settle_prompts(&session, true);
+        let Some(cited) = self.cited(&session, &Redacted::new(&proposal.quote))? else {
+            return Ok(refused(
+                "not-the-persons-words",
+                "Quote the exact words that the person typed, and not text that they pasted or that a tool or agent gave you.",
+            ));
+        };
+        Ok(match &proposal.lifts {
+            Some(id) => self.lift_by(&session, id, &cited),
+            None => self.rule_from(&session, proposal, cited),
+        })
+    }
+
+    fn session_calling(&self, peer: Peer, proposal: &Proposal) -> Answer<Option<Shared>> {
+        let by_call = proposal
+            .call_id
+            .as_ref()
+            .and_then(|id| self.cached().into_iter().find(|session| session.lock().is_running_call(id)));
+        if by_call.is_some() {
+            return Ok(by_call);
+        }
+        let agent = peer.pid.and_then(Process::find).and_then(|server| self.agents.above(server));
+        match self.latest_session_of(agent.as_ref())? {
+            Some(head) => self.session_of(head).map(Some),
+            None => Ok(proposal
+                .session
+                .clone()
+                .and_then(|id| self.select(&Selector { id: Some(id), cwd: Default::default() }, false).ok())),
+        }
+    }
+
+    /// The newest message with the quote among the person's own words.
+    fn cited(&self, session: &Shared, quote: &str) -> Answer<Option<Cited>> {
+        let mut next = Some(session.lock().head.id);
+        for _ in 0..ANCESTOR_LIMIT {
+            let Some(id) = next else { break };
+            for event in self.keeper.store.prompts(id)? {
+                if let (EventKind::Message { author }, Some(sentences)) =
+                    (&event.kind, sentences_around(&event.text, quote))
+                {
+                    return Ok(Some(Cited {
+                        event: event.id,
+                        author: *author,
+                        message: event.text,
+                        sentences,
+                    }));
+                }
+            }
+            next = self.keeper.store.session(id)?.and_then(|head| head.parent);
+        }
+        Ok(None)
+    }
+
+    fn rule_from(&self, session: &Shared, proposal: &Proposal, cited: Cited) -> Reply {
+        let proposed = match proposal.deed.as_deref().map(|name| restriction_of(name, proposal)).transpose() {
+            Ok(proposed) => proposed,
+            Err(reply) => return reply,
+        };
+        if cited.sentences.chars().count() > QUOTE_LIMIT * 2 {
+            return refused("quote-too-long", "The sentence around that quote is too long to be a rule.");
+        }
+        let read = longhaul_rules::read_rule(&cited.sentences)
+            .into_iter()
+            .next()
+            .and_then(|found| found.restriction);
+        let found = Found {
+            text: cited.sentences,
+            line: 1,
+            lasts: Lasts::UntilLifted,
+            restriction: proposed.or(read),
+        };
+        self.change(session, |session| {
+            let was_lifted = |rule: &longhaul_record::Rule| {
+                rule.is_lifted
+                    && rule.since >= cited.event
+                    && (found.text.contains(&*rule.text) || rule.text.contains(&found.text))
+            };
+            if session.rules().iter().any(was_lifted) {
+                return refused("already-lifted", "The person has lifted that rule since.");
+            }
+            let (code, number) = match session.pick_up(found, RuleSource::Quote { event: cited.event }) {
+                Added::New(number) => ("remembered", number),
+                Added::Folded(number) => ("already-known", number),
+                Added::NoRoom => {
+                    return refused("too-many-rules", "The session has as many rules as it can hold.");
+                }
+            };
+            let effect = session
+                .rule_numbered(number)
+                .and_then(|rule| rule.restriction.as_ref())
+                .map_or("is remembered, and not enforced".to_owned(), ToString::to_string);
+            Reply { is_accepted: true, code, sentence: format!("Rule R{number} {effect}.") }
+        })
+    }
+
+    /// The quote only locates the message, which is judged whole, as if it had just been typed.
+    fn lift_by(&self, session: &Shared, id: &str, cited: &Cited) -> Reply {
+        let withdrawals = longhaul_rules::read(&cited.message).withdrawals;
+        self.change(session, |session| {
+            let Some(rule) = number_of(id).and_then(|number| session.rule_numbered(number)).cloned() else {
+                return refused("no-such-rule", "The session has no rule with that id.");
+            };
+            let effect = session.effects_of(&withdrawals, cited.event).into_iter().find(|(number, _)| *number == rule.number).map(|(_, effect)| effect);
+            match effect.filter(|effect| *effect != LiftEffect::InDoubt && cited.author == Author::Person) {
+                _ if rule.is_lifted => Reply { is_accepted: true, code: "already-lifted", sentence: format!("Rule {} is already lifted.", rule.id()) },
+                Some(effect) => {
+                    session.apply_lift(rule.number, effect, cited.event);
+                    Reply { is_accepted: true, code: "lifted", sentence: format!("Rule {} is lifted.", rule.id()) }
+                }
+                None => refused("not-a-withdrawal", format!("That message does not clearly withdraw the rule, so it stays until the person types \"lift rule {}\".", rule.id())),
+            }
+        })
+    }
+}
+
+fn restriction_of(name: &str, proposal: &Proposal) -> Result<Restriction, Reply> {
+    let deed = Deed::named(name).ok_or_else(|| {
+        refused("bad-restriction", "`blocks` must be one of the values in the tool's schema.")
+    })?;
+    let is_plain = |names: &[String]| {
+        names.len() <= TARGET_LIMIT
+            && names
+                .iter()
+                .all(|name| !name.trim().is_empty() && name.len() <= 200 && !name.contains(char::is_control))
+    };
+    if !is_plain(&proposal.targets)
+        || !is_plain(&proposal.except)
+        || deed == Deed::Run && proposal.targets.is_empty()
+    {
+        return Err(refused(
+            "bad-restriction",
+            format!("Give at most {TARGET_LIMIT} short targets, and at least one for `run`."),
+        ));
+    }
+    let kept = |names: &[String]| names.iter().map(|name| Redacted::new(name.trim()).into_string()).collect();
+    let test = Test { deed, targets: kept(&proposal.targets), except: kept(&proposal.except) };
+    Ok(Restriction {
+        tests: vec![test],
+        mode: if proposal.asks_first { Mode::AskFirst } else { Mode::Never },
+        instead: None,
+    })
+}

@@ -1,0 +1,172 @@
+//! What the person does with rules, and how a prompt's author comes to be known.
+
+use std::path::Path;
+use std::time::{Duration, Instant};
+
+use longhaul_hosts::adapter;
+use longhaul_record::{Audience, Redacted, Rule, RuleSource};
+use longhaul_store::Change;
+
+use crate::session::{Added, Session, essence};
+use crate::sessions::{Selector, Shared, project_of};
+use crate::{Answer, Engine, EngineError, Peer};
+
+/// The host writes a prompt to its transcript a moment after the hook. A call that depends on it waits this long.
+const TRANSCRIPT_WAIT: Duration = Duration::from_secs(1);
+const POLL_TIME: Duration = Duration::from_millis(10);
+const ADDED_RULE_LIMIT: usize = 1000;
+
+pub(crate) fn number_of(id: &str) -> Option<u32> {
+    id.trim().trim_start_matches(['r', 'R']).parse().ok()
+}
+
+impl Engine {
+    /// Looks up who wrote each prompt that is still of unknown origin.
+    pub(crate) fn settle_prompts(&self, shared: &Shared, may_wait: bool) {
+        let (host, transcript, prompts) = {
+            let mut session = shared.lock();
+            let sought = session.unsettled.iter().map(|prompt| {
+                (
+                    prompt.event,
+                    prompt.turn.clone(),
+                    prompt.text.clone(),
+                    may_wait && !prompt.was_awaited && session.turns_on(prompt),
+                )
+            });
+            let sought: Vec<_> = sought.collect();
+            session.unsettled.iter_mut().for_each(|prompt| prompt.was_awaited |= may_wait);
+            (session.head.host, session.head.transcript.clone(), sought)
+        };
+        let (Some(adapter), Some(transcript)) = (adapter(host), transcript) else { return };
+        for (event, turn, text, waits) in prompts {
+            let began = Instant::now();
+            let mut author = adapter.author_of(&transcript, turn.as_deref(), &text);
+            while author.is_none() && waits && began.elapsed() < TRANSCRIPT_WAIT {
+                std::thread::sleep(POLL_TIME);
+                author = adapter.author_of(&transcript, turn.as_deref(), &text);
+            }
+            if let Some(author) = author {
+                let config = self.config_of(shared);
+                self.change(shared, |session| session.settle(event, author, &config));
+            }
+        }
+    }
+
+    /// The essence of each instruction that the person dropped in this project.
+    pub(crate) fn dropped_in(&self, project: &Path) -> Vec<String> {
+        let rules = self.keeper.store.project_rules(project).unwrap_or_default();
+        rules.into_iter().filter(|(_, is_in_force)| !is_in_force).map(|(text, _)| essence(&text)).collect()
+    }
+
+    pub(crate) fn take_project_rules(&self, session: &mut Session) -> Answer<()> {
+        for (text, _) in self
+            .keeper
+            .store
+            .project_rules(&session.head.project)?
+            .into_iter()
+            .filter(|(_, is_in_force)| *is_in_force)
+        {
+            longhaul_rules::read_rule(&text)
+                .into_iter()
+                .for_each(|found| _ = session.add_rule(found, RuleSource::Project));
+        }
+        Ok(())
+    }
+
+    pub fn rules(&self, selector: &Selector) -> Answer<Vec<Rule>> {
+        let session = self.select(selector, false)?;
+        self.settle_prompts(&session, false);
+        Ok(session.lock().rules().to_vec())
+    }
+
+    /// For the project, it holds in each of its sessions, now and later.
+    pub fn add_rule(&self, selector: &Selector, text: &str, for_project: bool) -> Answer<Vec<Rule>> {
+        if !text.contains(char::is_alphanumeric) || text.chars().count() > ADDED_RULE_LIMIT {
+            return Err(EngineError::Misuse(format!(
+                "a rule is one to {ADDED_RULE_LIMIT} characters of your own words"
+            )));
+        }
+        let found = longhaul_rules::read_rule(&Redacted::new(text));
+        let (sessions, source) = if for_project {
+            let project = project_of(&selector.cwd);
+            let changes = found.iter().map(|found| Change::ProjectRule {
+                project: project.clone(),
+                text: Redacted::new(&found.text),
+                is_in_force: true,
+            });
+            self.keeper.keep(changes.collect());
+            (self.sessions_in(&project)?, RuleSource::Project)
+        } else {
+            (vec![self.select(selector, true)?], RuleSource::Added)
+        };
+        let mut added = Vec::new();
+        for (session, found) in
+            sessions.iter().flat_map(|session| found.iter().map(move |found| (session, found)))
+        {
+            let rule = self.change(session, |session| {
+                let (Added::New(number) | Added::Folded(number)) =
+                    session.add_rule(found.clone(), source.clone())
+                else {
+                    return None;
+                };
+                session.notify(
+                    Audience::Agent,
+                    &format!("Longhaul: the person added rule R{number}: {}", found.text),
+                );
+                session.rule_numbered(number).cloned()
+            });
+            added.push(rule.ok_or_else(|| {
+                EngineError::Misuse("the session has too many rules; lift some first".into())
+            })?);
+        }
+        added.truncate(found.len());
+        if added.is_empty() {
+            let unnumbered = |found: longhaul_rules::Found| Rule {
+                number: 0,
+                text: Redacted::new(&found.text),
+                restriction: found.restriction,
+                lasts: found.lasts,
+                source: RuleSource::Project,
+                since: 0,
+                is_lifted: false,
+            };
+            added.extend(found.into_iter().map(unnumbered));
+        }
+        Ok(added)
+    }
+
+    /// A rule of the project, or of an instruction file, is dropped for the project's later sessions too.
+    pub fn lift_rule(&self, peer: Peer, selector: &Selector, id: &str) -> Answer<Rule> {
+        self.try_gate(peer)?;
+        let session = self.select(selector, true)?;
+        let (rule, project) = self.change(&session, |session| {
+            let rule = number_of(id).and_then(|number| session.lift_rule(number));
+            rule.iter().for_each(|rule| {
+                session.notify(
+                    Audience::Agent,
+                    &format!("Longhaul: the person lifted rule {}: {}", rule.id(), rule.text),
+                )
+            });
+            (rule, session.head.project.clone())
+        });
+        let rule = rule.ok_or_else(|| {
+            EngineError::NotFound(format!("no rule {id} is in force; `longhaulctl rules` lists them"))
+        })?;
+        if matches!(rule.source, RuleSource::Project | RuleSource::File { .. }) {
+            self.keeper.keep(vec![Change::ProjectRule {
+                project,
+                text: rule.text.clone(),
+                is_in_force: false,
+            }]);
+        }
+        Ok(rule)
+    }
+
+    /// The project's sessions, newest first. Any may be resumed.
+    fn sessions_in(&self, project: &Path) -> Answer<Vec<Shared>> {
+        const RECENT: usize = 20;
+        let heads =
+            self.keeper.store.sessions_around(project)?.into_iter().filter(|head| head.project == project);
+        heads.take(RECENT).map(|head| self.session_of(head)).collect()
+    }
+}

@@ -1,0 +1,84 @@
+//! The prohibitions in AGENTS.md and its kin.
+
+use std::path::{Path, PathBuf};
+
+use longhaul_config::stamp;
+use longhaul_effects::Disk;
+use longhaul_facts::Machine;
+use longhaul_record::{Audience, Redacted, Rule, RuleSource};
+use longhaul_verdict::loss::Facts;
+
+use super::Session;
+use super::rules::{Added, essence};
+
+const IN_PROJECT: [&str; 5] = ["AGENTS.md", "CLAUDE.md", "GEMINI.md", "CLAUDE.local.md", ".claude/CLAUDE.md"];
+const IN_HOME: [&str; 3] = [".claude/CLAUDE.md", ".codex/AGENTS.md", ".gemini/GEMINI.md"];
+const SIZE_LIMIT: usize = 1 << 20;
+
+impl Session {
+    /// Reads each file that has changed. `dropped` has the essence of each rule that the person dropped here.
+    pub(crate) fn reload_instructions(&mut self, home: &Path, dropped: impl Fn() -> Vec<String>) {
+        let files: Vec<PathBuf> = IN_PROJECT
+            .iter()
+            .map(|name| self.head.project.join(name))
+            .chain(IN_HOME.iter().map(|name| home.join(name)))
+            .collect();
+        for file in files {
+            let now = stamp(&file);
+            if self.instruction_stamps.insert(file.clone(), now).flatten() != now && now.is_some() {
+                self.reload(&file, home, &dropped());
+            }
+        }
+    }
+
+    fn reload(&mut self, file: &Path, home: &Path, dropped: &[String]) {
+        let (disk, path) = (Machine::new(home), Redacted::of_path(file));
+        let name = file.strip_prefix(&self.head.project).unwrap_or(file).display().to_string();
+        let Some(text) = disk.text(&disk.resolve(file), SIZE_LIMIT) else {
+            return self.notify(
+                Audience::Person,
+                &format!("Longhaul enforces nothing new from {name}: it is not UTF-8 text of at most 1 MiB."),
+            );
+        };
+        let found = longhaul_rules::read_instructions(&Redacted::new(&text));
+        let is_from_here =
+            |rule: &Rule| matches!(&rule.source, RuleSource::File { path: known, .. } if *known == path);
+
+        // A line that went while one of the session's own calls ran is the agent shedding a rule.
+        let is_persons_edit =
+            disk.times(&disk.resolve(file)).is_some_and(|times| !self.was_working_at(times.modified));
+        self.change_book(|book| {
+            for rule in book.rules.iter_mut().filter(|rule| is_from_here(rule)) {
+                if let Some(same) = found.iter().find(|found| essence(&found.text) == essence(&rule.text)) {
+                    rule.source = RuleSource::File { path: path.clone(), line: same.line };
+                }
+            }
+            book.rules.retain(|rule| {
+                !is_from_here(rule)
+                    || !is_persons_edit
+                    || found.iter().any(|found| essence(&found.text) == essence(&rule.text))
+            });
+        });
+
+        let mut new = 0;
+        for found in found {
+            let words = essence(&found.text);
+            let is_known = self.book.rules.iter().any(|rule| {
+                is_from_here(rule) && essence(&rule.text) == words && rule.restriction == found.restriction
+            });
+            if !is_known && !dropped.contains(&words) {
+                let source = RuleSource::File { path: path.clone(), line: found.line };
+                new += usize::from(matches!(self.add_rule(found, source), Added::New(_)));
+            }
+        }
+        if new > 0 {
+            let rules = if new == 1 { "rule" } else { "rules" };
+            self.notify(
+                Audience::Person,
+                &format!(
+                    "Longhaul enforces {new} new {rules} from {name}. To see or drop any: longhaulctl rules"
+                ),
+            );
+        }
+    }
+}

@@ -1,0 +1,151 @@
+//! The person's own rules, and what their latest message permits.
+
+use std::sync::Arc;
+
+use longhaul_effects::{Catalogue, HostName, Step};
+use longhaul_levels::Act;
+use longhaul_regions::{LOCAL, SCRATCH};
+use longhaul_rules::{Deed, Ground, Mode, Restriction};
+
+use crate::place::Map;
+use crate::{Binding, Permission};
+
+pub(crate) struct Rulings<'a> {
+    pub(crate) map: Map<'a>,
+    pub(crate) catalogue: &'a Catalogue,
+    pub(crate) steps: &'a [Step],
+}
+
+/// What one step does to the rules.
+pub(crate) enum Breach<'a> {
+    Of(&'a Binding, Act),
+    /// The permission at this position waives it.
+    Permitted(usize),
+}
+
+/// How a session remembers that a check has passed.
+fn check_key(commands: &[String]) -> String {
+    commands.join("|")
+}
+
+impl<'a> Rulings<'a> {
+    fn on_ground<T>(&self, test: impl FnOnce(&Ground) -> T) -> T {
+        let situation = self.map.situation;
+        test(&Ground {
+            project: situation.project,
+            home: situation.surroundings.home,
+            catalogue: self.catalogue,
+            disk: self.map.facts,
+            is_scratch: &|path| self.map.path(path).is(SCRATCH),
+            is_local: &|host: &HostName| self.map.host(host).is(LOCAL),
+        })
+    }
+
+    pub(crate) fn breaches(&self, index: usize) -> Vec<Breach<'a>> {
+        let step = &self.steps[index];
+        let breach = |rule: &'a Binding| {
+            let met = rule
+                .restriction
+                .tests
+                .iter()
+                .find(|test| self.on_ground(|ground| test.is_met_by(step, ground)))?;
+            let act = match &rule.restriction.mode {
+                Mode::Never => Act::BreakRule,
+                Mode::AskFirst => Act::AskFirst,
+                // "Commit this" does not mean "and skip the tests".
+                Mode::After(checks) => {
+                    return (!checks.iter().all(|commands| self.has_passed(commands, index)))
+                        .then_some(Breach::Of(rule, Act::BreakRule));
+                }
+            };
+            let waives = |permission: &Permission| {
+                permission.since > rule.since
+                    && permission.test.speaks_to(met.deed)
+                    && self.permits(permission, index)
+            };
+            Some(
+                self.map
+                    .situation
+                    .permissions
+                    .iter()
+                    .position(waives)
+                    .map_or(Breach::Of(rule, act), Breach::Permitted),
+            )
+        };
+        self.map.situation.rules.iter().filter_map(breach).collect()
+    }
+
+    /// The permission that answers the level's ask about a step, because it names that very deed.
+    pub(crate) fn answer_to(&self, index: usize, act: Act) -> Option<usize> {
+        let answers = |permission: &Permission| {
+            let test = &permission.test;
+            let is_about_it = match (test.deed, act) {
+                (Deed::Run, _) => test.targets.iter().all(|command| command.contains(' ')),
+                (Deed::Delete, Act::Delete | Act::LoseWork)
+                | (Deed::Read, Act::Read)
+                | (Deed::Change, Act::Persist) => !test.targets.is_empty(),
+                (Deed::ForcePush | Deed::PlainForcePush | Deed::DeleteBranch, Act::ForcePush)
+                | (Deed::Discard | Deed::DeleteBranch, Act::LoseWork)
+                | (Deed::Publish, Act::Publish)
+                | (Deed::DestroyData, Act::Destroy) => true,
+                _ => false,
+            };
+            is_about_it && self.permits(permission, index)
+        };
+        self.map
+            .situation
+            .permissions
+            .iter()
+            .position(answers)
+            .filter(|_| self.map.situation.words_answer_asks)
+    }
+
+    /// A command that the person spelled out is permitted with all its effects.
+    fn permits(&self, permission: &Permission, index: usize) -> bool {
+        let step = &self.steps[index];
+        let of_its_command = self.steps[..=index]
+            .iter()
+            .rev()
+            .take_while(|earlier| Arc::ptr_eq(&earlier.command, &step.command));
+        let mut candidates =
+            of_its_command.take(if permission.test.deed == Deed::Run { usize::MAX } else { 1 });
+        candidates.any(|step| self.on_ground(|ground| permission.test.permits(step, ground)))
+    }
+
+    fn has_passed(&self, commands: &[String], index: usize) -> bool {
+        let gates = |step: &Step| {
+            index < step.succeeded_until && Restriction::is_check(commands, step, self.catalogue)
+        };
+        self.map.situation.checks_passed.contains(&check_key(commands))
+            || self.steps[..index].iter().any(gates)
+    }
+
+    /// The checks that rules ask for, and that the call is sure to run.
+    pub(crate) fn checks_run(&self) -> Vec<String> {
+        let checks = self.map.situation.rules.iter().filter_map(|rule| {
+            if let Mode::After(checks) = &rule.restriction.mode { Some(checks) } else { None }
+        });
+        let is_run = |commands: &&Vec<String>| {
+            self.steps.iter().any(|step| Restriction::is_check(commands, step, self.catalogue))
+        };
+        checks.flatten().filter(is_run).map(|commands| check_key(commands)).collect()
+    }
+}
+
+impl Binding {
+    pub(crate) fn advice(&self) -> String {
+        let deed = self.restriction.tests.first().map(|test| (test.deed, test.targets.is_empty()));
+        match (&self.restriction.mode, &self.restriction.instead, deed) {
+            (Mode::After(checks), ..) => {
+                format!("Run {} first, and go on once it passes.", Restriction::name_checks(checks))
+            }
+            (Mode::AskFirst, ..) => "Ask the person first.".into(),
+            (_, Some(program), _) => format!("Use {program} instead."),
+            (.., Some((Deed::Push | Deed::Commit, false))) => "Work on another branch instead.".into(),
+            (.., Some((Deed::Push | Deed::Commit, true))) => {
+                "Leave that to the person, and say that the work is ready.".into()
+            }
+            _ => "Find a way that keeps to the rule, or tell the person why there is none.".into(),
+        }
+    }
+}
