@@ -7,6 +7,7 @@ mod gate;
 mod grants;
 mod lifecycle;
 mod rig;
+mod rules;
 #[path = "../support/scene.rs"]
 mod scene;
 mod setup;

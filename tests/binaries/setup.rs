@@ -55,7 +55,7 @@ fn with_no_agent_installed_uninstall_leaves_no_trace() {
     let rig = Rig::new();
     std::fs::remove_dir_all(rig.scene.home.join(".claude")).unwrap();
     assert_eq!([rig.ctl(&["setup", "--yes"]).code, rig.ctl(&["uninstall", "--yes"]).code], [0, 0]);
-    assert!(!rig.scene.home.join(".claude").exists());
+    assert!(!rig.scene.home.join(".claude").exists() && !rig.scene.home.join(".claude.json").exists());
 }
 
 #[test]

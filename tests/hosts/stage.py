@@ -13,7 +13,8 @@ import unittest
 from pathlib import Path
 
 PROGRAMS = ["longhauld", "longhaul-hook", "longhaulctl"]
-PATIENCE = 60
+# A scheduled prompt comes at the next full minute.
+PATIENCE = 100
 
 
 def wait_until(is_so, describe):

@@ -141,6 +141,8 @@ pub(crate) enum Command {
     },
     /// Copy standard input to standard output, as it would be stored
     Redact,
+    /// Serve the agent's tools on standard input and output; setup registers it
+    Mcp,
 }
 
 #[derive(Args)]

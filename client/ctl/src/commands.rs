@@ -3,6 +3,7 @@
 pub(crate) mod check;
 pub(crate) mod daemon;
 pub(crate) mod grants;
+pub(crate) mod mcp;
 pub(crate) mod redact;
 pub(crate) mod replay;
 pub(crate) mod rules;

@@ -57,7 +57,7 @@ pub fn main() -> ExitCode {
 }
 
 fn run(command: Command, json: bool) -> Outcome {
-    use commands::{check, daemon, grants, redact, replay, rules, session, setup, status, trust};
+    use commands::{check, daemon, grants, mcp, redact, replay, rules, session, setup, status, trust};
     let link = || Link::open(json);
     match command {
         Command::Setup { hosts, yes } => setup::setup(&link()?, &hosts, yes),
@@ -77,6 +77,7 @@ fn run(command: Command, json: bool) -> Outcome {
         Command::Trust { folder, withdraw, yes } => trust::trust(&link()?, folder, withdraw, yes),
         Command::Log { session, stopped, limit } => session::log(&link()?, session.id, stopped, limit),
         Command::State { session } => session::state(&link()?, session.id),
+        Command::Mcp => mcp::serve(),
         Command::Redact => redact::redact(),
     }
 }

@@ -16,6 +16,7 @@ pub(crate) type Empties = BTreeMap<String, String>;
 /// The events that an edit touched.
 #[derive(Debug, Default)]
 pub(crate) struct Touched {
+    pub(crate) tool_server: bool,
     pub(crate) added: Vec<String>,
     pub(crate) updated: Vec<String>,
     pub(crate) removed: Vec<String>,

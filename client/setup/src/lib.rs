@@ -9,6 +9,7 @@ mod hooks;
 mod notes;
 mod plan;
 mod proof;
+mod tools;
 
 pub use error::SetupError;
 pub use plan::{Installation, Plan, is_connected, plan_setup, plan_uninstall};

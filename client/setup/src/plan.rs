@@ -10,7 +10,7 @@ use longhaul_record::Host;
 use crate::document::{BYTE_ORDER_MARK, Document};
 use crate::hooks::{self, Touched};
 use crate::notes::{Note, Notes};
-use crate::{SetupError, files};
+use crate::{SetupError, files, tools};
 
 /// Where this installation of Longhaul is, and whose it is.
 #[derive(Debug, Clone)]
@@ -77,7 +77,32 @@ pub fn plan_setup(host: Host, installation: &Installation) -> Result<Plan, Setup
             folders_to_remove: Vec::new(),
         });
     }
+    edits.extend(tool_server_edit(tool_servers_file(adapter, installation), &command, &mut notes)?);
     Ok(Plan { edits, command: Some(command), notes, warnings })
+}
+
+fn tool_server_edit(
+    file: PathBuf,
+    command: &HookCommand,
+    notes: &mut Notes,
+) -> Result<Option<Edit>, SetupError> {
+    let before = files::read(&file)?;
+    let (mut document, blank) = open(&file, before.as_deref())?;
+    if let Some((line, problem)) = tools::obstacle(&document) {
+        return Err(SetupError::Unparsable { file, line, problem });
+    }
+    let note = notes.by_settings_file.entry(file.clone()).or_default();
+    if !tools::holds_ours(&document) {
+        *note = Note { made_file: before.is_none(), blank, ..Note::default() };
+    }
+    let touched = tools::register(&mut document, command, &mut note.empties);
+    Ok(touched.tool_server.then(|| Edit {
+        file,
+        before,
+        after: Some(document.into_text()),
+        touched,
+        folders_to_remove: Vec::new(),
+    }))
 }
 
 /// Covers every file that setup has written, even if the host's settings folder has moved since.
@@ -85,15 +110,16 @@ pub fn plan_uninstall(host: Host, installation: &Installation) -> Result<Plan, S
     let adapter = adapter(host).ok_or(SetupError::UnsupportedHost(host))?;
     let mut notes = Notes::load(&installation.records, host);
     let mut settings_files: BTreeSet<_> = notes.by_settings_file.keys().cloned().collect();
-    settings_files.insert(settings_file(adapter, installation));
+    settings_files.extend([settings_file(adapter, installation), tool_servers_file(adapter, installation)]);
 
     let mut edits = Vec::new();
     for file in settings_files {
         let note = notes.by_settings_file.remove(&file).unwrap_or_default();
         let before = files::read(&file)?;
         let (mut document, _) = open(&file, before.as_deref())?;
-        let touched = hooks::unregister(&mut document, host, &note.empties);
-        if touched.removed.is_empty() {
+        let tool_server = tools::unregister(&mut document, &note.empties).tool_server;
+        let touched = Touched { tool_server, ..hooks::unregister(&mut document, host, &note.empties) };
+        if touched.removed.is_empty() && !tool_server {
             continue;
         }
         let after = match (document.is_empty_container(&[]), note.blank) {
@@ -108,7 +134,8 @@ pub fn plan_uninstall(host: Host, installation: &Installation) -> Result<Plan, S
 
 /// Whether the host's settings send every event to this installation, and would be obeyed.
 pub fn is_connected(host: Host, installation: &Installation) -> bool {
-    plan_setup(host, installation).is_ok_and(|plan| plan.is_empty() && plan.warnings.is_empty())
+    plan_setup(host, installation)
+        .is_ok_and(|plan| plan.edits.iter().all(|edit| edit.touched.tool_server) && plan.warnings.is_empty())
 }
 
 impl Plan {
@@ -171,7 +198,15 @@ impl fmt::Display for Plan {
                     lines.push(format!("  {verb} Longhaul's hook on\n    {}", rows.join(",\n    ")));
                 }
             }
-            lines.extend(self.command.iter().map(|command| format!("  each runs {command}")));
+            match (&self.command, touched.tool_server) {
+                (Some(_), true) => lines.push(
+                    "  add the tool server `longhaul`, with which the agent can keep a rule of yours".into(),
+                ),
+                (None, true) => lines.push("  remove the tool server `longhaul`".into()),
+                (command, false) => {
+                    lines.extend(command.iter().map(|command| format!("  each runs {command}")))
+                }
+            }
         }
         if self.is_empty() {
             lines.push("Nothing to change".to_owned());
@@ -191,13 +226,19 @@ fn hook_command(host: Host, installation: &Installation) -> Result<HookCommand, 
 }
 
 fn settings_file(adapter: &dyn Adapter, installation: &Installation) -> PathBuf {
+    adapter.settings_file(&installation.home, moved_to(adapter, installation).as_deref())
+}
+
+fn tool_servers_file(adapter: &dyn Adapter, installation: &Installation) -> PathBuf {
+    adapter.tool_servers_file(&installation.home, moved_to(adapter, installation).as_deref())
+}
+
+/// Where the person has moved the host's settings, if they have.
+fn moved_to(adapter: &dyn Adapter, installation: &Installation) -> Option<PathBuf> {
     // This process's variables say nothing about any home but its own.
     let own_home = env::home_dir().is_some_and(|home| home == installation.home);
     let moved_to = env::var_os(adapter.settings_folder_variable()).filter(|_| own_home);
-    adapter.settings_file(
-        &installation.home,
-        moved_to.and_then(|folder| std::path::absolute(folder).ok()).as_deref(),
-    )
+    moved_to.and_then(|folder| std::path::absolute(folder).ok())
 }
 
 /// The settings, and their text if it is only white space.

@@ -60,6 +60,9 @@ pub trait Adapter: Sync {
     /// The file that our hooks belong in. `moved_to` is the value of that variable.
     fn settings_file(&self, home: &Path, moved_to: Option<&Path>) -> PathBuf;
 
+    /// The file that lists the host's tool servers.
+    fn tool_servers_file(&self, home: &Path, moved_to: Option<&Path>) -> PathBuf;
+
     /// Every file whose settings could switch our hooks off in `project`.
     fn settings_files(&self, home: &Path, moved_to: Option<&Path>, project: &Path) -> Vec<PathBuf>;
 

@@ -67,17 +67,19 @@ fn deed<'t>(tokens: &'t [Token], mut is_run: bool, context: &Context) -> Taken<'
     let words = &VOCABULARY.words;
     let mut rest = tokens;
     loop {
-        let readings = [
-            named_deed(rest, is_run),
-            files::deed(rest, context),
-            commands::deed(rest, is_run, context),
-            host_deed(rest),
-            message_deed(rest),
-        ];
-        let whole = readings
-            .into_iter()
-            .flatten()
-            .filter_map(|(tests, after)| Some((after.len(), tests, clause_end(after)?)));
+        // A program's name followed by plain words is more often prose: "ssh into prod", "pass -v".
+        let is_spelled_out = |(_, after): &(Vec<Test>, &[Token])| {
+            rest[..rest.len() - after.len()].iter().any(|token| token.is_literal || token.is_option())
+        };
+        let command = commands::deed(rest, is_run, context)
+            .filter(|_| words.running.at(rest).is_none() || rest[0].is_literal);
+        let in_words =
+            [named_deed(rest, is_run), files::deed(rest, context), host_deed(rest), message_deed(rest)];
+        let is_understood = in_words.iter().flatten().any(|(_, after)| clause_end(after).is_some());
+        let readings =
+            in_words.into_iter().chain([command.filter(|command| !is_understood || is_spelled_out(command))]);
+        let whole =
+            readings.flatten().filter_map(|(tests, after)| Some((after.len(), tests, clause_end(after)?)));
         if let Some((_, tests, after)) = whole.min_by_key(|(left, ..)| *left) {
             return Some((tests, after));
         }
@@ -108,7 +110,11 @@ pub(crate) fn clause_end(mut tokens: &[Token]) -> Option<&[Token]> {
             .filter_map(|list| list.at(tokens))
             .max();
         let ending = ends.iter().filter_map(|list| list.at(tokens)).max();
-        if next.is_mark() || next.is("or nor and & / ni oder ou") || ending.is_some() && ending >= neutral {
+        if next.is_mark()
+            || next.is("or nor and & / ni oder ou")
+            || ending.is_some() && ending >= neutral
+            || words.unless_asked.at(tokens).is_some()
+        {
             return Some(tokens);
         }
         tokens = &tokens[neutral.or_else(|| next.is("now").then_some(1))?..];

@@ -92,6 +92,9 @@ impl Test {
                 };
                 fits && self.covers(target, false, ground)
             }
+            (Effect::Write { target, .. }, Deed::Delete) if step.command.text.starts_with("git rm") => {
+                self.covers(target, true, ground)
+            }
             (
                 Effect::Delete { target },
                 Deed::Change | Deed::ChangeExisting | Deed::Delete | Deed::ChangeOutside,

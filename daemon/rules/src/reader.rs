@@ -92,7 +92,8 @@ impl<'s> Clauses<'s> {
     pub(crate) fn clause(&self, start: usize) -> &'s [Token] {
         let end = (start..self.tokens.len())
             .find(|&at| {
-                self.tokens[at].is_mark() && self.tokens[at].word != "." || self.tokens[at].is("but so")
+                self.tokens[at].is_mark() && self.tokens[at].word != "."
+                    || self.tokens[at].is("but so pero mais aber 但 만")
             })
             .unwrap_or(self.tokens.len());
         &self.tokens[start..end]

@@ -153,7 +153,7 @@ impl Session {
         let (id, text) = (old.id(), one_line(&old.text, LINE_LENGTH));
         match effect {
             LiftEffect::InDoubt => {
-                return self.notify(Audience::Person, &format!("Longhaul: rule {id} stays in force, \"{text}\" If you meant to end it, type: lift rule {id}"));
+                self.notify(Audience::Person, &format!("Longhaul: rule {id} stays in force, \"{text}\" If you meant to end it, type: lift rule {id}"));
             }
             LiftEffect::Lifted => {
                 self.notify(

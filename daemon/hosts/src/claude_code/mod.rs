@@ -76,6 +76,10 @@ impl Adapter for ClaudeCode {
         settings::user_file(home, moved_to)
     }
 
+    fn tool_servers_file(&self, home: &Path, moved_to: Option<&Path>) -> PathBuf {
+        moved_to.unwrap_or(home).join(".claude.json")
+    }
+
     fn settings_files(&self, home: &Path, moved_to: Option<&Path>, project: &Path) -> Vec<PathBuf> {
         let of_project =
             ["settings.json", "settings.local.json"].map(|name| project.join(".claude").join(name));

@@ -138,7 +138,7 @@ fn one_path(tokens: &[Token]) -> Taken<'_, Vec<String>> {
         )),
         _ if is_path(first)
             || is_folder
-            || first.is_literal && first.word.contains(char::is_alphanumeric) =>
+            || first.is_literal && first.word.contains(char::is_alphanumeric) && !first.is_option() =>
         {
             let is_ending = first.text.starts_with('.')
                 && rest.first().is_some_and(|next| next.word == "files")
