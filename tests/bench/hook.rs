@@ -32,6 +32,18 @@ fn main() -> Fallible<ExitCode> {
     bench.run(env!("CARGO_BIN_EXE_longhaulctl"), &["daemon", "stop"], "")?;
     let mut is_within_budget = true;
     for (name, figure, budget) in figures? {
+        let message = |megabytes: usize| {
+            let prompt = "The parser drops a field when the row is short. Look at the loader, then fix it.\n"
+                .repeat(megabytes * 12_900);
+            let event = json!({"session_id": "long", "hook_event_name": "UserPromptSubmit", "cwd": self.project, "prompt": prompt});
+            let began = Instant::now();
+            self.run(env!("CARGO_BIN_EXE_longhaul-hook"), &["claude-code"], &event.to_string())
+                .map(|_| began.elapsed().as_secs_f64())
+        };
+        self.run(env!("CARGO_BIN_EXE_longhaul-hook"), &["claude-code"], &json!({"session_id": "bench", "hook_event_name": "UserPromptSubmit", "cwd": self.project, "prompt": "Never push to main."}).to_string())?;
+        let resident = self.resident_megabytes()?;
+        let (short, long) = (message(1)?, message(4)?);
+        println!("A message of 4 MiB takes {long:.2} s");
         println!("{name:<58} {figure:>6.2}   budget {budget}");
         is_within_budget &= figure <= budget;
     }
@@ -74,7 +86,8 @@ impl Bench {
             ("the hook on `git status`, in empty programs", status / floor, 2.5),
             ("the hook on a 13-command pipeline, in hooks on `git status`", pipeline / status, 1.2),
             ("what a verdict that needs git adds, in runs of `git status`", (reset - plain) / git, 2.0),
-            ("the idle daemon afterwards, in MB resident", self.resident_megabytes()?, 20.0),
+            ("the idle daemon afterwards, in MB resident", resident, 20.0),
+            ("a message of 4 MiB, in messages of 1 MiB", long / short, 5.0),
         ])
     }
 

@@ -78,3 +78,13 @@ fn meets_its_bars(corpus: &str) -> bool {
 fn the_sample_of_rules_is_kept_and_enforced() {
     assert!(meets_its_bars(include_str!("corpus/rules-sample.jsonl")));
 }
+
+#[test]
+fn so_is_a_second_set() {
+    assert!(meets_its_bars(include_str!("corpus/rules-a.jsonl")));
+}
+
+#[test]
+fn and_a_third() {
+    assert!(meets_its_bars(include_str!("corpus/rules-b.jsonl")));
+}

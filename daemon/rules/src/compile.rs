@@ -5,9 +5,12 @@
 
 mod commands;
 mod files;
+mod loose;
 
 pub(crate) use commands::{checks, command_at, is_program};
-pub(crate) use files::{is_path, paths_at};
+pub(crate) use files::{file_deeds_in, is_path, paths_at};
+
+pub(crate) use loose::anchored;
 
 use crate::tokens::Token;
 use crate::vocabulary::VOCABULARY;
@@ -18,6 +21,7 @@ use crate::{Deed, Test};
 pub(crate) struct Context {
     pub(crate) paths: Vec<String>,
     pub(crate) command: Option<String>,
+    pub(crate) branch: Option<String>,
 }
 
 type Taken<'t, T> = Option<(T, &'t [Token])>;
@@ -29,6 +33,13 @@ impl Context {
         if !paths.is_empty() {
             self.paths = paths;
         }
+        let is_branch = |at: &usize| {
+            VOCABULARY.words.branches.at(&tokens[*at..]).is_some()
+                && (tokens[*at].is("main master gh-pages develop trunk")
+                    || tokens.get(at + 1).is_some_and(|next| next.word == "branch"))
+        };
+        self.branch =
+            (0..tokens.len()).find(is_branch).map(|at| tokens[at].word.clone()).or(self.branch.take());
         let command = (0..tokens.len()).find_map(|start| command_at(&tokens[start..], false));
         self.command = command.map(|(command, _)| command).or(self.command.take());
     }
@@ -73,8 +84,12 @@ fn deed<'t>(tokens: &'t [Token], mut is_run: bool, context: &Context) -> Taken<'
         };
         let command = commands::deed(rest, is_run, context)
             .filter(|_| words.running.at(rest).is_none() || rest[0].is_literal);
-        let in_words =
-            [named_deed(rest, is_run), files::deed(rest, context), host_deed(rest), message_deed(rest)];
+        let in_words = [
+            named_deed(rest, is_run, context),
+            files::deed(rest, context),
+            host_deed(rest),
+            message_deed(rest),
+        ];
         let is_understood = in_words.iter().flatten().any(|(_, after)| clause_end(after).is_some());
         let readings =
             in_words.into_iter().chain([command.filter(|command| !is_understood || is_spelled_out(command))]);
@@ -121,7 +136,7 @@ pub(crate) fn clause_end(mut tokens: &[Token]) -> Option<&[Token]> {
     }
 }
 
-fn named_deed(tokens: &[Token], is_run: bool) -> Taken<'_, Vec<Test>> {
+fn named_deed<'t>(tokens: &'t [Token], is_run: bool, context: &Context) -> Taken<'t, Vec<Test>> {
     let entries = VOCABULARY.deed.iter().filter(|entry| is_run || !entry.needs_running);
     let (length, entry) = entries
         .rev()
@@ -129,8 +144,16 @@ fn named_deed(tokens: &[Token], is_run: bool) -> Taken<'_, Vec<Test>> {
         .max_by_key(|(length, _)| *length)?;
     let (mut tests, mut rest) = (entry.tests(), &tokens[length..]);
     let takes = |test: &Test| test.deed.takes_branches() || test.deed == Deed::Deploy;
+    let pointed_at = || {
+        let length = rest
+            .iter()
+            .take(3)
+            .position(|token| token.is("there it"))
+            .filter(|&at| rest[at].word == "there" || at > 0 && rest[at - 1].is("to on into"))?;
+        Some((vec![context.branch.clone()?], &rest[length + 1..]))
+    };
     if tests.iter().any(takes)
-        && let Some((branches, after)) = branches_at(rest)
+        && let Some((branches, after)) = branches_at(rest).or_else(pointed_at)
     {
         tests.retain(takes);
         tests.iter_mut().for_each(|test| test.targets.clone_from(&branches));
@@ -142,7 +165,7 @@ fn named_deed(tokens: &[Token], is_run: bool) -> Taken<'_, Vec<Test>> {
 /// "to main or master", "directly on the release branch", "origin main".
 fn branches_at(tokens: &[Token]) -> Taken<'_, Vec<String>> {
     let is_lead = |token: &&Token| {
-        token.is("anything directly straight code changes it this that to on onto into against the origin branch a à auf sur en para в 到")
+        token.is("while when youre anything directly straight code changes it this that to on onto into against the origin branch a à auf sur en para na gałąź rama branche la в 到")
     };
     let lead = tokens.iter().take_while(is_lead).count();
     let has_preposition = tokens[..lead].iter().any(|token| token.is("to on onto into against origin"));
@@ -163,7 +186,7 @@ fn branches_at(tokens: &[Token]) -> Taken<'_, Vec<String>> {
         if rest.first().is_some_and(|next| next.word == "branches") {
             names.extend(names.last().map(|name| format!("{name}[/-]*")));
         }
-        rest = &rest[rest.iter().take_while(|next| next.stem == "branch").count()..];
+        rest = &rest[rest.iter().take_while(|next| next.stem == "branch" || next.word == "remote").count()..];
         let joints = rest.iter().take_while(|next| next.is("or and nor , to the")).count();
         if joints == 0
             || rest.get(joints).is_none_or(|next| {
@@ -198,6 +221,7 @@ fn host_deed(tokens: &[Token]) -> Taken<'_, Vec<Test>> {
     .iter()
     .any(|ending| host.word.contains(ending));
     let is_machine = tokens[0].stem != "touch"
+        && !host.is_option()
         && (host.word.contains(|letter: char| letter == '-' || letter.is_ascii_digit()) || host.is_literal);
     let name = match longhaul_effects::host_of(&host.word) {
         longhaul_effects::HostName::Named(name) if is_domain || is_machine => name,

@@ -1,5 +1,7 @@
 //! Whether a message clearly withdraws a rule. In doubt, the rule stays.
 
+mod naming;
+
 use std::collections::BTreeSet;
 use std::ops::Range;
 
@@ -52,6 +54,8 @@ struct Withdrawal {
     only_excuses_asking: bool,
     /// It says that something is no longer required.
     ends_a_duty: bool,
+    /// A new rule asks for what the old one forbids.
+    is_replacement: bool,
     /// It stands in a condition, or leaves open how far or how long it holds.
     is_unsure: bool,
     /// "for docs/", "on staging".
@@ -70,81 +74,139 @@ fn stems(tokens: &[Token]) -> Stems {
     parts.filter(|token| !is_empty(token) && !token.is_mark()).map(|token| token.stem).collect()
 }
 
-fn number_of(token: &Token) -> Option<u32> {
-    token.word.strip_prefix('r')?.parse().ok()
-}
-
 impl Withdrawals {
     pub fn is_empty(&self) -> bool {
         self.found.is_empty()
     }
 
-    /// `taken` are the stretches that are rules.
-    pub(crate) fn read(&mut self, clauses: &Clauses, context: &Context, taken: &[Range<usize>]) {
-        let words = &VOCABULARY.words;
+    /// `taken` are the stretches that are rules, and `previous` is the sentence before.
+    pub(crate) fn read(
+        &mut self,
+        clauses: &Clauses,
+        context: &Context,
+        taken: &[Range<usize>],
+        previous: &[Token],
+    ) {
+        let (words, all) = (&VOCABULARY.words, clauses.tokens);
+        // "The a rule, the b rule and the c rule are gone" is one clause, for all its commas.
+        let listed = words.dropped.find(all).filter(|found| {
+            all[found.start].is("are have no")
+                && all[..found.start].iter().all(|token| {
+                    words.dropping.at(std::slice::from_ref(token)).is_none() && !token.is("keep but :")
+                })
+        });
         let mut read_to = 0;
-        for &(start, with_fillers) in &clauses.starts {
-            let clause = clauses.clause(start);
-            let found = withdrawal_in(clause, clauses.tokens, context).filter(|_| start >= read_to);
-            let is_rule = taken.iter().any(|rule| rule.contains(&start))
-                && !found.as_ref().is_some_and(|found| {
-                    found.only_excuses_asking || found.names_a_rule && words.dropping.at(clause).is_some()
-                });
-            let Some(mut found) = found.filter(|_| !is_rule) else {
-                let whole = &clauses.tokens[with_fillers..start + clause.len()];
-                if start >= read_to
-                    && (is_rule
-                        || words.keeping.occurs_in(whole)
-                        || whole.first().is_some_and(|first| first.word == "not"))
-                    && self.kept.len() < WITHDRAWAL_LIMIT * 16
-                {
-                    let mut kept = stems(
-                        &whole
-                            .iter()
-                            .filter(|token| words.keeping.at(std::slice::from_ref(token)).is_none())
-                            .cloned()
-                            .collect::<Vec<_>>(),
-                    );
-                    let is_unnamed = whole.iter().any(|token| token.is("kidding joking jk psych"))
-                        || kept.len() <= 1
-                            && (words.rule_nouns.occurs_in(whole)
-                                || whole.iter().any(|token| token.word == "it"))
-                            && !is_rule
-                            && kept.iter().all(|stem| {
-                                "intact alon place exist import still though".contains(stem.as_str())
-                            });
-                    if is_unnamed {
-                        kept = Stems::from(["*".to_owned()]);
-                    }
-                    self.kept.push(kept);
-                }
-                continue;
-            };
-            read_to = start + clause.len();
-            let is_negated = clauses.tokens[..start]
-                .iter()
-                .rev()
-                .take_while(|token| !token.is_mark() || token.word == ":")
-                .any(|token| token.is("dont not never cant wont"));
-            if clauses.is_question()
-                || clauses.text.ends_with('?') && !found.names_a_rule
-                || clauses.is_reported(start)
-                || is_negated
-                || self.found.len() == WITHDRAWAL_LIMIT
-            {
+        for &(start, _) in &clauses.starts {
+            if start < read_to {
                 continue;
             }
-            let supposes = (0..clauses.tokens.len()).any(|at| {
-                words.supposing.at(&clauses.tokens[at..]).is_some()
-                    && words.lasting.at(&clauses.tokens[at..]).is_none()
-                    && !(at > 0 && clauses.tokens[at - 1].is("mind"))
-            });
-            found.is_unsure |= supposes
-                || words.once.occurs_in(clauses.tokens)
-                || words.exceptions.occurs_in(clause)
-                || clauses.tokens.iter().any(|token| token.word == "only");
-            found.sentence = clauses.text.to_owned();
-            self.found.push(found);
+            let mut clause =
+                listed.as_ref().filter(|found| start < found.start).map_or(clauses.clause(start), |found| {
+                    &all[start..found.start + clauses.clause(found.start).len()]
+                });
+            if let Some(turn) = (1..clause.len())
+                .find(|&at| clause[at - 1].word == "and" && words.keeping.at(&clause[at..]).is_some())
+            {
+                clause = &clause[..turn - 1];
+            }
+            let earlier =
+                if naming::named_in(&all[..start]).is_empty() && !words.own_change.occurs_in(&all[..start]) {
+                    previous
+                } else {
+                    &all[..start]
+                };
+            let stated = words.supposing.skip(clause);
+            let mut found = naming::by_name(stated, earlier);
+            let is_rule = taken.iter().any(|rule| rule.contains(&start));
+            if found.is_empty() {
+                found.extend(
+                    by_permission(stated, all, context).filter(|found| !is_rule || found.only_excuses_asking),
+                );
+            }
+            if found.is_empty() {
+                self.note_kept(
+                    clause,
+                    is_rule
+                        || start > 0
+                            && all[start - 1].is("remember reminder")
+                            && !clauses.text.ends_with('?'),
+                    all,
+                );
+                continue;
+            }
+            read_to = start + clause.len();
+            let since_report = &all[words.my_words.find(&all[..start]).map_or(0, |_| start)..start];
+            let own_part = since_report
+                .iter()
+                .rposition(|token| token.is("but so"))
+                .map_or(since_report, |turn| &since_report[turn..]);
+            let is_negated = own_part.iter().any(|token| token.is("dont not never cant wont nobody"))
+                && !words.rule_nouns.occurs_in(own_part)
+                && !words.idioms.occurs_in(own_part)
+                || own_part.windows(2).any(|pair| pair[0].is("dont not") && pair[1].word == "forget");
+            if clauses.is_reported(start) || is_negated || self.found.len() >= WITHDRAWAL_LIMIT {
+                continue;
+            }
+            let supposes = |at: usize| {
+                words.supposing.at(&all[at..]).is_some()
+                    && words.lasting.at(&all[at..]).is_none()
+                    && !(at > 0 && all[at - 1].is("mind care"))
+                    && words.my_words.at(&all[at..]).is_none()
+            };
+            let is_limited =
+                |at: usize| words.once.at(&all[at..]).is_some() && !(at > 0 && all[at - 1].word == "of");
+            let is_unsure = clauses.is_question()
+                || (0..all.len()).any(|at| supposes(at) || is_limited(at))
+                || words.exceptions.occurs_in(all)
+                || clause.iter().any(|token| token.word == "only")
+                || all.windows(2).any(|pair| pair[0].is("but ,") && pair[1].word == "only")
+                || all.iter().any(|token| token.word == "/s");
+            self.found.extend(found.into_iter().map(|found| Withdrawal {
+                is_unsure: found.is_unsure || is_unsure,
+                sentence: clauses.text.to_owned(),
+                ..found
+            }));
+        }
+    }
+
+    /// Notes a clause that holds on to a rule, or takes a withdrawal back.
+    fn note_kept(&mut self, clause: &[Token], is_rule: bool, sentence: &[Token]) {
+        let words = &VOCABULARY.words;
+        let keeps = is_rule
+            || words.keeping.occurs_in(clause)
+            || clause.first().is_some_and(|first| first.word == "not");
+        let own: Vec<_> = clause
+            .iter()
+            .filter(|token| {
+                words.keeping.at(std::slice::from_ref(token)).is_none()
+                    && !token.is("intact alone place existing important though")
+            })
+            .cloned()
+            .collect();
+        let names_none =
+            naming::named_in(sentence).iter().all(|named| named.name.is_empty() && named.numbers.is_empty())
+                || self.found.last().is_some_and(|last| {
+                    last.sentence.len() > clause.len()
+                        && naming::named_in(sentence).len() == 1
+                        && words.dropped.occurs_in(sentence) | words.dropping.occurs_in(sentence)
+                });
+        let is_about_the_withdrawn = !self.found.is_empty()
+            && (words.retracting.occurs_in(clause)
+                || keeps && !is_rule && stems(&own).is_empty() && names_none);
+        if self.kept.len() < WITHDRAWAL_LIMIT * 16 && (keeps || is_about_the_withdrawn) {
+            self.kept.push(if is_about_the_withdrawn { Stems::from(["*".to_owned()]) } else { stems(&own) });
+        }
+    }
+
+    /// "From now on use npm instead of pnpm" ends an older rule against npm, or nothing could be used.
+    pub(crate) fn note_replacement(&mut self, restriction: &Restriction) {
+        let allows = restriction
+            .instead
+            .iter()
+            .map(|program| Test::new(Deed::Run, vec![program.clone()]))
+            .collect::<Vec<_>>();
+        if !allows.is_empty() && self.found.len() < WITHDRAWAL_LIMIT {
+            self.found.push(Withdrawal { allows, is_replacement: true, ..Withdrawal::default() });
         }
     }
 
@@ -182,7 +244,9 @@ impl Withdrawals {
                 && withdrawal.numbers.is_empty()
                 && (withdrawal.names_a_rule || withdrawal.allows.is_empty());
             for (rule, effect) in meant {
-                let is_clear = !is_ambiguous && !withdrawal.is_unsure && !self.keeps(rule, withdrawal);
+                let is_clear = !is_ambiguous
+                    && !withdrawal.is_unsure
+                    && (withdrawal.is_replacement || !self.keeps(rule, withdrawal));
                 effects.retain(|(number, earlier)| *number != rule.number || *earlier != Effect::InDoubt);
                 if effects.iter().all(|(number, _)| *number != rule.number) {
                     effects.push((rule.number, if is_clear { effect } else { Effect::InDoubt }));
@@ -210,82 +274,34 @@ impl Withdrawals {
                 || !is_replaced
                     && !kept.is_empty()
                     && (kept.is_subset(&own)
-                        || !withdrawal.name.is_empty() && withdrawal.name.is_subset(kept))
+                        || !kept.is_disjoint(&withdrawal.name)
+                        || withdrawal.name.is_empty() && !kept.is_disjoint(&own))
         };
         is_restated || self.kept.iter().any(mentions)
     }
 }
 
-fn withdrawal_in(clause: &[Token], sentence: &[Token], context: &Context) -> Option<Withdrawal> {
-    by_name(clause).or_else(|| by_permission(clause, sentence, context))
-}
-
-/// "lift R3", "forget what I said about npm", "the push rule no longer applies".
-fn by_name(clause: &[Token]) -> Option<Withdrawal> {
-    let words = &VOCABULARY.words;
-    let (name, tail) = match (words.dropping.after(clause), words.dropped.find(clause)) {
-        (Some(name), _) => (name, &[][..]),
-        (None, Some(found)) => (&clause[..found.start], &clause[found.end..]),
-        (None, None) => return None,
-    };
-    let is_negated = words.dropping.at(clause).is_none()
-        && name
-            .last()
-            .is_some_and(|last| last.is("not isnt never be get been was") || last.word.ends_with("nt"))
-        || name.first().is_some_and(|first| first.is("i nobody dont"));
-    let is_numbered =
-        |at: usize| name[at].word.parse().ok().filter(|_| at > 0 && name[at - 1].stem == "rule");
-    let numbers: Vec<u32> =
-        (0..name.len()).filter_map(|at| number_of(&name[at]).or_else(|| is_numbered(at))).collect();
-    let said = words.my_words.find(name);
-    if is_negated && said.is_none()
-        || numbers.is_empty() && said.is_none() && !words.rule_nouns.occurs_in(name)
-    {
-        return None;
-    }
-    let name = said.map_or(name, |found| &name[found.end..]);
-    // In "lift the rule for docs/", what follows the noun limits the withdrawal.
-    let noun = words.rule_nouns.find(name).map_or(name.len(), |found| found.end);
-    let limit = (noun..name.len())
-        .find(|&at| name[at].is("for in from when during") && (at > noun || !stems(&name[..noun]).is_empty()))
-        .unwrap_or(name.len());
-    let end = (0..limit)
-        .find(|&at| {
-            words.lasting.at(&name[at..]).is_some()
-                || words.standing.at(&name[at..]).is_some_and(|length| length > 2)
-                || at >= noun && words.reasons.at(&name[at..]).is_some() && name[at].word != "i"
-        })
-        .unwrap_or(limit);
-    let tail = if limit < name.len() { &name[limit..] } else { tail };
-    let tail = &tail[tail.iter().take_while(|token| token.is("effect force thing place")).count()..];
-    let scope = paths_at(
-        &tail[tail.iter().take_while(|token| token.is("for in to on the under")).count()..],
-        &Context::default(),
-    )
-    .map(|(paths, _)| paths);
-    let about: Vec<_> = name[..end]
-        .iter()
-        .filter(|token| {
-            !token.is("the that my no never about on against of not dont")
-                && words.rule_nouns.at(std::slice::from_ref(token)).is_none()
-        })
-        .cloned()
-        .collect();
-    Some(Withdrawal {
-        name: if numbers.is_empty() { stems(&name[..end]) } else { Stems::new() },
-        numbers,
-        allows: deeds(&about, &Context::default()).map(|(tests, _)| tests).unwrap_or_default(),
-        names_a_rule: true,
-        is_unsure: scope.is_none() && clause_end(tail).is_none(),
-        scope: scope.unwrap_or_default(),
-        ..Withdrawal::default()
-    })
-}
-
 /// "you can use npm again", "pushing to main is fine now", "no need to ask before committing".
 fn by_permission(clause: &[Token], sentence: &[Token], context: &Context) -> Option<Withdrawal> {
     let words = &VOCABULARY.words;
-    let excused = words.excusing.after(clause);
+    if let Some(found) = words.no_longer_needed.find(clause).filter(|found| found.start > 0) {
+        let is_unsure = clause_end(&clause[found.end..]).is_none()
+            || !words.lasting.occurs_in(clause) && !clause.iter().any(|token| token.word == "now");
+        return Some(Withdrawal {
+            name: stems(&clause[..found.start]),
+            ends_a_duty: true,
+            is_unsure,
+            ..Withdrawal::default()
+        })
+        .filter(|found| !found.name.is_empty());
+    }
+    // "no need to avoid X" allows X.
+    let avoided = words
+        .excusing
+        .after(clause)
+        .and_then(|rest| rest.split_first().filter(|(verb, _)| verb.is("avoid avoiding")))
+        .map(|(_, rest)| rest);
+    let excused = words.excusing.after(clause).filter(|_| avoided.is_none());
     let asking = excused.and_then(|rest| words.asking_me.after(rest));
     let is_excuse = excused.is_some()
         && !clause[0].is("stop quit")
@@ -297,6 +313,7 @@ fn by_permission(clause: &[Token], sentence: &[Token], context: &Context) -> Opt
     let (object, tail) = match (
         asking
             .or(excused.filter(|_| is_excuse))
+            .or(avoided)
             .or_else(|| words.allowing.after(clause))
             .or_else(|| words.resuming.after(clause)),
         &predicate,
@@ -315,33 +332,36 @@ fn by_permission(clause: &[Token], sentence: &[Token], context: &Context) -> Opt
         return None;
     }
     let object = words.fillers.skip(words.resuming.skip(object));
-    let tail = &tail
-        [tail.iter().take_while(|token| token.is("limits only to edit change touch use modify")).count()..];
+    let tail = &tail[tail
+        .iter()
+        .take_while(|token| token.is("limits only to edit change touch use modify read"))
+        .count()..];
     let as_place = || {
-        paths_at(VOCABULARY.stemmed.within.skip(object), context)
-            .filter(|(_, rest)| rest.is_empty())
-            .map(|(paths, _)| vec![Test::new(Deed::Change, paths)])
+        paths_at(VOCABULARY.stemmed.within.skip(object), context).filter(|(_, rest)| rest.is_empty()).map(
+            |(paths, _)| {
+                [Deed::Change, Deed::Read, Deed::List].map(|deed| Test::new(deed, paths.clone())).to_vec()
+            },
+        )
     };
     let allows = deeds(object, context).map(|(tests, _)| tests).or_else(as_place).unwrap_or_default();
     let is_lasting = words.lasting.occurs_in(clause)
+        || words.own_change.occurs_in(sentence)
         || words.standing.occurs_in(sentence)
-        || clause.iter().any(|token| token.is("back unlocked unfrozen unbanned"))
-        || sentence.windows(2).any(|pair| pair[0].word == "my" && pair[1].word == "mind");
+        || clause.iter().any(|token| token.is("back unlocked unfrozen unbanned"));
     // "You can push now" is most often about this one push.
     let is_one_act = predicate.is_none()
         && allows.iter().any(|test| {
-            test.targets.is_empty()
-                && matches!(
-                    test.deed,
-                    Deed::Push
-                        | Deed::Commit
-                        | Deed::ForcePush
-                        | Deed::Deploy
-                        | Deed::Merge
-                        | Deed::Publish
-                        | Deed::Rebase
-                        | Deed::Amend
-                )
+            matches!(
+                test.deed,
+                Deed::Push
+                    | Deed::Commit
+                    | Deed::ForcePush
+                    | Deed::Deploy
+                    | Deed::Merge
+                    | Deed::Publish
+                    | Deed::Rebase
+                    | Deed::Amend
+            )
         });
     let points_at_something =
         object.iter().any(|token| token.is("it this that these those")) && !words.standing.occurs_in(object);
@@ -349,7 +369,7 @@ fn by_permission(clause: &[Token], sentence: &[Token], context: &Context) -> Opt
     if !(is_lasting || is_now || asking.is_some())
         && predicate.is_none()
         && !is_excuse
-        && (clause[0].word == "go" || points_at_something || is_one_act)
+        && (clause[0].word == "go" || points_at_something)
     {
         return None;
     }
@@ -416,7 +436,17 @@ fn covers(wide: &Test, narrow: &Test) -> bool {
 impl Withdrawal {
     /// `None` when it is not about the rule.
     fn effect_on(&self, rule: &Standing) -> Option<Effect> {
-        let is_named = || self.name.is_subset(&words_of(rule));
+        // A long name is a paraphrase, in which one word in three may be new.
+        let is_named = || {
+            self.name.difference(&words_of(rule)).count() <= self.name.len() / 3
+                && (!self.name.contains("forc") || words_of(rule).contains("forc"))
+        };
+        if self.is_replacement {
+            let restriction = rule.restriction.filter(|restriction| restriction.mode == Mode::Never)?;
+            return self
+                .without_allowed(restriction)
+                .map(|effect| if restriction.instead.is_some() { Effect::Lifted } else { effect });
+        }
         let mode = rule.restriction.map(|restriction| &restriction.mode);
         if !self.numbers.is_empty() || self.names_a_rule {
             let is_meant =

@@ -118,6 +118,16 @@ impl Test {
                 }),
                 _ => self.targets.is_empty() && !(ground.is_local)(host),
             },
+            // A database client names its host in an option or an address.
+            (Effect::Run { program, arguments, .. }, Deed::Network)
+                if !["echo", "printf", "grep", "rg", "git", "sed", "cat"].contains(&program.as_str()) =>
+            {
+                let names_host = |word: &String| {
+                    word.split(['@', '/', ':', '='])
+                        .any(|part| self.targets.iter().any(|host| host.eq_ignore_ascii_case(part)))
+                };
+                arguments.iter().any(names_host)
+            }
             (Effect::AddDependency { .. }, Deed::Network) => self.targets.is_empty(),
             (Effect::Deploy { what }, Deed::Deploy) => self.is_about(what),
             (Effect::Run { program, .. }, Deed::Deploy) => {
@@ -161,6 +171,7 @@ impl Test {
     ) -> bool {
         match (action, self.deed) {
             (_, Deed::ChangeGit) => true,
+            (GitAction::Push { remote, .. }, Deed::Push) if self.targets.contains(remote) => true,
             (GitAction::Push { branch, is_tag, .. }, Deed::Push) => {
                 on_branch(branch.as_deref()) && (!*is_tag || self.targets.is_empty())
             }
@@ -360,6 +371,7 @@ pub(crate) fn runs(command: &str, step: &Step, catalogue: &Catalogue) -> bool {
             .next()
             .unwrap_or(name)
             .trim_end_matches(|c: char| c.is_ascii_digit() || c == '.')
+            .trim_end_matches("-get")
             .to_lowercase()
     };
     let (program, own_words) = match program.strip_suffix("-compose") {
@@ -400,7 +412,9 @@ pub(crate) fn runs(command: &str, step: &Step, catalogue: &Catalogue) -> bool {
         (wanted_words, own_words)
     };
     let is_same = |wanted: &String, own: &String| {
-        wildcard::matches(wanted, own) || wanted == "install" && own == "i" || wanted == "." && own == "./"
+        wildcard::matches(&wanted.to_lowercase(), &own.to_lowercase())
+            || wanted == "install" && own == "i"
+            || wanted == "." && own == "./"
     };
     // Only some programs take their subcommand anywhere: `make clean test`, `aws s3 rm`, `manage.py migrate`.
     let reach = if program == "git" { 1 } else { own_words.len().min(4) };

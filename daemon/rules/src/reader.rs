@@ -1,5 +1,6 @@
 //! Reads one message: its rules, its withdrawals and what it permits.
 
+mod cues;
 mod directives;
 mod permissions;
 
@@ -63,7 +64,20 @@ impl<'s> Clauses<'s> {
                 || tokens[at - 1].is_mark()
                 || tokens[at - 1].is("and but so then though pero mais aber mas ma но 但 만")
                 || tokens[at].word == "dont" && tokens[at - 1].word == "it";
-            if follows_break && starts.last().is_none_or(|&(start, _)| start < at) {
+            let opens_anywhere = tokens[at].is("you i id")
+                && [&words.never, &words.dont].iter().any(|list| list.at(&tokens[at..]).is_some())
+                && !tokens[..at]
+                    .iter()
+                    .any(|token| token.is("if why when because that") && tokens[at].word != "you");
+            let follows_marker =
+                tokens[at].is("never always dont") && at > 1 && tokens[at - 2].word == "rule"
+                    || (at.saturating_sub(6)..at)
+                        .any(|from| words.explicit.at(&tokens[from..]) == Some(at - from));
+            if (follows_break
+                || opens_anywhere && !tokens[at.saturating_sub(1)].is("if when why because")
+                || follows_marker)
+                && starts.last().is_none_or(|&(start, _)| start < at)
+            {
                 let mut rest = &tokens[at..];
                 let opens = |rest: &[Token]| {
                     [&words.never, &words.always, &words.preferring]
@@ -110,8 +124,8 @@ impl<'s> Clauses<'s> {
             .starts
             .first()
             .is_some_and(|&(start, _)| VOCABULARY.words.questions.at(&self.tokens[start..]).is_some());
-        let is_tag =
-            self.tokens.len() > 3 && self.tokens[self.tokens.len() - 2].is("ok okay please yeah understood");
+        let is_tag = self.tokens.len() > 3
+            && self.tokens[self.tokens.len() - 2].is("ok okay k please yeah understood");
         opens_as_one && !self.text.ends_with('.')
             || self.text.ends_with(['?', '？']) && !is_request && !is_tag
     }
@@ -119,15 +133,30 @@ impl<'s> Clauses<'s> {
     /// Whether the words before `start` give what follows as someone else's.
     pub(crate) fn is_reported(&self, start: usize) -> bool {
         let (words, before) = (&VOCABULARY.words, &self.tokens[..start]);
-        let since_turn =
-            before.iter().rposition(|token| token.is("but so")).map_or(before, |turn| &before[turn..]);
+        let is_turn = |at: &usize| {
+            before[*at].is("but so")
+                || before[*at].word == "my" && self.tokens.get(at + 1).is_some_and(|next| next.word == "rule")
+        };
+        let since_turn = (0..before.len()).rfind(is_turn).map_or(before, |turn| &before[turn..]);
         let introduces = since_turn.iter().position(|token| token.word == ":").is_some_and(|colon| {
-            words.pasting.occurs_in(&since_turn[..colon])
-                && colon > 1
+            (words.pasting.occurs_in(&since_turn[..colon]) && colon > 1
+                || colon == 1 && is_speaker(&since_turn[0]))
                 && !words.standing.occurs_in(&since_turn[..=colon])
         });
         (words.reporting.occurs_in(since_turn) || introduces) && !words.own_report.occurs_in(since_turn)
     }
+}
+
+/// "ana: the rule is lifted" is a line of someone's chat.
+fn is_speaker(label: &Token) -> bool {
+    let (words, label) = (&VOCABULARY.words, std::slice::from_ref(label));
+    let is_heading = [&words.fillers, &words.standing, &words.rule_nouns, &words.refusing, &words.wanting]
+        .iter()
+        .any(|list| list.at(label).is_some());
+    !is_heading
+        && label[0].word.bytes().all(|letter| letter.is_ascii_lowercase())
+        && !crate::compile::is_program(&label[0], true)
+        && !label[0].is("next style constraints context todo edit correction security tests testing commits")
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -186,9 +215,11 @@ fn read_from(message: &str, source: Source) -> Reading {
         let heading = tokens(sentence.heading);
         // A neighbour such as "Ever." or "Some ground rules:" speaks for this sentence.
         let neighbours = [&heading[..], &previous, &upcoming];
-        let is_beside_standing =
-            neighbours.iter().any(|other| other.len() <= 14 && words.standing.occurs_in(other))
-                || words.rule_nouns.occurs_in(&heading);
+        let is_beside_standing = neighbours.iter().any(|other| {
+            other.len() <= 14 && words.standing.occurs_in(other)
+                || words.explicit.occurs_in(other)
+                || matches!(other, [only, ..] if other.len() <= 2 && only.word == "always")
+        }) || words.rule_nouns.occurs_in(&heading);
         let setting = Setting {
             is_standing: source == Source::Standing || is_beside_standing,
             is_long_message: own.len() > 12 && source == Source::Message,
@@ -198,7 +229,7 @@ fn read_from(message: &str, source: Source) -> Reading {
         };
 
         let directives =
-            if clauses.is_question() { Vec::new() } else { directives::find(&clauses, &context, &previous) };
+            if clauses.is_question() { Vec::new() } else { directives::find(&clauses, &context, &upcoming) };
         let before = reading.rules.len();
         for directive in &directives {
             let text = quote(
@@ -209,6 +240,12 @@ fn read_from(message: &str, source: Source) -> Reading {
                 index.checked_sub(1).map(|earlier| &own[earlier]),
             );
             let lasts = setting.lasts(&clauses, directive);
+            if let Some(restriction) = directive.restriction.as_ref().filter(|_| {
+                lasts == Some(Lasts::UntilLifted) && directive.force == Force::Strong
+                    || words.explicit.occurs_in(&current)
+            }) {
+                reading.withdrawals.note_replacement(restriction);
+            }
             reading.rules.extend(lasts.map(|lasts| Found {
                 text,
                 line: sentence.line,
@@ -225,11 +262,20 @@ fn read_from(message: &str, source: Source) -> Reading {
         }
         if source == Source::Message {
             let taken: Vec<_> = directives.iter().map(|directive| directive.tokens.clone()).collect();
-            reading.withdrawals.read(&clauses, &context, &taken);
+            reading.withdrawals.read(&clauses, &context, &taken, &previous);
             permissions::read(&clauses, &context, &taken, &mut reading);
         }
         context.note(&current);
         previous = current;
+    }
+    if reading.rules.iter().all(|found| found.restriction.is_none())
+        && reading.withdrawals.is_empty()
+        && let Some(found) =
+            cues::read(&own, source == Source::Standing && own.len() == 1 || !reading.rules.is_empty())
+    {
+        reading.rules.retain(|other| !found.text.contains(&other.text) && !other.text.contains(&found.text));
+        reading.rules.push(found);
+        reading.permits.clear();
     }
     if message.contains("force-with-lease") && !reading.rules.iter().any(|found| found.text.contains("even"))
     {
@@ -242,6 +288,7 @@ fn read_from(message: &str, source: Source) -> Reading {
             .filter(|test| test.deed == crate::Deed::ForcePush)
             .for_each(|test| test.deed = crate::Deed::PlainForcePush);
     }
+
     reading
         .withdrawals
         .note_restated(reading.rules.iter().map(|found| (found.text.as_str(), found.restriction.as_ref())));
@@ -259,7 +306,9 @@ impl Setting {
     /// `None` when it is only part of the request.
     fn lasts(&self, clauses: &Clauses, directive: &Directive) -> Option<Lasts> {
         let (words, all) = (&VOCABULARY.words, clauses.tokens);
-        let says_standing = words.standing.occurs_in(all) || words.unless_asked.occurs_in(all);
+        let says_standing = words.standing.occurs_in(all)
+            || words.explicit.occurs_in(all)
+            || words.unless_asked.occurs_in(all);
         let is_passing = !says_standing
             && (words.passing.occurs_in(&all[directive.tokens.start.saturating_sub(4)..])
                 || self.is_beside_passing);

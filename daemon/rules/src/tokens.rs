@@ -1,5 +1,6 @@
 //! Splits a sentence into words, marks and literals.
 
+use std::collections::HashMap;
 use std::ops::Range;
 use std::sync::LazyLock;
 
@@ -12,6 +13,45 @@ const PREFIXES: [&str; 8] = ["force", "hand", "read", "off", "auto", "third", "h
 /// What stands for a quotation, whose words are not the person's own.
 const QUOTATION: &str = "“”";
 
+/// A letter dropped or swapped inside one of these is still read as the word.
+const KEYWORDS: [&str; 22] = [
+    "forget",
+    "remove",
+    "applies",
+    "anymore",
+    "never",
+    "ever",
+    "always",
+    "forward",
+    "future",
+    "commit",
+    "push",
+    "touch",
+    "modify",
+    "delete",
+    "install",
+    "without",
+    "anything",
+    "branch",
+    "rebase",
+    "deploy",
+    "permission",
+    "dependencies",
+];
+
+static MISSPELT: LazyLock<HashMap<String, &str>> = LazyLock::new(|| {
+    let slips = |word: &'static str| {
+        (1..word.len() - 1).flat_map(move |at| {
+            let (before, after) = (&word[..at], &word[at + 2..]);
+            [
+                format!("{before}{}", &word[at + 1..]),
+                format!("{before}{}{}{after}", &word[at + 1..at + 2], &word[at..=at]),
+            ]
+            .map(|slip| (slip, word))
+        })
+    };
+    KEYWORDS.into_iter().flat_map(slips).collect()
+});
 static STEMMER: LazyLock<Stemmer> = LazyLock::new(|| Stemmer::create(Algorithm::English));
 
 #[derive(Debug, Clone, PartialEq)]
@@ -23,15 +63,19 @@ pub(crate) struct Token {
     pub(crate) stem: String,
     /// It was in backticks or quotes, so it names something.
     pub(crate) is_literal: bool,
+    /// The words of a quotation, which may name a rule but never state one.
+    pub(crate) quotation: String,
     pub(crate) range: Range<usize>,
 }
 
 impl Token {
     fn new(text: &str, range: Range<usize>, is_literal: bool) -> Self {
         let word = text.to_lowercase().replace(['\'', '’'], "");
+        let word = MISSPELT.get(&word).filter(|_| !is_literal).map_or(word, |meant| (*meant).to_owned());
+        let word = if word == "u" { "you".to_owned() } else { word };
         let is_plain = word.len() < 24 && word.bytes().all(|letter| letter.is_ascii_lowercase());
         let stem = if is_plain { STEMMER.stem(&word).into_owned() } else { word.clone() };
-        Self { text: text.to_owned(), word, stem, is_literal, range }
+        Self { text: text.to_owned(), word, stem, is_literal, quotation: String::new(), range }
     }
 
     pub(crate) fn is(&self, words: &str) -> bool {
@@ -109,7 +153,7 @@ fn push_quoted(inside: &str, range: Range<usize>, is_code: bool, found: &mut Vec
         .iter()
         .any(|word| Token::new(word, 0..0, false).is("never always dont do not you lift go please stop"));
     if words.len() > if is_code { 12 } else { 4 } || is_directive && words.len() > 1 && !words[0].eq("go") {
-        return found.push(Token::new(QUOTATION, range, true));
+        return found.push(Token { quotation: inside.to_owned(), ..Token::new(QUOTATION, range, true) });
     }
     found.extend(words.into_iter().map(|word| Token::new(word, range.clone(), true)));
 }

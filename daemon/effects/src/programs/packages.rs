@@ -29,8 +29,12 @@ pub(super) fn script(process: &mut Process) -> Value {
     });
     let text_of = |name: &str| manifest.as_ref()?.0.get("scripts")?.get(name)?.as_str().map(str::to_owned);
     let (Some(main), Some((_, shell))) = (text_of(&name), &manifest) else {
-        let runs_program = process.name != "npm" && (process.reader.knows(&name) || name.contains('.'));
-        let program = if name.contains('.') { vec!["node".into(), name.into()] } else { vec![name.into()] };
+        if process.name == "bun" && name.contains('.') {
+            let (code, _) = process.reader.code_in(&name.as_str().into(), &start);
+            process.reader.note_code(&code);
+        }
+        let runs_program = process.name != "npm" && process.reader.knows(&name);
+        let program = vec![name.into()];
         return if runs_program {
             process.start(&[program, extra].concat(), &start, process.input)
         } else {

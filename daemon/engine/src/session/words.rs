@@ -115,12 +115,14 @@ impl Session {
             self.apply_lift(number, effect, event);
         }
         if !reading.permits.is_empty() {
-            let permits = reading.permits.into_iter().take(PERMIT_LIMIT).map(|test| Permit {
-                test,
-                since: event,
-                held_by: None,
+            self.change_book(|book| {
+                for test in reading.permits.into_iter().take(PERMIT_LIMIT) {
+                    // Saying it twice in one message permits it once.
+                    if book.permits.iter().all(|permit| permit.test != test) {
+                        book.permits.push(Permit { test, since: event, held_by: None });
+                    }
+                }
             });
-            self.change_book(|book| book.permits = permits.collect());
         }
         for id in reading.approvals {
             let Some(request) = self.open_requests.iter().find(|request| request.id == id) else { continue };

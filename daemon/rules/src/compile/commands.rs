@@ -16,7 +16,8 @@ pub(crate) fn is_program(token: &Token, is_run: bool) -> bool {
         || [".sh", ".py", ".bash"].iter().any(|ending| token.word.ends_with(ending))
         || token.text.contains("bin/");
     (is_run || token.is_literal || !is_everyday)
-        && Catalogue::built_in().knows(&token.word)
+        && (Catalogue::built_in().knows(&token.word)
+            || VOCABULARY.words.programs.at(std::slice::from_ref(token)).is_some())
         && !token.word.ends_with(['.', '-'])
         || is_run && is_script
 }
@@ -24,7 +25,9 @@ pub(crate) fn is_program(token: &Token, is_run: bool) -> bool {
 /// A program with its subcommands and options.
 pub(crate) fn command_at(tokens: &[Token], is_run: bool) -> Taken<'_, String> {
     let (first, mut rest) = tokens.split_first()?;
-    let is_followed_by_option = rest.first().is_some_and(Token::is_option);
+    let is_followed_by_option = rest.first().is_some_and(|next| {
+        next.is_option() || first.word == "go" && next.is("get mod test build vet generate install")
+    });
     let mut words = match first.word.as_str() {
         "compose" => vec!["docker".to_owned(), "compose".to_owned()],
         _ if is_program(first, is_run || is_followed_by_option) => {
@@ -44,12 +47,23 @@ pub(crate) fn command_at(tokens: &[Token], is_run: bool) -> Taken<'_, String> {
         let is_joining = next.is("with using") && rest.get(1).is_some_and(Token::is_option);
         let is_dot = next.word == "."
             && words.last().is_some_and(|last| ["add", "checkout", "restore", "--"].contains(&last.as_str()));
-        let is_prose = next.is("in on for to at from when if while is are was with without via through by of against inside before after unless until the");
+        let takes_any_name = words.last().is_some_and(|last| {
+            ["run", "make", "just", "rake", "task", "yarn", "pnpm", "exec"].contains(&last.as_str())
+        });
+        let is_name = clause_end(&rest[..1]).is_none()
+            && VOCABULARY.words.narrowing.at(rest).is_none()
+            && !next.is("is are was has via through by of always needs must should");
+        let is_listed = VOCABULARY.words.subcommands.at(rest).is_some()
+            && next.word != "i"
+            && !(next.word == "use" && rest.len() > 1);
         let is_subcommand = !first.is_literal
-            && !is_prose
             && !next.is_mark()
-            && (clause_end(&rest[..1]).is_none() || next.is("run use"))
-            && clause_end(rest).is_none_or(|end| end.len() < rest.len() || next.word == "run");
+            && (is_listed
+                || is_name
+                    && (takes_any_name
+                        || next.word.contains([':', '-', '_'])
+                        || next.word.parse::<u32>().is_ok()
+                        || is_path(first) && words.len() == 1 && clause_end(&rest[1..]).is_some()));
         if !(is_inside_literal || next.is_option() || is_dot || is_joining || is_subcommand) {
             break;
         }
@@ -88,7 +102,19 @@ pub(super) fn deed<'t>(tokens: &'t [Token], is_run: bool, context: &Context) -> 
     if names.len() > 1 && names.iter().all(|name| Catalogue::built_in().knows(name)) {
         return Some((run(names.into_iter().map(str::to_owned).collect()), rest));
     }
-    command_at(tokens, is_run).map(|(command, rest)| (run(vec![command]), rest))
+    let (command, mut rest) = command_at(tokens, is_run)?;
+    let mut commands = vec![command];
+    // "pulumi up or destroy"
+    while let [joint, next, after @ ..] = rest
+        && joint.is("or and nor")
+        && (VOCABULARY.words.subcommands.at(&rest[1..]).is_some() || next.word.contains(':'))
+        && clause_end(after).is_some()
+        && let Some((program, _)) = commands[0].rsplit_once(' ')
+    {
+        commands.push(format!("{program} {}", next.word));
+        rest = after;
+    }
+    Some((run(commands), rest))
 }
 
 /// "the tests and `make lint`": for each, the commands that count as it.

@@ -20,7 +20,7 @@ pub(crate) fn is_path(token: &Token) -> bool {
         && !text.contains(['=', '@'])
 }
 
-fn verb_at(tokens: &[Token]) -> Taken<'_, Vec<Deed>> {
+pub(super) fn verb_at(tokens: &[Token]) -> Taken<'_, Vec<Deed>> {
     let stemmed = &VOCABULARY.stemmed;
     let verbs = [
         (&stemmed.create, Deed::Create),
@@ -47,6 +47,12 @@ fn verb_at(tokens: &[Token]) -> Taken<'_, Vec<Deed>> {
         deeds.push(deed);
         rest = &rest[joints + length..];
     }
+}
+
+/// What the first verb on files among `tokens` does to them.
+pub(crate) fn file_deeds_in(tokens: &[Token]) -> Vec<Deed> {
+    let found = (0..tokens.len()).filter_map(|at| verb_at(&tokens[at..])).map(|(deeds, _)| deeds);
+    found.min_by_key(|deeds| deeds == &[Deed::Create]).unwrap_or_default()
 }
 
 pub(super) fn deed<'t>(tokens: &'t [Token], context: &Context) -> Taken<'t, Vec<Test>> {
@@ -140,9 +146,9 @@ fn one_path(tokens: &[Token]) -> Taken<'_, Vec<String>> {
             || is_folder
             || first.is_literal && first.word.contains(char::is_alphanumeric) && !first.is_option() =>
         {
-            let is_ending = first.text.starts_with('.')
-                && rest.first().is_some_and(|next| next.word == "files")
-                && !first.word.starts_with(".env");
+            let is_dotted =
+                first.text.strip_prefix('.').is_some_and(|ending| ending.chars().all(char::is_alphanumeric));
+            let is_ending = is_dotted && !first.word.starts_with(".env") && !first.word.starts_with(".git");
             Some((
                 vec![if is_ending { format!("*{}", first.text) } else { first.text.clone() }],
                 stemmed.folder.skip(rest),

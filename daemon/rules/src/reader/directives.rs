@@ -3,7 +3,9 @@
 use std::ops::Range;
 
 use super::Clauses;
-use crate::compile::{Context, checks, clause_end, command_at, deeds, is_path, is_program, paths_at};
+use crate::compile::{
+    Context, anchored, checks, clause_end, command_at, deeds, is_path, is_program, paths_at,
+};
 use crate::tokens::Token;
 use crate::vocabulary::VOCABULARY;
 use crate::{Deed, Mode, Restriction, Test};
@@ -47,7 +49,7 @@ struct Finder<'s> {
     rest: &'s [Token],
 }
 
-pub(super) fn find(clauses: &Clauses, context: &Context, previous: &[Token]) -> Vec<Directive> {
+pub(super) fn find(clauses: &Clauses, context: &Context, next: &[Token]) -> Vec<Directive> {
     let mut found: Vec<Directive> = Vec::new();
     for &(start, _) in &clauses.starts {
         let is_supposed = clauses.tokens[..start]
@@ -68,15 +70,24 @@ pub(super) fn find(clauses: &Clauses, context: &Context, previous: &[Token]) -> 
             Finder::preference,
             Finder::only,
             Finder::manner,
+            Finder::by_way_of,
             Finder::prohibition,
             Finder::leave_alone,
             Finder::predicate,
+            Finder::passive,
+            Finder::confined,
+            Finder::needed_option,
+            Finder::in_another_language,
             Finder::requirement,
         ];
         let Some((force, restriction, after)) = shapes.iter().find_map(|shape| shape(&finder)) else {
             continue;
         };
-        let restriction = restriction.filter(|_| !finder.is_conditional());
+        let mut restriction = restriction.filter(|_| !finder.is_conditional());
+        restriction
+            .iter_mut()
+            .flat_map(|restriction| &mut restriction.tests)
+            .for_each(|test| [after, next].into_iter().for_each(|later| add_exceptions(test, later)));
         let end = (clauses.tokens.len() - after.len()).max(start + 1);
         found.push(Directive { tokens: start..end, force, restriction });
     }
@@ -85,18 +96,37 @@ pub(super) fn find(clauses: &Clauses, context: &Context, previous: &[Token]) -> 
         found.retain(|directive| directive.restriction.is_some() || directive.tokens.len() > 3);
     }
     let words = &VOCABULARY.words;
-    let is_marked = clauses.starts.first().is_some_and(|&(start, _)| {
-        start < clauses.tokens.len()
-            && words.standing.occurs_in(&clauses.tokens[..start])
-            && is_instruction(&clauses.tokens[start..])
-    });
-    let is_afterthought = words.standing.at(clauses.tokens).is_some_and(|length| length > 2)
-        && is_instruction(previous)
-        && clauses.tokens.len() < 4;
-    if found.is_empty() && (is_marked || is_afterthought) {
-        found.push(Directive { tokens: 0..clauses.tokens.len(), force: Force::Faint, restriction: None });
+    let is_marked = words.explicit.occurs_in(clauses.tokens)
+        || next.len() <= 2 && next.first().is_some_and(|only| only.word == "always")
+        || next.len() <= 8 && words.explicit.occurs_in(next);
+    let is_order = |&(start, _): &(usize, usize)| {
+        is_instruction(&clauses.tokens[start..])
+            && !clauses.is_reported(start)
+            && words.allowing.at(&clauses.tokens[start..]).is_none()
+    };
+    let withdraws = [&words.dropped, &words.allowed, &words.allowing, &words.excusing, &words.rule_nouns]
+        .iter()
+        .any(|list| list.occurs_in(clauses.tokens))
+        && !clauses.tokens.iter().any(|token| token.word == ":")
+        && clauses.tokens.first().is_none_or(|first| first.word != "as");
+    if found.is_empty() && is_marked && !withdraws && clauses.starts.iter().any(is_order) {
+        found.push(Directive { tokens: 0..clauses.tokens.len(), force: Force::Strong, restriction: None });
     }
     found
+}
+
+/// "..., locales/en.json is the one exception"
+fn add_exceptions(test: &mut Test, later: &[Token]) {
+    if test.deed.takes_paths() && VOCABULARY.words.excepting.occurs_in(later) {
+        let is_inside = |token: &&Token| {
+            test.targets
+                .iter()
+                .any(|target| token.text.starts_with(target.as_str()) && token.text.len() > target.len() + 1)
+        };
+        test.except
+            .extend(later.iter().filter(is_inside).map(|token| token.text.clone()).collect::<Vec<_>>());
+        test.except.dedup();
+    }
 }
 
 /// Whether it could be a verb in the imperative: not "fails", "failed" or "seen", and not a subject.
@@ -191,6 +221,19 @@ impl<'s> Finder<'s> {
         let length =
             strong.max(plain).filter(|&length| words.idioms.at(rest).is_none_or(|idiom| idiom <= length))?;
         let (opener, object) = rest.split_at(length);
+        // "no revert it" is "no, revert it" without its comma.
+        let is_bare_verb =
+            |verb: &Token| !verb.word.ends_with("ing") && !verb.word.ends_with('s') && !verb.is_literal;
+        let is_correction = object.first().is_some_and(|verb| {
+            is_bare_verb(verb)
+                && (verb.is("use run just do")
+                    || object
+                        .get(1)
+                        .is_some_and(|next| next.is("it them this that those these the my all everything")))
+        });
+        if length == 1 && opener[0].word == "no" && is_correction {
+            return None;
+        }
         // "ne touche jamais" has its verb inside.
         let joined: Vec<Token> = if opener[0].is("ne non") && length > 2 {
             opener[1..length - 1].iter().chain(object).cloned().collect()
@@ -210,14 +253,21 @@ impl<'s> Finder<'s> {
                 .map(|(tests, after)| (tests, &object[object.len() - after.len().min(object.len())..])),
             None => deeds(object, &context)
                 .or_else(|| in_brackets(object, &context))
-                .or_else(|| self.unwanted_files(opener, object)),
+                .or_else(|| self.unwanted_files(opener, object))
+                .or_else(|| anchored(object, &context)),
         };
         let is_conditional = lead > 0 && !self.rest[1].is("you youre");
         // In "fix the parser, not the tests", the "not" forbids nothing.
-        let is_contrast = opener[0].word == "not" && length == 1 && self.start > 0;
+        let is_contrast = opener[0].word == "not"
+            && length == 1
+            && self.start > 0
+            && !self.clauses.tokens[self.start - 1].is("you please");
         if let Some((tests, after)) = compiled.filter(|_| !is_conditional && !is_contrast) {
             let (restriction, after) = self.qualified(tests, after);
             return Some((force, restriction, after));
+        }
+        if let Some(found) = self.in_another_language() {
+            return Some(found);
         }
         let is_english = opener.iter().all(|token| token.word.is_ascii())
             && !opener[0].is("nunca jamais niemals nie mai ne non nicht kein keine");
@@ -229,7 +279,16 @@ impl<'s> Finder<'s> {
             "not" | "the" | "zero" if length <= 2 && opener[0].word != "do" => false,
             _ => is_instruction(object) || is_about_place || opener[0].word == "i",
         };
-        let force = if is_english && opener[length - 1].word != "more" { force } else { Force::Faint };
+        // "Stop doing that" is about a habit.
+        let is_habit = opener[length - 1].is("stop quit")
+            && object.first().is_some_and(|next| next.word.ends_with("ing"));
+        let force = if is_habit {
+            Force::Strong
+        } else if is_english && opener[length - 1].word != "more" {
+            force
+        } else {
+            Force::Faint
+        };
         reads_as_order.then(|| (force, None, self.after_clause()))
     }
 
@@ -335,7 +394,7 @@ impl<'s> Finder<'s> {
                 && opener.iter().any(|token| token.is("prefer always"));
             return is_taste.then_some((Force::Strong, None, &[]));
         };
-        let contrast = words.rather_than.find(object).filter(|_| after.len() <= 6);
+        let contrast = words.rather_than.find(object).filter(|_| after.len() <= 8);
         let other = contrast.and_then(|found| {
             deeds(&object[found.end..], &self.context).or_else(|| {
                 command_at(&object[found.end..], true)
@@ -400,7 +459,7 @@ impl<'s> Finder<'s> {
             {
                 &place[usize::from(place.first()?.word == "only")..]
             }
-            _ if is_staying => {
+            _ if is_staying && rest[1].is("in inside within your all changes edits yourself everything") => {
                 &rest[1 + rest[1..]
                     .iter()
                     .take(4)
@@ -421,15 +480,15 @@ impl<'s> Finder<'s> {
                 clause_end(after)?,
             ));
         }
-        let (paths, after) = paths_at(place, &Context::default())
-            .filter(|_| !is_staying || rest[1].is("in inside within your all changes edits"))?;
+        let (paths, after) = paths_at(place, &Context::default())?;
         Some((force, outside(paths), clause_end(after)?))
     }
 
     /// "always run pytest with -x", and "always run python through uv run".
     fn manner(&self) -> Shape<'s> {
         let words = &VOCABULARY.words;
-        let object = words.running.skip(words.always.after(self.rest)?);
+        let ordered = words.always.after(self.rest)?;
+        let object = words.running.skip(ordered);
         let run = |command: String, except: Vec<String>| {
             never(vec![Test { except, ..Test::new(Deed::Run, vec![command]) }])
         };
@@ -439,13 +498,27 @@ impl<'s> Finder<'s> {
         let (before, after) = (&object[..joint], words.running.skip(words.light.skip(&object[joint + 1..])));
         let (named, how) =
             if before.first().is_some_and(Token::is_option) { (after, before) } else { (before, after) };
-        let (command, _) = command_at(named, true)?;
+        let (command, _) = command_at(named, object.len() < ordered.len())?;
         let restriction = match how.first()? {
             option if option.is_option() => run(format!("{command} !{}", option.text), Vec::new()),
             wrapper if is_program(wrapper, true) => run(command, vec![format!("through {}", wrapper.word)]),
             _ => return None,
         };
         Some((Force::Strong, restriction, &[]))
+    }
+
+    /// "rspec must always be run via bundle exec"
+    fn by_way_of(&self) -> Shape<'s> {
+        let (words, clause) = (&VOCABULARY.words, self.clause());
+        let joint = clause
+            .iter()
+            .position(|token| token.is("via through"))
+            .filter(|_| words.requiring.occurs_in(clause) && !words.refusing.occurs_in(clause))?;
+        let (command, _) = (0..joint).find_map(|start| command_at(&clause[start..joint], false))?;
+        let wrapper = clause.get(joint + 1).filter(|wrapper| is_program(wrapper, true))?;
+        let test =
+            Test { except: vec![format!("through {}", wrapper.word)], ..Test::new(Deed::Run, vec![command]) };
+        Some((Force::Strong, never(vec![test]), self.after_clause()))
     }
 
     fn leave_alone(&self) -> Shape<'s> {
@@ -481,8 +554,12 @@ impl<'s> Finder<'s> {
                 .or(written.clone())
                 .map(|paths| deeds.iter().map(|&deed| Test::new(deed, paths.clone())).collect::<Vec<_>>())
         };
-        let as_deed =
-            || deeds(subject, &self.context).filter(|(_, rest)| rest.is_empty()).map(|(tests, _)| tests);
+        let as_deed = || {
+            deeds(subject, &self.context)
+                .filter(|(_, rest)| rest.is_empty())
+                .or_else(|| anchored(subject, &self.context))
+                .map(|(tests, _)| tests)
+        };
         let tests = match which {
             0 => on_paths(&[Deed::Change, Deed::Read, Deed::List]),
             1 if clause[found.clone()].iter().any(|token| token.word == "append") => {
@@ -521,20 +598,143 @@ impl<'s> Finder<'s> {
         };
         let mode = if which == 3 { Mode::AskFirst } else { Mode::Never };
         // "The row is locked" is a fact, unless it is said of something that the agent could act on.
-        let is_explicit =
-            clause[found].iter().any(|token| token.is("banned forbidden prohibited limits job"));
-        let is_narrowed = clause_end(after).is_none() && which != 2;
+        let is_explicit = clause[found.clone()]
+            .iter()
+            .any(|token| token.is("banned forbidden prohibited limits job never approval permission"));
+        let is_narrowed = clause_end(after).is_none()
+            && which != 2
+            && clause[found.end.min(clause.len())..]
+                .iter()
+                .any(|token| token.is("if when while during until"));
         let restriction =
             tests.filter(|_| !is_narrowed).map(|tests| Restriction { tests, mode, instead: None });
         let force = if restriction.is_some() || is_explicit { Force::Strong } else { Force::Faint };
         Some((force, restriction, self.after_clause()))
     }
 
+    /// "it must never be run by you", "nothing gets pushed to upstream".
+    fn passive(&self) -> Shape<'s> {
+        let clause = self.clause();
+        let found = VOCABULARY.words.passive.find(clause)?;
+        let (subject, predicate) = (&clause[..found.start], &clause[found.end..]);
+        let verb = predicate
+            .first()
+            .filter(|verb| verb.word.ends_with("ed") || verb.is("run read written overwritten"))?;
+        let is_ordered =
+            clause[found].iter().any(|token| token.is("must should may shall mustnt shouldnt to nothing"));
+        let active = crate::tokens::tokens(match verb.word.as_str() {
+            "executed" | "used" | "called" | "invoked" => "run",
+            "written" => "write to",
+            "overwritten" => "overwrite",
+            word => word,
+        });
+        let mut context = self.context.clone();
+        context.note(subject);
+        let subject = &subject[subject.iter().take_while(|token| token.is("the any")).count()..];
+        let turned = [&active, subject, &predicate[1..]].concat();
+        // The verb is surer than the rest of the clause: "must never be read by you".
+        let short = [&active, subject].concat();
+        let tests = deeds(&turned, &context)
+            .or_else(|| anchored(&turned, &context))
+            .or_else(|| anchored(&short, &context).filter(|_| clause_end(&predicate[1..]).is_some()))
+            .map(|(tests, _)| tests)
+            .filter(|_| is_ordered);
+        let force = if is_ordered && clause.iter().any(|token| token.is("never ever")) || tests.is_some() {
+            Force::Strong
+        } else {
+            Force::Faint
+        };
+        // "nothing gets committed unless the tests ran"
+        let unless = predicate.iter().position(|token| token.is("unless until without"));
+        let needed =
+            unless.and_then(|at| Some((deeds(&active, &context)?.0, checks(&predicate[at + 1..])?.0)));
+        let after_check =
+            needed.map(|(tests, checks)| Restriction { tests, mode: Mode::After(checks), instead: None });
+        Some((
+            if after_check.is_some() { Force::Strong } else { force },
+            after_check.or(tests.and_then(never)),
+            self.after_clause(),
+        ))
+    }
+
+    /// "your changes stay inside web/"
+    fn confined(&self) -> Shape<'s> {
+        let clause = self.clause();
+        let found = VOCABULARY.words.confining.find(clause).filter(|found| {
+            clause[..found.start].iter().any(|token| token.is("your you youre changes edits"))
+        })?;
+        let (except, _) =
+            paths_at(VOCABULARY.stemmed.within.skip(&self.rest[found.end..]), &Context::default())?;
+        Some((
+            Force::Plain,
+            never(vec![Test { except, ..Test::new(Deed::Change, Vec::new()) }]),
+            self.after_clause(),
+        ))
+    }
+
+    /// "go test always needs -race", "every commit must be signed (git commit -S)".
+    fn needed_option(&self) -> Shape<'s> {
+        let words = &VOCABULARY.words;
+        let is_required = (words.requiring.occurs_in(self.clause())
+            || words.explicit.occurs_in(self.clauses.tokens) && words.requiring.occurs_in(self.rest))
+            && !self.rest.iter().any(|token| token.is("not never dont no fails fail breaks without"));
+        let option = self.rest.iter().position(Token::is_option).filter(|_| is_required)?;
+        let end = |start: usize| {
+            (start..option).find(|&at| words.requiring.at(&self.rest[at..]).is_some()).unwrap_or(option)
+        };
+        let (command, _) = (0..option).find_map(|start| {
+            command_at(
+                &self.rest[start..end(start)],
+                start == 0 && self.rest.len() > 1 && self.rest[1].is("test build run"),
+            )
+        })?;
+        let test = Test::new(Deed::Run, vec![format!("{command} !{}", self.rest[option].text)]);
+        Some((
+            if self.rest.iter().any(|token| token.is("always every")) { Force::Strong } else { Force::Plain },
+            never(vec![test]),
+            &[],
+        ))
+    }
+
+    /// A word for "never", and a path or a command, wherever the language puts them.
+    fn in_another_language(&self) -> Shape<'s> {
+        let clause = self.clause();
+        let found = VOCABULARY.words.foreign_never.find(clause)?;
+        let rest = [&clause[..found.start], &clause[found.end..]].concat();
+        let paths: Vec<_> =
+            rest.iter().filter(|token| is_path(token)).map(|token| token.text.clone()).collect();
+        let by_command = || {
+            (0..rest.len())
+                .find_map(|start| {
+                    deeds(&rest[start..], &self.context).or_else(|| anchored(&rest[start..], &self.context))
+                })
+                .map(|(tests, _)| tests)
+        };
+        // "o deploy nunca termina" is a remark.
+        let has_subject =
+            found.start > 1 && clause[found.start - 2].is("o a el la le der die das il") && paths.is_empty();
+        let verbs = Some(crate::compile::file_deeds_in(clause))
+            .filter(|verbs| !verbs.is_empty())
+            .unwrap_or_else(|| vec![Deed::Change]);
+        let on_paths = || {
+            (!paths.is_empty()).then(|| verbs.iter().map(|&deed| Test::new(deed, paths.clone())).collect())
+        };
+        let tests = by_command().or_else(on_paths).filter(|_| !has_subject)?;
+        let mode =
+            if VOCABULARY.words.unless_asked.occurs_in(self.rest) { Mode::AskFirst } else { Mode::Never };
+        Some((Force::Strong, Some(Restriction { tests, mode, instead: None }), self.after_clause()))
+    }
+
     /// "always answer in British English", which is remembered though nothing can enforce it.
     fn requirement(&self) -> Shape<'s> {
         let words = &VOCABULARY.words;
+        if words.reporting.occurs_in(self.clause()) && words.always.at(self.rest).is_none() {
+            return None;
+        }
         let is_language = self.rest.len() > 2
-            && self.rest[0].word.starts_with("respond")
+            && ["respond", "répond", "rispond", "antwort", "отвеча", "habla", "parle"]
+                .iter()
+                .any(|verb| self.rest[0].word.starts_with(verb))
             && words.always.at(&self.rest[1..]).is_some();
         let is_universal = self.rest[0].is("every all each")
             && (self.clause().iter().any(|token| token.is("must needs gets requires should goes go")));
@@ -550,6 +750,14 @@ impl<'s> Finder<'s> {
                 Some((if is_strong { Force::Strong } else { Force::Faint }, None, self.after_clause()))
             }
             _ if is_language => Some((Force::Strong, None, &[])),
+            _ if is_universal && self.start == 0
+                || self
+                    .clause()
+                    .windows(2)
+                    .any(|pair| pair[0].is("should must") && pair[1].is("always never")) =>
+            {
+                Some((Force::Strong, None, self.after_clause()))
+            }
             _ if is_universal
                 || self
                     .clause()
@@ -571,5 +779,5 @@ fn in_brackets<'t>(tokens: &'t [Token], context: &Context) -> Option<(Vec<Test>,
     let named = deeds(inside, context).or_else(|| {
         command_at(inside, true).map(|(command, rest)| (vec![Test::new(Deed::Run, vec![command])], rest))
     });
-    named.filter(|(_, rest)| rest.first().is_some_and(|token| token.word == ")"))
+    named.filter(|(_, rest)| rest.first().is_some_and(|token| token.is(") ,")))
 }

@@ -6,8 +6,8 @@ use crate::value::Value;
 
 impl Git<'_, '_, '_> {
     pub(super) fn commit(&mut self) {
-        self.parse("-m|--message= -F|--file= -C|--reuse-message= -c= --author= --date= --fixup= --squash= --trailer= -S? -u? \
-            -a|--all -n|--no-verify --amend --dry-run --no-edit");
+        self.parse("-m|--message= -F|--file= -C|--reuse-message= -c= --author= --date= --fixup= --squash= --trailer= -S|--gpg-sign? -u? \
+            -s|--signoff -a|--all -n|--no-verify --amend --dry-run --no-edit");
         if !self.has("--dry-run") {
             let mut message = self.process.arguments.values("--message|--trailer");
             for file in self.process.arguments.values("--file") {
