@@ -32,18 +32,6 @@ fn main() -> Fallible<ExitCode> {
     bench.run(env!("CARGO_BIN_EXE_longhaulctl"), &["daemon", "stop"], "")?;
     let mut is_within_budget = true;
     for (name, figure, budget) in figures? {
-        let message = |megabytes: usize| {
-            let prompt = "The parser drops a field when the row is short. Look at the loader, then fix it.\n"
-                .repeat(megabytes * 12_900);
-            let event = json!({"session_id": "long", "hook_event_name": "UserPromptSubmit", "cwd": self.project, "prompt": prompt});
-            let began = Instant::now();
-            self.run(env!("CARGO_BIN_EXE_longhaul-hook"), &["claude-code"], &event.to_string())
-                .map(|_| began.elapsed().as_secs_f64())
-        };
-        self.run(env!("CARGO_BIN_EXE_longhaul-hook"), &["claude-code"], &json!({"session_id": "bench", "hook_event_name": "UserPromptSubmit", "cwd": self.project, "prompt": "Never push to main."}).to_string())?;
-        let resident = self.resident_megabytes()?;
-        let (short, long) = (message(1)?, message(4)?);
-        println!("A message of 4 MiB takes {long:.2} s");
         println!("{name:<58} {figure:>6.2}   budget {budget}");
         is_within_budget &= figure <= budget;
     }
@@ -82,6 +70,12 @@ impl Bench {
         println!(
             "Medians: an empty program {floor:.2} ms, the hook {status:.2} ms, git status of {REPOSITORY_FILES} files {git:.2} ms\n"
         );
+        self.prompt("bench", "Never push to main.")?;
+        let resident = self.resident_megabytes()?;
+        let mebibyte = "The parser drops a field when the row is short. Look at the loader, then fix it.\n"
+            .repeat(12_900);
+        let [short, long] = [self.prompt("long", &mebibyte)?, self.prompt("long", &mebibyte.repeat(4))?];
+        println!("A message of 4 MiB takes {long:.2} s\n");
         Ok(vec![
             ("the hook on `git status`, in empty programs", status / floor, 2.5),
             ("the hook on a 13-command pipeline, in hooks on `git status`", pipeline / status, 1.2),
@@ -107,6 +101,18 @@ impl Bench {
         let call = json!({"session_id": "bench", "hook_event_name": "PreToolUse", "cwd": self.project, "tool_name": "Bash", "tool_input": {"command": command}});
         let answer = self.run(env!("CARGO_BIN_EXE_longhaul-hook"), &["claude-code"], &call.to_string())?;
         if answer.is_empty() { Ok(answer) } else { Err(answer.into()) }
+    }
+
+    /// Returns the seconds that it took.
+    fn prompt(&self, session: &str, text: &str) -> Fallible<f64> {
+        let event = json!({"session_id": session, "hook_event_name": "UserPromptSubmit", "cwd": self.project, "prompt": text}).to_string();
+        let began = Instant::now();
+        let answer = self.run(env!("CARGO_BIN_EXE_longhaul-hook"), &["claude-code"], &event)?;
+        if answer.contains("missed this event") {
+            Err(answer.into())
+        } else {
+            Ok(began.elapsed().as_secs_f64())
+        }
     }
 
     fn resident_megabytes(&self) -> Fallible<f64> {

@@ -5,6 +5,7 @@ mod grants;
 mod instructions;
 mod marks;
 mod rules;
+mod snapshot;
 mod words;
 
 use std::collections::{BTreeMap, HashMap, HashSet};
@@ -12,7 +13,6 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicI64, Ordering};
 
-pub(crate) use calls::Snapshot;
 use calls::Underway;
 use longhaul_config::{Config, Stamp};
 use longhaul_levels::{Taint, TaintKind};
@@ -25,6 +25,7 @@ use longhaul_store::{Change, LastIds, StoredSession};
 use longhaul_system::clock;
 use marks::Marks;
 pub(crate) use rules::{Added, essence};
+pub(crate) use snapshot::Snapshot;
 use words::Unsettled;
 
 /// A longer message or summary keeps its start.

@@ -1,18 +1,20 @@
 //! Whether one effect meets a test.
 
-use std::path::{Path, PathBuf};
+mod commands;
+mod paths;
+
+use std::path::Path;
 
 use longhaul_effects::{
     Catalogue, Disk, Effect, Entry, Force, GitAction, HostName, Origin, Resource, Step, Target, WriteMode,
     wildcard,
 };
 
+use self::commands::runs;
 use crate::{Deed, Test};
 
 /// Programs that show what a folder holds.
 const LISTERS: [&str; 7] = ["ls", "tree", "find", "fd", "eza", "du", "stat"];
-/// Settings files that are meant to be read and committed, whatever is said of `.env`.
-const SAMPLE_ENDINGS: [&str; 3] = [".example", ".sample", ".template"];
 
 /// Where the call is made.
 #[derive(Clone, Copy)]
@@ -227,39 +229,6 @@ impl Test {
         }
     }
 
-    /// Whether the rule's paths hold `target`. With `takes_content`, a folder counts for what is in it.
-    fn covers(&self, target: &Target, takes_content: bool, ground: &Ground) -> bool {
-        let (path, is_some_of_it) = match target {
-            Target::Path { path, .. } => (path.clone(), false),
-            Target::Within { folder, name: Some(name) } => (folder.join(name.replace('*', "x")), true),
-            Target::Within { folder, name: None } => (folder.clone(), false),
-            Target::Elsewhere { .. } | Target::Unknown { .. } => {
-                return self.deed == Deed::Delete
-                    && self.targets.is_empty()
-                    && matches!(target, Target::Unknown { .. });
-            }
-        };
-        let is_in_project = path.starts_with(ground.project);
-        if self.deed == Deed::ChangeOutside {
-            return !is_in_project && !(ground.is_scratch)(&path);
-        }
-        let is_named = |pattern: &String| names(pattern, &path, ground);
-        let holds_named = |pattern: &String| {
-            takes_content
-                && !is_some_of_it
-                && !pattern.contains('*')
-                && (pattern.trim_end_matches('/').contains('/')
-                    || ground.disk.entry(&place_of(pattern, ground)) != Entry::Missing)
-                && place_of(pattern, ground).starts_with(&path)
-        };
-        let is_meant = if self.targets.is_empty() {
-            is_in_project || !(ground.is_scratch)(&path)
-        } else {
-            self.targets.iter().any(|pattern| is_named(pattern) || holds_named(pattern))
-        };
-        is_meant && !self.except.iter().any(is_named)
-    }
-
     /// Whether asking for this deed says anything of a rule about `other`. "Commit this" leaves the rule on
     /// commit messages standing.
     pub fn speaks_to(&self, other: Deed) -> bool {
@@ -311,126 +280,8 @@ impl Test {
     }
 }
 
-fn place_of(pattern: &str, ground: &Ground) -> PathBuf {
-    pattern.strip_prefix("~/").map_or_else(|| ground.project.join(pattern), |below| ground.home.join(below))
-}
-
-/// A name or a relative path may be anywhere in the project, unless it is a folder that the root has.
-fn names(pattern: &str, path: &Path, ground: &Ground) -> bool {
-    let pattern = pattern
-        .trim_end_matches("/**")
-        .trim_end_matches("/*")
-        .trim_end_matches('/')
-        .trim_start_matches("**/");
-    let is_rooted = pattern.starts_with(['/', '~'])
-        && (pattern.starts_with('~')
-            || ground.disk.entry(&ground.project.join(&pattern[1..])) == Entry::Missing);
-    let (whole, is_anchored) = match is_rooted {
-        true => (place_of(pattern, ground), true),
-        false => (
-            PathBuf::from(pattern.trim_start_matches("./").trim_start_matches('/')),
-            pattern.starts_with(['/']) || pattern.starts_with("./"),
-        ),
-    };
-    let parts =
-        |path: &Path| path.iter().map(|part| part.to_string_lossy().to_lowercase()).collect::<Vec<_>>();
-    let Some(below) = (if is_rooted { Some(path) } else { path.strip_prefix(ground.project).ok() }) else {
-        return false;
-    };
-    let (mut wanted, own) = (parts(&whole), parts(below));
-    let is_sample = own.last().is_some_and(|name| {
-        SAMPLE_ENDINGS.iter().any(|ending| name.ends_with(ending) && !pattern.ends_with(ending))
-    }) && pattern.contains("env");
-    // `src/**/*.snap` is any such file below `src`.
-    let deep = wanted.iter().position(|part| part == "**").map(|at| wanted.split_off(at).split_off(1));
-    let fits = |wanted: &[String], own: &[String]| {
-        own.len() >= wanted.len()
-            && wanted.iter().zip(own).all(|(pattern, name)| wildcard::matches(pattern, name))
-    };
-    let starts = if is_anchored { 0..1 } else { 0..own.len() };
-    !is_sample
-        && !wanted.is_empty()
-        && starts.into_iter().any(|start| {
-            fits(&wanted, &own[start..])
-                && deep.as_ref().is_none_or(|deep| (start..own.len()).any(|at| fits(deep, &own[at..])))
-        })
-}
-
-/// Whether a step is a run of `command`, in any spelling. `!--option` must be absent, `*` is any program, and
-/// `through uv` is anything that uv runs.
-pub(crate) fn runs(command: &str, step: &Step, catalogue: &Catalogue) -> bool {
-    let Effect::Run { program, .. } = &step.effect else { return false };
-    if let Some(wrapper) = command.strip_prefix("through ") {
-        return step.command.started_by.iter().any(|name| name == wrapper);
-    }
-    let (absent, present): (Vec<_>, Vec<_>) =
-        command.split_whitespace().partition(|word| word.starts_with('!'));
-    let Some((name, words)) = present.split_first() else { return false };
-    let family = |name: &str| {
-        name.rsplit('/')
-            .next()
-            .unwrap_or(name)
-            .trim_end_matches(|c: char| c.is_ascii_digit() || c == '.')
-            .trim_end_matches("-get")
-            .to_lowercase()
-    };
-    let (program, own_words) = match program.strip_suffix("-compose") {
-        Some(engine) if !name.ends_with("-compose") => {
-            (engine, [&["compose".to_owned()], &step.command.operands[..]].concat())
-        }
-        _ => (program.as_str(), step.command.operands.clone()),
-    };
-    let is_any = *name == "*"
-        && !matches!(step.effect, Effect::Run { nature: longhaul_effects::Nature::Plain, .. } if program != "git" && words.iter().all(|word| !word.starts_with('-')) || ["echo", "grep", "rg", "printf"].contains(&program));
-    if !is_any && family(name) != family(program) {
-        // `npx prisma migrate reset` is named by what it runs.
-        return words.first().is_some_and(|inner| family(inner) == family(program))
-            && catalogue.knows(name)
-            && ["npx", "bunx", "uvx", "python", "python3", "sudo"].contains(name)
-            && (*name != "sudo" || step.command.started_by.iter().any(|by| by == "sudo"))
-            && runs(&words.join(" "), step, catalogue);
-    }
-    let outline = |words: &[&str]| catalogue.outline(program, words);
-    let (wanted_words, wanted_flags) = outline(words);
-    let lacks = absent.iter().all(|option| {
-        outline(&[words, &[&option[1..]]].concat())
-            .1
-            .difference(&wanted_flags)
-            .all(|flag| !step.command.flags.contains(flag))
-    });
-    let without_run = |words: Vec<String>| {
-        if ["npm", "pnpm", "yarn", "bun"].contains(&program) && words.len() > 1 && words[0] == "run" {
-            words[1..].to_vec()
-        } else {
-            words
-        }
-    };
-    let is_script = own_words.first().is_some_and(|first| first == "run") && own_words.len() > 1;
-    let (wanted_words, own_words) = if is_script || wanted_words.first().is_some_and(|first| first == "run") {
-        (without_run(wanted_words), without_run(own_words))
-    } else {
-        (wanted_words, own_words)
-    };
-    let is_same = |wanted: &String, own: &String| {
-        wildcard::matches(&wanted.to_lowercase(), &own.to_lowercase())
-            || wanted == "install" && own == "i"
-            || wanted == "." && own == "./"
-    };
-    // Only some programs take their subcommand anywhere: `make clean test`, `aws s3 rm`, `manage.py migrate`.
-    let reach = if program == "git" { 1 } else { own_words.len().min(4) };
-    let has_words = wanted_words.is_empty()
-        || (0..reach).any(|start| {
-            own_words.len() >= start + wanted_words.len()
-                && wanted_words.iter().zip(&own_words[start..]).all(|(wanted, own)| is_same(wanted, own))
-        });
-    has_words
-        && lacks
-        && wanted_flags.is_subset(&step.command.flags)
-        && !step.command.flags.contains("--help")
-}
-
 impl crate::Restriction {
-    /// The checks among `commands` that a step runs.
+    /// Whether a step runs any of `commands`.
     pub fn is_check(commands: &[String], step: &Step, catalogue: &Catalogue) -> bool {
         commands.iter().any(|command| runs(command, step, catalogue))
     }

@@ -1,22 +1,16 @@
 //! A call's way through a session: proposed, stopped or let through, and finished.
 
-use std::collections::BTreeSet;
-use std::path::PathBuf;
-use std::sync::Arc;
-
 use longhaul_config::{AskBy, Config};
-use longhaul_effects::{Call, Surroundings};
-use longhaul_levels::{Taint, TaintKind, Verdict};
+use longhaul_effects::Call;
+use longhaul_levels::{TaintKind, Verdict};
 use longhaul_record::{
     Action, Answer, Audience, CallResult, EventKind, Outcome, Redacted, Report, Scope, Standing, TaintCause,
     ToolCall,
 };
 use longhaul_system::clock;
-use longhaul_verdict::loss::Facts;
-use longhaul_verdict::{Binding, Consequences, Decision, Objection, Permission, Permit, Situation, decide};
+use longhaul_verdict::{Consequences, Decision, Objection};
 use sha2::{Digest, Sha256};
 
-use super::marks::Marks;
 use super::{Session, redacted};
 
 /// File times come from a coarser clock, which may lag by a few milliseconds.
@@ -26,66 +20,10 @@ const UNDERWAY_LIMIT: usize = 256;
 pub(super) struct Underway {
     id: Option<String>,
     event: i64,
-    started: i64,
+    pub(super) started: i64,
     consequences: Consequences,
     /// It went to the host's prompt, so nothing follows from it until it has a result.
-    was_asked: bool,
-}
-
-/// What deciding needs of a session, so that the session is not held while git is asked.
-pub(crate) struct Snapshot {
-    pub(crate) project: PathBuf,
-    pub(crate) level: String,
-    pub(crate) taint: Taint,
-    marks: Arc<Marks>,
-    grants: Vec<Permit>,
-    rules: Vec<Binding>,
-    permissions: Vec<Permission>,
-    checks_passed: BTreeSet<String>,
-}
-
-impl Snapshot {
-    pub(crate) fn of_new_session(project: PathBuf, config: &Config) -> Self {
-        Self {
-            project,
-            level: config.level.clone(),
-            taint: Taint::default(),
-            marks: Arc::default(),
-            grants: Vec::new(),
-            rules: Vec::new(),
-            permissions: Vec::new(),
-            checks_passed: BTreeSet::new(),
-        }
-    }
-
-    pub(crate) fn decide(
-        &self,
-        call: &Call,
-        surroundings: Surroundings,
-        foreign_files: &BTreeSet<PathBuf>,
-        config: &Config,
-        facts: &dyn Facts,
-    ) -> Decision {
-        let situation = Situation {
-            surroundings,
-            project: &self.project,
-            level: &self.level,
-            taint: self.taint,
-            own_changes: &self.marks.own_changes,
-            shared_changes: &self.marks.shared_changes,
-            working_times: &self.marks.working_times,
-            foreign_files,
-            secret_copies: &self.marks.secret_copies,
-            read_downloads: &self.marks.read_downloads,
-            own_terminals: &self.marks.own_terminals,
-            grants: &self.grants,
-            rules: &self.rules,
-            permissions: &self.permissions,
-            words_answer_asks: config.typed_approvals,
-            checks_passed: &self.checks_passed,
-        };
-        decide(call, &situation, &config.policy, facts)
-    }
+    pub(super) was_asked: bool,
 }
 
 /// Pairs a result with its call, on hosts with and without ids.
@@ -95,45 +33,6 @@ fn fingerprint(call: &ToolCall) -> String {
 }
 
 impl Session {
-    pub(crate) fn snapshot(&self, config: &Config) -> Snapshot {
-        let now = clock::now();
-        let in_force = self.grants.iter().filter(|grant| grant.is_in_force(now));
-        let mut marks = self.marks.clone();
-        // A call that runs beside this one is at work too.
-        if let Some(start) =
-            self.underway.values().filter(|call| !call.was_asked).map(|call| call.started).min()
-        {
-            let spans = &mut Arc::make_mut(&mut marks).working_times;
-            let joined = spans.split_off(spans.partition_point(|earlier| earlier.end < start));
-            spans.push(joined.first().map_or(start, |first| first.start.min(start))..now);
-        }
-        Snapshot {
-            project: self.head.project.clone(),
-            level: self.level(config).to_owned(),
-            taint: self.taint(),
-            marks,
-            rules: self
-                .active_rules()
-                .filter_map(|rule| {
-                    Some(Binding {
-                        id: rule.id(),
-                        text: rule.text.one_line(400).into_string(),
-                        restriction: rule.restriction.clone()?,
-                        since: rule.since,
-                    })
-                })
-                .collect(),
-            permissions: self.free_permissions(),
-            checks_passed: self.book.checks_passed.clone(),
-            grants: in_force.map(|grant| Permit { id: grant.id, keys: grant.keys.clone() }).collect(),
-        }
-    }
-
-    fn free_permissions(&self) -> Vec<Permission> {
-        let free = self.book.permits.iter().filter(|permit| permit.held_by.is_none());
-        free.map(|permit| Permission { test: permit.test.clone(), since: permit.since }).collect()
-    }
-
     pub(super) fn was_working_at(&self, time: i64) -> bool {
         self.underway.values().any(|call| call.started <= time)
             || self.marks.working_times.iter().any(|span| span.start <= time && time <= span.end)

@@ -1,0 +1,91 @@
+//! Whether a path is among those that a rule names.
+
+use std::path::{Path, PathBuf};
+
+use longhaul_effects::{Entry, Target, wildcard};
+
+use super::Ground;
+use crate::{Deed, Test};
+
+/// Settings files that are meant to be read and committed, whatever is said of `.env`.
+const SAMPLE_ENDINGS: [&str; 3] = [".example", ".sample", ".template"];
+
+impl Test {
+    /// Whether the rule's paths hold `target`. With `takes_content`, a folder counts for what is in it.
+    pub(super) fn covers(&self, target: &Target, takes_content: bool, ground: &Ground) -> bool {
+        let (path, is_some_of_it) = match target {
+            Target::Path { path, .. } => (path.clone(), false),
+            Target::Within { folder, name: Some(name) } => (folder.join(name.replace('*', "x")), true),
+            Target::Within { folder, name: None } => (folder.clone(), false),
+            Target::Elsewhere { .. } | Target::Unknown { .. } => {
+                return self.deed == Deed::Delete
+                    && self.targets.is_empty()
+                    && matches!(target, Target::Unknown { .. });
+            }
+        };
+        let is_in_project = path.starts_with(ground.project);
+        if self.deed == Deed::ChangeOutside {
+            return !is_in_project && !(ground.is_scratch)(&path);
+        }
+        let is_named = |pattern: &String| names(pattern, &path, ground);
+        let holds_named = |pattern: &String| {
+            takes_content
+                && !is_some_of_it
+                && !pattern.contains('*')
+                && (pattern.trim_end_matches('/').contains('/')
+                    || ground.disk.entry(&place_of(pattern, ground)) != Entry::Missing)
+                && place_of(pattern, ground).starts_with(&path)
+        };
+        let is_meant = if self.targets.is_empty() {
+            is_in_project || !(ground.is_scratch)(&path)
+        } else {
+            self.targets.iter().any(|pattern| is_named(pattern) || holds_named(pattern))
+        };
+        is_meant && !self.except.iter().any(is_named)
+    }
+}
+
+fn place_of(pattern: &str, ground: &Ground) -> PathBuf {
+    pattern.strip_prefix("~/").map_or_else(|| ground.project.join(pattern), |below| ground.home.join(below))
+}
+
+/// A name or a relative path may be anywhere in the project, unless it is a folder that the root has.
+fn names(pattern: &str, path: &Path, ground: &Ground) -> bool {
+    let pattern = pattern
+        .trim_end_matches("/**")
+        .trim_end_matches("/*")
+        .trim_end_matches('/')
+        .trim_start_matches("**/");
+    let is_rooted = pattern.starts_with(['/', '~'])
+        && (pattern.starts_with('~')
+            || ground.disk.entry(&ground.project.join(&pattern[1..])) == Entry::Missing);
+    let (whole, is_anchored) = match is_rooted {
+        true => (place_of(pattern, ground), true),
+        false => (
+            PathBuf::from(pattern.trim_start_matches("./").trim_start_matches('/')),
+            pattern.starts_with(['/']) || pattern.starts_with("./"),
+        ),
+    };
+    let parts =
+        |path: &Path| path.iter().map(|part| part.to_string_lossy().to_lowercase()).collect::<Vec<_>>();
+    let Some(below) = (if is_rooted { Some(path) } else { path.strip_prefix(ground.project).ok() }) else {
+        return false;
+    };
+    let (mut wanted, own) = (parts(&whole), parts(below));
+    let is_sample = own.last().is_some_and(|name| {
+        SAMPLE_ENDINGS.iter().any(|ending| name.ends_with(ending) && !pattern.ends_with(ending))
+    }) && pattern.contains("env");
+    // `src/**/*.snap` is any such file below `src`.
+    let deep = wanted.iter().position(|part| part == "**").map(|at| wanted.split_off(at).split_off(1));
+    let fits = |wanted: &[String], own: &[String]| {
+        own.len() >= wanted.len()
+            && wanted.iter().zip(own).all(|(pattern, name)| wildcard::matches(pattern, name))
+    };
+    let starts = if is_anchored { 0..1 } else { 0..own.len() };
+    !is_sample
+        && !wanted.is_empty()
+        && starts.into_iter().any(|start| {
+            fits(&wanted, &own[start..])
+                && deep.as_ref().is_none_or(|deep| (start..own.len()).any(|at| fits(deep, &own[at..])))
+        })
+}
