@@ -217,6 +217,14 @@ fn rules_follow_a_clear_and_a_host_that_the_agent_starts() {
 }
 
 #[test]
+fn a_clear_that_cannot_be_linked_names_the_rules_left_behind() {
+    let rig = Rig::new();
+    rig.types("never push to main");
+    let told = rig.event("next", "SessionStart", json!({"source": "clear"})).told_person();
+    assert!(told.contains("no longer apply") && told.contains("never push to main"), "{told}");
+}
+
+#[test]
 fn an_instruction_file_binds_until_the_person_changes_it() {
     let rig = Rig::new();
     rig.scene.write(

@@ -3,7 +3,8 @@
 use std::time::{Duration, Instant};
 
 use longhaul_hosts::Adapter;
-use longhaul_record::{Descent, Happening, Report, SessionHead, Start};
+use longhaul_record::text::one_line;
+use longhaul_record::{Audience, Descent, Happening, Report, Rule, RuleSource, SessionHead, Start};
 use longhaul_system::process::Process;
 
 use crate::sessions::Shared;
@@ -47,13 +48,43 @@ impl Engine {
         let parent = parent.filter(|head| head.id != id).map(|head| self.session_of(head)).transpose()?;
         parent.iter().for_each(|parent| self.settle_prompts(parent, false));
         let heritage = parent.map(|parent| parent.lock().heritage());
+        let left_behind = if descent == Descent::Clear && heritage.is_none() {
+            self.rules_left_behind(session)?
+        } else {
+            Vec::new()
+        };
         let mut session = session.lock();
+        if !left_behind.is_empty() {
+            let notice = format!(
+                "Longhaul cannot tell which session was cleared, so these rules no longer apply; say again any that should: {}",
+                left_behind.join(" ")
+            );
+            session.notify(Audience::Person, &one_line(&notice, 2000));
+        }
         session.head.descent = Some(descent).filter(|_| heritage.is_some() || descent != Descent::Spawn);
         if let Some(heritage) = heritage {
             // A person's `/clear` empties the conversation, and with it whatever had tainted it.
             session.inherit(heritage, descent != Descent::Clear, descent == Descent::Fork);
         }
         Ok(())
+    }
+
+    /// The typed rules of the project's latest other session.
+    fn rules_left_behind(&self, session: &Shared) -> Answer<Vec<String>> {
+        let own = session.lock().head.clone();
+        let latest = self
+            .keeper
+            .store
+            .sessions_around(&own.project)?
+            .into_iter()
+            .find(|head| head.id != own.id && head.project == own.project);
+        let Some(latest) = latest.map(|head| self.session_of(head)).transpose()? else {
+            return Ok(Vec::new());
+        };
+        let is_typed = |rule: &&Rule| {
+            !rule.is_lifted && !matches!(rule.source, RuleSource::File { .. } | RuleSource::Project)
+        };
+        Ok(latest.lock().rules().iter().filter(is_typed).map(|rule| format!("\"{}\"", rule.text)).collect())
     }
 
     pub(crate) fn latest_session_of(&self, agent: Option<&Process>) -> Answer<Option<SessionHead>> {

@@ -60,10 +60,24 @@ struct Withdrawal {
     ends_a_duty: bool,
     /// A new rule asks for what the old one forbids.
     is_replacement: bool,
+    which: Which,
+    /// All the words of its sentence.
+    around: Stems,
     /// It stands in a condition, or leaves open how far or how long it holds.
     is_unsure: bool,
     /// "for docs/", "on staging".
     scope: Vec<String>,
+}
+
+/// Which rules a withdrawal with no name of one means.
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+enum Which {
+    #[default]
+    TheOnly,
+    First,
+    Last,
+    Both,
+    All,
 }
 
 fn stems(tokens: &[Token]) -> Stems {
@@ -168,6 +182,7 @@ impl Withdrawals {
             self.found.extend(found.into_iter().map(|found| Withdrawal {
                 is_unsure: found.is_unsure || is_unsure,
                 sentence: clauses.text.to_owned(),
+                around: stems(all),
                 ..found
             }));
         }
@@ -244,7 +259,15 @@ impl Withdrawals {
             if meant.iter().any(|(rule, _)| is_exact(rule)) {
                 meant.retain(|(rule, _)| is_exact(rule));
             }
+            match withdrawal.which {
+                Which::First => meant.truncate(1),
+                Which::Last => drop(meant.drain(..meant.len().saturating_sub(1))),
+                Which::TheOnly | Which::Both | Which::All => {}
+            }
+            let means_several =
+                withdrawal.which == Which::All || withdrawal.which == Which::Both && meant.len() == 2;
             let is_ambiguous = meant.len() > 1
+                && !means_several
                 && withdrawal.numbers.is_empty()
                 && (withdrawal.names_a_rule || withdrawal.allows.is_empty());
             for (rule, effect) in meant {

@@ -124,8 +124,9 @@ impl<'s> Clauses<'s> {
             .starts
             .first()
             .is_some_and(|&(start, _)| VOCABULARY.words.questions.at(&self.tokens[start..]).is_some());
-        let is_tag = self.tokens.len() > 3
-            && self.tokens[self.tokens.len() - 2].is("ok okay k please yeah understood");
+        let is_tag = self.text.to_lowercase().ends_with("got it?")
+            || self.tokens.len() > 3
+                && self.tokens[self.tokens.len() - 2].is("ok okay k please yeah understood");
         opens_as_one && !self.text.ends_with('.')
             || self.text.ends_with(['?', '？']) && !is_request && !is_tag
     }

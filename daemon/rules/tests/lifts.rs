@@ -61,3 +61,8 @@ fn no_rule_is_wrongly_lifted_and_most_withdrawals_land() {
 fn no_rule_is_wrongly_lifted_by_casual_wording() {
     assert!(share_landed(include_str!("lifts-b.jsonl")) >= 0.75);
 }
+
+#[test]
+fn no_rule_is_wrongly_lifted_in_the_last_set() {
+    assert!(share_landed(include_str!("lifts-c.jsonl")) >= 0.75);
+}

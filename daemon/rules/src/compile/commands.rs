@@ -46,12 +46,15 @@ pub(crate) fn command_at(tokens: &[Token], is_run: bool) -> Taken<'_, String> {
         let is_inside_literal = first.is_literal && next.range == first.range;
         let is_joining = next.is("with using") && rest.get(1).is_some_and(Token::is_option);
         let is_dot = next.word == "."
+            && tokens[tokens.len() - rest.len() - 1].range.end
+                < next.range.start + usize::from(next.is_literal)
             && words.last().is_some_and(|last| ["add", "checkout", "restore", "--"].contains(&last.as_str()));
         let takes_any_name = words.last().is_some_and(|last| {
             ["run", "make", "just", "rake", "task", "yarn", "pnpm", "exec"].contains(&last.as_str())
         });
         let is_name = clause_end(&rest[..1]).is_none()
             && VOCABULARY.words.narrowing.at(rest).is_none()
+            && VOCABULARY.words.refusing.at(rest).is_none()
             && !next.is("is are was has via through by of always needs must should");
         let is_listed = VOCABULARY.words.subcommands.at(rest).is_some()
             && next.word != "i"
@@ -64,6 +67,11 @@ pub(crate) fn command_at(tokens: &[Token], is_run: bool) -> Taken<'_, String> {
                         || next.word.contains([':', '-', '_'])
                         || next.word.parse::<u32>().is_ok()
                         || is_path(first) && words.len() == 1 && clause_end(&rest[1..]).is_some()));
+        if next.is("installs updates upgrades pushes deploys") {
+            words.push(next.word.trim_end_matches('s').replace("pushe", "push"));
+            rest = &rest[1..];
+            break;
+        }
         if !(is_inside_literal || next.is_option() || is_dot || is_joining || is_subcommand) {
             break;
         }

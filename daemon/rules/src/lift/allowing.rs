@@ -31,10 +31,11 @@ pub(super) fn by_permission(clause: &[Token], sentence: &[Token], context: &Cont
     let is_excuse = excused.is_some()
         && !clause[0].is("stop quit")
         && clause.get(1).is_some_and(|second| second.word != "more");
-    let predicate = words
-        .allowed
-        .find(clause)
-        .filter(|found| found.start > 0 && !clause[found.start - 1].is("not never isnt arent you youre"));
+    let predicate = words.allowed.find(clause).filter(|found| {
+        clause[..found.start]
+            .last()
+            .map_or(clause[0].is("its thats"), |last| !last.is("not never isnt arent you youre"))
+    });
     let (object, tail) = match (
         asking
             .or(excused.filter(|_| is_excuse))
@@ -56,17 +57,24 @@ pub(super) fn by_permission(clause: &[Token], sentence: &[Token], context: &Cont
     if object.first().is_some_and(|first| first.is("not never no")) {
         return None;
     }
+    // In "changed my mind on rebasing, it's fine", the topic came first.
+    let topic = sentence
+        .iter()
+        .position(|token| token.is("about on"))
+        .filter(|_| object.is_empty() && words.own_change.occurs_in(sentence));
+    let object =
+        topic.map_or(object, |at| sentence[at + 1..].split(Token::is_mark).next().unwrap_or_default());
     let object = words.fillers.skip(words.resuming.skip(object));
     let tail = &tail[tail
         .iter()
         .take_while(|token| token.is("limits only to edit change touch use modify read"))
         .count()..];
     let as_place = || {
-        paths_at(VOCABULARY.stemmed.within.skip(object), context).filter(|(_, rest)| rest.is_empty()).map(
-            |(paths, _)| {
+        paths_at(VOCABULARY.stemmed.within.skip(object), context)
+            .filter(|(_, rest)| clause_end(rest).is_some())
+            .map(|(paths, _)| {
                 [Deed::Change, Deed::Read, Deed::List].map(|deed| Test::new(deed, paths.clone())).to_vec()
-            },
-        )
+            })
     };
     let allows = deeds(object, context).map(|(tests, _)| tests).or_else(as_place).unwrap_or_default();
     let is_lasting = words.lasting.occurs_in(clause)

@@ -61,8 +61,16 @@ impl Withdrawal {
             Some(_) if self.only_excuses_asking && mode != Some(&Mode::AskFirst) => None,
             Some(_) if matches!(mode, Some(Mode::After(_))) => None,
             Some(restriction) if !self.allows.is_empty() => self.without_allowed(restriction),
-            // With nothing compiled, the permission must have every word of the prohibition.
-            Some(_) => None,
+            // With nothing compiled, the permission must have every word of the rule, and no other.
+            Some(_) => {
+                let own = stems(&tokens(rule.text));
+                let has_all =
+                    own.iter().filter(|stem| !["ask", "ad", "add"].contains(&stem.as_str())).all(|stem| {
+                        self.around.contains(stem) || stem == "depend" && self.around.contains("dep")
+                    });
+                (has_all && !self.name.is_empty() && self.name.is_subset(&words_of(rule)))
+                    .then_some(Effect::Lifted)
+            }
             None => (is_named() && (self.only_excuses_asking || !requires())).then(|| {
                 let own = stems(&tokens(rule.text.split([',', '.', ';']).next().unwrap_or(rule.text)));
                 if self.name.len() * 2 >= own.len() { Effect::Lifted } else { Effect::InDoubt }

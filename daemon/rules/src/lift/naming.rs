@@ -1,6 +1,6 @@
 //! Withdrawals that speak of a rule as such: "lift R3", "forget what I said about npm", "the push rule is gone".
 
-use super::{Stems, Withdrawal, stems};
+use super::{Stems, Which, Withdrawal, stems};
 use crate::compile::{Context, clause_end, deeds, paths_at};
 use crate::tokens::Token;
 use crate::vocabulary::VOCABULARY;
@@ -17,13 +17,27 @@ pub(super) fn by_name(clause: &[Token], earlier: &[Token]) -> Vec<Withdrawal> {
     let (name, tail) = match (words.dropping.after(clause), words.dropped.find(clause)) {
         _ if takes_back => (&clause[..0], &clause[..0]),
         (Some(name), _) => (name, &clause[..0]),
+        (None, None)
+            if let [.., noun, state] = clause
+                && noun.is("rule rules ban bans")
+                && state.is("over off dead void done out") =>
+        {
+            (&clause[lead..clause.len() - 1], &clause[..0])
+        }
+        (None, None)
+            if clause.len() > 3
+                && clause[0].word == "none"
+                && let Some(verb) = clause.iter().position(|token| token.is("apply applies")) =>
+        {
+            (&clause[..verb], &clause[verb + 1..])
+        }
         (None, Some(found)) if found.start >= lead => (&clause[lead..found.start], &clause[found.end..]),
         _ => return Vec::new(),
     };
     // In "I was wrong about comments, that rule is gone", the topic came first.
     let topic = earlier
         .iter()
-        .rposition(|token| token.is("about on re"))
+        .rposition(|token| token.is("about on re ban forbid"))
         .map(|at| up_to_remark(&earlier[at + 1..]))
         .filter(|_| words.own_change.occurs_in(earlier));
     let is_negated = words.dropping.at(clause).is_none()
@@ -54,7 +68,8 @@ pub(super) fn by_name(clause: &[Token], earlier: &[Token]) -> Vec<Withdrawal> {
         && !points_back
         && said.is_empty()
         && determiner.is_some_and(|at| {
-            at > 0 && !name[..at].iter().all(|token| token.is("as of today now both all from here on well"))
+            at > 0
+                && !name[..at].iter().all(|token| token.is("as of today now both all none from here on well"))
         });
     if is_negated
         || is_indirect
@@ -103,7 +118,10 @@ pub(super) fn named_in(tokens: &[Token]) -> Vec<Withdrawal> {
     let as_one = |rest: &[Token]| {
         rest.iter()
             .position(|token| token.word == "one")
-            .filter(|&at| at > 1 && rest[0].word == "the" && at + 1 == rest.len())
+            .filter(|&at| {
+                at > 1 && rest[0].word == "the" && at + 1 == rest.len()
+                    || at == 1 && rest.get(2).is_some_and(|next| next.is("about against"))
+            })
             .map(|at| at..at + 1)
     };
     while let Some(noun) = words.rule_nouns.find(rest).or_else(|| as_one(rest)) {
@@ -131,6 +149,25 @@ pub(super) fn named_in(tokens: &[Token]) -> Vec<Withdrawal> {
             (None, names) => found.extend(names.iter().map(|name| named(name, tail))),
         }
         rest = &after[length..];
+    }
+    if let [only] = found.as_mut_slice() {
+        let orders = [
+            ("all every none", Which::All),
+            ("both", Which::Both),
+            ("first", Which::First),
+            ("last latest", Which::Last),
+        ];
+        let order = orders.into_iter().find(|(words, _)| tokens.iter().any(|token| token.is(words)));
+        only.name.retain(|stem| !["everi", "none", "latest"].contains(&stem.as_str()));
+        only.which = order.filter(|_| only.name.is_empty()).map_or(Which::TheOnly, |(_, which)| which);
+    }
+    // 'disregard my earlier "use pnpm"'
+    if found.is_empty()
+        && tokens.first().is_some_and(|first| first.word == "my")
+        && tokens.get(1).is_some_and(|second| second.is("earlier previous"))
+        && tokens.last().is_some_and(|last| last.is_literal)
+    {
+        found.push(named(tokens, &[]));
     }
     found
 }

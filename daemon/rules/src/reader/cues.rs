@@ -90,6 +90,9 @@ fn is_an_order(part: &[Token], cue: usize) -> bool {
     let words = &VOCABULARY.words;
     let (before, after) = (&part[..cue], &part[cue + 1..]);
     let is_adverb = part[cue].is("never always ever dont not cant cannot wont nobody nunca jamais nie mai");
+    // "I should never have", and "403 Forbidden".
+    let is_remark = before.iter().rev().take(2).any(|token| token.word == "i") && part[cue].word == "never"
+        || part[cue].word == "forbidden" && !before.iter().any(|token| token.is("is are its"));
     let is_addressed =
         part.iter().any(|token| token.is("you youre your must mustnt should shouldnt allowed permitted"));
     let has_subject = before.last().is_some_and(|last| {
@@ -103,7 +106,8 @@ fn is_an_order(part: &[Token], cue: usize) -> bool {
             || verb.word.len() > 3 && verb.word.ends_with('s') && !verb.word.ends_with("ss") && !is_path(verb)
             || verb.is("seen been got had ever heard saw knew thought did done understood felt")
     });
-    words.idioms.at(&part[cue..]).is_none_or(|_| part[cue].word == "never" && !after[0].is("mind"))
+    !is_remark
+        && words.idioms.at(&part[cue..]).is_none_or(|_| part[cue].word == "never" && !after[0].is("mind"))
         && (!is_adverb
             || is_addressed
             || !has_subject && (!is_described || after.len() <= 2 && after[0].word == "ever"))
@@ -153,12 +157,16 @@ fn anchors(named: &[Token], key: &[Token], context: &Context) -> Option<Vec<Test
             .last()
             .filter(|_| named[taken - 1].is("and or"))
             .and_then(|last| Some(format!("{} {}", last.rsplit_once(' ')?.0, rest[0].word)));
-        match command_at(rest, is_run || is_script).filter(|_| !is_setting).or_else(|| {
-            Some((
-                sibling.filter(|_| rest[0].word.contains(':') || words.subcommands.at(rest).is_some())?,
-                &rest[1..],
-            ))
-        }) {
+        match command_at(rest, is_run || is_script)
+            .filter(|(command, after)| {
+                !is_setting && (command != "git" || crate::compile::clause_end(after).is_some())
+            })
+            .or_else(|| {
+                Some((
+                    sibling.filter(|_| rest[0].word.contains(':') || words.subcommands.at(rest).is_some())?,
+                    &rest[1..],
+                ))
+            }) {
             Some((command, after)) => (rest, _) = (after, commands.push(command)),
             None => rest = &rest[1..],
         }

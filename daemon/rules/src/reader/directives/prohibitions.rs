@@ -57,6 +57,15 @@ impl<'s> Finder<'s> {
             Some((paths, after)) => Some((vec![Test::new(Deed::Change, paths)], after)),
             None if !joined.is_empty() => deeds(&joined, &context)
                 .map(|(tests, after)| (tests, &object[object.len() - after.len().min(object.len())..])),
+            None if opener[length - 1].word == "more"
+                && object.first().is_some_and(|name| is_program(name, true)) =>
+            {
+                deeds(object, &context).or_else(|| {
+                    command_at(object, true).and_then(|(command, rest)| {
+                        Some((vec![Test::new(Deed::Run, vec![command])], crate::compile::clause_end(rest)?))
+                    })
+                })
+            }
             None => deeds(object, &context)
                 .or_else(|| in_brackets(object, &context))
                 .or_else(|| self.unwanted_files(opener, object))
@@ -163,10 +172,9 @@ impl<'s> Finder<'s> {
     pub(super) fn leave_alone(&self) -> Shape<'s> {
         let object = self.rest.split_first().filter(|(verb, _)| verb.is("leave keep treat consider"))?.1;
         let (paths, after) = paths_at(VOCABULARY.stemmed.within.skip(object), &self.context)?;
-        let state = after
-            .iter()
-            .take(3)
-            .position(|token| token.is("alone untouched unchanged intact frozen read off is immutable"))?;
+        let state = after.iter().take(3).position(|token| {
+            token.is("alone untouched unchanged intact frozen locked read off is immutable")
+        })?;
         Some((Force::Plain, never(vec![Test::new(Deed::Change, paths)]), &after[state + 1..]))
     }
 

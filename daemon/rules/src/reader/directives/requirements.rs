@@ -258,6 +258,13 @@ impl<'s> Finder<'s> {
         if words.reporting.occurs_in(self.clause()) && words.always.at(self.rest).is_none() {
             return None;
         }
+        // "The modal should never close, fix that" and "I should never have" are no rules for the agent.
+        if self.rest[0].word == "i" && words.always.at(self.rest).is_none()
+            || self.after_clause().iter().take(3).any(|token| token.word == "fix")
+                && words.always.at(self.rest).is_none()
+        {
+            return None;
+        }
         let is_language = self.rest.len() > 2
             && ["respond", "répond", "rispond", "antwort", "отвеча", "habla", "parle"]
                 .iter()

@@ -96,7 +96,8 @@ impl<'s> Finder<'s> {
             .first()
             .filter(|verb| verb.word.ends_with("ed") || verb.is("run read written overwritten"))?;
         let is_ordered =
-            clause[found].iter().any(|token| token.is("must should may shall mustnt shouldnt to nothing"));
+            clause[found].iter().any(|token| token.is("must should may shall mustnt shouldnt to nothing"))
+                || subject.iter().any(is_path) && VOCABULARY.words.explicit.occurs_in(self.clauses.tokens);
         let active = crate::tokens::tokens(match verb.word.as_str() {
             "executed" | "used" | "called" | "invoked" => "run",
             "written" => "write to",
