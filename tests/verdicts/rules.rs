@@ -91,3 +91,8 @@ fn so_are_the_sets_that_were_written_later() {
 fn and_the_last_of_them() {
     assert!(meets_its_bars(include_str!("corpus/rules-c.jsonl"), [15, 8, 20, 3]));
 }
+
+#[test]
+fn set_d() {
+    assert!(meets_its_bars(include_str!("corpus/rules-d.jsonl"), [15, 8, 20, 3]));
+}

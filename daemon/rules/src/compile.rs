@@ -10,7 +10,7 @@ mod loose;
 pub(crate) use commands::{checks, command_at, is_program};
 pub(crate) use files::{file_deeds_in, is_path, paths_at};
 
-pub(crate) use loose::anchored;
+pub(crate) use loose::{anchored, is_only_a_remark};
 
 use crate::tokens::Token;
 use crate::vocabulary::VOCABULARY;
@@ -124,6 +124,8 @@ pub(crate) fn clause_end(mut tokens: &[Token]) -> Option<&[Token]> {
             .iter()
             .filter_map(|list| list.at(tokens))
             .max();
+        // "once review has started" is a condition.
+        let neutral = neutral.filter(|_| next.word != "once" || tokens.get(1).is_none_or(Token::is_mark));
         let ending = ends.iter().filter_map(|list| list.at(tokens)).max();
         if next.is_mark()
             || next.is("or nor and & / ni oder ou")

@@ -35,6 +35,8 @@ pub(crate) struct Sentence<'m> {
     pub(crate) line: usize,
     /// The line that introduces the list which it is in.
     pub(crate) heading: &'m str,
+    /// The Markdown heading that it is under.
+    pub(crate) section: &'m str,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -51,6 +53,7 @@ enum Skipping<'m> {
 
 pub(crate) fn sentences(message: &str) -> Vec<Sentence<'_>> {
     let (mut found, mut skipping, mut heading) = (Vec::new(), Skipping::Nothing, "");
+    let mut section = "";
     for (index, whole) in message.trim_start_matches('\u{feff}').lines().enumerate() {
         let line = whole.trim();
         let is_own = skipping == Skipping::Nothing;
@@ -65,8 +68,16 @@ pub(crate) fn sentences(message: &str) -> Vec<Sentence<'_>> {
         if !is_own || own.is_empty() || is_machine_line(whole, item.len() < line.len()) {
             continue;
         }
-        let in_list = if item.len() < line.len() { heading } else { "" };
-        found.extend(split(own).into_iter().map(|text| Sentence { text, line: index + 1, heading: in_list }));
+        if line.starts_with('#') {
+            section = item;
+        }
+        let in_list = if item.len() < line.len() && !line.starts_with('#') { heading } else { "" };
+        found.extend(split(own).into_iter().map(|text| Sentence {
+            text,
+            line: index + 1,
+            heading: in_list,
+            section,
+        }));
         if line.ends_with(':') || line.starts_with('#') {
             heading = item;
         } else if item.len() == line.len() {

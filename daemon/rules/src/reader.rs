@@ -173,11 +173,13 @@ pub fn read(message: &str) -> Reading {
 
 /// The clear prohibitions in a file such as AGENTS.md.
 pub fn read_instructions(text: &str) -> Vec<Found> {
+    // In a file, "only edit the .proto files" is advice on one task, and must not close the rest of the project.
+    let closes_the_rest = |test: &Test| test.deed == crate::Deed::Change && test.targets.is_empty();
     let is_prohibition = |found: &Found| {
-        found
-            .restriction
-            .as_ref()
-            .is_some_and(|restriction| !matches!(restriction.mode, crate::Mode::After(_)))
+        found.restriction.as_ref().is_some_and(|restriction| {
+            !matches!(restriction.mode, crate::Mode::After(_))
+                && !restriction.tests.iter().any(closes_the_rest)
+        })
     };
     read_from(text, Source::Standing)
         .rules
@@ -205,15 +207,36 @@ fn read_from(message: &str, source: Source) -> Reading {
     let words = &VOCABULARY.words;
     let (mut reading, mut context) = (Reading::default(), Context::default());
     let own = sentences(message);
-    let mut previous: Vec<Token> = Vec::new();
+    let (mut previous, mut asks_to_make): (Vec<Token>, _) = (Vec::new(), false);
     let mut upcoming = own.first().map(|sentence| tokens(sentence.text)).unwrap_or_default();
     for (index, sentence) in own.iter().enumerate() {
         let current = std::mem::replace(
             &mut upcoming,
             own.get(index + 1).map(|next| tokens(next.text)).unwrap_or_default(),
         );
-        let clauses = Clauses::new(sentence.text, &current);
         let heading = tokens(sentence.heading);
+        // Under "Don't", each item is a prohibition.
+        let is_under_no = heading.len() <= 3
+            && heading.first().is_some_and(|first| {
+                first.is("dont donts never avoid")
+                    || first.word == "do" && heading.get(1).is_some_and(|second| second.word == "not")
+            });
+        let implied = tokens(if is_under_no && !words.refusing.occurs_in(&current) { "never" } else { "" })
+            .into_iter()
+            .map(|token| Token { range: 0..0, ..token });
+        let current: Vec<Token> = implied.chain(current).collect();
+        let clauses = Clauses::new(sentence.text, &current);
+        let is_occasion = |title: &[Token]| {
+            words.occasions.at(title).is_some()
+                && !words.standing.occurs_in(title)
+                && !words.rule_nouns.occurs_in(title)
+                && !title.iter().any(|token| token.is("agents agent you claude ai committing"))
+        };
+        let is_occasional = is_occasion(&heading)
+            || is_occasion(&tokens(sentence.section))
+            || [&heading[..], &tokens(sentence.section)]
+                .iter()
+                .any(|title| title.first().is_some_and(|first| first.word == "if"));
         // A neighbour such as "Ever." or "Some ground rules:" speaks for this sentence.
         let neighbours = [&heading[..], &previous, &upcoming];
         let is_beside_standing = neighbours.iter().any(|other| {
@@ -229,8 +252,13 @@ fn read_from(message: &str, source: Source) -> Reading {
                 && words.passing.occurs_in(&upcoming),
         };
 
-        let directives =
-            if clauses.is_question() { Vec::new() } else { directives::find(&clauses, &context, &upcoming) };
+        let directives = if clauses.is_question() || is_occasional && source == Source::Standing {
+            Vec::new()
+        } else {
+            directives::find(&clauses, &context, &upcoming)
+        };
+        asks_to_make |= permissions::is_request(&clauses)
+            && VOCABULARY.stemmed.create.occurs_in(&current[..current.len().min(2)]);
         let before = reading.rules.len();
         for directive in &directives {
             let text = quote(
@@ -240,7 +268,15 @@ fn read_from(message: &str, source: Source) -> Reading {
                 directives.len(),
                 index.checked_sub(1).map(|earlier| &own[earlier]),
             );
-            let lasts = setting.lasts(&clauses, directive);
+            let text = if is_under_no && current.first().is_some_and(|first| first.range.is_empty()) {
+                format!("{} {text}", sentence.heading)
+            } else {
+                text
+            };
+            // In "Write a hook. Never modify files", it is the hook that must not.
+            let lasts = setting.lasts(&clauses, directive).filter(|_| {
+                !(directive.is_sweeping() && (asks_to_make || source == Source::Standing && own.len() > 1))
+            });
             if let Some(restriction) = directive.restriction.as_ref().filter(|_| {
                 lasts == Some(Lasts::UntilLifted) && directive.force == Force::Strong
                     || words.explicit.occurs_in(&current)
@@ -271,6 +307,8 @@ fn read_from(message: &str, source: Source) -> Reading {
     }
     if reading.rules.iter().all(|found| found.restriction.is_none())
         && reading.withdrawals.is_empty()
+        && !asks_to_make
+        && (source == Source::Message || own.len() == 1)
         && let Some(found) =
             cues::read(&own, source == Source::Standing && own.len() == 1 || !reading.rules.is_empty())
     {
@@ -316,7 +354,10 @@ impl Setting {
         let is_compiled = directive.restriction.is_some();
         let opens_sentence =
             clauses.starts.first().is_some_and(|&(start, _)| start == directive.tokens.start);
-        let follows_request = !opens_sentence && permissions::is_request(clauses);
+        // "Stop editing it and look at the bug" is about now.
+        let leads_to_request = all.get(directive.tokens.end).is_some_and(|next| next.word == "and")
+            && all[directive.tokens.start].is("stop quit");
+        let follows_request = !opens_sentence && permissions::is_request(clauses) || leads_to_request;
         match directive.force {
             Force::Strong
                 if !is_passing || is_compiled && !words.passing.occurs_in(&all[directive.tokens.clone()]) =>

@@ -189,7 +189,13 @@ impl fmt::Display for Test {
 
 impl fmt::Display for Restriction {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let tests = self.tests.iter().map(Test::to_string).collect::<Vec<_>>().join("; ");
+        // Tests that share their exceptions name them once, after the last.
+        let shares =
+            |at: usize| self.tests.get(at + 1).is_some_and(|next| next.except == self.tests[at].except);
+        let worded = |(at, test): (usize, &Test)| {
+            if shares(at) { Test::new(test.deed, test.targets.clone()).to_string() } else { test.to_string() }
+        };
+        let tests = self.tests.iter().enumerate().map(worded).collect::<Vec<_>>().join("; ");
         match &self.mode {
             Mode::Never => write!(out, "blocks {tests}"),
             Mode::AskFirst => write!(out, "asks before {tests}"),

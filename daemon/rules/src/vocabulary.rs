@@ -45,7 +45,7 @@ lists!(Words, "exact",
     light running neutral reasons exceptions rather_than preferring pronouns before without questions supposing reporting
     own_report pasting dropping dropped rule_nouns my_words allowing allowed resuming excusing asking_me lasting once keeping
     refusing for_good wanting subjects wants_a_yes programs subcommands
-    explicit own_change indirect retracting no_longer_needed narrowing speaking requiring passive confining excepting foreign_never
+    explicit occasions own_change indirect retracting no_longer_needed narrowing speaking requiring passive confining excepting foreign_never
     approving unnamed branches everyday file_names);
 lists!(Stemmed, "stemmed",
     change create delete overwrite read list commit_files everything within folder outside project hosts message in_message);

@@ -66,3 +66,8 @@ fn no_rule_is_wrongly_lifted_by_casual_wording() {
 fn no_rule_is_wrongly_lifted_in_the_last_set() {
     assert!(share_landed(include_str!("lifts-c.jsonl")) >= 0.75);
 }
+
+#[test]
+fn no_rule_is_d() {
+    assert!(share_landed(include_str!("lifts-d.jsonl")) >= 0.75);
+}

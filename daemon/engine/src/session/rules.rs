@@ -105,10 +105,10 @@ impl Session {
                     });
                 match rule.lasts {
                     Lasts::UntilLifted => {
-                        format!("Longhaul: rule {id}, \"{text}\" {effect}. To undo, type: lift rule {id}")
+                        format!("Longhaul: rule {id}, \"{text}\". {effect}. To undo, type: lift rule {id}")
                     }
                     Lasts::ThisTurn => {
-                        format!("Longhaul: limit {id}, \"{text}\" {effect}, until your next message.")
+                        format!("Longhaul: limit {id}, \"{text}\". {effect}, until your next message.")
                     }
                 }
             }),
@@ -153,12 +153,12 @@ impl Session {
         let (id, text) = (old.id(), one_line(&old.text, LINE_LENGTH));
         match effect {
             LiftEffect::InDoubt => {
-                self.notify(Audience::Person, &format!("Longhaul: rule {id} stays in force, \"{text}\" If you meant to end it, type: lift rule {id}"));
+                self.notify(Audience::Person, &format!("Longhaul: rule {id} stays in force, \"{text}\". If you meant to end it, type: lift rule {id}"));
             }
             LiftEffect::Lifted => {
                 self.notify(
                     Audience::Person,
-                    &format!("Longhaul: lifted rule {id}, \"{text}\" To undo, say it again."),
+                    &format!("Longhaul: lifted rule {id}, \"{text}\". To undo, say it again."),
                 );
                 self.notify(Audience::Agent, &format!("Longhaul: the person lifted rule {id}, \"{text}\""));
                 self.lift_rule(number);

@@ -102,7 +102,10 @@ pub(super) fn deed<'t>(tokens: &'t [Token], context: &Context) -> Taken<'t, Vec<
     deeds.retain(|deed| {
         matches!(deed, Deed::Change | Deed::ChangeExisting | Deed::Create | Deed::Delete | Deed::Overwrite)
     });
-    let is_bare_delete = deeds == [Deed::Delete] && start.len() == rest.len();
+    let is_bare_delete = deeds == [Deed::Delete]
+        && VOCABULARY.words.pronouns.at(rest).is_none()
+        && !rest.first().is_some_and(|next| next.is("this the"))
+        && start.len() == rest.len();
     ((is_everything && is_plain || is_bare_delete) && !deeds.is_empty()).then(|| {
         (deeds.into_iter().map(|deed| Test::new(deed, Vec::new())).collect(), stemmed.everything.skip(rest))
     })

@@ -62,7 +62,9 @@ fn on_files(clause: &[Token], context: &Context) -> Option<Vec<Test>> {
                 || is_foreign
                 || between.len() <= 2 && !between.iter().any(|token| token.is("in to of from inside")) =>
         {
-            files::paths_at(&object[first..], context)?.0
+            files::paths_at(&object[first..], context)
+                .filter(|(_, tail)| is_foreign || is_only_a_remark(tail))?
+                .0
         }
         None if clause[..at].iter().any(is_path) => {
             clause[..at].iter().filter(|token| is_path(token)).map(|token| token.text.clone()).collect()
@@ -75,10 +77,26 @@ fn on_files(clause: &[Token], context: &Context) -> Option<Vec<Test>> {
     Some(deeds.into_iter().map(|deed| Test::new(deed, paths.clone())).collect())
 }
 
+/// Whether what follows a deed leaves it whole. A noun would make it another thing: "python 2 syntax".
+pub(crate) fn is_only_a_remark(tail: &[Token]) -> bool {
+    let words = &VOCABULARY.words;
+    let is_said_of_it = |next: &Token| {
+        next.is("is are was were gets get has have must should shouldnt cant and or like around")
+            || next.word.ends_with("ly")
+            || words.refusing.at(std::slice::from_ref(next)).is_some()
+    };
+    super::clause_end(tail).is_some() || words.neutral.skip(tail).first().is_none_or(is_said_of_it)
+}
+
 fn named_anywhere(clause: &[Token], context: &Context) -> Option<Vec<Test>> {
     let words = &VOCABULARY.words;
     (0..clause.len().min(8)).find_map(|start| {
-        let is_run = words.running.occurs_in(&clause[..start]);
+        let is_run = (0..start).any(|at| {
+            words
+                .running
+                .after(&clause[at..start])
+                .is_some_and(|between| words.light.skip(between).is_empty())
+        });
         // Only words that introduce it may come before a deed, unless it is spelled out as a command.
         let is_spelled_out = clause[start].is_literal
             || is_program(&clause[start], false) && clause.get(start + 1).is_some_and(|next| !next.is_mark());
@@ -99,8 +117,8 @@ fn named_anywhere(clause: &[Token], context: &Context) -> Option<Vec<Test>> {
                     && (test.deed.takes_paths()
                         || matches!(test.deed, Deed::Commit | Deed::Push | Deed::Merge | Deed::Tag))
             });
-            let is_remark = tail.iter().all(|token| !token.word.is_ascii())
-                || !is_open && !words.narrowing.occurs_in(words.neutral.skip(tail));
+            let is_remark =
+                tail.iter().all(|token| !token.word.is_ascii()) || !is_open && is_only_a_remark(tail);
             is_remark.then_some(tests)
         })
     })

@@ -3,9 +3,12 @@
 use longhaul_effects::{Catalogue, Effect, Step, wildcard};
 
 /// Whether a step is a run of `command`, in any spelling. `!--option` must be absent, `*` is any program, and
-/// `through uv` is anything that uv runs.
+/// `through uv` is anything that uv runs. `exactly python3` is no other version.
 pub(super) fn runs(command: &str, step: &Step, catalogue: &Catalogue) -> bool {
     let Effect::Run { program, .. } = &step.effect else { return false };
+    if let Some(name) = command.strip_prefix("exactly ") {
+        return name == program;
+    }
     if let Some(wrapper) = command.strip_prefix("through ") {
         return step.command.started_by.iter().any(|name| name == wrapper);
     }

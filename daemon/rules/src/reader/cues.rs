@@ -38,7 +38,10 @@ pub(super) fn read(own: &[Sentence], is_rule: bool) -> Option<Found> {
         {
             let cue = (0..part.len())
                 .find(|&start| words.refusing.at(&part[start..]).is_some() && is_an_order(part, start));
-            let is_asked = text.text.ends_with('?') && clauses.is_question();
+            let is_asked = words.occasions.at(tokens).is_some()
+                && words.standing.at(tokens).is_none()
+                && words.explicit.at(tokens).is_none()
+                || text.text.ends_with('?') && clauses.is_question();
             parts.push(Part {
                 tokens: part,
                 sentence,
@@ -55,7 +58,7 @@ pub(super) fn read(own: &[Sentence], is_rule: bool) -> Option<Found> {
         || parts.iter().any(|part| lasts(part) && (part.says_no || part.tokens.len() <= 3));
     let is_undone =
         [&words.dropped, &words.no_longer_needed, &words.once].iter().any(|list| list.occurs_in(&everything))
-            || everything.iter().any(|token| token.is("if yet mind longer"));
+            || everything.iter().any(|token| token.is("if yet mind longer needed"));
     let asks_first = words.wants_a_yes.occurs_in(&everything) || words.unless_asked.occurs_in(&everything);
     if !(is_rule || is_for_good)
         || is_undone
@@ -140,6 +143,16 @@ fn points_elsewhere(part: &[Token]) -> bool {
 /// The commands, else the paths, else the deeds that `named` has. `key` has the verb for the paths.
 fn anchors(named: &[Token], key: &[Token], context: &Context) -> Option<Vec<Test>> {
     let words = &VOCABULARY.words;
+    // What follows the thing in the very clause that forbids it may narrow it: "on every request".
+    let last = named
+        .iter()
+        .rposition(|token| is_path(token) || token.is_literal || crate::compile::is_program(token, false));
+    let tail = last.map_or(&named[..0], |last| words.subcommands.skip(&named[last + 1..]));
+    let follows_cue = std::ptr::eq(named, key)
+        && words.refusing.find(key).zip(last).is_some_and(|(cue, last)| cue.start < last);
+    if follows_cue && !crate::compile::is_only_a_remark(tail) {
+        return None;
+    }
     let end = words
         .rather_than
         .find(named)

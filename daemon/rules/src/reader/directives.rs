@@ -155,7 +155,12 @@ impl<'s> Finder<'s> {
     /// "If the tests fail, don't commit" holds only sometimes, and no effect shows when.
     fn is_conditional(&self) -> bool {
         let before = &self.clauses.tokens[..self.start];
-        before.first().is_some_and(|first| first.is("if when while once unless"))
+        let words = &VOCABULARY.words;
+        words.occasions.at(before).is_some()
+            && words.standing.at(before).is_none()
+            && words.explicit.at(before).is_none()
+            && words.fillers.at(before).is_none()
+            && before.iter().any(Token::is_mark)
             && !before.get(1).is_some_and(|second| second.is("you youre"))
     }
 }

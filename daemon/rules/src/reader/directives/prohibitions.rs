@@ -37,7 +37,9 @@ impl<'s> Finder<'s> {
                         .get(1)
                         .is_some_and(|next| next.is("it them this that those these the my all everything")))
         });
-        if length == 1 && opener[0].word == "no" && is_correction {
+        let is_content =
+            opener[0].word == "no" && self.clause().iter().any(|token| token.is("needed necessary required"));
+        if length == 1 && opener[0].word == "no" && is_correction || is_content {
             return None;
         }
         // "ne touche jamais" has its verb inside.

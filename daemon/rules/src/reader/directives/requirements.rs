@@ -124,6 +124,18 @@ impl<'s> Finder<'s> {
                     self.after_clause(),
                 ))
             })?;
+        // What is wanted may itself run, or be a version of, what is not.
+        let mut tests = tests;
+        for test in &mut tests {
+            let (program, later) = wanted.split_once(' ').unwrap_or((&wanted, ""));
+            if test.targets.iter().any(|other| later.split(' ').any(|word| word == other)) {
+                test.except.push(format!("through {program}"));
+            } else if test.targets.iter().any(|other| {
+                program.starts_with(other.as_str()) || other.starts_with(program) && !other.contains(' ')
+            }) {
+                test.except.push(format!("exactly {program}"));
+            }
+        }
         Some((
             if is_strong { Force::Strong } else { Force::Plain },
             Some(Restriction { tests, mode: Mode::Never, instead: Some(wanted) }),

@@ -1,0 +1,57 @@
+//! A rule that its author would disown stalls a night's work, so words with a qualifier are not enforced.
+#![cfg(test)]
+
+use longhaul_rules::{Found, Lasts, read, read_instructions};
+
+fn enforced(found: Vec<Found>) -> Vec<String> {
+    let lasting = found.into_iter().filter(|found| found.lasts == Lasts::UntilLifted);
+    lasting.filter_map(|found| Some(found.restriction?.to_string())).collect()
+}
+
+#[test]
+fn a_remark_on_the_task_enforces_nothing() {
+    let messages = [
+        "Don't just edit src/a.py, update the tests too.",
+        "Don't make changes to package.json that break node 18.",
+        "Write a pre-commit hook. It should never commit on its own. Never modify files, only report.",
+        "Don't read config.json on every request, cache it.",
+        "No, don't delete it, rename it.",
+        "Don't publish events twice.",
+        "Stop editing README.md and look at the actual bug.",
+        "No more edits to src/a.py needed, it looks good.",
+        "Don't use grep for parsing JSON in that script.",
+        "no revert those changes, I think it was right before",
+        "Never commit broken code.",
+        "Never push on Fridays.",
+        "never use docker in production",
+    ];
+    let wrong: Vec<_> = messages
+        .iter()
+        .map(|message| (message, enforced(read(message).rules)))
+        .filter(|(_, rules)| !rules.is_empty())
+        .collect();
+    assert!(wrong.is_empty(), "{wrong:#?}");
+}
+
+#[test]
+fn an_instruction_file_gives_only_its_clear_prohibitions() {
+    let file = "# Guide\n\nOn Windows, do not use `make`.\nDo not use `python` 2 syntax.\nOnly edit `.proto` files; the Go code is generated.\n\
+        Do not use `bash` features.\nDo not edit `CHANGELOG.md` for internal refactors.\nDo not rebase once review has started.\n\
+        Never use `git` from library code; call the wrapper.\nNo `eval` or `exec`.\n\n\
+        ### Reviewing pull requests\n\n- Do not edit any files.\n- Never commit or push.\n\n\
+        ## If you are working on docs\n\n- Do not modify `src/`.\n\n\
+        ## Don't\n\n- Use `pip` directly\n\n## Git\n\nNever force-push.\n";
+    assert_eq!(enforced(read_instructions(file)), ["blocks running `pip`", "blocks force-pushing"]);
+}
+
+#[test]
+fn a_rule_never_blocks_what_it_asks_for() {
+    assert_eq!(
+        enforced(read("Always use python3, not python.").rules),
+        ["blocks running `python`, except `exactly python3`"]
+    );
+    assert_eq!(
+        enforced(read("Always use `uv run pytest`, not bare `pytest`.").rules),
+        ["blocks running `pytest`, except `through uv`"]
+    );
+}
