@@ -81,18 +81,12 @@ fn the_sample_of_rules_is_kept_and_enforced() {
 }
 
 #[test]
-fn so_are_the_sets_that_were_written_later() {
-    for corpus in [include_str!("corpus/rules-a.jsonl"), include_str!("corpus/rules-b.jsonl")] {
-        assert!(meets_its_bars(corpus, [15, 8, 20, 3]));
-    }
-}
-
-#[test]
-fn and_the_last_of_them() {
-    assert!(meets_its_bars(include_str!("corpus/rules-c.jsonl"), [15, 8, 20, 3]));
-}
-
-#[test]
-fn set_d() {
-    assert!(meets_its_bars(include_str!("corpus/rules-d.jsonl"), [15, 8, 20, 3]));
+fn so_are_the_sets_that_were_written_without_sight_of_the_reader() {
+    let sets = [
+        include_str!("corpus/rules-a.jsonl"),
+        include_str!("corpus/rules-b.jsonl"),
+        include_str!("corpus/rules-c.jsonl"),
+        include_str!("corpus/rules-d.jsonl"),
+    ];
+    assert_eq!(sets.map(|corpus| meets_its_bars(corpus, [15, 8, 20, 3])), [true; 4]);
 }

@@ -137,9 +137,11 @@ impl Withdrawals {
             let mut found = naming::by_name(stated, earlier);
             let is_rule = taken.iter().any(|rule| rule.contains(&start));
             if found.is_empty() {
-                found.extend(
-                    by_permission(stated, all, context).filter(|found| !is_rule || found.only_excuses_asking),
-                );
+                found.extend(by_permission(stated, all, context).filter(|found| {
+                    let is_freed = words.freeing.occurs_in(stated)
+                        && (found.ends_a_duty || !words.refusing.occurs_in(stated));
+                    !is_rule || found.only_excuses_asking || is_freed
+                }));
             }
             if found.is_empty() {
                 self.note_kept(

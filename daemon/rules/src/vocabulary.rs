@@ -43,7 +43,7 @@ macro_rules! lists {
 lists!(Words, "exact",
     fillers standing passing never dont idioms always ask_first unless_asked banned frozen closed undeletable needs_approval
     light running neutral reasons exceptions rather_than preferring pronouns before without questions supposing reporting
-    own_report pasting dropping dropped rule_nouns my_words allowing allowed resuming excusing asking_me lasting once keeping
+    own_report pasting dropping dropped rule_nouns my_words allowing allowed resuming excusing asking_me lasting freeing once keeping
     refusing for_good wanting subjects wants_a_yes programs subcommands
     explicit occasions own_change indirect retracting no_longer_needed narrowing speaking requiring passive confining excepting foreign_never
     approving unnamed branches everyday file_names);

@@ -59,15 +59,7 @@ fn no_rule_is_wrongly_lifted_and_most_withdrawals_land() {
 
 #[test]
 fn no_rule_is_wrongly_lifted_by_casual_wording() {
-    assert!(share_landed(include_str!("lifts-b.jsonl")) >= 0.75);
-}
-
-#[test]
-fn no_rule_is_wrongly_lifted_in_the_last_set() {
-    assert!(share_landed(include_str!("lifts-c.jsonl")) >= 0.75);
-}
-
-#[test]
-fn no_rule_is_d() {
-    assert!(share_landed(include_str!("lifts-d.jsonl")) >= 0.75);
+    let sets = [include_str!("lifts-b.jsonl"), include_str!("lifts-c.jsonl"), include_str!("lifts-d.jsonl")];
+    let shares = sets.map(share_landed);
+    assert!(shares.iter().all(|share| *share >= 0.75), "{shares:?}");
 }
