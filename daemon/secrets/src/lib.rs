@@ -2,39 +2,55 @@
 //!
 //! Internal to Longhaul; not a public API.
 
+pub mod known;
+mod link;
 mod name;
 mod named;
+mod nested;
+mod redactor;
 mod rules;
+mod sources;
 mod value;
 
 use std::borrow::Cow;
 use std::ops::Range;
 
+pub use redactor::Redactor;
+pub use sources::names_a_secret_source;
+
 /// What stands in place of a secret.
 pub const REDACTED: &str = "[redacted]";
 
-/// Replaces each secret in `text` with [`REDACTED`] and leaves the rest as it is.
+/// Replaces each secret in `text` with [`REDACTED`] and leaves the rest as it is. Distinctive secrets become
+/// [`known`], and are removed wherever else they occur, in this text or a later one.
 pub fn redact(text: &str) -> Cow<'_, str> {
-    let secrets = secrets_in(text);
-    if secrets.is_empty() {
-        return Cow::Borrowed(text);
-    }
-    let mut redacted = String::with_capacity(text.len());
-    let mut copied = 0;
-    for secret in secrets {
-        redacted.push_str(text.get(copied..secret.start).unwrap_or_default());
-        redacted.push_str(REDACTED);
-        copied = secret.end;
-    }
-    redacted.push_str(text.get(copied..).unwrap_or_default());
-    Cow::Owned(redacted)
+    known::SHARED.redact(text)
 }
 
-/// The byte ranges of the secrets in `text`, in order and apart.
+/// For a settings file, whose lines must not be able to hide one another. It neither uses nor adds to what is [`known`].
+pub fn redact_by_patterns(text: &str) -> String {
+    redactor::without(text, secrets_in(text))
+}
+
+/// The byte ranges of the secrets in `text`, in order and apart. It neither uses nor adds to what is [`known`].
 pub fn secrets_in(text: &str) -> Vec<Range<usize>> {
+    merged(pattern_hits(text))
+}
+
+/// Whether letters, capitals and digits alternate as in generated text, and not as in words.
+pub fn is_random_looking(value: &str) -> bool {
+    value::looks_generated(value)
+}
+
+fn pattern_hits(text: &str) -> Vec<Range<usize>> {
     let mut found = Vec::new();
     rules::find(text, &mut found);
     named::find(text, &mut found);
+    nested::find_in_manifests(text, &mut found);
+    found
+}
+
+fn merged(mut found: Vec<Range<usize>>) -> Vec<Range<usize>> {
     found.sort_by_key(|range| range.start);
     found.dedup_by(|next, kept| {
         let touches = next.start <= kept.end;

@@ -33,7 +33,7 @@ pub(crate) fn credential_named(name: &str) -> Option<Credential> {
     }
     let ends = |endings: &str| endings.split(' ').any(|ending| last.ends_with(ending));
     let is_one_time = |word: &str| among("otp totp hotp mfa fa", word);
-    if ends("password passwd passphrase passcode storepass keypass requirepass sshpass") {
+    if ends("password passwd passphrase passcode storepass keypass requirepass sshpass") || last == "psk" {
         Some(Credential::Password)
     } else if among("pass pw pwd", &last) {
         let is_plain_word = words.is_empty() && !name.starts_with('-') && name != "Pwd";
@@ -59,7 +59,7 @@ fn among(list: &str, word: &str) -> bool {
 }
 
 /// `adminPin2`, `ADMIN_PIN` and `--admin-pin` are all `admin`, `pin`.
-fn words_of(name: &str) -> Vec<String> {
+pub(crate) fn words_of(name: &str) -> Vec<String> {
     let mut words: Vec<String> = Vec::new();
     let mut previous = '_';
     for letter in name.chars() {

@@ -5,44 +5,22 @@ use std::sync::LazyLock;
 
 use aho_corasick::AhoCorasick;
 
+use crate::link::{Link, link_after};
 use crate::name::{Credential, credential_named};
-use crate::value;
+use crate::{nested, value};
 
 /// Every name that `credential_named` accepts holds one of these.
-const HINTS: [&str; 15] = [
-    "pass",
-    "pw",
-    "secret",
-    "token",
-    "key",
-    "auth",
-    "credential",
-    "pat",
-    "pin",
-    "otp",
-    "mfa",
-    "2fa",
-    "cvv",
-    "cvc",
-    "seed",
-];
+const HINTS: &str = "pass pw psk secret token key auth credential pat pin otp mfa 2fa cvv cvc seed";
 /// Longer than any name, and than any value on one line. It keeps the scan linear.
 const NAME_LIMIT: usize = 100;
 const VALUE_LIMIT: usize = 8192;
+/// A bare value is judged by this much of it, or `pin=pin=pin=...` would be read to its end for every name.
+const JUDGED_LENGTH: usize = 128;
 
 #[expect(clippy::expect_used, reason = "a few short words always build")]
-static HINT_FINDER: LazyLock<AhoCorasick> =
-    LazyLock::new(|| AhoCorasick::builder().ascii_case_insensitive(true).build(HINTS).expect("few hints"));
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Link {
-    /// `name=value`, or an option and its argument.
-    Tight,
-    /// `name = value` or `name: value`, which is also how code reads.
-    Spaced,
-    /// Columns of a table.
-    Gap,
-}
+static HINT_FINDER: LazyLock<AhoCorasick> = LazyLock::new(|| {
+    AhoCorasick::builder().ascii_case_insensitive(true).build(HINTS.split(' ')).expect("few hints")
+});
 
 struct Value {
     range: Range<usize>,
@@ -60,65 +38,36 @@ pub(crate) fn find(text: &str, found: &mut Vec<Range<usize>>) {
             hint.start() - text.as_bytes()[done..hint.start()].iter().rev().take_while(is_name).count();
         done = hint.end() + text.as_bytes()[hint.end()..].iter().take_while(is_name).count();
         let name = &text[start..done];
-        let Some(credential) = Some(name).filter(|name| name.len() <= NAME_LIMIT).and_then(credential_named)
-        else {
+        if name.len() > NAME_LIMIT {
             continue;
-        };
-        let Some((link, at)) = link_after(text, start..done) else { continue };
-        if let Some(block) = block_at(text, start, at) {
-            done = block.end;
-            found.push(block);
-        } else if let Some(value) = value_at(text, at, credential)
-            && is_secret(name, credential, link, &text[value.range.clone()], value.quoted)
-        {
-            done = value.range.end;
-            found.push(value.range);
         }
+        let Some((link, at)) = link_after(text, start..done) else { continue };
+        let credential = credential_named(name);
+        let before = found.len();
+        if let Some(credential) = credential {
+            found.extend(
+                nested::block_at(text, start, at).or_else(|| secret_at(text, at, name, credential, link)),
+            );
+        }
+        if found.len() == before
+            && link == Link::Spaced
+            && credential.or_else(|| credential_named(name.strip_suffix(['s', 'S'])?)).is_some()
+        {
+            found.extend(nested::items_at(text, at));
+        }
+        done = found[before..].last().map_or(done, |secret| secret.end);
     }
 }
 
-/// What joins the name to a value, and where that value starts.
-fn link_after(text: &str, name: Range<usize>) -> Option<(Link, usize)> {
-    let after_name = &text[name.end..];
-    let after_quote = after_name.trim_start_matches(['\\', '"', '\'', ']']);
-    let spaced = after_quote.trim_start_matches([' ', '\t']);
-    let gap = &after_quote[..after_quote.len() - spaced.len()];
-    let (link, rest) = if ["==", "::", ":-", ":?"].iter().any(|operator| spaced.starts_with(operator)) {
+fn secret_at(text: &str, at: usize, name: &str, credential: Credential, link: Link) -> Option<Range<usize>> {
+    let value = value_at(text, at, credential, JUDGED_LENGTH)?;
+    if !is_secret(name, credential, link, &text[value.range], value.quoted) {
         return None;
-    } else if let Some(rest) = [":=", "=>", "=", ":"].iter().find_map(|sign| spaced.strip_prefix(sign)) {
-        match gap.is_empty() && spaced.starts_with('=') {
-            true => (Link::Tight, rest),
-            false => (Link::Spaced, after_type(rest.trim_start_matches([' ', '\t']))),
-        }
-    } else if text[name.clone()].starts_with('-') && !gap.is_empty() && !spaced.starts_with(['-', '<', '>']) {
-        (Link::Tight, spaced)
-    } else if gap.len() > 1 || gap == "\t" || text[..name.start].ends_with("ENV ") {
-        (Link::Gap, spaced)
-    } else {
-        return None;
-    };
-    Some((link, text.len() - rest.len()))
+    }
+    Some(value_at(text, at, credential, VALUE_LIMIT)?.range)
 }
 
-/// Skips the type in `password: str = "..."`.
-fn after_type(text: &str) -> &str {
-    let after = text.trim_start_matches(|c: char| c.is_ascii_alphabetic() || c == '&');
-    after.strip_prefix(" = ").unwrap_or(text)
-}
-
-/// The indented lines after YAML's `name: |`.
-fn block_at(text: &str, name_start: usize, at: usize) -> Option<Range<usize>> {
-    let marker = text[at..].strip_prefix(['|', '>'])?.trim_start_matches(['-', '+', '\r']);
-    let lines = marker.strip_prefix('\n')?;
-    let indent_of = |line: &str| line.len() - line.trim_start_matches(' ').len();
-    let own_indent = text[..name_start].bytes().rev().take_while(|byte| b" -".contains(byte)).count();
-    let inside = lines.split_inclusive('\n').take_while(|line| indent_of(line) > own_indent);
-    let block = lines[..inside.map(str::len).sum()].trim_end();
-    let start = text.len() - lines.len();
-    (!block.is_empty()).then(|| start + indent_of(block)..start + block.len())
-}
-
-fn value_at(text: &str, at: usize, credential: Credential) -> Option<Value> {
+fn value_at(text: &str, at: usize, credential: Credential, bare_limit: usize) -> Option<Value> {
     let rest = &text[at..text.floor_char_boundary(at + VALUE_LIMIT)];
     if let Some(quote) = ["\\\"", "\"", "'", "`"].into_iter().find(|quote| rest.starts_with(quote)) {
         let inner = &rest[quote.len()..];
@@ -129,6 +78,7 @@ fn value_at(text: &str, at: usize, credential: Credential) -> Option<Value> {
         let start = at + quote.len();
         return inner[end..].starts_with(quote).then_some(Value { range: start..start + end, quoted: true });
     }
+    let rest = &rest[..rest.floor_char_boundary(bare_limit)];
     let groups = rest.as_bytes().chunks(5).take_while(|group| {
         group.len() >= 4
             && group[..4].iter().all(u8::is_ascii_alphanumeric)
@@ -171,7 +121,19 @@ fn is_secret(name: &str, credential: Credential, link: Link, value: &str, quoted
         return false;
     }
     let is_phrase = value.contains(' ');
+    // BuildKit's `--secret id=npmrc,src=.npmrc` says where a secret is.
+    if name.starts_with('-') && ["id=", "type="].iter().any(|field| value.starts_with(field)) {
+        return false;
+    }
     match credential {
+        _ if link == Link::Loose => {
+            let is_one_word = !is_phrase && !value.trim_end_matches('=').contains(['=', ':', '(', '/']);
+            let is_typed_in = credential == Credential::Password && quoted && has_digit && value.len() >= 6;
+            let is_issued = credential != Credential::PerhapsToken && value.len() >= 12;
+            is_one_word
+                && (is_typed_in && credential_named(value).is_none()
+                    || is_issued && value::is_surely_generated(value))
+        }
         Credential::Code => {
             let seed = value.chars().all(|c| c.is_ascii_alphanumeric() || " =".contains(c));
             value.bytes().all(|digit| digit.is_ascii_digit()) || seed && value.len() >= 16

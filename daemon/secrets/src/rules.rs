@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::{LazyLock, OnceLock};
 
-use aho_corasick::AhoCorasick;
+use aho_corasick::{AhoCorasick, AhoCorasickKind};
 use regex::bytes::{Regex, RegexBuilder};
 use serde::Deserialize;
 
@@ -27,6 +27,9 @@ struct Rule {
     /// Words earlier on the line that give the match another meaning.
     #[serde(default)]
     not_after: Vec<String>,
+    /// A match may go on past the line that holds the keyword.
+    #[serde(default)]
+    spans_lines: bool,
     #[serde(skip)]
     compiled: OnceLock<Regex>,
 }
@@ -43,17 +46,29 @@ static RULES: LazyLock<Rules> = LazyLock::new(|| {
     let numbered = rules.iter().enumerate();
     let (rule_of_keyword, keywords): (Vec<_>, Vec<_>) =
         numbered.flat_map(|(number, rule)| rule.keywords.iter().map(move |word| (number, word))).unzip();
-    let keywords = AhoCorasick::builder().ascii_case_insensitive(true).build(keywords).expect("few keywords");
+    let keywords = AhoCorasick::builder()
+        .kind(Some(AhoCorasickKind::DFA))
+        .ascii_case_insensitive(true)
+        .build(keywords)
+        .expect("few keywords");
     Rules { rules, keywords, rule_of_keyword }
 });
 
 pub(crate) fn find(text: &str, found: &mut Vec<Range<usize>>) {
-    let mut wanted = vec![false; RULES.rules.len()];
+    let mut read_up_to = vec![0; RULES.rules.len()];
+    let mut line = 0..0;
     for keyword in RULES.keywords.find_overlapping_iter(text) {
-        wanted[RULES.rule_of_keyword[keyword.pattern()]] = true;
-    }
-    for (rule, _) in RULES.rules.iter().zip(wanted).filter(|(_, wanted)| *wanted) {
-        rule.find(text, found);
+        let at = keyword.start();
+        if at >= line.end {
+            let start = text[..at].rfind('\n').map_or(0, |end| end + 1);
+            line = start..text[at..].find('\n').map_or(text.len(), |end| at + end);
+        }
+        let number = RULES.rule_of_keyword[keyword.pattern()];
+        if at >= read_up_to[number] {
+            let rule = &RULES.rules[number];
+            read_up_to[number] = if rule.spans_lines { text.len() } else { line.end };
+            rule.find(text, line.start..read_up_to[number], found);
+        }
     }
 }
 
@@ -65,7 +80,12 @@ impl Rule {
             .get_or_init(|| RegexBuilder::new(&self.pattern).unicode(false).build().expect("a valid pattern"))
     }
 
-    fn find(&self, text: &str, found: &mut Vec<Range<usize>>) {
+    fn find(&self, text: &str, within: Range<usize>, found: &mut Vec<Range<usize>>) {
+        let (offset, text) = (within.start, &text[within]);
+        // Most lines do not match, and reading captures allocates.
+        if !self.regex().is_match(text.as_bytes()) {
+            return;
+        }
         for captures in self.regex().captures_iter(text.as_bytes()) {
             if self.is_excused(text, captures.get_match().start()) {
                 continue;
@@ -73,10 +93,11 @@ impl Rule {
             let groups = captures.iter().skip(usize::from(captures.len() > 1)).flatten();
             let ranges = groups
                 .map(|group| text.floor_char_boundary(group.start())..text.ceil_char_boundary(group.end()));
-            found.extend(ranges.filter(|range| {
+            let secrets = ranges.filter(|range| {
                 let secret = &text[range.clone()];
                 !value::is_placeholder(secret) && (!self.random || value::looks_generated(secret))
-            }));
+            });
+            found.extend(secrets.map(|range| offset + range.start..offset + range.end));
         }
     }
 

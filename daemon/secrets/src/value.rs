@@ -18,6 +18,8 @@ pub(crate) fn is_placeholder(value: &str) -> bool {
     is_variable
         || value.starts_with(REDACTED)
         || value.starts_with("{{")
+        || value == "PASSWORD"
+        || ["-encoded", "-encrypted", "-hashed", "-based"].iter().any(|ending| lower.ends_with(ending))
         || enclosed.iter().any(|(open, close)| value.starts_with(open) && value.ends_with(close))
         || value.chars().all(|c| !c.is_alphanumeric())
         || SAMPLE_STARTS.iter().any(|start| lower.starts_with(start))
@@ -26,15 +28,37 @@ pub(crate) fn is_placeholder(value: &str) -> bool {
 
 /// Whether letters, capitals and digits alternate as in generated text, and not as in words.
 pub(crate) fn looks_generated(value: &str) -> bool {
-    value.split(|c: char| !c.is_ascii_alphanumeric()).any(|run| {
-        let bytes = run.as_bytes();
-        let turns = bytes.windows(2).filter(|pair| {
-            pair[0].is_ascii_digit() != pair[1].is_ascii_digit()
-                || pair[0].is_ascii_lowercase() && pair[1].is_ascii_uppercase()
-        });
-        let has_digit = bytes.iter().any(u8::is_ascii_digit);
-        bytes.len() >= 8 && turns.count() * if has_digit { 10 } else { 6 } >= bytes.len()
+    long_runs(value).any(|run| turns_in(run) * if has_digit(run) { 10 } else { 6 } >= run.len())
+}
+
+/// The stricter test, for a value with little else against it: `python311` and `getUserById` fail it.
+pub(crate) fn is_surely_generated(value: &str) -> bool {
+    long_runs(value).any(|run| {
+        let capitals = run.iter().filter(|byte| byte.is_ascii_uppercase()).count();
+        let in_words =
+            run.split(|byte| !byte.is_ascii_lowercase()).map(<[u8]>::len).filter(|&length| length >= 3);
+        let is_mostly_words =
+            !run.iter().all(u8::is_ascii_hexdigit) && in_words.sum::<usize>() * 3 >= run.len() * 2;
+        turns_in(run) >= 3.max(run.len() / 10)
+            && !is_mostly_words
+            && (has_digit(run) || capitals * 10 >= run.len() * 3)
     })
+}
+
+fn long_runs(value: &str) -> impl Iterator<Item = &[u8]> {
+    value.as_bytes().split(|byte| !byte.is_ascii_alphanumeric()).filter(|run| run.len() >= 8)
+}
+
+fn turns_in(run: &[u8]) -> usize {
+    let turns = run.windows(2).filter(|pair| {
+        pair[0].is_ascii_digit() != pair[1].is_ascii_digit()
+            || pair[0].is_ascii_lowercase() && pair[1].is_ascii_uppercase()
+    });
+    turns.count()
+}
+
+fn has_digit(run: &[u8]) -> bool {
+    run.iter().any(u8::is_ascii_digit)
 }
 
 pub(crate) fn is_path(value: &str) -> bool {
@@ -48,6 +72,11 @@ pub(crate) fn is_code(value: &str) -> bool {
     let name = &value[..name_end.unwrap_or(value.len())];
     let is_applied = value[name.len()..].starts_with(['(', '[', '<', '{']);
     let is_member = ["::", "."].iter().any(|dot| name.trim_end_matches('.').contains(dot));
-    !looks_generated(name)
-        && (is_applied || name_end.is_none() && (is_member || name.starts_with(['&', '*'])))
+    let is_flag = value.len() <= 10 && value.starts_with("0x");
+    let is_type = ["u16", "u32", "u64", "i16", "i32", "i64"].contains(&value)
+        || value.starts_with('_') && !is_surely_generated(value) && name_end.is_none();
+    is_flag
+        || is_type
+        || !looks_generated(name)
+            && (is_applied || name_end.is_none() && (is_member || name.starts_with(['&', '*'])))
 }

@@ -1,8 +1,12 @@
 //! Runs the examples beside the rules, and those for values known by name.
+#![cfg(test)]
 
-use longhaul_secrets::{REDACTED, redact};
-use regex::{Captures, Regex};
+mod template;
+
+use longhaul_secrets::{REDACTED, Redactor, names_a_secret_source};
+use regex::Regex;
 use serde::Deserialize;
+use template::filled;
 
 #[derive(Deserialize)]
 struct Examples {
@@ -16,21 +20,8 @@ struct Rule {
     keeps: Vec<String>,
 }
 
-#[cfg(test)]
-fn filled(example: &str, seed: &mut u64) -> String {
-    let fill = |blank: &Captures| -> String {
-        let alphabet: &[u8] = match &blank[1] {
-            "a" => b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789",
-            "A" => b"ABCDEFGHIJKLMNOPQRSTUVWXYZ234567",
-            _ => b"0123456789abcdef",
-        };
-        let next = |_| {
-            *seed = seed.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1_442_695_040_888_963_407);
-            char::from(alphabet[(*seed >> 33) as usize % alphabet.len()])
-        };
-        (0..blank[2].parse().unwrap()).map(next).collect()
-    };
-    Regex::new(r"\{([aAx])([0-9]+)\}").unwrap().replace_all(example, fill).into_owned()
+fn redact(text: &str) -> String {
+    Redactor::default().redact(text).into_owned()
 }
 
 #[test]
@@ -42,7 +33,7 @@ fn each_example_loses_its_secret_and_nothing_else() {
             assert!(!rule.removes.is_empty() && !rule.keeps.is_empty(), "{} needs examples", rule.name);
             for example in rule.removes.iter().chain(&rule.keeps) {
                 let example = filled(example, &mut seed);
-                let redacted = redact(&example.replace(['«', '»'], "")).into_owned();
+                let redacted = redact(&example.replace(['«', '»'], ""));
                 if redacted != marked.replace_all(&example, REDACTED) || redact(&redacted) != redacted {
                     wrong.push(format!("{}: {example:?} became {redacted:?}", rule.name));
                 }
@@ -58,5 +49,15 @@ fn text_in_any_script_is_cut_only_between_characters() {
     {
         assert!(redact(text).chars().all(|character| character != char::REPLACEMENT_CHARACTER));
         assert!(redact(text).starts_with(text.chars().next().unwrap()));
+    }
+}
+
+#[test]
+fn secret_sources_are_told_from_other_commands_and_paths() {
+    let file: toml::Table = toml::from_str(include_str!("../sources.toml")).unwrap();
+    for (list, expected) in [("sources", true), ("others", false)] {
+        for example in file["examples"][list].as_array().unwrap() {
+            assert_eq!(names_a_secret_source(example.as_str().unwrap()), expected, "{example}");
+        }
     }
 }

@@ -1,0 +1,46 @@
+//! The secrets this process has seen, which [`crate::redact`] removes wherever they reappear.
+//!
+//! Only fingerprints are kept. A value itself waits in memory until [`take_learned`] collects it.
+
+pub(crate) mod fingerprint;
+pub(crate) mod index;
+pub(crate) mod lessons;
+pub(crate) mod ordinary;
+
+use std::sync::LazyLock;
+
+pub use fingerprint::Fingerprint;
+
+use crate::Redactor;
+
+/// How many values are remembered. The oldest are forgotten past it.
+pub const LIMIT: usize = 4096;
+
+pub(crate) static SHARED: LazyLock<Redactor> = LazyLock::new(Redactor::default);
+
+/// A value that has just been remembered. It has no `Debug`, so that it cannot reach a log.
+pub struct Learned {
+    pub fingerprint: Fingerprint,
+    pub value: String,
+}
+
+/// Starts from the fingerprints an earlier run took with `salt`, oldest first. Malformed ones are ignored.
+/// Values that were learned before this call, and not yet taken, are kept.
+pub fn restore(salt: [u8; 16], fingerprints: impl IntoIterator<Item = Fingerprint>) {
+    SHARED.restore(salt, fingerprints);
+}
+
+/// The values that are new since the last call: the latest [`LIMIT`] at most.
+pub fn take_learned() -> Vec<Learned> {
+    SHARED.take_learned()
+}
+
+/// Remembers the secrets in what `cat .env`, `pass show` or the like printed, but not ordinary settings.
+pub fn learn_output_of_secret_source(text: &str) {
+    SHARED.learn_output_of_secret_source(text);
+}
+
+/// Remembers `value` whatever it looks like, if it has at least four bytes.
+pub fn learn(value: &str) {
+    SHARED.learn(value);
+}

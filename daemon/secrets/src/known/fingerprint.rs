@@ -1,0 +1,103 @@
+//! What is kept of a value: enough to recognise it, and nothing that spells it.
+
+use sha2::{Digest as _, Sha256};
+
+pub(crate) const SHORTEST: usize = 4;
+/// Anything shorter turns up inside other words by chance, so it matches only as a whole token.
+pub(crate) const MATCHES_ANYWHERE: usize = 8;
+/// It bounds the cost of one comparison. A longer value is remembered in pieces.
+pub(crate) const LONGEST: usize = 2048;
+const FORMAT: u8 = 1;
+
+pub(crate) type Digest = [u8; 16];
+
+/// An opaque blob to store. It means something only with the salt it was made with.
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub struct Fingerprint(pub Vec<u8>);
+
+/// A [`Fingerprint`], decoded.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Print {
+    pub(crate) length: usize,
+    /// Most values have none, which lets the scan skip every word that is shorter than they are.
+    pub(crate) has_blank: bool,
+    pub(crate) tag: u16,
+    pub(crate) digest: Digest,
+}
+
+impl Print {
+    /// How many leading bytes the tag spans. It is over half the value, so a maker's prefix does not decide it.
+    pub(crate) fn head(&self) -> usize {
+        1 << self.length.ilog2()
+    }
+
+    pub(crate) fn encoded(&self) -> Fingerprint {
+        let (length, tag) = ((self.length as u16).to_le_bytes(), self.tag.to_le_bytes());
+        Fingerprint([&[FORMAT, u8::from(self.has_blank)][..], &length, &tag, &self.digest].concat())
+    }
+
+    pub(crate) fn decoded(Fingerprint(bytes): &Fingerprint) -> Option<Self> {
+        let &[FORMAT, has_blank @ (0 | 1), length_low, length_high, tag_low, tag_high, ref digest @ ..] =
+            &bytes[..]
+        else {
+            return None;
+        };
+        let length = usize::from(u16::from_le_bytes([length_low, length_high]));
+        let (tag, digest) = (u16::from_le_bytes([tag_low, tag_high]), digest.try_into().ok()?);
+        (SHORTEST..=LONGEST).contains(&length).then_some(Self {
+            length,
+            has_blank: has_blank == 1,
+            tag,
+            digest,
+        })
+    }
+}
+
+pub(crate) struct Salt {
+    bytes: [u8; 16],
+    tag_keys: [u64; 2],
+}
+
+impl Default for Salt {
+    fn default() -> Self {
+        Self::new([0; 16])
+    }
+}
+
+impl Salt {
+    pub(crate) fn new(bytes: [u8; 16]) -> Self {
+        let spread = Sha256::digest(bytes);
+        Self { bytes, tag_keys: [word(&spread), word(&spread[8..])] }
+    }
+
+    pub(crate) fn print(&self, value: &[u8]) -> Option<Print> {
+        (SHORTEST..=LONGEST).contains(&value.len()).then(|| Print {
+            length: value.len(),
+            has_blank: value.iter().any(u8::is_ascii_whitespace),
+            tag: self.tag(&value[..1 << value.len().ilog2()]),
+            digest: self.digest(value),
+        })
+    }
+
+    /// Mixes only the two ends of `head`, so that it costs the same at any length.
+    #[inline]
+    pub(crate) fn tag(&self, head: &[u8]) -> u16 {
+        let (first, last) = (word(head), word(&head[head.len().saturating_sub(8)..]));
+        let product = u128::from(first ^ self.tag_keys[0]) * u128::from(last ^ self.tag_keys[1]);
+        let folded = (product >> 64) as u64 ^ product as u64;
+        (folded.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 48) as u16
+    }
+
+    pub(crate) fn digest(&self, value: &[u8]) -> Digest {
+        let whole = Sha256::new().chain_update(self.bytes).chain_update(value).finalize();
+        std::array::from_fn(|at| whole[at])
+    }
+}
+
+#[inline]
+fn word(bytes: &[u8]) -> u64 {
+    match bytes.first_chunk() {
+        Some(eight) => u64::from_le_bytes(*eight),
+        None => bytes.first_chunk().map_or(0, |four| u32::from_le_bytes(*four).into()),
+    }
+}

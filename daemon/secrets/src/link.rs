@@ -1,0 +1,79 @@
+//! What joins a credential's name to its value.
+
+use std::ops::Range;
+
+/// How far the word `value` may stand from the name that it belongs to.
+const FIELD_REACH: usize = 80;
+const BLANKS: [char; 2] = [' ', '\t'];
+const QUOTES: [char; 4] = ['\\', '"', '\'', '`'];
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Link {
+    /// `name=value`, or an option and its argument.
+    Tight,
+    /// `name = value` or `name: value`, which is also how code reads.
+    Spaced,
+    /// Columns of a table.
+    Gap,
+    /// Mere neighbours, as in `name value`, `name("value")` and `"name", "value"`.
+    Loose,
+}
+
+/// The link that follows `name`, and where the value starts.
+pub(crate) fn link_after(text: &str, name: Range<usize>) -> Option<(Link, usize)> {
+    let after_name = &text[name.end..];
+    let after_quote = after_name.trim_start_matches(['\\', '"', '\'', '`', ']', '*']);
+    let spaced = after_quote.trim_start_matches(BLANKS);
+    let gap = &after_quote[..after_quote.len() - spaced.len()];
+    let (link, rest) = if ["==", "::", ":-", ":?"].iter().any(|operator| spaced.starts_with(operator)) {
+        return None;
+    } else if let Some(rest) =
+        [":=", "=>", "=", ":** ", ":"].iter().find_map(|sign| spaced.strip_prefix(sign))
+    {
+        match gap.is_empty() && spaced.starts_with('=') {
+            true => (Link::Tight, rest),
+            false => (Link::Spaced, after_type(rest.trim_start_matches(BLANKS))),
+        }
+    } else if let Some(rest) = value_field(after_quote).filter(|_| follows_name_field(&text[..name.start])) {
+        (Link::Spaced, rest)
+    } else if let Some(rest) = quoted_neighbour(spaced) {
+        (Link::Loose, rest)
+    } else if let Some(rest) = ["| ", "│ "].iter().find_map(|border| spaced.strip_prefix(border)) {
+        (Link::Loose, rest.trim_start_matches(BLANKS))
+    } else if text[name.clone()].starts_with('-') && !gap.is_empty() && !spaced.starts_with(['-', '<', '>']) {
+        (Link::Tight, spaced)
+    } else if gap.len() > 1 || gap == "\t" || text[..name.start].ends_with("ENV ") {
+        (Link::Gap, spaced)
+    } else if gap == " " {
+        (Link::Loose, spaced.strip_prefix("is ").unwrap_or(spaced))
+    } else {
+        return None;
+    };
+    Some((link, text.len() - rest.len()))
+}
+
+/// Skips the type in `password: str = "..."`.
+fn after_type(text: &str) -> &str {
+    let after = text.trim_start_matches(|c: char| c.is_ascii_alphabetic() || c == '&');
+    after.strip_prefix(" = ").unwrap_or(text)
+}
+
+/// A string that is an argument or a fallback.
+fn quoted_neighbour(text: &str) -> Option<&str> {
+    let rest = [",", "(", "||", "??", "or "].iter().find_map(|sign| text.strip_prefix(sign))?;
+    Some(rest.trim_start_matches(BLANKS)).filter(|rest| rest.starts_with(QUOTES))
+}
+
+/// Whether the name is itself the value of a field, as in `name: DB_PASSWORD` and `key="ApiKey"`.
+fn follows_name_field(before: &str) -> bool {
+    let field = before.trim_end_matches(['\\', '"', '\'', ' ', ':', '=']);
+    field.len() < before.len() && ["name", "Name", "key", "Key"].iter().any(|word| field.ends_with(word))
+}
+
+/// What follows `value:`, if that is the next field.
+fn value_field(text: &str) -> Option<&str> {
+    let is_filler = |byte: &u8| byte.is_ascii_whitespace() || b",\\\"'".contains(byte);
+    let field = &text[text.bytes().take(FIELD_REACH).take_while(is_filler).count()..];
+    let rest = field.strip_prefix("value").or_else(|| field.strip_prefix("Value"))?;
+    Some(rest.trim_start_matches(QUOTES).strip_prefix([':', '='])?.trim_start_matches(BLANKS))
+}
