@@ -1,0 +1,103 @@
+//! Tells whether one command is a check, and of which kind.
+
+use super::arguments::{has_flag, program};
+use super::catalog::{CATALOG, Tasks, lists};
+use crate::Kind;
+
+/// How much is known of what a check runs.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Runs {
+    /// Nothing but the program named.
+    Itself,
+    /// A project's task, under a runner that stops at a failure.
+    Task,
+    Script,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(crate) struct Recognised {
+    pub kind: Kind,
+    pub runs: Runs,
+    /// The formats that it prints. Only the first can prove a pass.
+    pub prints: &'static [String],
+    pub hides_status: bool,
+    pub fails_before_the_end: bool,
+    /// It may leave out the line that ends its run.
+    pub quiet: bool,
+    /// It is `go test` on one package, whose line is then the last.
+    pub one_package: bool,
+}
+
+pub(super) fn recognise(words: &[String]) -> Option<Recognised> {
+    let (kind, runs, prints, hides_status) =
+        runner(words).or_else(|| task(words)).or_else(|| script(words))?;
+    let packages = || words.iter().skip(1).filter(|word| word.starts_with('.') || word.contains('/'));
+    (!has_flag(words, &CATALOG.never)).then(|| Recognised {
+        kind,
+        runs,
+        prints,
+        hides_status: hides_status || has_flag(words, &CATALOG.hide_status),
+        fails_before_the_end: has_flag(words, &CATALOG.fail_before_the_end),
+        quiet: lists(words, "-q") || lists(words, "--quiet"),
+        one_package: program(words) == "go"
+            && packages().count() <= 1
+            && !words.iter().any(|word| word.contains("...") || word.contains('$')),
+    })
+}
+
+pub(super) fn only_looks(words: &[String]) -> bool {
+    CATALOG.looks.iter().any(|shape| shape.fit(words).is_some())
+}
+
+type Found = Option<(Kind, Runs, &'static [String], bool)>;
+
+fn runner(words: &[String]) -> Found {
+    let runner = CATALOG.runner.iter().find(|runner| runner.shape.fit(words).is_some())?;
+    Some((runner.kind, Runs::Itself, &runner.prints, false))
+}
+
+fn task(words: &[String]) -> Found {
+    let (tasks, start) = CATALOG.tasks.iter().find_map(|tasks| Some((tasks, tasks.shape.fit(words)?)))?;
+    let operands = tasks.shape.operands(words, start).take(if tasks.several { usize::MAX } else { 1 });
+    let mut names = operands.map(|at| words[at].as_str()).peekable();
+    let kind = match names.peek() {
+        None => tasks.default,
+        // `make build test` is above all a test.
+        Some(_) => names.filter_map(|name| kind_of_task(tasks, name)).min(),
+    };
+    Some((kind?, Runs::Task, &tasks.prints, tasks.shape.has_flag(words, &tasks.hide_status)))
+}
+
+fn kind_of_task(tasks: &Tasks, name: &str) -> Option<Kind> {
+    let unversioned = name.trim_end_matches(|last: char| last.is_ascii_digit() || last == '.');
+    let file_name = name.rsplit('/').next().unwrap_or(name);
+    tasks.names.get(unversioned).copied().or_else(|| kind_of_name(file_name))
+}
+
+fn script(words: &[String]) -> Found {
+    let (path, name) = (words.first()?, program(words));
+    let is_script = match name.rsplit_once('.') {
+        Some((_, extension)) => lists(&CATALOG.scripts.extensions, extension),
+        None => path.contains('/') && !["/bin/test", "/usr/bin/test"].contains(&path.as_str()),
+    };
+    Some((is_script.then(|| kind_of_name(name))??, Runs::Script, &[], false))
+}
+
+fn kind_of_name(name: &str) -> Option<Kind> {
+    let mut spaced = String::new();
+    let mut after_lowercase = false;
+    for character in name.chars() {
+        if after_lowercase && character.is_uppercase() {
+            spaced.push(' ');
+        }
+        after_lowercase = character.is_lowercase();
+        spaced.push(character.to_ascii_lowercase());
+    }
+    let mut words = spaced.split(|character: char| !character.is_alphanumeric());
+    let names = &CATALOG.names;
+    if words.clone().any(|word| lists(&names.never, word)) {
+        return None;
+    }
+    let kinds = [(&names.test, Kind::Test), (&names.lint, Kind::Lint), (&names.build, Kind::Build)];
+    words.find_map(|word| kinds.iter().find(|(list, _)| lists(list, word)).map(|&(_, kind)| kind))
+}

@@ -1,0 +1,184 @@
+//! Decides how each check of a call ended.
+
+use std::cell::LazyCell;
+
+use serde::{Deserialize, Serialize};
+
+use crate::Check;
+use crate::call::{Runs, Set, View};
+use crate::output::errors::{Role, gravest_error};
+use crate::output::formats::{self, Format, Notice, Parts, Reading};
+use crate::output::run::Run;
+use crate::ownership::{Evidence, share_out};
+
+/// Hosts trim blank lines at both ends, so a `tail` that was full can look this much shorter.
+const TRIMMED_LINES: usize = 2;
+
+/// The exit status of a whole call.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Exit {
+    Zero,
+    NonZero,
+    Unknown,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Outcome {
+    Passed,
+    Failed,
+    Unknown,
+    Launched,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Finding {
+    pub outcome: Outcome,
+    /// False when the outcome rests on what was printed.
+    pub by_exit_status: bool,
+    /// The runner's own summary, with its counts.
+    pub summary: Option<String>,
+}
+
+/// An outcome, and whether an exit status gave it.
+type Verdict = (Outcome, bool);
+const UNKNOWN: Verdict = (Outcome::Unknown, false);
+
+/// One finding for each of `checks`, which are those of one call.
+pub fn judge(checks: &[Check], exit: Exit, output: &str) -> Vec<Finding> {
+    if checks.is_empty() {
+        return Vec::new();
+    }
+    let reading = formats::read(output, |format| checks.iter().any(|check| check.may_print(format)));
+    let statuses: Vec<_> =
+        checks.iter().map(|check| exited_with_zero(check, exit, output, &reading)).collect();
+    let proven = checks.iter().zip(&statuses).filter(|(_, zero)| **zero == Some(true));
+    let evidence = share_out(checks, &reading.printed, proven.map(|(check, _)| check.id).collect());
+    let gravest = LazyCell::new(|| gravest_error(output));
+    let mut verdicts: Vec<_> = (checks.iter().zip(&evidence).zip(statuses))
+        .map(|((check, evidence), zero)| by_itself(check, evidence, zero, &reading, &|| *gravest))
+        .collect();
+    pass_gates(checks, &evidence, &mut verdicts);
+    if exit == Exit::NonZero && !reading.notices.contains(&Notice::SetupFailed) {
+        place_blame(checks, &mut verdicts);
+    }
+    (checks.iter().zip(&evidence).zip(verdicts))
+        .map(|((check, evidence), (outcome, by_exit_status))| Finding {
+            outcome,
+            by_exit_status,
+            summary: summary(check, evidence, outcome),
+        })
+        .collect()
+}
+
+/// The check's own status, where the call's or an `echo` gives it away.
+fn exited_with_zero(check: &Check, exit: Exit, output: &str, reading: &Reading) -> Option<bool> {
+    let by_call = (exit != Exit::Unknown).then_some((check.call, exit == Exit::Zero));
+    // In a call that was cut short, a line like the echo's may be the check's own.
+    let echo = check.echo.as_ref().filter(|_| !reading.notices.contains(&Notice::Interrupted));
+    let by_echo = echo.and_then(|echo| Some((echo.status, echo.was_zero(output)?)));
+    let started = !reading.notices.contains(&Notice::SetupFailed);
+    let says = by_call.into_iter().chain(by_echo).filter(|(status, zero)| {
+        if *zero { status.proves.has(check.id) } else { started && status.blames_only(check.id) }
+    });
+    says.map(|(_, zero)| zero).min()
+}
+
+fn by_itself(
+    check: &Check,
+    evidence: &Evidence,
+    exited_with_zero: Option<bool>,
+    reading: &Reading,
+    gravest_error: &dyn Fn() -> Role,
+) -> Verdict {
+    let any_run = |test: fn(&Run) -> bool| evidence.own.iter().any(|(_, run)| test(run));
+    if check.launched || reading.notices.contains(&Notice::Launched) {
+        return (Outcome::Launched, false);
+    }
+    match exited_with_zero {
+        Some(false) => (Outcome::Failed, true),
+        // A script can swallow the status of what it runs.
+        Some(true) if any_run(Run::summary_says_failed) && check.has_lookalike => UNKNOWN,
+        Some(true) if any_run(Run::summary_says_failed) => (Outcome::Failed, false),
+        Some(true) if evidence.contradicted => UNKNOWN,
+        Some(true) => (Outcome::Passed, true),
+        None if any_run(Run::failed) => (Outcome::Failed, false),
+        None if evidence.under_suspicion => UNKNOWN,
+        None if evidence.own.iter().any(|(format, run)| proves_a_pass(check, format, run, reading)) => {
+            // A task may have gone on to a step whose format is not known.
+            let is_clean = check.runner.runs == Runs::Itself || gravest_error() <= Role::Aside;
+            if is_clean { (Outcome::Passed, false) } else { UNKNOWN }
+        }
+        None if check.alone && !any_run(Run::passed) && gravest_error() == Role::Fatal => {
+            (Outcome::Failed, false)
+        }
+        None => UNKNOWN,
+    }
+}
+
+/// Whether `run` passed, and nothing that says otherwise can have been lost.
+fn proves_a_pass(check: &Check, format: &Format, run: &Run, reading: &Reading) -> bool {
+    let has_no_last_line = format.parts == Some(Parts::GoOn) && !check.runner.one_package;
+    let is_task = check.runner.runs == Runs::Task && !check.prints(format);
+    let is_whole = match check.view {
+        View::Whole => true,
+        View::Last(lines) => reading.line_count + TRIMMED_LINES < lines,
+        View::Partial => return false,
+    };
+    let may_be_unfinished = reading.notices.contains(&Notice::Interrupted)
+        || (check.may_be_cut_short && (has_no_last_line || is_task))
+        || (reading.notices.contains(&Notice::Truncated) && (format.parts.is_some() || is_task));
+    run.passed()
+        && check.is_summed_up_by(format)
+        && check.runner.runs != Runs::Script
+        && !(check.runner.hides_status && check.runner.runs == Runs::Task)
+        && !check.has_lookalike
+        && !may_be_unfinished
+        && !reading.notices.contains(&Notice::SetupFailed)
+        && (is_whole || !(has_no_last_line || check.runner.fails_before_the_end))
+}
+
+/// In `a && b`, anything that `b` printed shows that `a` passed.
+fn pass_gates(checks: &[Check], evidence: &[Evidence], verdicts: &mut [Verdict]) {
+    let started = checks.iter().zip(evidence).filter(|(check, evidence)| {
+        !check.follows_unknown
+            && !check.has_lookalike
+            && evidence.own.iter().any(|(format, _)| check.prints(format))
+    });
+    let passed: Set = started.map(|(check, _)| check.gate).collect();
+    for ((check, evidence), verdict) in checks.iter().zip(evidence).zip(verdicts) {
+        if *verdict == UNKNOWN && passed.has(check.id) && !check.repeated && !evidence.under_suspicion {
+            *verdict = (Outcome::Passed, false);
+        }
+    }
+}
+
+/// A call that failed with no suspect but its checks has a check that failed, whatever they printed.
+fn place_blame(checks: &[Check], verdicts: &mut [Verdict]) {
+    let call = checks[0].call;
+    let suspects: Vec<_> = (0..checks.len()).filter(|&at| call.suspects.has(checks[at].id)).collect();
+    let with =
+        |outcome| -> Vec<_> { suspects.iter().copied().filter(|&at| verdicts[at].0 == outcome).collect() };
+    let (failed, passed) = (with(Outcome::Failed), with(Outcome::Passed));
+    if !failed.is_empty() || call.other_suspect {
+        failed.into_iter().for_each(|at| verdicts[at].1 = true);
+        return;
+    }
+    let left = call.suspects.without(passed.iter().map(|&at| checks[at].id).collect());
+    if let Some(at) = with(Outcome::Unknown).into_iter().find(|&at| checks[at].id == left) {
+        verdicts[at] = (Outcome::Failed, true);
+    } else if left == Set::EMPTY {
+        passed.into_iter().for_each(|at| verdicts[at] = UNKNOWN);
+    }
+}
+
+/// A summary that agrees with the outcome, so that no "ok" stands beside a failure.
+fn summary(check: &Check, evidence: &Evidence, outcome: Outcome) -> Option<String> {
+    let mut fitting = evidence.own.iter().filter(|(format, run)| match outcome {
+        Outcome::Failed => run.summary_says_failed() || (run.ran_nothing() && check.is_summed_up_by(format)),
+        Outcome::Passed => check.is_summed_up_by(format),
+        Outcome::Unknown => run.ran_nothing() && check.is_summed_up_by(format),
+        Outcome::Launched => false,
+    });
+    fitting.find_map(|(_, run)| run.summary())
+}
