@@ -1,3 +1,24 @@
 //! The model port, where a model proposes and code verifies.
 //!
+//! [`Port::open`] decides whether a session's text may go to a model, and gives a [`Line`] to it. [`propose`] asks
+//! any [`Model`] about a [`Span`], and returns the items that passed their checks. Every call blocks.
+//!
 //! Internal to Longhaul; not a public API.
+
+mod breaker;
+mod client;
+mod diff;
+mod endpoint;
+mod failure;
+mod key;
+mod locality;
+mod model;
+mod port;
+mod settings;
+mod wire;
+
+pub use diff::{Claim, Diff, Entry, Mode, NamedValue, Quote, Span, Speaker, propose};
+pub use failure::Failure;
+pub use model::{Completion, Model, Role, Turn, Usage};
+pub use port::{Line, Origin, Port};
+pub use settings::Settings;

@@ -1,0 +1,98 @@
+//! What a model may add to the state: it proposes, and each item is checked before it counts.
+
+mod answer;
+mod fit;
+mod labels;
+mod lasting;
+mod pass;
+mod prompt;
+mod refusal;
+mod values;
+mod verify;
+mod words;
+
+use longhaul_record::Redacted;
+pub use pass::propose;
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum Mode {
+    /// Everything in one answer.
+    #[default]
+    Diff,
+    /// One section a turn, for weak models.
+    Turns,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Speaker {
+    Person,
+    Agent,
+    Command,
+    LocalOutput,
+    /// The web, MCP servers and other agents: shown as data, and never a source of values.
+    OutsideOutput,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Entry {
+    pub id: i64,
+    pub speaker: Speaker,
+    pub text: Redacted,
+}
+
+/// The stretch of a session that a compaction closes.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Span {
+    /// The state as code rendered it.
+    pub state: Redacted,
+    /// Oldest first, and of any size.
+    pub entries: Vec<Entry>,
+    /// The rules in force, each with an id such as `R3`.
+    pub rules: Vec<(String, Redacted)>,
+    pub changed_files: Vec<Redacted>,
+    pub open_errors: Vec<Redacted>,
+}
+
+/// The items that passed. Every text in it is one line.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Diff {
+    pub narrative: Option<Redacted>,
+    pub rules: Vec<Quote>,
+    /// A rule's id and a message of the person's. Whether that message comes after the rule and really withdraws
+    /// it is for the caller to check.
+    pub lifts: Vec<(String, i64)>,
+    pub done_when: Option<Quote>,
+    pub decisions: Vec<Claim>,
+    pub dead_ends: Vec<Claim>,
+    pub next: Vec<Redacted>,
+    pub values: Vec<NamedValue>,
+    /// A fixed code for each item that was dropped.
+    pub refused: Vec<&'static str>,
+}
+
+/// Whole sentences of the person's own, copied by code.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Quote {
+    pub message: i64,
+    pub words: String,
+}
+
+/// The model's words. Code knows that the evidence exists, not that it bears them out.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Claim {
+    pub text: Redacted,
+    pub evidence: Option<i64>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct NamedValue {
+    pub name: Redacted,
+    pub value: String,
+    pub entry: i64,
+}
+
+impl Span {
+    fn messages(&self) -> impl DoubleEndedIterator<Item = &Entry> + Clone {
+        self.entries.iter().filter(|entry| entry.speaker == Speaker::Person)
+    }
+}

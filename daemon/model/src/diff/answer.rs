@@ -1,0 +1,154 @@
+//! Finds the JSON in a model's answer, and reads its items despite harmless slips.
+
+use serde_json::Value;
+
+use crate::model::without_thinking;
+
+/// Far more than any token budget of ours yields.
+const SEARCHED_BYTES: usize = 256 << 10;
+/// Each try may scan to the end, so bounding them keeps the search linear.
+const MOST_TRIES: usize = 64;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) enum Section {
+    Narrative,
+    Labels,
+    DoneWhen,
+    Decisions,
+    DeadEnds,
+    Next,
+    Values,
+}
+
+impl Section {
+    pub(super) const ALL: [Self; 7] = [
+        Self::Narrative,
+        Self::Labels,
+        Self::DoneWhen,
+        Self::Decisions,
+        Self::DeadEnds,
+        Self::Next,
+        Self::Values,
+    ];
+
+    pub(super) fn key(self) -> &'static str {
+        match self {
+            Self::Narrative => "narrative",
+            Self::Labels => "labels",
+            Self::DoneWhen => "done_when",
+            Self::Decisions => "decisions",
+            Self::DeadEnds => "dead_ends",
+            Self::Next => "next",
+            Self::Values => "values",
+        }
+    }
+}
+
+/// The first JSON in `text` that has one of the sections. Prose and code fences around it are passed over.
+pub(super) fn find(text: &str, sections: &[Section]) -> Option<Value> {
+    let text = without_thinking(text);
+    let mut rest = &text[..text.floor_char_boundary(SEARCHED_BYTES)];
+    for _ in 0..MOST_TRIES {
+        rest = &rest[rest.find(['{', '['])?..];
+        let parsed =
+            bracketed(rest).and_then(|(json, length)| Some((serde_json::from_str(&json).ok()?, length)));
+        let Some((value, length)) = parsed else {
+            rest = &rest[1..];
+            continue;
+        };
+        if sections.iter().any(|section| field(&value, &[section.key()]).is_some()) {
+            return Some(value);
+        }
+        // Asked for one list, a model may give the list alone. "[12]" is only a reference to an entry.
+        if let ([only], Some(list)) = (sections, value.as_array())
+            && !list.iter().any(Value::is_number)
+        {
+            return Some(Value::from_iter([(only.key(), value)]));
+        }
+        rest = &rest[length..];
+    }
+    None
+}
+
+/// The text up to the bracket that closes the first, and its length. Trailing commas are dropped, and raw line
+/// breaks in strings become spaces.
+fn bracketed(text: &str) -> Option<(String, usize)> {
+    let (mut json, mut depth, mut in_string, mut is_escaped) = (String::new(), 0_usize, false, false);
+    for (at, character) in text.char_indices() {
+        match character {
+            _ if is_escaped => is_escaped = false,
+            '\\' if in_string => is_escaped = true,
+            '"' => in_string = !in_string,
+            _ if in_string => {}
+            '{' | '[' => depth += 1,
+            '}' | ']' => {
+                depth = depth.checked_sub(1)?;
+                json.truncate(json.trim_end_matches([' ', ',']).len());
+            }
+            _ => {}
+        }
+        json.push(if character.is_ascii_control() { ' ' } else { character });
+        if depth == 0 {
+            return Some((json, at + 1));
+        }
+    }
+    None
+}
+
+/// The first of `keys` that the object has, in any letter case and with any word separator.
+pub(super) fn field<'v>(object: &'v Value, keys: &[&str]) -> Option<&'v Value> {
+    let object = object.as_object()?;
+    keys.iter().find_map(|key| object.iter().find(|(own, _)| is_spelled(own, key)).map(|(_, value)| value))
+}
+
+pub(super) fn is_spelled(written: &str, word: &str) -> bool {
+    fn letters(text: &str) -> impl Iterator<Item = u8> {
+        text.bytes().filter(|byte| !b"_- ".contains(byte)).map(|byte| byte.to_ascii_lowercase())
+    }
+    letters(written).eq(letters(word))
+}
+
+/// A list's items, or a lone item as a list of one, without those that say "nothing".
+pub(super) fn items(value: &Value) -> impl Iterator<Item = &Value> {
+    let is_nothing = |item: &Value| match item {
+        Value::Null | Value::Bool(false) => true,
+        Value::String(text) => ["", "none", "null", "n/a"].iter().any(|word| is_spelled(text, word)),
+        Value::Object(fields) => fields.values().all(|value| value.is_null() || value == ""),
+        _ => false,
+    };
+    let all = value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice);
+    all.iter().filter(move |item| !is_nothing(item))
+}
+
+/// The item itself when it is a string, or else the string under one of `keys`.
+pub(super) fn text<'v>(item: &'v Value, keys: &[&str]) -> Option<&'v str> {
+    item.as_str().or_else(|| items(field(item, keys)?).next()?.as_str())
+}
+
+/// An entry's id, written as `12`, `"12"`, `"[12]"` or `[12]`.
+pub(super) fn id(item: &Value, keys: &[&str]) -> Option<i64> {
+    let id = items(field(item, keys)?).next()?;
+    id.as_i64().or_else(|| id.as_str()?.trim_matches(['[', ']', '#', ' ']).parse().ok())
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn json_is_found_among_prose_and_slips_are_repaired() {
+        let text = "On [12], I think { so.\n```json\n{\"Dead Ends\": [\"a,]\n\\\"b\",\r\n],}\n```\nDone {}";
+        assert_eq!(find(text, &Section::ALL), Some(json!({"Dead Ends": ["a,] \"b"]})));
+        assert_eq!(find("See [12]: [\"a\"]", &[Section::Next]), Some(json!({"next": ["a"]})));
+    }
+
+    #[test]
+    fn broken_answers_hold_nothing_however_long() {
+        for text in ["{".repeat(1 << 20), "[".repeat(9000) + &"]".repeat(9000), "```\n".repeat(1 << 18)] {
+            assert_eq!(find(&text, &Section::ALL), None);
+        }
+        assert_eq!(find(r#"{"labels": [{"id": 1}, {"id": 2"#, &Section::ALL), None);
+    }
+}

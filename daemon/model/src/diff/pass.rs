@@ -1,0 +1,125 @@
+//! The conversation with the model: what is asked when, and how often it may try again.
+
+use std::time::Instant;
+
+use super::answer::{self, Section};
+use super::fit::{self, Chunk, ROOM};
+use super::verify::Verifier;
+use super::{Diff, Mode, Span, prompt};
+use crate::{Failure, Model, Turn};
+
+/// For a model whose context cannot hold a whole chunk.
+const SMALL_ROOM: usize = ROOM / 4;
+/// How much of its own answer a model is shown again.
+const ECHOED_CHARACTERS: usize = 8000;
+
+struct Plan {
+    sections_per_turn: usize,
+    repairs: usize,
+    max_tokens: u32,
+}
+
+/// Asks `model` about `span`, and returns what passed. It fails only if no answer at all could be read.
+///
+/// `is_value` says whether a string has the shape of a value that is worth keeping.
+pub fn propose(
+    model: &dyn Model,
+    span: &Span,
+    mode: Mode,
+    is_value: &dyn Fn(&str) -> bool,
+) -> Result<Diff, Failure> {
+    let plan = match mode {
+        Mode::Diff => Plan { sections_per_turn: Section::ALL.len(), repairs: 1, max_tokens: 3000 },
+        Mode::Turns => Plan { sections_per_turn: 1, repairs: 2, max_tokens: 1000 },
+    };
+    let verifier = Verifier::new(span, is_value);
+    let mut pass = Pass { model, span, plan, verifier, start: Instant::now(), calls: 0, has_answer: false };
+    let mut result = pass.run(ROOM);
+    if result == Err(Failure::RequestTooLarge) && !pass.has_answer {
+        result = pass.run(SMALL_ROOM);
+    }
+    match result {
+        Err(failure) if !pass.has_answer => Err(failure),
+        _ => Ok(pass.verifier.diff),
+    }
+}
+
+struct Pass<'p> {
+    model: &'p dyn Model,
+    span: &'p Span,
+    plan: Plan,
+    verifier: Verifier<'p>,
+    start: Instant,
+    calls: usize,
+    has_answer: bool,
+}
+
+impl Pass<'_> {
+    /// Goes on past a bad answer, and stops when the endpoint fails. Returns the last failure.
+    fn run(&mut self, room: usize) -> Result<(), Failure> {
+        let mut result = Ok(());
+        for chunk in fit::chunks(self.span, room) {
+            let material = prompt::material(self.span, &chunk, self.verifier.diff.narrative.as_deref(), room);
+            let needs_message = |section: &Section| matches!(section, Section::Labels | Section::DoneWhen);
+            let sections: Vec<_> = Section::ALL
+                .into_iter()
+                .filter(|section| !chunk.messages.is_empty() || !needs_message(section))
+                .collect();
+            let mut turns = Vec::new();
+            for asked in sections.chunks(self.plan.sections_per_turn) {
+                let opening = if turns.is_empty() { &material } else { "" };
+                turns.push(Turn::user(&format!("{opening}{}", prompt::question(asked, &chunk))));
+                match self.settle(&turns, asked, &chunk) {
+                    Ok(answer) => turns.push(answer),
+                    Err(Failure::RequestTooLarge) if !self.has_answer => {
+                        return Err(Failure::RequestTooLarge);
+                    }
+                    Err(failure) if failure.is_about_one_question() => {
+                        turns.pop();
+                        result = Err(failure);
+                    }
+                    Err(failure) => return Err(failure),
+                }
+            }
+        }
+        result
+    }
+
+    /// Asks the last of `turns` and has its faults repaired. Only the last readable answer is returned, since a weak
+    /// model that sees its mistakes again repeats them.
+    fn settle(&mut self, turns: &[Turn], sections: &[Section], chunk: &Chunk) -> Result<Turn, Failure> {
+        let (mut repair, mut readable) = (Vec::new(), None);
+        for _ in 0..=self.plan.repairs {
+            let text = match self.ask(&[turns, &repair].concat()) {
+                Ok(text) => text,
+                Err(failure) => return readable.filter(|_| failure.is_about_one_question()).ok_or(failure),
+            };
+            let echo = echo(&text);
+            let complaints = match answer::find(&text, sections) {
+                Some(answer) => {
+                    (readable, self.has_answer) = (Some(echo.clone()), true);
+                    self.verifier.take(&answer, sections, chunk)
+                }
+                None => vec![prompt::NO_JSON.to_owned()],
+            };
+            if complaints.is_empty() {
+                break;
+            }
+            repair = vec![echo, Turn::user(&prompt::repair(&complaints, sections))];
+        }
+        readable.ok_or(Failure::Unusable)
+    }
+
+    fn ask(&mut self, turns: &[Turn]) -> Result<String, Failure> {
+        if self.calls > 0 && self.start.elapsed() >= self.model.time_budget() {
+            return Err(Failure::TimedOut);
+        }
+        self.calls += 1;
+        Ok(self.model.complete(prompt::SYSTEM, turns, self.plan.max_tokens)?.text)
+    }
+}
+
+fn echo(answer: &str) -> Turn {
+    let whole = Turn::assistant(answer);
+    Turn { text: whole.text.one_line(ECHOED_CHARACTERS), ..whole }
+}

@@ -1,0 +1,63 @@
+//! Why an item was dropped.
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) enum Refusal {
+    BadShape,
+    TooMany,
+    Duplicate,
+    UnknownMessage,
+    NotOwnWords,
+    NeedsWords,
+    QuoteTooShort,
+    QuoteTooLong,
+    Question,
+    NotLasting,
+    Withdrawn,
+    UnknownRule,
+    ValueNotFound,
+    NotAValue,
+    Secret,
+}
+
+impl Refusal {
+    pub(super) fn code(self) -> &'static str {
+        match self {
+            Self::BadShape => "bad-shape",
+            Self::TooMany => "too-many",
+            Self::Duplicate => "duplicate",
+            Self::UnknownMessage => "unknown-message",
+            Self::NotOwnWords => "not-own-words",
+            Self::NeedsWords => "needs-words",
+            Self::QuoteTooShort => "quote-too-short",
+            Self::QuoteTooLong => "quote-too-long",
+            Self::Question => "question",
+            Self::NotLasting => "not-lasting",
+            Self::Withdrawn => "withdrawn",
+            Self::UnknownRule => "unknown-rule",
+            Self::ValueNotFound => "value-not-found",
+            Self::NotAValue => "not-a-value",
+            Self::Secret => "secret",
+        }
+    }
+
+    /// What to tell the model, where another answer could put it right.
+    pub(super) fn advice(self) -> Option<&'static str> {
+        Some(match self {
+            Self::BadShape => "it does not have the form that was asked for",
+            Self::UnknownMessage => "the id is not that of a PERSON entry",
+            Self::NotOwnWords => "the person did not write these words, or only pasted or quoted them",
+            Self::NeedsWords => "copy the exact sentence from the message into \"words\"",
+            Self::QuoteTooShort => "the words are too few; copy the whole sentence",
+            Self::QuoteTooLong => "the words are too many; copy only the sentence that matters",
+            Self::UnknownRule => "no rule in force has that id",
+            Self::ValueNotFound => "no entry but an OUTSIDE one has exactly that value",
+            Self::TooMany
+            | Self::Duplicate
+            | Self::Question
+            | Self::NotLasting
+            | Self::Withdrawn
+            | Self::NotAValue
+            | Self::Secret => return None,
+        })
+    }
+}

@@ -1,0 +1,55 @@
+//! Reads an endpoint's key. It is read for each job, so a new one needs no restart.
+
+use std::fs::{self, File};
+use std::io::Read;
+use std::path::Path;
+
+use crate::Failure;
+use crate::locality::under_home;
+use crate::settings::{Hidden, Problem};
+
+const KEY_LIMIT: u64 = 16 << 10;
+
+pub(crate) struct KeySource {
+    file: Option<String>,
+    variable: Option<String>,
+}
+
+impl KeySource {
+    pub(crate) fn new(file: Option<Hidden>, variable: Option<Hidden>) -> Result<Self, Problem> {
+        let (file, variable) = (file.map(|file| file.0), variable.map(|variable| variable.0));
+        if file.as_ref().is_some_and(|file| !file.starts_with("~/") && !Path::new(file).is_absolute()) {
+            return Err(("key_file".into(), "`key_file` must be a path that starts with `/` or `~/`".into()));
+        }
+        let is_name = |name: &str| {
+            !name.is_empty() && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
+        };
+        if variable.as_ref().is_some_and(|name| !is_name(name)) {
+            return Err(("key_variable".into(), "`key_variable` must be the name of a variable".into()));
+        }
+        Ok(Self { file, variable })
+    }
+
+    /// `None` when the endpoint takes no key.
+    pub(crate) fn read(&self, home: &Path) -> Result<Option<String>, Failure> {
+        if self.file.is_none() && self.variable.is_none() {
+            return Ok(None);
+        }
+        let from_file = self.file.as_ref().and_then(|file| key_in(&small_file(&under_home(file, home))?));
+        let from_variable = || key_in(&std::env::var(self.variable.as_ref()?).ok()?);
+        from_file.or_else(from_variable).map(Some).ok_or(Failure::NoKey)
+    }
+}
+
+fn small_file(path: &Path) -> Option<String> {
+    // Opening a pipe would wait for a writer.
+    fs::metadata(path).ok().filter(|found| found.is_file() && found.len() <= KEY_LIMIT)?;
+    let mut text = String::new();
+    File::open(path).ok()?.take(KEY_LIMIT).read_to_string(&mut text).ok()?;
+    Some(text)
+}
+
+fn key_in(text: &str) -> Option<String> {
+    let key = text.trim_start_matches('\u{feff}').trim();
+    (!key.is_empty() && key.bytes().all(|byte| byte.is_ascii_graphic())).then(|| key.to_owned())
+}

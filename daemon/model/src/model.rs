@@ -1,0 +1,77 @@
+//! What every back end offers: text in, text out.
+
+use std::time::Duration;
+
+use longhaul_record::Redacted;
+
+use crate::Failure;
+
+pub trait Model {
+    /// `system` must be a constant of ours. `turns` alternate, and start and end with [`Role::User`].
+    fn complete(&self, system: &str, turns: &[Turn], max_tokens: u32) -> Result<Completion, Failure>;
+
+    /// How long a job of several calls may go on starting new ones.
+    fn time_budget(&self) -> Duration {
+        Duration::from_secs(6 * 60)
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Role {
+    User,
+    Assistant,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Turn {
+    pub role: Role,
+    pub text: Redacted,
+}
+
+impl Turn {
+    pub fn user(text: &str) -> Self {
+        Self { role: Role::User, text: Redacted::new(text) }
+    }
+
+    pub fn assistant(text: &str) -> Self {
+        Self { role: Role::Assistant, text: Redacted::new(text) }
+    }
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Completion {
+    /// As the model wrote it: neither verified nor redacted.
+    pub text: String,
+    /// `None` when the provider's numbers are missing or cannot be true.
+    pub usage: Option<Usage>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Usage {
+    pub input_tokens: u64,
+    pub output_tokens: u64,
+}
+
+/// What follows a model's reasoning. Some chat templates open the block themselves, so only its end shows.
+pub(crate) fn without_thinking(text: &str) -> &str {
+    let mut rest = text.trim();
+    while !rest.starts_with(['{', '[', '`'])
+        && let Some((_, after)) = rest.split_once("</think>")
+    {
+        rest = after.trim_start();
+    }
+    if rest.starts_with("<think>") { "" } else { rest }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn thinking_is_dropped_and_an_answer_that_mentions_it_is_not() {
+        assert_eq!(without_thinking("<think>{a}</think>\n<think>b</think> {}"), "{}");
+        assert_eq!(without_thinking("so {a}\n</think>\n{}"), "{}");
+        assert_eq!(without_thinking("<think>never closed {}"), "");
+        assert_eq!(without_thinking(r#"{"a": "</think>"}"#), r#"{"a": "</think>"}"#);
+    }
+}

@@ -1,0 +1,100 @@
+//! Decides whether and where a session's text may go, and opens a line there.
+
+use std::fmt;
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::path::Path;
+use std::time::{Duration, Instant};
+
+use crate::breaker::Breakers;
+use crate::client::Client;
+use crate::locality::is_local_only;
+use crate::{Completion, Failure, Mode, Model, Settings, Turn};
+
+/// A job's time budget, in timeouts of one call.
+const TIMEOUTS_PER_JOB: u32 = 3;
+
+/// The session that a job is about.
+#[derive(Debug, Clone, Copy)]
+pub struct Origin<'a> {
+    pub host: &'a str,
+    pub provider: Option<&'a str>,
+    /// Its project and its working folder.
+    pub folders: &'a [&'a Path],
+    pub home: &'a Path,
+}
+
+/// Remembers which endpoints keep failing. A daemon has one.
+#[derive(Debug, Default)]
+pub struct Port {
+    breakers: Breakers,
+}
+
+/// An endpoint that one session's text may be sent to.
+pub struct Line<'p> {
+    client: Client,
+    breakers: &'p Breakers,
+    identity: u64,
+    cool_down: Duration,
+}
+
+impl Port {
+    /// Reads the key and resolves paths, but connects to nothing.
+    pub fn open<'p>(&'p self, settings: &'p Settings, origin: &Origin) -> Result<Line<'p>, Failure> {
+        let endpoint = settings.endpoint_for(origin)?;
+        if !endpoint.is_loopback() && is_local_only(settings.local_only(), origin) {
+            return Err(Failure::LocalOnly);
+        }
+        let key = endpoint.key.read(origin.home)?;
+        // With all that the person might correct in it, a correction need not wait for the cool-down.
+        let mut identity = DefaultHasher::new();
+        (&endpoint.address, &endpoint.name, &key, endpoint.timeout).hash(&mut identity);
+        endpoint.headers.iter().for_each(|header| header.hash(&mut identity));
+        let line = Line {
+            client: Client::new(endpoint, key.as_deref())?,
+            breakers: &self.breakers,
+            identity: identity.finish(),
+            cool_down: settings.cool_down().map_err(|_| Failure::Misconfigured)?,
+        };
+        line.check_breaker()?;
+        Ok(line)
+    }
+}
+
+impl Line<'_> {
+    pub fn mode(&self) -> Mode {
+        self.client.endpoint.mode
+    }
+
+    fn check_breaker(&self) -> Result<(), Failure> {
+        let is_open = self.breakers.is_open(self.identity, self.cool_down, Instant::now());
+        if is_open { Err(Failure::BreakerOpen) } else { Ok(()) }
+    }
+}
+
+impl Model for Line<'_> {
+    fn complete(&self, system: &str, turns: &[Turn], max_tokens: u32) -> Result<Completion, Failure> {
+        self.check_breaker()?;
+        let result = self.client.complete(system, turns, max_tokens);
+        match result {
+            Err(failure) if !failure.is_about_one_question() => {
+                self.breakers.note_failure(self.identity, Instant::now());
+            }
+            _ => self.breakers.note_success(self.identity),
+        }
+        result
+    }
+
+    fn time_budget(&self) -> Duration {
+        self.client.endpoint.timeout * TIMEOUTS_PER_JOB
+    }
+}
+
+impl fmt::Debug for Line<'_> {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let endpoint = &self.client.endpoint;
+        out.debug_struct("Line")
+            .field("host", &endpoint.address.host().unwrap_or_default())
+            .field("name", &endpoint.name)
+            .finish_non_exhaustive()
+    }
+}

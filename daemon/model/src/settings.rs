@@ -1,0 +1,160 @@
+//! The `[model]` table as the person wrote it, and which part of it applies to a session.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::path::Path;
+use std::time::Duration;
+
+use serde::Deserialize;
+
+use crate::endpoint::Endpoint;
+use crate::{Failure, Origin};
+
+const DEFAULT_COOL_DOWN: Duration = Duration::from_secs(10 * 60);
+/// Keeps every sum of times far from overflow.
+const LONGEST_TIME: Duration = Duration::from_secs(24 * 60 * 60);
+
+/// A word on the offending line, and what is wrong there.
+pub(crate) type Problem = (String, String);
+
+// Serde cannot refuse unknown keys in a flattened table, so the keys of `Route` are repeated here.
+#[derive(Debug, Clone, Default, PartialEq, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Settings {
+    url: Option<Hidden>,
+    api: Option<String>,
+    name: Option<String>,
+    key_file: Option<Hidden>,
+    key_variable: Option<Hidden>,
+    headers: BTreeMap<String, Hidden>,
+    mode: Option<String>,
+    timeout: Option<String>,
+    local_only: Vec<String>,
+    cool_down: Option<String>,
+    routes: BTreeMap<String, Route>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct Route {
+    enabled: Option<bool>,
+    pub(crate) url: Option<Hidden>,
+    pub(crate) api: Option<String>,
+    pub(crate) name: Option<String>,
+    pub(crate) key_file: Option<Hidden>,
+    pub(crate) key_variable: Option<Hidden>,
+    pub(crate) headers: BTreeMap<String, Hidden>,
+    pub(crate) mode: Option<String>,
+    pub(crate) timeout: Option<String>,
+}
+
+/// Text that holds a credential, or where one is easily pasted by mistake.
+#[derive(Clone, PartialEq, Deserialize)]
+#[serde(transparent)]
+pub(crate) struct Hidden(pub(crate) String);
+
+impl fmt::Debug for Hidden {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.write_str("[hidden]")
+    }
+}
+
+impl Settings {
+    /// Whether any session could be sent to a model.
+    pub fn is_on(&self) -> bool {
+        self.url.is_some() || self.routes.values().any(|route| route.is_enabled() && route.url.is_some())
+    }
+
+    /// The first mistake: a word on its line, and what is wrong.
+    pub fn problem(&self) -> Option<(String, String)> {
+        self.check().err()
+    }
+
+    fn check(&self) -> Result<(), Problem> {
+        self.cool_down()?;
+        let is_rooted = |root: &str| root == "~" || root.starts_with("~/") || Path::new(root).is_absolute();
+        if let Some(root) = self.local_only.iter().find(|root| !is_rooted(root)) {
+            return Err(("local_only".into(), format!("`{root}` must start with `/` or `~/`")));
+        }
+        Endpoint::of(self.default_route())?;
+        for (name, route) in &self.routes {
+            let word = format!("routes.{name}");
+            if self.routes.keys().any(|other| other != name && other.eq_ignore_ascii_case(name)) {
+                return Err((word, format!("there are two routes called `{name}`")));
+            }
+            if route.is_enabled() && Endpoint::of(self.completed(route))?.is_none() {
+                return Err((word, format!("the route `{name}` needs a `url`, or `enabled = false`")));
+            }
+        }
+        Ok(())
+    }
+
+    pub(crate) fn endpoint_for(&self, origin: &Origin) -> Result<Endpoint, Failure> {
+        // A mistyped root must not leave its sessions free to go anywhere.
+        self.check().map_err(|_| Failure::Misconfigured)?;
+        let named = |wanted: &str| self.routes.iter().find(|(name, _)| name.eq_ignore_ascii_case(wanted));
+        let route = match origin.provider.and_then(named).or_else(|| named(origin.host)) {
+            Some((_, route)) if !route.is_enabled() => return Err(Failure::Off),
+            Some((_, route)) => self.completed(route),
+            None => self.default_route(),
+        };
+        Endpoint::of(route).map_err(|_| Failure::Misconfigured)?.ok_or(Failure::Off)
+    }
+
+    pub(crate) fn local_only(&self) -> &[String] {
+        &self.local_only
+    }
+
+    pub(crate) fn cool_down(&self) -> Result<Duration, Problem> {
+        self.cool_down.as_deref().map_or(Ok(DEFAULT_COOL_DOWN), |text| length_of_time("cool_down", text))
+    }
+
+    fn default_route(&self) -> Route {
+        let Self { url, api, name, key_file, key_variable, headers, mode, timeout, .. } = self.clone();
+        Route { enabled: None, url, api, name, key_file, key_variable, headers, mode, timeout }
+    }
+
+    /// A route with its own `url` inherits no key and no header, since those were meant for another server.
+    fn completed(&self, route: &Route) -> Route {
+        let (mut route, default) = (route.clone(), self.default_route());
+        route.mode = route.mode.or(default.mode);
+        route.timeout = route.timeout.or(default.timeout);
+        if route.url.is_none() {
+            route.url = default.url;
+            route.api = route.api.or(default.api);
+            route.name = route.name.or(default.name);
+            if route.key_file.is_none() && route.key_variable.is_none() {
+                (route.key_file, route.key_variable) = (default.key_file, default.key_variable);
+            }
+            for (name, value) in default.headers {
+                if !route.headers.keys().any(|own| own.eq_ignore_ascii_case(&name)) {
+                    route.headers.insert(name, value);
+                }
+            }
+        }
+        route
+    }
+}
+
+impl Route {
+    fn is_enabled(&self) -> bool {
+        self.enabled != Some(false)
+    }
+}
+
+pub(crate) fn length_of_time(key: &str, text: &str) -> Result<Duration, Problem> {
+    humantime::parse_duration(&text.to_lowercase())
+        .ok()
+        .filter(|time| !time.is_zero() && *time <= LONGEST_TIME)
+        .ok_or_else(|| {
+            (
+                word_for(key, text),
+                format!("`{key}` must be a length of time up to a day, such as \"90s\" or \"2m\""),
+            )
+        })
+}
+
+/// Several tables may have the key, so its value finds the line better, unless there is too little of it.
+pub(crate) fn word_for(key: &str, value: &str) -> String {
+    if value.trim().len() > 1 { value } else { key }.to_owned()
+}

@@ -1,0 +1,139 @@
+//! The requests and responses of the two APIs.
+
+use serde_json::{Value, json};
+
+use crate::model::without_thinking;
+use crate::{Completion, Failure, Role, Turn, Usage};
+
+/// No tokenizer packs ordinary text tighter than this.
+const MOST_BYTES_PER_TOKEN: u64 = 32;
+/// Room for what a chat template or a gateway adds.
+const MOST_ADDED_TOKENS: u64 = 8192;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Api {
+    OpenAi,
+    Anthropic,
+}
+
+pub(crate) struct Question<'q> {
+    pub(crate) model: Option<&'q str>,
+    pub(crate) system: &'q str,
+    pub(crate) turns: &'q [Turn],
+    pub(crate) max_tokens: u32,
+    /// OpenAI's reasoning models refuse `max_tokens`, and many compatible servers know nothing else.
+    pub(crate) has_newer_limit_key: bool,
+}
+
+impl Api {
+    pub(crate) fn path_under(self, base: &str) -> String {
+        let (method, lacks_version) = match self {
+            Self::OpenAi => ("/chat/completions", base.is_empty()),
+            Self::Anthropic => ("/messages", !base.ends_with("/v1")),
+        };
+        match (base.ends_with(method), lacks_version) {
+            (true, _) => base.to_owned(),
+            (false, true) => format!("{base}/v1{method}"),
+            (false, false) => format!("{base}{method}"),
+        }
+    }
+
+    pub(crate) fn headers(self, key: Option<&str>) -> Vec<(&'static str, String)> {
+        let mut headers =
+            vec![("content-type", "application/json".into()), ("accept", "application/json".into())];
+        match self {
+            Self::OpenAi => headers.extend(key.map(|key| ("authorization", format!("Bearer {key}")))),
+            Self::Anthropic => {
+                headers.push(("anthropic-version", "2023-06-01".into()));
+                headers.extend(key.map(|key| ("x-api-key", key.to_owned())));
+            }
+        }
+        headers
+    }
+
+    pub(crate) fn request(self, question: &Question) -> String {
+        let mut messages: Vec<Value> = (question.turns.iter())
+            .map(|turn| {
+                let role = if turn.role == Role::User { "user" } else { "assistant" };
+                json!({"role": role, "content": turn.text})
+            })
+            .collect();
+        let mut body = json!({"stream": false});
+        match self {
+            Self::OpenAi => messages.insert(0, json!({"role": "system", "content": question.system})),
+            Self::Anthropic => body["system"] = question.system.into(),
+        }
+        if let Some(model) = question.model {
+            body["model"] = model.into();
+        }
+        let limit_key = if question.has_newer_limit_key { "max_completion_tokens" } else { "max_tokens" };
+        body[limit_key] = question.max_tokens.into();
+        body["messages"] = messages.into();
+        body.to_string()
+    }
+
+    pub(crate) fn completion(self, body: &[u8], question: &Question) -> Result<Completion, Failure> {
+        let body: Value =
+            serde_json::from_str(&String::from_utf8_lossy(body)).map_err(|_| Failure::Malformed)?;
+        let (message, stop) = match self {
+            Self::OpenAi => (&body["choices"][0]["message"], &body["choices"][0]["finish_reason"]),
+            Self::Anthropic => (&body, &body["stop_reason"]),
+        };
+        let (content, stop) = (&message["content"], stop.as_str().unwrap_or_default());
+        if !message.is_object() || self == Self::Anthropic && !content.is_array() {
+            return Err(Failure::Malformed);
+        }
+        let blocks = content.as_array().map_or(&[][..], Vec::as_slice);
+        let whole: String = (blocks.iter().filter(|block| block["type"] == "text"))
+            .filter_map(|block| block["text"].as_str())
+            .chain(content.as_str())
+            .collect();
+        let text = without_thinking(&whole);
+        let calls_tool = matches!(stop, "tool_calls" | "function_call" | "tool_use")
+            || !message["tool_calls"][0].is_null()
+            || message["function_call"].is_object()
+            || blocks
+                .iter()
+                .any(|block| block["type"].as_str().is_some_and(|kind| kind.ends_with("tool_use")))
+            || text.lines().any(|line| line.starts_with("<tool_call>"));
+        match stop {
+            _ if calls_tool => Err(Failure::CalledTool),
+            "length" | "max_tokens" | "model_context_window_exceeded" => Err(Failure::Truncated),
+            "content_filter" | "refusal" => Err(Failure::Unusable),
+            _ if text.is_empty() => Err(Failure::Unusable),
+            _ => Ok(Completion { text: text.to_owned(), usage: self.usage(&body["usage"], question, text) }),
+        }
+    }
+
+    /// Believed only within what the request and the answer themselves allow.
+    fn usage(self, usage: &Value, question: &Question, answer: &str) -> Option<Usage> {
+        let optional = |key: &str| if usage[key].is_null() { Some(0) } else { usage[key].as_u64() };
+        let (input_tokens, output_tokens) = match self {
+            Self::OpenAi => (usage["prompt_tokens"].as_u64()?, usage["completion_tokens"].as_u64()?),
+            Self::Anthropic => (
+                (usage["input_tokens"].as_u64()?)
+                    .checked_add(optional("cache_read_input_tokens")?)?
+                    .checked_add(optional("cache_creation_input_tokens")?)?,
+                usage["output_tokens"].as_u64()?,
+            ),
+        };
+        let sent = question.system.len() + question.turns.iter().map(|turn| turn.text.len()).sum::<usize>();
+        let fewest = |bytes: usize| (bytes as u64).div_ceil(MOST_BYTES_PER_TOKEN);
+        let is_possible = (fewest(sent)..=sent as u64 + MOST_ADDED_TOKENS).contains(&input_tokens)
+            && (fewest(answer.len())..=question.max_tokens.into()).contains(&output_tokens);
+        is_possible.then_some(Usage { input_tokens, output_tokens })
+    }
+}
+
+pub(crate) fn wants_newer_limit_key(error: &[u8]) -> bool {
+    let error = String::from_utf8_lossy(error).to_lowercase();
+    error.contains("max_completion_tokens") && error.contains("unsupported")
+}
+
+/// Servers share no code for this, only some words.
+pub(crate) fn blames_size(error: &[u8]) -> bool {
+    let error = String::from_utf8_lossy(error).to_lowercase().replace('_', " ");
+    ["context size", "context length", "context window", "context limit", "prompt is too long"]
+        .iter()
+        .any(|words| error.contains(words))
+}
