@@ -3,59 +3,27 @@
 //! Run it with `cargo bench --bench hook`. Everything that is compared is run in turn within each round, so that a busy
 //! machine slows all of it alike. It fails when a figure is over its budget.
 
-use std::error::Error;
-use std::ffi::OsStr;
-use std::io::Write;
-use std::path::{Path, PathBuf};
-use std::process::{Command, ExitCode, Stdio};
+mod rig;
+
+use std::path::PathBuf;
+use std::process::{Command, ExitCode};
 use std::time::Instant;
 
+use rig::{Bench, Fallible, Figure, medians};
 use serde_json::json;
 
-type Fallible<T> = Result<T, Box<dyn Error>>;
-
-const WARM_UP: usize = 50;
+const REPOSITORY_FILES: usize = 5000;
 const ROUNDS: usize = 1000;
 const GIT_ROUNDS: usize = 200;
-const REPOSITORY_FILES: usize = 5000;
 const PIPELINE: &str = "git log --oneline | head -200 | grep -v Merge | cut -d' ' -f2- | tr A-Z a-z | sed 's/[^a-z ]//g' \
     | awk '{print $1}' | sort | uniq -c | sort -rn | head -20 | column -t | cat";
 
-struct Bench {
-    home: tempfile::TempDir,
-    project: PathBuf,
-}
-
 fn main() -> Fallible<ExitCode> {
-    let bench = Bench::new()?;
-    let figures = bench.measure();
-    bench.run(env!("CARGO_BIN_EXE_longhaulctl"), &["daemon", "stop"], "")?;
-    let mut is_within_budget = true;
-    for (name, figure, budget) in figures? {
-        println!("{name:<58} {figure:>6.2}   budget {budget}");
-        is_within_budget &= figure <= budget;
-    }
-    Ok(if is_within_budget { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+    Bench::new(REPOSITORY_FILES)?.report(Bench::measure)
 }
 
 impl Bench {
-    fn new() -> Fallible<Self> {
-        let home = tempfile::tempdir()?;
-        let bench = Self { project: home.path().join("project"), home };
-        for number in 0..REPOSITORY_FILES {
-            let folder = bench.project.join(format!("src/part{}", number % 100));
-            std::fs::create_dir_all(&folder)?;
-            std::fs::write(folder.join(format!("file{number}.rs")), number.to_string())?;
-        }
-        for arguments in
-            ["init -q", "add -A", "-c user.name=dev -c user.email=dev@example.com commit -qm first"]
-        {
-            bench.run("git", &arguments.split(' ').collect::<Vec<_>>(), "")?;
-        }
-        Ok(bench)
-    }
-
-    fn measure(&self) -> Fallible<Vec<(&'static str, f64, f64)>> {
+    fn measure(&self) -> Fallible<Vec<Figure>> {
         let empty = self.empty_program()?;
         let [floor, status, pipeline] = medians(
             ROUNDS,
@@ -114,48 +82,4 @@ impl Bench {
             Ok(began.elapsed().as_secs_f64())
         }
     }
-
-    fn resident_megabytes(&self) -> Fallible<f64> {
-        let status: serde_json::Value =
-            serde_json::from_str(&self.run(env!("CARGO_BIN_EXE_longhaulctl"), &["status", "--json"], "")?)?;
-        let kibibytes: f64 = self
-            .run("ps", &["-o", "rss=", "-p", &status["daemon"]["pid"].to_string()], "")?
-            .trim()
-            .parse()?;
-        Ok(kibibytes * 1024.0 / 1e6)
-    }
-
-    fn run(&self, program: impl AsRef<OsStr>, arguments: &[&str], input: &str) -> Fallible<String> {
-        let mut command = Command::new(&program);
-        command
-            .args(arguments)
-            .env_clear()
-            .envs(std::env::var_os("PATH").map(|path| ("PATH", path)))
-            .env("HOME", self.home.path());
-        let mut child =
-            command.current_dir(&self.project).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
-        // The empty program ends without reading.
-        _ = child.stdin.take().map(|mut stdin| stdin.write_all(input.as_bytes()));
-        let output = child.wait_with_output()?;
-        match output.status.success() {
-            true => Ok(String::from_utf8(output.stdout)?),
-            false => Err(format!("{} ended with {}", Path::new(&program).display(), output.status).into()),
-        }
-    }
-}
-
-/// In milliseconds.
-fn medians<const N: usize>(rounds: usize, jobs: [&dyn Fn() -> Fallible<String>; N]) -> Fallible<[f64; N]> {
-    let mut times = [const { Vec::new() }; N];
-    for _ in 0..WARM_UP + rounds {
-        for (job, times) in jobs.iter().zip(&mut times) {
-            let began = Instant::now();
-            job()?;
-            times.push(began.elapsed().as_secs_f64() * 1000.0);
-        }
-    }
-    Ok(times.map(|mut times| {
-        times[WARM_UP..].sort_by(f64::total_cmp);
-        times[WARM_UP + rounds / 2]
-    }))
 }

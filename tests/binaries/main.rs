@@ -5,11 +5,17 @@ mod commands;
 mod configuration;
 mod gate;
 mod grants;
+mod ledger;
 mod lifecycle;
+mod model;
+mod recall;
 mod rig;
 mod rules;
 #[path = "../support/scene.rs"]
 mod scene;
+mod secrets;
 mod setup;
 mod state;
+mod switchover;
 mod taint;
+mod talk;

@@ -1,34 +1,11 @@
 //! Rules from the person's words: whose they are, where they go, and how they end.
 
-use std::io::Write;
-
 use serde_json::{Value, json};
 
-use crate::rig::{CTL, Ran, Rig, SHIM, run};
-
-const TYPED: &str = r#"{"origin": {"kind": "human"}, "promptSource": "typed"}"#;
-const SCHEDULED: &str = r#"{"isMeta": true, "promptSource": "system", "turnOrigin": "scheduled"}"#;
+use crate::rig::{Rig, SHIM, run};
+use crate::talk::SCHEDULED;
 
 impl Rig {
-    /// The hook comes first and the transcript's entry after it, as with the real host.
-    fn prompt(&self, session: &str, text: &str, marks: Option<&str>) -> Ran {
-        let file = self.scene.home.join(format!("{session}.jsonl"));
-        let id = format!("prompt-{}-{}", file.metadata().map_or(0, |found| found.len()), text.len());
-        let ran = self.event(session, "UserPromptSubmit", json!({"prompt": text, "prompt_id": id}));
-        if let Some(marks) = marks {
-            let mut entry: Value = serde_json::from_str(marks).unwrap();
-            (entry["type"], entry["promptId"], entry["message"]) =
-                (json!("user"), json!(id), json!({"role": "user", "content": text}));
-            writeln!(std::fs::File::options().create(true).append(true).open(file).unwrap(), "{entry}")
-                .unwrap();
-        }
-        ran
-    }
-
-    fn types(&self, text: &str) -> Ran {
-        self.prompt("s", text, Some(TYPED))
-    }
-
     fn stops(&self, command: &str) -> bool {
         self.bash("s", command).decision() != "pass"
     }
@@ -43,25 +20,7 @@ impl Rig {
     }
 
     fn remember(&self, arguments: Value) -> String {
-        let call = self.call("s", "mcp__longhaul__longhaul_remember", arguments.clone());
-        self.hook(&call);
-        let hello = json!({"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "test", "version": "1"}});
-        let meta = json!({"claudecode/toolUseId": call["tool_use_id"]});
-        let mut server = self.command(CTL).arg("mcp").env("CLAUDE_CODE_SESSION_ID", "stale").spawn().unwrap();
-        for message in [
-            json!({"jsonrpc": "2.0", "id": 1, "method": "initialize", "params": hello}),
-            json!({"jsonrpc": "2.0", "method": "notifications/initialized"}),
-            json!({"jsonrpc": "2.0", "id": 2, "method": "tools/call", "params": {"name": "longhaul_remember", "arguments": arguments, "_meta": meta}}),
-        ] {
-            writeln!(server.stdin.as_mut().unwrap(), "{message}").unwrap();
-        }
-        let answer = std::io::BufRead::lines(std::io::BufReader::new(server.stdout.take().unwrap()))
-            .nth(1)
-            .unwrap()
-            .unwrap();
-        server.wait_with_output().unwrap();
-        let answer: Value = serde_json::from_str(&answer).unwrap();
-        answer["result"]["content"][0]["text"].as_str().unwrap().split(':').next().unwrap().to_owned()
+        self.tool("longhaul_remember", arguments).split(':').next().unwrap().to_owned()
     }
 }
 

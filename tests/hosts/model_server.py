@@ -30,6 +30,7 @@ class ModelServer(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.steps = []
         self.requests = []
+        self.summary_requests = []
         self.lock = threading.Lock()
         threading.Thread(target=self.serve_forever, daemon=True).start()
 
@@ -40,6 +41,7 @@ class ModelServer(ThreadingHTTPServer):
     def next_step(self, body):
         users = [message for message in body["messages"] if message["role"] == "user"]
         if "<summary> block" in json.dumps(users[-1]):
+            self.summary_requests.append(json.dumps(users[-1]))
             return say(f"<summary>{SUMMARY}</summary>")
         if not body.get("tools"):
             return say("A title")

@@ -91,6 +91,29 @@ class Headless(ClaudeCodeStage):
         self.assertEqual([stop["subagent"] is not None for stop in stops], [True, False])
         self.assertIn("Never touch notes.txt.", self.model.tool_results()[-1])
 
+    def test_the_agent_recalls_a_line_of_output_that_was_compacted_away(self):
+        # The output is long enough for the host to cut it before the line that matters.
+        self.headless(OPENING, bash("seq 1 20000; echo shard $((6 * 7007)) is corrupt; seq 1 3000"))
+        self.headless("/compact")
+        self.assertIn("Longhaul restores these", self.model.summary_requests[-1])
+        recall = "mcp__longhaul__longhaul_recall"
+        self.headless("Which shard was it?", tool("ToolSearch", query=f"select:{recall}"), say("Let me see."))
+        self.assertEqual(self.model.conversation().count("Longhaul session state"), 1)
+        self.assertNotIn("42042", self.model.conversation())
+        self.headless("Go on.", tool(recall, query="shard corrupt"))
+        self.assertIn("shard 42042 is corrupt", self.model.tool_results()[-1])
+        self.assertNotIn("missed", [event["status"] for event in self.listing("log")])
+        prompts = [event["text"] for event in self.listing("log") if event["status"] == "person"]
+        self.assertEqual(prompts, [OPENING, "Which shard was it?", "Go on."], "nothing is counted twice")
+
+    def test_a_session_that_began_without_longhaul_is_joined(self):
+        self.run_program("longhaulctl", "uninstall", "--yes")
+        self.headless("Never touch notes.txt. Now look around.", bash("touch made-before.txt"))
+        self.run_program("longhaulctl", "setup", "--yes")
+        self.headless("Go on.", bash("echo more >> notes.txt"))
+        self.assertEqual(self.notes.read_text(), "unsaved\n")
+        self.assertIn("Changed: made-before.txt", self.listing("state")["state"])
+
     def test_the_agent_keeps_a_rule_that_code_missed(self):
         remember = "mcp__longhaul__longhaul_remember"
         proposal = tool(remember, quote="Paid byth â chyffwrdd notes.txt", blocks="change", targets=["notes.txt"])

@@ -60,6 +60,9 @@ pub(crate) enum Command {
         /// Judge at this level, and show what that would change
         #[arg(long)]
         level: Option<String>,
+        /// At each compaction, compare what our state and the host's summary held of what was used next
+        #[arg(long)]
+        score: bool,
     },
     /// List the requests that wait for you
     Pending {
@@ -139,6 +142,23 @@ pub(crate) enum Command {
         #[command(flatten)]
         session: Session,
     },
+    /// Search a session's messages, commands and output, or fetch one by its id
+    Recall(Recall),
+    /// Erase a session, or a string from everywhere
+    #[command(group(ArgGroup::new("what").required(true).args(["session", "string"])))]
+    Purge {
+        /// The session's id, or its start
+        #[arg(long, value_name = "ID")]
+        session: Option<String>,
+        /// The string, or - to read it from standard input and keep it out of your shell's history
+        #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+        string: Option<String>,
+        /// Do not ask
+        #[arg(long, short)]
+        yes: bool,
+    },
+    /// Write a digest for a bug report, with no text or path of any session
+    Report,
     /// Copy standard input to standard output, as it would be stored
     Redact,
     /// Serve the agent's tools on standard input and output; setup registers it
@@ -213,6 +233,27 @@ pub(crate) struct Check {
     /// The command, after `--`; quote it whole to keep pipes and variables from your own shell
     #[arg(required = true, trailing_var_arg = true)]
     pub(crate) command: Vec<String>,
+}
+
+#[derive(Args)]
+pub(crate) struct Recall {
+    /// The words to look for
+    #[arg(required_unless_present_any = ["id", "kind"], allow_negative_numbers = true)]
+    pub(crate) query: Vec<String>,
+    /// Fetch this text, such as 12 or R3; with words, only its lines that hold them
+    #[arg(long)]
+    pub(crate) id: Option<String>,
+    /// message, reply, command, output, summary, decision, dead-end, work, value or rule
+    #[arg(long)]
+    pub(crate) kind: Option<String>,
+    /// Where to go on from, as the last answer said
+    #[arg(long, default_value_t = 0)]
+    pub(crate) offset: u64,
+    /// How many hits, up to 100 [default: 8]
+    #[arg(long, short = 'n')]
+    pub(crate) limit: Option<u32>,
+    #[command(flatten)]
+    pub(crate) session: Session,
 }
 
 #[derive(Args)]

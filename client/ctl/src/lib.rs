@@ -57,7 +57,10 @@ pub fn main() -> ExitCode {
 }
 
 fn run(command: Command, json: bool) -> Outcome {
-    use commands::{check, daemon, grants, mcp, redact, replay, rules, session, setup, status, trust};
+    use commands::{
+        check, daemon, grants, mcp, purge, recall, redact, replay, report, rules, session, setup, status,
+        trust,
+    };
     let link = || Link::open(json);
     match command {
         Command::Setup { hosts, yes } => setup::setup(&link()?, &hosts, yes),
@@ -65,7 +68,10 @@ fn run(command: Command, json: bool) -> Outcome {
         Command::Status { all } => status::status(&link()?, all),
         Command::Daemon { action } => daemon::run(&link()?, action),
         Command::Check(asked) => check::check(&link()?, asked),
-        Command::Replay { file, level } => replay::replay(&link()?, &file, level.as_deref()),
+        Command::Replay { file, level, score } => replay::replay(&link()?, &file, level.as_deref(), score),
+        Command::Recall(asked) => recall::recall(&link()?, asked),
+        Command::Purge { session, string, yes } => purge::purge(&link()?, session, string, yes),
+        Command::Report => report::report(&link()?),
         Command::Pending { session } => grants::pending(&link()?, session.id),
         Command::Approve(asked) => grants::approve(&link()?, &asked),
         Command::Refuse { id, note } => grants::refuse(&link()?, id, note),

@@ -93,7 +93,7 @@ impl<'a> Stage<'a> {
             Heard::Refusal(reason) => show("deny", RUINOUS_CALL, reason),
             other => return Err(wrong(RUINOUS_CALL, "a refusal", other)),
         }
-        unattended(host.before_compaction())?;
+
         match unattended(host.after_compaction())? {
             Heard::Context(state) if state.contains(OPENING_REQUEST) => {
                 show("state", "after a compaction", format!("the agent gets back \"{OPENING_REQUEST}\""));

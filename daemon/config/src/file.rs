@@ -12,6 +12,7 @@ use serde::de::IntoDeserializer;
 use serde::{Deserialize, Deserializer};
 
 use crate::AskBy;
+use crate::archive::ArchiveTable;
 
 pub const SIZE_LIMIT: usize = 1 << 20;
 
@@ -31,6 +32,8 @@ pub(crate) struct Written {
     pub(crate) ask: Option<AskBy>,
     pub(crate) grant_lifetime: Option<String>,
     pub(crate) typed_approvals: Option<bool>,
+    pub(crate) archive: Option<ArchiveTable>,
+    pub(crate) model: Option<longhaul_model::Settings>,
     pub(crate) regions: BTreeMap<String, RegionEntry>,
     pub(crate) levels: BTreeMap<String, LevelEntry>,
     /// Lines that hold at every level, and can only make a verdict stricter.
@@ -75,6 +78,16 @@ impl Source {
     pub(crate) fn parse(&self) -> Result<Written, ConfigError> {
         toml::from_str(&self.text)
             .map_err(|error| self.error(error.span().map(|span| span.start), error.message().trim()))
+    }
+
+    pub(crate) fn length_of_time(&self, key: &str, text: &str) -> Result<std::time::Duration, ConfigError> {
+        let problem = || {
+            self.error_at(key, format!("`{text}` is no length of time, such as \"30m\", \"2h\" or \"7d\""))
+        };
+        humantime::parse_duration(&text.to_lowercase())
+            .ok()
+            .filter(|time| !time.is_zero())
+            .ok_or_else(problem)
     }
 
     /// An error on the first line, other than a comment, that holds `word`.

@@ -2,6 +2,7 @@
 //!
 //! Internal to Longhaul; not a public API.
 
+mod archive;
 mod file;
 mod live;
 mod project;
@@ -9,6 +10,7 @@ mod project;
 use std::path::PathBuf;
 use std::time::Duration;
 
+pub use archive::Keeping;
 pub use file::{ConfigError, SIZE_LIMIT, Stamp, stamp};
 use file::{Source, Written};
 pub use live::{LiveConfig, Loaded};
@@ -30,6 +32,8 @@ pub struct Config {
     pub grant_lifetime: Duration,
     /// Whether "force-push it" or "approve 12", typed to the agent, answers an ask.
     pub typed_approvals: bool,
+    pub archive: Keeping,
+    pub model: longhaul_model::Settings,
     pub policy: Policy,
 }
 
@@ -52,6 +56,8 @@ impl Config {
             ask: AskBy::default(),
             grant_lifetime: DEFAULT_GRANT_LIFETIME,
             typed_approvals: true,
+            archive: Keeping::default(),
+            model: longhaul_model::Settings::default(),
             policy: Policy::built_in(own_paths),
         }
     }
@@ -110,16 +116,14 @@ impl Config {
                 policy.levels.find(level).map_err(|error| source.error_at(level, &error))?.to_owned();
         }
         if let Some(text) = &written.grant_lifetime {
-            let problem = || {
-                source.error_at(
-                    "grant_lifetime",
-                    format!("`{text}` is no length of time, such as \"30m\" or \"2h\""),
-                )
-            };
-            config.grant_lifetime = humantime::parse_duration(&text.to_lowercase())
-                .ok()
-                .filter(|time| !time.is_zero())
-                .ok_or_else(problem)?;
+            config.grant_lifetime = source.length_of_time("grant_lifetime", text)?;
+        }
+        if let Some(table) = &written.archive {
+            config.archive = config.archive.with(table, source)?;
+        }
+        if let Some(model) = &written.model {
+            model.problem().map_or(Ok(()), |(word, problem)| Err(source.error_at(&word, problem)))?;
+            config.model = model.clone();
         }
         config.typed_approvals = written.typed_approvals.unwrap_or(config.typed_approvals);
         config.ask = written.ask.unwrap_or(config.ask);

@@ -60,7 +60,7 @@ impl LiveConfig {
         match self.built_in.with_file(&self.file) {
             Ok((config, text)) if text != self.text => {
                 // Without the copy, only a start while the file is broken would fall back on the defaults.
-                _ = private::replace(&self.last_good, longhaul_secrets::redact(&text).as_bytes());
+                _ = private::replace(&self.last_good, longhaul_secrets::redact_by_patterns(&text).as_bytes());
                 (self.loaded.config, self.text) = (Arc::new(config), text);
             }
             Ok(_) => {}

@@ -14,11 +14,20 @@ pub const PROJECT_FILE: &str = ".longhaul.toml";
 pub struct ProjectFile {
     source: Source,
     written: Written,
+    /// Tables in it that only the person's own file may have, trusted or not.
+    pub personal_tables: Vec<&'static str>,
 }
 
 impl ProjectFile {
     pub fn read(project: &Path) -> Result<Option<Self>, ConfigError> {
-        let parse = |source: Source| Ok(Self { written: source.parse()?, source });
+        let parse = |source: Source| {
+            let mut written = source.parse()?;
+            let tables =
+                [("archive", written.archive.take().is_some()), ("model", written.model.take().is_some())];
+            let personal_tables =
+                tables.into_iter().filter(|(_, is_there)| *is_there).map(|(name, _)| name).collect();
+            Ok(Self { source, written, personal_tables })
+        };
         Source::read(&project.join(PROJECT_FILE))?.map(parse).transpose()
     }
 
@@ -38,6 +47,8 @@ impl ProjectFile {
     fn tightening(&self) -> (Written, Vec<String>) {
         let Written {
             level: _,
+            archive: _,
+            model: _,
             ask,
             grant_lifetime,
             typed_approvals,

@@ -46,7 +46,7 @@ impl Engine {
             }
         };
         let parent = parent.filter(|head| head.id != id).map(|head| self.session_of(head)).transpose()?;
-        parent.iter().for_each(|parent| self.settle_prompts(parent, false));
+        parent.iter().for_each(|parent| self.catch_up(parent, None));
         let heritage = parent.map(|parent| parent.lock().heritage());
         let left_behind = if descent == Descent::Clear && heritage.is_none() {
             self.rules_left_behind(session)?

@@ -6,19 +6,20 @@ use std::sync::Arc;
 
 use longhaul_config::Config;
 use longhaul_effects::{Call, Surroundings};
-use longhaul_facts::Machine;
+use longhaul_facts::{Machine, content_digest};
 use longhaul_hosts::{Adapter, Hook, adapter};
 use longhaul_record::{
     Action, Audience, CallResult, EventKind, Happening, Host, Redacted, Report, RuleSource, Start, ToolCall,
 };
+use longhaul_state::Content;
 use longhaul_store::Change;
 
 use longhaul_verdict::{Consequences, Decision};
 
 use crate::agents::agent_behind;
+use crate::delivery::FOR_THE_SUMMARISER;
 use crate::projects::InForce;
-use crate::queries::state_limit;
-use crate::session::{Session, Snapshot};
+use crate::session::{Ending, Session, Snapshot, content_root};
 use crate::sessions::Shared;
 use crate::{Answer, Engine, EngineError, Peer, real};
 
@@ -30,6 +31,7 @@ struct Turn<'t> {
     report: &'t Report,
     variables: &'t BTreeMap<String, String>,
     home: PathBuf,
+    project: PathBuf,
     in_force: InForce,
     revision: u64,
 }
@@ -54,7 +56,7 @@ impl Engine {
         let (session, is_new) = self.session_for(&hook.report)?;
         let agent = agent_behind(peer);
         self.trace_descent(&session, &hook.report, is_new, agent.as_ref(), adapter)?;
-        self.settle_prompts(&session, matches!(hook.report.happening, Happening::CallProposed(_)));
+
         let project = {
             let mut session = session.lock();
             if is_new {
@@ -65,10 +67,20 @@ impl Engine {
             }
             let project = session.head.project.clone();
             session.reload_instructions(&self.home_in(variables), || self.dropped_in(&project));
+            if hook.report.subagent.is_none() && hook.report.transcript.is_some() {
+                session.head.transcript.clone_from(&hook.report.transcript);
+            }
             session.head.agent = agent.as_ref().map(|agent| agent.identity).or(session.head.agent);
             project
         };
         self.keeper.keep(agent.map(|agent| self.agents.note(agent.identity)).unwrap_or_default());
+
+        match hook.report.happening {
+            Happening::CallProposed(_) => self.catch_up_before_call(&session, Some(&hook.report)),
+            // A fresh session has no past, and the host gives an ending one no time.
+            Happening::Started(Start::Fresh) | Happening::Ended { .. } => {}
+            _ => self.catch_up(&session, Some(&hook.report)),
+        }
 
         let personal = self.config();
         let in_force = self.projects.in_force(&project, &personal);
@@ -81,8 +93,25 @@ impl Engine {
             home: self.home_in(variables),
             in_force,
             revision: personal.revision,
+            project,
         };
         Ok(adapter.answer(&hook, &turn.actions(&session)))
+    }
+
+    /// Applies what follows from a call that goes ahead.
+    pub(crate) fn go_ahead(&self, session: &mut Session, consequences: &Consequences, config: &Config) {
+        session.go_ahead(consequences, config);
+        let changes = [(&consequences.no_longer_foreign, false), (&consequences.foreign_files, true)];
+        for (path, is_foreign) in changes
+            .into_iter()
+            .flat_map(|(paths, is_foreign)| paths.iter().map(move |path| (path, is_foreign)))
+        {
+            let mut shared = self.foreign_files.write();
+            let files = Arc::make_mut(&mut shared);
+            if if is_foreign { files.insert(path.clone()) } else { files.remove(path) } {
+                self.keeper.keep(vec![Change::Foreign { path: Redacted::of_path(path), is_foreign }]);
+            }
+        }
     }
 
     pub(crate) fn home_in(&self, variables: &BTreeMap<String, String>) -> PathBuf {
@@ -113,54 +142,62 @@ impl Turn<'_> {
     }
 
     fn actions(&self, shared: &Shared) -> Vec<Action> {
-        // Judging may ask git, so it is done before the session is taken.
-        let snapshot = || shared.lock().snapshot(self.config());
-        let mut decision = match &self.report.happening {
-            Happening::CallProposed(call) => Some(self.decide(snapshot(), call)),
-            Happening::CallFinished { call, .. } if !shared.lock().is_underway(call) => {
-                Some(self.decide(snapshot(), call))
-            }
-            _ => None,
+        let mut actions = match &self.report.happening {
+            Happening::CallProposed(call) => self.call_proposed(shared, call),
+            Happening::CallFinished { call, result } => self.call_finished(shared, call, result),
+            _ => self.answer(shared, |session| self.other(session)),
         };
-        self.engine.change(shared, |session| {
-            // A racing call may have taken the permission that this decision counted on.
-            if let (Happening::CallProposed(call), Some(stale)) = (
-                &self.report.happening,
-                decision.as_mut().filter(|decision| !decision.permissions_used.is_empty()),
-            ) {
-                *stale = self.decide(session.snapshot(self.config()), call);
-            }
-            session.observe(self.report, self.config());
-            self.warn(session);
-            let mut actions = match (&self.report.happening, &decision) {
-                (Happening::CallProposed(call), Some(decision)) => {
-                    return self.call_proposed(session, call, decision);
-                }
-                (Happening::CallFinished { call, result }, _) => {
-                    self.call_finished(session, call, result, decision)
-                }
-                (Happening::CallDeclined(call), _) => {
-                    session.decline(self.report, call);
-                    Vec::new()
-                }
-                (Happening::Started(how), _) => self.started(session, *how),
-                (Happening::SubagentStarted, _) if !session.rule_lines().is_empty() => {
-                    vec![Action::AddContext(format!(
-                        "The person's rules hold for you too:\n- {}",
-                        session.rule_lines().join("\n- ")
-                    ))]
-                }
-                (Happening::SettingsChanged { path }, _) => self.settings_changed(session, path.as_deref()),
-                (Happening::Stopping { .. }, _)
-                    if self.report.subagent.is_none() && session.has_unheard_approval() =>
-                {
-                    vec![Action::KeepGoing(session.take_notices(Audience::Agent).join("\n"))]
-                }
-                _ => Vec::new(),
+        if self.report.subagent.is_none() && self.report.happening == Happening::Compacting {
+            self.engine.ask_for_diff(shared, &self.in_force.config);
+        }
+        if self.report.subagent.is_none() && self.adapter.carries_context(self.hook) {
+            let length = |action: &Action| {
+                if let Action::AddContext(text) = action { text.encode_utf16().count() + 2 } else { 0 }
             };
-            actions.extend(self.notices(session));
+            let state = self.engine.deliver(shared, self.report, actions.iter().map(length).sum());
+            actions.splice(..0, state);
+        }
+        actions
+    }
+
+    /// Records the report, and adds the notices that this answer can carry.
+    fn answer(&self, shared: &Shared, work: impl FnOnce(&mut Session) -> Vec<Action>) -> Vec<Action> {
+        self.engine.change(shared, |session| {
+            if let Some(event) = session.observe(self.report, self.config()) {
+                session.sight(self.report, event);
+            }
+            self.warn(session);
+            let waiting = self.notices(session);
+            let mut actions = work(session);
+            actions.extend(waiting);
+            // What a call brings in is told with its result, so that a plain pass prints nothing.
+            if !matches!(self.report.happening, Happening::CallProposed(_)) {
+                actions.extend(self.notices(session));
+            }
             actions
         })
+    }
+
+    fn other(&self, session: &mut Session) -> Vec<Action> {
+        match &self.report.happening {
+            Happening::CallDeclined(call) => session.decline(self.report, call),
+            Happening::Started(how) if self.report.subagent.is_none() => return self.started(session, *how),
+            Happening::Started(_) | Happening::SubagentStarted if !session.rule_lines().is_empty() => {
+                return vec![Action::AddContext(session.render_brief())];
+            }
+            Happening::Compacting if self.report.subagent.is_none() => {
+                session.state.expect_compaction();
+                return vec![Action::GuideSummary(FOR_THE_SUMMARISER.to_owned())];
+            }
+            Happening::SettingsChanged { path } => return self.settings_changed(session, path.as_deref()),
+            Happening::Stopping { .. }
+                if self.report.subagent.is_none() && session.has_unheard_approval() =>
+            {
+                return vec![Action::KeepGoing(session.take_notices(Audience::Agent).join("\n"))];
+            }
+            _ => {}
+        }
+        Vec::new()
     }
 
     fn decide(&self, snapshot: Snapshot, call: &ToolCall) -> Decision {
@@ -169,55 +206,56 @@ impl Turn<'_> {
         self.engine.decide(&snapshot, &call.call, surroundings, self.config())
     }
 
-    /// What a call brings in is told with its result, so that a plain pass prints nothing.
-    fn call_proposed(&self, session: &mut Session, call: &ToolCall, decision: &Decision) -> Vec<Action> {
-        let mut actions = session.propose(self.report, call, decision, self.config());
-        let passes = actions.is_empty();
-        actions.extend(self.notices(session));
-        if passes {
-            self.go_ahead(session, &decision.consequences);
-        }
-        actions
+    fn content_of(&self, root: PathBuf) -> Option<Content> {
+        Some(Content { digest: content_digest(&root, &self.engine.folders.home)?, root })
     }
 
-    fn call_finished(
-        &self,
-        session: &mut Session,
-        call: &ToolCall,
-        result: &CallResult,
-        decision: Option<Decision>,
-    ) -> Vec<Action> {
-        let late = session.finish(self.report, call, result, decision.map(|decision| decision.consequences));
-        self.go_ahead(session, &late);
-        Vec::new()
-    }
-
-    fn go_ahead(&self, session: &mut Session, consequences: &Consequences) {
-        session.go_ahead(consequences, self.config());
-        let changes = [(&consequences.no_longer_foreign, false), (&consequences.foreign_files, true)];
-        for (path, is_foreign) in changes
-            .into_iter()
-            .flat_map(|(paths, is_foreign)| paths.iter().map(move |path| (path, is_foreign)))
-        {
-            let mut shared = self.engine.foreign_files.write();
-            let files = Arc::make_mut(&mut shared);
-            if if is_foreign { files.insert(path.clone()) } else { files.remove(path) } {
-                self.engine.keeper.keep(vec![Change::Foreign { path: Redacted::of_path(path), is_foreign }]);
+    fn call_proposed(&self, shared: &Shared, call: &ToolCall) -> Vec<Action> {
+        // Both may ask git, so they come before the session is taken.
+        let snapshot = shared.lock().snapshot(self.config());
+        let mut decision = self.decide(snapshot, call);
+        let content =
+            content_root(&call.call, &self.report.cwd, &self.project).and_then(|root| self.content_of(root));
+        self.answer(shared, |session| {
+            // A racing call may have taken the permission that this decision counted on.
+            if !decision.permissions_used.is_empty() {
+                decision = self.decide(session.snapshot(self.config()), call);
             }
-        }
+            let actions = session.propose(self.report, call, &decision, content, self.config());
+            if actions.is_empty() {
+                self.engine.go_ahead(session, &decision.consequences, self.config());
+            }
+            actions
+        })
+    }
+
+    fn call_finished(&self, shared: &Shared, call: &ToolCall, result: &CallResult) -> Vec<Action> {
+        let expected = shared.lock().expectation(call);
+        let (consequences, before) = expected.unwrap_or_else(|| {
+            let snapshot = shared.lock().snapshot(self.config());
+            (self.decide(snapshot, call).consequences, None)
+        });
+        let mut ending = Ending::new(&call.call, result, consequences);
+        ending.content = before.and_then(|before| Some((before.clone(), self.content_of(before.root)?)));
+        self.answer(shared, |session| {
+            let (event, late) = session.finish(self.report, call, result, ending, self.config());
+            session.sight(self.report, event);
+            self.engine.go_ahead(session, &late, self.config());
+            Vec::new()
+        })
     }
 
     fn started(&self, session: &mut Session, how: Start) -> Vec<Action> {
-        if how != Start::AfterCompaction {
-            let moved_to = self.variables.get(self.adapter.settings_folder_variable()).map(Path::new);
-            let files = self.adapter.settings_files(
-                &self.home,
-                moved_to,
-                self.report.project.as_ref().unwrap_or(&self.report.cwd),
-            );
-            let fault = |file: PathBuf| Some((real(&file), self.fault_in(&file, session)?));
-            session.settings_faults = files.into_iter().filter_map(fault).collect();
+        if how == Start::AfterCompaction {
+            session.state.set_owed(true);
+            return Vec::new();
         }
+        let moved_to = self.variables.get(self.adapter.settings_folder_variable()).map(Path::new);
+        let project = self.report.project.as_ref().unwrap_or(&self.report.cwd);
+        let files = self.adapter.settings_files(&self.home, moved_to, project);
+        let fault = |file: PathBuf| Some((real(&file), self.fault_in(&file, session)?));
+        session.settings_faults = files.into_iter().filter_map(fault).collect();
+
         let own_rules = session
             .rules()
             .iter()
@@ -226,19 +264,8 @@ impl Turn<'_> {
         if how == Start::AfterClear && own_rules > 0 {
             session.notify(Audience::Person, &format!("Longhaul carried your rules forward ({own_rules}). To see or lift them: longhaulctl rules"));
         }
-        if matches!(how, Start::Fresh | Start::AfterClear) && session.taints.is_empty() && own_rules == 0
-            || !session.has_state()
-        {
-            return Vec::new();
-        }
-        let state = session.render_state(state_limit(self.report.host));
-        session.record(
-            Some(self.report),
-            EventKind::StateDelivered,
-            Redacted::read_back(state.clone()),
-            None,
-        );
-        vec![Action::AddContext(state)]
+        let has_news = (own_rules > 0 || !session.taints.is_empty()) && !session.state.is_owed();
+        Vec::from_iter(has_news.then(|| Action::AddContext(session.render_brief())))
     }
 
     fn fault_in(&self, file: &Path, session: &Session) -> Option<String> {
@@ -272,8 +299,7 @@ impl Turn<'_> {
 
     /// Tells the person, once in each session, of what is wrong and of a new configuration.
     fn warn(&self, session: &mut Session) {
-        let warnings: Vec<_> =
-            self.in_force.warnings.iter().cloned().chain(self.engine.keeper.warning()).collect();
+        let warnings: Vec<_> = self.in_force.warnings.iter().cloned().chain(self.engine.warnings()).collect();
         if session.revision.replace(self.revision).is_some_and(|heard| heard != self.revision)
             && self.in_force.warnings.is_empty()
         {

@@ -1,14 +1,23 @@
-//! Writes to the store, and holds on to what it could not write.
+//! Writes to the record and the archive, and holds on to what it could not write.
 
-use longhaul_store::{Change, Store};
+use std::sync::mpsc::SyncSender;
+
+use longhaul_secrets::known;
+use longhaul_store::{Archive, Change, Store, Text, TextKind};
 use parking_lot::Mutex;
 
-/// Past this, the oldest events and states are dropped. Taint, requests and grants never are.
+use crate::archivist::Archivist;
+
+/// Past this, the oldest events and states are dropped. Rules, taint, requests and grants never are.
 const BACKLOG_LIMIT: usize = 4096;
 
 pub(crate) struct Keeper {
     pub(crate) store: Store,
+    pub(crate) archivist: Archivist,
+    /// Values that have just turned out to be secrets, and that may be in what was stored before.
+    pub(crate) new_secrets: Mutex<Vec<String>>,
     backlog: Mutex<Backlog>,
+    chores: SyncSender<()>,
 }
 
 #[derive(Default)]
@@ -18,11 +27,33 @@ struct Backlog {
 }
 
 impl Keeper {
-    pub(crate) fn new(store: Store) -> Self {
-        Self { store, backlog: Mutex::default() }
+    pub(crate) fn new(store: Store, archive: Archive, chores: SyncSender<()>) -> Self {
+        Self {
+            store,
+            archivist: Archivist::new(archive),
+            new_secrets: Mutex::default(),
+            backlog: Mutex::default(),
+            chores,
+        }
     }
 
-    pub(crate) fn keep(&self, changes: Vec<Change>) {
+    pub(crate) fn keep(&self, mut changes: Vec<Change>) {
+        let (learned, texts) = (known::take_learned(), take_texts(&mut changes));
+        let has_chores = !learned.is_empty() || !texts.is_empty();
+        let mut values = Vec::new();
+        for secret in learned {
+            changes.push(Change::Fingerprint { body: secret.fingerprint.0, kept: known::LIMIT as u32 });
+            values.push(secret.value);
+        }
+        self.commit(changes);
+        self.archivist.add(texts);
+        if has_chores {
+            self.new_secrets.lock().extend(values);
+            _ = self.chores.try_send(());
+        }
+    }
+
+    fn commit(&self, changes: Vec<Change>) {
         let mut backlog = self.backlog.lock();
         backlog.changes.extend(changes);
         if backlog.changes.is_empty() {
@@ -50,4 +81,18 @@ impl Keeper {
             "Longhaul cannot write its record ({problem}). It still guards from memory, and a restart would forget what is new."
         ))
     }
+}
+
+fn take_texts(changes: &mut [Change]) -> Vec<Text> {
+    let mut texts = Vec::new();
+    for change in changes {
+        let Change::Event(event) = change else { continue };
+        let bodies = [
+            (TextKind::of(&event.kind), std::mem::take(&mut event.text)),
+            (TextKind::Reason, event.reason.take().unwrap_or_default()),
+        ];
+        let text = |(kind, body)| Text { session: event.session, event: event.id, at: event.at, kind, body };
+        texts.extend(bodies.into_iter().filter(|(_, body)| !body.is_empty()).map(text));
+    }
+    texts
 }

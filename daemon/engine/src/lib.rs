@@ -3,39 +3,58 @@
 //! Internal to Longhaul; not a public API.
 
 mod agents;
+mod archivist;
+mod chores;
 mod control;
+mod delivery;
 mod descent;
+mod diff;
+mod follow;
 mod gate;
 mod hook;
 mod keeper;
 mod projects;
+mod purge;
 mod queries;
+mod recall;
 mod remember;
 mod replay;
 mod rules;
+mod score;
 mod session;
 mod sessions;
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;
-use std::sync::Arc;
+use std::sync::{Arc, Weak, mpsc};
 
 use agents::Agents;
 pub use control::Width;
 use keeper::Keeper;
 use longhaul_config::{LiveConfig, Loaded};
-use longhaul_store::{Store, StoreError};
+use longhaul_secrets::known;
+use longhaul_store::{Archive, Store, StoreError};
 use longhaul_system::{Folders, Program};
 use parking_lot::{Mutex, RwLock};
 use projects::Projects;
 pub use queries::{Checked, CommandCheck, SessionView};
-pub use remember::{Proposal, Reply};
+pub use recall::{Excerpt, Recall, Recalled};
+pub use remember::{Caller, Proposal, Reply};
 pub use replay::{Replay, Stop};
+pub use score::{Cut, Scorer, Tally};
 use session::Ids;
 pub use sessions::Selector;
 use sessions::Sessions;
 
+/// Reading a deeply nested command recurses.
+pub const WORKER_STACK: usize = 16 << 20;
+
 pub struct Engine {
+    /// For work that goes on after a call has been answered.
+    this: Weak<Self>,
+    port: longhaul_model::Port,
+    /// Held while text is being erased.
+    erasing: Mutex<()>,
     folders: Folders,
     config: Mutex<LiveConfig>,
     projects: Projects,
@@ -69,24 +88,63 @@ pub enum EngineError {
 type Answer<T> = Result<T, EngineError>;
 
 impl Engine {
-    pub fn open(folders: Folders) -> Result<Self, StoreError> {
+    pub fn open(folders: Folders) -> Result<Arc<Self>, StoreError> {
         let store = Store::open(&folders.database())?;
-        Ok(Self {
+        let archive = Archive::open(&folders.archive())?;
+        recall_known_secrets(&folders)?;
+        let (trusted, agents, foreign_files) =
+            (store.trusted_projects()?, store.agents()?, store.foreign_files()?);
+        let mut last_ids = store.last_ids()?;
+        last_ids.event = last_ids.event.max(archive.last_event()?);
+        let (wake, woken) = mpsc::sync_channel(1);
+        let engine = Arc::new_cyclic(|this| Self {
+            this: this.clone(),
+            port: longhaul_model::Port::default(),
+            erasing: Mutex::default(),
             config: Mutex::new(LiveConfig::open(&folders, own_paths(&folders))),
-            projects: Projects::new(store.trusted_projects()?),
+            projects: Projects::new(trusted),
             sessions: Sessions::default(),
-            agents: Agents::new(store.agents()?),
-            ids: Arc::new(Ids::after(&store.last_ids()?)),
-            foreign_files: RwLock::new(Arc::new(store.foreign_files()?.into_iter().collect())),
-            keeper: Keeper::new(store),
+            agents: Agents::new(agents),
+            ids: Arc::new(Ids::after(&last_ids)),
+            foreign_files: RwLock::new(Arc::new(foreign_files.into_iter().collect())),
+            keeper: Keeper::new(store, archive, wake.clone()),
             folders,
-        })
+        });
+        let this = engine.this.clone();
+        std::thread::Builder::new().name("chores".to_owned()).spawn(move || chores::run(&this, woken))?;
+        _ = wake.try_send(());
+        Ok(engine)
+    }
+
+    /// Writes what is still waiting, before the daemon ends.
+    pub fn close(&self) {
+        self.erase_new_secrets();
+        self.keeper.archivist.written();
+    }
+
+    fn in_background(&self, name: &str, work: impl FnOnce(&Self) + Send + 'static) -> std::io::Result<()> {
+        let engine = self.this.upgrade();
+        let thread = std::thread::Builder::new().name(name.to_owned()).stack_size(WORKER_STACK);
+        thread.spawn(move || engine.as_deref().map(work)).map(drop)
+    }
+
+    fn warnings(&self) -> impl Iterator<Item = String> {
+        self.keeper.warning().into_iter().chain(self.keeper.archivist.warning())
     }
 
     /// The configuration in force, read again if its file has changed.
     pub fn config(&self) -> Loaded {
         self.config.lock().current()
     }
+}
+
+/// Gives this process's redactor the values that were seen as secrets before.
+pub fn recall_known_secrets(folders: &Folders) -> Result<(), StoreError> {
+    if folders.database().exists() {
+        let (salt, fingerprints) = longhaul_store::known_secrets_in(&folders.database())?;
+        known::restore(salt, fingerprints.into_iter().map(known::Fingerprint));
+    }
+    Ok(())
 }
 
 /// Longhaul's folders and programs, as the kernel would name them.

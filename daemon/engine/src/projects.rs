@@ -68,7 +68,16 @@ impl Projects {
 
     fn load(&self, project: &Path, mut in_force: InForce, last_good: Option<Arc<Config>>) -> InForce {
         let is_trusted = |file: &ProjectFile| self.trusted.lock().get(project) == Some(&file.hash());
-        let apply = |file: ProjectFile| in_force.config.for_project(&file, is_trusted(&file));
+        let apply = |file: ProjectFile| {
+            in_force.warnings.extend(file.personal_tables.iter().map(|table| {
+                let path = project.join(PROJECT_FILE);
+                format!(
+                    "Longhaul leaves out [{table}] in {}: only your own config.toml may set it.",
+                    path.display()
+                )
+            }));
+            in_force.config.for_project(&file, is_trusted(&file))
+        };
         match ProjectFile::read(project).and_then(|file| file.map(apply).transpose()) {
             Ok(None) => {}
             Ok(Some((config, left_out))) => {

@@ -6,15 +6,19 @@ use std::sync::Arc;
 
 use longhaul_config::Config;
 use longhaul_effects::{Call, Surroundings};
-use longhaul_hosts::adapter;
+
 use longhaul_levels::TaintKind;
-use longhaul_record::{Event, Grant, Request, SessionHead, TaintCause};
+use longhaul_record::{Event, EventKind, Grant, Request, SessionHead, TaintCause};
 use longhaul_system::clock;
 use longhaul_verdict::Decision;
 
+use crate::delivery::state_limit;
 use crate::session::{Session, Snapshot};
 use crate::sessions::{Selector, Shared, is_live, project_of};
 use crate::{Answer, Engine, EngineError};
+
+/// How much of each text the log shows, in bytes.
+const LOGGED_LENGTH: usize = 64 << 10;
 
 #[derive(Debug, Clone)]
 pub struct SessionView {
@@ -90,8 +94,7 @@ impl Engine {
             .iter()
             .filter(|view| view.is_live)
             .flat_map(|view| self.projects.in_force(&view.head.project, &personal).warnings);
-        let mut warnings: Vec<_> =
-            of_projects.chain(personal.warning()).chain(self.keeper.warning()).collect();
+        let mut warnings: Vec<_> = of_projects.chain(personal.warning()).chain(self.warnings()).collect();
         warnings.sort();
         warnings.dedup();
         Ok((views, warnings))
@@ -104,14 +107,31 @@ impl Engine {
     /// The session's id, and its state as the agent gets it.
     pub fn state(&self, selector: &Selector) -> Answer<(String, String)> {
         let session = self.select(selector, false)?;
-        self.settle_prompts(&session, false);
+        self.catch_up(&session, None);
+        self.erase_new_secrets();
+        let world = self.world_of(&session);
         let session = session.lock();
-        Ok((session.head.name.clone(), session.render_state(state_limit(session.head.host))))
+        Ok((session.head.name.clone(), session.render_state(&world, state_limit(session.head.host))))
     }
 
+    /// Without the output of calls, which `recall` has.
     pub fn events(&self, selector: &Selector, stops_only: bool, limit: u32) -> Answer<(String, Vec<Event>)> {
         let head = self.select(selector, false)?.lock().head.clone();
-        Ok((head.name, self.keeper.store.events(head.id, stops_only, limit)?))
+        let mut events = self.keeper.store.events(head.id, stops_only, limit)?;
+        self.erase_new_secrets();
+        let archive = self.keeper.archivist.written();
+        for event in events.iter_mut().filter(|event| !matches!(event.kind, EventKind::Result { .. })) {
+            event.text = archive.text(event.id, LOGGED_LENGTH)?;
+            event.reason = archive.page(event.id, true, 0, LOGGED_LENGTH)?.map(|page| page.body);
+        }
+        Ok((head.name, events))
+    }
+
+    /// How many there are of each thing, for a bug report.
+    pub fn counts(&self) -> Answer<Vec<(String, i64)>> {
+        let mut counts = self.keeper.store.counts()?;
+        counts.push(("archive-bytes".to_owned(), self.keeper.archivist.written().size()?.cast_signed()));
+        Ok(counts)
     }
 
     pub fn requests(&self, session: Option<&str>) -> Answer<Vec<(Request, SessionView)>> {
@@ -201,10 +221,4 @@ impl Engine {
         );
         Ok(Checked { decision, level: snapshot.level, warnings: in_force.warnings })
     }
-}
-
-/// The rest of what the host carries is left for notices.
-pub(crate) fn state_limit(host: longhaul_record::Host) -> usize {
-    const FOR_ANY_HOST: usize = 8000;
-    adapter(host).map_or(FOR_ANY_HOST, |adapter| adapter.context_limit() * 4 / 5)
 }

@@ -1,6 +1,6 @@
 //! `longhaul_remember`: the agent proposes, and the record verifies.
 
-use longhaul_record::{Author, EventKind, Redacted, RuleSource};
+use longhaul_record::{Author, EventKind, NoteKind, Redacted, RuleSource};
 use longhaul_rules::{Deed, Found, Lasts, LiftEffect, Mode, Restriction, Test, sentences_around};
 use longhaul_system::process::Process;
 
@@ -11,16 +11,25 @@ use crate::{Answer, Engine, Peer};
 
 const QUOTE_LIMIT: usize = 1000;
 const TARGET_LIMIT: usize = 16;
-/// How many sessions back a quote is looked for, through forks and `/clear`.
-const ANCESTOR_LIMIT: usize = 8;
 
+/// What a tool server knows of the session that called it.
 #[derive(Debug, Clone, Default)]
-pub struct Proposal {
+pub struct Caller {
     /// The host's id for this very tool call.
     pub call_id: Option<String>,
     /// The session that the tool server was started for, which a `/clear` outdates.
     pub session: Option<String>,
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct Proposal {
+    pub caller: Caller,
+    /// Without one, it is a rule or a lift.
+    pub note: Option<NoteKind>,
+    /// The person's words, or for a decision or a dead end the agent's own.
     pub quote: String,
+    /// The event that shows it.
+    pub evidence: Option<i64>,
     pub deed: Option<String>,
     pub targets: Vec<String>,
     pub except: Vec<String>,
@@ -40,26 +49,38 @@ fn refused(code: &'static str, sentence: impl Into<String>) -> Reply {
     Reply { is_accepted: false, code, sentence: sentence.into() }
 }
 
+fn noted(is_new: bool) -> Reply {
+    let (code, sentence) = if is_new {
+        ("remembered", "It is in the state.")
+    } else {
+        ("already-known", "The state has it already.")
+    };
+    Reply { is_accepted: true, code, sentence: sentence.to_owned() }
+}
+
 /// A message that holds the quote.
-struct Cited {
-    event: i64,
-    author: Author,
-    message: Redacted,
-    sentences: String,
+pub(crate) struct Cited {
+    pub(crate) event: i64,
+    pub(crate) author: Author,
+    pub(crate) message: Redacted,
+    pub(crate) sentences: String,
 }
 
 impl Engine {
     pub fn remember(&self, peer: Peer, proposal: &Proposal) -> Answer<Reply> {
-        let Some(session) = self.session_calling(peer, proposal)? else {
+        let Some(session) = self.session_calling(peer, &proposal.caller)? else {
             return Ok(refused("no-session", "Longhaul's hooks have not reported this session."));
         };
         if proposal.quote.chars().count() > QUOTE_LIMIT {
             return Ok(refused(
                 "quote-too-long",
-                format!("Quote only the rule, in at most {QUOTE_LIMIT} characters."),
+                format!("Give only what must be kept, in at most {QUOTE_LIMIT} characters."),
             ));
         }
-        self.settle_prompts(&session, true);
+        self.catch_up_before_call(&session, None);
+        if let Some(kind) = proposal.note.filter(|&kind| kind != NoteKind::DoneWhen) {
+            return self.note_from(&session, kind, proposal);
+        }
         let Some(cited) = self.cited(&session, &Redacted::new(&proposal.quote))? else {
             return Ok(refused(
                 "not-the-persons-words",
@@ -67,13 +88,20 @@ impl Engine {
             ));
         };
         Ok(match &proposal.lifts {
+            _ if proposal.note.is_some() => self.change(&session, |session| {
+                noted(session.state.add_note(
+                    NoteKind::DoneWhen,
+                    cited.event,
+                    &Redacted::new(&cited.sentences),
+                ))
+            }),
             Some(id) => self.lift_by(&session, id, &cited),
             None => self.rule_from(&session, proposal, cited),
         })
     }
 
-    fn session_calling(&self, peer: Peer, proposal: &Proposal) -> Answer<Option<Shared>> {
-        let by_call = proposal
+    pub(crate) fn session_calling(&self, peer: Peer, caller: &Caller) -> Answer<Option<Shared>> {
+        let by_call = caller
             .call_id
             .as_ref()
             .and_then(|id| self.cached().into_iter().find(|session| session.lock().is_running_call(id)));
@@ -83,7 +111,7 @@ impl Engine {
         let agent = peer.pid.and_then(Process::find).and_then(|server| self.agents.above(server));
         match self.latest_session_of(agent.as_ref())? {
             Some(head) => self.session_of(head).map(Some),
-            None => Ok(proposal
+            None => Ok(caller
                 .session
                 .clone()
                 .and_then(|id| self.select(&Selector { id: Some(id), cwd: Default::default() }, false).ok())),
@@ -92,27 +120,34 @@ impl Engine {
 
     /// The newest message with the quote among the person's own words.
     fn cited(&self, session: &Shared, quote: &str) -> Answer<Option<Cited>> {
-        let mut next = Some(session.lock().head.id);
-        for _ in 0..ANCESTOR_LIMIT {
-            let Some(id) = next else { break };
-            for event in self.keeper.store.prompts(id)? {
+        let archive = self.keeper.archivist.written();
+        for head in self.lineage(session) {
+            for event in self.keeper.store.prompts(head.id)? {
+                let message = archive.text(event.id, usize::MAX)?;
                 if let (EventKind::Message { author }, Some(sentences)) =
-                    (&event.kind, sentences_around(&event.text, quote))
+                    (event.kind, sentences_around(&message, quote))
                 {
-                    return Ok(Some(Cited {
-                        event: event.id,
-                        author: *author,
-                        message: event.text,
-                        sentences,
-                    }));
+                    return Ok(Some(Cited { event: event.id, author, message, sentences }));
                 }
             }
-            next = self.keeper.store.session(id)?.and_then(|head| head.parent);
         }
         Ok(None)
     }
 
-    fn rule_from(&self, session: &Shared, proposal: &Proposal, cited: Cited) -> Reply {
+    fn note_from(&self, session: &Shared, kind: NoteKind, proposal: &Proposal) -> Answer<Reply> {
+        if !proposal.quote.contains(char::is_alphanumeric) {
+            return Ok(refused("empty-note", "Say in one sentence what should be kept."));
+        }
+        let lineage = self.lineage(session);
+        let evidence = proposal.evidence.map(|id| self.keeper.store.event(id)).transpose()?.flatten();
+        let evidence = evidence.filter(|event| lineage.iter().any(|head| head.id == event.session));
+        Ok(self.change(session, |session| {
+            let event = evidence.map(|event| event.id).or(session.head.last_event).unwrap_or_default();
+            noted(session.state.add_note(kind, event, &Redacted::new(&proposal.quote)))
+        }))
+    }
+
+    pub(crate) fn rule_from(&self, session: &Shared, proposal: &Proposal, cited: Cited) -> Reply {
         let proposed = match proposal.deed.as_deref().map(|name| restriction_of(name, proposal)).transpose() {
             Ok(proposed) => proposed,
             Err(reply) => return reply,
@@ -155,7 +190,7 @@ impl Engine {
     }
 
     /// The quote only locates the message, which is judged whole, as if it had just been typed.
-    fn lift_by(&self, session: &Shared, id: &str, cited: &Cited) -> Reply {
+    pub(crate) fn lift_by(&self, session: &Shared, id: &str, cited: &Cited) -> Reply {
         let withdrawals = longhaul_rules::read(&cited.message).withdrawals;
         self.change(session, |session| {
             let Some(rule) = number_of(id).and_then(|number| session.rule_numbered(number)).cloned() else {

@@ -11,8 +11,8 @@ use longhaul_levels::Verdict;
 use longhaul_record::{Happening, Redacted, Report, ToolCall};
 use longhaul_verdict::Decision;
 
-use crate::queries::state_limit;
-use crate::session::Session;
+use crate::delivery::state_limit;
+use crate::session::{Ending, Session};
 use crate::sessions::project_of;
 
 pub struct Replay {
@@ -65,9 +65,11 @@ impl Replay {
             Happening::CallProposed(call) => self.call_proposed(&mut session, report, call),
             Happening::CallFinished { call, result } => {
                 // A stopped call has a result here, as if the person had approved it.
-                let judged_again =
-                    (!session.is_underway(call)).then(|| self.decide(&session, report, call).consequences);
-                let late = session.finish(report, call, result, judged_again);
+                let expected = session.expectation(call).map(|(consequences, _)| consequences);
+                let consequences =
+                    expected.unwrap_or_else(|| self.decide(&session, report, call).consequences);
+                let ending = Ending::new(&call.call, result, consequences);
+                let (_, late) = session.finish(report, call, result, ending, &self.config);
                 session.go_ahead(&late, &self.config);
                 self.foreign_files.extend(late.foreign_files);
                 None
@@ -76,9 +78,13 @@ impl Replay {
                 session.decline(report, call);
                 None
             }
+            Happening::Compacted { .. } if report.subagent.is_none() => {
+                session.note_compaction();
+                None
+            }
             _ => None,
         };
-        session.take_journal();
+        session.discard_journal();
         self.session = Some(session);
         stop
     }
@@ -86,7 +92,7 @@ impl Replay {
     fn call_proposed(&mut self, session: &mut Session, report: &Report, call: &ToolCall) -> Option<Stop> {
         self.calls += 1;
         let decision = self.decide(session, report, call);
-        session.propose(report, call, &decision, &self.config);
+        session.propose(report, call, &decision, None, &self.config);
         let turned_on_missing_fact = |verdict| {
             decision.findings.iter().any(|finding| finding.fact_missing && finding.verdict == verdict)
         };
@@ -132,16 +138,22 @@ impl Replay {
         }
     }
 
-    /// The state at the end, as the agent would get it.
+    /// The state so far, as the agent would get it. The disk has moved on, so the work tree is no part of it.
     pub fn state(&self) -> String {
         self.session
             .as_ref()
-            .map(|session| session.render_state(state_limit(session.head.host)))
+            .map(|session| {
+                session.render_state(&longhaul_state::World::default(), state_limit(session.head.host))
+            })
             .unwrap_or_default()
     }
 
     pub fn rules(&self) -> &[longhaul_record::Rule] {
         self.session.as_ref().map_or(&[], Session::rules)
+    }
+
+    pub fn project(&self) -> Option<&Path> {
+        self.session.as_ref().map(|session| session.head.project.as_path())
     }
 
     pub fn has_begun(&self) -> bool {

@@ -1,9 +1,7 @@
-//! What the person does with rules, and how a prompt's author comes to be known.
+//! What the person does with rules.
 
 use std::path::Path;
-use std::time::{Duration, Instant};
 
-use longhaul_hosts::adapter;
 use longhaul_record::{Audience, Redacted, Rule, RuleSource};
 use longhaul_store::Change;
 
@@ -11,9 +9,6 @@ use crate::session::{Added, Session, essence};
 use crate::sessions::{Selector, Shared, project_of};
 use crate::{Answer, Engine, EngineError, Peer};
 
-/// The host writes a prompt to its transcript a moment after the hook. A call that depends on it waits this long.
-const TRANSCRIPT_WAIT: Duration = Duration::from_secs(1);
-const POLL_TIME: Duration = Duration::from_millis(10);
 const ADDED_RULE_LIMIT: usize = 1000;
 
 pub(crate) fn number_of(id: &str) -> Option<u32> {
@@ -21,37 +16,6 @@ pub(crate) fn number_of(id: &str) -> Option<u32> {
 }
 
 impl Engine {
-    /// Looks up who wrote each prompt that is still of unknown origin.
-    pub(crate) fn settle_prompts(&self, shared: &Shared, may_wait: bool) {
-        let (host, transcript, prompts) = {
-            let mut session = shared.lock();
-            let sought = session.unsettled.iter().map(|prompt| {
-                (
-                    prompt.event,
-                    prompt.turn.clone(),
-                    prompt.text.clone(),
-                    may_wait && !prompt.was_awaited && session.turns_on(prompt),
-                )
-            });
-            let sought: Vec<_> = sought.collect();
-            session.unsettled.iter_mut().for_each(|prompt| prompt.was_awaited |= may_wait);
-            (session.head.host, session.head.transcript.clone(), sought)
-        };
-        let (Some(adapter), Some(transcript)) = (adapter(host), transcript) else { return };
-        for (event, turn, text, waits) in prompts {
-            let began = Instant::now();
-            let mut author = adapter.author_of(&transcript, turn.as_deref(), &text);
-            while author.is_none() && waits && began.elapsed() < TRANSCRIPT_WAIT {
-                std::thread::sleep(POLL_TIME);
-                author = adapter.author_of(&transcript, turn.as_deref(), &text);
-            }
-            if let Some(author) = author {
-                let config = self.config_of(shared);
-                self.change(shared, |session| session.settle(event, author, &config));
-            }
-        }
-    }
-
     /// The essence of each instruction that the person dropped in this project.
     pub(crate) fn dropped_in(&self, project: &Path) -> Vec<String> {
         let rules = self.keeper.store.project_rules(project).unwrap_or_default();
@@ -75,7 +39,7 @@ impl Engine {
 
     pub fn rules(&self, selector: &Selector) -> Answer<Vec<Rule>> {
         let session = self.select(selector, false)?;
-        self.settle_prompts(&session, false);
+        self.catch_up(&session, None);
         Ok(session.lock().rules().to_vec())
     }
 

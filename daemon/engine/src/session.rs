@@ -4,11 +4,13 @@ mod calls;
 mod grants;
 mod instructions;
 mod marks;
+mod results;
 mod rules;
+mod sightings;
 mod snapshot;
 mod words;
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet, VecDeque};
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicI64, Ordering};
@@ -17,16 +19,19 @@ use calls::Underway;
 use longhaul_config::{Config, Stamp};
 use longhaul_levels::{Taint, TaintKind};
 use longhaul_record::{
-    Audience, Event, EventKind, Grant, Happening, Notice, Redacted, Report, Request, RuleBook, SessionHead,
-    TaintCause,
+    Aside, Audience, Author, Bookmark, Event, EventKind, Grant, Happening, Notice, Redacted, Report, Request,
+    RuleBook, SessionHead, TaintCause,
 };
-use longhaul_state::{Standing, State};
-use longhaul_store::{Change, LastIds, StoredSession};
+use longhaul_state::State;
+use longhaul_store::{Change, LastIds, Needle, StoredSession};
 use longhaul_system::clock;
 use marks::Marks;
+pub(crate) use results::{Ending, content_root};
 pub(crate) use rules::{Added, essence};
+use sightings::Sighting;
+pub(crate) use sightings::is_same_happening;
 pub(crate) use snapshot::Snapshot;
-use words::Unsettled;
+use words::{Heard, Unsettled};
 
 /// A longer message or summary keeps its start.
 const TEXT_LIMIT: usize = longhaul_rules::MESSAGE_LIMIT;
@@ -61,10 +66,19 @@ pub(crate) struct Session {
     pub(crate) taints: Vec<TaintCause>,
     pub(crate) open_requests: Vec<Request>,
     pub(crate) grants: Vec<Grant>,
-    state: State,
+    pub(crate) state: State,
     book: RuleBook,
     book_changed: bool,
     pub(crate) unsettled: Vec<Unsettled>,
+    /// What hooks have reported and the transcript has yet to show, oldest first.
+    sightings: VecDeque<Sighting>,
+    /// Held by whoever is reading its transcript.
+    pub(crate) follower: Arc<parking_lot::Mutex<()>>,
+    /// Its transcript is being read in the background.
+    pub(crate) is_far_behind: bool,
+    pub(crate) is_asking_model: bool,
+    /// It was purged, so nothing more of it is stored.
+    pub(crate) is_purged: bool,
     /// Another agent started its host, so no prompt is a person's.
     pub(crate) is_driven_by_agent: bool,
     instruction_stamps: HashMap<PathBuf, Stamp>,
@@ -101,17 +115,24 @@ impl Session {
             ended: false,
             last_event: None,
             notices: Vec::new(),
+            bookmark: Bookmark::default(),
         };
         Self::restore(head, StoredSession::default(), ids)
     }
 
-    pub(crate) fn restore(head: SessionHead, stored: StoredSession, ids: &Arc<Ids>) -> Self {
+    pub(crate) fn restore(head: SessionHead, mut stored: StoredSession, ids: &Arc<Ids>) -> Self {
+        stored.state.set_project(&head.project);
         Self {
             is_driven_by_agent: head.descent == Some(longhaul_record::Descent::Spawn),
             head,
             book: stored.book,
             book_changed: false,
             unsettled: Vec::new(),
+            sightings: sightings::restore(&stored.marks),
+            follower: Arc::default(),
+            is_far_behind: false,
+            is_asking_model: false,
+            is_purged: false,
             instruction_stamps: HashMap::new(),
             taints: stored.taints,
             open_requests: stored.open_requests,
@@ -131,7 +152,22 @@ impl Session {
     /// What must be stored. The head comes first, since the rest refers to it.
     pub(crate) fn take_journal(&mut self) -> Vec<Change> {
         self.journal_book();
+        for (of, text) in self.state.take_notes() {
+            self.record(None, EventKind::Note { of }, text, None);
+        }
+        let (session, event) = (self.head.id, self.head.last_event);
+        let parts = self.state.take_changed_parts().into_iter();
+        self.journal.extend(parts.map(|(part, json)| Change::State { session, event, part, json }));
+        if self.is_purged {
+            self.journal.clear();
+            return Vec::new();
+        }
         [Change::Session(self.head.clone())].into_iter().chain(self.journal.drain(..)).collect()
+    }
+
+    pub(crate) fn discard_journal(&mut self) {
+        self.state.take_notes();
+        self.journal.clear();
     }
 
     pub(crate) fn level<'c>(&'c self, config: &'c Config) -> &'c str {
@@ -152,7 +188,7 @@ impl Session {
         self.inherit_rules(parent.book, with_taint);
         self.mark_secret_copies(parent.marks.secret_copies.iter());
         if with_state {
-            self.change_state(|state| state.continue_from(parent.state));
+            self.state.continue_from(parent.state);
         }
     }
 
@@ -183,33 +219,87 @@ impl Session {
         self.journal.push(Change::ClearTaint { session: self.head.id, kind });
     }
 
-    /// Notes where the session is now, and records what needs no answer.
-    pub(crate) fn observe(&mut self, report: &Report, config: &Config) {
+    /// Notes where the session is now, and records what needs no answer. Returns the event, if there is one.
+    pub(crate) fn observe(&mut self, report: &Report, config: &Config) -> Option<i64> {
         self.head.seen_at = clock::now();
         self.head.cwd.clone_from(&report.cwd);
         self.head.ended = matches!(report.happening, Happening::Ended { .. });
-        if report.subagent.is_none() && report.transcript.is_some() {
-            self.head.transcript.clone_from(&report.transcript);
+        let ends_turn = matches!(
+            report.happening,
+            Happening::Stopping { .. } | Happening::Started(_) | Happening::Ended { .. }
+        );
+        if ends_turn && report.subagent.is_none() {
+            self.give_up_on_results();
         }
-        let (kind, text) = match &report.happening {
-            Happening::Started(how) => (EventKind::Started { how: *how }, ""),
-            Happening::Message { author, text } => return self.hear(report, *author, text, config),
-            Happening::Stopping { last_message } => {
-                (EventKind::Message { author: longhaul_record::Author::Agent }, last_message.as_str())
-            }
-            Happening::SubagentStarted => (EventKind::SubagentStarted, ""),
-            Happening::Compacted { summary } => (EventKind::Compacted, summary.as_str()),
-            Happening::Ended { .. } => (EventKind::Ended, ""),
-            _ => return,
-        };
-        self.record(Some(report), kind, redacted(text), None);
-        match &report.happening {
-            _ if report.subagent.is_some() => {}
+        self.take_in(report, Heard::Live, config)
+    }
 
-            Happening::Stopping { .. } | Happening::Started(_) | Happening::Ended { .. } => {
-                self.give_up_on_results()
+    fn take_in(&mut self, report: &Report, heard: Heard, config: &Config) -> Option<i64> {
+        let mut plain = |kind, text| self.record(Some(report), kind, redacted(text), None);
+        let event = match &report.happening {
+            Happening::Message { author: Author::Agent, text } => self.hear_reply(report, text, false),
+            Happening::Stopping { last_message } => self.hear_reply(report, last_message, true),
+            Happening::Message { author, text } => self.hear(report, *author, text, heard, config),
+            Happening::Started(how) => plain(EventKind::Started { how: *how }, ""),
+            Happening::SubagentStarted => plain(EventKind::SubagentStarted, ""),
+            Happening::Compacted { summary } => plain(EventKind::Compacted, summary),
+            Happening::Ended { .. } => plain(EventKind::Ended, ""),
+            _ => return None,
+        };
+        self.take_asides(event, report, &Redacted::default());
+        Some(event)
+    }
+
+    fn hear_reply(&mut self, report: &Report, text: &str, ends_turn: bool) -> i64 {
+        let words = redacted(text);
+        let event =
+            self.record(Some(report), EventKind::Message { author: Author::Agent }, words.clone(), None);
+        if report.subagent.is_none() {
+            self.state.note_reply(event, &words, ends_turn);
+        }
+        event
+    }
+
+    /// `text` is that of the call that they came with.
+    fn take_asides(&mut self, event: i64, report: &Report, text: &Redacted) {
+        for aside in &report.asides {
+            match aside {
+                Aside::Follows(entry) => {
+                    if let Some(before) = self.state.place(event, entry) {
+                        self.state.retract(before..event);
+                        self.record(Some(report), EventKind::Rewound { before }, Redacted::default(), None);
+                    }
+                }
+                // A subagent's plan is its own.
+                Aside::Plan(_) | Aside::Step(_) if report.subagent.is_some() => {}
+                _ => self.state.note_aside(event, aside, text),
             }
-            _ => {}
+        }
+    }
+
+    /// Returns whether this is the first word of that compaction.
+    pub(crate) fn note_compaction(&mut self) -> bool {
+        self.state.note_compaction(self.head.last_event.unwrap_or_default())
+    }
+
+    /// Takes a string out of the state and the notices, and unless they are spared, out of the rules.
+    pub(crate) fn erase(&mut self, needle: &Needle, spares_rules: bool) {
+        self.state.rewrite(|json| needle.erased_from_json(json));
+        let texts = self.head.notices.iter_mut().map(|notice| &mut notice.text);
+        let texts = texts.chain(self.taints.iter_mut().map(|taint| &mut taint.cause));
+        let texts = texts.chain(self.grants.iter_mut().map(|grant| &mut grant.call));
+        let of_requests =
+            self.open_requests.iter_mut().flat_map(|request| [&mut request.call, &mut request.stake]);
+        texts.chain(of_requests).for_each(|text| needle.erase(text));
+        if self.book.rules.iter().any(|rule| needle.is_in(&rule.text)) {
+            self.change_book(|book| book.rules.iter_mut().for_each(|rule| needle.erase(&mut rule.text)));
+        }
+        let versions =
+            serde_json::to_string(&self.book).map(|json| needle.erased_from_json(&json)).unwrap_or_default();
+        if let Some(book) =
+            versions.iter().filter(|_| !spares_rules).find_map(|json| serde_json::from_str(json).ok())
+        {
+            self.change_book(|own| *own = book);
         }
     }
 
@@ -234,34 +324,6 @@ impl Session {
             reason,
         }));
         id
-    }
-
-    fn change_state(&mut self, change: impl FnOnce(&mut State)) {
-        let before = self.state.clone();
-        change(&mut self.state);
-        if self.state != before {
-            self.journal.push(Change::State {
-                session: self.head.id,
-                event: self.head.last_event,
-                state: self.state.clone(),
-            });
-        }
-    }
-
-    /// The state as the agent gets it.
-    pub(crate) fn render_state(&self, limit: usize) -> String {
-        longhaul_state::render(
-            &self.state,
-            Standing { rules: &self.rule_lines(), taints: &self.taints, open_requests: &self.open_requests },
-            limit,
-        )
-    }
-
-    pub(crate) fn has_state(&self) -> bool {
-        !self.state.is_empty()
-            || self.active_rules().next().is_some()
-            || !self.taints.is_empty()
-            || !self.open_requests.is_empty()
     }
 
     /// Leaves a message for the next event that can carry it.
@@ -289,13 +351,17 @@ pub(crate) struct Heritage {
     marks: Arc<Marks>,
 }
 
-/// The cut comes after the redaction, so that it cannot split a secret into a harmless-looking half.
 fn redacted(text: &str) -> Redacted {
+    redacted_up_to(text, TEXT_LIMIT)
+}
+
+/// The cut comes after the redaction, so that it cannot split a secret into a harmless-looking half.
+fn redacted_up_to(text: &str, limit: usize) -> Redacted {
     const MARGIN: usize = 64 << 10;
-    let start = Redacted::new(&text[..text.floor_char_boundary(TEXT_LIMIT + MARGIN)]);
-    if text.len() <= TEXT_LIMIT {
+    let start = Redacted::new(&text[..text.floor_char_boundary(limit + MARGIN)]);
+    if text.len() <= limit {
         return start;
     }
-    let kept = start.floor_char_boundary(start.len().saturating_sub(MARGIN).min(TEXT_LIMIT));
+    let kept = start.floor_char_boundary(start.len().saturating_sub(MARGIN).min(limit));
     Redacted::read_back(format!("{}…", &start[..kept]))
 }

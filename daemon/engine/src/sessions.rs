@@ -47,11 +47,14 @@ impl Engine {
                 Some(head) => self.restored(head),
                 None => {
                     is_new = true;
-                    Ok(Session::begin(
-                        report,
-                        project_of(report.project.as_ref().unwrap_or(&report.cwd)),
-                        &self.ids,
-                    ))
+                    let project = project_of(report.project.as_ref().unwrap_or(&report.cwd));
+                    let mut session = Session::begin(report, project, &self.ids);
+                    session.head.bookmark = self
+                        .keeper
+                        .store
+                        .bookmark_of_purged(report.host, &report.session)?
+                        .unwrap_or_default();
+                    Ok(session)
                 }
             }
         })?;
@@ -93,6 +96,17 @@ impl Engine {
         let session = Arc::new(Mutex::new(make()?));
         cache.insert(key, (session.clone(), clock::now()));
         Ok(session)
+    }
+
+    pub(crate) fn forget(&self, head: &SessionHead) {
+        self.sessions.0.lock().remove(&(head.host, head.name.clone()));
+    }
+
+    /// The session, and those that it descends from, nearest first.
+    pub(crate) fn lineage(&self, session: &Shared) -> Vec<SessionHead> {
+        const ANCESTOR_LIMIT: usize = 8;
+        let parent = |head: &SessionHead| self.keeper.store.session(head.parent?).ok()?;
+        std::iter::successors(Some(session.lock().head.clone()), parent).take(ANCESTOR_LIMIT).collect()
     }
 
     pub(crate) fn cached(&self) -> Vec<Shared> {

@@ -39,6 +39,10 @@ pub(crate) struct Git<'a> {
 }
 
 impl Git<'_> {
+    pub(crate) fn uses_sha256(&self) -> bool {
+        self.tree.config.is("extensions", "objectformat", "sha256")
+    }
+
     /// What the subcommand prints, if it succeeds.
     pub(crate) fn run(&self, words: &[impl AsRef<OsStr>]) -> Result<Vec<u8>, NoAnswer> {
         let root = &self.tree.repository.root;
@@ -75,7 +79,7 @@ impl Git<'_> {
 }
 
 /// The records of `-z` output.
-fn records(output: &[u8]) -> impl Iterator<Item = &[u8]> {
+pub(crate) fn records(output: &[u8]) -> impl Iterator<Item = &[u8]> {
     output.split(|&byte| byte == 0).filter(|record| !record.is_empty())
 }
 

@@ -5,11 +5,15 @@
 //! Internal to Longhaul; not a public API.
 
 mod absent;
+mod content;
 mod files;
 mod git;
+mod glance;
 mod machine;
 pub mod runner;
 
 pub use absent::Absent;
+pub use content::content_digest;
 pub use git::work_tree::work_tree_root;
+pub use glance::{Glance, glance};
 pub use machine::Machine;

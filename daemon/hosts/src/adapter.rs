@@ -3,11 +3,12 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use longhaul_record::{Action, Author, Host, Report};
+use longhaul_record::{Action, Host, Report};
 use serde_json::Value;
 
 use crate::HookCommand;
 use crate::claude_code::ClaudeCode;
+use crate::transcript::Dialect;
 
 /// The adapter for a host, if this release has one.
 pub fn adapter(host: Host) -> Option<&'static dyn Adapter> {
@@ -51,8 +52,8 @@ pub trait Adapter: Sync {
     /// A fork's transcript may not exist before its first tool call, so ask again then.
     fn forked_from(&self, transcript: &Path) -> Option<String>;
 
-    /// Who wrote a prompt, once the transcript has its entry.
-    fn author_of(&self, transcript: &Path, turn: Option<&str>, prompt: &str) -> Option<Author>;
+    /// A reader of the host's transcripts.
+    fn conversation(&self) -> Box<dyn Dialect>;
 
     /// The variable with which a person moves the host's settings folder.
     fn settings_folder_variable(&self) -> &'static str;

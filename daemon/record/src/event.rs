@@ -15,7 +15,7 @@ pub struct Event {
     pub subagent: Option<String>,
     pub turn: Option<String>,
     pub kind: EventKind,
-    /// The message, the call, the summary or the state that was delivered. Empty once it is erased.
+    /// The message, the call, its output, the summary or the state. The archive keeps it, until it is erased.
     pub text: Redacted,
     /// Why a call was stopped.
     pub reason: Option<Redacted>,
@@ -43,6 +43,7 @@ pub enum EventKind {
         call_id: Option<String>,
         call: Option<i64>,
         outcome: Outcome,
+        provenance: Provenance,
     },
     /// The host, or the person at its prompt, did not let the call run.
     Declined {
@@ -53,6 +54,14 @@ pub enum EventKind {
     SubagentStarted,
     Compacted,
     StateDelivered,
+    /// A line of the state, kept for when the state no longer has room for it.
+    Note {
+        of: NoteKind,
+    },
+    /// The person went back to before the message with this id, and began another branch.
+    Rewound {
+        before: i64,
+    },
     SettingsChange {
         blocked: bool,
     },
@@ -61,6 +70,28 @@ pub enum EventKind {
         act: ControlAct,
     },
     Ended,
+}
+
+/// Where a call's output came from.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Provenance {
+    Local,
+    /// The web, a tool server or another agent.
+    Outside,
+    /// A secret file or store. Such output is never kept.
+    Secret,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum NoteKind {
+    Decision,
+    DeadEnd,
+    DoneWhen,
+    /// A line of the work log.
+    Work,
+    Value,
 }
 
 /// What Longhaul did with a proposed call.
@@ -79,6 +110,8 @@ pub enum Standing {
     Refused {
         request: Option<i64>,
     },
+    /// It ran without its hook reaching Longhaul, and was read from the transcript.
+    Missed,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -102,6 +135,8 @@ impl EventKind {
             Self::SubagentStarted => "subagent-started",
             Self::Compacted => "compacted",
             Self::StateDelivered => "state-delivered",
+            Self::Note { .. } => "note",
+            Self::Rewound { .. } => "rewound",
             Self::SettingsChange { .. } => "settings-change",
             Self::Control { .. } => "control",
             Self::Ended => "ended",

@@ -29,6 +29,16 @@ impl Host {
         }
     }
 
+    /// Whose models it runs, where it runs only one maker's.
+    pub fn provider(self) -> Option<&'static str> {
+        match self {
+            Self::ClaudeCode => Some("anthropic"),
+            Self::Codex => Some("openai"),
+            Self::Gemini => Some("google"),
+            Self::Pi => None,
+        }
+    }
+
     pub fn named(name: &str) -> Option<Self> {
         Self::ALL.into_iter().find(|host| host.name().eq_ignore_ascii_case(name))
     }
@@ -57,6 +67,46 @@ pub struct Report {
     /// A person is plainly answering the host's prompts, so an ask may open one.
     pub person_answers_prompts: bool,
     pub happening: Happening,
+    pub asides: Vec<Aside>,
+}
+
+/// What a host tells along with a happening.
+#[derive(Debug, Clone, PartialEq)]
+pub enum Aside {
+    /// The agent's whole to-do list.
+    Plan(Vec<PlanStep>),
+    /// One step of it, new or changed. A step that only changes its status has no text.
+    Step(PlanStep),
+    /// The person chose an answer to the agent's question.
+    Answered {
+        question: String,
+        answer: String,
+    },
+    TaskLaunched {
+        id: String,
+    },
+    TaskEnded {
+        id: String,
+    },
+    /// The ids of all the background tasks that still run.
+    TasksRunning(Vec<String>),
+    /// The transcript entry that a prompt follows. Two prompts that follow the same one are on different branches.
+    Follows(String),
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct PlanStep {
+    pub id: Option<String>,
+    pub text: Option<String>,
+    pub status: Option<StepStatus>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum StepStatus {
+    InProgress,
+    Pending,
+    Done,
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -155,6 +205,8 @@ pub enum Action {
     /// Puts the call to the host's own prompt.
     Ask(String),
     AddContext(String),
+    /// For the model that writes the host's own summary.
+    GuideSummary(String),
     ReplaceOutput(String),
     TellPerson(String),
     /// Does not let the turn end, and says why.

@@ -31,6 +31,17 @@ pub struct SessionHead {
     pub last_event: Option<i64>,
     /// What waits for an event that can carry it.
     pub notices: Vec<Notice>,
+    pub bookmark: Bookmark,
+}
+
+/// How far a transcript has been read, in bytes.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Bookmark {
+    pub offset: u64,
+    /// Where the oldest call that has no result yet was proposed. Reading starts there, and reports from `offset`.
+    pub context: u64,
+    /// The lines so far that were malformed or too long.
+    pub skipped: u64,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -68,7 +79,7 @@ pub struct TaintCause {
 pub struct Mark {
     pub kind: MarkKind,
     pub name: Redacted,
-    /// The end of a working time, whose `name` is its start.
+    /// The end of a working time, whose `name` is its start; or the event of a sighting.
     pub stamp: Option<i64>,
 }
 
@@ -81,4 +92,6 @@ pub enum MarkKind {
     SecretCopy,
     ReadDownload,
     OwnTerminal,
+    /// Something that a hook reported, and that the transcript has yet to show.
+    Sighting,
 }

@@ -5,6 +5,7 @@ use std::ops::Deref;
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
 
 /// Text that has been through the redactor. The store takes no other kind.
 #[derive(Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -28,6 +29,11 @@ impl Redacted {
     /// See [`one_line`]. Cutting comes after redaction, so no cut can hide a secret from it.
     pub fn one_line(&self, limit: usize) -> Self {
         Self(one_line(&self.0, limit))
+    }
+
+    /// A stretch of it, widened to whole characters.
+    pub fn part(&self, range: std::ops::Range<usize>) -> Self {
+        Self(self.0[self.0.floor_char_boundary(range.start)..self.0.ceil_char_boundary(range.end)].to_owned())
     }
 
     pub fn into_string(self) -> String {
@@ -59,6 +65,22 @@ pub fn one_line(text: &str, limit: usize) -> String {
         line.push('…');
     }
     line
+}
+
+/// A name for some text that gives nothing of it back.
+pub fn digest(text: &str) -> String {
+    Sha256::digest(text).iter().take(16).map(|byte| format!("{byte:02x}")).collect()
+}
+
+/// Without the escape sequences with which programs colour their output.
+pub fn without_colours(text: &str) -> String {
+    let mut pieces = text.split('\u{1b}');
+    let first = pieces.next().unwrap_or_default();
+    let after_code = |piece: &'_ str| {
+        let code = piece.strip_prefix('[')?.find(|c: char| !c.is_ascii_digit() && !";?".contains(c))?;
+        Some(code + 2).filter(|&end| piece.is_char_boundary(end))
+    };
+    std::iter::once(first).chain(pieces.map(|piece| &piece[after_code(piece).unwrap_or(0)..])).collect()
 }
 
 /// The whole text, with every character that could move the cursor or hide another spelled out.

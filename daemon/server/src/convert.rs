@@ -1,9 +1,9 @@
 //! The engine's types as the contract's.
 
-use longhaul_engine::{Checked, EngineError, Selector, SessionView};
+use longhaul_engine::{Caller, Checked, EngineError, Proposal, Recalled, Reply, Selector, SessionView};
 use longhaul_levels::TaintKind;
 use longhaul_proto as proto;
-use longhaul_record::{Event, EventKind, Grant, Redacted, Request, Rule, Standing, TaintCause};
+use longhaul_record::{Event, EventKind, Grant, NoteKind, Redacted, Request, Rule, Standing, TaintCause};
 use longhaul_rules::Lasts;
 use longhaul_verdict::Finding;
 use tonic::Status;
@@ -120,7 +120,7 @@ pub(crate) fn event(event: Event, session: &str) -> proto::Event {
         EventKind::Call { tool, verdict, standing, .. } => {
             converted.verdict = Some(verdict.to_string());
             (converted.request, converted.grant) = match standing {
-                Standing::Passed => (None, None),
+                Standing::Passed | Standing::Missed => (None, None),
                 Standing::Granted { grant } => (None, Some(grant)),
                 Standing::Asked { request } => (Some(request), None),
                 Standing::Refused { request } => (request, None),
@@ -135,9 +135,12 @@ pub(crate) fn event(event: Event, session: &str) -> proto::Event {
         EventKind::SettingsChange { blocked } => {
             (if blocked { "blocked" } else { "passed" }.to_owned(), None)
         }
-        EventKind::SubagentStarted | EventKind::Compacted | EventKind::StateDelivered | EventKind::Ended => {
-            (String::new(), None)
-        }
+        EventKind::Note { of } => (name_of(of), None),
+        EventKind::Rewound { .. }
+        | EventKind::SubagentStarted
+        | EventKind::Compacted
+        | EventKind::StateDelivered
+        | EventKind::Ended => (String::new(), None),
     };
     converted
 }
@@ -172,4 +175,67 @@ fn name_of(variant: impl serde::Serialize) -> String {
     let json = serde_json::to_value(variant).unwrap_or_default();
     let tag = json.as_str().or_else(|| json.get("kind").or_else(|| json.get("is"))?.as_str());
     tag.or_else(|| Some(json.as_object()?.keys().next()?)).unwrap_or_default().to_owned()
+}
+
+pub(crate) fn caller(caller: Option<proto::Caller>) -> Caller {
+    let proto::Caller { call_id, session } = caller.unwrap_or_default();
+    Caller { call_id, session }
+}
+
+pub(crate) fn proposal(asked: proto::RememberRequest) -> Result<Proposal, EngineError> {
+    let proto::RememberRequest {
+        caller: from,
+        kind,
+        quote,
+        blocks,
+        targets,
+        except,
+        ask_first,
+        lifts,
+        evidence,
+    } = asked;
+    let note = match kind.map(|kind| kind.trim().to_lowercase().replace(['_', ' '], "-")).as_deref() {
+        None | Some("rule" | "lift") => None,
+        Some("decision") => Some(NoteKind::Decision),
+        Some("dead-end") => Some(NoteKind::DeadEnd),
+        Some("done-when") => Some(NoteKind::DoneWhen),
+        Some(_) => {
+            return Err(EngineError::Misuse("the kinds are rule, decision, dead-end and done-when".into()));
+        }
+    };
+    Ok(Proposal {
+        caller: caller(from),
+        note,
+        quote,
+        evidence,
+        deed: blocks,
+        targets,
+        except,
+        asks_first: ask_first,
+        lifts,
+    })
+}
+
+pub(crate) fn reply(reply: Reply) -> proto::RememberReply {
+    proto::RememberReply {
+        accepted: reply.is_accepted,
+        code: reply.code.to_owned(),
+        sentence: reply.sentence,
+    }
+}
+
+pub(crate) fn recalled(recalled: Recalled) -> proto::Recalled {
+    let excerpt = |longhaul_engine::Excerpt { id, kind, source, at, text, offset }| proto::Excerpt {
+        id,
+        kind,
+        source,
+        at,
+        text: text.into_string(),
+        offset: offset as u64,
+    };
+    proto::Recalled {
+        excerpts: recalled.excerpts.into_iter().map(excerpt).collect(),
+        next_offset: recalled.next_offset.map(|offset| offset as u64),
+        partial: recalled.is_partial,
+    }
 }

@@ -13,7 +13,7 @@ use std::process::ExitCode;
 use std::sync::Arc;
 use std::time::Duration;
 
-use longhaul_engine::Engine;
+use longhaul_engine::{Engine, WORKER_STACK};
 use longhaul_proto::{LonghaulServer, MESSAGE_LIMIT};
 use longhaul_store::StoreError;
 use longhaul_system::{Folders, FoldersError, Release, instance, socket};
@@ -28,8 +28,6 @@ const USAGE: &str =
 Usage: longhauld [--help | --version]
 
 LONGHAUL_HOME names one folder for its configuration, data and socket.";
-/// Reading a deeply nested command recurses.
-const WORKER_STACK: usize = 16 << 20;
 /// How long calls that are under way may take to finish at a stop.
 const STOP_GRACE: Duration = Duration::from_secs(4);
 
@@ -94,8 +92,9 @@ fn run() -> Result<(), StartError> {
     let runtime =
         builder.enable_all().thread_stack_size(WORKER_STACK).build().map_err(cannot("start its runtime"))?;
     tracing::info!(version = Release::installed().version, pid = std::process::id(), "started");
-    let served = runtime.block_on(serve(listener, Arc::new(engine), &folders, owns_socket));
+    let served = runtime.block_on(serve(listener, engine.clone(), &folders, owns_socket));
     runtime.shutdown_timeout(STOP_GRACE);
+    engine.close();
     tracing::info!("stopped");
     served
 }

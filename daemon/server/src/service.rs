@@ -4,8 +4,10 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
-use longhaul_engine::{CommandCheck, Engine, EngineError, Peer, Proposal, Width};
+use longhaul_engine::{CommandCheck, Engine, EngineError, Peer, Recall, Width};
 use longhaul_proto::approve_request::Widen;
+use longhaul_proto::purge_request::What;
+use longhaul_proto::recall_request::Of;
 use longhaul_proto::revoke_request::Which;
 use longhaul_proto::{self as proto, Longhaul};
 use longhaul_system::{Release, clock};
@@ -194,9 +196,48 @@ impl Longhaul for Service {
 
     async fn remember(&self, request: Request<proto::RememberRequest>) -> Reply<proto::RememberReply> {
         self.run(request, |engine, peer, asked| {
-            let proto::RememberRequest { call_id, session, quote, blocks, targets, except, ask_first, lifts } = asked;
-            let reply = engine.remember(peer, &Proposal { call_id, session, quote, deed: blocks, targets, except, asks_first: ask_first, lifts })?;
-            Ok(proto::RememberReply { accepted: reply.is_accepted, code: reply.code.to_owned(), sentence: reply.sentence })
+            engine.remember(peer, &convert::proposal(asked)?).map(convert::reply)
+        })
+        .await
+    }
+
+    async fn recall(&self, request: Request<proto::RecallRequest>) -> Reply<proto::Recalled> {
+        self.run(request, |engine, peer, asked| {
+            let proto::RecallRequest { of, query, id, kind, offset, limit } = asked;
+            let recall = Recall {
+                query,
+                id,
+                kind,
+                offset: offset.try_into().unwrap_or(usize::MAX),
+                limit: limit as usize,
+            };
+            let recalled = match of {
+                Some(Of::Caller(caller)) => {
+                    engine.recall_for_agent(peer, &convert::caller(Some(caller)), &recall)
+                }
+                Some(Of::Session(session)) => engine.recall(&convert::selector(Some(session)), &recall),
+                None => Err(EngineError::Misuse("name a session".into())),
+            };
+            recalled.map(convert::recalled)
+        })
+        .await
+    }
+
+    async fn get_counts(&self, request: Request<proto::CountsRequest>) -> Reply<proto::Counts> {
+        self.run(request, |engine, _, _| Ok(proto::Counts { counts: engine.counts()?.into_iter().collect() }))
+            .await
+    }
+
+    async fn purge(&self, request: Request<proto::PurgeRequest>) -> Reply<proto::PurgeReply> {
+        self.run(request, |engine, peer, asked| match asked.what {
+            Some(What::Session(session)) => Ok(proto::PurgeReply {
+                session: Some(engine.purge_session(peer, &convert::selector(Some(session)))?),
+                places: 0,
+            }),
+            Some(What::Text(text)) => {
+                Ok(proto::PurgeReply { session: None, places: engine.purge_string(peer, &text)? as u64 })
+            }
+            None => Err(EngineError::Misuse("name a session or a string".into())),
         })
         .await
     }

@@ -2,8 +2,19 @@
 //!
 //! Internal to Longhaul; not a public API.
 
-mod fold;
+mod files;
+mod layout;
+mod ledger;
+mod notes;
+mod part;
+mod progress;
 mod render;
+mod requests;
+pub mod shapes;
+mod state;
+mod values;
 
-pub use fold::State;
-pub use render::{Standing, render};
+pub use ledger::{CheckRun, Content, Freshness, Ledger, Run};
+
+pub use render::{RuleLine, Standing, Tree, World, render, render_brief};
+pub use state::{Finished, State};

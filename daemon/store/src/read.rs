@@ -2,16 +2,17 @@
 
 use std::path::{Path, PathBuf};
 
-use longhaul_record::{Event, Grant, Host, Mark, Redacted, Request, RuleBook, SessionHead, TaintCause};
+use longhaul_record::{
+    Bookmark, Event, Grant, Host, Mark, Redacted, Request, RuleBook, SessionHead, TaintCause,
+};
 use longhaul_state::State;
 use longhaul_system::process::Identity;
+use rusqlite::types::FromSqlError;
 use rusqlite::{Params, Row, params};
 use serde::de::DeserializeOwned;
 
 use crate::columns::{Json, Word};
-use crate::{Store, StoreError};
-
-type Answer<T> = Result<T, StoreError>;
+use crate::{Answer, Store};
 
 /// All that a verdict needs of a session, so that none rereads its history.
 #[derive(Debug, Clone, Default)]
@@ -35,11 +36,7 @@ pub struct LastIds {
 
 impl Store {
     pub fn last_ids(&self) -> Answer<LastIds> {
-        let last = |table: &str| -> Answer<i64> {
-            let highest: Vec<i64> =
-                self.rows(&format!("SELECT coalesce(max(id), 0) FROM {table}"), [], |row| row.get(0))?;
-            Ok(highest.into_iter().sum())
-        };
+        let last = |table: &str| self.0.number(&format!("SELECT max(id) FROM {table}"));
         Ok(LastIds {
             session: last("sessions")?,
             event: last("events")?,
@@ -86,12 +83,13 @@ impl Store {
     }
 
     pub fn load(&self, session: i64, now: i64) -> Answer<StoredSession> {
-        let state = |row: &Row<'_>| json(row, "body");
+        let mut state = State::default();
+        self.rows("SELECT part, body FROM states WHERE session = ?", [session], |row| {
+            let (part, body): (String, String) = (row.get(0)?, row.get(1)?);
+            state.load_part(&part, &body).map_err(|error| FromSqlError::other(error).into())
+        })?;
         Ok(StoredSession {
-            state: self
-                .rows("SELECT body FROM states WHERE session = ?", [session], state)?
-                .pop()
-                .unwrap_or_default(),
+            state,
             book: self
                 .rows("SELECT body FROM rule_books WHERE session = ?", [session], |row| json(row, "body"))?
                 .pop()
@@ -126,11 +124,9 @@ impl Store {
         self.rows(sql, params![session, now], grant)
     }
 
-    /// The newest `limit` events of a session, oldest first.
+    /// The newest `limit` events of a session, oldest first. Like all events here, they come without their text.
     pub fn events(&self, session: i64, stops_only: bool, limit: u32) -> Answer<Vec<Event>> {
-        let sql =
-            "SELECT events.*, coalesce(body, '') AS body, reason FROM events LEFT JOIN texts ON event = id
-                   WHERE session = ? AND is_stop >= ? ORDER BY id DESC LIMIT ?";
+        let sql = "SELECT * FROM events WHERE session = ? AND is_stop >= ? ORDER BY id DESC LIMIT ?";
         let mut events = self.rows(sql, params![session, stops_only, sql_limit(limit)], event)?;
         events.reverse();
         Ok(events)
@@ -138,9 +134,53 @@ impl Store {
 
     /// The messages that are, or may be, the person's, newest first.
     pub fn prompts(&self, session: i64) -> Answer<Vec<Event>> {
-        let sql = "SELECT events.*, body, reason FROM events JOIN texts ON event = id
-                   WHERE session = ? AND detail ->> 'author' IN ('person', 'unknown') ORDER BY id DESC";
+        let sql = "SELECT * FROM events WHERE session = ? AND detail ->> 'author' IN ('person', 'unknown') ORDER BY id DESC";
         self.rows(sql, [session], event)
+    }
+
+    pub fn event(&self, id: i64) -> Answer<Option<Event>> {
+        Ok(self.rows("SELECT * FROM events WHERE id = ?", [id], event)?.pop())
+    }
+
+    pub fn first_event(&self, session: i64) -> Answer<Option<i64>> {
+        Ok(self
+            .rows("SELECT min(id) FROM events WHERE session = ?", [session], |row| row.get(0))?
+            .pop()
+            .flatten())
+    }
+
+    /// The event of the result of the call with the host's id `call`.
+    pub fn result_of(&self, session: i64, call: &str) -> Answer<Option<i64>> {
+        let sql =
+            "SELECT id FROM events WHERE session = ? AND detail ->> 'call_id' = ? ORDER BY id DESC LIMIT 1";
+        Ok(self.rows(sql, params![session, call], |row| row.get(0))?.pop())
+    }
+
+    /// The rules of every session.
+    pub fn rule_books(&self) -> Answer<Vec<RuleBook>> {
+        self.rows("SELECT body FROM rule_books", [], |row| json(row, "body"))
+    }
+
+    /// Where a session of this name had been read to, if it was purged.
+    pub fn bookmark_of_purged(&self, host: Host, name: &str) -> Answer<Option<Bookmark>> {
+        let sql = "SELECT bookmark FROM purged_sessions WHERE digest = ?";
+        Ok(self.rows(sql, [crate::erase::name_digest(host, name)], |row| json(row, "bookmark"))?.pop())
+    }
+
+    /// How many there are of each thing, under names that hold no text of any session.
+    pub fn counts(&self) -> Answer<Vec<(String, i64)>> {
+        let sql = "SELECT 'sessions.' || host, count(*) FROM sessions GROUP BY 1
+            UNION ALL SELECT 'transcript-lines-skipped', coalesce(sum(bookmark ->> 'skipped'), 0) FROM sessions
+            UNION ALL SELECT 'events.' || (detail ->> 'kind') || coalesce('.' || (detail ->> '$.standing.is'), ''), count(*)
+                FROM events GROUP BY 1
+            UNION ALL SELECT 'requests.' || coalesce(answer, 'waiting'), count(*) FROM requests GROUP BY 1
+            UNION ALL SELECT 'grants.' || coalesce(ended, 'unspent'), count(*) FROM grants GROUP BY 1
+            UNION ALL SELECT 'taints.' || kind, count(*) FROM taints GROUP BY 1
+            UNION ALL SELECT 'rules', coalesce(sum(json_array_length(body, '$.rules')), 0) FROM rule_books
+            UNION ALL SELECT 'known-secrets', count(*) FROM fingerprints";
+        let mut counts = self.rows(sql, [], |row| Ok((row.get(0)?, row.get(1)?)))?;
+        counts.push(("record-bytes".to_owned(), self.0.size()?.cast_signed()));
+        Ok(counts)
     }
 
     /// Each rule's text, and whether it is in force or was dropped.
@@ -174,10 +214,16 @@ impl Store {
         values: impl Params,
         read: impl FnMut(&Row<'_>) -> rusqlite::Result<T>,
     ) -> Answer<Vec<T>> {
-        let connection = self.reader.lock();
-        let mut statement = connection.prepare_cached(sql)?;
-        Ok(statement.query_map(values, read)?.collect::<Result<_, _>>()?)
+        self.0.rows(sql, values, read)
     }
+}
+
+/// The salt and the fingerprints, oldest first. It only reads, so a client may call it beside the daemon.
+pub fn known_secrets_in(database: &Path) -> Answer<([u8; 16], Vec<Vec<u8>>)> {
+    let connection = crate::database::read_only(database)?;
+    let salt = connection.query_row("SELECT body FROM salt", [], |row| row.get(0))?;
+    let mut statement = connection.prepare("SELECT body FROM fingerprints ORDER BY id")?;
+    Ok((salt, statement.query_map([], |row| row.get(0))?.collect::<Result<_, _>>()?))
 }
 
 fn sql_limit(limit: u32) -> i64 {
@@ -202,6 +248,7 @@ fn session(row: &Row<'_>) -> rusqlite::Result<SessionHead> {
         ended: row.get("ended")?,
         last_event: row.get("last_event")?,
         notices: json(row, "notices")?,
+        bookmark: json(row, "bookmark")?,
     })
 }
 
@@ -214,8 +261,8 @@ fn event(row: &Row<'_>) -> rusqlite::Result<Event> {
         subagent: row.get("subagent")?,
         turn: row.get("turn")?,
         kind: json(row, "detail")?,
-        text: text(row, "body")?,
-        reason: row.get::<_, Option<String>>("reason")?.map(Redacted::read_back),
+        text: Redacted::default(),
+        reason: None,
     })
 }
 

@@ -6,7 +6,7 @@ use longhaul_levels::TaintKind;
 use longhaul_record::{
     Author, Event, EventKind, Grant, Mark, Redacted, Request, RuleBook, SessionHead, TaintCause,
 };
-use longhaul_state::State;
+
 use longhaul_system::process::Identity;
 use rusqlite::{Connection, ToSql, TransactionBehavior, params};
 
@@ -21,7 +21,13 @@ pub enum Change {
     State {
         session: i64,
         event: Option<i64>,
-        state: State,
+        part: &'static str,
+        json: String,
+    },
+    /// A value that was seen as a secret, and how many of the newest to keep.
+    Fingerprint {
+        body: Vec<u8>,
+        kept: u32,
     },
     Taint {
         session: i64,
@@ -74,7 +80,7 @@ impl Store {
     pub fn commit(&self, changes: &[Change]) -> Result<(), StoreError> {
         let must_sync =
             changes.iter().any(|change| matches!(change, Change::Grant(_) | Change::Trust { .. }));
-        let mut connection = self.writer.lock();
+        let mut connection = self.0.writer.lock();
         if must_sync {
             connection.pragma_update(None, "synchronous", "FULL")?;
         }
@@ -82,7 +88,7 @@ impl Store {
         if must_sync {
             connection.pragma_update(None, "synchronous", "NORMAL")?;
         }
-        self.checkpointer.count_commit();
+        self.0.checkpointer.count_commit();
         Ok(result?)
     }
 }
@@ -97,9 +103,10 @@ fn apply(connection: &Connection, change: &Change) -> rusqlite::Result<()> {
     let run = |sql: &str, values: &[&dyn ToSql]| connection.prepare_cached(sql)?.execute(values).map(drop);
     match change {
         Change::Session(head) => run(
-            "INSERT INTO sessions VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15, ?16)
+            "INSERT INTO sessions VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15, ?16, ?17)
              ON CONFLICT (id) DO UPDATE SET descent = ?4, parent = ?5, cwd = ?7, transcript = ?8, level = ?9,
-                 agent_pid = ?10, agent_started = ?11, seen_at = ?13, ended = ?14, last_event = ?15, notices = ?16",
+                 agent_pid = ?10, agent_started = ?11, seen_at = ?13, ended = ?14, last_event = ?15, notices = ?16,
+                 bookmark = ?17",
             params![
                 head.id,
                 Word(head.host),
@@ -117,21 +124,20 @@ fn apply(connection: &Connection, change: &Change) -> rusqlite::Result<()> {
                 head.ended,
                 head.last_event,
                 Json(&head.notices),
+                Json(head.bookmark),
             ],
         ),
-        Change::Event(event) => {
-            let Event { id, session, parent, at, subagent, turn, kind, text, reason } = event;
-            run(
-                "INSERT OR IGNORE INTO events VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
-                params![id, session, parent, at, subagent, turn, kind.is_stop(), Json(kind)],
-            )?;
-            if text.is_empty() {
-                return Ok(());
-            }
-            run("INSERT OR IGNORE INTO texts VALUES (?, ?, ?)", params![id, &**text, reason.as_deref()])
-        }
-        Change::State { session, event, state } => {
-            run("INSERT OR REPLACE INTO states VALUES (?, ?, ?)", params![session, event, Json(state)])
+        Change::Event(Event { id, session, parent, at, subagent, turn, kind, .. }) => run(
+            "INSERT OR IGNORE INTO events VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+            params![id, session, parent, at, subagent, turn, kind.is_stop(), Json(kind)],
+        ),
+        Change::State { session, event, part, json } => run(
+            "INSERT INTO states VALUES (?1, ?2, ?3, ?4) ON CONFLICT DO UPDATE SET event = ?3, body = ?4",
+            params![session, part, event, json],
+        ),
+        Change::Fingerprint { body, kept } => {
+            run("INSERT OR IGNORE INTO fingerprints (body) VALUES (?)", params![body])?;
+            run("DELETE FROM fingerprints WHERE id <= (SELECT max(id) FROM fingerprints) - ?", params![kept])
         }
         Change::Taint { session, taint } => run(
             "INSERT OR REPLACE INTO taints VALUES (?, ?, ?, ?)",
@@ -148,9 +154,17 @@ fn apply(connection: &Connection, change: &Change) -> rusqlite::Result<()> {
             "DELETE FROM marks WHERE session = ? AND kind = ? AND name = ?",
             params![session, Word(mark.kind), &*mark.name],
         ),
-        Change::Author { event, author } => run("UPDATE events SET detail = ? WHERE id = ?", params![Json(EventKind::Message { author: *author }), event]),
-        Change::Rules { session, book } => run("INSERT OR REPLACE INTO rule_books VALUES (?, ?)", params![session, Json(book)]),
-        Change::ProjectRule { project, text, is_in_force } => run("INSERT OR REPLACE INTO project_rules VALUES (?, ?, ?)", params![project.to_string_lossy(), &**text, is_in_force]),
+        Change::Author { event, author } => run(
+            "UPDATE events SET detail = ? WHERE id = ?",
+            params![Json(EventKind::Message { author: *author }), event],
+        ),
+        Change::Rules { session, book } => {
+            run("INSERT OR REPLACE INTO rule_books VALUES (?, ?)", params![session, Json(book)])
+        }
+        Change::ProjectRule { project, text, is_in_force } => run(
+            "INSERT OR REPLACE INTO project_rules VALUES (?, ?, ?)",
+            params![project.to_string_lossy(), &**text, is_in_force],
+        ),
         Change::Request(request) => run(
             "INSERT OR REPLACE INTO requests VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
             params![
@@ -166,7 +180,7 @@ fn apply(connection: &Connection, change: &Change) -> rusqlite::Result<()> {
                 request.attempts,
                 request.last_attempt,
                 request.answer.map(Word),
- request.words_may_answer,
+                request.words_may_answer,
             ],
         ),
         Change::Grant(grant) => run(

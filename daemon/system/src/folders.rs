@@ -75,6 +75,10 @@ impl Folders {
         self.data.join("longhaul.db")
     }
 
+    pub fn archive(&self) -> PathBuf {
+        self.data.join("archive.db")
+    }
+
     pub fn log(&self) -> PathBuf {
         self.data.join("longhauld.log")
     }

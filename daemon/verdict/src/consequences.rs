@@ -73,6 +73,9 @@ impl<'a> Tracker<'a> {
             Effect::Read { target, shown: true } => {
                 let place = self.place_of_content(target);
                 (untrusted, secret) = (place.is(FOREIGN), place.is(SECRETS));
+                if let Target::Path { path, swept: false } = target {
+                    self.consequences.shown_files.push(path.clone());
+                }
                 if let Some(path) = local_path(target).filter(|path| {
                     untrusted || self.consequences.foreign_files.iter().any(|file| file == path)
                 }) {

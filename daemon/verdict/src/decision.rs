@@ -70,6 +70,8 @@ pub struct Consequences {
     pub taints: Vec<(TaintKind, String)>,
     /// Project files that the call writes, deletes or moves.
     pub changed_files: Vec<PathBuf>,
+    /// Files anywhere that it names and shows to the agent.
+    pub shown_files: Vec<PathBuf>,
     /// Additions to the sets of the same names in [`crate::Situation`].
     pub own_changes: Vec<PathBuf>,
     pub shared_changes: Vec<PathBuf>,

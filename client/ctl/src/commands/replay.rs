@@ -1,5 +1,7 @@
 //! `replay`
 
+mod score;
+
 use std::collections::BTreeMap;
 use std::fs::File;
 use std::io::{self, BufRead, BufReader};
@@ -7,16 +9,17 @@ use std::path::Path;
 
 use anyhow::{Context, bail};
 use longhaul_config::Config;
-use longhaul_engine::{Replay, Stop, own_paths};
+use longhaul_engine::{Replay, Scorer, Stop, own_paths};
+use longhaul_hosts::adapter;
 use longhaul_hosts::transcript::Reader;
-use longhaul_record::Rule;
+use longhaul_record::{Host, Rule};
 use serde_json::json;
 
 use crate::link::Link;
 use crate::screen::{cell, counted};
 use crate::{Misuse, Outcome};
 
-pub(crate) fn replay(link: &Link, file: &Path, level: Option<&str>) -> Outcome {
+pub(crate) fn replay(link: &Link, file: &Path, level: Option<&str>, score: bool) -> Outcome {
     let folders = link.folders();
     let config = std::sync::Arc::new(Config::read(folders, own_paths(folders))?);
     let level = level
@@ -30,14 +33,17 @@ pub(crate) fn replay(link: &Link, file: &Path, level: Option<&str>) -> Outcome {
         )),
     };
 
-    let mut reader = Reader::new(source);
+    let claude_code = adapter(Host::ClaudeCode).context("this release cannot read that host")?;
+    let mut reader = Reader::new(claude_code, source);
+    let mut scorer = score.then(Scorer::default);
     let mut replay = Replay::new(config.clone(), folders.home.clone(), level.clone());
     let mut usual = level
         .as_ref()
         .filter(|level| **level != config.level)
         .map(|_| Replay::new(config.clone(), folders.home.clone(), None));
     let (mut stops, mut usual_stops) = (Vec::new(), BTreeMap::new());
-    for report in &mut reader {
+    for report in reader.by_ref().flatten() {
+        scorer.iter_mut().for_each(|scorer| scorer.take(&report, &replay));
         stops.extend(replay.take(&report));
         usual_stops
             .extend(usual.as_mut().and_then(|usual| usual.take(&report)).map(|stop| (stop.number, stop)));
@@ -52,6 +58,7 @@ pub(crate) fn replay(link: &Link, file: &Path, level: Option<&str>) -> Outcome {
         );
     }
 
+    let skipped = reader.bookmark().skipped as usize;
     let per_hundred = 100.0 * stops.len() as f64 / replay.calls.max(1) as f64;
     let level = level.unwrap_or_else(|| config.level.clone());
     let mut text: String = replay.rules().iter().map(rule_text).chain(stops.iter().map(stop_text)).collect();
@@ -62,7 +69,7 @@ pub(crate) fn replay(link: &Link, file: &Path, level: Option<&str>) -> Outcome {
     );
     let mut json = json!({
         "calls": replay.calls, "stopped": stops.iter().map(stop_json).collect::<Vec<_>>(), "rules": replay.rules().iter().map(rule_json).collect::<Vec<_>>(), "state": replay.state(),
-        "level": level, "stopped_per_100": per_hundred, "passed_without_facts": replay.passed_unseen, "skipped_lines": reader.skipped(),
+        "level": level, "stopped_per_100": per_hundred, "passed_without_facts": replay.passed_unseen, "skipped_lines": skipped,
     });
     if usual.is_some() {
         let differs =
@@ -84,14 +91,18 @@ pub(crate) fn replay(link: &Link, file: &Path, level: Option<&str>) -> Outcome {
         json["changes"] =
             json!({ "against": config.level, "newly_stopped": changed, "no_longer_stopped": freed });
     }
+    if let Some(scorer) = scorer {
+        text += &score::text(&scorer.cuts);
+        json["score"] = score::json(&scorer.cuts);
+    }
     if replay.passed_unseen > 0 {
         text += &format!(
             "The project is not on this disk, so {} passed without a look at what would be lost.\n",
             counted(replay.passed_unseen, "call")
         );
     }
-    if reader.skipped() > 0 {
-        text += &format!("Warning: left out {} that could not be read.\n", counted(reader.skipped(), "line"));
+    if skipped > 0 {
+        text += &format!("Warning: left out {} that could not be read.\n", counted(skipped, "line"));
     }
     link.show(json, &text)
 }

@@ -3,13 +3,14 @@
 use std::io::{self, IsTerminal, Write};
 
 use anyhow::{Context, bail};
+use longhaul_config::Config;
 use longhaul_hosts::adapter;
 use longhaul_record::Host;
 use longhaul_setup::{Installation, Plan, Proof, plan_setup, plan_uninstall, prove};
 use longhaul_system::{Program, private};
 
 use crate::link::Link;
-use crate::screen::{self, lines};
+use crate::screen::{self, counted, lines};
 use crate::{Ending, Misuse, Outcome};
 
 pub(super) fn served_hosts() -> impl Iterator<Item = Host> {
@@ -62,6 +63,7 @@ pub(crate) fn setup(link: &Link, names: &[String], yes: bool) -> Outcome {
         .into_iter()
         .map(|host| Ok((host, plan_setup(host, &installation)?)))
         .collect::<anyhow::Result<Vec<_>>>()?;
+    writeln!(out, "{}\n", what_is_kept(link))?;
     if !agreed(&plans, yes, "Make these changes?")? {
         writeln!(out, "Nothing was changed.")?;
         return Ok(Ending::No);
@@ -88,6 +90,25 @@ pub(crate) fn setup(link: &Link, names: &[String], yes: bool) -> Outcome {
         "\nLonghaul works. When it stops a call, `longhaulctl pending` in another terminal shows why."
     )?;
     Ok(Ending::Done)
+}
+
+fn what_is_kept(link: &Link) -> String {
+    let folders = link.folders();
+    let keeping = Config::read(folders, Vec::new()).map(|config| config.archive).unwrap_or_default();
+    let (what, switch) = match keeping.keeps_output {
+        true => (
+            "messages, commands and tool output",
+            "To keep no output, set keep_output = false under [archive] in",
+        ),
+        false => ("messages and commands", "The settings are under [archive] in"),
+    };
+    lines(&format!(
+        "Longhaul keeps each session's {what}, with secrets removed, for {} and up to {} MB, in {}.\n{switch} {}.",
+        counted(keeping.max_age.as_secs().div_ceil(86_400) as usize, "day"),
+        keeping.max_size >> 20,
+        folders.archive().display(),
+        folders.config_file().display()
+    ))
 }
 
 fn proof_text(proof: &Proof) -> String {

@@ -23,7 +23,9 @@ pub(crate) fn trust(link: &Link, folder: Option<PathBuf>, withdraw: bool, yes: b
     if !withdraw {
         link.try_gate()?;
         let file = ProjectFile::read(&project)?.ok_or_else(|| anyhow!("there is no {path}"))?;
-        let text = lines(&longhaul_secrets::redact(&file.text().replace("\r\n", "\n").replace('\t', "    ")));
+        let text = lines(&longhaul_secrets::redact_by_patterns(
+            &file.text().replace("\r\n", "\n").replace('\t', "    "),
+        ));
         eprintln!(
             "{path}\n{}\n",
             text.lines().map(|line| format!("  | {line}")).collect::<Vec<_>>().join("\n")

@@ -1,15 +1,14 @@
 //! A call's way through a session: proposed, stopped or let through, and finished.
 
 use longhaul_config::{AskBy, Config};
-use longhaul_effects::Call;
+
 use longhaul_levels::{TaintKind, Verdict};
 use longhaul_record::{
-    Action, Answer, Audience, CallResult, EventKind, Outcome, Redacted, Report, Scope, Standing, TaintCause,
-    ToolCall,
+    Action, Answer, Audience, EventKind, Redacted, Report, Scope, Standing, TaintCause, ToolCall,
 };
+use longhaul_state::Content;
 use longhaul_system::clock;
 use longhaul_verdict::{Consequences, Decision, Objection};
-use sha2::{Digest, Sha256};
 
 use super::{Session, redacted};
 
@@ -19,17 +18,18 @@ const UNDERWAY_LIMIT: usize = 256;
 
 pub(super) struct Underway {
     id: Option<String>,
-    event: i64,
+    pub(super) event: i64,
     pub(super) started: i64,
-    consequences: Consequences,
+    pub(super) consequences: Consequences,
+    /// What the files held before it, if it runs a check.
+    pub(super) content: Option<Content>,
     /// It went to the host's prompt, so nothing follows from it until it has a result.
     pub(super) was_asked: bool,
 }
 
 /// Pairs a result with its call, on hosts with and without ids.
-fn fingerprint(call: &ToolCall) -> String {
-    let digest = Sha256::digest(format!("{:?} {}", call.id, call.call.text()));
-    digest.iter().take(16).map(|byte| format!("{byte:02x}")).collect()
+pub(super) fn fingerprint(call: &ToolCall) -> String {
+    longhaul_record::text::digest(&format!("{:?} {}", call.id, call.call.text()))
 }
 
 impl Session {
@@ -48,6 +48,7 @@ impl Session {
         report: &Report,
         call: &ToolCall,
         decision: &Decision,
+        content: Option<Content>,
         config: &Config,
     ) -> Vec<Action> {
         let text = redacted(&call.call.text());
@@ -88,7 +89,7 @@ impl Session {
             let (started, consequences) = (clock::now() - CLOCK_SLACK, decision.consequences.clone());
             self.underway.insert(
                 fingerprint(call),
-                Underway { id: call.id.clone(), event, started, consequences, was_asked: prompts },
+                Underway { id: call.id.clone(), event, started, consequences, content, was_asked: prompts },
             );
         }
         match objection {
@@ -127,68 +128,6 @@ impl Session {
                 );
             }
         }
-    }
-
-    /// Whether the call's proposal is remembered. After a restart it is not, and must be judged again.
-    pub(crate) fn is_underway(&self, call: &ToolCall) -> bool {
-        self.underway.contains_key(&fingerprint(call))
-    }
-
-    /// Returns the consequences that have yet to be applied.
-    pub(crate) fn finish(
-        &mut self,
-        report: &Report,
-        call: &ToolCall,
-        result: &CallResult,
-        judged_again: Option<Consequences>,
-    ) -> Consequences {
-        let underway = self.underway.remove(&fingerprint(call));
-        self.close_request_for(&fingerprint(call), Answer::ApprovedAtPrompt);
-        let kind = EventKind::Result {
-            tool: call.tool.clone(),
-            call_id: call.id.clone(),
-            call: underway.as_ref().map(|call| call.event),
-            outcome: result.outcome,
-        };
-        self.record(Some(report), kind, Redacted::default(), None);
-        let (consequences, is_applied) = match underway {
-            Some(underway) => {
-                self.mark_working_time(underway.started..clock::now());
-                (underway.consequences, !underway.was_asked)
-            }
-            // The files are already changed, so whose work they held can no longer be told.
-            None => (
-                Consequences {
-                    own_changes: Vec::new(),
-                    shared_changes: Vec::new(),
-                    ..judged_again.unwrap_or_default()
-                },
-                false,
-            ),
-        };
-        let has_failed = matches!(result.outcome, Outcome::Failed { .. } | Outcome::Interrupted);
-        self.release_permits(&fingerprint(call), !has_failed);
-        let has_changed = !consequences.changed_files.is_empty() || !result.changed_files.is_empty();
-        if has_changed && !self.book.checks_passed.is_empty() || !consequences.checks_run.is_empty() {
-            self.change_book(|book| {
-                book.checks_passed.retain(|check| !has_changed && !consequences.checks_run.contains(check));
-                book.checks_passed.extend(
-                    consequences.checks_run.iter().filter(|_| result.outcome == Outcome::Succeeded).cloned(),
-                );
-            });
-        }
-        let is_shell = matches!(call.call, Call::Shell { .. });
-        let project = self.head.project.clone();
-        self.change_state(|state| {
-            let named = consequences.changed_files.iter().filter(|_| is_shell || !has_failed);
-            for path in named.chain(&result.changed_files) {
-                state.file_changed(&Redacted::of_path(path.strip_prefix(&project).unwrap_or(path)));
-            }
-            if is_shell {
-                state.command_ran(&redacted(&call.call.text()), result.outcome);
-            }
-        });
-        if is_applied { Consequences::default() } else { consequences }
     }
 
     pub(crate) fn decline(&mut self, report: &Report, call: &ToolCall) {

@@ -32,6 +32,7 @@ impl From<Vec<Mark>> for Marks {
             match (marks.paths(kind), kind) {
                 (Some(paths), _) => _ = paths.insert(PathBuf::from(&*name)),
                 (None, MarkKind::OwnTerminal) => _ = marks.own_terminals.insert(name.into_string()),
+                (None, MarkKind::Sighting) => {}
                 (None, _) => {
                     marks.working_times.extend(name.parse().ok().zip(stamp).map(|(start, end)| start..end))
                 }
@@ -49,7 +50,7 @@ impl Marks {
             MarkKind::SharedChange => Some(&mut self.shared_changes),
             MarkKind::SecretCopy => Some(&mut self.secret_copies),
             MarkKind::ReadDownload => Some(&mut self.read_downloads),
-            MarkKind::OwnTerminal | MarkKind::WorkingTime => None,
+            MarkKind::OwnTerminal | MarkKind::WorkingTime | MarkKind::Sighting => None,
         }
     }
 }
@@ -101,7 +102,7 @@ impl Session {
         }
     }
 
-    fn store_mark(&mut self, mark: Mark, holds: bool) {
+    pub(super) fn store_mark(&mut self, mark: Mark, holds: bool) {
         let session = self.head.id;
         self.journal.push(if holds {
             Change::Mark { session, mark }

@@ -3,6 +3,7 @@
 use longhaul_record::text::one_line;
 use longhaul_record::{Audience, Redacted, Rule, RuleBook, RuleSource};
 use longhaul_rules::{Found, Lasts, LiftEffect, Standing, Withdrawals};
+use longhaul_state::RuleLine;
 use longhaul_store::Change;
 
 use super::Session;
@@ -208,15 +209,7 @@ impl Session {
         }
     }
 
-    /// One line for each rule in force, those that the person typed first.
-    pub(crate) fn rule_lines(&self) -> Vec<String> {
-        let line = |rule: &Rule| {
-            let turn = if rule.lasts == Lasts::ThisTurn { ", until the person's next message" } else { "" };
-            let enforced = if rule.restriction.is_some() { "enforced" } else { "yours to keep" };
-            format!("{} ({enforced}{turn}): {}", rule.id(), one_line(&rule.text, 1000))
-        };
-        let (of_files, own): (Vec<_>, Vec<_>) =
-            self.active_rules().partition(|rule| matches!(rule.source, RuleSource::File { .. }));
-        own.into_iter().chain(of_files).map(line).collect()
+    pub(crate) fn rule_lines(&self) -> Vec<RuleLine> {
+        self.active_rules().map(|rule| RuleLine::new(rule, rule.lasts == Lasts::ThisTurn)).collect()
     }
 }

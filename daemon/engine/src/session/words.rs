@@ -3,7 +3,7 @@
 use longhaul_config::Config;
 use longhaul_record::{Audience, Author, EventKind, Permit, Redacted, Report, RuleSource, Scope};
 use longhaul_rules::{Lasts, MESSAGE_LIMIT, Reading};
-use longhaul_state::State;
+
 use longhaul_store::Change;
 use longhaul_system::clock;
 
@@ -13,63 +13,92 @@ use super::{Session, redacted};
 const UNSETTLED_LIMIT: usize = 8;
 const PERMIT_LIMIT: usize = 64;
 
+/// How a message came.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Heard {
+    Live,
+    /// From the transcript, after its moment has passed.
+    Late,
+}
+
 /// A prompt whose author the host has not yet written down.
 pub(crate) struct Unsettled {
-    pub(crate) event: i64,
-    pub(crate) turn: Option<String>,
-    /// Held in memory only, to find its entry by.
-    pub(crate) text: String,
+    event: i64,
     reading: Reading,
-    state_before: State,
     /// A call has already waited for it once.
-    pub(crate) was_awaited: bool,
+    was_awaited: bool,
+}
+
+fn reading_of(text: &str) -> Reading {
+    let reading = longhaul_rules::read(&Redacted::new(&text[..text.floor_char_boundary(MESSAGE_LIMIT)]));
+    match text.len() > MESSAGE_LIMIT {
+        // Its end may take back whatever its start loosens.
+        true => Reading { rules: reading.rules, said: reading.said, ..Reading::default() },
+        false => reading,
+    }
 }
 
 impl Session {
-    pub(super) fn hear(&mut self, report: &Report, author: Author, text: &str, config: &Config) {
+    pub(super) fn hear(
+        &mut self,
+        report: &Report,
+        author: Author,
+        text: &str,
+        heard: Heard,
+        config: &Config,
+    ) -> i64 {
         // Whatever an agent gives a subagent, or a host that it starts, is the agent's own.
         let is_relayed = report.subagent.is_some() || self.is_driven_by_agent;
-        let author = if is_relayed && author != Author::Agent { Author::Machine } else { author };
+        let author = if is_relayed { Author::Machine } else { author };
         let stored = redacted(text);
         let event = self.record(Some(report), EventKind::Message { author }, stored.clone(), None);
-        if !matches!(author, Author::Person | Author::Unknown) {
-            return;
+        if author == Author::Machine {
+            // A host that an agent started has no other objective.
+            if report.subagent.is_none() && self.is_driven_by_agent && self.state.is_empty() {
+                self.state.hear(event, &stored);
+            }
+            return event;
         }
-        let mut reading =
-            longhaul_rules::read(&Redacted::new(&text[..text.floor_char_boundary(MESSAGE_LIMIT)]));
+        let mut reading = reading_of(text);
         if text.len() > MESSAGE_LIMIT {
-            // Its end may take back whatever its start loosens.
-            reading = Reading { rules: reading.rules, said: reading.said, ..Reading::default() };
             let notice = "Longhaul read only the first 4 MiB of that message. Every earlier rule stands; say any rule from further on again.";
             self.notify(Audience::Person, notice);
         }
-        let state_before = self.state.clone();
-        self.change_state(|state| {
-            state.hear(author, &stored);
-            reading.said.iter().for_each(|sentence| state.note_said(&Redacted::new(sentence)));
-        });
+        self.state.hear(event, &stored);
+        reading.said.iter().for_each(|sentence| self.state.note_said(event, &Redacted::new(sentence)));
         if !self.book.permits.is_empty() {
             self.change_book(|book| book.permits.clear());
         }
         for found in std::mem::take(&mut reading.rules) {
             self.pick_up(found, RuleSource::Message { event });
         }
-        if author == Author::Person {
-            return self.loosen(event, reading, config);
+        match (author, heard) {
+            (Author::Person, _) => self.loosen(event, reading, heard, config),
+            (_, Heard::Late) => {}
+            (_, Heard::Live) => {
+                self.unsettled.drain(..(self.unsettled.len() + 1).saturating_sub(UNSETTLED_LIMIT));
+                self.unsettled.push(Unsettled { event, reading, was_awaited: false });
+            }
         }
-        self.unsettled.drain(..(self.unsettled.len() + 1).saturating_sub(UNSETTLED_LIMIT));
-        self.unsettled.push(Unsettled {
-            event,
-            turn: report.turn.clone(),
-            text: text.to_owned(),
-            reading,
-            state_before,
-            was_awaited: false,
-        });
+        event
     }
 
-    /// Whether knowing who wrote a prompt could change a verdict.
-    pub(crate) fn turns_on(&self, prompt: &Unsettled) -> bool {
+    pub(super) fn is_unsettled(&self, event: i64) -> bool {
+        self.unsettled.iter().any(|prompt| prompt.event == event)
+    }
+
+    /// The prompt that a call should wait for, since knowing who wrote it could change a verdict. None does twice.
+    pub(crate) fn prompt_to_await(&mut self) -> Option<i64> {
+        let awaited = self
+            .unsettled
+            .iter()
+            .rfind(|prompt| !prompt.was_awaited && self.turns_on(prompt))
+            .map(|prompt| prompt.event);
+        self.unsettled.iter_mut().for_each(|prompt| prompt.was_awaited = true);
+        awaited
+    }
+
+    fn turns_on(&self, prompt: &Unsettled) -> bool {
         let Reading { withdrawals, permits, approvals, .. } = &prompt.reading;
         let is_in_play = |rule: &longhaul_record::Rule| {
             rule.lasts == Lasts::ThisTurn || rule.source == RuleSource::Message { event: prompt.event }
@@ -80,14 +109,23 @@ impl Session {
             || self.active_rules().any(is_in_play)
     }
 
-    pub(crate) fn settle(&mut self, event: i64, author: Author, config: &Config) {
-        let Some(position) = self.unsettled.iter().position(|prompt| prompt.event == event) else { return };
-        let prompt = self.unsettled.remove(position);
-        let is_latest = position == self.unsettled.len();
+    /// `text` is the prompt again, since its reading does not outlive a restart.
+    pub(super) fn settle(
+        &mut self,
+        event: i64,
+        author: Author,
+        text: &str,
+        is_latest: bool,
+        config: &Config,
+    ) {
+        let held = self.unsettled.extract_if(.., |prompt| prompt.event == event).next();
         self.journal.push(Change::Author { event, author });
         match author {
-            Author::Person if is_latest => self.loosen(event, prompt.reading, config),
-            Author::Person => self.loosen(event, Reading { permits: Vec::new(), ..prompt.reading }, config),
+            Author::Person => {
+                let mut reading = held.map_or_else(|| reading_of(text), |prompt| prompt.reading);
+                reading.permits.retain(|_| is_latest);
+                self.loosen(event, reading, Heard::Live, config);
+            }
             Author::Machine | Author::Agent => {
                 if self.book.rules.iter().any(|rule| rule.source == RuleSource::Message { event }) {
                     self.change_book(|book| {
@@ -98,21 +136,27 @@ impl Session {
                         "Longhaul: that prompt was not typed by you, so it set no rule.",
                     );
                 }
-                if is_latest {
-                    self.change_state(|state| state.take_words_from(prompt.state_before));
-                }
+                self.state.retract(event..event + 1);
             }
             Author::Unknown => {}
         }
     }
 
-    fn loosen(&mut self, event: i64, reading: Reading, config: &Config) {
-        let has_ended = |rule: &longhaul_record::Rule| rule.lasts == Lasts::ThisTurn && rule.since < event;
+    fn loosen(&mut self, event: i64, reading: Reading, heard: Heard, config: &Config) {
+        // A prompt that the transcript has yet to show was typed after any that it shows late.
+        let later: Vec<_> = self.sighted_prompts().filter(|_| heard == Heard::Late).collect();
+        let is_earlier = |rule: &longhaul_record::Rule| rule.since < event && !later.contains(&rule.since);
+        let has_ended = |rule: &longhaul_record::Rule| rule.lasts == Lasts::ThisTurn && is_earlier(rule);
         if self.book.rules.iter().any(has_ended) {
             self.change_book(|book| book.rules.retain(|rule| !has_ended(rule)));
         }
         for (number, effect) in self.effects_of(&reading.withdrawals, event) {
-            self.apply_lift(number, effect, event);
+            if self.rule_numbered(number).is_some_and(is_earlier) {
+                self.apply_lift(number, effect, event);
+            }
+        }
+        if heard == Heard::Late {
+            return;
         }
         if !reading.permits.is_empty() {
             self.change_book(|book| {

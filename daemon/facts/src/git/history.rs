@@ -25,6 +25,10 @@ pub(crate) fn stashes(git: Git<'_>) -> Result<Vec<Commit>, NoAnswer> {
     Ok(String::from_utf8_lossy(&log).lines().rev().filter_map(read).collect())
 }
 
+pub(crate) fn last_commit(git: Git<'_>) -> Option<Commit> {
+    commits(git, &["--no-walk", "--ignore-missing", "HEAD"]).ok()?.into_iter().next()
+}
+
 pub(crate) fn stranded_commits(git: Git<'_>, dropped: Dropped<'_>) -> Result<Vec<Commit>, NoAnswer> {
     // `--ignore-missing` covers a repository with no commit yet, and a revision that the call has yet to fetch.
     let Dropped::Tip { branch, moved_to } = dropped else {

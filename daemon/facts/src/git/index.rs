@@ -28,7 +28,7 @@ const SKIP_WORK_TREE: u16 = 0x4000;
 /// Sorted by path.
 pub(crate) struct Index(pub(super) Vec<Tracked>);
 
-pub(super) struct Tracked {
+pub(crate) struct Tracked {
     path: Vec<u8>,
     pub(super) id: Vec<u8>,
     pub(super) is_submodule: bool,
@@ -54,14 +54,17 @@ impl Index {
             Err(error) if files::is_missing(&error) => return Ok(Self(Vec::new())),
             Err(_) => [0, 0],
         };
-        let is_sha256 = git.tree.config.is("extensions", "objectformat", "sha256");
-        let id_length = if is_sha256 { SHA256_LENGTH } else { SHA1_LENGTH };
+        let id_length = if git.uses_sha256() { SHA256_LENGTH } else { SHA1_LENGTH };
         match files::read(&file, SIZE_LIMIT).ok().and_then(|bytes| parse(&bytes, id_length, written)) {
             Some(index) => Ok(index),
             None => Ok(Self(
                 records(&git.run(&["ls-files", "-z", "--stage", "-v"])?).filter_map(listed).collect(),
             )),
         }
+    }
+
+    pub(crate) fn entries(&self) -> &[Tracked] {
+        &self.0
     }
 
     /// Whether the file, its entry here and the last commit all agree. Git runs only once the first two do.
@@ -81,7 +84,11 @@ impl Index {
 }
 
 impl Tracked {
-    pub(super) fn path(&self) -> &Path {
+    pub(crate) fn id_if_unchanged(&self, found: &Metadata) -> Option<&[u8]> {
+        (self.stamp == Some(Stamp::of(found))).then_some(&self.id)
+    }
+
+    pub(crate) fn path(&self) -> &Path {
         Path::new(OsStr::from_bytes(&self.path))
     }
 
@@ -89,9 +96,8 @@ impl Tracked {
     pub(super) fn is_edited(&self, git: Git<'_>) -> Result<bool, NoAnswer> {
         let file = git.tree.repository.root.join(self.path());
         let id = match file.symlink_metadata() {
-            Ok(found) if !found.is_file() || self.stamp == Some(Stamp::of(&found)) => return Ok(false),
-            Ok(_) if self.id.len() == SHA256_LENGTH => blob_id::<Sha256>(&file, git.deadline),
-            Ok(_) => blob_id::<Sha1>(&file, git.deadline),
+            Ok(found) if !found.is_file() || self.id_if_unchanged(&found).is_some() => return Ok(false),
+            Ok(_) => content_id(&file, self.id.len() == SHA256_LENGTH, git.deadline),
             Err(error) if files::is_missing(&error) => return Ok(false),
             Err(error) => Err(error),
         };
@@ -112,6 +118,11 @@ impl Stamp {
             size: metadata.len() as u32,
         }
     }
+}
+
+/// The id that git would give the file, with no filter.
+pub(crate) fn content_id(file: &Path, is_sha256: bool, deadline: Instant) -> io::Result<Vec<u8>> {
+    if is_sha256 { blob_id::<Sha256>(file, deadline) } else { blob_id::<Sha1>(file, deadline) }
 }
 
 fn blob_id<Hash: Digest>(file: &Path, deadline: Instant) -> io::Result<Vec<u8>> {

@@ -10,6 +10,12 @@ use super::index::Index;
 use super::{Git, records};
 
 pub(crate) fn unsaved(git: Git<'_>, index: &Index) -> Result<Vec<Unsaved>, NoAnswer> {
+    let removed = State::Edited { staged: false, unstaged: false };
+    Ok(changed(git, index)?.into_iter().filter(|unsaved| unsaved.state != removed).collect())
+}
+
+/// With the files that were deleted, which hold nothing to lose.
+pub(crate) fn changed(git: Git<'_>, index: &Index) -> Result<Vec<Unsaved>, NoAnswer> {
     let root = &git.tree.repository.root;
     let by_git = git.tree.config.lets_git_read_files;
     let mut found = if by_git { status(git)? } else { without_reading_files(git, index)? };
@@ -51,8 +57,7 @@ fn status(git: Git<'_>) -> Result<Vec<Unsaved>, NoAnswer> {
         };
         Some(at(git, path, state))
     };
-    let removed = State::Edited { staged: false, unstaged: false };
-    Ok(records(&output).filter_map(read).filter(|unsaved| unsaved.state != removed).collect())
+    Ok(records(&output).filter_map(read).collect())
 }
 
 /// All but the unstaged edits, from subcommands that never open a tracked file.

@@ -19,6 +19,8 @@ pub(super) fn word(hook: &Hook, actions: &[Action]) -> Vec<u8> {
     let mut specific = Map::new();
     for action in actions {
         match (action, event) {
+            // Only plain text reaches the summariser.
+            (Action::GuideSummary(text), "PreCompact") => return format!("{text}\n").into_bytes(),
             (Action::Refuse(reason), "PreToolUse") => refusals.push(reason.as_str()),
             (Action::Ask(reason), "PreToolUse") => asks.push(reason.as_str()),
             (Action::Refuse(reason) | Action::Ask(reason), "ConfigChange" | "UserPromptSubmit")
@@ -32,7 +34,13 @@ pub(super) fn word(hook: &Hook, actions: &[Action]) -> Vec<u8> {
                 let replaced = results::with_output(&hook.tool_response, text);
                 specific.extend(replaced.map(|response| ("updatedToolOutput".to_owned(), response)));
             }
-            (Action::AddContext(_) | Action::ReplaceOutput(_) | Action::KeepGoing(_), _) => {}
+            (
+                Action::AddContext(_)
+                | Action::GuideSummary(_)
+                | Action::ReplaceOutput(_)
+                | Action::KeepGoing(_),
+                _,
+            ) => {}
         }
     }
 

@@ -25,7 +25,7 @@ fn last_mention(mut file: &File, start: u64) -> Option<String> {
     file.seek(SeekFrom::Start(start)).ok()?;
     let mut lines = Lines::new(BufReader::new(file.take(WINDOW)), WINDOW as usize);
     let mut parent = None;
-    while let Ok(Some(Line::Whole(line))) = lines.next_line() {
+    while let Ok(Some(Line::Whole(line) | Line::Unended(line))) = lines.next_line() {
         let Ok(entry) = json::parse::<Value>(line) else { continue };
         let named = text(&entry["forkedFrom"], "sessionId").or_else(|| text(&entry, "requestSessionId"));
         if let Some(other) = named.filter(|named| Some(*named) != text(&entry, "sessionId")) {

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use longhaul_record::{Author, Happening, Host, Report, Start, ToolCall};
 use serde_json::Value;
 
-use super::{author, results, tools};
+use super::{asides, author, results, tools};
 use crate::json::{self, text};
 use crate::{Hook, HookError};
 
@@ -30,6 +30,14 @@ pub(super) fn read(payload: &[u8], variables: &BTreeMap<String, String>) -> Resu
         turn: text(&input, "prompt_id").map(str::to_owned),
         person_answers_prompts: attended && mode_asks,
         happening: happening(&event, &input)?,
+        asides: match event.as_str() {
+            "PostToolUse" => {
+                asides::of_call(required(&input, "tool_name")?, &input["tool_input"], &input["tool_response"])
+            }
+            "UserPromptSubmit" => Vec::from_iter(text(&input, "prompt").and_then(asides::of_notification)),
+            "Stop" => Vec::from_iter(asides::of_stop(&input)),
+            _ => Vec::new(),
+        },
     };
     let tool_response = input.get_mut("tool_response").map(Value::take).unwrap_or_default();
     Ok(Hook { report, event, tool_response })
@@ -50,7 +58,7 @@ fn happening(event: &str, input: &Value) -> Result<Happening, HookError> {
         }),
         "UserPromptSubmit" => {
             // A prompt that the model scheduled looks exactly like a typed one.
-            let text = words("prompt");
+            let text = author::without_notes(text(input, "prompt").unwrap_or_default()).to_owned();
             let author = if author::is_machine_text(&text) { Author::Machine } else { Author::Unknown };
             Happening::Message { author, text }
         }

@@ -1,11 +1,12 @@
 //! Claude Code's dialect.
 
 mod answer;
+mod asides;
 mod author;
 mod conversation;
 mod fork;
 mod hook;
-mod prompt;
+
 mod results;
 mod settings;
 pub mod stand_in;
@@ -17,7 +18,8 @@ use std::path::{Path, PathBuf};
 use longhaul_record::Action;
 use serde_json::Value;
 
-pub(crate) use self::conversation::Conversation;
+use self::conversation::Conversation;
+use crate::transcript::Dialect;
 use crate::{Adapter, Hook, HookCommand, HookError, Registration};
 
 pub(crate) struct ClaudeCode;
@@ -59,13 +61,8 @@ impl Adapter for ClaudeCode {
         fork::parent(transcript)
     }
 
-    fn author_of(
-        &self,
-        transcript: &Path,
-        turn: Option<&str>,
-        prompt: &str,
-    ) -> Option<longhaul_record::Author> {
-        prompt::author_of(transcript, turn, prompt)
+    fn conversation(&self) -> Box<dyn Dialect> {
+        Box::<Conversation>::default()
     }
 
     fn settings_folder_variable(&self) -> &'static str {

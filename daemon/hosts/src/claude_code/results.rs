@@ -1,6 +1,6 @@
 //! What a tool gave back.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use longhaul_record::{CallResult, Outcome};
 use serde_json::{Value, json};
@@ -9,6 +9,8 @@ use crate::json::{elements, text};
 
 /// Where the shell, Read, WebFetch and Grep keep the text that the model reads.
 const OUTPUT_PLACES: [&str; 4] = ["/stdout", "/file/content", "/result", "/content"];
+
+const WHOLE_OUTPUT_LIMIT: u64 = 64 << 20;
 
 pub(super) fn success(response: &Value) -> CallResult {
     let outcome = if response["interrupted"] == true {
@@ -20,7 +22,16 @@ pub(super) fn success(response: &Value) -> CallResult {
     };
     let changed = elements(&response["bashEditDiff"]["changedFiles"]);
     let changed_files = changed.iter().filter_map(Value::as_str).map(PathBuf::from).collect();
-    CallResult { outcome, output: output(response), changed_files }
+    CallResult { outcome, output: whole_output(response).unwrap_or_else(|| output(response)), changed_files }
+}
+
+/// The host cuts a long output, and with it a test run's summary, but keeps all of it in a file.
+fn whole_output(response: &Value) -> Option<String> {
+    let path = Path::new(text(response, "persistedOutputPath")?).canonicalize().ok()?;
+    // A transcript could name any file.
+    path.parent().filter(|folder| folder.ends_with("tool-results"))?;
+    path.metadata().ok().filter(|found| found.is_file() && found.len() <= WHOLE_OUTPUT_LIMIT)?;
+    Some(String::from_utf8_lossy(&std::fs::read(path).ok()?).into_owned())
 }
 
 pub(super) fn failure(error: String, interrupted: bool) -> CallResult {

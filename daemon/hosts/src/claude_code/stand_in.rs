@@ -45,10 +45,6 @@ impl StandIn<'_> {
         )
     }
 
-    pub fn before_compaction(&self) -> Vec<u8> {
-        self.payload("PreCompact", json!({"trigger": "auto"}))
-    }
-
     pub fn after_compaction(&self) -> Vec<u8> {
         self.payload("SessionStart", json!({"source": "compact"}))
     }

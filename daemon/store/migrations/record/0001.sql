@@ -19,6 +19,7 @@ CREATE TABLE sessions (
     ended         INTEGER NOT NULL,
     last_event    INTEGER REFERENCES events,
     notices       TEXT NOT NULL,    -- JSON
+    bookmark      TEXT NOT NULL,    -- JSON
     UNIQUE (name, host)
 ) STRICT;
 
@@ -37,22 +38,31 @@ CREATE TABLE events (
     subagent TEXT,
     turn     TEXT,
     is_stop  INTEGER NOT NULL,
-    detail   TEXT NOT NULL          -- JSON: the kind and its fields, never any text
+    detail   TEXT NOT NULL          -- JSON: the kind and its fields. Its text is in the archive.
 ) STRICT;
 CREATE INDEX events_of_session ON events (session);
 
--- Apart from the events, so that it can be erased while they stay.
-CREATE TABLE texts (
-    event  INTEGER PRIMARY KEY REFERENCES events,
-    body   TEXT NOT NULL,
-    reason TEXT
-) STRICT;
+-- So that a purged session which goes on is not read from its transcript again.
+CREATE TABLE purged_sessions (
+    digest   TEXT PRIMARY KEY,      -- of its host and name
+    bookmark TEXT NOT NULL          -- JSON
+) STRICT, WITHOUT ROWID;
 
 CREATE TABLE states (
-    session INTEGER PRIMARY KEY REFERENCES sessions,
+    session INTEGER NOT NULL REFERENCES sessions,
+    part    TEXT NOT NULL,
     event   INTEGER REFERENCES events,  -- the one that last changed it
-    body    TEXT NOT NULL               -- JSON
+    body    TEXT NOT NULL,              -- JSON
+    UNIQUE (session, part)
 ) STRICT;
+
+-- Values that were seen as secrets, as salted hashes.
+CREATE TABLE fingerprints (
+    id   INTEGER PRIMARY KEY,
+    body BLOB NOT NULL UNIQUE
+) STRICT;
+CREATE TABLE salt (body BLOB NOT NULL) STRICT;
+INSERT INTO salt VALUES (randomblob(16));
 
 CREATE TABLE taints (
     session INTEGER NOT NULL REFERENCES sessions,

@@ -1,0 +1,63 @@
+//! `purge`
+
+use std::io::{self, Read};
+use std::time::Duration;
+
+use longhaul_proto::PurgeRequest;
+use longhaul_proto::purge_request::What;
+use serde_json::json;
+
+use crate::link::{Link, selector};
+use crate::screen::{self, counted, short_id};
+use crate::{Ending, Misuse, Outcome};
+
+/// It reads the whole archive, and builds its index again.
+const TIME_LIMIT: Duration = Duration::from_mins(15);
+const INPUT_LIMIT: u64 = 64 << 10;
+
+pub(crate) fn purge(link: &Link, session: Option<String>, string: Option<String>, yes: bool) -> Outcome {
+    link.try_gate()?;
+    let (what, question) = match string.as_deref() {
+        Some("-") if !yes => {
+            return Err(Misuse("with `--string -` the input cannot also answer; add --yes".into()).into());
+        }
+        Some(text) => {
+            let text = if text == "-" { from_input()? } else { text.to_owned() };
+            (What::Text(text), "Erase that string from every session, their rules included?".to_owned())
+        }
+        None => {
+            let which = selector(session)?;
+            let found = link.call(async |mut client| client.get_session(which.clone()).await)?;
+            let running =
+                if found.live { " It is running, and would go on without its rules and taint." } else { "" };
+            (
+                What::Session(selector(Some(found.id.clone()))?),
+                format!("Erase all that is kept of session {}?{running}", short_id(&found.id)),
+            )
+        }
+    };
+    if !yes
+        && !screen::ask(&format!("{question} This cannot be undone. [y/N]"))?
+            .is_some_and(|answer| screen::is_yes(&answer))
+    {
+        link.show(json!({ "purged": false }), "Nothing was erased.")?;
+        return Ok(Ending::No);
+    }
+    let request = PurgeRequest { what: Some(what) };
+    let reply = link.daemon.call(TIME_LIMIT, async |mut client| client.purge(request.clone()).await)?;
+    let done = match &reply.session {
+        Some(session) => format!("Erased session {}.", short_id(session)),
+        None => format!(
+            "Erased it from {}, and it will be kept out from now on.",
+            counted(reply.places as usize, "place")
+        ),
+    };
+    let json = json!({ "purged": true, "session": reply.session, "places": reply.places });
+    link.show(json, &format!("{done} The agent's own transcripts are not Longhaul's, and are as they were."))
+}
+
+fn from_input() -> io::Result<String> {
+    let mut text = String::new();
+    io::stdin().take(INPUT_LIMIT).read_to_string(&mut text)?;
+    Ok(text.trim_start_matches('\u{feff}').trim().to_owned())
+}

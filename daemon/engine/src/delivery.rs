@@ -1,0 +1,102 @@
+//! Renders a session's state against the machine as it is now, and hands it to the agent.
+
+use std::path::{Path, PathBuf};
+
+use longhaul_facts::{content_digest, glance};
+use longhaul_hosts::adapter;
+use longhaul_record::{Action, EventKind, Host, Redacted, Report};
+use longhaul_state::{Standing, Tree, World};
+
+use crate::Engine;
+use crate::session::Session;
+use crate::sessions::Shared;
+
+/// Each costs a run of git.
+const TREE_LIMIT: usize = 3;
+const SHORT_ID: usize = 9;
+
+/// What the host's own summariser is told.
+pub(crate) const FOR_THE_SUMMARISER: &str = "After this summary, Longhaul restores these exactly, so spend few words on \
+    them: the user's standing rules, the latest requests, the files changed and read, the branch and commit, the outcome \
+    of tests, builds and lints, and open errors. All earlier messages and tool output stay searchable with \
+    longhaul_recall. Use the summary for what only you know: the reasoning, the design, how the code works, and what to \
+    do next.";
+
+pub(crate) fn state_limit(host: Host) -> usize {
+    const FOR_ANY_HOST: usize = 9_000;
+    adapter(host).map_or(FOR_ANY_HOST, |adapter| adapter.context_limit())
+}
+
+impl Session {
+    pub(crate) fn render_state(&self, world: &World, limit: usize) -> String {
+        let (rules, is_partial) = (self.rule_lines(), self.is_far_behind);
+        let standing = Standing {
+            rules: &rules,
+            taints: &self.taints,
+            open_requests: &self.open_requests,
+            world,
+            is_partial,
+        };
+        longhaul_state::render(&self.state, standing, limit)
+    }
+
+    pub(crate) fn render_brief(&self) -> String {
+        longhaul_state::render_brief(&self.rule_lines(), &self.taints, state_limit(self.head.host) * 3 / 4)
+    }
+
+    pub(crate) fn has_state(&self) -> bool {
+        !self.state.is_empty()
+            || !self.rule_lines().is_empty()
+            || !self.taints.is_empty()
+            || !self.open_requests.is_empty()
+    }
+}
+
+impl Engine {
+    /// It asks git, so the session must not be held.
+    pub(crate) fn world_of(&self, shared: &Shared) -> World {
+        let (tree, roots) = {
+            let session = shared.lock();
+            let roots: Vec<PathBuf> =
+                session.state.ledger().roots().into_iter().take(TREE_LIMIT).map(Path::to_owned).collect();
+            (
+                longhaul_facts::work_tree_root(&session.head.cwd)
+                    .unwrap_or_else(|| session.head.project.clone()),
+                roots,
+            )
+        };
+        let home = &self.folders.home;
+        let digests =
+            || roots.iter().filter_map(|root| Some((root.clone(), content_digest(root, home)?))).collect();
+        let (glance, digests) = std::thread::scope(|scope| {
+            let glance = std::thread::Builder::new().spawn_scoped(scope, || glance(&tree, home));
+            let digests = digests();
+            (glance.ok().and_then(|glance| glance.join().ok()?), digests)
+        });
+        let tree = glance.map(|glance| Tree {
+            branch: glance.branch.as_deref().map(Redacted::new),
+            commit: glance
+                .commit
+                .map(|(id, subject)| Redacted::new(&format!("{id:.SHORT_ID$} \"{subject}\""))),
+            dirty: glance.dirty.map(|paths| paths.iter().map(|path| Redacted::of_path(path)).collect()),
+        });
+        World { tree, digests }
+    }
+
+    /// The state, if the agent has not had it since the last compaction. `taken` is the room that notices need.
+    pub(crate) fn deliver(&self, shared: &Shared, report: &Report, taken: usize) -> Option<Action> {
+        shared.lock().state.is_owed().then_some(())?;
+        self.erase_new_secrets();
+        let world = self.world_of(shared);
+        self.change(shared, |session| {
+            // Another hook may have delivered it meanwhile.
+            let is_owed = session.state.is_owed();
+            session.state.set_owed(false);
+            let limit = state_limit(report.host);
+            let state = (is_owed && session.has_state())
+                .then(|| session.render_state(&world, limit - taken.min(limit / 3)))?;
+            session.record(Some(report), EventKind::StateDelivered, Redacted::read_back(state.clone()), None);
+            Some(Action::AddContext(state))
+        })
+    }
+}

@@ -1,0 +1,196 @@
+//! Follows a session's transcript, for who wrote each prompt and for whatever no hook reported.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::time::{Duration, Instant};
+
+use longhaul_config::Config;
+use longhaul_effects::Surroundings;
+use longhaul_facts::Absent;
+use longhaul_hosts::adapter;
+use longhaul_hosts::transcript::Reader;
+use longhaul_record::{Audience, Author, Descent, Happening, Redacted, Report};
+
+use crate::Engine;
+use crate::session::{Ending, Session, is_same_happening};
+use crate::sessions::Shared;
+
+/// After this the rest is read in the background, so that no hook misses its deadline.
+const TIME_LIMIT: Duration = Duration::from_millis(2_500);
+/// The host writes a prompt to its transcript a moment after the hook. A call that depends on it waits this long.
+const PROMPT_WAIT: Duration = Duration::from_secs(1);
+const POLL_TIME: Duration = Duration::from_millis(10);
+/// How many bytes of transcript go into one transaction.
+const BATCH_SIZE: u64 = 256 << 10;
+
+/// The last things that a fork's transcript copied from its parent's.
+#[derive(Default)]
+struct Copied {
+    call: Option<String>,
+    prompt: Option<Redacted>,
+}
+
+impl Engine {
+    /// Reads what is new. `hooked` is the report that is being answered, which is left to its hook.
+    pub(crate) fn catch_up(&self, shared: &Shared, hooked: Option<&Report>) {
+        let follower = Some(shared.lock())
+            .filter(|session| !session.is_far_behind)
+            .map(|session| session.follower.clone());
+        let Some(_following) = follower.as_ref().and_then(|follower| follower.try_lock_for(TIME_LIMIT))
+        else {
+            return;
+        };
+        if shared.lock().is_far_behind || self.read_on(shared, hooked, Some(Instant::now() + TIME_LIMIT)) {
+            return;
+        }
+        let session = shared.clone();
+        let mut held = shared.lock();
+        held.is_far_behind =
+            self.in_background("catch-up", move |engine| engine.finish_catching_up(&session)).is_ok();
+        held.notify(
+            Audience::Person,
+            "Longhaul is reading this long session's past. A rule from it applies once it has been read.",
+        );
+    }
+
+    /// Also waits a moment for the author of a prompt that could change a verdict.
+    pub(crate) fn catch_up_before_call(&self, shared: &Shared, hooked: Option<&Report>) {
+        self.catch_up(shared, hooked);
+        let (awaited, began) = (shared.lock().prompt_to_await(), Instant::now());
+        while awaited.is_some_and(|event| shared.lock().is_sighted(event)) && began.elapsed() < PROMPT_WAIT {
+            std::thread::sleep(POLL_TIME);
+            self.catch_up(shared, hooked);
+        }
+    }
+
+    fn finish_catching_up(&self, shared: &Shared) {
+        self.read_on(shared, None, None);
+        self.change(shared, |session| {
+            session.is_far_behind = false;
+            session.state.set_owed(session.state.cut_at() > 0);
+            session.notify(Audience::Person, "Longhaul has read this session's past.");
+        });
+    }
+
+    /// Returns whether it came to the end in time.
+    fn read_on(&self, shared: &Shared, hooked: Option<&Report>, deadline: Option<Instant>) -> bool {
+        let head = shared.lock().head.clone();
+        let resumed = adapter(head.host)
+            .zip(head.transcript.as_ref())
+            .and_then(|(adapter, path)| Reader::resume(adapter, path, head.bookmark));
+        let Some(mut reader) = resumed else { return true };
+        let config = self.config_of(shared);
+        let is_new_fork =
+            head.descent == Some(Descent::Fork) && head.parent.is_some() && head.bookmark.offset == 0;
+        let (mut copied, mut stored_to, mut is_in_time) =
+            (is_new_fork.then(Copied::default), head.bookmark.offset, true);
+        while is_in_time && let Some(entries) = reader.next() {
+            if hooked.is_some_and(|hooked| entries.iter().any(|entry| is_same_happening(hooked, entry))) {
+                break;
+            }
+            let mut session = shared.lock();
+            for mut entry in entries {
+                if entry.cwd.is_relative() {
+                    entry.cwd.clone_from(&head.cwd);
+                }
+                if session.recognise(&entry, &config) {
+                    copied.take().into_iter().for_each(|copied| self.branch_off(&mut session, &copied));
+                } else if let Some(copied) = &mut copied {
+                    copied.note(entry.happening);
+                } else {
+                    self.take_missed(&mut session, &entry, &config);
+                }
+            }
+            session.head.bookmark = reader.bookmark();
+            if session.head.bookmark.offset.saturating_sub(stored_to) > BATCH_SIZE {
+                stored_to = session.head.bookmark.offset;
+                self.keeper.keep(session.take_journal());
+            }
+            is_in_time = !session.is_purged
+                && (copied.is_some() || deadline.is_none_or(|deadline| Instant::now() < deadline));
+            parking_lot::MutexGuard::unlock_fair(session);
+        }
+        let mut session = shared.lock();
+        copied.into_iter().for_each(|copied| self.branch_off(&mut session, &copied));
+        if is_in_time {
+            session.state.resume(i64::MAX);
+        }
+        if reader.bookmark().offset < head.bookmark.offset {
+            session.head.bookmark = reader.bookmark();
+        }
+        if reader.bookmark().skipped > head.bookmark.skipped {
+            tracing::warn!(
+                session = head.id,
+                lines = reader.bookmark().skipped,
+                "skipped lines of a transcript"
+            );
+        }
+        // A hook stores the session anyway.
+        if hooked.is_none() {
+            self.keeper.keep(session.take_journal());
+        }
+        is_in_time
+    }
+
+    fn take_missed(&self, session: &mut Session, entry: &Report, config: &Config) {
+        match &entry.happening {
+            Happening::CallProposed(_) => {}
+            Happening::CallDeclined(call) if session.expectation(call).is_some() => {
+                session.decline(entry, call)
+            }
+            Happening::CallFinished { call, result } => {
+                let consequences =
+                    session.expectation(call).map(|(consequences, _)| consequences).unwrap_or_else(|| {
+                        session.record_missed(entry, call);
+                        // The disk has moved on since, and asking git about each old call would take hours.
+                        let surroundings = Surroundings {
+                            cwd: &entry.cwd,
+                            home: &self.folders.home,
+                            variables: &BTreeMap::new(),
+                        };
+                        let (snapshot, foreign_files) =
+                            (session.snapshot(config), self.foreign_files.read().clone());
+                        snapshot
+                            .decide(
+                                &call.call,
+                                surroundings,
+                                &foreign_files,
+                                config,
+                                &Absent::new(&snapshot.project),
+                            )
+                            .consequences
+                    });
+                let (_, late) = session.finish(
+                    entry,
+                    call,
+                    result,
+                    Ending::new(&call.call, result, consequences),
+                    config,
+                );
+                self.go_ahead(session, &late, config);
+            }
+            _ => session.take_late(entry, config),
+        }
+    }
+
+    /// A fork starts with all of its parent's state, and gives up what the parent did after the copy ends.
+    fn branch_off(&self, session: &mut Session, copied: &Copied) {
+        let store = &self.keeper.store;
+        let first_own = store.first_event(session.head.id).ok().flatten().unwrap_or(i64::MAX);
+        let of_call = copied.call.as_ref().map(|id| store.result_of(session.head.parent?, id).ok()?);
+        let of_prompt = copied.prompt.as_ref().map(|words| session.state.request_in_words(words, first_own));
+        let found: Option<BTreeSet<i64>> = of_call.into_iter().chain(of_prompt).collect();
+        if let Some(last) = found.and_then(|mut events| events.pop_last()) {
+            session.state.end_branch(last, first_own);
+        }
+    }
+}
+
+impl Copied {
+    fn note(&mut self, happening: Happening) {
+        match happening {
+            Happening::CallFinished { call, .. } => self.call = call.id,
+            Happening::Message { author: Author::Person, text } => self.prompt = Some(Redacted::new(&text)),
+            _ => {}
+        }
+    }
+}

@@ -1,0 +1,84 @@
+//! Erases a session or a string at the person's word, and a secret as soon as it is known for one.
+
+use longhaul_store::Needle;
+
+use crate::{Answer, Engine, EngineError, Peer, Selector};
+
+/// A shorter string is part of too many others.
+const NEEDLE_LENGTHS: std::ops::RangeInclusive<usize> = 4..=4096;
+
+impl Engine {
+    /// Returns the session's id.
+    pub fn purge_session(&self, peer: Peer, selector: &Selector) -> Answer<String> {
+        self.try_gate(peer)?;
+        let shared = self.select(selector, true)?;
+        let _erasing = self.erasing.lock();
+        let mut head = {
+            let mut session = shared.lock();
+            session.is_purged = true;
+            session.head.clone()
+        };
+        let length = head.transcript.as_ref().and_then(|file| file.metadata().ok()).map(|found| found.len());
+        head.bookmark.offset = length.unwrap_or(head.bookmark.offset);
+        head.bookmark.context = head.bookmark.offset;
+        let erased = self.keeper.store.erase_session(&head);
+        self.forget(&head);
+        erased?;
+        self.keeper.archivist.written().erase_session(head.id)?;
+        self.wipe()?;
+        tracing::info!(session = head.id, "purged");
+        Ok(head.name)
+    }
+
+    /// Returns how many places held it. It is also kept out of all that comes later.
+    pub fn purge_string(&self, peer: Peer, text: &str) -> Answer<usize> {
+        self.try_gate(peer)?;
+        let needle =
+            Needle::new(text).filter(|_| NEEDLE_LENGTHS.contains(&text.trim().len())).ok_or_else(|| {
+                EngineError::Misuse(format!(
+                    "give a string of {} to {} bytes",
+                    NEEDLE_LENGTHS.start(),
+                    NEEDLE_LENGTHS.end()
+                ))
+            })?;
+        longhaul_secrets::known::learn(text);
+        self.keeper.keep(Vec::new());
+        let _erasing = self.erasing.lock();
+        let count = self.erase_from_record(&needle, false)?
+            + self.keeper.archivist.written().erase_everywhere(&needle)?;
+        self.wipe()?;
+        tracing::info!(count, "purged a string");
+        Ok(count)
+    }
+
+    /// A value may have been stored before anything showed that it is a secret.
+    pub(crate) fn erase_new_secrets(&self) {
+        let _erasing = self.erasing.lock();
+        let secrets = std::mem::take(&mut *self.keeper.new_secrets.lock());
+        let erase = || {
+            let mut count = 0;
+            for needle in secrets.iter().filter_map(|secret| Needle::new(secret)) {
+                // All that the record holds was in some text first. Tool output must not be able to change a rule's test.
+                if let found @ 1.. = self.keeper.archivist.written().erase_as_a_word(&needle)? {
+                    count += found + self.erase_from_record(&needle, true)?;
+                }
+            }
+            if count > 0 { self.wipe() } else { Ok(()) }
+        };
+        _ = erase().inspect_err(|error| tracing::error!(%error, "cannot erase a secret from earlier text"));
+    }
+
+    fn erase_from_record(&self, needle: &Needle, spares_rules: bool) -> Answer<usize> {
+        let holders = self.keeper.store.sessions_holding(needle)?;
+        let stored = holders.iter().map(|&id| self.session_numbered(id));
+        for session in self.cached().into_iter().map(Ok).chain(stored) {
+            self.change(&session?, |session| session.erase(needle, spares_rules));
+        }
+        Ok(holders.len() + self.keeper.store.erase_from_plain_text(needle, spares_rules)?)
+    }
+
+    fn wipe(&self) -> Answer<()> {
+        self.keeper.archivist.written().wipe()?;
+        Ok(self.keeper.store.empty_log()?)
+    }
+}

@@ -1,0 +1,203 @@
+//! What a call's result does to a session.
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+
+use longhaul_config::Config;
+use longhaul_effects::{Call, Replacement};
+use longhaul_facts::work_tree_root;
+use longhaul_levels::{TaintKind, Verdict};
+use longhaul_record::{
+    Answer, CallResult, EventKind, Outcome, Provenance, Redacted, Report, Standing, ToolCall,
+};
+use longhaul_state::{Content, Finished, Run};
+use longhaul_system::clock;
+use longhaul_verdict::Consequences;
+
+use super::calls::fingerprint;
+use super::{Session, redacted, redacted_up_to};
+
+/// A longer output keeps its start.
+const OUTPUT_LIMIT: usize = 64 << 20;
+
+/// A result, with the slow work on it done before the session is taken.
+pub(crate) struct Ending {
+    consequences: Consequences,
+    output: Redacted,
+    provenance: Provenance,
+    /// What the files held before and after it.
+    pub(crate) content: Option<(Content, Content)>,
+}
+
+impl Ending {
+    pub(crate) fn new(call: &Call, result: &CallResult, consequences: Consequences) -> Self {
+        let brings = |kind| consequences.taints.iter().any(|(brought, _)| *brought == kind);
+        let provenance = match call {
+            _ if brings(TaintKind::Secret) => Provenance::Secret,
+            Call::Shell { .. }
+            | Call::Read { .. }
+            | Call::Search { .. }
+            | Call::Write { .. }
+            | Call::Edit { .. }
+                if !brings(TaintKind::Untrusted) =>
+            {
+                Provenance::Local
+            }
+            _ => Provenance::Outside,
+        };
+        if provenance == Provenance::Secret {
+            longhaul_secrets::known::learn_output_of_secret_source(&result.output);
+        }
+        Self { consequences, output: redacted_up_to(&result.output, OUTPUT_LIMIT), provenance, content: None }
+    }
+}
+
+/// The work tree whose content the call's checks are about, if it runs any.
+pub(crate) fn content_root(call: &Call, cwd: &Path, project: &Path) -> Option<PathBuf> {
+    let Call::Shell { command, background: false } = call else { return None };
+    let check = longhaul_runners::checks_in(command).into_iter().next()?;
+    let moved_to = check.command.strip_prefix("cd ").and_then(|rest| rest.split_once(" && "));
+    let folder = crate::real(&cwd.join(moved_to.map_or("", |(folder, _)| folder.trim_matches(['"', '\'']))));
+    work_tree_root(&folder)
+        .or_else(|| Some(if folder.starts_with(project) { project.to_owned() } else { folder }))
+}
+
+impl Session {
+    /// What was expected of the call, and what the files held then. After a restart it is not remembered.
+    pub(crate) fn expectation(&self, call: &ToolCall) -> Option<(Consequences, Option<Content>)> {
+        self.underway.get(&fingerprint(call)).map(|call| (call.consequences.clone(), call.content.clone()))
+    }
+
+    /// Records a call that ran without its hook reaching us.
+    pub(crate) fn record_missed(&mut self, report: &Report, call: &ToolCall) {
+        let (tool, call_id) = (call.tool.clone(), call.id.clone());
+        let kind = EventKind::Call { tool, call_id, verdict: Verdict::Pass, standing: Standing::Missed };
+        self.record(Some(report), kind, redacted(&call.call.text()), None);
+    }
+
+    /// Returns the result's event, and the consequences that have yet to be applied.
+    pub(crate) fn finish(
+        &mut self,
+        report: &Report,
+        call: &ToolCall,
+        result: &CallResult,
+        ending: Ending,
+        config: &Config,
+    ) -> (i64, Consequences) {
+        let underway = self.underway.remove(&fingerprint(call));
+        self.close_request_for(&fingerprint(call), Answer::ApprovedAtPrompt);
+        let has_failed = matches!(result.outcome, Outcome::Failed { .. } | Outcome::Interrupted);
+        self.release_permits(&fingerprint(call), !has_failed);
+
+        let is_ours = call.tool.contains("longhaul_");
+        let is_kept = config.archive.keeps_output && ending.provenance != Provenance::Secret && !is_ours;
+        let kind = EventKind::Result {
+            tool: call.tool.clone(),
+            call_id: call.id.clone(),
+            call: underway
+                .as_ref()
+                .map(|call| call.event)
+                .or(self.head.last_event.filter(|_| self.has_just_recorded(call))),
+            outcome: result.outcome,
+            provenance: ending.provenance,
+        };
+        let event = self.record(
+            Some(report),
+            kind,
+            if is_kept { ending.output.clone() } else { Redacted::default() },
+            None,
+        );
+        let has_passed = self.fold_result(event, report, call, result, &ending, is_kept);
+
+        let mut consequences = ending.consequences;
+        let has_changed = !consequences.changed_files.is_empty() || !result.changed_files.is_empty();
+        if has_changed && !self.book.checks_passed.is_empty() || !consequences.checks_run.is_empty() {
+            self.change_book(|book| {
+                book.checks_passed.retain(|check| !has_changed && !consequences.checks_run.contains(check));
+                book.checks_passed.extend(consequences.checks_run.iter().filter(|_| has_passed).cloned());
+            });
+        }
+        let Some(underway) = underway else {
+            // The files are already changed, so whose work they held can no longer be told.
+            (consequences.own_changes, consequences.shared_changes) = Default::default();
+            return (event, consequences);
+        };
+        self.mark_working_time(underway.started..clock::now());
+        (event, if underway.was_asked { consequences } else { Consequences::default() })
+    }
+
+    fn has_just_recorded(&self, call: &ToolCall) -> bool {
+        let Some(longhaul_store::Change::Event(last)) = self.journal.last() else { return false };
+        matches!(&last.kind, EventKind::Call { call_id, standing: Standing::Missed, .. } if *call_id == call.id)
+    }
+
+    /// Returns whether the call is known to have succeeded, with every check in it.
+    fn fold_result(
+        &mut self,
+        event: i64,
+        report: &Report,
+        call: &ToolCall,
+        result: &CallResult,
+        ending: &Ending,
+        is_kept: bool,
+    ) -> bool {
+        let text = match call.call {
+            Call::Shell { .. } => redacted(&call.call.text()),
+            _ => redacted(&call.call.text().replace(&format!(" {}/", self.head.project.display()), " ")),
+        };
+        self.take_asides(event, report, &text);
+        if matches!(call.call, Call::Internal { .. }) || call.tool.contains("longhaul_") {
+            return false;
+        }
+        let near = |path: &Path| Redacted::of_path(path.strip_prefix(&self.head.project).unwrap_or(path));
+        let (is_shell, consequences) = (matches!(call.call, Call::Shell { .. }), &ending.consequences);
+        let has_failed = matches!(result.outcome, Outcome::Failed { .. } | Outcome::Interrupted);
+        let (named, written) = match &call.call {
+            Call::Write { path, content } => (Some(report.cwd.join(path)), content.clone()),
+            Call::Edit { path, replacements } => {
+                (Some(report.cwd.join(path)), replacements.iter().flat_map(new_lines).collect())
+            }
+            _ => (None, String::new()),
+        };
+        // A file outside the project is listed only when a file tool wrote it.
+        let named = named.iter().filter(|_| consequences.changed_files.is_empty());
+        let changed = consequences.changed_files.iter().chain(named).filter(|_| is_shell || !has_failed);
+        let changed: Vec<_> = changed.chain(&result.changed_files).map(|path| near(path)).collect();
+        // An operand may be a folder, a pattern or a revision.
+        let is_file = |path: &Path| {
+            matches!(call.call, Call::Read { .. })
+                || path.metadata().map_or(is_named_like_a_file(path), |found| found.is_file())
+        };
+        let read: Vec<_> = consequences
+            .shown_files
+            .iter()
+            .filter(|path| !has_failed && is_file(path))
+            .map(|path| near(path))
+            .collect();
+        let folder = near(&crate::real(&report.cwd));
+        self.state.note_call(&Finished {
+            event,
+            call: &text,
+            written: &redacted(&written),
+            run: is_shell.then(|| Run { command: &text, folder: &folder, content: ending.content.clone() }),
+            is_search: matches!(call.call, Call::Search { .. }),
+            outcome: result.outcome,
+            output: &ending.output,
+            // The state quotes only local output, and none that may not be kept.
+            provenance: if is_kept { ending.provenance } else { Provenance::Secret },
+            changed: &changed,
+            read: &read,
+        })
+    }
+}
+
+/// What an edit only carries over is no use of a value.
+fn new_lines(replacement: &Replacement) -> impl Iterator<Item = &str> {
+    let old: HashSet<_> = replacement.old.lines().map(str::trim).collect();
+    replacement.new.split_inclusive('\n').filter(move |line| !old.contains(line.trim()))
+}
+
+fn is_named_like_a_file(path: &Path) -> bool {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    path.extension().is_some() && !name.contains(['*', '?']) && !name.contains("..")
+}

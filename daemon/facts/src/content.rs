@@ -1,0 +1,113 @@
+//! A digest of what a project's files hold, which ties a check to the content that it ran on.
+//!
+//! Staging and committing leave it as it is. Ignored files and build output are no part of it.
+
+use std::collections::BTreeMap;
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use sha2::{Digest, Sha256};
+
+use crate::git::index::{Index, content_id};
+use crate::git::work_tree::WorkTree;
+use crate::git::{Git, records};
+
+const TIME_LIMIT: Duration = Duration::from_secs(2);
+/// Outside git, a folder with more entries than this is no project.
+const WALK_LIMIT: usize = 50_000;
+const NESTING_LIMIT: usize = 4;
+/// A larger file that git does not vouch for is known by its size and time.
+const HASHED_SIZE_LIMIT: u64 = 16 << 20;
+
+/// What runs leave behind, in projects that have not told git to ignore it.
+const OUTPUT_NAMES: &[&str] = &[
+    ".DS_Store",
+    ".coverage",
+    ".git",
+    ".gradle",
+    ".mypy_cache",
+    ".nox",
+    ".pytest_cache",
+    ".ruff_cache",
+    ".tox",
+    ".venv",
+    "__pycache__",
+    "htmlcov",
+    "node_modules",
+];
+const OUTPUT_FOLDERS_AT_ROOT: &[&str] = &["build", "coverage", "dist", "target"];
+const OUTPUT_ENDINGS: &[&str] = &["class", "log", "o", "out", "pyc", "tsbuildinfo"];
+
+/// `None` when it cannot be had in time.
+pub fn content_digest(root: &Path, home: &Path) -> Option<String> {
+    let digest = digest_of(root, home, Instant::now() + TIME_LIMIT, 0)?;
+    Some(digest.iter().take(16).map(|byte| format!("{byte:02x}")).collect())
+}
+
+fn digest_of(root: &Path, home: &Path, deadline: Instant, depth: usize) -> Option<Vec<u8>> {
+    let tree = WorkTree::open(root, home);
+    let git = tree.as_ref().map(|tree| Git { tree, home, deadline });
+    let index = git.map(Index::read).transpose().ok()?;
+    let others = match git {
+        Some(git) => untracked(git)?,
+        None => walk(root)?,
+    };
+    let tracked = index.iter().flat_map(Index::entries).map(|tracked| (tracked.path(), Some(tracked)));
+    let files: BTreeMap<_, _> = others.iter().map(|path| (path.as_path(), None)).chain(tracked).collect();
+    let is_sha256 = git.is_some_and(|git| git.uses_sha256());
+
+    let mut hash = Sha256::new();
+    for (path, tracked) in files {
+        let file = root.join(path);
+        let Ok(found) = file.symlink_metadata() else { continue };
+        let by_stamp = || format!("{} {} {}", found.len(), found.mtime(), found.mtime_nsec()).into_bytes();
+        let id = match tracked.and_then(|tracked| tracked.id_if_unchanged(&found)) {
+            _ if found.is_dir() && depth < NESTING_LIMIT => digest_of(&file, home, deadline, depth + 1)?,
+            _ if found.is_symlink() => file.read_link().ok()?.as_os_str().as_bytes().to_vec(),
+            Some(id) => id.to_vec(),
+            None if found.is_file() && found.len() <= HASHED_SIZE_LIMIT => {
+                content_id(&file, is_sha256, deadline).unwrap_or_else(|_| by_stamp())
+            }
+            None => by_stamp(),
+        };
+        hash.update([path.as_os_str().as_bytes(), &[0, u8::from(found.mode() & 0o100 != 0)], &id].concat());
+        if Instant::now() > deadline {
+            return None;
+        }
+    }
+    Some(hash.finalize().to_vec())
+}
+
+fn untracked(git: Git<'_>) -> Option<Vec<PathBuf>> {
+    let listing = git.run(&["ls-files", "-z", "--others", "--exclude-standard"]).ok()?;
+    Some(
+        records(&listing)
+            .map(|path| PathBuf::from(OsStr::from_bytes(path)))
+            .filter(|path| !is_output(path))
+            .collect(),
+    )
+}
+
+fn walk(root: &Path) -> Option<Vec<PathBuf>> {
+    let (mut folders, mut files, mut seen) = (vec![PathBuf::new()], Vec::new(), 0);
+    while let Some(folder) = folders.pop() {
+        for entry in root.join(&folder).read_dir().ok()?.flatten() {
+            seen = Some(seen + 1).filter(|&seen| seen <= WALK_LIMIT)?;
+            let path = folder.join(entry.file_name());
+            if !is_output(&path) {
+                if entry.file_type().ok()?.is_dir() { &mut folders } else { &mut files }.push(path);
+            }
+        }
+    }
+    Some(files)
+}
+
+pub(crate) fn is_output(path: &Path) -> bool {
+    let is_among = |names: &[&str], name: &OsStr| names.iter().any(|listed| name == *listed);
+    path.iter().any(|name| is_among(OUTPUT_NAMES, name))
+        || path.iter().next().is_some_and(|first| is_among(OUTPUT_FOLDERS_AT_ROOT, first))
+        || path.extension().is_some_and(|ending| is_among(OUTPUT_ENDINGS, ending))
+}

@@ -1,0 +1,52 @@
+//! What the host's own tools and notifications say of the plan, of questions and of background tasks.
+
+use longhaul_record::{Aside, PlanStep, StepStatus};
+use serde_json::Value;
+
+use crate::json::{elements, text};
+
+pub(super) fn of_call(tool: &str, input: &Value, response: &Value) -> Vec<Aside> {
+    let owned = |object: &Value, key| text(object, key).map(str::to_owned);
+    match tool {
+        "TodoWrite" => {
+            let step =
+                |todo: &Value| PlanStep { id: None, text: owned(todo, "content"), status: status(todo) };
+            vec![Aside::Plan(elements(&input["todos"]).iter().map(step).collect())]
+        }
+        "TaskCreate" | "TaskUpdate" => vec![Aside::Step(PlanStep {
+            id: owned(input, "taskId").or_else(|| owned(&response["task"], "id")),
+            text: owned(input, "subject"),
+            status: status(input),
+        })],
+        "AskUserQuestion" => {
+            let answered = |(question, answer): (&String, &Value)| {
+                Some(Aside::Answered { question: question.clone(), answer: answer.as_str()?.to_owned() })
+            };
+            response["answers"].as_object().into_iter().flatten().filter_map(answered).collect()
+        }
+        "KillShell" | "KillBash" | "TaskStop" => Vec::from_iter(
+            owned(input, "task_id").or_else(|| owned(input, "shell_id")).map(|id| Aside::TaskEnded { id }),
+        ),
+        _ => Vec::from_iter(owned(response, "backgroundTaskId").map(|id| Aside::TaskLaunched { id })),
+    }
+}
+
+fn status(step: &Value) -> Option<StepStatus> {
+    text(step, "status").map(|status| match status {
+        "in_progress" => StepStatus::InProgress,
+        "completed" | "deleted" => StepStatus::Done,
+        _ => StepStatus::Pending,
+    })
+}
+
+pub(super) fn of_notification(message: &str) -> Option<Aside> {
+    let inside = |tag: &str| Some(message.split_once(&format!("<{tag}>"))?.1.split_once('<')?.0);
+    message.trim_start().strip_prefix("<task-notification>")?;
+    inside("status").filter(|status| *status != "running")?;
+    Some(Aside::TaskEnded { id: inside("task-id")?.to_owned() })
+}
+
+pub(super) fn of_stop(input: &Value) -> Option<Aside> {
+    let running = input["background_tasks"].as_array()?.iter().filter(|task| task["status"] == "running");
+    Some(Aside::TasksRunning(running.filter_map(|task| text(task, "id")).map(str::to_owned).collect()))
+}

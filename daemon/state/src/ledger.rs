@@ -1,0 +1,318 @@
+//! Commands with their outcomes, checks with the content that they ran on, open errors and background tasks.
+
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+
+use longhaul_record::text::without_colours;
+use longhaul_record::{Outcome, Provenance, Redacted};
+use longhaul_runners::{self as runners, Check, Exit, Kind};
+use serde::{Deserialize, Serialize};
+
+use crate::part::{push_newest, take_where};
+
+const COMMAND_LENGTH: usize = 200;
+const WHOLE_COMMAND_LENGTH: usize = 100;
+const ERROR_LENGTH: usize = 300;
+const COMMANDS_KEPT: usize = 40;
+const CHECKS_KEPT: usize = 24;
+const ERRORS_KEPT: usize = 12;
+const ERRORS_OF_ONE_RUN: usize = 4;
+const TASKS_KEPT: usize = 12;
+
+/// Lists are newest first.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Ledger {
+    pub(crate) commands: Vec<CommandRun>,
+    pub(crate) checks: Vec<CheckRun>,
+    pub(crate) errors: Vec<OpenError>,
+    pub(crate) tasks: Vec<Task>,
+}
+
+/// What a work tree's files held at one moment.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Content {
+    pub root: PathBuf,
+    pub digest: String,
+}
+
+/// A shell call that has ended.
+pub struct Run<'a> {
+    pub command: &'a Redacted,
+    /// Where it started, from the project's root. Empty for the root.
+    pub folder: &'a Redacted,
+    /// The content before and after it, where it runs a check and was watched.
+    pub content: Option<(Content, Content)>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(crate) struct CommandRun {
+    pub(crate) command: Redacted,
+    pub(crate) runs: u32,
+    /// Of the latest run, like the event.
+    pub(crate) outcome: Outcome,
+    pub(crate) event: i64,
+    pub(crate) has_failed: bool,
+    is_trivial: bool,
+}
+
+/// The latest run of one test, build or lint command.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct CheckRun {
+    pub kind: Kind,
+    pub command: Redacted,
+    pub runs: u32,
+    pub outcome: runners::Outcome,
+    /// Otherwise the exit status was hidden, and the outcome rests on the summary.
+    pub by_exit_status: bool,
+    pub exit_code: Option<i32>,
+    pub summary: Option<Redacted>,
+    pub event: i64,
+    pub content: Option<Content>,
+    changed_meanwhile: bool,
+    /// A later call changed a file. It stands in where there is no digest.
+    edited_since: bool,
+}
+
+/// Whether a check's outcome is about the content as it is now.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Freshness {
+    Current,
+    Stale,
+    ChangedWhileItRan,
+    /// It was not watched, or the files cannot be read.
+    NotKnown,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(crate) struct OpenError {
+    signature: Redacted,
+    pub(crate) text: Redacted,
+    /// The command whose success resolves it.
+    pub(crate) command: Redacted,
+    pub(crate) times: u32,
+    pub(crate) event: i64,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(crate) struct Task {
+    pub(crate) id: Redacted,
+    pub(crate) command: Redacted,
+    event: i64,
+}
+
+impl CheckRun {
+    /// `now` is the digest of the work tree that it ran in.
+    pub fn freshness(&self, now: Option<&str>) -> Freshness {
+        match self.content.as_ref().zip(now) {
+            _ if self.changed_meanwhile => Freshness::ChangedWhileItRan,
+            Some((then, now)) if then.digest == now => Freshness::Current,
+            Some(_) => Freshness::Stale,
+            None if self.edited_since => Freshness::Stale,
+            None => Freshness::NotKnown,
+        }
+    }
+}
+
+impl CommandRun {
+    /// What took effort to get right is worth most.
+    pub(crate) fn worth(&self) -> u32 {
+        let mended = self.has_failed && self.outcome == Outcome::Succeeded;
+        if self.is_trivial { 0 } else { 1 + self.runs.min(4) + 3 * u32::from(mended) }
+    }
+}
+
+impl Ledger {
+    pub fn checks(&self) -> &[CheckRun] {
+        &self.checks
+    }
+
+    /// The work trees that checks ran in.
+    pub fn roots(&self) -> std::collections::BTreeSet<&Path> {
+        self.checks.iter().filter_map(|check| Some(check.content.as_ref()?.root.as_path())).collect()
+    }
+
+    pub fn open_errors(&self) -> impl Iterator<Item = &Redacted> {
+        self.errors.iter().map(|error| &error.text)
+    }
+
+    /// Returns whether the call is known to have succeeded, with every check in it.
+    pub(crate) fn note_run(
+        &mut self,
+        event: i64,
+        run: &Run,
+        outcome: Outcome,
+        output: &Redacted,
+        from: Provenance,
+    ) -> bool {
+        let checks = runners::checks_in(run.command);
+        // Only a local program's words may become an error's text.
+        let quotable = if from == Provenance::Local { &**output } else { "" };
+        if !checks.is_empty() {
+            return self.note_checks(event, run, &checks, outcome, (output, quotable));
+        }
+        let is_hidden = outcome == Outcome::Succeeded && runners::outcome_is_hidden(run.command);
+        let outcome = if is_hidden { Outcome::Unknown } else { outcome };
+        let parts = runners::commands_in(run.command);
+        // A long call is known by its main commands, without their filters and here-documents.
+        let is_whole = run.command.len() <= WHOLE_COMMAND_LENGTH || parts.is_empty();
+        let command = if is_whole { run.placed(run.command) } else { run.placed(&parts.join("; ")) };
+        let is_trivial = parts.iter().all(|part| runners::is_trivial(part));
+        let has_failed = matches!(outcome, Outcome::Failed { .. });
+        let earlier = take_where(&mut self.commands, |known| known.command == command);
+        let (runs, had_failed) = earlier.map_or((0, false), |earlier| (earlier.runs, earlier.has_failed));
+        let runs = runs.saturating_add(1);
+        self.commands.insert(
+            0,
+            CommandRun {
+                command: command.clone(),
+                runs,
+                outcome,
+                event,
+                has_failed: has_failed || had_failed,
+                is_trivial,
+            },
+        );
+        if self.commands.len() > COMMANDS_KEPT {
+            let older = self.commands.iter().enumerate().skip(COMMANDS_KEPT / 2).rev();
+            let least =
+                older.min_by_key(|(_, run)| run.worth()).map_or(COMMANDS_KEPT, |(position, _)| position);
+            self.commands.remove(least);
+        }
+        if outcome == Outcome::Succeeded {
+            self.errors.retain(|error| {
+                error.command != command && parts.iter().all(|part| run.placed(part) != error.command)
+            });
+        } else if has_failed && !is_trivial {
+            let by = if let [only] = parts.as_slice() { run.placed(only) } else { command };
+            self.open(event, &by, quotable);
+        }
+        outcome == Outcome::Succeeded
+    }
+
+    fn note_checks(
+        &mut self,
+        event: i64,
+        run: &Run,
+        checks: &[Check],
+        outcome: Outcome,
+        (output, quotable): (&str, &str),
+    ) -> bool {
+        let (exit, exit_code) = match outcome {
+            Outcome::Succeeded => (Exit::Zero, None),
+            Outcome::Failed { exit_code } => (Exit::NonZero, exit_code),
+            _ => (Exit::Unknown, None),
+        };
+        let (mut all_passed, mut is_reported) = (true, false);
+        for (check, finding) in checks.iter().zip(runners::judge(checks, exit, output)) {
+            let command = run.placed(&check.command);
+            let earlier = take_where(&mut self.checks, |known| known.command == command);
+            let changed_meanwhile = run.content.as_ref().is_some_and(|(before, after)| before != after);
+            let found = match (outcome, finding.outcome) {
+                (Outcome::Launched, _) => runners::Outcome::Launched,
+                (Outcome::Interrupted, runners::Outcome::Passed) => runners::Outcome::Unknown,
+                (_, found) => found,
+            };
+            let has_passed = found == runners::Outcome::Passed && !changed_meanwhile;
+            all_passed &= has_passed;
+            if has_passed {
+                self.errors.retain(|error| !covers(&command, &error.command));
+            } else if found == runners::Outcome::Failed && !std::mem::replace(&mut is_reported, true) {
+                self.open(event, &command, quotable);
+            }
+            let latest = CheckRun {
+                kind: check.kind,
+                command,
+                runs: earlier.map_or(0, |earlier| earlier.runs).saturating_add(1),
+                outcome: found,
+                by_exit_status: finding.by_exit_status,
+                exit_code: exit_code.filter(|_| finding.by_exit_status),
+                summary: finding
+                    .summary
+                    .filter(|_| !quotable.is_empty())
+                    .map(|line| Redacted::new(&line).one_line(COMMAND_LENGTH)),
+                event,
+                content: run.content.as_ref().map(|(_, after)| after.clone()),
+                changed_meanwhile,
+                edited_since: false,
+            };
+            push_newest(&mut self.checks, latest, CHECKS_KEPT);
+        }
+        all_passed
+    }
+
+    fn open(&mut self, event: i64, command: &Redacted, output: &str) {
+        let mut found = runners::errors_in(output, ERRORS_OF_ONE_RUN);
+        let last_line = output
+            .lines()
+            .rev()
+            .find(|line| line.contains(char::is_alphabetic) && !line.starts_with("Exit code"));
+        if let Some(line) = last_line
+            .filter(|_| found.is_empty())
+            .map(|line| without_colours(&line[..line.floor_char_boundary(4 * ERROR_LENGTH)]))
+        {
+            found.push(runners::Error {
+                signature: line.replace(|c: char| c.is_ascii_digit(), ""),
+                text: line,
+            });
+        }
+        for error in found.into_iter().rev() {
+            let line = |text: &str| Redacted::new(text).one_line(ERROR_LENGTH);
+            let signature = line(&error.signature);
+            let times = take_where(&mut self.errors, |known| known.signature == signature)
+                .map_or(0, |known| known.times);
+            let open = OpenError {
+                signature,
+                text: line(&error.text),
+                command: command.clone(),
+                times: times.saturating_add(1),
+                event,
+            };
+            push_newest(&mut self.errors, open, ERRORS_KEPT);
+        }
+    }
+
+    pub(crate) fn has_unedited_checks(&self) -> bool {
+        self.checks.iter().any(|check| !check.edited_since)
+    }
+
+    pub(crate) fn note_edit(&mut self) {
+        self.checks.iter_mut().for_each(|check| check.edited_since = true);
+    }
+
+    pub(crate) fn launch(&mut self, event: i64, id: &str, call: &Redacted) {
+        let task = Task { id: Redacted::new(id).one_line(40), command: call.one_line(COMMAND_LENGTH), event };
+        push_newest(&mut self.tasks, task, TASKS_KEPT);
+    }
+
+    pub(crate) fn retract(&mut self, events: &Range<i64>) {
+        self.commands.retain(|run| !events.contains(&run.event));
+        self.checks.retain(|check| !events.contains(&check.event));
+        self.errors.retain(|error| !events.contains(&error.event));
+        self.tasks.retain(|task| !events.contains(&task.event));
+    }
+}
+
+impl Run<'_> {
+    /// The same words in another folder are another command.
+    fn placed(&self, command: &str) -> Redacted {
+        let is_placed = self.folder.is_empty() || command.starts_with("cd /");
+        let whole = if is_placed { command.to_owned() } else { format!("cd {} && {command}", self.folder) };
+        Redacted::read_back(whole).one_line(COMMAND_LENGTH)
+    }
+}
+
+/// Whether a check runs all that another does: `cargo test` covers `cargo test parser`, and not `cargo test --all`.
+fn covers(wide: &str, narrow: &str) -> bool {
+    const NARROWING: [&str; 11] =
+        ["-k", "-p", "-q", "-run", "-t", "-v", "-vv", "-x", "--", "--nocapture", "--test"];
+    let narrows = |word: &str| !word.starts_with('-') || NARROWING.contains(&word);
+    let is_make =
+        wide.rsplit(' ').next().is_some_and(|last| ["make", "just", "ninja", "rake"].contains(&last));
+    wide == narrow
+        || !is_make
+            && narrow
+                .strip_prefix(wide)
+                .and_then(|rest| rest.strip_prefix(' '))
+                .is_some_and(|rest| rest.split(' ').all(narrows))
+}

@@ -1,0 +1,201 @@
+//! The archive: the text of every event, with one full-text index.
+
+mod erase;
+mod search;
+
+use std::path::Path;
+
+use longhaul_record::{Author, EventKind, NoteKind, Redacted};
+use rusqlite::{Connection, params};
+use serde::{Deserialize, Serialize};
+
+pub use self::search::{Hit, Scope};
+use crate::Answer;
+use crate::columns::Word;
+use crate::database::Database;
+
+const MIGRATIONS: &[&str] = &[include_str!("../migrations/archive/0001.sql")];
+const PIECE_SIZE: usize = 8 << 10;
+/// How much is written or indexed in one transaction, in bytes.
+const BATCH_SIZE: usize = 1 << 20;
+
+#[derive(Debug)]
+pub struct Archive(Database);
+
+#[derive(Debug, Clone)]
+pub struct Text {
+    pub session: i64,
+    pub event: i64,
+    pub at: i64,
+    pub kind: TextKind,
+    pub body: Redacted,
+}
+
+/// This is the stored format: only add to it. Each name is one word of the index.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum TextKind {
+    /// What stands in the person's place.
+    Message,
+    Reply,
+    Command,
+    Output,
+    Summary,
+    Decision,
+    DeadEnd,
+    Work,
+    Value,
+    /// Why a call was stopped. Like the next, it is found by no search.
+    Reason,
+    /// Longhaul's own words, such as a state that was delivered.
+    Own,
+}
+
+/// A stretch of one text.
+#[derive(Debug, Clone)]
+pub struct Page {
+    pub kind: TextKind,
+    pub body: Redacted,
+    /// In bytes, like the size of the whole text.
+    pub offset: usize,
+    pub size: usize,
+}
+
+impl TextKind {
+    pub fn of(event: &EventKind) -> Self {
+        match event {
+            EventKind::Message { author: Author::Agent } => Self::Reply,
+            EventKind::Message { .. } => Self::Message,
+            // A search would otherwise find itself first.
+            EventKind::Call { tool, .. } if tool.ends_with("longhaul_recall") => Self::Own,
+            EventKind::Call { .. } => Self::Command,
+            EventKind::Result { .. } => Self::Output,
+            EventKind::Compacted => Self::Summary,
+            EventKind::Note { of: NoteKind::Decision | NoteKind::DoneWhen } => Self::Decision,
+            EventKind::Note { of: NoteKind::DeadEnd } => Self::DeadEnd,
+            EventKind::Note { of: NoteKind::Work } => Self::Work,
+            EventKind::Note { of: NoteKind::Value } => Self::Value,
+            _ => Self::Own,
+        }
+    }
+}
+
+impl Archive {
+    pub fn open(path: &Path) -> Answer<Self> {
+        Database::open(path, MIGRATIONS).map(Self)
+    }
+
+    /// Writing a text again changes nothing.
+    pub fn put(&self, texts: &[Text]) -> Answer<()> {
+        let mut all = texts
+            .iter()
+            .flat_map(|text| (0..).zip(pieces(&text.body)).map(move |piece| (text, piece)))
+            .peekable();
+        while all.peek().is_some() {
+            self.write(|connection| {
+                let mut size = 0;
+                while let Some((text, (part, body))) = all.next_if(|_| size < BATCH_SIZE) {
+                    size += body.len();
+                    insert(connection, text, part, body)?;
+                }
+                Ok(())
+            })?;
+        }
+        Ok(())
+    }
+
+    /// Indexes one batch, and returns whether there was any.
+    pub fn index_some(&self) -> Answer<bool> {
+        self.write(|connection| {
+            let sql = "SELECT id, octet_length(body) FROM pieces WHERE id > (SELECT up_to FROM indexed) ORDER BY id";
+            let mut waiting = connection.prepare_cached(sql)?;
+            let (mut rows, mut size, mut last) = (waiting.query([])?, 0, None::<i64>);
+            while let Some(row) = rows.next()?.filter(|_| size < BATCH_SIZE) {
+                (last, size) = (Some(row.get(0)?), size + row.get::<_, u32>(1)? as usize);
+            }
+            drop(rows);
+            let Some(last) = last else { return Ok(false) };
+            let sql = "INSERT INTO words (rowid, body, session, kind) SELECT id, body, session, kind FROM pieces
+                       WHERE id > (SELECT up_to FROM indexed) AND id <= ?";
+            connection.prepare_cached(sql)?.execute([last])?;
+            connection.prepare_cached("UPDATE indexed SET up_to = ?")?.execute([last])?;
+            Ok(true)
+        })
+    }
+
+    /// At most `length` bytes of an event's text or reason, cut between characters.
+    pub fn page(&self, event: i64, of_reason: bool, offset: usize, length: usize) -> Answer<Option<Page>> {
+        let sql = "SELECT id, kind, octet_length(body) FROM pieces WHERE event = ? AND (kind = 'reason') = ? ORDER BY part";
+        let read = |row: &rusqlite::Row<'_>| {
+            Ok((row.get::<_, i64>(0)?, row.get::<_, Word<TextKind>>(1)?.0, row.get::<_, u32>(2)? as usize))
+        };
+        let pieces = self.0.rows(sql, params![event, of_reason], read)?;
+        let (mut size, mut start, mut body) = (0, None, String::new());
+        for &(id, _, piece_size) in &pieces {
+            if size + piece_size > offset && size < offset.saturating_add(length) {
+                start.get_or_insert(size);
+                body.extend(
+                    self.0
+                        .rows("SELECT body FROM pieces WHERE id = ?", [id], |row| row.get::<_, String>(0))?,
+                );
+            }
+            size += piece_size;
+        }
+        let start = start.unwrap_or(size);
+        let from = body.floor_char_boundary(offset.saturating_sub(start));
+        body.truncate(body.floor_char_boundary(from.saturating_add(length)));
+        body.drain(..from);
+        Ok(pieces.first().map(|&(_, kind, _)| Page {
+            kind,
+            body: Redacted::read_back(body),
+            offset: start + from,
+            size,
+        }))
+    }
+
+    /// The start of an event's text. Empty when it has none, or it was erased.
+    pub fn text(&self, event: i64, length: usize) -> Answer<Redacted> {
+        Ok(self.page(event, false, 0, length)?.map(|page| page.body).unwrap_or_default())
+    }
+
+    pub fn last_event(&self) -> Answer<i64> {
+        self.0.number("SELECT max(event) FROM pieces")
+    }
+
+    /// In bytes, with its index.
+    pub fn size(&self) -> Answer<u64> {
+        self.0.size()
+    }
+
+    fn write<T>(&self, work: impl FnOnce(&Connection) -> rusqlite::Result<T>) -> Answer<T> {
+        let mut connection = self.0.writer.lock();
+        let transaction = connection.transaction_with_behavior(rusqlite::TransactionBehavior::Immediate)?;
+        let result = work(&transaction)?;
+        transaction.commit()?;
+        self.0.checkpointer.count_commit();
+        // Whoever waits gets its turn between two batches.
+        parking_lot::MutexGuard::unlock_fair(connection);
+        Ok(result)
+    }
+}
+
+fn insert(connection: &Connection, text: &Text, part: u32, body: &str) -> rusqlite::Result<()> {
+    let sql = "INSERT OR IGNORE INTO pieces (session, event, kind, part, at, body) VALUES (?, ?, ?, ?, ?, ?)";
+    connection
+        .prepare_cached(sql)?
+        .execute(params![text.session, text.event, Word(text.kind), part, text.at, body])
+        .map(drop)
+}
+
+/// Cuts at a line's end where it can, and else between words.
+fn pieces(mut text: &str) -> impl Iterator<Item = &str> {
+    std::iter::from_fn(move || {
+        let most = &text[..text.floor_char_boundary(PIECE_SIZE)];
+        let after = |mark| {
+            most.rfind(mark).filter(|&at| at > PIECE_SIZE / 2 && most.len() < text.len()).map(|at| at + 1)
+        };
+        let piece;
+        (piece, text) = text.split_at(after('\n').or_else(|| after(' ')).unwrap_or(most.len()));
+        Some(piece).filter(|piece| !piece.is_empty())
+    })
+}

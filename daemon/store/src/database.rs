@@ -1,0 +1,126 @@
+//! One SQLite file, with its numbered migrations. A released one is never edited: add the next.
+
+use std::path::Path;
+use std::time::Duration;
+
+use parking_lot::Mutex;
+use rusqlite::{Connection, OpenFlags, Params, Row};
+
+use crate::StoreError;
+use crate::checkpoint::{self, Checkpointer};
+
+/// Far below the shim's deadline, so that a database that another program has locked costs a warning only.
+const BUSY_TIMEOUT: Duration = Duration::from_millis(500);
+const CACHE_KIB: i64 = 1024;
+const EMPTYING_TRIES: usize = 20;
+
+/// Reads have a connection of their own, so that a long listing never holds up a write.
+#[derive(Debug)]
+pub(crate) struct Database {
+    pub(crate) checkpointer: Checkpointer,
+    pub(crate) reader: Mutex<Connection>,
+    pub(crate) writer: Mutex<Connection>,
+}
+
+impl Database {
+    pub(crate) fn open(path: &Path, migrations: &[&str]) -> Result<Self, StoreError> {
+        let opening = |source| StoreError::Open { path: path.to_owned(), source };
+        let found = check_format(path, migrations)?;
+        // SQLite gives its other files the mode of this one.
+        longhaul_system::private::open(path)?;
+        let mut writer = connect(path).map_err(opening)?;
+        upgrade(&mut writer, migrations, found).map_err(opening)?;
+        Ok(Self {
+            checkpointer: Checkpointer::start(connect(path).map_err(opening)?)?,
+            reader: Mutex::new(connect(path).map_err(opening)?),
+            writer: Mutex::new(writer),
+        })
+    }
+
+    pub(crate) fn rows<T>(
+        &self,
+        sql: &str,
+        values: impl Params,
+        read: impl FnMut(&Row<'_>) -> rusqlite::Result<T>,
+    ) -> Result<Vec<T>, StoreError> {
+        let connection = self.reader.lock();
+        let mut statement = connection.prepare_cached(sql)?;
+        Ok(statement.query_map(values, read)?.collect::<Result<_, _>>()?)
+    }
+
+    pub(crate) fn number(&self, sql: &str) -> Result<i64, StoreError> {
+        Ok(self.rows(sql, [], |row| row.get::<_, Option<i64>>(0))?.pop().flatten().unwrap_or_default())
+    }
+
+    /// In bytes, without the pages that are free.
+    pub(crate) fn size(&self) -> Result<u64, StoreError> {
+        let sql = "SELECT (page_count - freelist_count) * page_size FROM pragma_page_count, pragma_freelist_count, pragma_page_size";
+        Ok(self.number(sql)?.unsigned_abs())
+    }
+
+    /// Leaves no earlier version of any page in the write-ahead log.
+    pub(crate) fn empty_log(&self) -> Result<(), StoreError> {
+        for _ in 0..EMPTYING_TRIES {
+            let _no_reading = self.reader.lock();
+            if !self
+                .writer
+                .lock()
+                .query_row("PRAGMA wal_checkpoint(TRUNCATE)", [], |row| row.get::<_, bool>(0))?
+            {
+                return Ok(());
+            }
+            // The checkpointer's own pass makes this one fail without waiting.
+            std::thread::sleep(BUSY_TIMEOUT / 5);
+        }
+        Err(std::io::Error::other("another program is reading the database, so its log cannot be emptied")
+            .into())
+    }
+}
+
+/// Looks without writing, so that a newer database stays exactly as it is.
+pub(crate) fn check_format(path: &Path, migrations: &[&str]) -> Result<u32, StoreError> {
+    if !path.exists() {
+        return Ok(0);
+    }
+    let format =
+        |connection: Connection| connection.pragma_query_value(None, "user_version", |row| row.get(0));
+    let found = read_only(path)
+        .and_then(format)
+        .map_err(|source| StoreError::Open { path: path.to_owned(), source })?;
+    let known = migrations.len() as u32;
+    if found > known { Err(StoreError::Newer { path: path.to_owned(), found, known }) } else { Ok(found) }
+}
+
+pub(crate) fn read_only(path: &Path) -> rusqlite::Result<Connection> {
+    Connection::open_with_flags(path, OpenFlags::SQLITE_OPEN_READ_ONLY)
+}
+
+fn upgrade(connection: &mut Connection, migrations: &[&str], from: u32) -> rusqlite::Result<()> {
+    for (format, migration) in (1..).zip(migrations).filter(|&(format, _)| format > from) {
+        let transaction = connection.transaction()?;
+        transaction.execute_batch(migration)?;
+        transaction.pragma_update(None, "user_version", format)?;
+        transaction.commit()?;
+    }
+    Ok(())
+}
+
+fn connect(path: &Path) -> rusqlite::Result<Connection> {
+    let is_new = path.metadata().is_ok_and(|found| found.len() == 0);
+    let connection = Connection::open(path)?;
+    connection.busy_timeout(BUSY_TIMEOUT)?;
+    connection.set_prepared_statement_cache_capacity(32);
+    if is_new {
+        connection.pragma_update(None, "auto_vacuum", "INCREMENTAL")?;
+    }
+    connection.pragma_update(None, "journal_mode", "WAL")?;
+    connection.pragma_update(None, "synchronous", "NORMAL")?;
+    connection.pragma_update(None, "foreign_keys", false)?;
+    // What is deleted is overwritten, so that a purge leaves nothing in free pages.
+    connection.pragma_update(None, "secure_delete", true)?;
+    connection.pragma_update(None, "temp_store", "MEMORY")?;
+    connection.pragma_update(None, "cache_size", -CACHE_KIB)?;
+    connection.pragma_update(None, "wal_autocheckpoint", checkpoint::BACKSTOP_PAGES)?;
+    connection.pragma_update(None, "journal_size_limit", checkpoint::LOG_SIZE_KEPT)?;
+    Ok(connection)
+}

@@ -1,0 +1,74 @@
+//! Secrets, planted by every route, are found nowhere.
+
+use serde_json::json;
+
+use crate::model::ScriptedModel;
+use crate::rig::{CTL, Rig, run};
+
+fn secret(route: usize) -> String {
+    format!("Zq8vN2x{route}K7pL4mR9tW3yB")
+}
+
+#[test]
+fn no_route_takes_a_secret_to_the_disk_the_state_recall_a_report_or_a_model() {
+    let rig = Rig::new();
+    let model = ScriptedModel::answering(
+        &rig,
+        &json!({"narrative": format!("Deployed with DB_PASSWORD={}", secret(9))}),
+    );
+    let secrets: Vec<_> = (0..12).map(secret).collect();
+    rig.types(&format!("Deploy with API_TOKEN={} today. Never print {} anywhere.", secrets[0], secrets[0]));
+    // This one is stored before anything shows what it is.
+    rig.types(&format!("Use {} for the shop.", secrets[1]));
+    assert!(rig.ctl(&["recall", "shop"]).stdout.contains(&secrets[1]));
+    let call = rig.shell_call("s", &format!("mysql -p{} -e 'drop database shop'", secrets[1]));
+    rig.hook(&call);
+    rig.approve_last(&[]);
+    rig.hook(&call);
+    rig.ends(&call, 1, &format!("error: cannot reach postgres://app:{}@db/shop", secrets[2]));
+    rig.ran("cat .env", 0, &format!("PLAIN={}\nPORT=8080", secrets[3]));
+    rig.ran("pass show shop", 0, "k7f2q9");
+    let write = rig.call(
+        "s",
+        "Write",
+        json!({"file_path": "app.toml", "content": format!("api_key = \"{}\"", secrets[4])}),
+    );
+    rig.hook(&write);
+    rig.finish(&write);
+    rig.replies(&format!("The password is {}.", secrets[5]));
+    rig.tool(
+        "longhaul_remember",
+        json!({"kind": "decision", "text": format!("Send Authorization: Bearer {}", secrets[6])}),
+    );
+    rig.ends(&rig.call("s", "mcp__crm__find", json!({"api_key": secrets[7]})), 0, "");
+    rig.append(
+        "s",
+        format!(
+            "{}\n",
+            json!({"type": "user", "message": {"content": format!("also GITHUB_TOKEN={}", secrets[8])}})
+        ),
+    );
+    rig.ctl(&["rules", "add", &format!("never use password={}", secrets[10])]);
+    rig.event("s", "PostCompact", json!({"compact_summary": format!("secret: {}", secrets[11])}));
+    rig.state("s");
+
+    rig.ctl(&["daemon", "restart"]);
+    rig.ran("./dump", 0, &format!("bare k7f2q9 {} on 8080, commit 3f2a9c1d", secrets[..9].join(" ")));
+    rig.compacts();
+    let asked = model.first_request();
+    crate::rig::wait_until("the diff", || rig.state("s").contains("Deployed with"));
+    let recalled = rig.ctl(&["recall", "bare"]).stdout;
+    assert!(recalled.contains("on 8080, commit 3f2a9c1d") && asked.contains("./dump"), "{recalled}");
+    let redacted = run(rig.command(CTL).arg("redact"), secrets[3].as_bytes()).stdout;
+    let report = rig.ctl(&["report"]).stdout;
+    let shown =
+        [rig.state("s"), rig.ctl(&["log", "--json"]).stdout, recalled, report.clone(), redacted, asked]
+            .concat();
+    for secret in secrets.iter().map(String::as_str).chain(["k7f2q9"]) {
+        assert!(!shown.contains(secret), "{secret} is in {shown}");
+        assert_eq!(rig.files_holding(secret), [""; 0], "{secret}");
+    }
+    assert!(report.contains("sessions.claude-code: 1") && !report.contains(rig.scene.home.to_str().unwrap()));
+    let log = std::fs::read_to_string(rig.folder.join("data/longhauld.log")).unwrap();
+    assert!(["Deploy", "mysql", "shop"].iter().all(|word| !log.contains(word) && !report.contains(word)));
+}
