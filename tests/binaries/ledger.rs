@@ -82,6 +82,43 @@ fn a_hidden_status_a_launch_and_a_run_under_changing_files_are_no_pass() {
 }
 
 #[test]
+fn a_check_on_content_that_the_call_then_puts_back_is_no_pass() {
+    let rig = Rig::new();
+    for (command, is_pass) in [
+        ("git stash -q && cargo test; git stash pop -q", false),
+        ("git checkout -q HEAD~1 && cargo test && git checkout -q -", false),
+        ("echo x > clean.txt && cargo test && git restore clean.txt", false),
+        ("cd . && cargo test && rm -f /tmp/test.log", true),
+    ] {
+        rig.ran(command, 0, PASSED);
+        assert_eq!(rig.last_test().contains("as they are now"), is_pass, "{command}: {}", rig.last_test());
+    }
+}
+
+#[test]
+fn a_failure_is_not_told_by_a_last_line_that_says_ok_and_a_background_check_can_fail() {
+    let rig = Rig::new();
+    rig.ran("cargo test", 101, PASSED);
+    assert!(
+        rig.last_test().contains("failed") && !rig.state("s").contains("result: ok"),
+        "{}",
+        rig.state("s")
+    );
+
+    let mut launch = rig.call("s", "Bash", json!({"command": "pytest", "run_in_background": true}));
+    rig.hook(&launch);
+    (launch["hook_event_name"], launch["tool_response"]) =
+        (json!("PostToolUse"), json!({"backgroundTaskId": "b1"}));
+    rig.hook(&launch);
+    rig.prompt(
+        "s",
+        "<task-notification><task-id>b1</task-id><status>failed</status></task-notification>",
+        None,
+    );
+    assert!(rig.state_line("`pytest`").contains("failed"), "{}", rig.state("s"));
+}
+
+#[test]
 fn an_error_is_open_under_one_signature_until_a_pass_resolves_it() {
     let rig = Rig::new();
     for line in [10, 14] {

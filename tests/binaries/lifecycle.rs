@@ -132,3 +132,19 @@ fn input_that_cannot_be_read_is_refused_with_the_fix() {
         assert!(ran.code == 2 && ran.stderr.contains("longhaulctl"), "{input}: {}", ran.stderr);
     }
 }
+
+#[test]
+fn none_of_its_files_is_opened_through_a_symlink() {
+    for name in ["longhaul.db", "archive.db", "longhauld.log"] {
+        let rig = Rig::new();
+        let target = rig.scene.home.join("precious");
+        std::fs::write(&target, "").unwrap();
+        std::fs::create_dir_all(rig.folder.join("data")).unwrap();
+        std::os::unix::fs::symlink(&target, rig.folder.join("data").join(name)).unwrap();
+        let refused = rig.bash("s", "ls");
+        // It can do without a log.
+        let is_refused = refused.code == 2 && refused.stderr.contains(name);
+        assert_eq!(is_refused, name.ends_with(".db"), "{name}: {}", refused.stderr);
+        assert_eq!(std::fs::read(target).unwrap(), b"");
+    }
+}

@@ -153,7 +153,9 @@ fn purging_a_string_leaves_it_nowhere() {
     assert_eq!(rig.ctl(&["purge", "--string", name, "--yes"]).code, 1, "it needs a person");
     assert_eq!(rig.person(&["purge", "--string", name], "n\n").code, 1);
     assert_ne!(rig.files_holding(name), [""; 0]);
-    assert_eq!(rig.person(&["purge", "--string", name], "y\n").code, 0);
+    let purged = rig.person(&["purge", "--string", name], "y\n").stdout;
+    assert!(purged.contains("rule R1 of session s named it") && !purged.contains(" 0 places"), "{purged}");
+    assert_eq!(rig.json(&["rules", "--session", "s"])[0]["enforced"], false);
     rig.ran("./dump", 0, &format!("again {name}"));
     assert!(
         rig.best("pays late").contains("[redacted]")

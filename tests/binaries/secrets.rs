@@ -72,3 +72,23 @@ fn no_route_takes_a_secret_to_the_disk_the_state_recall_a_report_or_a_model() {
     let log = std::fs::read_to_string(rig.folder.join("data/longhauld.log")).unwrap();
     assert!(["Deploy", "mysql", "shop"].iter().all(|word| !log.contains(word) && !report.contains(word)));
 }
+
+#[test]
+fn what_goes_into_a_file_of_secrets_and_a_file_named_by_a_later_secret_are_not_kept() {
+    let rig = Rig::new();
+    for (path, content) in
+        [(".env.local".to_owned(), format!("FOO={}", secret(0))), (secret(1), String::new())]
+    {
+        let mut write = rig.call("s", "Write", json!({"file_path": path, "content": content}));
+        rig.hook(&write);
+        (write["hook_event_name"], write["tool_response"]) =
+            (json!("PostToolUse"), json!({"content": content}));
+        rig.hook(&write);
+    }
+    rig.ran(&format!("echo BAR={} >> .env.local", secret(2)), 0, "");
+    rig.ran(&format!("export API_TOKEN={}", secret(1)), 0, "");
+    rig.compacts();
+    for route in 0..3 {
+        assert_eq!(rig.files_holding(&secret(route)), [""; 0], "route {route}");
+    }
+}

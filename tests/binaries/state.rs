@@ -208,3 +208,16 @@ fn a_session_may_remove_what_it_made_but_not_what_the_person_did() {
     assert_eq!(rig.bash("s", "rm new.txt").decision(), "deny");
     assert_eq!(rig.bash("other", "rm made.csv").decision(), "deny");
 }
+
+#[test]
+fn an_excerpt_of_a_rule_keeps_what_the_rule_is_about() {
+    let rig = Rig::new();
+    let rule = |number| {
+        format!(
+            "Please do not ever modify, move or otherwise touch anything at all in vendor{number}/ again.\n"
+        )
+    };
+    rig.types(&(0..130).map(rule).collect::<String>());
+    let state = rig.compacts();
+    assert!((0..130).all(|number| state.contains(&format!("vendor{number}/"))), "{state}");
+}

@@ -207,3 +207,18 @@ fn the_scorer_counts_what_came_before_the_cut_and_was_used_after_it() {
     assert_eq!([tally("commands"), tally("values"), tally("paths")], [[1, 1, 0], [2, 2, 0], [1, 0, 0]]);
     assert_eq!((&cut["summary_size"], &score["all"]["state_share"]), (&json!(7), &json!(0.75)));
 }
+
+#[test]
+fn a_refusal_in_the_transcript_is_not_taken_for_a_call_that_ran() {
+    let rig = Rig::new();
+    let call = rig.shell_call("s", "git push --force origin main");
+    let (id, reason) = (&call["tool_use_id"], rig.hook(&call).reason());
+    for (kind, block) in [
+        ("assistant", json!({"type": "tool_use", "id": id, "name": "Bash", "input": call["tool_input"]})),
+        ("user", json!({"type": "tool_result", "tool_use_id": id, "is_error": true, "content": reason})),
+    ] {
+        rig.append("s", format!("{}\n", json!({"type": kind, "message": {"content": [block]}})));
+    }
+    rig.bash("s", "ls");
+    assert_eq!(rig.json(&["pending"]).as_array().unwrap().len(), 1);
+}

@@ -37,6 +37,7 @@ use longhaul_store::{Archive, Store, StoreError};
 use longhaul_system::{Folders, Program};
 use parking_lot::{Mutex, RwLock};
 use projects::Projects;
+pub use purge::Erased;
 pub use queries::{Checked, CommandCheck, SessionView};
 pub use recall::{Excerpt, Recall, Recalled};
 pub use remember::{Caller, Proposal, Reply};

@@ -7,6 +7,14 @@ use crate::{Answer, Engine, EngineError, Peer, Selector};
 /// A shorter string is part of too many others.
 const NEEDLE_LENGTHS: std::ops::RangeInclusive<usize> = 4..=4096;
 
+/// What erasing a string did.
+#[derive(Debug, Default)]
+pub struct Erased {
+    pub places: usize,
+    /// The rules that named it, and so can no longer be enforced.
+    pub unenforced_rules: Vec<String>,
+}
+
 impl Engine {
     /// Returns the session's id.
     pub fn purge_session(&self, peer: Peer, selector: &Selector) -> Answer<String> {
@@ -30,8 +38,8 @@ impl Engine {
         Ok(head.name)
     }
 
-    /// Returns how many places held it. It is also kept out of all that comes later.
-    pub fn purge_string(&self, peer: Peer, text: &str) -> Answer<usize> {
+    /// It is also kept out of all that comes later.
+    pub fn purge_string(&self, peer: Peer, text: &str) -> Answer<Erased> {
         self.try_gate(peer)?;
         let needle =
             Needle::new(text).filter(|_| NEEDLE_LENGTHS.contains(&text.trim().len())).ok_or_else(|| {
@@ -41,14 +49,15 @@ impl Engine {
                     NEEDLE_LENGTHS.end()
                 ))
             })?;
+        // Taken first, or the erasing of new secrets would get there before the count.
+        let _erasing = self.erasing.lock();
         longhaul_secrets::known::learn(text);
         self.keeper.keep(Vec::new());
-        let _erasing = self.erasing.lock();
-        let count = self.erase_from_record(&needle, false)?
-            + self.keeper.archivist.written().erase_everywhere(&needle)?;
+        let mut erased = self.erase_from_record(&needle, false)?;
+        erased.places += self.keeper.archivist.written().erase_everywhere(&needle)?;
         self.wipe()?;
-        tracing::info!(count, "purged a string");
-        Ok(count)
+        tracing::info!(count = erased.places, "purged a string");
+        Ok(erased)
     }
 
     /// A value may have been stored before anything showed that it is a secret.
@@ -60,7 +69,7 @@ impl Engine {
             for needle in secrets.iter().filter_map(|secret| Needle::new(secret)) {
                 // All that the record holds was in some text first. Tool output must not be able to change a rule's test.
                 if let found @ 1.. = self.keeper.archivist.written().erase_as_a_word(&needle)? {
-                    count += found + self.erase_from_record(&needle, true)?;
+                    count += found + self.erase_from_record(&needle, true)?.places;
                 }
             }
             if count > 0 { self.wipe() } else { Ok(()) }
@@ -68,13 +77,15 @@ impl Engine {
         _ = erase().inspect_err(|error| tracing::error!(%error, "cannot erase a secret from earlier text"));
     }
 
-    fn erase_from_record(&self, needle: &Needle, spares_rules: bool) -> Answer<usize> {
+    fn erase_from_record(&self, needle: &Needle, spares_rules: bool) -> Answer<Erased> {
+        let mut unenforced_rules = Vec::new();
         let holders = self.keeper.store.sessions_holding(needle)?;
         let stored = holders.iter().map(|&id| self.session_numbered(id));
         for session in self.cached().into_iter().map(Ok).chain(stored) {
-            self.change(&session?, |session| session.erase(needle, spares_rules));
+            unenforced_rules.extend(self.change(&session?, |session| session.erase(needle, spares_rules)));
         }
-        Ok(holders.len() + self.keeper.store.erase_from_plain_text(needle, spares_rules)?)
+        let places = holders.len() + self.keeper.store.erase_from_plain_text(needle, spares_rules)?;
+        Ok(Erased { places, unenforced_rules })
     }
 
     fn wipe(&self) -> Answer<()> {

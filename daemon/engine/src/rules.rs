@@ -30,9 +30,11 @@ impl Engine {
             .into_iter()
             .filter(|(_, is_in_force)| *is_in_force)
         {
-            longhaul_rules::read_rule(&text)
-                .into_iter()
-                .for_each(|found| _ = session.add_rule(found, RuleSource::Project));
+            for mut found in longhaul_rules::read_rule(&text) {
+                // What it named has been purged.
+                found.restriction.take_if(|_| found.text.contains(longhaul_secrets::REDACTED));
+                session.add_rule(found, RuleSource::Project);
+            }
         }
         Ok(())
     }

@@ -282,8 +282,10 @@ impl Session {
         self.state.note_compaction(self.head.last_event.unwrap_or_default())
     }
 
-    /// Takes a string out of the state and the notices, and unless they are spared, out of the rules.
-    pub(crate) fn erase(&mut self, needle: &Needle, spares_rules: bool) {
+    /// Takes a string out of the state and the notices, and unless they are spared, out of the rules' tests.
+    ///
+    /// Returns the rules that can no longer be enforced.
+    pub(crate) fn erase(&mut self, needle: &Needle, spares_rules: bool) -> Vec<String> {
         self.state.rewrite(|json| needle.erased_from_json(json));
         let texts = self.head.notices.iter_mut().map(|notice| &mut notice.text);
         let texts = texts.chain(self.taints.iter_mut().map(|taint| &mut taint.cause));
@@ -296,11 +298,19 @@ impl Session {
         }
         let versions =
             serde_json::to_string(&self.book).map(|json| needle.erased_from_json(&json)).unwrap_or_default();
-        if let Some(book) =
-            versions.iter().filter(|_| !spares_rules).find_map(|json| serde_json::from_str(json).ok())
-        {
-            self.change_book(|own| *own = book);
+        let erased =
+            versions.iter().filter(|_| !spares_rules).find_map(|json| serde_json::from_str(json).ok());
+        let Some(mut book): Option<RuleBook> = erased else { return Vec::new() };
+        let mut unenforced = Vec::new();
+        for (rule, before) in book.rules.iter_mut().zip(&self.book.rules) {
+            if rule.restriction.take_if(|test| Some(&*test) != before.restriction.as_ref()).is_some()
+                && !rule.is_lifted
+            {
+                unenforced.push(format!("{} of session {}", rule.id(), self.head.name));
+            }
         }
+        self.change_book(|own| *own = book);
+        unenforced
     }
 
     /// Returns the event's id.

@@ -23,6 +23,13 @@ pub trait Dialect {
     fn waiting_since(&self) -> Option<u64>;
 }
 
+/// Whether a failed call's result is Longhaul's reason for stopping it.
+pub(crate) fn is_own_refusal(output: &str) -> bool {
+    let openings =
+        ["Longhaul stopped this call", "Longhaul refused this call", "Longhaul could not judge this call"];
+    openings.iter().any(|opening| output.starts_with(opening))
+}
+
 /// Reads a transcript of any length in bounded memory. Each item is the reports of one entry.
 ///
 /// When it ends, ask [`Reader::failure`] whether the file was read to its end.

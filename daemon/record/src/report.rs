@@ -87,6 +87,7 @@ pub enum Aside {
     },
     TaskEnded {
         id: String,
+        has_failed: bool,
     },
     /// The ids of all the background tasks that still run.
     TasksRunning(Vec<String>),

@@ -4,6 +4,8 @@ use std::fmt::{self, Write};
 use std::ops::Deref;
 use std::path::Path;
 
+pub use longhaul_secrets::without_colours;
+
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
@@ -70,17 +72,6 @@ pub fn one_line(text: &str, limit: usize) -> String {
 /// A name for some text that gives nothing of it back.
 pub fn digest(text: &str) -> String {
     Sha256::digest(text).iter().take(16).map(|byte| format!("{byte:02x}")).collect()
-}
-
-/// Without the escape sequences with which programs colour their output.
-pub fn without_colours(text: &str) -> String {
-    let mut pieces = text.split('\u{1b}');
-    let first = pieces.next().unwrap_or_default();
-    let after_code = |piece: &'_ str| {
-        let code = piece.strip_prefix('[')?.find(|c: char| !c.is_ascii_digit() && !";?".contains(c))?;
-        Some(code + 2).filter(|&end| piece.is_char_boundary(end))
-    };
-    std::iter::once(first).chain(pieces.map(|piece| &piece[after_code(piece).unwrap_or(0)..])).collect()
 }
 
 /// The whole text, with every character that could move the cursor or hide another spelled out.

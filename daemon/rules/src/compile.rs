@@ -70,6 +70,7 @@ pub(crate) fn deeds<'t>(tokens: &'t [Token], context: &Context) -> Taken<'t, Vec
         tests.extend(more);
         rest = after;
     }
+    tests.dedup();
     Some((tests, rest))
 }
 

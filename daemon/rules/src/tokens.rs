@@ -124,6 +124,15 @@ pub(crate) fn tokens(sentence: &str) -> Vec<Token> {
             push_word(rest, at, &mut found)
         };
         at += length;
+        // In "edit or otherwise touch" the word joins two verbs, where elsewhere it ends a clause.
+        if let [.., or, otherwise, verb] = &found[..]
+            && or.is("or nor")
+            && otherwise.is("otherwise")
+            && !verb.is_mark()
+            && !verb.is("the it its itll i ill we well you youll they things everything")
+        {
+            found.remove(found.len() - 2);
+        }
     }
     found
 }

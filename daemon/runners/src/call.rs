@@ -47,6 +47,31 @@ pub fn commands_in(call: &str) -> Vec<String> {
     }
 }
 
+/// Whether `call` may change files, run a check and put them back, as around a `git stash`.
+///
+/// The files are then the same before and after, and yet are not what the check ran on.
+pub fn may_undo_a_change(call: &str, writes_files: bool) -> bool {
+    const PROGRAMS: [&str; 7] = ["cp", "mv", "patch", "perl", "rm", "rsync", "sed"];
+    const OF_GIT: [&str; 8] =
+        ["apply", "bisect", "checkout", "reset", "restore", "revert", "stash", "switch"];
+    let changes_files = |command: &String| {
+        let words = command.rsplit(" && ").next().unwrap_or(command).split(' ');
+        let named = |program| {
+            PROGRAMS.contains(&program)
+                || program == "git" && words.clone().any(|word| OF_GIT.contains(&word))
+        };
+        words.clone().take(1).any(named) && !is_trivial(command)
+    };
+    let commands = commands_in(call);
+    let is_check = |command: &String| !checks_in(command).is_empty();
+    let Some((first, last)) = commands.iter().position(is_check).zip(commands.iter().rposition(is_check))
+    else {
+        return false;
+    };
+    commands[first..].iter().any(changes_files)
+        && (writes_files || commands[..last].iter().any(changes_files))
+}
+
 /// Whether one of the commands from [`commands_in`] only looks around.
 pub fn is_trivial(command: &str) -> bool {
     let only_looks = |words: &[String]| recognise::only_looks(wrappers::unwrap(words).innermost());

@@ -11,7 +11,7 @@ mod output;
 mod ownership;
 mod text;
 
-pub use call::{checks_in, commands_in, is_trivial, outcome_is_hidden};
+pub use call::{checks_in, commands_in, is_trivial, may_undo_a_change, outcome_is_hidden};
 pub use check::{Check, Kind};
 pub use judge::{Exit, Finding, Outcome, judge};
 pub use output::errors::{Error, errors_in};

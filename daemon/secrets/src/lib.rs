@@ -2,6 +2,7 @@
 //!
 //! Internal to Longhaul; not a public API.
 
+mod colours;
 pub mod known;
 mod link;
 mod name;
@@ -10,11 +11,13 @@ mod nested;
 mod redactor;
 mod rules;
 mod sources;
+mod table;
 mod value;
 
 use std::borrow::Cow;
 use std::ops::Range;
 
+pub use colours::without_colours;
 pub use redactor::Redactor;
 pub use sources::names_a_secret_source;
 
@@ -47,6 +50,7 @@ fn pattern_hits(text: &str) -> Vec<Range<usize>> {
     rules::find(text, &mut found);
     named::find(text, &mut found);
     nested::find_in_manifests(text, &mut found);
+    table::find(text, &mut found);
     found
 }
 

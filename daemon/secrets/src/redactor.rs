@@ -10,7 +10,7 @@ use crate::known::fingerprint::Print;
 use crate::known::index::Index;
 use crate::known::lessons::Lessons;
 use crate::known::{Fingerprint, LIMIT, Learned};
-use crate::{REDACTED, merged, pattern_hits};
+use crate::{REDACTED, merged, pattern_hits, without_colours};
 
 /// Removing one secret can uncover another, such as a short one that was glued to it.
 const MOST_ROUNDS: usize = 4;
@@ -26,6 +26,16 @@ pub struct Redactor {
 
 impl Redactor {
     pub fn redact<'a>(&self, text: &'a str) -> Cow<'a, str> {
+        // A text that holds a secret loses its colours too, since they can hide one from the patterns.
+        if text.contains('\u{1b}')
+            && let Cow::Owned(redacted) = self.redact_plain(&without_colours(text))
+        {
+            return Cow::Owned(redacted);
+        }
+        self.redact_plain(text)
+    }
+
+    fn redact_plain<'a>(&self, text: &'a str) -> Cow<'a, str> {
         let mut found = pattern_hits(text);
         self.remember(Lessons::of_secrets(text, &found));
         self.index.read().find(text, &mut found);

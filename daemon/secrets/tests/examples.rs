@@ -53,6 +53,12 @@ fn text_in_any_script_is_cut_only_between_characters() {
 }
 
 #[test]
+fn colours_hide_no_secret_and_stay_in_a_text_without_one() {
+    assert_eq!(redact("\x1b[1mpassword\x1b[0m=\x1b[32mhunter2\x1b[0m"), format!("password={REDACTED}"));
+    assert_eq!(redact("\x1b[32mok\x1b[0m"), "\x1b[32mok\x1b[0m");
+}
+
+#[test]
 fn secret_sources_are_told_from_other_commands_and_paths() {
     let file: toml::Table = toml::from_str(include_str!("../sources.toml")).unwrap();
     for (list, expected) in [("sources", true), ("others", false)] {

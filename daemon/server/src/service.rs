@@ -232,10 +232,15 @@ impl Longhaul for Service {
         self.run(request, |engine, peer, asked| match asked.what {
             Some(What::Session(session)) => Ok(proto::PurgeReply {
                 session: Some(engine.purge_session(peer, &convert::selector(Some(session)))?),
-                places: 0,
+                ..Default::default()
             }),
             Some(What::Text(text)) => {
-                Ok(proto::PurgeReply { session: None, places: engine.purge_string(peer, &text)? as u64 })
+                let erased = engine.purge_string(peer, &text)?;
+                Ok(proto::PurgeReply {
+                    session: None,
+                    places: erased.places as u64,
+                    unenforced_rules: erased.unenforced_rules,
+                })
             }
             None => Err(EngineError::Misuse("name a session or a string".into())),
         })

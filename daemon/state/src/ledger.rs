@@ -41,6 +41,7 @@ pub struct Run<'a> {
     pub command: &'a Redacted,
     /// Where it started, from the project's root. Empty for the root.
     pub folder: &'a Redacted,
+    pub writes_files: bool,
     /// The content before and after it, where it runs a check and was watched.
     pub content: Option<(Content, Content)>,
 }
@@ -185,7 +186,10 @@ impl Ledger {
             });
         } else if has_failed && !is_trivial {
             let by = if let [only] = parts.as_slice() { run.placed(only) } else { command };
-            self.open(event, &by, quotable);
+            let last_line = quotable
+                .lines()
+                .rfind(|line| line.contains(char::is_alphabetic) && !line.starts_with("Exit code"));
+            self.open(event, &by, quotable, last_line);
         }
         outcome == Outcome::Succeeded
     }
@@ -203,11 +207,13 @@ impl Ledger {
             Outcome::Failed { exit_code } => (Exit::NonZero, exit_code),
             _ => (Exit::Unknown, None),
         };
+        let changed_meanwhile = run.content.as_ref().is_some_and(|(before, after)| before != after)
+            || runners::may_undo_a_change(run.command, run.writes_files);
         let (mut all_passed, mut is_reported) = (true, false);
         for (check, finding) in checks.iter().zip(runners::judge(checks, exit, output)) {
             let command = run.placed(&check.command);
             let earlier = take_where(&mut self.checks, |known| known.command == command);
-            let changed_meanwhile = run.content.as_ref().is_some_and(|(before, after)| before != after);
+
             let found = match (outcome, finding.outcome) {
                 (Outcome::Launched, _) => runners::Outcome::Launched,
                 (Outcome::Interrupted, runners::Outcome::Passed) => runners::Outcome::Unknown,
@@ -218,7 +224,13 @@ impl Ledger {
             if has_passed {
                 self.errors.retain(|error| !covers(&command, &error.command));
             } else if found == runners::Outcome::Failed && !std::mem::replace(&mut is_reported, true) {
-                self.open(event, &command, quotable);
+                // A runner's last line is seldom about the failure, and may even say "ok".
+                self.open(
+                    event,
+                    &command,
+                    quotable,
+                    finding.summary.as_deref().filter(|_| !quotable.is_empty()),
+                );
             }
             let latest = CheckRun {
                 kind: check.kind,
@@ -241,13 +253,10 @@ impl Ledger {
         all_passed
     }
 
-    fn open(&mut self, event: i64, command: &Redacted, output: &str) {
+    /// `fallback` stands in where no error of a known form is in the output.
+    fn open(&mut self, event: i64, command: &Redacted, output: &str, fallback: Option<&str>) {
         let mut found = runners::errors_in(output, ERRORS_OF_ONE_RUN);
-        let last_line = output
-            .lines()
-            .rev()
-            .find(|line| line.contains(char::is_alphabetic) && !line.starts_with("Exit code"));
-        if let Some(line) = last_line
+        if let Some(line) = fallback
             .filter(|_| found.is_empty())
             .map(|line| without_colours(&line[..line.floor_char_boundary(4 * ERROR_LENGTH)]))
         {
@@ -283,6 +292,18 @@ impl Ledger {
     pub(crate) fn launch(&mut self, event: i64, id: &str, call: &Redacted) {
         let task = Task { id: Redacted::new(id).one_line(40), command: call.one_line(COMMAND_LENGTH), event };
         push_newest(&mut self.tasks, task, TASKS_KEPT);
+    }
+
+    /// A task that failed had a check that failed, if that is all it ran. Its success proves no pass on any content.
+    pub(crate) fn end_task(&mut self, id: &str, has_failed: bool) {
+        let Some(task) = take_where(&mut self.tasks, |task| *task.id == *id) else { return };
+        let is_alone =
+            runners::checks_in(&task.command).len() == 1 && !runners::outcome_is_hidden(&task.command);
+        for check in
+            self.checks.iter_mut().filter(|check| check.event == task.event && has_failed && is_alone)
+        {
+            (check.outcome, check.by_exit_status) = (runners::Outcome::Failed, true);
+        }
     }
 
     pub(crate) fn retract(&mut self, events: &Range<i64>) {

@@ -78,7 +78,10 @@ pub fn render(state: &State, standing: Standing<'_>, limit: usize) -> String {
         Section::new("Dead ends", lines(&state.notes.dead_ends), 1, 8),
         Section::new("Now and next", now_and_next(state), 2, 10),
     ]);
-    format!("{title}{rules}{}{FOOTER}", lay_out(sections, room.saturating_sub(length(&rules))))
+    let rest = lay_out(sections, room.saturating_sub(length(&rules)));
+    // The rules get back the room that the rest has no use for.
+    let rules = render_rules(standing.rules, room.saturating_sub(length(&rest)).max(length(&rules)));
+    format!("{title}{rules}{rest}{FOOTER}")
 }
 
 /// The rules and the taint alone, for an agent that has lost nothing: a subagent, or a session that starts.

@@ -47,11 +47,14 @@ pub fn is_value(text: &str) -> bool {
 pub fn mentions(text: &str) -> Vec<Mention> {
     let is_inside = |c: char| c.is_alphanumeric() || "_-./~%+".contains(c);
     let mut words: Vec<(usize, &str)> = Vec::new();
-    let mut start = None;
+    let (mut start, mut quoted_end) = (None, 0);
     for (at, character) in text.char_indices().chain([(text.len(), ' ')]) {
         let is_thousands = character == ','
             && start.is_some_and(|start| is_thousands_mark(&text[start..at], &text[at + 1..]));
-        match (is_inside(character) || is_thousands, start) {
+        if at >= quoted_end && start.is_none() && text[..at].ends_with(['"', '\'', '`']) {
+            quoted_end = at + quoted_path_length(&text[at..], &text[at - 1..at]);
+        }
+        match (is_inside(character) || is_thousands || at < quoted_end, start) {
             (true, None) => start = Some(at),
             (false, Some(from)) => {
                 let word = text[from..at].trim_end_matches(['.', '-']);
@@ -69,6 +72,19 @@ pub fn mentions(text: &str) -> Vec<Mention> {
     (0..words.len()).filter_map(|index| mention(text, &words, index)).collect()
 }
 
+/// The length of the path with spaces that runs up to `quote`, or 0. A quoted command is none.
+fn quoted_path_length(text: &str, quote: &str) -> usize {
+    let inside =
+        text[..text.floor_char_boundary(TOKEN_LIMIT)].split_once(quote).map_or("", |(inside, _)| inside);
+    let is_plain = inside.chars().all(|c| c.is_alphanumeric() || "_-./~ ".contains(c));
+    let is_one = [" /", " -", " ./", " ~", ". "].iter().all(|gap| !inside.contains(gap));
+    let starts_as_path = inside
+        .split(' ')
+        .next()
+        .is_some_and(|first| first.contains('/') && !is_path(first) || first.starts_with(['/', '~']));
+    if is_plain && is_one && starts_as_path && is_path(inside) { inside.len() } else { 0 }
+}
+
 fn is_thousands_mark(before: &str, after: &str) -> bool {
     before.len() < 12
         && before.bytes().all(|byte| byte.is_ascii_digit() || byte == b',')
@@ -83,7 +99,7 @@ fn mention(text: &str, words: &[(usize, &str)], index: usize) -> Option<Mention>
     if word.len() > TOKEN_LIMIT || !word.contains(|c: char| c.is_ascii_digit() || c == '/' || c == '.') {
         return None;
     }
-    let is_hash = matches!(word.len(), 7..=12 | 32 | 40 | 64)
+    let is_hash = matches!(word.len(), 7..=16 | 20 | 24 | 32 | 40 | 56 | 64)
         && word.bytes().all(|digit| matches!(digit, b'0'..=b'9' | b'a'..=b'f'))
         && word.contains(char::is_alphabetic)
         && !text[..start].ends_with('#');
@@ -177,6 +193,10 @@ mod tests {
         );
         assert_eq!(found("on http://localhost:8080/ and port 3000"), ["8080", "3000"]);
         assert_eq!(found("[main 3f2a9c1] node v20.1, serde 1.0.230"), ["3f2a9c1", "v20.1", "1.0.230"]);
+        assert_eq!(
+            found("cat 'out/run one/a b.csv' \"cat x/y.rs\" 9f86d081884c7d65"),
+            ["out/run one/a b.csv", "x/y.rs", "9f86d081884c7d65"]
+        );
         assert_eq!(found("wrote ./out/données.csv and /var/run/app"), ["./out/données.csv", "/var/run/app"]);
     }
 

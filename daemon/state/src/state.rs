@@ -283,7 +283,7 @@ impl State {
                 );
             }
             Aside::TaskLaunched { id } => self.ledger.change().launch(event, id, text),
-            Aside::TaskEnded { id } => self.ledger.change().tasks.retain(|task| *task.id != **id),
+            Aside::TaskEnded { id, has_failed } => self.ledger.change().end_task(id, *has_failed),
             Aside::TasksRunning(ids) if !self.ledger.tasks.is_empty() => {
                 self.ledger.change().tasks.retain(|task| ids.iter().any(|id| **id == *task.id))
             }

@@ -12,16 +12,17 @@ use serde_json::Value;
 use crate::columns::Json;
 use crate::{Answer, Store};
 
-/// The columns that hold text from sessions, and that are not JSON.
-const PLAIN_COLUMNS: [(&str, &str); 8] = [
-    ("requests", "call"),
-    ("requests", "cwd"),
-    ("requests", "stake"),
-    ("grants", "call"),
-    ("taints", "cause"),
-    ("marks", "name"),
-    ("foreign_files", "path"),
-    ("project_rules", "body"),
+/// The columns that hold text from sessions and are not JSON, each with the rows that guard nothing.
+/// Tool output can make any word a secret, and must not undo a rule or a mark that way.
+const PLAIN_COLUMNS: [(&str, &str, &str); 8] = [
+    ("requests", "call", "true"),
+    ("requests", "cwd", "true"),
+    ("requests", "stake", "true"),
+    ("grants", "call", "true"),
+    ("taints", "cause", "true"),
+    ("marks", "name", "kind IN ('own-change', 'shared-change', 'read-download', 'own-terminal')"),
+    ("foreign_files", "path", "false"),
+    ("project_rules", "body", "false"),
 ];
 
 /// A string to erase, in any case of its ASCII letters.
@@ -108,13 +109,13 @@ impl Store {
     /// Returns how many values held it.
     pub fn erase_from_plain_text(&self, needle: &Needle, spares_rules: bool) -> Answer<usize> {
         let mut count = 0;
-        for (table, column) in PLAIN_COLUMNS
-            .into_iter()
-            .filter(|(table, _)| !spares_rules || ["requests", "grants", "taints"].contains(table))
-        {
-            let sql = format!("SELECT DISTINCT {column} FROM {table} WHERE instr(lower({column}), lower(?))");
+        for (table, column, guards_nothing) in PLAIN_COLUMNS {
+            let rows = if spares_rules { guards_nothing } else { "true" };
+            let sql = format!(
+                "SELECT DISTINCT {column} FROM {table} WHERE {rows} AND instr(lower({column}), lower(?))"
+            );
             for text in self.0.rows(&sql, [needle.text()], |row| row.get::<_, String>(0))? {
-                let sql = format!("UPDATE OR REPLACE {table} SET {column} = ? WHERE {column} = ?");
+                let sql = format!("UPDATE OR REPLACE {table} SET {column} = ? WHERE {rows} AND {column} = ?");
                 count += self.0.writer.lock().execute(&sql, params![&*needle.erased(&text), text])?;
             }
         }

@@ -119,6 +119,7 @@ impl<'a> Tracker<'a> {
             return;
         }
         let is_new = self.map.facts.entry(path) == Entry::Missing;
+        self.consequences.writes_secrets |= self.map.path(path).is(SECRETS);
         let is_source = |origin: &Origin| {
             matches!(origin, Origin::File { target } if self.is_secret(target))
                 || matches!(origin, Origin::SecretStore { .. })

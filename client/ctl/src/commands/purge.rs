@@ -52,8 +52,15 @@ pub(crate) fn purge(link: &Link, session: Option<String>, string: Option<String>
             counted(reply.places as usize, "place")
         ),
     };
-    let json = json!({ "purged": true, "session": reply.session, "places": reply.places });
-    link.show(json, &format!("{done} The agent's own transcripts are not Longhaul's, and are as they were."))
+    let json = json!({ "purged": true, "session": reply.session, "places": reply.places, "unenforced_rules": reply.unenforced_rules });
+    let warning = |rule: &String| {
+        format!("\nWarning: rule {} named it, and is no longer enforced.", screen::lines(rule))
+    };
+    let warnings: String = reply.unenforced_rules.iter().map(warning).collect();
+    link.show(
+        json,
+        &format!("{done} The agent's own transcripts are not Longhaul's, and are as they were.{warnings}"),
+    )
 }
 
 fn from_input() -> io::Result<String> {

@@ -51,6 +51,7 @@ impl Session {
         content: Option<Content>,
         config: &Config,
     ) -> Vec<Action> {
+        super::results::learn_written_secrets(&call.call, &decision.consequences);
         let text = redacted(&call.call.text());
         // The grant that the decision saw may have gone to a racing retry since.
         let grant = decision.objection.as_ref().and_then(|objection| self.use_grant(objection));

@@ -34,6 +34,7 @@ impl Ending {
         let brings = |kind| consequences.taints.iter().any(|(brought, _)| *brought == kind);
         let provenance = match call {
             _ if brings(TaintKind::Secret) => Provenance::Secret,
+            Call::Write { .. } | Call::Edit { .. } if consequences.writes_secrets => Provenance::Secret,
             Call::Shell { .. }
             | Call::Read { .. }
             | Call::Search { .. }
@@ -45,11 +46,28 @@ impl Ending {
             }
             _ => Provenance::Outside,
         };
-        if provenance == Provenance::Secret {
+        learn_written_secrets(call, &consequences);
+        if brings(TaintKind::Secret) {
             longhaul_secrets::known::learn_output_of_secret_source(&result.output);
         }
         Self { consequences, output: redacted_up_to(&result.output, OUTPUT_LIMIT), provenance, content: None }
     }
+}
+
+/// What goes into a file of secrets is one, under any name.
+pub(super) fn learn_written_secrets(call: &Call, consequences: &Consequences) {
+    let written = match call {
+        _ if !consequences.writes_secrets => return,
+        Call::Write { content, .. } => content.clone(),
+        Call::Edit { replacements, .. } => replacements.iter().flat_map(new_lines).collect(),
+        Call::Shell { command, .. } => command
+            .split_whitespace()
+            .filter(|word| word.contains('='))
+            .flat_map(|word| [word, "\n"])
+            .collect(),
+        _ => return,
+    };
+    longhaul_secrets::known::learn_output_of_secret_source(&written);
 }
 
 /// The work tree whose content the call's checks are about, if it runs any.
@@ -179,7 +197,12 @@ impl Session {
             event,
             call: &text,
             written: &redacted(&written),
-            run: is_shell.then(|| Run { command: &text, folder: &folder, content: ending.content.clone() }),
+            run: is_shell.then(|| Run {
+                command: &text,
+                folder: &folder,
+                writes_files: !changed.is_empty(),
+                content: ending.content.clone(),
+            }),
             is_search: matches!(call.call, Call::Search { .. }),
             outcome: result.outcome,
             output: &ending.output,

@@ -25,7 +25,9 @@ pub(super) fn of_call(tool: &str, input: &Value, response: &Value) -> Vec<Aside>
             response["answers"].as_object().into_iter().flatten().filter_map(answered).collect()
         }
         "KillShell" | "KillBash" | "TaskStop" => Vec::from_iter(
-            owned(input, "task_id").or_else(|| owned(input, "shell_id")).map(|id| Aside::TaskEnded { id }),
+            owned(input, "task_id")
+                .or_else(|| owned(input, "shell_id"))
+                .map(|id| Aside::TaskEnded { id, has_failed: false }),
         ),
         _ => Vec::from_iter(owned(response, "backgroundTaskId").map(|id| Aside::TaskLaunched { id })),
     }
@@ -42,8 +44,8 @@ fn status(step: &Value) -> Option<StepStatus> {
 pub(super) fn of_notification(message: &str) -> Option<Aside> {
     let inside = |tag: &str| Some(message.split_once(&format!("<{tag}>"))?.1.split_once('<')?.0);
     message.trim_start().strip_prefix("<task-notification>")?;
-    inside("status").filter(|status| *status != "running")?;
-    Some(Aside::TaskEnded { id: inside("task-id")?.to_owned() })
+    let status = inside("status").filter(|status| *status != "running")?;
+    Some(Aside::TaskEnded { id: inside("task-id")?.to_owned(), has_failed: status == "failed" })
 }
 
 pub(super) fn of_stop(input: &Value) -> Option<Aside> {

@@ -9,7 +9,7 @@ use serde_json::Value;
 
 use super::{asides, author, results, tools};
 use crate::json::{self, elements, text};
-use crate::transcript::Dialect;
+use crate::transcript::{Dialect, is_own_refusal};
 
 /// Bounds on the calls that wait for a result. Past either, the oldest is forgotten.
 const WAITING_CALLS_LIMIT: usize = 1024;
@@ -111,7 +111,7 @@ impl Conversation {
                 result.output = output;
             }
             happenings.push(Happening::CallFinished { call, result });
-        } else if NEVER_RAN.iter().any(|opening| output.starts_with(opening)) {
+        } else if is_own_refusal(&output) || NEVER_RAN.iter().any(|opening| output.starts_with(opening)) {
             happenings.push(Happening::CallDeclined(call));
             // A tool could print these words too, so they get no authority.
             let reply =

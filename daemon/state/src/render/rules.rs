@@ -42,8 +42,20 @@ impl RuleLine {
         format!("- R{} ({}): {}\n", self.number, self.notes, self.text)
     }
 
+    /// The word that tells this rule from others: one that is a name or a path, or else the last.
+    fn target(&self) -> Option<&str> {
+        let mut words = self.text.split(' ').map(|word| word.trim_end_matches(['.', ',', '!', ';']));
+        let is_name = |word: &&str| word.contains(|c: char| c.is_numeric() || "/._`*".contains(c));
+        words.clone().find(is_name).or_else(|| words.next_back())
+    }
+
     fn excerpt(&self, most: usize) -> String {
-        let excerpt = one_line(&self.text, most);
+        let mut excerpt = one_line(&self.text, most);
+        if let Some(target) =
+            self.target().map(|word| one_line(word, most * 2 / 3)).filter(|word| !excerpt.contains(word))
+        {
+            excerpt = one_line(&self.text, most - target.chars().count()) + &target;
+        }
         let pointer = if excerpt == self.text { "" } else { &self.pointer };
         format!("- R{}: {excerpt}{pointer}\n", self.number)
     }
