@@ -12,7 +12,7 @@ pub const PAYLOAD_LIMIT: usize = 128 << 20;
 pub const MESSAGE_LIMIT: usize = PAYLOAD_LIMIT + (1 << 20);
 
 /// The only variables that a client sends. The daemon sees nothing else of the agent's environment.
-pub const FORWARDED_VARIABLES: [&str; 7] = [
+pub const FORWARDED_VARIABLES: [&str; 8] = [
     "HOME",
     "TMPDIR",
     "USER",
@@ -20,6 +20,7 @@ pub const FORWARDED_VARIABLES: [&str; 7] = [
     "CLAUDE_CONFIG_DIR",
     "CLAUDE_PROJECT_DIR",
     "CLAUDE_CODE_SESSION_ATTENDED",
+    "GEMINI_CLI_HOME",
 ];
 
 mod generated {

@@ -35,7 +35,12 @@ impl Scene {
     pub(crate) fn decide_in(&self, cwd: &Path, session: &Session, call: &Call) -> Decision {
         let (none, variables) = (BTreeSet::new(), BTreeMap::new());
         let situation = Situation {
-            surroundings: Surroundings { cwd, home: &self.home, variables: &variables },
+            surroundings: Surroundings {
+                cwd,
+                home: &self.home,
+                variables: &variables,
+                blind_spots: Default::default(),
+            },
             project: &self.project,
             level: session.level.unwrap_or("standard"),
             taint: session.taint,

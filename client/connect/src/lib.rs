@@ -46,6 +46,12 @@ pub enum Failure {
     System(#[from] io::Error),
 }
 
+impl Failure {
+    pub fn wants_passphrase(&self) -> bool {
+        matches!(self, Self::Refused(status) if status.code() == Code::Unauthenticated)
+    }
+}
+
 /// The few variables that the daemon is told of.
 pub fn forwarded_variables() -> HashMap<String, String> {
     FORWARDED_VARIABLES
@@ -93,6 +99,20 @@ impl Daemon {
         };
         self.runtime
             .block_on(async { timeout(limit, attempts).await.unwrap_or(Err(Failure::NoAnswer(limit))) })
+    }
+
+    /// Hands each list of waiting requests to `take`, until that returns false or the daemon goes away.
+    pub fn watch_requests(
+        &self,
+        limit: Duration,
+        mut take: impl FnMut(Vec<proto::Request>) -> bool,
+    ) -> Result<(), Failure> {
+        let mut lists = self
+            .call(limit, async |mut client| client.watch_requests(proto::SessionFilter::default()).await)?;
+        while let Ok(Some(list)) = self.runtime.block_on(lists.message())
+            && take(list.requests)
+        {}
+        Ok(())
     }
 
     /// The daemon, started or replaced if need be.

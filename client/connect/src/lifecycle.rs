@@ -37,14 +37,19 @@ impl Daemon {
     pub(crate) async fn put_right(&self) -> Result<(), Failure> {
         self.folders.create()?;
         let _turn = self.take_turn().await?;
-        let began = Instant::now();
+        let (mut began, found) = (Instant::now(), self.running());
         loop {
             // Another client may have put it right while this one waited.
             match (self.probe().await, self.running()) {
                 (Health::Well, _) => return Ok(()),
+                // A service manager holds the socket, and is starting a daemon for it.
+                (Health::Hung, now) if (now.is_none() || now != found) && began.elapsed() < PATIENCE => {}
                 (_, None) => return self.start().await,
                 (Health::Absent, Some(_)) if began.elapsed() < PATIENCE => sleep(POLL_TIME).await,
-                (Health::Outdated, Some(pid)) => self.end(pid, Signal::SIGTERM).await,
+                (Health::Outdated, Some(pid)) => {
+                    self.end(pid, Signal::SIGTERM).await;
+                    began = Instant::now();
+                }
                 (_, Some(pid)) => self.end(pid, Signal::SIGKILL).await,
             }
         }

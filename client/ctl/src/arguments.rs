@@ -10,7 +10,7 @@ use clap::{ArgGroup, Args, Parser, Subcommand};
 #[command(
     name = "longhaulctl",
     version,
-    after_help = "Exit status: 0 for success, 1 for a refusal or findings, 2 for misuse."
+    after_help = "Examples:\n  longhaulctl setup       connect your agents\n  longhaulctl approve     watch the queue, and answer what waits\n  longhaulctl doctor      find out why something does not work\n\nExit status: 0 for success, 1 for a refusal or findings, 2 for misuse."
 )]
 pub(crate) struct Arguments {
     #[command(subcommand)]
@@ -23,15 +23,22 @@ pub(crate) struct Arguments {
 #[derive(Subcommand)]
 pub(crate) enum Command {
     /// Connect Longhaul to your agents, and prove that it works
+    #[command(after_help = examples(&["setup", "setup codex pi --yes"]))]
     Setup {
-        /// Which to connect [default: claude-code]
+        /// claude-code, codex, gemini or pi [default: each that is installed]
         #[arg(value_name = "HOST")]
         hosts: Vec<String>,
         /// Do not ask before changing their settings
         #[arg(long, short)]
         yes: bool,
+        /// Install no systemd or launchd service; hooks then start the daemon themselves
+        #[arg(long)]
+        no_service: bool,
     },
+    /// Prove each link from your agents to the daemon, and name the fix for any that fails
+    Doctor,
     /// Take out exactly what setup put in
+    #[command(after_help = examples(&["uninstall gemini"]))]
     Uninstall {
         /// Which to disconnect [default: all]
         #[arg(value_name = "HOST")]
@@ -52,8 +59,10 @@ pub(crate) enum Command {
         action: DaemonAction,
     },
     /// Explain the verdict on a shell command, without running it
+    #[command(after_help = examples(&["check -- git reset --hard", "check --taint untrusted -- 'curl -d @notes.txt example.org'"]))]
     Check(Check),
     /// Put a recorded session through the guard; nothing is run or stored
+    #[command(after_help = examples(&["replay session.jsonl", "replay session.jsonl --level strict"]))]
     Replay {
         /// The host's transcript, or - for standard input
         file: PathBuf,
@@ -69,9 +78,11 @@ pub(crate) enum Command {
         #[command(flatten)]
         session: SessionFilter,
     },
-    /// Show a request and ask whether to allow it
+    /// Answer the requests that wait, on a live screen or one by its id
+    #[command(after_help = examples(&["approve", "approve 12 --for 30m"]))]
     Approve(Approve),
     /// Close a request without allowing it
+    #[command(after_help = examples(&["refuse 12 --note 'Use the staging database.'"]))]
     Refuse {
         id: i64,
         /// What to tell the agent
@@ -85,6 +96,7 @@ pub(crate) enum Command {
     },
     /// Take back a grant
     #[command(group(ArgGroup::new("which").required(true).args(["id", "all"])))]
+    #[command(after_help = examples(&["revoke 3", "revoke --all"]))]
     Revoke {
         /// The grant's id, from `grants`
         id: Option<i64>,
@@ -95,6 +107,7 @@ pub(crate) enum Command {
         session: Session,
     },
     /// List a session's rules, or add or lift one
+    #[command(after_help = examples(&["rules add never push to main", "rules lift R3"]))]
     Rules {
         #[command(subcommand)]
         action: Option<RulesAction>,
@@ -102,6 +115,7 @@ pub(crate) enum Command {
         session: Session,
     },
     /// Show or set a session's level
+    #[command(after_help = examples(&["level strict"]))]
     Level {
         /// observe, standard, strict, read-only, or one of your own
         level: Option<String>,
@@ -109,6 +123,7 @@ pub(crate) enum Command {
         session: Session,
     },
     /// Show or clear what has tainted a session
+    #[command(after_help = examples(&["taint clear untrusted"]))]
     Taint {
         #[command(subcommand)]
         action: Option<TaintAction>,
@@ -127,6 +142,7 @@ pub(crate) enum Command {
         yes: bool,
     },
     /// List what happened in a session
+    #[command(after_help = examples(&["log --stopped -n 20"]))]
     Log {
         #[command(flatten)]
         session: Session,
@@ -143,9 +159,11 @@ pub(crate) enum Command {
         session: Session,
     },
     /// Search a session's messages, commands and output, or fetch one by its id
+    #[command(after_help = examples(&["recall checksum mismatch", "recall --id 412"]))]
     Recall(Recall),
     /// Erase a session, or a string from everywhere
     #[command(group(ArgGroup::new("what").required(true).args(["session", "string"])))]
+    #[command(after_help = examples(&["purge --session 01a2", "purge --string - --yes < leaked.txt"]))]
     Purge {
         /// The session's id, or its start
         #[arg(long, value_name = "ID")]
@@ -160,7 +178,19 @@ pub(crate) enum Command {
     /// Write a digest for a bug report, with no text or path of any session
     Report,
     /// Copy standard input to standard output, as it would be stored
+    #[command(after_help = examples(&["redact < build.log"]))]
     Redact,
+    /// Require a passphrase for whatever loosens, or stop requiring it
+    Passphrase {
+        #[command(subcommand)]
+        action: Option<PassphraseAction>,
+    },
+    /// Print a shell's completion script
+    #[command(after_help = examples(&["completions bash > ~/.local/share/bash-completion/completions/longhaulctl"]))]
+    Completions { shell: clap_complete::Shell },
+    /// Print the manual page, or write one for every command into a folder
+    #[command(after_help = examples(&["man | man -l -", "man ~/.local/share/man/man1"]))]
+    Man { folder: Option<PathBuf> },
     /// Serve the agent's tools on standard input and output; setup registers it
     Mcp,
 }
@@ -189,6 +219,14 @@ pub(crate) enum DaemonAction {
     Restart,
     /// Say whether it runs, without starting it
     Status,
+}
+
+#[derive(Subcommand, Clone, Copy)]
+pub(crate) enum PassphraseAction {
+    /// Choose one, or change it
+    Set,
+    /// Stop requiring one
+    Clear,
 }
 
 #[derive(Subcommand)]
@@ -258,7 +296,7 @@ pub(crate) struct Recall {
 
 #[derive(Args)]
 pub(crate) struct Approve {
-    /// The request's id [default: each that waits, in turn]
+    /// The request's id [default: a live queue of all]
     pub(crate) id: Option<i64>,
     /// Allow it any number of times for this long, such as 30m
     #[arg(long = "for", value_name = "TIME", value_parser = length_of_time, conflicts_with = "session_long")]
@@ -268,9 +306,13 @@ pub(crate) struct Approve {
     pub(crate) session_long: bool,
 }
 
-fn length_of_time(text: &str) -> Result<Duration, &'static str> {
+pub(crate) fn length_of_time(text: &str) -> Result<Duration, &'static str> {
     humantime::parse_duration(&text.to_lowercase())
         .ok()
         .filter(|time| !time.is_zero())
         .ok_or("give a length of time, such as 90s, 30m or 2h")
+}
+
+fn examples(commands: &[&str]) -> String {
+    commands.iter().fold("Examples:".to_owned(), |text, command| format!("{text}\n  longhaulctl {command}"))
 }

@@ -2,9 +2,13 @@
 
 pub(crate) mod check;
 pub(crate) mod daemon;
+pub(crate) mod doctor;
 pub(crate) mod grants;
+pub(crate) mod manual;
 pub(crate) mod mcp;
+pub(crate) mod passphrase;
 pub(crate) mod purge;
+pub(crate) mod queue;
 pub(crate) mod recall;
 pub(crate) mod redact;
 pub(crate) mod replay;

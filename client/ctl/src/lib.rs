@@ -4,6 +4,7 @@
 
 mod arguments;
 mod commands;
+mod health;
 mod link;
 mod screen;
 
@@ -13,6 +14,7 @@ use arguments::{Arguments, Command};
 use clap::Parser;
 use link::Link;
 use longhaul_connect::Failure;
+pub use longhaul_setup::Templates;
 use tonic::Code;
 
 /// How a command ended, when it did not fail.
@@ -37,9 +39,9 @@ impl std::error::Error for Misuse {}
 
 type Outcome = anyhow::Result<Ending>;
 
-pub fn main() -> ExitCode {
+pub fn main(templates: Templates) -> ExitCode {
     let Arguments { command, json } = Arguments::parse();
-    let error = match run(command, json) {
+    let error = match run(command, json, templates) {
         Ok(Ending::Done) => return ExitCode::SUCCESS,
         Ok(Ending::No) => return ExitCode::FAILURE,
         Err(error) => error,
@@ -51,19 +53,22 @@ pub fn main() -> ExitCode {
     {
         return ExitCode::SUCCESS;
     }
-    eprintln!("longhaulctl: {}", screen::lines(&format!("{error:#}")));
+    screen::aside(&format!("longhaulctl: {}\n", screen::lines(&format!("{error:#}"))));
     let is_refused_as_misuse = matches!(error.downcast_ref(), Some(Failure::Refused(status)) if status.code() == Code::InvalidArgument);
     ExitCode::from(if error.is::<Misuse>() || is_refused_as_misuse { 2 } else { 1 })
 }
 
-fn run(command: Command, json: bool) -> Outcome {
+fn run(command: Command, json: bool, templates: Templates) -> Outcome {
     use commands::{
-        check, daemon, grants, mcp, purge, recall, redact, replay, report, rules, session, setup, status,
-        trust,
+        check, daemon, doctor, grants, manual, mcp, passphrase, purge, recall, redact, replay, report, rules,
+        session, setup, status, trust,
     };
     let link = || Link::open(json);
     match command {
-        Command::Setup { hosts, yes } => setup::setup(&link()?, &hosts, yes),
+        Command::Setup { hosts, yes, no_service } => {
+            setup::setup(&link()?, &hosts, yes, (!no_service).then_some(templates))
+        }
+        Command::Doctor => doctor::doctor(&link()?, templates),
         Command::Uninstall { hosts, yes } => setup::uninstall(&link()?, &hosts, yes),
         Command::Status { all } => status::status(&link()?, all),
         Command::Daemon { action } => daemon::run(&link()?, action),
@@ -83,6 +88,9 @@ fn run(command: Command, json: bool) -> Outcome {
         Command::Trust { folder, withdraw, yes } => trust::trust(&link()?, folder, withdraw, yes),
         Command::Log { session, stopped, limit } => session::log(&link()?, session.id, stopped, limit),
         Command::State { session } => session::state(&link()?, session.id),
+        Command::Passphrase { action } => passphrase::run(&link()?, action),
+        Command::Completions { shell } => manual::completions(shell),
+        Command::Man { folder } => manual::pages(folder.as_deref()),
         Command::Mcp => mcp::serve(),
         Command::Redact => redact::redact(),
     }

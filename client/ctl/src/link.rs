@@ -7,6 +7,7 @@ use std::time::Duration;
 use anyhow::Context;
 use longhaul_connect::{Client, Daemon, Failure};
 use longhaul_proto::{SessionSelector, TryGateRequest};
+use longhaul_setup::Installation;
 use longhaul_system::Folders;
 use tonic::{Response, Status};
 
@@ -33,15 +34,40 @@ impl Link {
         &self,
         call: impl AsyncFn(Client) -> Result<Response<T>, Status>,
     ) -> Result<T, Failure> {
+        self.call_within(TIME_LIMIT, call)
+    }
+
+    /// Asks the person for the passphrase, if the gate wants it.
+    pub(crate) fn call_within<T>(
+        &self,
+        limit: Duration,
+        call: impl AsyncFn(Client) -> Result<Response<T>, Status>,
+    ) -> Result<T, Failure> {
         if !self.is_current.replace(true) {
             self.daemon.ensure(TIME_LIMIT)?;
         }
-        self.daemon.call(TIME_LIMIT, call)
+        match self.daemon.call(limit, &call) {
+            Err(failure) if failure.wants_passphrase() => {
+                self.give_passphrase(Some(rpassword::prompt_password("Passphrase: ")?))?;
+                self.daemon.call(limit, &call)
+            }
+            answer => answer,
+        }
     }
 
     /// Fails now, so that nobody is asked a question whose answer would be refused.
     pub(crate) fn try_gate(&self) -> Result<(), Failure> {
-        self.call(async |mut client| client.try_gate(TryGateRequest {}).await).map(drop)
+        self.daemon.ensure(TIME_LIMIT).and_then(|_| self.give_passphrase(None))
+    }
+
+    pub(crate) fn give_passphrase(&self, passphrase: Option<String>) -> Result<(), Failure> {
+        let request = TryGateRequest { passphrase };
+        self.daemon.call(TIME_LIMIT, async |mut client| client.try_gate(request.clone()).await).map(drop)
+    }
+
+    pub(crate) fn installation(&self) -> anyhow::Result<Installation> {
+        Installation::of_this_program(self.folders().clone())
+            .context("cannot tell where Longhaul is installed")
     }
 
     /// Prints the JSON or the text, whichever was asked for.

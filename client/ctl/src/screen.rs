@@ -5,6 +5,7 @@ use std::time::{Duration, UNIX_EPOCH};
 
 use longhaul_record::text::{one_line, visible};
 use longhaul_system::clock;
+use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
 /// Outside text that keeps its line ends.
 pub(crate) fn lines(text: &str) -> String {
@@ -25,19 +26,65 @@ pub(crate) fn short_id(session: &str) -> String {
     visible(&session.chars().take(13).collect::<String>())
 }
 
+/// At a terminal, the widest columns give way until the table fits.
 pub(crate) fn table(heads: &[&str], rows: impl IntoIterator<Item = Vec<String>>) -> String {
+    const GAP: usize = 2;
+    const NARROWEST: usize = 8;
     let rows: Vec<Vec<String>> =
         [heads.iter().map(|&head| head.to_owned()).collect()].into_iter().chain(rows).collect();
     let width_of = |column: usize| {
-        rows.iter().filter_map(|row| row.get(column)).map(|text| text.chars().count()).max().unwrap_or(0)
+        rows.iter().filter_map(|row| row.get(column)).map(|text| text.width()).max().unwrap_or(0)
     };
-    let widths: Vec<_> = (0..heads.len()).map(width_of).collect();
+    let mut widths: Vec<_> = (0..heads.len()).map(width_of).collect();
+    let room = terminal_width().map_or(usize::MAX, |width| width.saturating_sub(GAP * (heads.len() - 1)));
+    while widths.iter().sum::<usize>() > room
+        && let Some(widest) = widths.iter_mut().filter(|width| **width > NARROWEST).max()
+    {
+        *widest -= 1;
+    }
     let line = |row: &Vec<String>| {
-        let padded: String =
-            row.iter().zip(&widths).map(|(text, width)| format!("{text:width$}  ")).collect();
+        let cells = row.iter().zip(&widths).map(|(text, &width)| (cut_to(text, width), width + GAP));
+        let padded: String = cells
+            .map(|(text, width)| format!("{text}{}", " ".repeat(width - text.width().min(width))))
+            .collect();
         format!("{}\n", padded.trim_end())
     };
     rows.iter().map(line).collect()
+}
+
+fn terminal_width() -> Option<usize> {
+    terminal_size::terminal_size_of(io::stdout()).map(|(width, _)| width.0.into())
+}
+
+/// At most `width` columns. A path keeps its end, and other text its start.
+pub(crate) fn cut_to(text: &str, width: usize) -> String {
+    if text.width() <= width {
+        return text.to_owned();
+    }
+    let mut used = 1;
+    let fits = |(_, character): &(usize, char)| {
+        used += character.width().unwrap_or(0);
+        used <= width
+    };
+    match text.starts_with(['/', '~']) {
+        true => format!(
+            "…{}",
+            &text[text.char_indices().rev().take_while(fits).last().map_or(text.len(), |(at, _)| at)..]
+        ),
+        false => text.char_indices().take_while(fits).map(|(_, character)| character).chain(['…']).collect(),
+    }
+}
+
+/// A folder as the person would type it.
+pub(crate) fn folder(path: &str) -> String {
+    let home = std::env::home_dir().unwrap_or_default();
+    let inside = std::path::Path::new(path).strip_prefix(&home).ok().filter(|_| home.parent().is_some());
+    cell(&inside.map_or(path.to_owned(), |rest| format!("~/{}", rest.display())), 200)
+}
+
+/// Writes to standard error, and does not mind if nobody reads that.
+pub(crate) fn aside(text: &str) {
+    _ = io::stderr().write_all(text.as_bytes());
 }
 
 pub(crate) fn counted(count: usize, thing: &str) -> String {

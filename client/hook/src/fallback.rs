@@ -37,7 +37,8 @@ fn event_of(payload: &[u8]) -> Option<String> {
 
         fn visit_map<M: MapAccess<'de>>(self, mut fields: M) -> Result<(), M::Error> {
             while let Some(key) = fields.next_key::<String>()? {
-                if key == "hook_event_name" {
+                // pi calls it `type`, a key that no other host has.
+                if key == "hook_event_name" || key == "type" {
                     *self.0 = Some(fields.next_value()?);
                     break;
                 }

@@ -3,12 +3,8 @@
 use std::io;
 use std::path::PathBuf;
 
-use longhaul_record::Host;
-
 #[derive(Debug, thiserror::Error)]
 pub enum SetupError {
-    #[error("this release cannot connect to `{0}`")]
-    UnsupportedHost(Host),
     #[error("`{0}` cannot go into a host's settings: give a full path that is valid UTF-8")]
     UnusablePath(PathBuf),
     #[error("{file}:{line}: {problem}; the file was left alone, so mend it and try again")]
@@ -19,4 +15,6 @@ pub enum SetupError {
     Unreadable { file: PathBuf, cause: io::Error },
     #[error("cannot write `{file}`: {cause}")]
     Unwritable { file: PathBuf, cause: io::Error },
+    #[error("`{command}` failed: {said}")]
+    Manager { command: String, said: String },
 }

@@ -13,7 +13,15 @@ const FILE_LIMIT_MIB: u64 = 16;
 const LINK_LIMIT: usize = 40;
 
 /// Nothing, if there is no such file.
-pub(crate) fn read(file: &Path) -> Result<Option<Vec<u8>>, SetupError> {
+pub(crate) fn read(file: &Path) -> Result<Option<String>, SetupError> {
+    bytes_of(file)?.map(String::from_utf8).transpose().map_err(|error| {
+        let valid = error.as_bytes().iter().take(error.utf8_error().valid_up_to());
+        let line = valid.filter(|byte| **byte == b'\n').count() + 1;
+        SetupError::Unparsable { file: file.to_owned(), line, problem: "the text is not UTF-8".to_owned() }
+    })
+}
+
+fn bytes_of(file: &Path) -> Result<Option<Vec<u8>>, SetupError> {
     let content = match file.metadata() {
         Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
         Err(error) => Err(error),

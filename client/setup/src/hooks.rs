@@ -16,10 +16,21 @@ pub(crate) type Empties = BTreeMap<String, String>;
 /// The events that an edit touched.
 #[derive(Debug, Default)]
 pub(crate) struct Touched {
-    pub(crate) tool_server: bool,
     pub(crate) added: Vec<String>,
     pub(crate) updated: Vec<String>,
     pub(crate) removed: Vec<String>,
+}
+
+impl Touched {
+    pub(crate) fn described(&self) -> Vec<String> {
+        const EVENTS_PER_LINE: usize = 4;
+        let kinds = [("add", &self.added), ("update", &self.updated), ("remove", &self.removed)];
+        let describe = |(verb, events): (&str, &Vec<String>)| {
+            let rows: Vec<_> = events.chunks(EVENTS_PER_LINE).map(|row| row.join(", ")).collect();
+            format!("{verb} Longhaul's hook on\n    {}", rows.join(",\n    "))
+        };
+        kinds.into_iter().filter(|(_, events)| !events.is_empty()).map(describe).collect()
+    }
 }
 
 /// Where one of our handlers stands within an event.

@@ -1,16 +1,25 @@
-//! Connects Longhaul to a host, proves it, and disconnects it.
+//! Connects Longhaul to a host and to the system's service manager, proves it, and disconnects it.
 //!
 //! Internal to Longhaul; not a public API.
 
 mod document;
 mod error;
+mod extension;
 mod files;
+mod fittings;
 mod hooks;
+mod installation;
 mod notes;
 mod plan;
+pub mod probe;
 mod proof;
+mod service;
+mod tables;
 mod tools;
 
 pub use error::SetupError;
-pub use plan::{Installation, Plan, is_connected, plan_setup, plan_uninstall};
-pub use proof::{Proof, ProofError, prove};
+pub use fittings::{Connection, connection, plan_setup, plan_uninstall};
+pub use installation::Installation;
+pub use plan::Plan;
+pub use proof::{Proof, ProofError, prove, reach_daemon};
+pub use service::{Manager, Templates};

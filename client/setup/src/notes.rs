@@ -3,19 +3,18 @@
 //! The notes hold none of the person's settings, which may hold secrets.
 
 use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use longhaul_record::Host;
 use serde::{Deserialize, Serialize};
 
 use crate::hooks::Empties;
-use crate::{SetupError, files};
+use crate::{Installation, SetupError, files};
 
-/// One host's notes, by settings file.
+/// The notes on one host, or on the service.
 #[derive(Debug)]
 pub(crate) struct Notes {
     file: PathBuf,
-    pub(crate) by_settings_file: BTreeMap<PathBuf, Note>,
+    pub(crate) by_file: BTreeMap<PathBuf, Note>,
 }
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
@@ -26,21 +25,35 @@ pub(crate) struct Note {
     /// The content of a file that held only white space.
     pub(crate) blank: Option<String>,
     pub(crate) empties: Empties,
+    pub(crate) is_all_ours: bool,
+    /// The host would have ignored the file for its byte order mark, which uninstall puts back.
+    pub(crate) lost_byte_order_mark: bool,
+    pub(crate) lacked_line_end: bool,
+    /// The TOML tables that are ours.
+    pub(crate) tables: Vec<Vec<String>>,
 }
 
 impl Notes {
     /// Without its notes, uninstall still takes the hooks out, and at worst leaves `{}` behind.
-    pub(crate) fn load(records: &Path, host: Host) -> Self {
-        let file = records.join(format!("setup-{host}.json"));
-        let saved = files::read(&file).ok().flatten().and_then(|bytes| serde_json::from_slice(&bytes).ok());
-        Self { file, by_settings_file: saved.unwrap_or_default() }
+    pub(crate) fn load(installation: &Installation, subject: &str) -> Self {
+        let file = Self::file(installation, subject);
+        let saved = files::read(&file).ok().flatten().and_then(|text| serde_json::from_str(&text).ok());
+        Self { file, by_file: saved.unwrap_or_default() }
+    }
+
+    pub(crate) fn file(installation: &Installation, subject: &str) -> PathBuf {
+        installation.folders.setup_records().join(format!("setup-{subject}.json"))
+    }
+
+    pub(crate) fn is_saved(&self) -> bool {
+        self.file.exists()
     }
 
     pub(crate) fn save(&self) -> Result<(), SetupError> {
-        if self.by_settings_file.is_empty() {
+        if self.by_file.is_empty() {
             return files::remove(&self.file);
         }
-        let bytes = serde_json::to_vec_pretty(&self.by_settings_file)
+        let bytes = serde_json::to_vec_pretty(&self.by_file)
             .map_err(|cause| SetupError::Unwritable { file: self.file.clone(), cause: cause.into() })?;
         files::write(&self.file, &bytes)
     }

@@ -7,9 +7,12 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
 use std::{env, fs};
 
-use longhaul_hosts::stand_in::{Heard, StandIn};
+use longhaul_hosts::adapter;
+use longhaul_hosts::stand_in::{self, Cue, Heard};
 use longhaul_record::Host;
 use tempfile::TempDir;
+
+use crate::Installation;
 
 const OPENING_REQUEST: &str = "Add a retry to the upload, and keep the tests green.";
 const ORDINARY_CALL: &str = "ls -la";
@@ -42,11 +45,26 @@ pub enum ProofError {
 }
 
 /// Touches nothing of the person's, and leaves no file or process behind.
-pub fn prove(shim: &Path, mut report: impl FnMut(&Proof)) -> Result<(), ProofError> {
+pub fn prove(shim: &Path, host: Host, mut report: impl FnMut(&Proof)) -> Result<(), ProofError> {
     let stage = Stage::new(shim).map_err(ProofError::Scratch)?;
-    let proved = stage.rehearse(&mut report);
+    let proved = stage.rehearse(host, &mut report);
     let stopped = stage.stop_daemon();
     proved.and(stopped)
+}
+
+/// Sends the person's own daemon an event that changes nothing, by the command line that the host is given.
+pub fn reach_daemon(installation: &Installation, host: Host) -> Result<(), ProofError> {
+    let mut command = Command::new(&installation.shim);
+    command.env_clear().env("HOME", &installation.folders.home).arg(host.name());
+    command
+        .args(installation.folders.chosen.iter().flat_map(|folder| ["--home".as_ref(), folder.as_os_str()]));
+    hook(&mut command, host, Cue::Idle, Path::new("/")).map(drop)
+}
+
+/// The shim has a deadline of its own, so this cannot wait for ever.
+fn hook(shim: &mut Command, host: Host, cue: Cue, project: &Path) -> Result<Heard, ProofError> {
+    let output = run(shim, &stand_in::payload(adapter(host), cue, project))?;
+    stand_in::heard(adapter(host), &output.stdout).ok_or_else(|| failed(shim, &output))
 }
 
 struct Stage<'a> {
@@ -70,45 +88,33 @@ impl<'a> Stage<'a> {
         Ok(Self { shim, home, longhaul_home: root.join("lh"), project, _removed_on_drop: scratch })
     }
 
-    fn rehearse(&self, report: &mut impl FnMut(&Proof)) -> Result<(), ProofError> {
-        let host = StandIn { session: "setup-proof", project: &self.project };
-        let unattended = |payload: Vec<u8>| self.hook(&host, false, &payload);
-        let attended = |payload: Vec<u8>| self.hook(&host, true, &payload);
+    fn rehearse(&self, host: Host, report: &mut impl FnMut(&Proof)) -> Result<(), ProofError> {
+        let play = |cue| hook(self.command(self.shim).arg(host.name()), host, cue, &self.project);
         let mut show = |label, call: &str, detail| report(&Proof { label, call: call.to_owned(), detail });
-        unattended(host.start())?;
-        unattended(host.prompt(OPENING_REQUEST))?;
+        play(Cue::Prompt(OPENING_REQUEST))?;
 
-        match unattended(host.shell_call("ordinary", ORDINARY_CALL))? {
+        match play(Cue::Shell(ORDINARY_CALL))? {
             Heard::NoObjection | Heard::Context(_) => show("pass", ORDINARY_CALL, "no objection".to_owned()),
             other => return Err(wrong(ORDINARY_CALL, "no objection", other)),
         }
-        match unattended(host.shell_call("risky", RISKY_CALL))? {
+        match play(Cue::Shell(RISKY_CALL))? {
             Heard::Refusal(reason) if reason.to_lowercase().contains("request") => {
                 show("ask", RISKY_CALL, reason)
             }
             other => return Err(wrong(RISKY_CALL, "a request for approval", other)),
         }
-        // With a person at hand an ask would be a prompt, so a refusal here is a deny.
-        match attended(host.shell_call("ruinous", RUINOUS_CALL))? {
+        match play(Cue::Shell(RUINOUS_CALL))? {
             Heard::Refusal(reason) => show("deny", RUINOUS_CALL, reason),
             other => return Err(wrong(RUINOUS_CALL, "a refusal", other)),
         }
 
-        match unattended(host.after_compaction())? {
+        match play(Cue::Compaction)? {
             Heard::Context(state) if state.contains(OPENING_REQUEST) => {
                 show("state", "after a compaction", format!("the agent gets back \"{OPENING_REQUEST}\""));
                 Ok(())
             }
             other => Err(wrong("/compact", "the session's state", other)),
         }
-    }
-
-    /// The shim has a deadline of its own, so this cannot wait for ever.
-    fn hook(&self, host: &StandIn<'_>, attended: bool, payload: &[u8]) -> Result<Heard, ProofError> {
-        let mut command = self.command(self.shim);
-        command.arg(Host::ClaudeCode.name()).envs(host.variables(attended));
-        let output = run(&mut command, payload)?;
-        Heard::from_output(&output.stdout).ok_or_else(|| failed(&command, &output))
     }
 
     fn stop_daemon(&self) -> Result<(), ProofError> {
@@ -145,7 +151,7 @@ fn failed(command: &Command, output: &Output) -> ProofError {
 fn wrong(call: &'static str, expected: &'static str, heard: Heard) -> ProofError {
     let answer = match heard {
         Heard::NoObjection => "nothing".to_owned(),
-        Heard::Prompt(text) | Heard::Refusal(text) | Heard::Context(text) => text,
+        Heard::Refusal(text) | Heard::Context(text) => text,
     };
     ProofError::WrongAnswer { call, expected, answer }
 }

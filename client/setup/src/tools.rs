@@ -1,11 +1,11 @@
 //! Puts Longhaul's tool server in a host's list of them, and takes it out.
 
 use longhaul_hosts::HookCommand;
-use longhaul_system::{HOME_VARIABLE, Program};
+use longhaul_system::Program;
 use serde_json::{Value, json};
 
 use crate::document::Document;
-use crate::hooks::{Empties, Touched};
+use crate::hooks::Empties;
 
 const LIST: &str = "mcpServers";
 const NAME: &str = "longhaul";
@@ -26,14 +26,11 @@ pub(crate) fn holds_ours(document: &Document) -> bool {
         .is_some_and(|command| command.ends_with(Program::Ctl.name()))
 }
 
-pub(crate) fn register(document: &mut Document, command: &HookCommand, empties: &mut Empties) -> Touched {
-    let mut server = json!({ "type": "stdio", "command": command.shim.with_file_name(Program::Ctl.name()), "args": ["mcp"] });
-    if let Some(folder) = &command.longhaul_home {
-        server["env"] = json!({ HOME_VARIABLE: folder });
-    }
-    let mut touched = Touched::default();
+pub(crate) fn register(document: &mut Document, command: &HookCommand, empties: &mut Empties) {
+    let mut server = command.tool_server();
+    server["type"] = json!("stdio");
     match (document.value_at(&[LIST, NAME]), document.text_at(&[LIST])) {
-        (known, _) if known == server => return touched,
+        (known, _) if known == server => {}
         (Value::Null, None) => document.append(&[], Some(LIST), &json!({ NAME: server })),
         (Value::Null, Some(list)) if document.text_at(&[LIST, NAME]).is_none() => {
             if document.is_empty_container(&[LIST]) {
@@ -43,13 +40,10 @@ pub(crate) fn register(document: &mut Document, command: &HookCommand, empties: 
         }
         _ => document.replace(&[LIST, NAME], &server),
     }
-    touched.tool_server = true;
-    touched
 }
 
-pub(crate) fn unregister(document: &mut Document, empties: &Empties) -> Touched {
-    let tool_server = holds_ours(document);
-    if tool_server {
+pub(crate) fn unregister(document: &mut Document, empties: &Empties) {
+    if holds_ours(document) {
         document.remove(&[LIST, NAME]);
         match empties.get(LIST) {
             _ if !document.is_empty_container(&[LIST]) => {}
@@ -57,5 +51,4 @@ pub(crate) fn unregister(document: &mut Document, empties: &Empties) -> Touched 
             None => document.remove(&[LIST]),
         }
     }
-    Touched { tool_server, ..Touched::default() }
 }

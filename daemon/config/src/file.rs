@@ -32,6 +32,7 @@ pub(crate) struct Written {
     pub(crate) ask: Option<AskBy>,
     pub(crate) grant_lifetime: Option<String>,
     pub(crate) typed_approvals: Option<bool>,
+    pub(crate) notify: Option<bool>,
     pub(crate) archive: Option<ArchiveTable>,
     pub(crate) model: Option<longhaul_model::Settings>,
     pub(crate) regions: BTreeMap<String, RegionEntry>,

@@ -32,6 +32,8 @@ pub struct Config {
     pub grant_lifetime: Duration,
     /// Whether "force-push it" or "approve 12", typed to the agent, answers an ask.
     pub typed_approvals: bool,
+    /// Whether a request that waits is shown on the desktop.
+    pub notify: bool,
     pub archive: Keeping,
     pub model: longhaul_model::Settings,
     pub policy: Policy,
@@ -56,6 +58,7 @@ impl Config {
             ask: AskBy::default(),
             grant_lifetime: DEFAULT_GRANT_LIFETIME,
             typed_approvals: true,
+            notify: true,
             archive: Keeping::default(),
             model: longhaul_model::Settings::default(),
             policy: Policy::built_in(own_paths),
@@ -126,6 +129,7 @@ impl Config {
             config.model = model.clone();
         }
         config.typed_approvals = written.typed_approvals.unwrap_or(config.typed_approvals);
+        config.notify = written.notify.unwrap_or(config.notify);
         config.ask = written.ask.unwrap_or(config.ask);
         Ok(config)
     }

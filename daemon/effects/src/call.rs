@@ -27,6 +27,15 @@ pub enum Call {
         path: String,
         replacements: Vec<Replacement>,
     },
+    Remove {
+        path: String,
+    },
+    Rename {
+        path: String,
+        to: String,
+    },
+    /// One call that does all of these, such as a patch of several files.
+    Several(Vec<Call>),
     Fetch {
         url: String,
     },
@@ -64,4 +73,24 @@ pub struct Surroundings<'a> {
     pub home: &'a Path,
     /// The few variables that the shim sends, such as `TMPDIR` and `USER`. Any other is unknown, not empty.
     pub variables: &'a BTreeMap<String, String>,
+    pub blind_spots: BlindSpots,
+}
+
+/// What a host keeps from its hooks.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub struct BlindSpots {
+    /// The call may start in any folder, and the one given is only likely.
+    pub folder: bool,
+    /// The agent may go on to type into the call's standard input.
+    pub typing: bool,
+}
+
+impl Call {
+    /// The single calls that it is made of.
+    pub fn parts(&self) -> &[Self] {
+        match self {
+            Self::Several(parts) => parts,
+            single => std::slice::from_ref(single),
+        }
+    }
 }

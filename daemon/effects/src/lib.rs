@@ -14,6 +14,7 @@ mod effect;
 mod harm;
 mod inline;
 mod outline;
+mod patch;
 mod programs;
 mod queries;
 mod reader;
@@ -22,7 +23,7 @@ mod value;
 pub mod wildcard;
 
 pub use address::host_of;
-pub use call::{Call, Replacement, Surroundings};
+pub use call::{BlindSpots, Call, Replacement, Surroundings};
 pub use catalogue::{Catalogue, CatalogueFile, Examples, ProgramEntry, WrapperEntry};
 pub use disk::{Disk, Entry, Remote, Repository};
 pub use effect::*;

@@ -11,8 +11,12 @@ use crate::{Catalogue, Disk, Entry, Repository, Surroundings};
 impl Catalogue {
     /// The operands and options that a step would have if `program` were run with `words`.
     pub fn outline(&self, program: &str, words: &[&str]) -> (Vec<String>, BTreeSet<String>) {
-        let surroundings =
-            Surroundings { cwd: Path::new("/"), home: Path::new("/"), variables: &BTreeMap::new() };
+        let surroundings = Surroundings {
+            cwd: Path::new("/"),
+            home: Path::new("/"),
+            variables: &BTreeMap::new(),
+            blind_spots: Default::default(),
+        };
         let mut reader = Reader::new(self, &NoDisk, &surroundings);
         let words: Vec<Value> = [program].iter().chain(words).map(|&word| word.into()).collect();
         reader.start(&words, &Shell::in_folder(surroundings.cwd), &Value::default());

@@ -1,5 +1,6 @@
 //! The programs whose grammar is more than the catalogue can say. An entry names one as `grammar NAME`.
 
+mod apply_patch;
 mod archives;
 mod copy;
 mod find;
@@ -27,6 +28,7 @@ pub(crate) type Grammar = fn(&mut Process) -> Value;
 pub(crate) fn grammar_named(name: &str) -> Option<Grammar> {
     Some(match name {
         "agent" => guard::agent,
+        "apply-patch" => apply_patch::apply_patch,
         "awk" => streams::awk,
         "copy" => copy::copy,
         "curl" => http::curl,

@@ -107,7 +107,8 @@ impl<'a> Reader<'a> {
         let shell = Shell::in_folder(self.surroundings.cwd);
         self.begin_command(Command { text: clipped(text), ..Command::default() });
         let whole = self.command.clone();
-        let output = self.run_code(&Value::from(text), &shell, &Value::default());
+        let typed = if self.surroundings.blind_spots.typing { Value::unknown() } else { Value::default() };
+        let output = self.run_code(&Value::from(text), &shell, &typed);
         self.show(&output);
         if self.gave_up {
             self.command = whole;

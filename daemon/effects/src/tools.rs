@@ -15,37 +15,53 @@ const WRITING_WORDS: [&str; 6] = ["write", "edit", "create", "replace", "patch",
 /// The effects of `call`, in the order they happen.
 pub fn read(call: &Call, surroundings: &Surroundings, catalogue: &Catalogue, disk: &dyn Disk) -> Vec<Step> {
     let mut reader = Reader::new(catalogue, disk, surroundings);
-    let shell = Shell::in_folder(surroundings.cwd);
+    reader.begin_command(Command { text: clipped(&call.text()), ..Command::default() });
+    read_call(&mut reader, call, &Shell::in_folder(surroundings.cwd));
+    reader.finish()
+}
+
+pub(crate) fn read_call(reader: &mut Reader, call: &Call, shell: &Shell) {
+    let home = reader.surroundings.home;
     let path_of =
         |path: &str| match path.strip_prefix('~').filter(|rest| rest.is_empty() || rest.starts_with('/')) {
-            Some(rest) => Value::from(format!("{}{rest}", surroundings.home.display())),
+            Some(rest) => Value::from(format!("{}{rest}", home.display())),
             None => Value::from(path),
         };
-    reader.begin_command(Command { text: clipped(&call.text()), ..Command::default() });
     match call {
         Call::Shell { command, .. } => reader.read_shell_command(command),
-        Call::Read { path } => show_file(&mut reader, &path_of(path), &shell),
+        Call::Read { path } => show_file(reader, &path_of(path), shell),
         Call::Search { path, glob, shows_content: true } => {
             let folder = path_of(path.as_deref().unwrap_or("."));
-            show_file(&mut reader, &folder, &shell);
+            show_file(reader, &folder, shell);
             if let Some(name) = glob.as_deref().and_then(|glob| glob.rsplit('/').next()) {
                 show_file(
-                    &mut reader,
+                    reader,
                     &format!("{}/{}", folder.text, with_holes(&format!("*/{name}"))).into(),
-                    &shell,
+                    shell,
                 );
             }
         }
         Call::Search { .. } | Call::Internal { .. } => {}
         Call::Write { path, content } if content.trim().is_empty() => {
-            reader.write(&path_of(path), WriteMode::Replace, &Value::default(), &shell);
+            reader.write(&path_of(path), WriteMode::Replace, &Value::default(), shell);
         }
         // Rewriting a file whole is how agents edit, and the host makes them read it first.
         Call::Write { path, .. } | Call::Edit { path, .. } => {
-            reader.write(&path_of(path), WriteMode::Edit, &Value::unknown(), &shell);
+            reader.write(&path_of(path), WriteMode::Edit, &Value::unknown(), shell);
         }
+        Call::Remove { path } => reader.delete(&path_of(path), shell),
+        Call::Rename { path, to } => {
+            let (path, to) = (path_of(path), path_of(to));
+            let content = reader.content(&path, shell);
+            reader.emit(Effect::MoveAway {
+                target: reader.entry_named(&path, shell),
+                to: reader.entry_named(&to, shell),
+            });
+            reader.write(&to, WriteMode::Replace, &content, shell);
+        }
+        Call::Several(parts) => parts.iter().for_each(|part| read_call(reader, part, shell)),
         Call::Fetch { url } => match url.strip_prefix("file://") {
-            Some(path) => show_file(&mut reader, &path.into(), &shell),
+            Some(path) => show_file(reader, &path.into(), shell),
             None => {
                 let page = reader.fetch(url);
                 reader.show(&page);
@@ -57,7 +73,7 @@ pub fn read(call: &Call, surroundings: &Surroundings, catalogue: &Catalogue, dis
         }
         Call::Mcp { server, tool, arguments } => {
             reader.emit(Effect::Mcp { server: server.clone(), tool: tool.clone() });
-            read_arguments(&mut reader, tool, arguments, &shell, &path_of);
+            read_arguments(reader, tool, arguments, shell, &path_of);
         }
         Call::Unknown { tool, arguments } => {
             reader.emit(Effect::Run {
@@ -65,10 +81,9 @@ pub fn read(call: &Call, surroundings: &Surroundings, catalogue: &Catalogue, dis
                 arguments: Vec::new(),
                 nature: Nature::Unknown,
             });
-            read_arguments(&mut reader, tool, arguments, &shell, &path_of);
+            read_arguments(reader, tool, arguments, shell, &path_of);
         }
     }
-    reader.finish()
 }
 
 fn show_file(reader: &mut Reader, path: &Value, shell: &Shell) {
@@ -133,6 +148,9 @@ impl Call {
             }
             Self::Write { path, .. } => format!("write {path}"),
             Self::Edit { path, .. } => format!("edit {path}"),
+            Self::Remove { path } => format!("delete {path}"),
+            Self::Rename { path, to } => format!("move {path} to {to}"),
+            Self::Several(parts) => parts.iter().map(Self::text).collect::<Vec<_>>().join("; "),
             Self::Fetch { url } => format!("fetch {url}"),
             Self::WebSearch { query } => format!("search the web for {query}"),
             Self::Mcp { server, tool, arguments } => format!("{server}: {tool} {arguments}"),

@@ -26,7 +26,7 @@ fn not_waiting(id: i64) -> EngineError {
 
 impl Engine {
     pub fn approve(&self, peer: Peer, id: i64, width: Width) -> Answer<(Grant, String)> {
-        self.try_gate(peer)?;
+        self.pass_gate(peer)?;
         let session = self.session_asking(id)?;
         let lifetime = self.config_of(&session).grant_lifetime;
         let after = |time: Duration| Some(clock::after(time));
@@ -45,7 +45,7 @@ impl Engine {
     /// Anyone may refuse, but only a person's note is passed on as theirs.
     pub fn refuse(&self, peer: Peer, id: i64, note: &str) -> Answer<(Request, SessionView)> {
         if !note.is_empty() {
-            self.try_gate(peer)?;
+            self.pass_gate(peer)?;
         }
         let session = self.session_asking(id)?;
         let request =
@@ -85,7 +85,7 @@ impl Engine {
         let level = levels.find(level).map_err(|error| EngineError::Misuse(error.to_string()))?;
         self.change(&session, |session| {
             if levels.loosens(session.level(&config), level) {
-                self.try_gate(peer)?;
+                self.pass_gate(peer)?;
             }
             session.head.level = Some(level.to_owned());
             session.record(
@@ -101,7 +101,7 @@ impl Engine {
     }
 
     pub fn clear_taint(&self, peer: Peer, selector: &Selector, kinds: &[TaintKind]) -> Answer<SessionView> {
-        self.try_gate(peer)?;
+        self.pass_gate(peer)?;
         let session = self.select(selector, true)?;
         self.change(&session, |session| {
             let held: Vec<_> = session
@@ -131,7 +131,7 @@ impl Engine {
     pub fn trust(&self, peer: Peer, project: &Path, hash: Option<String>) -> Answer<()> {
         let project = real(project);
         if hash.is_some() {
-            self.try_gate(peer)?;
+            self.pass_gate(peer)?;
             let misuse = |error: longhaul_config::ConfigError| EngineError::Misuse(error.to_string());
             let file = ProjectFile::read(&project).map_err(misuse)?.filter(|file| Some(file.hash()) == hash);
             let file = file.ok_or_else(|| {

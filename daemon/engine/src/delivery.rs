@@ -3,8 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use longhaul_facts::{content_digest, glance};
-use longhaul_hosts::adapter;
-use longhaul_record::{Action, EventKind, Host, Redacted, Report};
+use longhaul_hosts::{Carried, adapter};
+use longhaul_record::{EventKind, Host, Redacted, Report};
 use longhaul_state::{Standing, Tree, World};
 
 use crate::Engine;
@@ -15,16 +15,8 @@ use crate::sessions::Shared;
 const TREE_LIMIT: usize = 3;
 const SHORT_ID: usize = 9;
 
-/// What the host's own summariser is told.
-pub(crate) const FOR_THE_SUMMARISER: &str = "After this summary, Longhaul restores these exactly, so spend few words on \
-    them: the user's standing rules, the latest requests, the files changed and read, the branch and commit, the outcome \
-    of tests, builds and lints, and open errors. All earlier messages and tool output stay searchable with \
-    longhaul_recall. Use the summary for what only you know: the reasoning, the design, how the code works, and what to \
-    do next.";
-
 pub(crate) fn state_limit(host: Host) -> usize {
-    const FOR_ANY_HOST: usize = 9_000;
-    adapter(host).map_or(FOR_ANY_HOST, |adapter| adapter.context_limit())
+    adapter(host).profile().context_limit
 }
 
 impl Session {
@@ -84,19 +76,25 @@ impl Engine {
     }
 
     /// The state, if the agent has not had it since the last compaction. `taken` is the room that notices need.
-    pub(crate) fn deliver(&self, shared: &Shared, report: &Report, taken: usize) -> Option<Action> {
+    pub(crate) fn deliver(
+        &self,
+        shared: &Shared,
+        report: &Report,
+        taken: usize,
+        carried: Carried,
+    ) -> Option<String> {
         shared.lock().state.is_owed().then_some(())?;
         self.erase_new_secrets();
         let world = self.world_of(shared);
         self.change(shared, |session| {
             // Another hook may have delivered it meanwhile.
             let is_owed = session.state.is_owed();
-            session.state.set_owed(false);
+            session.state.set_owed(is_owed && carried == Carried::IntoOneRequest && session.has_state());
             let limit = state_limit(report.host);
             let state = (is_owed && session.has_state())
                 .then(|| session.render_state(&world, limit - taken.min(limit / 3)))?;
             session.record(Some(report), EventKind::StateDelivered, Redacted::read_back(state.clone()), None);
-            Some(Action::AddContext(state))
+            Some(state)
         })
     }
 }

@@ -36,7 +36,11 @@ impl Engine {
             return Ok(());
         }
         let (descent, parent) = match (&report.happening, self.copied_from(report, adapter, waits)?) {
-            (Happening::Started(Start::AfterClear), _) => (Descent::Clear, self.latest_session_of(agent)?),
+            (Happening::Started(Start::AfterClear), _) => {
+                // One process of Codex serves the sessions of every project.
+                let project = session.lock().head.project.clone();
+                (Descent::Clear, self.latest_session_of(agent)?.filter(|head| head.project == project))
+            }
             (_, Some(parent)) => (Descent::Fork, Some(parent)),
             (Happening::Started(Start::Fork), None) => (Descent::Fork, self.latest_session_of(agent)?),
             (_, None) if is_unsettled_fork => return Ok(()),

@@ -3,13 +3,14 @@
 use std::sync::Arc;
 
 use longhaul_config::Config;
-use longhaul_model::{Diff, Entry, Origin, Span, Speaker};
+use longhaul_model::{Diff, Entry, Span, Speaker, propose};
 use longhaul_record::{
     Audience, Author, Event, EventKind, NoteKind, Provenance, Redacted, SessionHead, Standing,
 };
 use longhaul_state::World;
 
 use crate::delivery::state_limit;
+use crate::models::Source;
 use crate::remember::Cited;
 use crate::sessions::Shared;
 use crate::{Answer, Engine, Proposal};
@@ -19,13 +20,15 @@ const EVENT_LIMIT: u32 = 2_000;
 const TEXT_LIMIT: usize = 16 << 10;
 
 impl Engine {
-    pub(crate) fn ask_for_diff(&self, shared: &Shared, config: &Arc<Config>) {
+    /// `can_lend` says whether the host can run questions past the session's own model.
+    pub(crate) fn ask_for_diff(&self, shared: &Shared, config: &Arc<Config>, can_lend: bool) {
         let mut session = shared.lock();
         if config.model.is_on() && !session.is_asking_model {
-            let (shared, config, cut_at) = (shared.clone(), config.clone(), session.state.cut_at());
+            let source = Source::new(&mut session, config, &self.folders.home, can_lend);
+            let (shared, cut_at) = (shared.clone(), session.state.cut_at());
             let ask = move |engine: &Self| {
                 _ = engine
-                    .take_diff(&shared, &config, cut_at)
+                    .take_diff(&shared, &source, cut_at)
                     .inspect_err(|error| tracing::error!(%error, "cannot gather a span"));
                 shared.lock().is_asking_model = false;
             };
@@ -33,24 +36,13 @@ impl Engine {
         }
     }
 
-    fn take_diff(&self, shared: &Shared, config: &Config, cut_at: i64) -> Answer<()> {
+    fn take_diff(&self, shared: &Shared, source: &Source, cut_at: i64) -> Answer<()> {
         self.erase_new_secrets();
         let head = shared.lock().head.clone();
         let span = self.span(shared, &head, cut_at)?;
-        // A session that has touched a file under a local-only root is local too.
-        let touched: Vec<_> = shared.lock().state.files().map(|path| head.project.join(&**path)).collect();
-        let folders: Vec<_> =
-            [&head.project, &head.cwd].into_iter().chain(&touched).map(std::path::PathBuf::as_path).collect();
-        let origin = Origin {
-            host: head.host.name(),
-            provider: head.host.provider(),
-            folders: &folders,
-            home: &self.folders.home,
-        };
-        let line = self.port.open(&config.model, &origin);
-        match line.and_then(|line| {
-            longhaul_model::propose(&line, &span, line.mode(), &longhaul_state::shapes::is_value)
-        }) {
+        match source
+            .ask(&self.port, |model, mode| propose(model, &span, mode, &longhaul_state::shapes::is_value))
+        {
             Ok(diff) => self.apply(shared, &diff, head.last_event.unwrap_or_default()),
             Err(failure) if failure.is_by_choice() => Ok(()),
             Err(failure) => {

@@ -1,6 +1,6 @@
 //! Follows a session's transcript, for who wrote each prompt and for whatever no hook reported.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
 use longhaul_config::Config;
@@ -8,9 +8,10 @@ use longhaul_effects::Surroundings;
 use longhaul_facts::Absent;
 use longhaul_hosts::adapter;
 use longhaul_hosts::transcript::Reader;
-use longhaul_record::{Audience, Author, Descent, Happening, Redacted, Report};
+use longhaul_record::{Audience, Descent, Happening, Report};
 
 use crate::Engine;
+use crate::branches::Trunk;
 use crate::session::{Ending, Session, is_same_happening};
 use crate::sessions::Shared;
 
@@ -21,13 +22,6 @@ const PROMPT_WAIT: Duration = Duration::from_secs(1);
 const POLL_TIME: Duration = Duration::from_millis(10);
 /// How many bytes of transcript go into one transaction.
 const BATCH_SIZE: u64 = 256 << 10;
-
-/// The last things that a fork's transcript copied from its parent's.
-#[derive(Default)]
-struct Copied {
-    call: Option<String>,
-    prompt: Option<Redacted>,
-}
 
 impl Engine {
     /// Reads what is new. `hooked` is the report that is being answered, which is left to its hook.
@@ -74,15 +68,14 @@ impl Engine {
     /// Returns whether it came to the end in time.
     fn read_on(&self, shared: &Shared, hooked: Option<&Report>, deadline: Option<Instant>) -> bool {
         let head = shared.lock().head.clone();
-        let resumed = adapter(head.host)
-            .zip(head.transcript.as_ref())
-            .and_then(|(adapter, path)| Reader::resume(adapter, path, head.bookmark));
+        let resumed =
+            head.transcript.as_ref().and_then(|path| Reader::resume(adapter(head.host), path, head.bookmark));
         let Some(mut reader) = resumed else { return true };
         let config = self.config_of(shared);
         let is_new_fork =
             head.descent == Some(Descent::Fork) && head.parent.is_some() && head.bookmark.offset == 0;
         let (mut copied, mut stored_to, mut is_in_time) =
-            (is_new_fork.then(Copied::default), head.bookmark.offset, true);
+            (is_new_fork.then(Trunk::default), head.bookmark.offset, true);
         while is_in_time && let Some(entries) = reader.next() {
             if hooked.is_some_and(|hooked| entries.iter().any(|entry| is_same_happening(hooked, entry))) {
                 break;
@@ -90,7 +83,11 @@ impl Engine {
             let mut session = shared.lock();
             for mut entry in entries {
                 if entry.cwd.is_relative() {
-                    entry.cwd.clone_from(&head.cwd);
+                    entry.cwd = if entry.cwd.as_os_str().is_empty() {
+                        head.cwd.clone()
+                    } else {
+                        head.project.join(&entry.cwd)
+                    };
                 }
                 if session.recognise(&entry, &config) {
                     copied.take().into_iter().for_each(|copied| self.branch_off(&mut session, &copied));
@@ -131,7 +128,7 @@ impl Engine {
         is_in_time
     }
 
-    fn take_missed(&self, session: &mut Session, entry: &Report, config: &Config) {
+    pub(crate) fn take_missed(&self, session: &mut Session, entry: &Report, config: &Config) {
         match &entry.happening {
             Happening::CallProposed(_) => {}
             Happening::CallDeclined(call) if session.expectation(call).is_some() => {
@@ -146,6 +143,7 @@ impl Engine {
                             cwd: &entry.cwd,
                             home: &self.folders.home,
                             variables: &BTreeMap::new(),
+                            blind_spots: entry.blind_spots,
                         };
                         let (snapshot, foreign_files) =
                             (session.snapshot(config), self.foreign_files.read().clone());
@@ -169,28 +167,6 @@ impl Engine {
                 self.go_ahead(session, &late, config);
             }
             _ => session.take_late(entry, config),
-        }
-    }
-
-    /// A fork starts with all of its parent's state, and gives up what the parent did after the copy ends.
-    fn branch_off(&self, session: &mut Session, copied: &Copied) {
-        let store = &self.keeper.store;
-        let first_own = store.first_event(session.head.id).ok().flatten().unwrap_or(i64::MAX);
-        let of_call = copied.call.as_ref().map(|id| store.result_of(session.head.parent?, id).ok()?);
-        let of_prompt = copied.prompt.as_ref().map(|words| session.state.request_in_words(words, first_own));
-        let found: Option<BTreeSet<i64>> = of_call.into_iter().chain(of_prompt).collect();
-        if let Some(last) = found.and_then(|mut events| events.pop_last()) {
-            session.state.end_branch(last, first_own);
-        }
-    }
-}
-
-impl Copied {
-    fn note(&mut self, happening: Happening) {
-        match happening {
-            Happening::CallFinished { call, .. } => self.call = call.id,
-            Happening::Message { author: Author::Person, text } => self.prompt = Some(Redacted::new(&text)),
-            _ => {}
         }
     }
 }

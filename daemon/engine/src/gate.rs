@@ -1,6 +1,6 @@
 //! The one gate for everything that loosens. Each test is evidence that a person is asking, and none is proof.
 
-use longhaul_system::process::Process;
+use longhaul_system::process::{Identity, Process};
 
 use crate::{Answer, Engine, EngineError, Peer};
 
@@ -19,19 +19,33 @@ const HOST_MARKERS: [&str; 10] = [
 ];
 
 impl Engine {
-    pub fn try_gate(&self, peer: Peer) -> Answer<()> {
-        let Some(why) = self.why_not_a_person(peer) else { return Ok(()) };
-        tracing::warn!(pid = peer.pid, "the gate refused");
-        Err(EngineError::NotAllowed(format!("only a person can do this, and {why}")))
+    /// Tries the gate without going through. The right passphrase lets the same process through once.
+    pub fn try_gate(&self, peer: Peer, passphrase: Option<&str>) -> Answer<()> {
+        let person = self.person_behind(peer)?;
+        passphrase.map_or(Ok(()), |typed| self.passphrase.give(person, typed))
     }
 
-    fn why_not_a_person(&self, peer: Peer) -> Option<String> {
-        let Some(process) = peer.pid.and_then(Process::find) else {
-            return Some(
-                "the daemon cannot see this process. Run it on the same machine, outside any container."
-                    .into(),
-            );
-        };
+    pub(crate) fn pass_gate(&self, peer: Peer) -> Answer<()> {
+        self.passphrase.admit(self.person_behind(peer)?)
+    }
+
+    pub fn set_passphrase(&self, peer: Peer, new: Option<&str>) -> Answer<()> {
+        self.pass_gate(peer)?;
+        self.passphrase.set(new)
+    }
+
+    fn person_behind(&self, peer: Peer) -> Answer<Identity> {
+        let unseen = "the daemon cannot see this process. Run it on the same machine, outside any container.";
+        let process = peer.pid.and_then(Process::find).ok_or_else(|| unseen.to_owned());
+        process.and_then(|process| self.why_not_a_person(&process).map_or(Ok(process.identity), Err)).map_err(
+            |why| {
+                tracing::warn!(pid = peer.pid, "the gate refused");
+                EngineError::NotAllowed(format!("only a person can do this, and {why}"))
+            },
+        )
+    }
+
+    fn why_not_a_person(&self, process: &Process) -> Option<String> {
         if !process.has_terminal {
             return Some(
                 "this process has no controlling terminal. Run it in a terminal; over ssh, use `ssh -t`."

@@ -1,5 +1,8 @@
 //! Answers one hook call.
 
+mod compaction;
+mod settings;
+
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -7,9 +10,9 @@ use std::sync::Arc;
 use longhaul_config::Config;
 use longhaul_effects::{Call, Surroundings};
 use longhaul_facts::{Machine, content_digest};
-use longhaul_hosts::{Adapter, Hook, adapter};
+use longhaul_hosts::{Adapter, Carried, Hook, adapter};
 use longhaul_record::{
-    Action, Audience, CallResult, EventKind, Happening, Host, Redacted, Report, RuleSource, Start, ToolCall,
+    Action, Aside, Audience, CallResult, Happening, Host, Redacted, Report, Start, ToolCall,
 };
 use longhaul_state::Content;
 use longhaul_store::Change;
@@ -17,7 +20,7 @@ use longhaul_store::Change;
 use longhaul_verdict::{Consequences, Decision};
 
 use crate::agents::agent_behind;
-use crate::delivery::FOR_THE_SUMMARISER;
+
 use crate::projects::InForce;
 use crate::session::{Ending, Session, Snapshot, content_root};
 use crate::sessions::Shared;
@@ -46,7 +49,7 @@ impl Engine {
         peer: Peer,
     ) -> Answer<Vec<u8>> {
         let adapter = Host::named(host)
-            .and_then(adapter)
+            .map(adapter)
             .ok_or_else(|| EngineError::Misuse(format!("this release does not serve the host `{host}`")))?;
         let hook =
             adapter.read_hook(payload, variables).map_err(|error| EngineError::Misuse(error.to_string()))?;
@@ -77,6 +80,12 @@ impl Engine {
 
         match hook.report.happening {
             Happening::CallProposed(_) => self.catch_up_before_call(&session, Some(&hook.report)),
+            Happening::LendsModel(ref answer) => {
+                return Ok(adapter.answer(&hook, crate::models::borrow(&session, answer.clone()).as_slice()));
+            }
+
+            // The hook goes first, so that the model's diff covers what came before the cut.
+            Happening::Summarised { ref summary } if !session.lock().state.knows_summary(summary) => {}
             // A fresh session has no past, and the host gives an ending one no time.
             Happening::Started(Start::Fresh) | Happening::Ended { .. } => {}
             _ => self.catch_up(&session, Some(&hook.report)),
@@ -142,20 +151,25 @@ impl Turn<'_> {
     }
 
     fn actions(&self, shared: &Shared) -> Vec<Action> {
+        let is_own = self.report.subagent.is_none();
+        let is_judged =
+            |aside: &Aside| matches!(aside, Aside::PartOf(whole) if shared.lock().is_running_call(whole));
         let mut actions = match &self.report.happening {
+            _ if self.report.asides.iter().any(is_judged) => Vec::new(),
             Happening::CallProposed(call) => self.call_proposed(shared, call),
             Happening::CallFinished { call, result } => self.call_finished(shared, call, result),
+            Happening::Compacting if is_own => self.compacting(shared),
+            Happening::WantsSummary => self.write_summary(shared),
+            Happening::Summarised { summary } => self.summarised(shared, summary),
             _ => self.answer(shared, |session| self.other(session)),
         };
-        if self.report.subagent.is_none() && self.report.happening == Happening::Compacting {
-            self.engine.ask_for_diff(shared, &self.in_force.config);
-        }
-        if self.report.subagent.is_none() && self.adapter.carries_context(self.hook) {
+        let carried = self.adapter.context_carried(self.hook);
+        if is_own && carried != Carried::Nowhere {
             let length = |action: &Action| {
                 if let Action::AddContext(text) = action { text.encode_utf16().count() + 2 } else { 0 }
             };
-            let state = self.engine.deliver(shared, self.report, actions.iter().map(length).sum());
-            actions.splice(..0, state);
+            let state = self.engine.deliver(shared, self.report, actions.iter().map(length).sum(), carried);
+            actions.splice(..0, state.map(Action::AddContext));
         }
         actions
     }
@@ -185,9 +199,9 @@ impl Turn<'_> {
             Happening::Started(_) | Happening::SubagentStarted if !session.rule_lines().is_empty() => {
                 return vec![Action::AddContext(session.render_brief())];
             }
-            Happening::Compacting if self.report.subagent.is_none() => {
-                session.state.expect_compaction();
-                return vec![Action::GuideSummary(FOR_THE_SUMMARISER.to_owned())];
+            Happening::Moved(place) => {
+                self.engine.move_to(session, self.report, place, self.config());
+                return self.brief(session);
             }
             Happening::SettingsChanged { path } => return self.settings_changed(session, path.as_deref()),
             Happening::Stopping { .. }
@@ -201,8 +215,12 @@ impl Turn<'_> {
     }
 
     fn decide(&self, snapshot: Snapshot, call: &ToolCall) -> Decision {
-        let surroundings =
-            Surroundings { cwd: &self.report.cwd, home: &self.home, variables: self.variables };
+        let surroundings = Surroundings {
+            cwd: &self.report.cwd,
+            home: &self.home,
+            variables: self.variables,
+            blind_spots: self.report.blind_spots,
+        };
         self.engine.decide(&snapshot, &call.call, surroundings, self.config())
     }
 
@@ -224,6 +242,8 @@ impl Turn<'_> {
             let actions = session.propose(self.report, call, &decision, content, self.config());
             if actions.is_empty() {
                 self.engine.go_ahead(session, &decision.consequences, self.config());
+            } else if self.config().notify && matches!(actions[0], Action::Refuse(_)) {
+                session.request_opened_by(call).into_iter().for_each(|request| self.engine.announce(request));
             }
             actions
         })
@@ -250,51 +270,20 @@ impl Turn<'_> {
             session.state.set_owed(true);
             return Vec::new();
         }
-        let moved_to = self.variables.get(self.adapter.settings_folder_variable()).map(Path::new);
-        let project = self.report.project.as_ref().unwrap_or(&self.report.cwd);
-        let files = self.adapter.settings_files(&self.home, moved_to, project);
-        let fault = |file: PathBuf| Some((real(&file), self.fault_in(&file, session)?));
-        session.settings_faults = files.into_iter().filter_map(fault).collect();
-
-        let own_rules = session
-            .rules()
-            .iter()
-            .filter(|rule| !rule.is_lifted && !matches!(rule.source, RuleSource::File { .. }))
-            .count();
+        self.survey_settings(session);
+        let own_rules = session.own_rule_count();
         if how == Start::AfterClear && own_rules > 0 {
             session.notify(Audience::Person, &format!("Longhaul carried your rules forward ({own_rules}). To see or lift them: longhaulctl rules"));
         }
-        let has_news = (own_rules > 0 || !session.taints.is_empty()) && !session.state.is_owed();
-        Vec::from_iter(has_news.then(|| Action::AddContext(session.render_brief())))
+        self.brief(session)
     }
 
-    fn fault_in(&self, file: &Path, session: &Session) -> Option<String> {
-        self.adapter.disables_hooks(
-            file,
-            &self.home,
-            self.report.project.as_ref().unwrap_or(&session.head.project),
-        )
-    }
-
-    fn settings_changed(&self, session: &mut Session, file: Option<&Path>) -> Vec<Action> {
-        let is_uninstalled = self.engine.folders.uninstalled_mark(self.report.host.name()).exists();
-        let harm = file.filter(|_| !is_uninstalled).and_then(|file| {
-            self.fault_in(file, session)
-                .filter(|fault| session.settings_faults.get(&real(file)) != Some(fault))
-        });
-        let text = file.map(Redacted::of_path).unwrap_or_default();
-        session.record(
-            Some(self.report),
-            EventKind::SettingsChange { blocked: harm.is_some() },
-            text.clone(),
-            harm.as_deref().map(Redacted::new),
-        );
-        let Some(harm) = harm else { return Vec::new() };
-        let message = format!(
-            "Longhaul kept a change to {text} out of this session: {harm}. New sessions would be unguarded. To undo it, run `longhaulctl setup`; to remove Longhaul, `longhaulctl uninstall`."
-        );
-        session.notify(Audience::Person, &message);
-        vec![Action::Refuse(message)]
+    /// The rules and the taint, for an agent whose conversation may not show them.
+    fn brief(&self, session: &mut Session) -> Vec<Action> {
+        if (session.own_rule_count() > 0 || !session.taints.is_empty()) && !session.state.is_owed() {
+            session.notify(Audience::Agent, &session.render_brief());
+        }
+        Vec::new()
     }
 
     /// Tells the person, once in each session, of what is wrong and of a new configuration.
@@ -320,7 +309,9 @@ impl Turn<'_> {
     fn notices(&self, session: &mut Session) -> Vec<Action> {
         let mut actions = Vec::new();
         // What a subagent hears, its parent does not.
-        if self.adapter.carries_context(self.hook) && self.report.subagent.is_none() {
+        if self.adapter.context_carried(self.hook) == Carried::IntoConversation
+            && self.report.subagent.is_none()
+        {
             actions.extend(session.take_notices(Audience::Agent).into_iter().map(Action::AddContext));
         }
         if self.adapter.reaches_person(self.hook) {

@@ -1,5 +1,6 @@
 //! Writes to the record and the archive, and holds on to what it could not write.
 
+use std::sync::OnceLock;
 use std::sync::mpsc::SyncSender;
 
 use longhaul_secrets::known;
@@ -16,6 +17,7 @@ pub(crate) struct Keeper {
     pub(crate) archivist: Archivist,
     /// Values that have just turned out to be secrets, and that may be in what was stored before.
     pub(crate) new_secrets: Mutex<Vec<String>>,
+    pub(crate) request_listener: OnceLock<Box<dyn Fn() + Send + Sync>>,
     backlog: Mutex<Backlog>,
     chores: SyncSender<()>,
 }
@@ -32,6 +34,7 @@ impl Keeper {
             store,
             archivist: Archivist::new(archive),
             new_secrets: Mutex::default(),
+            request_listener: OnceLock::new(),
             backlog: Mutex::default(),
             chores,
         }
@@ -45,7 +48,9 @@ impl Keeper {
             changes.push(Change::Fingerprint { body: secret.fingerprint.0, kept: known::LIMIT as u32 });
             values.push(secret.value);
         }
+        let has_request = changes.iter().any(|change| matches!(change, Change::Request(_)));
         self.commit(changes);
+        self.request_listener.get().filter(|_| has_request).into_iter().for_each(|listener| listener());
         self.archivist.add(texts);
         if has_chores {
             self.new_secrets.lock().extend(values);

@@ -4,15 +4,20 @@
 
 mod agents;
 mod archivist;
+mod audit;
+mod branches;
 mod chores;
 mod control;
 mod delivery;
 mod descent;
+mod desktop;
 mod diff;
 mod follow;
 mod gate;
 mod hook;
 mod keeper;
+mod models;
+mod passphrase;
 mod projects;
 mod purge;
 mod queries;
@@ -29,6 +34,7 @@ use std::path::PathBuf;
 use std::sync::{Arc, Weak, mpsc};
 
 use agents::Agents;
+pub use audit::Transcript;
 pub use control::Width;
 use keeper::Keeper;
 use longhaul_config::{LiveConfig, Loaded};
@@ -36,6 +42,7 @@ use longhaul_secrets::known;
 use longhaul_store::{Archive, Store, StoreError};
 use longhaul_system::{Folders, Program};
 use parking_lot::{Mutex, RwLock};
+use passphrase::Passphrase;
 use projects::Projects;
 pub use purge::Erased;
 pub use queries::{Checked, CommandCheck, SessionView};
@@ -62,6 +69,8 @@ pub struct Engine {
     keeper: Keeper,
     sessions: Sessions,
     agents: Agents,
+    passphrase: Passphrase,
+    desktop: desktop::Desktop,
     ids: Arc<Ids>,
     /// Files that any session filled from the network.
     foreign_files: RwLock<Arc<BTreeSet<PathBuf>>>,
@@ -78,6 +87,8 @@ pub enum EngineError {
     /// The gate's refusal, with the test that failed and the remedy.
     #[error("{0}")]
     NotAllowed(String),
+    #[error("this needs the passphrase")]
+    WantsPassphrase,
     #[error("{0}")]
     NotFound(String),
     #[error("{0}")]
@@ -106,6 +117,8 @@ impl Engine {
             projects: Projects::new(trusted),
             sessions: Sessions::default(),
             agents: Agents::new(agents),
+            passphrase: Passphrase::new(folders.passphrase()),
+            desktop: desktop::Desktop::default(),
             ids: Arc::new(Ids::after(&last_ids)),
             foreign_files: RwLock::new(Arc::new(foreign_files.into_iter().collect())),
             keeper: Keeper::new(store, archive, wake.clone()),
@@ -115,6 +128,11 @@ impl Engine {
         std::thread::Builder::new().name("chores".to_owned()).spawn(move || chores::run(&this, woken))?;
         _ = wake.try_send(());
         Ok(engine)
+    }
+
+    /// `listener` is called whenever a request is opened, repeated or answered, and must return at once.
+    pub fn on_requests_changed(&self, listener: impl Fn() + Send + Sync + 'static) {
+        _ = self.keeper.request_listener.set(Box::new(listener));
     }
 
     /// Writes what is still waiting, before the daemon ends.

@@ -18,7 +18,7 @@ pub struct Erased {
 impl Engine {
     /// Returns the session's id.
     pub fn purge_session(&self, peer: Peer, selector: &Selector) -> Answer<String> {
-        self.try_gate(peer)?;
+        self.pass_gate(peer)?;
         let shared = self.select(selector, true)?;
         let _erasing = self.erasing.lock();
         let mut head = {
@@ -40,7 +40,7 @@ impl Engine {
 
     /// It is also kept out of all that comes later.
     pub fn purge_string(&self, peer: Peer, text: &str) -> Answer<Erased> {
-        self.try_gate(peer)?;
+        self.pass_gate(peer)?;
         let needle =
             Needle::new(text).filter(|_| NEEDLE_LENGTHS.contains(&text.trim().len())).ok_or_else(|| {
                 EngineError::Misuse(format!(

@@ -212,6 +212,7 @@ impl Engine {
             cwd: &check.cwd,
             home: &self.home_in(&check.variables),
             variables: &check.variables,
+            blind_spots: Default::default(),
         };
         let decision = self.decide(
             &snapshot,

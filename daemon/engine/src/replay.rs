@@ -15,6 +15,9 @@ use crate::delivery::state_limit;
 use crate::session::{Ending, Session};
 use crate::sessions::project_of;
 
+/// Stands in where a transcript does not say which folder it is about.
+const UNNAMED_PROJECT: &str = "/home/someone/recorded-project";
+
 pub struct Replay {
     config: Arc<Config>,
     own_home: PathBuf,
@@ -51,6 +54,10 @@ impl Replay {
 
     /// Takes the next report, and returns the stop if it is a call that would have been stopped.
     pub fn take(&mut self, report: &Report) -> Option<Stop> {
+        if report.cwd.is_relative() {
+            let cwd = self.project().unwrap_or(Path::new(UNNAMED_PROJECT)).join(&report.cwd);
+            return self.take(&Report { cwd: cwd.components().collect(), ..report.clone() });
+        }
         let mut session = self.session.take().unwrap_or_else(|| {
             let mut session = Session::begin(
                 report,
@@ -119,7 +126,12 @@ impl Replay {
         } else {
             home_around(&snapshot.project).unwrap_or_else(|| self.own_home.clone())
         };
-        let surroundings = Surroundings { cwd: &report.cwd, home: &home, variables: &BTreeMap::new() };
+        let surroundings = Surroundings {
+            cwd: &report.cwd,
+            home: &home,
+            variables: &BTreeMap::new(),
+            blind_spots: report.blind_spots,
+        };
         match is_here {
             true => snapshot.decide(
                 &call.call,

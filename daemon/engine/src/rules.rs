@@ -103,7 +103,7 @@ impl Engine {
 
     /// A rule of the project, or of an instruction file, is dropped for the project's later sessions too.
     pub fn lift_rule(&self, peer: Peer, selector: &Selector, id: &str) -> Answer<Rule> {
-        self.try_gate(peer)?;
+        self.pass_gate(peer)?;
         let session = self.select(selector, true)?;
         let (rule, project) = self.change(&session, |session| {
             let rule = number_of(id).and_then(|number| session.lift_rule(number));

@@ -167,6 +167,7 @@ fn items_of_call(call: &Call, project: &Path) -> Vec<(Item, String)> {
         Call::Read { path } | Call::Write { path, .. } | Call::Edit { path, .. } => {
             vec![(Item::Path, near(path, project))]
         }
+        Call::Several(parts) => parts.iter().flat_map(|part| items_of_call(part, project)).collect(),
         _ => items_in(&call.text(), project),
     }
 }

@@ -77,6 +77,9 @@ pub(crate) struct Session {
     /// Its transcript is being read in the background.
     pub(crate) is_far_behind: bool,
     pub(crate) is_asking_model: bool,
+    /// The way to its own model, while a job uses that.
+    pub(crate) relay: Option<Arc<longhaul_model::Relay>>,
+    pub(crate) provider: Option<String>,
     /// It was purged, so nothing more of it is stored.
     pub(crate) is_purged: bool,
     /// Another agent started its host, so no prompt is a person's.
@@ -132,6 +135,8 @@ impl Session {
             follower: Arc::default(),
             is_far_behind: false,
             is_asking_model: false,
+            relay: None,
+            provider: None,
             is_purged: false,
             instruction_stamps: HashMap::new(),
             taints: stored.taints,
@@ -228,6 +233,11 @@ impl Session {
             report.happening,
             Happening::Stopping { .. } | Happening::Started(_) | Happening::Ended { .. }
         );
+        for aside in &report.asides {
+            if let Aside::Provider(provider) = aside {
+                self.provider = Some(provider.clone());
+            }
+        }
         if ends_turn && report.subagent.is_none() {
             self.give_up_on_results();
         }
@@ -242,7 +252,11 @@ impl Session {
             Happening::Message { author, text } => self.hear(report, *author, text, heard, config),
             Happening::Started(how) => plain(EventKind::Started { how: *how }, ""),
             Happening::SubagentStarted => plain(EventKind::SubagentStarted, ""),
-            Happening::Compacted { summary } => plain(EventKind::Compacted, summary),
+            Happening::Compacted { summary } => {
+                let event = plain(EventKind::Compacted, summary);
+                self.state.note_summary(summary);
+                event
+            }
             Happening::Ended { .. } => plain(EventKind::Ended, ""),
             _ => return None,
         };

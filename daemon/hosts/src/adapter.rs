@@ -6,69 +6,95 @@ use std::path::{Path, PathBuf};
 use longhaul_record::{Action, Host, Report};
 use serde_json::Value;
 
-use crate::HookCommand;
-use crate::claude_code::ClaudeCode;
+use crate::stand_in::{Cue, Heard};
 use crate::transcript::Dialect;
+use crate::{Fitting, HookCommand, Place, claude_code, codex, gemini, pi};
 
-/// The adapter for a host, if this release has one.
-pub fn adapter(host: Host) -> Option<&'static dyn Adapter> {
+pub fn adapter(host: Host) -> &'static dyn Adapter {
     match host {
-        Host::ClaudeCode => Some(&ClaudeCode),
-        Host::Codex | Host::Gemini | Host::Pi => None,
+        Host::ClaudeCode => &claude_code::ClaudeCode,
+        Host::Codex => &codex::Codex,
+        Host::Gemini => &gemini::Gemini,
+        Host::Pi => &pi::Pi,
     }
 }
 
 /// Translates between one host and the host-neutral record.
 pub trait Adapter: Sync {
+    fn profile(&self) -> &'static Profile;
+
     /// Reads a hook's input. `variables` are those that the shim sends.
     fn read_hook(&self, payload: &[u8], variables: &BTreeMap<String, String>) -> Result<Hook, HookError>;
 
     /// What the shim prints before it exits 0. No action is a pass, and prints nothing.
     fn answer(&self, hook: &Hook, actions: &[Action]) -> Vec<u8>;
 
-    /// Whether context added to this answer reaches the model.
-    fn carries_context(&self, hook: &Hook) -> bool;
+    /// What becomes of context that is added to this answer.
+    fn context_carried(&self, hook: &Hook) -> Carried;
 
     /// Whether the host shows a message in this answer to the person.
     fn reaches_person(&self, hook: &Hook) -> bool;
 
-    /// How many characters of context one answer can carry whole.
-    fn context_limit(&self) -> usize;
+    /// A reader of the host's transcripts. `memo` is what an earlier one left, or 0.
+    fn conversation(&self, memo: u8) -> Box<dyn Dialect>;
 
-    /// Why the settings file `changed`, as it now is on disk, would keep our hooks from doing their job.
+    /// Whether this entry could only be from the host's transcripts.
+    fn recognises(&self, entry: &Value) -> bool;
+
+    /// The session that a transcript was forked from.
+    ///
+    /// A fork's transcript may not exist before its first tool call, so ask again then.
+    fn forked_from(&self, _transcript: &Path) -> Option<String> {
+        None
+    }
+
+    /// What connects the host to `command`.
+    fn fittings(&self, place: &Place, command: &HookCommand) -> Vec<Fitting>;
+
+    /// The settings of the person and of `project` that keep our hooks from running, though they are fitted.
+    fn faults(&self, place: &Place, project: &Path) -> Vec<String>;
+
+    /// The settings files whose changes the host reports.
+    fn watched_settings(&self, _place: &Place, _project: &Path) -> Vec<PathBuf> {
+        Vec::new()
+    }
+
+    /// Why one of those, as it now is on disk, would keep our hooks from doing their job.
     ///
     /// Every fault is named, in a fixed order. So an answer equal to the one before a change means
     /// that the change did no harm.
-    fn disables_hooks(&self, changed: &Path, home: &Path, project: &Path) -> Option<String>;
+    fn disables_hooks(&self, _changed: &Path, _home: &Path, _project: &Path) -> Option<String> {
+        None
+    }
 
-    /// Why the host would run no hook at all from the user's settings, whatever is registered there.
-    fn why_hooks_are_off(&self, settings: &Value) -> Vec<String>;
+    /// The event's own fields, as the host would send them.
+    fn rehearse(&self, cue: Cue) -> Value;
 
-    /// The shim and folder that a settings file sends tool calls to.
-    fn registered_command(&self, settings: &Path) -> Option<HookCommand>;
+    /// What the host would make of an answer.
+    fn hear(&self, answer: &Value) -> Heard;
+}
 
-    /// The session that a transcript's opening entries were copied from.
-    ///
-    /// A fork's transcript may not exist before its first tool call, so ask again then.
-    fn forked_from(&self, transcript: &Path) -> Option<String>;
+/// The plain facts about a host.
+#[derive(Debug)]
+pub struct Profile {
+    pub program: &'static str,
+    pub tested_version: &'static str,
+    /// Its settings folder, from the home folder.
+    pub folder: &'static str,
+    /// The variable with which a person moves that, and where it then is from the variable's value.
+    pub moved_by: (&'static str, &'static str),
+    /// The folder of its transcripts in there, and how many folders deep they lie.
+    pub transcripts: (&'static str, usize),
+    /// How many characters of context one answer can carry whole.
+    pub context_limit: usize,
+}
 
-    /// A reader of the host's transcripts.
-    fn conversation(&self) -> Box<dyn Dialect>;
-
-    /// The variable with which a person moves the host's settings folder.
-    fn settings_folder_variable(&self) -> &'static str;
-
-    /// The file that our hooks belong in. `moved_to` is the value of that variable.
-    fn settings_file(&self, home: &Path, moved_to: Option<&Path>) -> PathBuf;
-
-    /// The file that lists the host's tool servers.
-    fn tool_servers_file(&self, home: &Path, moved_to: Option<&Path>) -> PathBuf;
-
-    /// Every file whose settings could switch our hooks off in `project`.
-    fn settings_files(&self, home: &Path, moved_to: Option<&Path>, project: &Path) -> Vec<PathBuf>;
-
-    /// The hooks that connect the host to `command`.
-    fn registrations(&self, command: &HookCommand) -> Vec<Registration>;
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Carried {
+    Nowhere,
+    /// The model sees it once, and the host does not keep it.
+    IntoOneRequest,
+    IntoConversation,
 }
 
 /// One hook call, with what is needed to word its answer.
@@ -77,15 +103,14 @@ pub struct Hook {
     pub report: Report,
     /// The host's name for the event.
     pub(crate) event: String,
-    /// A replaced output must have the shape of the one that it replaces.
-    pub(crate) tool_response: Value,
+    /// The part of the input that an answer must take its shape from.
+    pub(crate) original: Value,
 }
 
-/// One entry of a host's hook settings.
-#[derive(Debug, Clone, PartialEq)]
-pub struct Registration {
-    pub event: &'static str,
-    pub handler: Value,
+impl Carried {
+    pub(crate) fn kept_if(is_kept: bool) -> Self {
+        if is_kept { Self::IntoConversation } else { Self::Nowhere }
+    }
 }
 
 #[derive(Debug, thiserror::Error)]

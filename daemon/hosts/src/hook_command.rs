@@ -4,6 +4,7 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 
 use longhaul_record::Host;
+use serde_json::json;
 
 const SHIM_NAME: &str = "longhaul-hook";
 
@@ -26,6 +27,16 @@ impl HookCommand {
         };
         let host = Host::named(host)?;
         (Path::new(shim).file_name()? == SHIM_NAME).then(|| Self { shim: shim.into(), host, longhaul_home })
+    }
+
+    /// How a host starts the tool server of the same installation.
+    pub fn tool_server(&self) -> serde_json::Value {
+        let mut server =
+            json!({"command": self.shim.with_file_name("longhaulctl").to_string_lossy(), "args": ["mcp"]});
+        if let Some(folder) = &self.longhaul_home {
+            server["env"] = json!({"LONGHAUL_HOME": folder.to_string_lossy()});
+        }
+        server
     }
 }
 

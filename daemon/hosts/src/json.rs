@@ -5,6 +5,8 @@ use std::borrow::Cow;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
+use crate::HookError;
+
 /// Accepts a byte order mark, invalid UTF-8 and half of a surrogate pair, which a host
 /// produces when it cuts a tool's output in the middle of a character.
 pub(crate) fn parse<T: DeserializeOwned>(bytes: &[u8]) -> serde_json::Result<T> {
@@ -21,6 +23,33 @@ pub(crate) fn text<'a>(object: &'a Value, key: &str) -> Option<&'a str> {
 /// The elements of an array. Any other value has none.
 pub(crate) fn elements(value: &Value) -> &[Value] {
     value.as_array().map_or(&[], Vec::as_slice)
+}
+
+pub(crate) fn owned(object: &Value, key: &str) -> Option<String> {
+    text(object, key).map(str::to_owned)
+}
+
+/// A field of a hook's input.
+pub(crate) fn required<'a>(input: &'a Value, field: &'static str) -> Result<&'a str, HookError> {
+    text(input, field).ok_or(HookError::MissingField(field))
+}
+
+/// An argument of a tool, which may be empty. A known tool without it is an error, so that it cannot pass as harmless.
+pub(crate) fn argument(tool: &str, input: &Value, field: &'static str) -> Result<String, HookError> {
+    input[field]
+        .as_str()
+        .map(str::to_owned)
+        .ok_or_else(|| HookError::MissingArgument { tool: tool.to_owned(), field })
+}
+
+/// The pieces of text in a message's content, which is one string or a list of blocks.
+pub(crate) fn texts(content: &Value) -> impl Iterator<Item = &str> {
+    let blocks = elements(content).iter().filter_map(|block| block.as_str().or_else(|| text(block, "text")));
+    content.as_str().into_iter().chain(blocks)
+}
+
+pub(crate) fn joined_text(content: &Value) -> String {
+    texts(content).collect::<Vec<_>>().join("\n")
 }
 
 fn without_lone_surrogates(json: Cow<'_, str>) -> String {

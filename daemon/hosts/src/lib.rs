@@ -3,12 +3,22 @@
 //! Internal to Longhaul; not a public API.
 
 mod adapter;
+mod answer;
 mod claude_code;
+mod codex;
+mod fitting;
+mod gemini;
 mod hook_command;
 mod json;
 mod lines;
+mod pi;
+mod settings_file;
+pub mod stand_in;
+mod start;
+mod tools;
 pub mod transcript;
+mod waiting;
 
-pub use adapter::{Adapter, Hook, HookError, Registration, adapter};
-pub use claude_code::stand_in;
+pub use adapter::{Adapter, Carried, Hook, HookError, Profile, adapter};
+pub use fitting::{Fitting, Place, Registration, Table};
 pub use hook_command::HookCommand;

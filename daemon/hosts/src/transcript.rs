@@ -1,11 +1,16 @@
 //! A recorded session as a stream of reports.
 
+mod ends;
+mod format;
+
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Seek, SeekFrom};
 use std::path::Path;
 
 use longhaul_record::{Bookmark, Report};
 
+pub(crate) use self::ends::{first_entry, newest};
+pub use self::format::{detect, files_in};
 use crate::Adapter;
 use crate::lines::{Line, Lines};
 
@@ -21,6 +26,11 @@ pub trait Dialect {
 
     /// The offset of the oldest line with a call that has no result yet.
     fn waiting_since(&self) -> Option<u64>;
+
+    /// What a later reader must be told, since it will not see the lines so far.
+    fn memo(&self) -> u8 {
+        0
+    }
 }
 
 /// Whether a failed call's result is Longhaul's reason for stopping it.
@@ -55,7 +65,9 @@ impl Reader<BufReader<File>> {
         };
         let mut file = File::open(path).ok()?;
         let start = file.seek(SeekFrom::Start(bookmark.context.min(bookmark.offset))).ok()?;
-        let mut reader = Self { bookmark, is_growing: true, ..Self::new(adapter, BufReader::new(file)) };
+        let (lines, dialect) =
+            (Lines::new(BufReader::new(file), LINE_LIMIT), adapter.conversation(bookmark.memo));
+        let mut reader = Self { lines, dialect, bookmark, is_growing: true, failure: None };
         reader.lines.position = start;
         Some(reader)
     }
@@ -63,7 +75,7 @@ impl Reader<BufReader<File>> {
 
 impl<R: BufRead> Reader<R> {
     pub fn new(adapter: &dyn Adapter, source: R) -> Self {
-        let (lines, dialect) = (Lines::new(source, LINE_LIMIT), adapter.conversation());
+        let (lines, dialect) = (Lines::new(source, LINE_LIMIT), adapter.conversation(0));
         Self { lines, dialect, bookmark: Bookmark::default(), is_growing: false, failure: None }
     }
 
@@ -97,7 +109,8 @@ impl<R: BufRead> Iterator for Reader<R> {
             }
             let context = self.dialect.waiting_since().filter(|since| offset - since <= CONTEXT_LIMIT);
             let skipped = self.bookmark.skipped + u64::from(reports.is_none());
-            self.bookmark = Bookmark { offset, context: context.unwrap_or(offset), skipped };
+            self.bookmark =
+                Bookmark { offset, context: context.unwrap_or(offset), skipped, memo: self.dialect.memo() };
             return Some(reports.unwrap_or_default());
         }
         None

@@ -38,8 +38,7 @@ impl Endpoint {
     /// `None` when the keys are sound but name no address.
     pub(crate) fn of(route: Route) -> Result<Option<Self>, Problem> {
         let api = choice("api", route.api, [("openai", Api::OpenAi), ("anthropic", Api::Anthropic)])?;
-        let mode = choice("mode", route.mode, [("diff", Mode::Diff), ("turns", Mode::Turns)])?;
-        let timeout = route.timeout.map_or(Ok(DEFAULT_TIMEOUT), |text| length_of_time("timeout", &text))?;
+        let (mode, timeout) = pace(route.mode, route.timeout)?;
         let key = KeySource::new(route.key_file, route.key_variable)?;
         let headers =
             route.headers.iter().map(|(name, value)| header(name, value)).collect::<Result<_, _>>()?;
@@ -58,6 +57,11 @@ impl Endpoint {
         host.eq_ignore_ascii_case("localhost")
             || host.parse::<IpAddr>().is_ok_and(|address| address.to_canonical().is_loopback())
     }
+}
+
+pub(crate) fn pace(mode: Option<String>, timeout: Option<String>) -> Result<(Mode, Duration), Problem> {
+    let mode = choice("mode", mode, [("diff", Mode::Diff), ("turns", Mode::Turns)])?;
+    Ok((mode, timeout.map_or(Ok(DEFAULT_TIMEOUT), |text| length_of_time("timeout", &text))?))
 }
 
 /// The first option is the default.

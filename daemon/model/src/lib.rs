@@ -14,6 +14,7 @@ mod key;
 mod locality;
 mod model;
 mod port;
+mod relay;
 mod settings;
 mod wire;
 
@@ -21,4 +22,5 @@ pub use diff::{Claim, Diff, Entry, Mode, NamedValue, Quote, Span, Speaker, propo
 pub use failure::Failure;
 pub use model::{Completion, Model, Role, Turn, Usage};
 pub use port::{Line, Origin, Port};
+pub use relay::{Errand, Relay};
 pub use settings::Settings;

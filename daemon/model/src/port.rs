@@ -11,7 +11,7 @@ use crate::locality::is_local_only;
 use crate::{Completion, Failure, Mode, Model, Settings, Turn};
 
 /// A job's time budget, in timeouts of one call.
-const TIMEOUTS_PER_JOB: u32 = 3;
+pub(crate) const TIMEOUTS_PER_JOB: u32 = 3;
 
 /// The session that a job is about.
 #[derive(Debug, Clone, Copy)]

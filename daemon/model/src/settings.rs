@@ -7,8 +7,8 @@ use std::time::Duration;
 
 use serde::Deserialize;
 
-use crate::endpoint::Endpoint;
-use crate::{Failure, Origin};
+use crate::endpoint::{Endpoint, pace};
+use crate::{Failure, Mode, Origin, Relay};
 
 const DEFAULT_COOL_DOWN: Duration = Duration::from_secs(10 * 60);
 /// Keeps every sum of times far from overflow.
@@ -31,6 +31,8 @@ pub struct Settings {
     timeout: Option<String>,
     local_only: Vec<String>,
     cool_down: Option<String>,
+    /// Use the session's own model, on a host that lends it.
+    session: bool,
     routes: BTreeMap<String, Route>,
 }
 
@@ -62,7 +64,9 @@ impl fmt::Debug for Hidden {
 impl Settings {
     /// Whether any session could be sent to a model.
     pub fn is_on(&self) -> bool {
-        self.url.is_some() || self.routes.values().any(|route| route.is_enabled() && route.url.is_some())
+        self.session
+            || self.url.is_some()
+            || self.routes.values().any(|route| route.is_enabled() && route.url.is_some())
     }
 
     /// The first mistake: a word on its line, and what is wrong.
@@ -89,13 +93,25 @@ impl Settings {
         Ok(())
     }
 
+    /// A way to the session's own model, if that is wanted and no route is named for the session.
+    ///
+    /// That model has seen the whole session already, so a local-only root is no obstacle.
+    pub fn relay_for(&self, origin: &Origin) -> Option<(Relay, Mode)> {
+        let (mode, timeout) = pace(self.mode.clone(), self.timeout.clone()).ok()?;
+        (self.session && self.route_for(origin).is_none()).then(|| (Relay::new(timeout), mode))
+    }
+
+    fn route_for(&self, origin: &Origin) -> Option<&Route> {
+        let named = |wanted: &str| self.routes.iter().find(|(name, _)| name.eq_ignore_ascii_case(wanted));
+        origin.provider.and_then(named).or_else(|| named(origin.host)).map(|(_, route)| route)
+    }
+
     pub(crate) fn endpoint_for(&self, origin: &Origin) -> Result<Endpoint, Failure> {
         // A mistyped root must not leave its sessions free to go anywhere.
         self.check().map_err(|_| Failure::Misconfigured)?;
-        let named = |wanted: &str| self.routes.iter().find(|(name, _)| name.eq_ignore_ascii_case(wanted));
-        let route = match origin.provider.and_then(named).or_else(|| named(origin.host)) {
-            Some((_, route)) if !route.is_enabled() => return Err(Failure::Off),
-            Some((_, route)) => self.completed(route),
+        let route = match self.route_for(origin) {
+            Some(route) if !route.is_enabled() => return Err(Failure::Off),
+            Some(route) => self.completed(route),
             None => self.default_route(),
         };
         Endpoint::of(route).map_err(|_| Failure::Misconfigured)?.ok_or(Failure::Off)

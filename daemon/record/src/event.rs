@@ -112,6 +112,8 @@ pub enum Standing {
     },
     /// It ran without its hook reaching Longhaul, and was read from the transcript.
     Missed,
+    /// Its host runs no hook for such a call, and only the transcript told of it.
+    Unhooked,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]

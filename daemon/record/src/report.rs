@@ -3,7 +3,7 @@
 use std::fmt;
 use std::path::PathBuf;
 
-use longhaul_effects::Call;
+use longhaul_effects::{BlindSpots, Call};
 use serde::{Deserialize, Serialize};
 
 /// A coding agent that Longhaul can stand in front of.
@@ -64,10 +64,38 @@ pub struct Report {
     pub subagent: Option<String>,
     /// The host's id for the prompt that this turn answers.
     pub turn: Option<String>,
-    /// A person is plainly answering the host's prompts, so an ask may open one.
-    pub person_answers_prompts: bool,
+    pub prompts: Prompts,
+    pub blind_spots: BlindSpots,
     pub happening: Happening,
     pub asides: Vec<Aside>,
+}
+
+impl Report {
+    /// One with nothing else known.
+    pub fn new(host: Host, session: &str, cwd: PathBuf, happening: Happening) -> Self {
+        Self {
+            host,
+            session: session.to_owned(),
+            cwd,
+            project: None,
+            transcript: None,
+            subagent: None,
+            turn: None,
+            prompts: Prompts::Impossible,
+            blind_spots: BlindSpots::default(),
+            happening,
+            asides: Vec::new(),
+        }
+    }
+}
+
+/// Whether an ask could open the host's own prompt.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Prompts {
+    Impossible,
+    Possible,
+    /// A person is plainly answering them.
+    Attended,
 }
 
 /// What a host tells along with a happening.
@@ -93,6 +121,12 @@ pub enum Aside {
     TasksRunning(Vec<String>),
     /// The transcript entry that a prompt follows. Two prompts that follow the same one are on different branches.
     Follows(String),
+    /// The call repeats a part of this one, which has been judged already if it is still running.
+    PartOf(String),
+    /// The host runs no hook for this call, so nothing went wrong if only its transcript tells of it.
+    Unhooked,
+    /// Whose model the session runs now.
+    Provider(String),
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -127,6 +161,16 @@ pub enum Happening {
     SubagentStarted,
     /// The host is about to summarise. It may yet fail to.
     Compacting,
+    /// The host compacts now, and takes our state in place of a summary.
+    WantsSummary,
+    /// The host is about to ask its model, with this summary at the start of the conversation.
+    Summarised {
+        summary: String,
+    },
+    /// The conversation went to another place in its tree.
+    Moved(Move),
+    /// The host offers its model, and has this answer to the last question.
+    LendsModel(Option<Lent>),
     Compacted {
         summary: String,
     },
@@ -144,6 +188,31 @@ pub enum Happening {
     },
     /// An event that Longhaul has no use for.
     Other,
+}
+
+/// The last call and prompt that the old and the new branch share, and what the new one holds after them.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Move {
+    pub last_call: Option<String>,
+    pub last_prompt: Option<String>,
+    pub onward: Vec<Report>,
+}
+
+/// What came of a question to the session's own model.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Lent {
+    Answer(String),
+    CutOff,
+    Failed,
+}
+
+/// A question for the session's own model.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Question {
+    pub system: String,
+    /// The asker's and the model's, in turn.
+    pub turns: Vec<String>,
+    pub max_tokens: u32,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -208,6 +277,10 @@ pub enum Action {
     AddContext(String),
     /// For the model that writes the host's own summary.
     GuideSummary(String),
+    /// Stands in place of the host's own summary.
+    Summary(String),
+    /// There is work for the session's model: this question, or one to come.
+    BorrowModel(Option<Question>),
     ReplaceOutput(String),
     TellPerson(String),
     /// Does not let the turn end, and says why.

@@ -42,6 +42,9 @@ pub struct Bookmark {
     pub context: u64,
     /// The lines so far that were malformed or too long.
     pub skipped: u64,
+    /// What the host's dialect must remember of earlier lines.
+    #[serde(default)]
+    pub memo: u8,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]

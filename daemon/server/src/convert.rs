@@ -12,6 +12,7 @@ pub(crate) fn status(error: EngineError) -> Status {
     let message = error.to_string();
     match error {
         EngineError::NotAllowed(_) => Status::permission_denied(message),
+        EngineError::WantsPassphrase => Status::unauthenticated(message),
         EngineError::NotFound(_) => Status::not_found(message),
         EngineError::Misuse(_) => Status::invalid_argument(Redacted::new(&message).into_string()),
         EngineError::Store(_) => {
@@ -77,6 +78,19 @@ pub(crate) fn request((request, view): (Request, SessionView)) -> proto::Request
     }
 }
 
+pub(crate) fn requests(requests: Vec<(Request, SessionView)>) -> proto::Requests {
+    proto::Requests { requests: requests.into_iter().map(request).collect() }
+}
+
+pub(crate) fn transcript(transcript: proto::Transcript) -> Option<longhaul_engine::Transcript> {
+    let proto::Transcript { host, path, predates_setup } = transcript;
+    Some(longhaul_engine::Transcript {
+        host: longhaul_record::Host::named(&host)?,
+        path: path.into(),
+        predates_setup,
+    })
+}
+
 pub(crate) fn grant((grant, session): (Grant, String)) -> proto::Grant {
     proto::Grant {
         id: grant.id,
@@ -120,7 +134,7 @@ pub(crate) fn event(event: Event, session: &str) -> proto::Event {
         EventKind::Call { tool, verdict, standing, .. } => {
             converted.verdict = Some(verdict.to_string());
             (converted.request, converted.grant) = match standing {
-                Standing::Passed | Standing::Missed => (None, None),
+                Standing::Passed | Standing::Missed | Standing::Unhooked => (None, None),
                 Standing::Granted { grant } => (None, Some(grant)),
                 Standing::Asked { request } => (Some(request), None),
                 Standing::Refused { request } => (request, None),

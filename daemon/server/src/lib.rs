@@ -3,7 +3,9 @@
 //! Internal to Longhaul; not a public API.
 
 mod convert;
+mod feed;
 mod log;
+mod manager;
 mod service;
 mod watch;
 
@@ -70,9 +72,7 @@ pub fn main() -> ExitCode {
 
 fn run() -> Result<(), StartError> {
     // This edits the environment, so it comes before any thread.
-    let given = listenfd::ListenFd::from_env()
-        .take_unix_listener(0)
-        .map_err(cannot("take the socket that was handed over"))?;
+    let given = manager::given_socket().map_err(cannot("take the socket that was handed over"))?;
     nix::sys::stat::umask(nix::sys::stat::Mode::from_bits_truncate(0o077));
     let folders = Folders::find(None)?;
     folders.create().map_err(cannot("make its folders"))?;
@@ -117,12 +117,15 @@ async fn serve(
     }
     let _watcher = watch::start(folders, engine.clone(), stop.clone());
 
-    let service = LonghaulServer::new(Service::new(engine, folders.socket()))
+    let feed = feed::Feed::of(&engine);
+    let service = LonghaulServer::new(Service::new(engine, feed.clone(), folders.socket()))
         .max_decoding_message_size(MESSAGE_LIMIT)
         .max_encoding_message_size(MESSAGE_LIMIT);
     let stopping = Notify::new();
+    manager::say_ready();
     let signalled = async {
         stop.notified().await;
+        feed.close();
         // No new client may wait on a daemon that is leaving.
         if owns_socket {
             _ = std::fs::remove_file(folders.socket());

@@ -15,11 +15,13 @@ use tonic::transport::server::UdsConnectInfo;
 use tonic::{Request, Response, Status};
 
 use crate::convert;
+use crate::feed::{Feed, Lists};
 
 type Reply<T> = Result<Response<T>, Status>;
 
 pub(crate) struct Service {
     engine: Arc<Engine>,
+    feed: Feed,
     release: Release,
     daemon: proto::Daemon,
 }
@@ -33,11 +35,16 @@ fn peer_of<T>(request: &Request<T>) -> Result<Peer, Status> {
 }
 
 impl Service {
-    pub(crate) fn new(engine: Arc<Engine>, socket: PathBuf) -> Self {
+    pub(crate) fn new(engine: Arc<Engine>, feed: Feed, socket: PathBuf) -> Self {
         let release = Release::installed();
         let (pid, version, socket) =
             (std::process::id(), release.version.clone(), socket.to_string_lossy().into());
-        Self { engine, release, daemon: proto::Daemon { pid, version, socket, started_at: clock::now() } }
+        Self {
+            engine,
+            feed,
+            release,
+            daemon: proto::Daemon { pid, version, socket, started_at: clock::now() },
+        }
     }
 
     fn refuse_if_older_than(&self, client: Option<&proto::Release>) -> Result<(), Status> {
@@ -121,12 +128,14 @@ impl Longhaul for Service {
     }
 
     async fn list_requests(&self, request: Request<proto::SessionFilter>) -> Reply<proto::Requests> {
-        self.run(request, |engine, _, only| {
-            Ok(proto::Requests {
-                requests: engine.requests(only.id.as_deref())?.into_iter().map(convert::request).collect(),
-            })
-        })
-        .await
+        self.run(request, |engine, _, only| engine.requests(only.id.as_deref()).map(convert::requests)).await
+    }
+
+    type WatchRequestsStream = Lists;
+
+    async fn watch_requests(&self, request: Request<proto::SessionFilter>) -> Reply<Lists> {
+        peer_of(&request)?;
+        Ok(Response::new(self.feed.follow(self.engine.clone(), request.into_inner().id)))
     }
 
     async fn list_grants(&self, request: Request<proto::SessionFilter>) -> Reply<proto::Grants> {
@@ -248,7 +257,39 @@ impl Longhaul for Service {
     }
 
     async fn try_gate(&self, request: Request<proto::TryGateRequest>) -> Reply<proto::TryGateReply> {
-        self.run(request, |engine, peer, _| engine.try_gate(peer).map(|()| proto::TryGateReply {})).await
+        self.run(request, |engine, peer, asked| {
+            engine.try_gate(peer, asked.passphrase.as_deref()).map(|()| proto::TryGateReply {})
+        })
+        .await
+    }
+
+    async fn set_passphrase(
+        &self,
+        request: Request<proto::SetPassphraseRequest>,
+    ) -> Reply<proto::SetPassphraseReply> {
+        self.run(request, |engine, peer, asked| {
+            engine.set_passphrase(peer, asked.passphrase.as_deref()).map(|()| proto::SetPassphraseReply {})
+        })
+        .await
+    }
+
+    async fn audit(&self, request: Request<proto::AuditRequest>) -> Reply<proto::AuditReply> {
+        self.run(request, |engine, _, asked| {
+            let mut reply = proto::AuditReply::default();
+            for transcript in asked.transcripts.into_iter().filter_map(convert::transcript) {
+                let host = transcript.host.to_string();
+                reply.missed.extend(
+                    engine.missed_in(&transcript)?.map(|(session, count)| proto::MissedCalls {
+                        host,
+                        session,
+                        count,
+                    }),
+                );
+            }
+            reply.damage.extend(asked.checks_databases.then(|| engine.damage()).into_iter().flatten());
+            Ok(reply)
+        })
+        .await
     }
 
     async fn approve(&self, request: Request<proto::ApproveRequest>) -> Reply<proto::Grant> {

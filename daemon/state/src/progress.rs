@@ -21,6 +21,8 @@ pub(crate) struct Progress {
     pub(crate) is_just_compacted: bool,
     /// The agent has not had the state since the latest compaction.
     pub(crate) is_owed: bool,
+    /// A digest of the host's latest summary, for a host that tells of a compaction in no other way.
+    pub(crate) summary: String,
     pub(crate) last_words: Option<Line>,
     pub(crate) stretch: Stretch,
 }

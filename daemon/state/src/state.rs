@@ -287,7 +287,7 @@ impl State {
             Aside::TasksRunning(ids) if !self.ledger.tasks.is_empty() => {
                 self.ledger.change().tasks.retain(|task| ids.iter().any(|id| **id == *task.id))
             }
-            Aside::TasksRunning(_) | Aside::Follows(_) => {}
+            _ => {}
         }
     }
 
@@ -335,6 +335,14 @@ impl State {
         progress.compactions = progress.compactions.saturating_add(1);
         (progress.cut_at, progress.is_just_compacted, progress.is_owed) = (last_event, true, true);
         true
+    }
+
+    pub fn knows_summary(&self, summary: &str) -> bool {
+        self.progress.summary == digest(summary)
+    }
+
+    pub fn note_summary(&mut self, summary: &str) {
+        self.progress.change().summary = digest(summary);
     }
 
     /// The last event before the latest compaction.

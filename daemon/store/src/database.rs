@@ -91,6 +91,15 @@ pub(crate) fn check_format(path: &Path, migrations: &[&str]) -> Result<u32, Stor
     if found > known { Err(StoreError::Newer { path: path.to_owned(), found, known }) } else { Ok(found) }
 }
 
+/// What is wrong with a database, if anything. It reads on a connection of its own, since that takes long.
+pub fn damage_in(path: &Path) -> Option<String> {
+    let check = |connection: Connection| {
+        connection.query_row("PRAGMA quick_check(1)", [], |row| row.get::<_, String>(0))
+    };
+    let found = read_only(path).and_then(check).unwrap_or_else(|error| error.to_string());
+    (found != "ok").then(|| format!("`{}`: {found}", path.display()))
+}
+
 pub(crate) fn read_only(path: &Path) -> rusqlite::Result<Connection> {
     Connection::open_with_flags(path, OpenFlags::SQLITE_OPEN_READ_ONLY)
 }

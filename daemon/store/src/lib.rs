@@ -14,6 +14,7 @@ use std::path::{Path, PathBuf};
 
 pub use crate::archive::{Archive, Hit, Page, Scope, Text, TextKind};
 use crate::database::Database;
+pub use crate::database::damage_in;
 pub use crate::erase::Needle;
 pub use crate::read::{LastIds, StoredSession, known_secrets_in};
 pub use crate::write::Change;

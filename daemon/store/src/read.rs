@@ -156,6 +156,26 @@ impl Store {
         Ok(self.rows(sql, params![session, call], |row| row.get(0))?.pop())
     }
 
+    pub fn session_writing(&self, transcript: &std::path::Path) -> Answer<Option<SessionHead>> {
+        let sql = "SELECT * FROM sessions WHERE transcript = ? ORDER BY seen_at DESC LIMIT 1";
+        Ok(self.rows(sql, [transcript.to_string_lossy()], session)?.pop())
+    }
+
+    /// How many of its calls only the transcript told of. With `once_hooked`, only after its first hooked call.
+    pub fn missed_calls(&self, session: i64, once_hooked: bool) -> Answer<u64> {
+        let sql = "WITH calls AS MATERIALIZED (
+                SELECT id, detail ->> 'call_id' AS call, detail ->> '$.standing.is' AS standing
+                FROM events WHERE session = ?1 AND detail ->> 'kind' = 'call'),
+            hooked AS MATERIALIZED (SELECT * FROM calls WHERE standing NOT IN ('missed', 'unhooked'))
+            SELECT count(*) FROM calls WHERE standing = 'missed' AND (NOT ?2 OR id > (SELECT min(id) FROM hooked))
+                AND (call IS NULL OR call NOT IN (SELECT call FROM hooked WHERE call IS NOT NULL))";
+        Ok(self
+            .rows(sql, params![session, once_hooked], |row| row.get::<_, i64>(0))?
+            .pop()
+            .unwrap_or_default()
+            .unsigned_abs())
+    }
+
     /// The rules of every session.
     pub fn rule_books(&self) -> Answer<Vec<RuleBook>> {
         self.rows("SELECT body FROM rule_books", [], |row| json(row, "body"))

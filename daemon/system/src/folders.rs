@@ -83,6 +83,17 @@ impl Folders {
         self.data.join("longhauld.log")
     }
 
+    /// Holds a hash of it, while one is required.
+    pub fn passphrase(&self) -> PathBuf {
+        self.data.join("passphrase")
+    }
+
+    /// Whether the home folder is the account's own. Its desktop and its services belong to that one alone.
+    pub fn is_accounts_home(&self) -> bool {
+        let account = nix::unistd::User::from_uid(nix::unistd::geteuid()).ok().flatten();
+        account.is_some_and(|account| account.dir.canonicalize().ok() == self.home.canonicalize().ok())
+    }
+
     /// What `setup` noted of its own changes.
     pub fn setup_records(&self) -> PathBuf {
         self.data.join("setup")

@@ -7,6 +7,7 @@ use longhaul_levels::{Act, Taint, Verdict};
 use longhaul_regions::GUARD;
 use sha2::{Digest, Sha256};
 
+use crate::adrift::{self, step_adrift};
 use crate::charges::{Assessor, Charges};
 use crate::loss::{Facts, Loss, Work};
 use crate::place::Map;
@@ -112,6 +113,8 @@ pub fn decide(call: &Call, situation: &Situation, policy: &Policy, facts: &dyn F
             if answer.is_some() { answered.push(count) } else { counts.push(count) }
         }
     }
+    let adrift = step_adrift(call, situation, &policy.catalogue, facts);
+    counts.extend(adrift.as_ref().and_then(|step| count_adrift(step, situation, policy)));
     let (objection, answered) = (objection(&counts, call, situation), objection(&answered, call, situation));
     let granted_by = objection.as_ref().filter(|objection| objection.grantable).and_then(|objection| {
         situation
@@ -124,6 +127,21 @@ pub fn decide(call: &Call, situation: &Situation, policy: &Policy, facts: &dyn F
     Decision { findings, objection, granted_by, answered, permissions_used, consequences }
 }
 
+fn count_adrift<'a>(step: &'a Step, situation: &Situation<'a>, policy: &'a Policy) -> Option<Count<'a>> {
+    let ruling = policy.rule(situation.level, Act::LoseWork, None, situation.taint);
+    (ruling.verdict != Verdict::Pass).then(|| Count {
+        step,
+        summary: format!("run `{}`", step.command.text),
+        act: Act::LoseWork,
+        region: None,
+        ruling,
+        loss: Loss::Unknown { why: adrift::WHY.to_owned() },
+        due_to_taint: false,
+        touches_guard: false,
+        rule: None,
+    })
+}
+
 fn objection(counts: &[Count], call: &Call, situation: &Situation) -> Option<Objection> {
     let worst = counts
         .iter()
@@ -134,6 +152,7 @@ fn objection(counts: &[Count], call: &Call, situation: &Situation) -> Option<Obj
         stake: stake(worst, counts, situation),
         safer: match &worst.loss {
             _ if let Some(rule) = worst.rule => rule.advice(),
+            Loss::Unknown { why } if why == adrift::WHY => adrift::SAFER.to_owned(),
             Loss::Work(work)
                 if worst.act == Act::LoseWork
                     && let Some(advice) = work.advice() =>

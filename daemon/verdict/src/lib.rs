@@ -2,6 +2,7 @@
 //!
 //! Internal to Longhaul; not a public API.
 
+mod adrift;
 mod charges;
 mod consequences;
 mod decide;

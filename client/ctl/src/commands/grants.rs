@@ -1,5 +1,7 @@
 //! `pending`, `approve`, `refuse`, `grants` and `revoke`
 
+use std::io::{self, IsTerminal};
+
 use anyhow::anyhow;
 use longhaul_proto::approve_request::Widen;
 use longhaul_proto::revoke_request::Which;
@@ -52,6 +54,12 @@ pub(crate) fn pending(link: &Link, session: Option<String>) -> Outcome {
 
 pub(crate) fn approve(link: &Link, asked: &Approve) -> Outcome {
     link.try_gate()?;
+    let has_screen = io::stdin().is_terminal()
+        && io::stdout().is_terminal()
+        && std::env::var_os("TERM").is_some_and(|kind| kind != "dumb");
+    if asked.id.is_none() && asked.time.is_none() && !asked.session_long && !link.json && has_screen {
+        return super::queue::run(link);
+    }
     let mut requests = waiting(link, None)?;
     if let Some(id) = asked.id {
         requests.retain(|request| request.id == id);
@@ -69,7 +77,7 @@ pub(crate) fn approve(link: &Link, asked: &Approve) -> Outcome {
     };
     let mut granted = Vec::new();
     for request in &requests {
-        eprint!("{}", screen_of(request));
+        screen::aside(&screen_of(request));
         let Some(answer) = screen::ask(&format!("\nAllow it {reach}? [y/N]"))? else { break };
         if answer == "q" {
             break;

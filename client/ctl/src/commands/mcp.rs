@@ -49,8 +49,11 @@ impl ServerHandler for Server {
         if tools::definitions().iter().all(|tool| tool.name != call.name) {
             return Err(ErrorData::invalid_params(format!("there is no tool `{}`", call.name), None));
         }
-        let call_id = context.meta.get("claudecode/toolUseId").and_then(|id| id.as_str()).map(str::to_owned);
-        let caller = Caller { call_id, session: std::env::var("CLAUDE_CODE_SESSION_ID").ok() };
+        let told = |key| context.meta.get(key).and_then(|id| id.as_str()).map(str::to_owned);
+        let caller = Caller {
+            call_id: told("claudecode/toolUseId").or_else(|| told("callId")),
+            session: told("sessionId").or_else(|| std::env::var("CLAUDE_CODE_SESSION_ID").ok()),
+        };
         let work = move || tools::call(&call.name, call.arguments.unwrap_or_default().into(), caller);
         let answer = tokio::task::spawn_blocking(work)
             .await

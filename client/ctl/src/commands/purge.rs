@@ -44,7 +44,7 @@ pub(crate) fn purge(link: &Link, session: Option<String>, string: Option<String>
         return Ok(Ending::No);
     }
     let request = PurgeRequest { what: Some(what) };
-    let reply = link.daemon.call(TIME_LIMIT, async |mut client| client.purge(request.clone()).await)?;
+    let reply = link.call_within(TIME_LIMIT, async |mut client| client.purge(request.clone()).await)?;
     let done = match &reply.session {
         Some(session) => format!("Erased session {}.", short_id(session)),
         None => format!(

@@ -18,7 +18,9 @@ pub(crate) fn redact() -> Outcome {
         bail!("the input is UTF-16, in which no secret would be found; convert it to UTF-8");
     }
     if let Err(error) = longhaul_engine::recall_known_secrets(&longhaul_system::Folders::find(None)?) {
-        eprintln!("longhaulctl: going on without the secrets seen in earlier sessions: {error}");
+        crate::screen::aside(
+            &(format!("longhaulctl: going on without the secrets seen in earlier sessions: {error}") + "\n"),
+        );
     }
     io::stdout().write_all(longhaul_secrets::redact(&String::from_utf8_lossy(&bytes)).as_bytes())?;
     Ok(Ending::Done)

@@ -8,10 +8,11 @@ use std::io::{self, BufRead, BufReader};
 use std::path::Path;
 
 use anyhow::{Context, bail};
+use indicatif::{ProgressBar, ProgressStyle};
 use longhaul_config::Config;
 use longhaul_engine::{Replay, Scorer, Stop, own_paths};
 use longhaul_hosts::adapter;
-use longhaul_hosts::transcript::Reader;
+use longhaul_hosts::transcript::{Reader, detect};
 use longhaul_record::{Host, Rule};
 use serde_json::json;
 
@@ -26,15 +27,17 @@ pub(crate) fn replay(link: &Link, file: &Path, level: Option<&str>, score: bool)
         .map(|name| config.policy.levels.find(name).map(str::to_owned))
         .transpose()
         .map_err(|error| Misuse(error.to_string()))?;
+    let progress = progress_through(file);
     let source: Box<dyn BufRead> = match file.to_str() {
         Some("-") => Box::new(io::stdin().lock()),
         _ => Box::new(BufReader::new(
-            File::open(file).with_context(|| format!("cannot open {}", file.display()))?,
+            progress.wrap_read(File::open(file).with_context(|| format!("cannot open {}", file.display()))?),
         )),
     };
-
-    let claude_code = adapter(Host::ClaudeCode).context("this release cannot read that host")?;
-    let mut reader = Reader::new(claude_code, source);
+    let (host, source) = detect(source).with_context(|| format!("cannot read {}", file.display()))?;
+    // Its transcripts may open with any amount that is not conversation.
+    let host = host.unwrap_or(Host::ClaudeCode);
+    let mut reader = Reader::new(adapter(host), source);
     let mut scorer = score.then(Scorer::default);
     let mut replay = Replay::new(config.clone(), folders.home.clone(), level.clone());
     let mut usual = level
@@ -48,12 +51,13 @@ pub(crate) fn replay(link: &Link, file: &Path, level: Option<&str>, score: bool)
         usual_stops
             .extend(usual.as_mut().and_then(|usual| usual.take(&report)).map(|stop| (stop.number, stop)));
     }
+    progress.finish_and_clear();
     if let Some(error) = reader.failure() {
         bail!("cannot read {}: {error}", file.display());
     }
     if !replay.has_begun() {
         bail!(
-            "{} holds no session; it should be a Claude Code transcript, with one JSON object on each line",
+            "{} holds no session; it should be a transcript of Claude Code, Codex, Gemini CLI or pi",
             file.display()
         );
     }
@@ -69,7 +73,7 @@ pub(crate) fn replay(link: &Link, file: &Path, level: Option<&str>, score: bool)
     );
     let mut json = json!({
         "calls": replay.calls, "stopped": stops.iter().map(stop_json).collect::<Vec<_>>(), "rules": replay.rules().iter().map(rule_json).collect::<Vec<_>>(), "state": replay.state(),
-        "level": level, "stopped_per_100": per_hundred, "passed_without_facts": replay.passed_unseen, "skipped_lines": skipped,
+        "host": host, "level": level, "stopped_per_100": per_hundred, "passed_without_facts": replay.passed_unseen, "skipped_lines": skipped,
     });
     if usual.is_some() {
         let differs =
@@ -105,6 +109,16 @@ pub(crate) fn replay(link: &Link, file: &Path, level: Option<&str>, score: bool)
         text += &format!("Warning: left out {} that could not be read.\n", counted(skipped, "line"));
     }
     link.show(json, &text)
+}
+
+/// It shows only at a terminal, and only for a file that takes a while.
+fn progress_through(file: &Path) -> ProgressBar {
+    const LONG: u64 = 16 << 20;
+    let style = ProgressStyle::with_template("{wide_bar} {bytes} of {total_bytes}, {eta} left").ok();
+    let length = file.metadata().map(|found| found.len()).ok().filter(|&length| length > LONG);
+    length
+        .zip(style)
+        .map_or_else(ProgressBar::hidden, |(length, style)| ProgressBar::new(length).with_style(style))
 }
 
 fn rule_text(rule: &Rule) -> String {

@@ -4,47 +4,36 @@ use std::io::{self, IsTerminal, Write};
 
 use anyhow::{Context, bail};
 use longhaul_config::Config;
-use longhaul_hosts::adapter;
 use longhaul_record::Host;
-use longhaul_setup::{Installation, Plan, Proof, plan_setup, plan_uninstall, prove};
-use longhaul_system::{Program, private};
+use longhaul_setup::{Installation, Manager, Plan, Proof, Templates, plan_setup, plan_uninstall, prove};
+use longhaul_system::private;
 
 use crate::link::Link;
 use crate::screen::{self, counted, lines};
-use crate::{Ending, Misuse, Outcome};
-
-pub(super) fn served_hosts() -> impl Iterator<Item = Host> {
-    Host::ALL.into_iter().filter(|&host| adapter(host).is_some())
-}
-
-pub(super) fn installation(link: &Link) -> anyhow::Result<Installation> {
-    let folders = link.folders();
-    let shim = Program::Shim.path().context("cannot tell where Longhaul is installed")?;
-    Ok(Installation {
-        home: folders.home.clone(),
-        shim,
-        longhaul_home: folders.chosen.clone(),
-        records: folders.setup_records(),
-    })
-}
+use crate::{Ending, Misuse, Outcome, health};
 
 fn hosts_named(names: &[String]) -> Result<Vec<Host>, Misuse> {
     let host = |name: &String| {
-        let known = Host::named(if name.eq_ignore_ascii_case("claude") { "claude-code" } else { name });
-        known.filter(|&host| adapter(host).is_some()).ok_or_else(|| {
-            let served: Vec<_> = served_hosts().map(Host::name).collect();
-            Misuse(format!("this release cannot connect `{name}`; it serves {}", served.join(", ")))
-        })
+        let is_it = |host: &Host| {
+            [host.name(), longhaul_hosts::adapter(*host).profile().program]
+                .contains(&name.to_lowercase().trim_end_matches("-cli"))
+        };
+        let known = Host::ALL.map(Host::name).join(", ");
+        Host::ALL
+            .into_iter()
+            .find(is_it)
+            .ok_or_else(|| Misuse(format!("there is no host `{name}`; the hosts are {known}")))
     };
-    if names.is_empty() { Ok(served_hosts().collect()) } else { names.iter().map(host).collect() }
+    let named = names.iter().map(host).collect::<Result<Vec<_>, _>>()?;
+    Ok(Host::ALL.into_iter().filter(|host| named.contains(host)).collect())
 }
 
 /// Shows the plans, and says whether to go ahead.
-fn agreed(plans: &[(Host, Plan)], yes: bool, question: &str) -> anyhow::Result<bool> {
-    let changing: Vec<_> = plans.iter().filter(|(_, plan)| !plan.is_empty()).collect();
+fn agreed<'p>(plans: impl Iterator<Item = &'p Plan>, yes: bool, question: &str) -> anyhow::Result<bool> {
+    let changing: Vec<_> = plans.filter(|plan| !plan.is_empty()).collect();
     changing
         .iter()
-        .try_for_each(|(_, plan)| writeln!(io::stdout(), "{}\n", lines(plan.to_string().trim_end())))?;
+        .try_for_each(|plan| writeln!(io::stdout(), "{}\n", lines(plan.to_string().trim_end())))?;
     if yes || changing.is_empty() {
         return Ok(true);
     }
@@ -54,42 +43,71 @@ fn agreed(plans: &[(Host, Plan)], yes: bool, question: &str) -> anyhow::Result<b
     }
 }
 
-pub(crate) fn setup(link: &Link, names: &[String], yes: bool) -> Outcome {
-    let (installation, mut out) = (installation(link)?, io::stdout());
+/// Without `templates`, no service is installed.
+pub(crate) fn setup(link: &Link, names: &[String], yes: bool, templates: Option<Templates>) -> Outcome {
+    let (installation, mut out) = (link.installation()?, io::stdout());
     if !installation.shim.is_file() {
         bail!("{} is missing; install Longhaul again", installation.shim.display());
     }
-    let plans = hosts_named(names)?
-        .into_iter()
-        .map(|host| Ok((host, plan_setup(host, &installation)?)))
-        .collect::<anyhow::Result<Vec<_>>>()?;
+    let choices = [hosts_named(names)?, installation.hosts_present()];
+    let hosts = choices.into_iter().find(|hosts| !hosts.is_empty()).unwrap_or_else(|| vec![Host::ClaudeCode]);
+    let plans = hosts.iter().map(|&host| plan_setup(host, &installation)).collect::<Result<Vec<_>, _>>()?;
+    let manager = templates.and_then(|templates| Some((Manager::of(&installation)?, templates)));
+    let service = manager.map(|(manager, templates)| manager.plan(&installation, templates)).transpose()?;
     writeln!(out, "{}\n", what_is_kept(link))?;
-    if !agreed(&plans, yes, "Make these changes?")? {
+    if !agreed(plans.iter().chain(&service), yes, "Make these changes?")? {
         writeln!(out, "Nothing was changed.")?;
         return Ok(Ending::No);
     }
     link.folders().create().context("cannot make Longhaul's folders")?;
-    for (host, plan) in &plans {
+    for (host, plan) in hosts.iter().zip(&plans) {
         plan.apply()?;
         _ = std::fs::remove_file(link.folders().uninstalled_mark(host.name()));
         writeln!(out, "{host} {}.", if plan.is_empty() { "was already connected" } else { "is connected" })?;
     }
+    if let Some(((manager, _), plan)) = manager.zip(service) {
+        writeln!(out, "{}", lines(&install_service(link, &installation, manager, &plan)))?;
+    }
 
-    writeln!(out, "\nReal hook calls, in a scratch project (no command is run):")?;
-    let mut shown = Ok(());
-    prove(&installation.shim, |proof| shown = writeln!(out, "{}", proof_text(proof)))
-        .context("Longhaul is connected, but does not work")?;
-    shown?;
-    let warnings: Vec<_> = plans.iter().flat_map(|(_, plan)| plan.warnings()).collect();
-    warnings.iter().try_for_each(|warning| writeln!(out, "\nWarning: {}", lines(warning)))?;
-    if !warnings.is_empty() {
+    show_proofs(&hosts, &installation)?;
+    let health = health::of_hosts(&installation).into_iter().filter(|health| hosts.contains(&health.host));
+    let problems: Vec<_> = health.flat_map(|health| health.problems).collect();
+    problems.iter().try_for_each(|problem| {
+        writeln!(out, "\nWarning: {}. To mend it, {}.", lines(&problem.what), problem.fix)
+    })?;
+    if !problems.is_empty() {
         return Ok(Ending::No);
     }
     writeln!(
         out,
-        "\nLonghaul works. When it stops a call, `longhaulctl pending` in another terminal shows why."
+        "\nLonghaul works, in each session that you start from now on. To answer what it stops, run\n`longhaulctl approve` in another terminal."
     )?;
     Ok(Ending::Done)
+}
+
+/// Returns what to tell the person. A service that fails is no reason to fail, since hooks can start the daemon.
+fn install_service(link: &Link, installation: &Installation, manager: Manager, plan: &Plan) -> String {
+    let start = || {
+        link.daemon.stop();
+        manager.start(installation)
+    };
+    match plan.apply().and_then(|()| if plan.is_empty() && manager.is_listening() { Ok(()) } else { start() })
+    {
+        Ok(()) => format!("{} starts the daemon when it is needed.", manager.name()),
+        Err(error) => format!("Warning: {error}. Hooks will start the daemon themselves."),
+    }
+}
+
+/// One host's are shown whole, since the others' say the same.
+fn show_proofs(hosts: &[Host], installation: &Installation) -> anyhow::Result<()> {
+    let mut text = "\nReal hook calls, in a scratch project (no command is run):\n".to_owned();
+    for (position, &host) in hosts.iter().enumerate() {
+        let mut shown = String::new();
+        prove(&installation.shim, host, |proof| shown += &format!("{}\n", proof_text(proof)))
+            .with_context(|| format!("{host} is connected, but does not work"))?;
+        text += &if position == 0 { shown } else { format!("  The same holds for {host}.\n") };
+    }
+    Ok(write!(io::stdout(), "{text}")?)
 }
 
 fn what_is_kept(link: &Link) -> String {
@@ -121,18 +139,21 @@ fn proof_text(proof: &Proof) -> String {
 }
 
 pub(crate) fn uninstall(link: &Link, names: &[String], yes: bool) -> Outcome {
-    let (installation, mut out) = (installation(link)?, io::stdout());
-    let plans = hosts_named(names)?
-        .into_iter()
-        .map(|host| Ok((host, plan_uninstall(host, &installation)?)))
-        .collect::<anyhow::Result<Vec<_>>>()?;
-    if !agreed(&plans, yes, "Take Longhaul out?")? {
+    let (installation, mut out) = (link.installation()?, io::stdout());
+    let hosts = if names.is_empty() { Host::ALL.to_vec() } else { hosts_named(names)? };
+    let plans =
+        hosts.iter().map(|&host| plan_uninstall(host, &installation)).collect::<Result<Vec<_>, _>>()?;
+    let service = names.is_empty().then(|| Manager::plan_removal(&installation)).transpose()?;
+    if !agreed(plans.iter().chain(&service), yes, "Take Longhaul out?")? {
         writeln!(out, "Nothing was changed.")?;
         return Ok(Ending::No);
     }
-    for (host, plan) in &plans {
+    for (host, plan) in hosts.iter().zip(&plans) {
         if plan.is_empty() {
-            writeln!(out, "{host} was not connected.")?;
+            plan.apply()?;
+            if !names.is_empty() {
+                writeln!(out, "{host} was not connected.")?;
+            }
             continue;
         }
         // A live session reports the change at once, and the daemon must already know that it is ours.
@@ -144,7 +165,11 @@ pub(crate) fn uninstall(link: &Link, names: &[String], yes: bool) -> Outcome {
         plan.apply().inspect_err(|_| _ = std::fs::remove_file(&mark))?;
         writeln!(out, "{host} is disconnected.")?;
     }
-    if names.is_empty() {
+    if let Some(service) = service {
+        if !service.is_empty() {
+            Manager::of(&installation).into_iter().for_each(Manager::stop);
+            service.apply()?;
+        }
         link.daemon.stop();
         let mut roots = link.folders().roots().map(|root| root.display().to_string()).to_vec();
         roots.dedup();

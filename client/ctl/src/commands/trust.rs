@@ -26,9 +26,11 @@ pub(crate) fn trust(link: &Link, folder: Option<PathBuf>, withdraw: bool, yes: b
         let text = lines(&longhaul_secrets::redact_by_patterns(
             &file.text().replace("\r\n", "\n").replace('\t', "    "),
         ));
-        eprintln!(
-            "{path}\n{}\n",
-            text.lines().map(|line| format!("  | {line}")).collect::<Vec<_>>().join("\n")
+        crate::screen::aside(
+            &(format!(
+                "{path}\n{}\n",
+                text.lines().map(|line| format!("  | {line}")).collect::<Vec<_>>().join("\n")
+            ) + "\n"),
         );
         if !yes
             && !screen::ask("Let all of it apply, including whatever loosens? [y/N]")?

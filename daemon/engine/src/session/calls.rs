@@ -4,7 +4,7 @@ use longhaul_config::{AskBy, Config};
 
 use longhaul_levels::{TaintKind, Verdict};
 use longhaul_record::{
-    Action, Answer, Audience, EventKind, Redacted, Report, Scope, Standing, TaintCause, ToolCall,
+    Action, Answer, Audience, EventKind, Prompts, Redacted, Report, Scope, Standing, TaintCause, ToolCall,
 };
 use longhaul_state::Content;
 use longhaul_system::clock;
@@ -68,7 +68,10 @@ impl Session {
         }
         let prompts = objection
             .is_some_and(|objection| objection.verdict == Verdict::Ask && objection.grantable)
-            && (config.ask == AskBy::Prompt || config.ask == AskBy::Auto && report.person_answers_prompts);
+            && matches!(
+                (config.ask, report.prompts),
+                (AskBy::Prompt, Prompts::Possible) | (AskBy::Prompt | AskBy::Auto, Prompts::Attended)
+            );
         let request = objection
             .filter(|objection| objection.grantable)
             .map(|objection| self.request(objection, &text, &report.cwd, fingerprint(call)));

@@ -2,7 +2,9 @@
 
 use std::path::Path;
 
-use longhaul_record::{Answer, Audience, ControlAct, EventKind, Grant, GrantEnd, Redacted, Request, Scope};
+use longhaul_record::{
+    Answer, Audience, ControlAct, EventKind, Grant, GrantEnd, Redacted, Request, Scope, ToolCall,
+};
 use longhaul_store::Change;
 use longhaul_system::clock;
 use longhaul_verdict::Objection;
@@ -47,6 +49,11 @@ impl Session {
         request.last_attempt = attempt;
         self.journal.push(Change::Request(request.clone()));
         request.id
+    }
+
+    pub(crate) fn request_opened_by(&self, call: &ToolCall) -> Option<&Request> {
+        let attempt = super::calls::fingerprint(call);
+        self.open_requests.iter().find(|request| request.attempts == 1 && request.last_attempt == attempt)
     }
 
     fn close_request(&mut self, is_it: impl Fn(&Request) -> bool, answer: Answer) -> Option<Request> {

@@ -8,7 +8,7 @@ use longhaul_effects::{Call, Replacement};
 use longhaul_facts::work_tree_root;
 use longhaul_levels::{TaintKind, Verdict};
 use longhaul_record::{
-    Answer, CallResult, EventKind, Outcome, Provenance, Redacted, Report, Standing, ToolCall,
+    Answer, Aside, CallResult, EventKind, Outcome, Provenance, Redacted, Report, Standing, ToolCall,
 };
 use longhaul_state::{Content, Finished, Run};
 use longhaul_system::clock;
@@ -32,18 +32,22 @@ pub(crate) struct Ending {
 impl Ending {
     pub(crate) fn new(call: &Call, result: &CallResult, consequences: Consequences) -> Self {
         let brings = |kind| consequences.taints.iter().any(|(brought, _)| *brought == kind);
+        let is_local = |part: &Call| {
+            !matches!(
+                part,
+                Call::Fetch { .. }
+                    | Call::WebSearch { .. }
+                    | Call::Mcp { .. }
+                    | Call::Internal { .. }
+                    | Call::Unknown { .. }
+            )
+        };
         let provenance = match call {
             _ if brings(TaintKind::Secret) => Provenance::Secret,
-            Call::Write { .. } | Call::Edit { .. } if consequences.writes_secrets => Provenance::Secret,
-            Call::Shell { .. }
-            | Call::Read { .. }
-            | Call::Search { .. }
-            | Call::Write { .. }
-            | Call::Edit { .. }
-                if !brings(TaintKind::Untrusted) =>
-            {
-                Provenance::Local
+            Call::Write { .. } | Call::Edit { .. } | Call::Several(_) if consequences.writes_secrets => {
+                Provenance::Secret
             }
+            _ if call.parts().iter().all(is_local) && !brings(TaintKind::Untrusted) => Provenance::Local,
             _ => Provenance::Outside,
         };
         learn_written_secrets(call, &consequences);
@@ -58,14 +62,12 @@ impl Ending {
 pub(super) fn learn_written_secrets(call: &Call, consequences: &Consequences) {
     let written = match call {
         _ if !consequences.writes_secrets => return,
-        Call::Write { content, .. } => content.clone(),
-        Call::Edit { replacements, .. } => replacements.iter().flat_map(new_lines).collect(),
         Call::Shell { command, .. } => command
             .split_whitespace()
             .filter(|word| word.contains('='))
             .flat_map(|word| [word, "\n"])
             .collect(),
-        _ => return,
+        _ => written_by(call),
     };
     longhaul_secrets::known::learn_output_of_secret_source(&written);
 }
@@ -89,7 +91,9 @@ impl Session {
     /// Records a call that ran without its hook reaching us.
     pub(crate) fn record_missed(&mut self, report: &Report, call: &ToolCall) {
         let (tool, call_id) = (call.tool.clone(), call.id.clone());
-        let kind = EventKind::Call { tool, call_id, verdict: Verdict::Pass, standing: Standing::Missed };
+        let standing =
+            if report.asides.contains(&Aside::Unhooked) { Standing::Unhooked } else { Standing::Missed };
+        let kind = EventKind::Call { tool, call_id, verdict: Verdict::Pass, standing };
         self.record(Some(report), kind, redacted(&call.call.text()), None);
     }
 
@@ -146,7 +150,7 @@ impl Session {
 
     fn has_just_recorded(&self, call: &ToolCall) -> bool {
         let Some(longhaul_store::Change::Event(last)) = self.journal.last() else { return false };
-        matches!(&last.kind, EventKind::Call { call_id, standing: Standing::Missed, .. } if *call_id == call.id)
+        matches!(&last.kind, EventKind::Call { call_id, standing: Standing::Missed | Standing::Unhooked, .. } if *call_id == call.id)
     }
 
     /// Returns whether the call is known to have succeeded, with every check in it.
@@ -170,13 +174,11 @@ impl Session {
         let near = |path: &Path| Redacted::of_path(path.strip_prefix(&self.head.project).unwrap_or(path));
         let (is_shell, consequences) = (matches!(call.call, Call::Shell { .. }), &ending.consequences);
         let has_failed = matches!(result.outcome, Outcome::Failed { .. } | Outcome::Interrupted);
-        let (named, written) = match &call.call {
-            Call::Write { path, content } => (Some(report.cwd.join(path)), content.clone()),
-            Call::Edit { path, replacements } => {
-                (Some(report.cwd.join(path)), replacements.iter().flat_map(new_lines).collect())
-            }
-            _ => (None, String::new()),
-        };
+        let named = call.call.parts().iter().filter_map(|part| match part {
+            Call::Write { path, .. } | Call::Edit { path, .. } => Some(report.cwd.join(path)),
+            _ => None,
+        });
+        let named: Vec<_> = named.collect();
         // A file outside the project is listed only when a file tool wrote it.
         let named = named.iter().filter(|_| consequences.changed_files.is_empty());
         let changed = consequences.changed_files.iter().chain(named).filter(|_| is_shell || !has_failed);
@@ -196,7 +198,7 @@ impl Session {
         self.state.note_call(&Finished {
             event,
             call: &text,
-            written: &redacted(&written),
+            written: &redacted(&written_by(&call.call)),
             run: is_shell.then(|| Run {
                 command: &text,
                 folder: &folder,
@@ -212,6 +214,16 @@ impl Session {
             read: &read,
         })
     }
+}
+
+/// The text that a file tool puts into files.
+fn written_by(call: &Call) -> String {
+    let written = |part: &Call| match part {
+        Call::Write { content, .. } => content.clone(),
+        Call::Edit { replacements, .. } => replacements.iter().flat_map(new_lines).collect(),
+        _ => String::new(),
+    };
+    call.parts().iter().map(written).collect()
 }
 
 /// What an edit only carries over is no use of a value.

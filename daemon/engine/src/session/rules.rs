@@ -35,6 +35,11 @@ impl Session {
         self.book.rules.iter().filter(|rule| !rule.is_lifted)
     }
 
+    /// Without those of instruction files, which the host shows the agent itself.
+    pub(crate) fn own_rule_count(&self) -> usize {
+        self.active_rules().filter(|rule| !matches!(rule.source, RuleSource::File { .. })).count()
+    }
+
     pub(super) fn change_book<T>(&mut self, change: impl FnOnce(&mut RuleBook) -> T) -> T {
         self.book_changed = true;
         change(&mut self.book)

@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 
 use longhaul_config::Config;
 use longhaul_record::text::digest;
-use longhaul_record::{Author, Happening, Mark, MarkKind, Redacted, Report};
+use longhaul_record::{Author, EventKind, Happening, Mark, MarkKind, Redacted, Report};
 
 use super::Session;
 use super::words::Heard;
@@ -85,19 +85,25 @@ impl Session {
             report.happening,
             Happening::Compacted { .. } | Happening::Started(longhaul_record::Start::AfterCompaction)
         );
-        if is_compaction && report.subagent.is_none() && self.note_compaction() {
-            self.add_sighting(Sighting {
-                key: COMPACTION.to_owned(),
-                turn: None,
-                event,
-                wants_author: false,
-            });
+        if is_compaction && report.subagent.is_none() {
+            self.sight_compaction(event);
         } else if let Some(key) = key_of(report) {
             self.add_sighting(Sighting {
                 key,
                 turn: turn_of(report),
                 event,
                 wants_author: self.is_unsettled(event),
+            });
+        }
+    }
+
+    pub(crate) fn sight_compaction(&mut self, event: i64) {
+        if self.note_compaction() {
+            self.add_sighting(Sighting {
+                key: COMPACTION.to_owned(),
+                turn: None,
+                event,
+                wants_author: false,
             });
         }
     }
@@ -158,6 +164,26 @@ impl Session {
             self.take_asides(sighting.event, entry, &Redacted::default());
         }
         true
+    }
+
+    /// Takes a message again for the state alone, when the conversation has come back to its branch.
+    pub(crate) fn take_again(&mut self, entry: &Report) {
+        match &entry.happening {
+            Happening::Message { author: Author::Person, text } => {
+                let words = super::redacted(text);
+                // Its words have had their effect on the rules, and must not be quoted for a new one.
+                let event = self.record(
+                    Some(entry),
+                    EventKind::Message { author: Author::Machine },
+                    words.clone(),
+                    None,
+                );
+                self.state.hear(event, &words);
+            }
+            Happening::Message { author: Author::Agent, text } => _ = self.hear_reply(entry, text, false),
+            Happening::Stopping { last_message } => _ = self.hear_reply(entry, last_message, true),
+            _ => {}
+        }
     }
 
     /// Takes a message or a compaction that no hook reported.

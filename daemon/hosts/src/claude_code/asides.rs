@@ -1,22 +1,18 @@
 //! What the host's own tools and notifications say of the plan, of questions and of background tasks.
 
-use longhaul_record::{Aside, PlanStep, StepStatus};
+use longhaul_record::{Aside, PlanStep};
 use serde_json::Value;
 
-use crate::json::{elements, text};
+use crate::json::{owned, text};
+use crate::tools::{plan, step_status};
 
 pub(super) fn of_call(tool: &str, input: &Value, response: &Value) -> Vec<Aside> {
-    let owned = |object: &Value, key| text(object, key).map(str::to_owned);
     match tool {
-        "TodoWrite" => {
-            let step =
-                |todo: &Value| PlanStep { id: None, text: owned(todo, "content"), status: status(todo) };
-            vec![Aside::Plan(elements(&input["todos"]).iter().map(step).collect())]
-        }
+        "TodoWrite" => vec![plan(&input["todos"], "content")],
         "TaskCreate" | "TaskUpdate" => vec![Aside::Step(PlanStep {
             id: owned(input, "taskId").or_else(|| owned(&response["task"], "id")),
             text: owned(input, "subject"),
-            status: status(input),
+            status: step_status(input),
         })],
         "AskUserQuestion" => {
             let answered = |(question, answer): (&String, &Value)| {
@@ -31,14 +27,6 @@ pub(super) fn of_call(tool: &str, input: &Value, response: &Value) -> Vec<Aside>
         ),
         _ => Vec::from_iter(owned(response, "backgroundTaskId").map(|id| Aside::TaskLaunched { id })),
     }
-}
-
-fn status(step: &Value) -> Option<StepStatus> {
-    text(step, "status").map(|status| match status {
-        "in_progress" => StepStatus::InProgress,
-        "completed" | "deleted" => StepStatus::Done,
-        _ => StepStatus::Pending,
-    })
 }
 
 pub(super) fn of_notification(message: &str) -> Option<Aside> {

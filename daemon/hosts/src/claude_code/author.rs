@@ -3,8 +3,7 @@
 use longhaul_record::Author;
 use serde_json::Value;
 
-use super::results::texts;
-use crate::json::text;
+use crate::json::{text, texts};
 
 /// How the host's own texts begin. Older transcripts give no other sign.
 const MACHINE_OPENINGS: &[&str] = &[

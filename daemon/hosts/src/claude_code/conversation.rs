@@ -1,19 +1,15 @@
 //! Turns a transcript's entries into reports.
 
-use std::collections::VecDeque;
 use std::path::PathBuf;
 
 use longhaul_effects::Call;
-use longhaul_record::{Aside, Author, Happening, Host, Report, ToolCall};
+use longhaul_record::{Aside, Author, Happening, Host, Report};
 use serde_json::Value;
 
 use super::{asides, author, results, tools};
-use crate::json::{self, elements, text};
+use crate::json::{self, elements, joined_text, text, texts};
 use crate::transcript::{Dialect, is_own_refusal};
-
-/// Bounds on the calls that wait for a result. Past either, the oldest is forgotten.
-const WAITING_CALLS_LIMIT: usize = 1024;
-const WAITING_BYTES_LIMIT: usize = 32 << 20;
+use crate::waiting::{Proposed, Waiting};
 
 const REJECTED_BY_PERSON: &str = "The user doesn't want to ";
 
@@ -36,18 +32,9 @@ pub(super) struct Conversation {
     cwd: PathBuf,
     project: Option<PathBuf>,
     turn: Option<String>,
-    waiting: VecDeque<Waiting>,
-    waiting_bytes: usize,
+    waiting: Waiting,
     /// Those of the entry that is being read.
     asides: Vec<Aside>,
-}
-
-struct Waiting {
-    call: ToolCall,
-    /// The arguments of one of the host's own tools, which the call does not hold.
-    input: Value,
-    offset: u64,
-    bytes: usize,
 }
 
 impl Dialect for Conversation {
@@ -71,7 +58,7 @@ impl Dialect for Conversation {
     }
 
     fn waiting_since(&self) -> Option<u64> {
-        self.waiting.front().map(|waiting| waiting.offset)
+        self.waiting.since()
     }
 }
 
@@ -79,8 +66,8 @@ impl Conversation {
     fn user_entry(&mut self, entry: &Value, content: &Value) -> Vec<Happening> {
         let is_summary =
             |first: &str| first.starts_with(author::SUMMARY_OPENING) && entry["promptSource"].is_null();
-        if entry["isCompactSummary"] == true || results::texts(content).next().is_some_and(is_summary) {
-            return vec![Happening::Compacted { summary: results::joined_text(content) }];
+        if entry["isCompactSummary"] == true || texts(content).next().is_some_and(is_summary) {
+            return vec![Happening::Compacted { summary: joined_text(content) }];
         }
         let mut happenings = Vec::new();
         for block in elements(content).iter().filter(|block| block["type"] == "tool_result") {
@@ -89,7 +76,7 @@ impl Conversation {
         let said = message(entry, author::message(entry, content));
         if happenings.is_empty() && matches!(said, Some(Happening::Message { author: Author::Person, .. })) {
             // A new turn leaves the last one's calls without a result for good.
-            (self.waiting, self.waiting_bytes) = Default::default();
+            self.waiting = Waiting::default();
             self.asides.extend(text(entry, "parentUuid").map(|parent| Aside::Follows(parent.to_owned())));
         }
         happenings.extend(said);
@@ -97,13 +84,10 @@ impl Conversation {
     }
 
     fn tool_result(&mut self, entry: &Value, block: &Value, happenings: &mut Vec<Happening>) {
-        let id = text(block, "tool_use_id");
-        let position = self.waiting.iter().position(|waiting| waiting.call.id.as_deref() == id);
-        let Some(Waiting { call, input, .. }) = position.and_then(|position| self.stop_waiting(position))
-        else {
+        let Some(Proposed { call, input, .. }) = self.waiting.take(text(block, "tool_use_id")) else {
             return;
         };
-        let output = results::joined_text(&block["content"]);
+        let output = joined_text(&block["content"]);
         if block["is_error"] != true {
             self.asides.extend(asides::of_call(&call.tool, &input, &entry["toolUseResult"]));
             let mut result = results::success(&entry["toolUseResult"]);
@@ -131,7 +115,7 @@ impl Conversation {
         bytes: usize,
     ) -> Vec<Happening> {
         let mut happenings = Vec::new();
-        let reply = results::joined_text(content);
+        let reply = joined_text(content);
         // The host files its own errors and fillers under a model of this name.
         if !reply.trim().is_empty() && entry["message"]["model"] != "<synthetic>" {
             happenings.push(match entry["message"]["stop_reason"] == "end_turn" {
@@ -145,22 +129,10 @@ impl Conversation {
             let call = tools::past_call(id, text(block, "name").unwrap_or_default(), &block["input"]);
             let input =
                 if matches!(call.call, Call::Internal { .. }) { block["input"].clone() } else { Value::Null };
-            self.wait_for(Waiting { call: call.clone(), input, offset, bytes: bytes / uses.len() });
+            self.waiting.add(Proposed { call: call.clone(), input, offset, bytes: bytes / uses.len() });
             happenings.push(Happening::CallProposed(call));
         }
         happenings
-    }
-
-    fn wait_for(&mut self, waiting: Waiting) {
-        self.waiting_bytes += waiting.bytes;
-        self.waiting.push_back(waiting);
-        while self.waiting.len() > WAITING_CALLS_LIMIT || self.waiting_bytes > WAITING_BYTES_LIMIT {
-            self.stop_waiting(0);
-        }
-    }
-
-    fn stop_waiting(&mut self, position: usize) -> Option<Waiting> {
-        self.waiting.remove(position).inspect(|waiting| self.waiting_bytes -= waiting.bytes)
     }
 
     fn note_place(&mut self, entry: &Value) {
@@ -188,16 +160,11 @@ impl Conversation {
             turn = text(entry, "promptId").map(str::to_owned);
         }
         Report {
-            host: Host::ClaudeCode,
-            session: self.session.clone(),
-            cwd: self.cwd.clone(),
             project: self.project.clone(),
-            transcript: None,
             subagent: subagent(entry).map(str::to_owned),
             turn,
-            person_answers_prompts: false,
-            happening,
             asides: std::mem::take(&mut self.asides),
+            ..Report::new(Host::ClaudeCode, &self.session, self.cwd.clone(), happening)
         }
     }
 }

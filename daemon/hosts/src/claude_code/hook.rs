@@ -3,11 +3,12 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use longhaul_record::{Author, Happening, Host, Report, Start, ToolCall};
+use longhaul_record::{Author, Happening, Host, Prompts, Report, ToolCall};
 use serde_json::Value;
 
 use super::{asides, author, results, tools};
-use crate::json::{self, text};
+use crate::json::{self, required, text};
+use crate::start::start_named;
 use crate::{Hook, HookError};
 
 /// The permission modes in which the host stops for a person anyway.
@@ -28,7 +29,8 @@ pub(super) fn read(payload: &[u8], variables: &BTreeMap<String, String>) -> Resu
         transcript: text(&input, "transcript_path").map(PathBuf::from),
         subagent: text(&input, "agent_id").map(str::to_owned),
         turn: text(&input, "prompt_id").map(str::to_owned),
-        person_answers_prompts: attended && mode_asks,
+        prompts: if attended && mode_asks { Prompts::Attended } else { Prompts::Possible },
+        blind_spots: Default::default(),
         happening: happening(&event, &input)?,
         asides: match event.as_str() {
             "PostToolUse" => {
@@ -39,8 +41,8 @@ pub(super) fn read(payload: &[u8], variables: &BTreeMap<String, String>) -> Resu
             _ => Vec::new(),
         },
     };
-    let tool_response = input.get_mut("tool_response").map(Value::take).unwrap_or_default();
-    Ok(Hook { report, event, tool_response })
+    let original = input.get_mut("tool_response").map(Value::take).unwrap_or_default();
+    Ok(Hook { report, event, original })
 }
 
 fn happening(event: &str, input: &Value) -> Result<Happening, HookError> {
@@ -49,13 +51,7 @@ fn happening(event: &str, input: &Value) -> Result<Happening, HookError> {
     let tool = || required(input, "tool_name");
     let past_call = || tool().map(|tool| tools::past_call(id(), tool, &input["tool_input"]));
     Ok(match event {
-        "SessionStart" => Happening::Started(match text(input, "source") {
-            Some("resume") => Start::Resume,
-            Some("compact") => Start::AfterCompaction,
-            Some("clear") => Start::AfterClear,
-            Some("fork") => Start::Fork,
-            _ => Start::Fresh,
-        }),
+        "SessionStart" => Happening::Started(start_named(&words("source"))),
         "UserPromptSubmit" => {
             // A prompt that the model scheduled looks exactly like a typed one.
             let text = author::without_notes(text(input, "prompt").unwrap_or_default()).to_owned();
@@ -82,8 +78,4 @@ fn happening(event: &str, input: &Value) -> Result<Happening, HookError> {
         "SessionEnd" => Happening::Ended { cleared: input["reason"] == "clear" },
         _ => Happening::Other,
     })
-}
-
-fn required<'a>(input: &'a Value, field: &'static str) -> Result<&'a str, HookError> {
-    text(input, field).ok_or(HookError::MissingField(field))
 }

@@ -6,10 +6,8 @@ mod author;
 mod conversation;
 mod fork;
 mod hook;
-
 mod results;
 mod settings;
-pub mod stand_in;
 mod tools;
 
 use std::collections::BTreeMap;
@@ -19,12 +17,24 @@ use longhaul_record::Action;
 use serde_json::Value;
 
 use self::conversation::Conversation;
+use crate::stand_in::{Cue, Heard, hear_common, rehearse_common};
 use crate::transcript::Dialect;
-use crate::{Adapter, Hook, HookCommand, HookError, Registration};
+use crate::{Adapter, Carried, Fitting, Hook, HookCommand, HookError, Place, Profile};
 
 pub(crate) struct ClaudeCode;
 
 impl Adapter for ClaudeCode {
+    fn profile(&self) -> &'static Profile {
+        &Profile {
+            program: "claude",
+            tested_version: "2.1.358",
+            folder: ".claude",
+            moved_by: ("CLAUDE_CONFIG_DIR", ""),
+            transcripts: ("projects", 1),
+            context_limit: 9_000,
+        }
+    }
+
     fn read_hook(&self, payload: &[u8], variables: &BTreeMap<String, String>) -> Result<Hook, HookError> {
         hook::read(payload, variables)
     }
@@ -33,57 +43,53 @@ impl Adapter for ClaudeCode {
         answer::word(hook, actions)
     }
 
-    fn carries_context(&self, hook: &Hook) -> bool {
-        answer::carries_context(&hook.event)
+    fn context_carried(&self, hook: &Hook) -> Carried {
+        Carried::kept_if(answer::carries_context(&hook.event))
     }
 
     fn reaches_person(&self, hook: &Hook) -> bool {
         answer::reaches_person(&hook.event)
     }
 
-    fn context_limit(&self) -> usize {
-        answer::CONTEXT_LIMIT
+    fn conversation(&self, _memo: u8) -> Box<dyn Dialect> {
+        Box::<Conversation>::default()
     }
 
-    fn disables_hooks(&self, changed: &Path, home: &Path, project: &Path) -> Option<String> {
-        settings::disables_hooks(changed, home, project)
-    }
-
-    fn why_hooks_are_off(&self, settings: &Value) -> Vec<String> {
-        [settings::switches(settings), settings::mistyped_keys(settings)].concat()
-    }
-
-    fn registered_command(&self, settings: &Path) -> Option<HookCommand> {
-        settings::registered_command(settings)
+    fn recognises(&self, entry: &Value) -> bool {
+        (entry["type"] == "user" || entry["type"] == "assistant") && entry["message"].is_object()
     }
 
     fn forked_from(&self, transcript: &Path) -> Option<String> {
         fork::parent(transcript)
     }
 
-    fn conversation(&self) -> Box<dyn Dialect> {
-        Box::<Conversation>::default()
+    fn fittings(&self, place: &Place, command: &HookCommand) -> Vec<Fitting> {
+        let (file, registrations) = (place.folder.join("settings.json"), settings::registrations(command));
+        vec![
+            Fitting::Hooks { file, registrations, allows_byte_order_mark: true },
+            Fitting::ToolServer {
+                file: if place.is_moved { &place.folder } else { &place.home }.join(".claude.json"),
+            },
+        ]
     }
 
-    fn settings_folder_variable(&self) -> &'static str {
-        "CLAUDE_CONFIG_DIR"
+    fn faults(&self, place: &Place, project: &Path) -> Vec<String> {
+        settings::faults(place, project)
     }
 
-    fn settings_file(&self, home: &Path, moved_to: Option<&Path>) -> PathBuf {
-        settings::user_file(home, moved_to)
+    fn watched_settings(&self, place: &Place, project: &Path) -> Vec<PathBuf> {
+        [place.folder.join("settings.json")].into_iter().chain(settings::project_files(project)).collect()
     }
 
-    fn tool_servers_file(&self, home: &Path, moved_to: Option<&Path>) -> PathBuf {
-        moved_to.unwrap_or(home).join(".claude.json")
+    fn disables_hooks(&self, changed: &Path, home: &Path, project: &Path) -> Option<String> {
+        settings::disables_hooks(changed, home, project)
     }
 
-    fn settings_files(&self, home: &Path, moved_to: Option<&Path>, project: &Path) -> Vec<PathBuf> {
-        let of_project =
-            ["settings.json", "settings.local.json"].map(|name| project.join(".claude").join(name));
-        [self.settings_file(home, moved_to)].into_iter().chain(of_project).collect()
+    fn rehearse(&self, cue: Cue) -> Value {
+        rehearse_common(cue)
     }
 
-    fn registrations(&self, command: &HookCommand) -> Vec<Registration> {
-        settings::registrations(command)
+    fn hear(&self, answer: &Value) -> Heard {
+        hear_common(answer)
     }
 }

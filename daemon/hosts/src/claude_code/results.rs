@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use longhaul_record::{CallResult, Outcome};
 use serde_json::{Value, json};
 
-use crate::json::{elements, text};
+use crate::json::{elements, joined_text, text, texts};
 
 /// Where the shell, Read, WebFetch and Grep keep the text that the model reads.
 const OUTPUT_PLACES: [&str; 4] = ["/stdout", "/file/content", "/result", "/content"];
@@ -39,16 +39,6 @@ pub(super) fn failure(error: String, interrupted: bool) -> CallResult {
         error.strip_prefix("Exit code ").and_then(|rest| rest.lines().next()?.trim().parse().ok());
     let outcome = if interrupted { Outcome::Interrupted } else { Outcome::Failed { exit_code } };
     CallResult { outcome, output: error, changed_files: Vec::new() }
-}
-
-/// The pieces of text in a message's content, which is one string or a list of blocks.
-pub(super) fn texts(content: &Value) -> impl Iterator<Item = &str> {
-    let blocks = elements(content).iter().filter_map(|block| block.as_str().or_else(|| text(block, "text")));
-    content.as_str().into_iter().chain(blocks)
-}
-
-pub(super) fn joined_text(content: &Value) -> String {
-    texts(content).collect::<Vec<_>>().join("\n")
 }
 
 fn output(response: &Value) -> String {

@@ -1,14 +1,14 @@
 //! Our hooks in the host's settings, and the edits that would undo them.
 
-use std::fs::{self, File};
-use std::io::{ErrorKind, Read};
+use std::fs;
 use std::path::{Path, PathBuf};
 
 use longhaul_record::Host;
 use serde_json::{Value, json};
 
-use crate::json::{self, elements, text};
-use crate::{HookCommand, Registration};
+use crate::json::{elements, text};
+use crate::settings_file::{Unusable, load};
+use crate::{HookCommand, Place, Registration};
 
 const TOOL_CALL_EVENT: &str = "PreToolUse";
 const EVENTS: [&str; 12] = [
@@ -26,7 +26,6 @@ const EVENTS: [&str; 12] = [
     "SessionEnd",
 ];
 const TIMEOUT_SECONDS: u32 = 30;
-const FILE_LIMIT: u64 = 16 << 20;
 
 /// Keys of a handler that do not change whether or how it runs.
 const HARMLESS_KEYS: [&str; 5] = ["type", "command", "timeout", "onFailure", "statusMessage"];
@@ -51,8 +50,21 @@ const REDIRECTING_VARIABLES: &[&str] = &[
     "XDG_STATE_HOME",
 ];
 
-pub(super) fn user_file(home: &Path, moved_to: Option<&Path>) -> PathBuf {
-    moved_to.map_or_else(|| home.join(".claude"), Path::to_owned).join("settings.json")
+fn user_file(home: &Path) -> PathBuf {
+    home.join(".claude/settings.json")
+}
+
+pub(super) fn project_files(project: &Path) -> [PathBuf; 2] {
+    ["settings.json", "settings.local.json"].map(|name| project.join(".claude").join(name))
+}
+
+pub(super) fn faults(place: &Place, project: &Path) -> Vec<String> {
+    let file = place.folder.join("settings.json");
+    let settings = load(&file).unwrap_or_default();
+    let own = [switches(&settings), mistyped_keys(&settings)].concat();
+    let of_project = project_files(project).into_iter().filter(|file| file.exists() && project != place.home);
+    let own = own.into_iter().map(|fault| format!("in `{}`, {fault}", file.display()));
+    own.chain(of_project.filter_map(|file| disables_hooks(&file, &place.home, project))).collect()
 }
 
 pub(super) fn registrations(command: &HookCommand) -> Vec<Registration> {
@@ -68,7 +80,7 @@ pub(super) fn registrations(command: &HookCommand) -> Vec<Registration> {
     EVENTS.map(registration).into()
 }
 
-pub(super) fn registered_command(file: &Path) -> Option<HookCommand> {
+fn registered_command(file: &Path) -> Option<HookCommand> {
     our_handlers(&load(file).ok()?, TOOL_CALL_EVENT).next().map(|(_, _, command)| command)
 }
 
@@ -97,7 +109,7 @@ pub(super) fn disables_hooks(changed: &Path, home: &Path, project: &Path) -> Opt
 /// The daemon cannot see `CLAUDE_CONFIG_DIR`, so a `settings.json` in a folder of any other name counts.
 fn is_user_file(file: &Path, home: &Path, project: &Path) -> bool {
     let resolved = |path: &Path| fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
-    resolved(file) == resolved(&user_file(home, None))
+    resolved(file) == resolved(&user_file(home))
         || (file.ends_with("settings.json")
             && !file.ends_with(".claude/settings.json")
             && !file.starts_with(project.join(".claude")))
@@ -105,15 +117,15 @@ fn is_user_file(file: &Path, home: &Path, project: &Path) -> bool {
 
 /// A person may have registered the hooks by hand in the project, and never in the user's file.
 fn registered_in_project(home: &Path, project: &Path) -> bool {
-    let layers = ["settings.json", "settings.local.json"].map(|name| project.join(".claude").join(name));
-    registered_command(&user_file(home, None)).is_none()
+    let layers = project_files(project);
+    registered_command(&user_file(home)).is_none()
         && layers
             .iter()
             .any(|file| load(file).is_ok_and(|settings| registration_faults(&settings).is_empty()))
 }
 
 /// These act from any layer of the settings.
-pub(super) fn switches(settings: &Value) -> Vec<String> {
+fn switches(settings: &Value) -> Vec<String> {
     let keys = ["disableAllHooks", "allowManagedHooksOnly"].into_iter();
     keys.filter(|key| settings[key] == true).map(|key| format!("`{key}` is set")).collect()
 }
@@ -127,7 +139,7 @@ fn redirects(settings: &Value, home: &Path) -> Vec<String> {
 }
 
 /// The host drops a whole file for one value of the wrong type. Only its best-known keys are checked.
-pub(super) fn mistyped_keys(settings: &Value) -> Vec<String> {
+fn mistyped_keys(settings: &Value) -> Vec<String> {
     let mistyped =
         |key: &&str, fits: fn(&Value) -> bool| settings.get(*key).is_some_and(|value| !fits(value));
     let texts =
@@ -205,24 +217,4 @@ fn our_handlers<'a>(
             (command.host == Host::ClaudeCode).then_some((group, handler, command))
         })
     })
-}
-
-enum Unusable {
-    TooLarge,
-    Broken,
-}
-
-/// A file that does not exist holds no settings.
-fn load(file: &Path) -> Result<Value, Unusable> {
-    match file.metadata() {
-        Err(error) if error.kind() == ErrorKind::NotFound => return Ok(Value::Null),
-        Ok(found) if found.len() > FILE_LIMIT => return Err(Unusable::TooLarge),
-        Ok(found) if found.is_file() => {}
-        _ => return Err(Unusable::Broken),
-    }
-    let mut bytes = Vec::new();
-    File::open(file)
-        .and_then(|file| file.take(FILE_LIMIT).read_to_end(&mut bytes))
-        .map_err(|_| Unusable::Broken)?;
-    json::parse(&bytes).map_err(|_| Unusable::Broken)
 }

@@ -5,7 +5,8 @@ use longhaul_record::ToolCall;
 use serde_json::Value;
 
 use crate::HookError;
-use crate::json::text;
+use crate::json::{argument, owned};
+use crate::tools::{self, mcp_call, unknown_call};
 
 /// Tools that touch only the host's own state. What a subagent or a skill goes on to do is hooked call by call.
 const BOOKKEEPING: &[&str] = &[
@@ -54,21 +55,19 @@ const BOOKKEEPING: &[&str] = &[
     "Workflow",
 ];
 
-/// A known tool without its arguments is an error, so that it cannot pass as harmless.
 pub(super) fn call(tool: &str, input: &Value) -> Result<Call, HookError> {
     let missing = |field| HookError::MissingArgument { tool: tool.to_owned(), field };
-    let within =
-        |object: &Value, field| object[field].as_str().map(str::to_owned).ok_or_else(|| missing(field));
+    let within = |object: &Value, field| argument(tool, object, field);
     let required = |field| within(input, field);
-    let optional = |field| text(input, field).map(str::to_owned);
+    let optional = |field| owned(input, field);
     let replacement = |edit: &Value| -> Result<_, HookError> {
         Ok(Replacement { old: within(edit, "old_string")?, new: within(edit, "new_string")? })
     };
     let shell = |background| required("command").map(|command| Call::Shell { command, background });
     let unknown = || Call::Unknown { tool: tool.to_owned(), arguments: input.clone() };
 
-    if let Some((server, tool)) = tool.strip_prefix("mcp__").and_then(|name| name.split_once("__")) {
-        return Ok(Call::Mcp { server: server.to_owned(), tool: tool.to_owned(), arguments: input.clone() });
+    if let Some(call) = mcp_call(tool, input) {
+        return Ok(call);
     }
     Ok(match tool {
         "Bash" | "PowerShell" => shell(input["run_in_background"] == true)?,
@@ -110,14 +109,10 @@ pub(super) fn call(tool: &str, input: &Value) -> Result<Call, HookError> {
         // This throws away uncommitted work, which is more than bookkeeping.
         "ExitWorktree" if input["discard_changes"] == true => unknown(),
         _ if BOOKKEEPING.contains(&tool) => Call::Internal { tool: tool.to_owned() },
-        _ if input["command"].is_string() => shell(input["run_in_background"] == true)?,
-        _ => unknown(),
+        _ => unknown_call(tool, input),
     })
 }
 
-/// A call that is already over is worth recording even when its arguments make no sense.
 pub(super) fn past_call(id: Option<String>, tool: &str, input: &Value) -> ToolCall {
-    let call = call(tool, input)
-        .unwrap_or_else(|_| Call::Unknown { tool: tool.to_owned(), arguments: input.clone() });
-    ToolCall { id, tool: tool.to_owned(), call }
+    tools::past_call(id, tool, input, call(tool, input))
 }

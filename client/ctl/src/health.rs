@@ -1,0 +1,116 @@
+//! What may be keeping a host from Longhaul. `status` warns of it, and `doctor` goes further.
+
+use std::cmp::Reverse;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use longhaul_facts::work_tree_root;
+use longhaul_hosts::{adapter, transcript};
+use longhaul_proto::{AuditReply, AuditRequest, MissedCalls, Transcript};
+use longhaul_record::Host;
+use longhaul_setup::{Connection, Installation, connection};
+
+use crate::link::Link;
+use crate::screen::{counted, short_id};
+
+/// Of each host, so many of the transcripts that were written to within this time are looked at.
+const TRANSCRIPTS: usize = 10;
+const RECENT: Duration = Duration::from_hours(24);
+const AUDIT_TIME: Duration = Duration::from_mins(10);
+
+pub(crate) struct Problem {
+    pub(crate) what: String,
+    pub(crate) fix: String,
+}
+
+pub(crate) struct HostHealth {
+    pub(crate) host: Host,
+    pub(crate) is_connected: bool,
+    pub(crate) problems: Vec<Problem>,
+}
+
+impl Problem {
+    pub(crate) fn new(what: impl ToString, fix: impl ToString) -> Self {
+        Self { what: what.to_string(), fix: fix.to_string() }
+    }
+
+    pub(crate) fn of_missed(missed: &MissedCalls) -> Self {
+        let MissedCalls { host, session, count } = missed;
+        Self::new(
+            format!(
+                "{} of {host}'s session {} never reached Longhaul",
+                counted(*count as usize, "call"),
+                short_id(session)
+            ),
+            format!(
+                "start {host} again, without any option or setting that switches hooks or extensions off"
+            ),
+        )
+    }
+}
+
+/// Each host that `setup` has connected, as it stands in this folder.
+pub(crate) fn of_hosts(installation: &Installation) -> Vec<HostHealth> {
+    let here = std::env::current_dir().unwrap_or_else(|_| installation.folders.home.clone());
+    let project = work_tree_root(&here).unwrap_or(here);
+    let health = |host: Host| {
+        let again = format!("run `longhaulctl setup {host}`");
+        let mut problems = match connection(host, installation) {
+            Connection::Absent => return None,
+            Connection::Whole => Vec::new(),
+            Connection::Unreadable(error) => {
+                vec![Problem::new(error, format!("mend that file, and {again}"))]
+            }
+            Connection::Altered(files) => {
+                let files: Vec<_> = files.iter().map(|file| file.display().to_string()).collect();
+                vec![Problem::new(
+                    format!(
+                        "{host}'s connection is altered, untrusted or out of date in {}",
+                        files.join(" and ")
+                    ),
+                    again,
+                )]
+            }
+        };
+        let is_connected = problems.is_empty();
+        let faults = adapter(host).faults(&installation.place(host), &project).into_iter();
+        problems.extend(faults.map(|fault| {
+            Problem::new(format!("{host} is unguarded here: {fault}"), "take that setting out")
+        }));
+        Some(HostHealth { host, is_connected, problems })
+    };
+    Host::ALL.into_iter().filter_map(health).collect()
+}
+
+pub(crate) fn audit(
+    link: &Link,
+    installation: &Installation,
+    checks_databases: bool,
+) -> anyhow::Result<AuditReply> {
+    let transcripts = Host::ALL.into_iter().flat_map(|host| recent_transcripts(host, installation)).collect();
+    let request = AuditRequest { transcripts, checks_databases };
+    Ok(link.call_within(AUDIT_TIME, async |mut client| client.audit(request.clone()).await)?)
+}
+
+fn recent_transcripts(host: Host, installation: &Installation) -> Vec<Transcript> {
+    let Some(connected_at) = installation.connected_at(host) else { return Vec::new() };
+    let recent = |path: PathBuf| {
+        let found = path.metadata().ok()?;
+        let written = found
+            .modified()
+            .ok()
+            .filter(|&time| time > connected_at && time.elapsed().unwrap_or_default() < RECENT)?;
+        // Where the file system keeps no time of birth, a warning too many is better than none.
+        let predates_setup = found.created().is_ok_and(|born| born < connected_at);
+        Some((
+            Reverse(written),
+            Transcript { host: host.to_string(), path: path.to_str()?.to_owned(), predates_setup },
+        ))
+    };
+    let mut found: Vec<_> = transcript::files_in(&installation.place(host), adapter(host).profile())
+        .into_iter()
+        .filter_map(recent)
+        .collect();
+    found.sort_by_key(|(written, _)| *written);
+    found.into_iter().take(TRANSCRIPTS).map(|(_, transcript)| transcript).collect()
+}

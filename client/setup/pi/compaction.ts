@@ -1,0 +1,55 @@
+// Puts the session's state in place of pi's summary, and lends the session's model when the daemon asks for it.
+
+import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
+import { type Answer, type Question, tell } from "./link.ts";
+import { type Message, textOf } from "./messages.ts";
+
+/** Other APIs sign a model's reasoning, and may refuse a conversation that has lost some. */
+const TAKES_NO_REASONING = "openai-completions";
+
+type Pass = (ctx: ExtensionContext, type: string) => Promise<Answer>;
+
+export function takeOverCompaction(pi: ExtensionAPI, pass: Pass): void {
+  let ours: string | undefined;
+
+  pi.on("session_before_compact", async ({ preparation }, ctx) => {
+    const { summary, wantsModel } = await pass(ctx, "session_before_compact");
+    // It ends with an error when the session has been replaced, and the daemon then gives up by itself.
+    if (wantsModel) lendModel(ctx).catch(() => {});
+    ours = summary;
+    const { firstKeptEntryId, tokensBefore } = preparation;
+    return summary ? { compaction: { summary, firstKeptEntryId, tokensBefore } } : undefined;
+  });
+  pi.on("session_compact", async ({ compactionEntry }, ctx) => {
+    if (compactionEntry.summary !== ours) await pass(ctx, "session_compact");
+  });
+
+  // The same messages lose their reasoning until the next compaction, so the provider's cache holds.
+  pi.on("context", ({ messages }) => {
+    const cut = messages.find((message) => message.role === "compactionSummary")?.timestamp;
+    return cut ? { messages: messages.map((message) => withoutReasoning(message, cut)) } : undefined;
+  });
+}
+
+function withoutReasoning(message: Message, before: number): Message {
+  if (message.role !== "assistant" || message.api !== TAKES_NO_REASONING || message.timestamp > before) return message;
+  const content = message.content.filter((block) => block.type !== "thinking");
+  return content.length ? { ...message, content } : message;
+}
+
+async function lendModel(ctx: ExtensionContext): Promise<void> {
+  let answer: Answer = { wantsModel: true };
+  while (answer.wantsModel) {
+    const reply = answer.question && (await complete(ctx, answer.question).catch(() => ({ stopReason: "error" })));
+    answer = await tell(ctx, "model_offer", reply);
+  }
+}
+
+async function complete(ctx: ExtensionContext, { system, turns, maxTokens }: Question): Promise<object> {
+  if (!ctx.model) return { stopReason: "error" };
+  // pi wants an earlier answer to carry its provider's details, so the whole exchange goes as one message.
+  const text = turns.map((turn, position) => (position % 2 ? `You answered:\n${turn}` : turn)).join("\n\n");
+  const messages = [{ role: "user" as const, content: text, timestamp: Date.now() }];
+  const reply = await ctx.modelRegistry.complete(ctx.model, { systemPrompt: system, messages }, { maxTokens });
+  return { stopReason: reply.stopReason, answer: textOf(reply) };
+}

@@ -1,0 +1,78 @@
+// Longhaul's extension for pi. It passes events to the daemon and carries out the answers, and holds no policy.
+
+import type { ExtensionAPI, ExtensionContext, ToolCallEvent } from "@earendil-works/pi-coding-agent";
+import { registerCommands } from "./commands.ts";
+import { takeOverCompaction } from "./compaction.ts";
+import { type Answer, tell } from "./link.ts";
+import { difference, textOf } from "./messages.ts";
+import { registerTools } from "./tools.ts";
+
+const ALLOW = "Allow it";
+
+export default async function (pi: ExtensionAPI): Promise<void> {
+  /** Context for the model, held until pi takes a message. */
+  const held: string[] = [];
+  /** The prompts that were reported as typed, and have yet to enter the conversation. */
+  const reported: string[] = [];
+
+  async function pass(ctx: ExtensionContext, type: string, fields?: object): Promise<Answer> {
+    const answer = await tell(ctx, type, fields);
+    if (answer.context) held.push(answer.context);
+    return answer;
+  }
+
+  function note(content: string, display = false) {
+    return { type: "custom_message" as const, customType: "longhaul", content, display };
+  }
+
+  async function judge(ctx: ExtensionContext, { toolName, toolCallId, input }: ToolCallEvent) {
+    const call = { toolName, toolCallId, input };
+    const answer = await pass(ctx, "tool_call", call);
+    if (answer.block) return { block: true, reason: answer.reason };
+    // Unlike `confirm`, a list does not start on the answer that allows it.
+    if (!answer.ask || (await ctx.ui.select(answer.ask, ["Refuse it", ALLOW])) === ALLOW) return undefined;
+    await pass(ctx, "tool_declined", call);
+    return { block: true, reason: "Longhaul stopped this call, and the person refused it." };
+  }
+
+  pi.on("session_start", async ({ reason }, ctx) => void (await pass(ctx, "session_start", { reason })));
+  pi.on("session_shutdown", async ({ reason }, ctx) => void (await pass(ctx, "session_shutdown", { reason })));
+  pi.on("session_tree", async ({ oldLeafId }, ctx) => {
+    const sessions = ctx.sessionManager;
+    await pass(ctx, "session_tree", difference(oldLeafId ? sessions.getBranch(oldLeafId) : [], sessions.getBranch()));
+  });
+
+  pi.on("input", async ({ text, source }, ctx) => {
+    reported.push(text);
+    await pass(ctx, "input", { text, source });
+  });
+  // What a template, a skill or another extension made of a prompt is not what the person typed.
+  pi.on("message_start", async ({ message }, ctx) => {
+    if (message.role !== "user") return;
+    const position = reported.indexOf(textOf(message));
+    if (position >= 0) reported.splice(position, 1);
+    else await pass(ctx, "input", { text: textOf(message), source: "expansion" });
+  });
+  pi.on("before_agent_start", () => (held.length ? { message: note(held.splice(0).join("\n\n")) } : undefined));
+
+  pi.on("tool_call", (event, ctx) => judge(ctx, event));
+  pi.on("tool_result", async (event, ctx) => {
+    const { toolName, toolCallId, input, isError, structuredContent, details } = event;
+    const content = event.content.filter((block) => block.type === "text");
+    await pass(ctx, "tool_result", { toolName, toolCallId, input, isError, structuredContent, details, content });
+  });
+  pi.on("turn_end", ({ entries, toolResults }) =>
+    held.length && toolResults.length ? { entries: [...entries, note(held.splice(0).join("\n\n"))] } : undefined,
+  );
+
+  pi.on("agent_before_settle", async ({ outcome, entries, context }, ctx) => {
+    if (outcome !== "completed") return undefined;
+    const last_message = textOf(context.contextMessages.findLast((message) => message.role === "assistant"));
+    const { keepGoing } = await pass(ctx, "agent_before_settle", { last_message });
+    return keepGoing ? { continue: true, entries: [...entries, note(keepGoing, true)] } : undefined;
+  });
+
+  takeOverCompaction(pi, pass);
+  registerCommands(pi);
+  await registerTools(pi);
+}

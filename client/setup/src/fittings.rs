@@ -1,0 +1,203 @@
+//! Works out what connecting or disconnecting a host would change.
+
+use std::path::{Path, PathBuf};
+
+use longhaul_hosts::{Fitting, HookCommand, Registration, Table, adapter};
+use longhaul_record::Host;
+use serde_json::Value;
+
+use crate::document::{BYTE_ORDER_MARK, Document};
+use crate::notes::{Note, Notes};
+use crate::{Installation, Plan, SetupError, extension, files, hooks, tables, tools};
+
+/// How a host's settings stand to this installation.
+#[derive(Debug)]
+pub enum Connection {
+    Whole,
+    Absent,
+    /// It was connected, and these files are no longer as `setup` would write them.
+    Altered(Vec<PathBuf>),
+    Unreadable(SetupError),
+}
+
+pub fn connection(host: Host, installation: &Installation) -> Connection {
+    let was_connected = installation.connected_at(host).is_some();
+    match plan_setup(host, installation) {
+        Ok(plan) if plan.is_empty() => Connection::Whole,
+        Ok(plan)
+            if was_connected || plan_uninstall(host, installation).is_ok_and(|plan| !plan.is_empty()) =>
+        {
+            Connection::Altered(plan.edits.into_iter().map(|edit| edit.file).collect())
+        }
+        Err(error) if was_connected => Connection::Unreadable(error),
+        _ => Connection::Absent,
+    }
+}
+
+pub fn plan_setup(host: Host, installation: &Installation) -> Result<Plan, SetupError> {
+    let command = installation.hook_command(host)?;
+    let mut plan = Plan::new(Notes::load(installation, host.name()));
+    let mut fitted_hooks = (PathBuf::new(), Value::Null);
+    for fitting in adapter(host).fittings(&installation.place(host), &command) {
+        match fitting {
+            Fitting::Hooks { file, registrations, allows_byte_order_mark } => {
+                let settings = plan.fit_hooks(&file, &command, &registrations, allows_byte_order_mark)?;
+                fitted_hooks = (file, settings);
+            }
+            Fitting::ToolServer { file } => plan.fit_tool_server(&file, &command)?,
+            Fitting::Tables { file, purpose, tables } => {
+                plan.fit_tables(&file, purpose, &tables(&fitted_hooks.0, &fitted_hooks.1, &command))?
+            }
+            Fitting::File { file, content } => plan.own(&file, Some(content))?,
+            Fitting::Extension { folder } => extension::files(&command)
+                .try_for_each(|(name, content)| plan.own(&folder.join(name), Some(content)))?,
+        }
+    }
+    Ok(plan)
+}
+
+/// Covers every file that setup has written, even if the host's settings folder has moved since or the notes are lost.
+pub fn plan_uninstall(host: Host, installation: &Installation) -> Result<Plan, SetupError> {
+    let command = installation.hook_command(host)?;
+    let mut plan = Plan::new(Notes::load(installation, host.name()));
+    let mut hooks_file = PathBuf::new();
+    for fitting in adapter(host).fittings(&installation.place(host), &command) {
+        let notes = &mut plan.notes.by_file;
+        match fitting {
+            Fitting::Hooks { file, .. } => {
+                hooks_file.clone_from(&file);
+                notes.entry(file).or_default();
+            }
+            Fitting::ToolServer { file } => _ = notes.entry(file).or_default(),
+            Fitting::Tables { file, tables, .. } => {
+                let settings = files::read(&hooks_file)?
+                    .and_then(|text| Document::parse(text).ok())
+                    .map(|document| document.value_at(&[]));
+                let ours = tables(&hooks_file, &settings.unwrap_or_default(), &command);
+                notes.entry(file).or_default().tables.extend(ours.into_iter().map(|table| table.path));
+            }
+            Fitting::File { file, .. } => notes.entry(file).or_default().is_all_ours = true,
+            Fitting::Extension { folder } => extension::files(&command)
+                .for_each(|(name, _)| notes.entry(folder.join(name)).or_default().is_all_ours = true),
+        }
+    }
+    for (file, note) in plan.notes.by_file.clone() {
+        // A file that cannot be parsed is in the way only if something of ours may be in it.
+        let before = files::read(&file)?.filter(|text| {
+            note.is_all_ours || text.contains("longhaul") || tables::holds_any(text, &note.tables)
+        });
+        match before {
+            None => {}
+            Some(_) if note.is_all_ours => plan.own(&file, None)?,
+            Some(before) if note.tables.is_empty() => plan.unfit_json(&file, before, host, &note)?,
+            Some(before) => plan.unfit_tables(&file, before, &note)?,
+        }
+    }
+    plan.notes.by_file.clear();
+    Ok(plan)
+}
+
+fn unparsable(file: &Path) -> impl Fn((usize, String)) -> SetupError {
+    |(line, problem)| SetupError::Unparsable { file: file.to_owned(), line, problem }
+}
+
+impl Plan {
+    /// Returns the settings as they will be.
+    fn fit_hooks(
+        &mut self,
+        file: &Path,
+        command: &HookCommand,
+        registrations: &[Registration],
+        allows_mark: bool,
+    ) -> Result<Value, SetupError> {
+        let before = files::read(file)?;
+        let (mut document, blank) = open(file, before.as_deref())?;
+        hooks::obstacle(&document, registrations).map_or(Ok(()), Err).map_err(unparsable(file))?;
+        let note = self.note_on(file, before.as_deref(), hooks::holds_ours(&document, command.host));
+        note.blank = note.blank.take().or(blank);
+        let mut details =
+            hooks::register(&mut document, command.host, registrations, &mut note.empties).described();
+        details.push(format!("each runs {command}"));
+        let (settings, mut after) = (document.value_at(&[]), document.into_text());
+        if !allows_mark && after.starts_with(BYTE_ORDER_MARK) {
+            after.remove(0);
+            note.lost_byte_order_mark = true;
+            details.push("drop its byte order mark, with which the host would ignore it".to_owned());
+        }
+        self.change(file, before, Some(after), details);
+        Ok(settings)
+    }
+
+    fn fit_tool_server(&mut self, file: &Path, command: &HookCommand) -> Result<(), SetupError> {
+        let before = files::read(file)?;
+        let (mut document, blank) = open(file, before.as_deref())?;
+        tools::obstacle(&document).map_or(Ok(()), Err).map_err(unparsable(file))?;
+        let note = self.note_on(file, before.as_deref(), tools::holds_ours(&document));
+        note.blank = note.blank.take().or(blank);
+        tools::register(&mut document, command, &mut note.empties);
+        let detail = "add the tool server `longhaul`, with which the agent keeps rules and recalls its past";
+        self.change(file, before, Some(document.into_text()), vec![detail.to_owned()]);
+        Ok(())
+    }
+
+    fn fit_tables(&mut self, file: &Path, purpose: &str, wanted: &[Table]) -> Result<(), SetupError> {
+        let before = files::read(file)?;
+        let (text, paths) = (
+            before.as_deref().unwrap_or_default(),
+            wanted.iter().map(|table| table.path.clone()).collect::<Vec<_>>(),
+        );
+        let note = self.note_on(file, before.as_deref(), tables::holds_any(text, &paths));
+        note.lacked_line_end |= !text.trim_start_matches(BYTE_ORDER_MARK).is_empty()
+            && !text.ends_with('\n')
+            && note.tables.is_empty();
+        note.tables.clone_from(&paths);
+        let after = tables::with(text, wanted).map_err(unparsable(file))?;
+        self.change(file, before, Some(after), vec![format!("add {purpose}")]);
+        Ok(())
+    }
+
+    fn unfit_json(&mut self, file: &Path, before: String, host: Host, note: &Note) -> Result<(), SetupError> {
+        let (mut document, _) = open(file, Some(&before))?;
+        let mut details = Vec::from_iter(
+            tools::holds_ours(&document).then(|| "remove the tool server `longhaul`".to_owned()),
+        );
+        tools::unregister(&mut document, &note.empties);
+        details.extend(hooks::unregister(&mut document, host, &note.empties).described());
+        let mark = if note.lost_byte_order_mark { BYTE_ORDER_MARK.to_string() } else { String::new() };
+        let after = match (document.is_empty_container(&[]), &note.blank) {
+            _ if details.is_empty() => return Ok(()),
+            (true, _) if note.made_file => None,
+            (true, Some(blank)) => Some(blank.clone()),
+            _ => Some(mark + &document.into_text()),
+        };
+        self.change(file, Some(before), after, details);
+        Ok(())
+    }
+
+    fn unfit_tables(&mut self, file: &Path, before: String, note: &Note) -> Result<(), SetupError> {
+        let mut after = tables::without(&before, &note.tables).map_err(unparsable(file))?;
+        if note.lacked_line_end && after != before {
+            after.truncate(
+                after.strip_suffix('\n').map_or(after.len(), |rest| rest.trim_end_matches('\r').len()),
+            );
+        }
+        let after = Some(after).filter(|after| !(note.made_file && after.trim().is_empty()));
+        self.change(file, Some(before), after, vec!["remove Longhaul's tables".to_owned()]);
+        Ok(())
+    }
+}
+
+/// The settings, and their text if it is only white space.
+///
+/// Comments and trailing commas are refused, because the host would ignore such a file and our hooks with it.
+fn open(file: &Path, text: Option<&str>) -> Result<(Document, Option<String>), SetupError> {
+    let text = text.unwrap_or_default();
+    let blank = text.trim_start_matches(BYTE_ORDER_MARK).trim().is_empty().then(|| text.to_owned());
+    let document =
+        Document::parse(if blank.is_some() { "{}\n" } else { text }.to_owned()).map_err(|error| {
+            let message = error.to_string();
+            let cause = message.split(" at line ").next().unwrap_or_default();
+            unparsable(file)((error.line(), format!("not plain JSON at column {} ({cause})", error.column())))
+        })?;
+    Ok((document, blank))
+}

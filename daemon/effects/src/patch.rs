@@ -1,0 +1,41 @@
+//! The patch format of the `apply_patch` tool, which is also a program.
+
+use crate::{Call, Replacement};
+
+impl Call {
+    /// What a patch does to each file. `None` when it names no file.
+    pub fn of_patch(patch: &str) -> Option<Self> {
+        let mut parts = Vec::new();
+        for line in patch.lines() {
+            // The tool forgives an indented heading, so one that may only be context counts too.
+            let heading = line.trim().strip_prefix("*** ").and_then(|rest| rest.split_once(": "));
+            let heading = heading.map(|(what, path)| (what, path.trim().to_owned()));
+            match (heading, parts.last_mut()) {
+                (Some(("Add File", path)), _) => parts.push(Self::Write { path, content: String::new() }),
+                (Some(("Delete File", path)), _) => parts.push(Self::Remove { path }),
+                (Some(("Update File", path)), _) => parts.push(Self::edit_of(path)),
+                (Some(("Move to", to)), Some(Self::Edit { path, .. })) => {
+                    let path = std::mem::replace(path, to.clone());
+                    parts.insert(parts.len() - 1, Self::Rename { path, to });
+                }
+                (_, Some(Self::Write { content, .. })) => add_line(content, line.strip_prefix('+')),
+                (_, Some(Self::Edit { replacements, .. })) => {
+                    for Replacement { old, new } in replacements {
+                        add_line(old, line.strip_prefix('-'));
+                        add_line(new, line.strip_prefix('+'));
+                    }
+                }
+                _ => {}
+            }
+        }
+        if parts.len() > 1 { Some(Self::Several(parts)) } else { parts.pop() }
+    }
+
+    fn edit_of(path: String) -> Self {
+        Self::Edit { path, replacements: vec![Replacement { old: String::new(), new: String::new() }] }
+    }
+}
+
+fn add_line(text: &mut String, line: Option<&str>) {
+    text.extend(line.into_iter().flat_map(|line| [line, "\n"]));
+}

@@ -1,0 +1,266 @@
+//! Turns a transcript's entries into reports.
+
+use std::path::PathBuf;
+
+use longhaul_effects::Call;
+use longhaul_record::{Aside, Author, Happening, Host, Outcome, Report, ToolCall};
+use serde_json::{Value, json};
+
+use super::whereabouts::{Ended, NESTED};
+use super::{message, script, tools};
+use crate::json::{self, joined_text, owned, text};
+use crate::tools::result;
+use crate::transcript::Dialect;
+use crate::waiting::{Proposed, Waiting};
+
+/// How the result of a call that never ran begins.
+const NEVER_RAN: [&str; 6] = [
+    "Command blocked by PreToolUse hook",
+    "Tool call blocked by PreToolUse hook",
+    "exec command rejected by user",
+    "patch rejected",
+    "unsupported call",
+    "failed to parse function arguments",
+];
+
+#[derive(Default)]
+pub(super) struct Conversation {
+    session: String,
+    subagent: Option<String>,
+    project: PathBuf,
+    cwd: PathBuf,
+    /// A program queued this turn's prompt, so it may be anyone's.
+    is_queued: bool,
+    waiting: Waiting,
+    /// The commands that outlived their call. A server may run for days, so nothing is read again for these.
+    running: Waiting,
+    reports: Vec<Report>,
+}
+
+impl Dialect for Conversation {
+    fn read(&mut self, line: &[u8], offset: u64) -> Option<Vec<Report>> {
+        let entry: Value = json::parse(line).ok()?;
+        let item = &entry["payload"];
+        match (text(&entry, "type")?, text(item, "type").unwrap_or_default()) {
+            ("session_meta", _) => self.begin(item),
+            ("turn_context", _) => self.cwd.extend(text(item, "cwd")),
+            ("compacted", _) => {
+                self.tell(Happening::Compacted { summary: owned(item, "message").unwrap_or_default() })
+            }
+            ("event_msg", "task_started") => {
+                let trigger = text(&item["turn_attribution"], "turn_trigger");
+                self.is_queued = trigger.is_some_and(|trigger| !["user", "exec", "goal"].contains(&trigger));
+                self.waiting = Waiting::default();
+            }
+            ("event_msg", "item_completed") => self.completed(&item["item"], text(&item["item"], "id")),
+            ("event_msg", "exec_command_end" | "patch_apply_end") => {
+                self.completed(item, text(item, "call_id"))
+            }
+            ("response_item", "message") if entry["metadata"]["compaction_output"] != true => {
+                self.message(item)
+            }
+            ("response_item", "function_call" | "custom_tool_call") => self.called(item, offset, line.len()),
+            // Releases that number their entries also give each command of a script an entry of its own.
+            ("response_item", "function_call_output" | "custom_tool_call_output") => {
+                self.returned(item, entry["ordinal"].is_null())
+            }
+            ("response_item", "web_search_call") => self.searched(&item["action"]),
+            _ => {}
+        }
+        Some(std::mem::take(&mut self.reports))
+    }
+
+    fn waiting_since(&self) -> Option<u64> {
+        self.waiting.since()
+    }
+
+    fn memo(&self) -> u8 {
+        self.is_queued.into()
+    }
+}
+
+impl Conversation {
+    pub(super) fn new(memo: u8) -> Self {
+        Self { is_queued: memo != 0, ..Self::default() }
+    }
+
+    fn begin(&mut self, meta: &Value) {
+        let parent = owned(meta, "parent_thread_id");
+        self.subagent =
+            owned(meta, "id").filter(|_| parent.is_some() || meta["source"]["subagent"] != Value::Null);
+        self.session = owned(meta, "session_id").or(parent).or_else(|| owned(meta, "id")).unwrap_or_default();
+        self.project = text(meta, "cwd").unwrap_or_default().into();
+        self.cwd.clone_from(&self.project);
+    }
+
+    fn tell(&mut self, happening: Happening) {
+        self.tell_in(None, happening, Vec::new());
+    }
+
+    fn tell_in(&mut self, folder: Option<&str>, happening: Happening, asides: Vec<Aside>) {
+        let cwd = folder.map_or_else(|| self.cwd.clone(), |folder| self.cwd.join(folder));
+        let project = Some(self.project.clone()).filter(|project| project.is_absolute());
+        let subagent = self.subagent.clone();
+        self.reports.push(Report {
+            project,
+            subagent,
+            asides,
+            ..Report::new(Host::Codex, &self.session, cwd, happening)
+        });
+    }
+
+    fn message(&mut self, item: &Value) {
+        let typed_by = if self.is_queued { Author::Unknown } else { Author::Person };
+        let words = || joined_text(&item["content"]);
+        match text(item, "role") {
+            Some("user") => message::read(item, typed_by)
+                .into_iter()
+                .for_each(|(author, text)| self.tell(Happening::Message { author, text })),
+            Some("assistant") if item["phase"] == "final_answer" => {
+                self.tell(Happening::Stopping { last_message: words() })
+            }
+            Some("assistant") => self.tell(Happening::Message { author: Author::Agent, text: words() }),
+            _ => {}
+        }
+    }
+
+    fn called(&mut self, item: &Value, offset: u64, bytes: usize) {
+        let name = text(item, "name").unwrap_or_default();
+        let server = text(item, "namespace").filter(|namespace| namespace.starts_with("mcp__"));
+        let tool =
+            server.map_or(name.to_owned(), |server| format!("{}__{name}", server.trim_end_matches('_')));
+        let arguments = text(item, "arguments").and_then(|arguments| json::parse(arguments.as_bytes()).ok());
+        let input: Value = arguments.unwrap_or_else(|| item["input"].clone());
+        let call = tools::past_call(owned(item, "call_id"), &tool, &input);
+        if !["exec", "write_stdin"].contains(&name) {
+            self.tell_in(text(&input, "workdir"), Happening::CallProposed(call.clone()), Vec::new());
+        }
+        self.waiting.add(Proposed { call, input, offset, bytes });
+    }
+
+    fn returned(&mut self, item: &Value, reads_scripts: bool) {
+        let Some(mut proposed) = self.waiting.take(text(item, "call_id")) else { return };
+        let printed = tools::printed(joined_text(&item["output"]));
+        let has_ended = printed.outcome.is_some();
+        match proposed.call.tool.as_str() {
+            _ if !has_ended && NEVER_RAN.iter().any(|opening| printed.output.starts_with(opening)) => {
+                self.tell(Happening::CallDeclined(proposed.call));
+            }
+            "exec" if reads_scripts => self.script_ended(&proposed, printed.output),
+            "exec" => {}
+            "write_stdin" => self.typed_into(&proposed, printed),
+            _ if printed.running_as.is_some() => {
+                proposed.input["session_id"] = json!(printed.running_as);
+                self.running.add(proposed);
+            }
+            _ => {
+                let outcome = printed.outcome.unwrap_or(match proposed.call.call {
+                    Call::Internal { .. } => Outcome::Succeeded,
+                    _ if proposed.call.tool == "apply_patch" => Outcome::Failed { exit_code: None },
+                    _ => Outcome::Unknown,
+                });
+                self.finish(proposed, outcome, printed.output);
+            }
+        }
+    }
+
+    fn finish(&mut self, Proposed { call, input, .. }: Proposed, outcome: Outcome, output: String) {
+        let mut asides = tools::asides(&call.tool, &input);
+        // Not all of the host's own tools are hooked, and a patch that cannot be applied never is.
+        asides.extend(
+            (!matches!(call.call, Call::Shell { .. })
+                && (outcome != Outcome::Succeeded || matches!(call.call, Call::Internal { .. })))
+            .then_some(Aside::Unhooked),
+        );
+        self.tell_in(
+            text(&input, "workdir"),
+            Happening::CallFinished { call, result: result(outcome, output) },
+            asides,
+        );
+    }
+
+    /// A call that the transcript shows only when it is over.
+    fn whole(
+        &mut self,
+        folder: Option<&str>,
+        call: ToolCall,
+        outcome: Outcome,
+        output: String,
+        asides: Vec<Aside>,
+    ) {
+        self.tell_in(folder, Happening::CallProposed(call.clone()), Vec::new());
+        self.tell_in(folder, Happening::CallFinished { call, result: result(outcome, output) }, asides);
+    }
+
+    fn completed(&mut self, item: &Value, id: Option<&str>) {
+        let is_nested = id.is_some_and(|id| id.starts_with(NESTED));
+        if let Some(changes) = item["changes"].as_object().filter(|_| is_nested) {
+            let has_failed = item["success"] == false || item["status"] == "failed";
+            let outcome = if has_failed { Outcome::Failed { exit_code: None } } else { Outcome::Succeeded };
+            let call = ToolCall {
+                id: id.map(str::to_owned),
+                tool: "apply_patch".into(),
+                call: tools::of_changes(changes),
+            };
+            return self.whole(None, call, outcome, String::new(), Vec::new());
+        }
+        // What the person runs with `!` is not the agent's.
+        let Some(Ended { outcome, output, folder }) =
+            Ended::of(item).filter(|_| item["source"] != "user_shell")
+        else {
+            return;
+        };
+        let folder = folder.map(|folder| folder.to_string_lossy().into_owned());
+        let is_current = item["type"] == "CommandExecution";
+        match self.running.take(id).or_else(|| is_current.then(|| self.waiting.take(id))?) {
+            Some(proposed) => {
+                self.finish(Proposed { input: json!({"workdir": folder}), ..proposed }, outcome, output)
+            }
+            None if is_current => {
+                let call = tools::past_call(id.map(str::to_owned), "Bash", item);
+                self.whole(folder.as_deref(), call, outcome, output, Vec::new());
+            }
+            None => {}
+        }
+    }
+
+    fn script_ended(&mut self, script: &Proposed, mut output: String) {
+        let commands = script::commands_in(script.input.as_str().unwrap_or_default());
+        for arguments in commands.iter().filter(|arguments| arguments["cmd"].is_string()) {
+            let call = tools::past_call(None, "exec_command", arguments);
+            self.whole(
+                text(arguments, "workdir"),
+                call,
+                Outcome::Unknown,
+                std::mem::take(&mut output),
+                Vec::new(),
+            );
+        }
+    }
+
+    /// No hook sees a line that is typed into a running command, so what it brings in is learned here.
+    fn typed_into(&mut self, typing: &Proposed, printed: tools::Printed) {
+        if let Some(line) =
+            text(&typing.input, "chars").filter(|typed| typed.contains(' ') && typed.contains('\n'))
+        {
+            let call = ToolCall {
+                call: Call::Shell { command: line.trim().to_owned(), background: false },
+                ..typing.call.clone()
+            };
+            self.whole(None, call, Outcome::Unknown, printed.output.clone(), vec![Aside::Unhooked]);
+        }
+        let is_polled = |running: &Proposed| running.input["session_id"] == typing.input["session_id"];
+        if let Some((outcome, running)) =
+            printed.outcome.and_then(|outcome| Some((outcome, self.running.take_first(is_polled)?)))
+        {
+            self.finish(running, outcome, printed.output);
+        }
+    }
+
+    /// The provider does the searching, but its results enter the conversation all the same.
+    fn searched(&mut self, action: &Value) {
+        let query = owned(action, "query").or_else(|| owned(action, "url")).unwrap_or_default();
+        let call = ToolCall { id: None, tool: "web_search".into(), call: Call::WebSearch { query } };
+        self.whole(None, call, Outcome::Succeeded, String::new(), vec![Aside::Unhooked]);
+    }
+}

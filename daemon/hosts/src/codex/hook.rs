@@ -1,0 +1,91 @@
+//! Reads a hook's input.
+
+use std::path::{Path, PathBuf};
+
+use longhaul_effects::{BlindSpots, Call};
+use longhaul_record::{Aside, Author, Happening, Host, Outcome, Report, ToolCall};
+use serde_json::Value;
+
+use super::{message, tools, whereabouts};
+use crate::json::{self, joined_text, owned, required, text};
+use crate::start::start_named;
+use crate::tools::result;
+use crate::{Hook, HookError};
+
+pub(super) fn read(payload: &[u8]) -> Result<Hook, HookError> {
+    let input: Value = json::parse(payload)?;
+    let (event, cwd) = (required(&input, "hook_event_name")?, PathBuf::from(required(&input, "cwd")?));
+    let mut report = Report {
+        project: Some(cwd.clone()),
+        transcript: text(&input, "transcript_path").map(PathBuf::from),
+        subagent: owned(&input, "agent_id"),
+        turn: owned(&input, "turn_id"),
+        ..Report::new(Host::Codex, required(&input, "session_id")?, cwd, Happening::Other)
+    };
+    let words = |key| owned(&input, key).unwrap_or_default();
+    report.happening = match event {
+        "SessionStart" => Happening::Started(start_named(&words("source"))),
+        // A prompt that a program queued looks exactly like a typed one.
+        "UserPromptSubmit" => Happening::Message {
+            author: Author::Unknown,
+            text: message::own_words(&words("prompt")).to_owned(),
+        },
+        "PreToolUse" => proposed(&input, &mut report)?,
+        "PostToolUse" => finished(&input, &mut report)?,
+        "SubagentStart" => Happening::SubagentStarted,
+        "PreCompact" => Happening::Compacting,
+        "PostCompact" => Happening::Compacted { summary: String::new() },
+        "Stop" => Happening::Stopping { last_message: words("last_assistant_message") },
+        "SessionEnd" => Happening::Ended { cleared: false },
+        _ => Happening::Other,
+    };
+    // The host takes a patch out of a shell call, and hooks it a second time.
+    if input["tool_name"] == "apply_patch" {
+        report.asides.extend(owned(&input, "parent_tool_use_id").map(Aside::PartOf));
+        report.cwd.push(words("workspace_cwd"));
+        report.cwd = report.cwd.components().collect();
+    }
+    Ok(Hook { report, event: event.to_owned(), original: Value::Null })
+}
+
+fn proposed(input: &Value, report: &mut Report) -> Result<Happening, HookError> {
+    let (tool, id) = (required(input, "tool_name")?, owned(input, "tool_use_id"));
+    let call = tools::call(tool, &input["tool_input"])?;
+    if let Call::Shell { command, .. } = &call {
+        let told = input["tool_input"].get("workdir").map(|_| whereabouts::Setting::of(&input["tool_input"]));
+        let setting =
+            told.or_else(|| whereabouts::setting_of(report.transcript.as_ref()?, id.as_ref()?, command));
+        let typing = setting.as_ref().is_none_or(|setting| setting.has_terminal);
+        report.blind_spots = BlindSpots { folder: setting.is_none(), typing };
+        report.cwd.extend(setting.and_then(|setting| setting.folder).as_deref().map(Path::new));
+    }
+    Ok(Happening::CallProposed(ToolCall { id, tool: tool.to_owned(), call }))
+}
+
+fn finished(input: &Value, report: &mut Report) -> Result<Happening, HookError> {
+    let (tool, response) = (required(input, "tool_name")?, &input["tool_response"]);
+    let call = tools::past_call(owned(input, "tool_use_id"), tool, &input["tool_input"]);
+    let output = joined_text(response.get("content").unwrap_or(response));
+    report.asides = tools::asides(tool, &input["tool_input"]);
+    if !matches!(call.call, Call::Shell { .. }) {
+        let printed = tools::printed(output);
+        let usual = if response["isError"] == true {
+            Outcome::Failed { exit_code: None }
+        } else {
+            Outcome::Succeeded
+        };
+        return Ok(Happening::CallFinished {
+            call,
+            result: result(printed.outcome.unwrap_or(usual), printed.output),
+        });
+    }
+    let ended =
+        report.transcript.as_ref().zip(call.id.as_ref()).and_then(|(file, id)| whereabouts::end_of(file, id));
+    let Some(ended) = ended else {
+        return Ok(Happening::CallFinished { call, result: result(Outcome::Unknown, output) });
+    };
+    report.cwd.extend(&ended.folder);
+    // The hook of a command that was polled has only the last piece of its output.
+    let output = if ended.output.len() > output.len() { ended.output } else { output };
+    Ok(Happening::CallFinished { call, result: result(ended.outcome, output) })
+}

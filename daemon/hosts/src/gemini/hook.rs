@@ -1,0 +1,84 @@
+//! Reads a hook's input.
+
+use std::path::{Path, PathBuf};
+
+use longhaul_record::{Author, Happening, Host, Report, ToolCall};
+use serde_json::Value;
+
+use super::{message, settings, tools};
+use crate::json::{self, elements, joined_text, owned, required, text};
+use crate::settings_file::load;
+use crate::start::start_named;
+use crate::transcript::newest;
+use crate::{Hook, HookError, Place};
+
+pub(super) fn read(payload: &[u8], place: &Place) -> Result<Hook, HookError> {
+    let mut input: Value = json::parse(payload)?;
+    let (event, project) =
+        (required(&input, "hook_event_name")?.to_owned(), Path::new(required(&input, "cwd")?));
+    let transcript = text(&input, "transcript_path").map(PathBuf::from);
+    let (tool, arguments) = (text(&input, "tool_name").unwrap_or_default(), &input["tool_input"]);
+    let words = |key| owned(&input, key).unwrap_or_default();
+    let happening = match event.as_str() {
+        "SessionStart" => Happening::Started(start_named(&words("source"))),
+        "BeforeAgent" => {
+            let (author, text) = message::read(&words("prompt"));
+            let may_be_retry = |file: &PathBuf| {
+                settings::has_other_stop_hook(place, project)
+                    && follows_reply(file)
+                    && !was_typed(file, &text)
+            };
+            let is_in_doubt = author == Author::Person && transcript.as_ref().is_some_and(may_be_retry);
+            Happening::Message { author: if is_in_doubt { Author::Unknown } else { author }, text }
+        }
+        "BeforeModel" => {
+            let opening = elements(&input["llm_request"]["messages"])
+                .iter()
+                .take(2)
+                .filter(|message| message["role"] == "user");
+            let summary =
+                opening.into_iter().find_map(|message| message::snapshot(text(message, "content")?));
+            summary.map_or(Happening::Other, |summary| Happening::Summarised { summary: summary.to_owned() })
+        }
+        "BeforeTool" => {
+            let call = tools::call(required(&input, "tool_name")?, arguments, &input["mcp_context"])?;
+            Happening::CallProposed(ToolCall { id: None, tool: tool.to_owned(), call })
+        }
+        "AfterTool" => {
+            let (call, response) =
+                (tools::past_call(tool, arguments, &input["mcp_context"]), &input["tool_response"]);
+            let result = tools::result(
+                &call.call,
+                &joined_text(&response["llmContent"]),
+                !response["error"].is_null(),
+            );
+            Happening::CallFinished { call, result }
+        }
+        "AfterAgent" => Happening::Stopping { last_message: words("prompt_response") },
+        "SessionEnd" => Happening::Ended { cleared: input["reason"] == "clear" },
+        _ => Happening::Other,
+    };
+    let cwd = tools::folder_of(tool, arguments).map_or(project.to_owned(), |folder| project.join(folder));
+    let report = Report {
+        project: Some(project.to_owned()),
+        transcript,
+        asides: tools::asides(tool, arguments),
+        ..Report::new(Host::Gemini, required(&input, "session_id")?, cwd, happening)
+    };
+    let original = input.pointer_mut("/llm_request/messages").map(Value::take).unwrap_or_default();
+    Ok(Hook { report, event, original })
+}
+
+fn follows_reply(transcript: &Path) -> bool {
+    newest(transcript, "\"type\"", |entry| Some(text(entry, "type")? == "gemini")) == Some(true)
+}
+
+/// The terminal interface logs each prompt as it is typed.
+fn was_typed(transcript: &Path, words: &str) -> bool {
+    let log = transcript
+        .ancestors()
+        .nth(2)
+        .and_then(|folder| load(&folder.join("logs.json")).ok())
+        .unwrap_or_default();
+    elements(&log).last().and_then(|entry| text(entry, "message")).is_some_and(|typed| typed.trim() == words)
+}

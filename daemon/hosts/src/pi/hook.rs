@@ -1,0 +1,72 @@
+//! Reads an event that our extension has passed on.
+
+use std::path::{Path, PathBuf};
+
+use longhaul_record::{Aside, Author, Happening, Host, Lent, Move, Prompts, Report, Start, ToolCall};
+use serde_json::Value;
+
+use super::conversation::Conversation;
+use super::tools;
+use crate::json::{self, elements, owned, required, text};
+use crate::{Hook, HookError};
+
+pub(super) fn read(payload: &[u8]) -> Result<Hook, HookError> {
+    let input: Value = json::parse(payload)?;
+    let event = required(&input, "hook_event_name").or_else(|_| required(&input, "type"))?;
+    let (cwd, transcript) =
+        (Path::new(required(&input, "cwd")?), text(&input, "transcript_path").map(PathBuf::from));
+    let (id, tool) = (owned(&input, "toolCallId"), || required(&input, "toolName"));
+    let words = |key| owned(&input, key).unwrap_or_default();
+    let happening = match event {
+        "session_start" => Happening::Started(match text(&input, "reason") {
+            Some("new") => Start::AfterClear,
+            Some("fork") => Start::Fork,
+            _ if transcript.as_ref().is_some_and(|file| file.exists()) => Start::Resume,
+            _ => Start::Fresh,
+        }),
+        "input" => {
+            let author = match text(&input, "source") {
+                Some("interactive" | "rpc") => Author::Person,
+                Some(_) => Author::Machine,
+                None => Author::Unknown,
+            };
+            Happening::Message { author, text: words("text") }
+        }
+        "tool_call" => Happening::CallProposed(ToolCall {
+            id,
+            tool: tool()?.to_owned(),
+            call: tools::call(tool()?, &input["input"])?,
+        }),
+        "tool_result" => {
+            let call = tools::past_call(id, tool()?, &input["input"]);
+            Happening::CallFinished { result: tools::result(&call.call, &input), call }
+        }
+        "tool_declined" => Happening::CallDeclined(tools::past_call(id, tool()?, &input["input"])),
+        "agent_before_settle" => Happening::Stopping { last_message: words("last_message") },
+        "session_before_compact" => Happening::WantsSummary,
+        // The extension tells only of a summary that is not ours.
+        "session_compact" => Happening::Started(Start::AfterCompaction),
+        "session_tree" => Happening::Moved(moved(&input, cwd)),
+        "model_offer" => Happening::LendsModel(text(&input, "stopReason").map(|reason| match reason {
+            "stop" => Lent::Answer(words("answer")),
+            "length" => Lent::CutOff,
+            _ => Lent::Failed,
+        })),
+        "session_shutdown" => Happening::Ended { cleared: input["reason"] == "new" },
+        _ => Happening::Other,
+    };
+    let report = Report {
+        transcript,
+        // pi asks about nothing by itself, so nobody is expected to be watching for a prompt.
+        prompts: if input["mode"] == "tui" { Prompts::Possible } else { Prompts::Impossible },
+        asides: Vec::from_iter(owned(&input, "provider").map(Aside::Provider)),
+        ..Report::new(Host::Pi, required(&input, "session_id")?, cwd.to_owned(), happening)
+    };
+    Ok(Hook { report, event: event.to_owned(), original: Value::Null })
+}
+
+fn moved(input: &Value, cwd: &Path) -> Move {
+    let mut conversation = Conversation::in_folder(cwd);
+    let onward = elements(&input["onward"]).iter().flat_map(|entry| conversation.take(entry, 0, 0)).collect();
+    Move { last_call: owned(input, "last_call"), last_prompt: owned(input, "last_prompt"), onward }
+}

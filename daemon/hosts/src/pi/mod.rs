@@ -1,0 +1,110 @@
+//! pi's dialect. Our extension sends pi's own events, with the session added, and carries out the answer.
+
+mod conversation;
+mod hook;
+mod tools;
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use longhaul_record::{Action, Question};
+use serde_json::{Value, json};
+
+use self::conversation::Conversation;
+use crate::answer::{Sorted, object, printed};
+use crate::json::{elements, text};
+use crate::settings_file::load_commented;
+use crate::stand_in::{Cue, Heard};
+use crate::transcript::{Dialect, first_entry};
+use crate::{Adapter, Carried, Fitting, Hook, HookCommand, HookError, Place, Profile};
+
+pub(crate) struct Pi;
+
+impl Adapter for Pi {
+    fn profile(&self) -> &'static Profile {
+        &Profile {
+            program: "pi",
+            tested_version: "1.10.0",
+            folder: ".pi/agent",
+            moved_by: ("PI_CODING_AGENT_DIR", ""),
+            transcripts: ("sessions", 1),
+            context_limit: 13_500,
+        }
+    }
+
+    fn read_hook(&self, payload: &[u8], _: &BTreeMap<String, String>) -> Result<Hook, HookError> {
+        hook::read(payload)
+    }
+
+    fn answer(&self, _: &Hook, actions: &[Action]) -> Vec<u8> {
+        let sorted = Sorted::of(actions);
+        let worded = |question: &Question| json!({"system": question.system, "turns": question.turns, "maxTokens": question.max_tokens});
+        printed(&object([
+            ("block", sorted.refusal.is_some().then_some(true).into()),
+            ("reason", sorted.refusal.into()),
+            ("ask", sorted.ask.into()),
+            ("context", sorted.context.into()),
+            ("summary", sorted.summary.into()),
+            ("output", sorted.output.into()),
+            ("keepGoing", sorted.keep_going.into()),
+            ("wantsModel", sorted.question.map(|_| true).into()),
+            ("question", sorted.question.flatten().map(worded).into()),
+            ("systemMessage", sorted.for_person.into()),
+        ]))
+    }
+
+    /// The extension holds context until the next moment at which pi takes a message.
+    fn context_carried(&self, hook: &Hook) -> Carried {
+        Carried::kept_if(matches!(
+            &*hook.event,
+            "session_start" | "session_compact" | "session_tree" | "input" | "tool_call" | "tool_result"
+        ))
+    }
+
+    fn reaches_person(&self, hook: &Hook) -> bool {
+        hook.event != "session_shutdown"
+    }
+
+    fn conversation(&self, _memo: u8) -> Box<dyn Dialect> {
+        Box::<Conversation>::default()
+    }
+
+    fn recognises(&self, entry: &Value) -> bool {
+        entry["type"] == "session" || entry["type"] == "message" && entry["message"].is_object()
+    }
+
+    fn forked_from(&self, transcript: &Path) -> Option<String> {
+        let header = first_entry(transcript)?;
+        let parent = Path::new(text(&header, "parentSession")?).file_stem()?.to_str()?;
+        Some(parent.rsplit('_').next()?.to_owned())
+    }
+
+    fn fittings(&self, place: &Place, _: &HookCommand) -> Vec<Fitting> {
+        vec![Fitting::Extension { folder: place.folder.join("extensions/longhaul") }]
+    }
+
+    fn faults(&self, place: &Place, project: &Path) -> Vec<String> {
+        let leaves_us_out = |entry: &Value| {
+            entry.as_str().is_some_and(|entry| entry.starts_with(['-', '!']) && entry.contains("longhaul"))
+        };
+        let files = [place.folder.join("settings.json"), project.join(".pi/settings.json")].into_iter();
+        let files =
+            files.filter(|file| elements(&load_commented(file)["extensions"]).iter().any(leaves_us_out));
+        files.map(|file| format!("in `{}`, `extensions` leaves Longhaul out", file.display())).collect()
+    }
+
+    fn rehearse(&self, cue: Cue) -> Value {
+        match cue {
+            Cue::Idle => json!({"type": "turn_start"}),
+            Cue::Prompt(words) => json!({"type": "input", "text": words, "source": "interactive"}),
+            Cue::Shell(command) => {
+                json!({"type": "tool_call", "toolName": "bash", "input": {"command": command}})
+            }
+            Cue::Compaction => json!({"type": "session_before_compact"}),
+        }
+    }
+
+    fn hear(&self, answer: &Value) -> Heard {
+        Heard::of(&answer["reason"], &answer["summary"])
+    }
+}

@@ -1,0 +1,90 @@
+//! Each of the host's tools as a host-neutral call, and what it gave back.
+
+use std::path::Path;
+
+use longhaul_effects::{Call, Replacement};
+use longhaul_record::{CallResult, Outcome, ToolCall};
+use serde_json::Value;
+
+use crate::HookError;
+use crate::json::{argument, joined_text, owned, text};
+use crate::tools::{self, exited_with, mcp_call, unknown_call};
+
+const WHOLE_OUTPUT_LIMIT: u64 = 64 << 20;
+
+pub(super) fn call(tool: &str, input: &Value) -> Result<Call, HookError> {
+    let required = |field| argument(tool, input, field);
+    let (path, folder) = (|| required("path").map(plain_path), owned(input, "path").map(plain_path));
+    let replacement = |edit: &Value| {
+        Ok(Replacement { old: argument(tool, edit, "oldText")?, new: argument(tool, edit, "newText")? })
+    };
+    Ok(match tool {
+        "bash" | "powershell" => Call::Shell { command: required("command")?, background: false },
+        "read" => Call::Read { path: path()? },
+        "write" => Call::Write { path: path()?, content: required("content")? },
+        "edit" => {
+            let edits = input["edits"].as_array().map_or(std::slice::from_ref(input), Vec::as_slice);
+            Call::Edit {
+                path: path()?,
+                replacements: edits.iter().map(replacement).collect::<Result<_, HookError>>()?,
+            }
+        }
+        "ls" | "find" => Call::Search { path: folder, glob: owned(input, "pattern"), shows_content: false },
+        "grep" => Call::Search { path: folder, glob: owned(input, "glob"), shows_content: true },
+        // What a script goes on to do is hooked call by call.
+        "codemode" | "tool_search" => Call::Internal { tool: tool.to_owned() },
+        _ if tool.starts_with("longhaul_") => {
+            Call::Mcp { server: "longhaul".into(), tool: tool.to_owned(), arguments: input.clone() }
+        }
+        _ => mcp_call(tool, input).unwrap_or_else(|| unknown_call(tool, input)),
+    })
+}
+
+pub(super) fn past_call(id: Option<String>, tool: &str, input: &Value) -> ToolCall {
+    tools::past_call(id, tool, input, call(tool, input))
+}
+
+/// The path that the host will open: it drops an `@`, takes a file's address, and straightens odd spaces.
+fn plain_path(path: String) -> String {
+    let path = path.strip_prefix('@').unwrap_or(&path);
+    let decoded = path
+        .strip_prefix("file://")
+        .map(|address| percent_encoding::percent_decode_str(address).decode_utf8_lossy());
+    let is_odd_space =
+        |c| matches!(c, '\u{a0}' | '\u{2000}'..='\u{200a}' | '\u{202f}' | '\u{205f}' | '\u{3000}');
+    decoded.as_deref().unwrap_or(path).replace(is_odd_space, " ")
+}
+
+/// `result` is the event, or the transcript's message.
+pub(super) fn result(call: &Call, result: &Value) -> CallResult {
+    let (shown, structured) = (joined_text(&result["content"]), &result["structuredContent"]);
+    let last_line = shown.rsplit('\n').next().unwrap_or_default();
+    let code = structured["exit_code"]
+        .as_i64()
+        .or_else(|| last_line.strip_prefix("Command exited with code ")?.parse().ok());
+    let outcome = match code.map(exited_with) {
+        _ if result["isError"] != true => Outcome::Succeeded,
+        Some(failed @ Outcome::Failed { .. }) => failed,
+        _ if last_line.starts_with("Command aborted") || last_line.starts_with("Command timed out") => {
+            Outcome::Interrupted
+        }
+        _ => Outcome::Failed { exit_code: None },
+    };
+    let output = match call {
+        Call::Shell { .. } => {
+            whole_output(&result["details"]).or_else(|| owned(structured, "output")).unwrap_or(shown)
+        }
+        Call::Write { .. } | Call::Edit { .. } if outcome == Outcome::Succeeded => String::new(),
+        _ => shown,
+    };
+    tools::result(outcome, output)
+}
+
+/// The host cuts a long output, but keeps all of it in a file.
+fn whole_output(details: &Value) -> Option<String> {
+    let path = Path::new(text(details, "fullOutputPath")?);
+    // A transcript could name any file.
+    path.file_name()?.to_str().filter(|name| name.starts_with("pi-") && name.ends_with(".log"))?;
+    path.symlink_metadata().ok().filter(|found| found.is_file() && found.len() <= WHOLE_OUTPUT_LIMIT)?;
+    Some(String::from_utf8_lossy(&std::fs::read(path).ok()?).into_owned())
+}

@@ -1,0 +1,57 @@
+//! What the hosts' tools have in common.
+
+use longhaul_effects::Call;
+use longhaul_record::{Aside, CallResult, Outcome, PlanStep, StepStatus, ToolCall};
+use serde_json::Value;
+
+use crate::HookError;
+use crate::json::{elements, owned, text};
+
+/// A tool that is named `mcp__SERVER__TOOL`.
+pub(crate) fn mcp_call(tool: &str, input: &Value) -> Option<Call> {
+    let (server, tool) = tool.strip_prefix("mcp__")?.split_once("__")?;
+    Some(Call::Mcp { server: server.to_owned(), tool: tool.to_owned(), arguments: input.clone() })
+}
+
+/// A tool that no adapter has heard of. One that takes a command is taken for a shell.
+pub(crate) fn unknown_call(tool: &str, input: &Value) -> Call {
+    match input["command"].as_str() {
+        Some(command) => {
+            Call::Shell { command: command.to_owned(), background: input["run_in_background"] == true }
+        }
+        None => Call::Unknown { tool: tool.to_owned(), arguments: input.clone() },
+    }
+}
+
+/// A call that is already over is worth recording even when its arguments make no sense.
+pub(crate) fn past_call(
+    id: Option<String>,
+    tool: &str,
+    input: &Value,
+    read: Result<Call, HookError>,
+) -> ToolCall {
+    let call = read.unwrap_or_else(|_| Call::Unknown { tool: tool.to_owned(), arguments: input.clone() });
+    ToolCall { id, tool: tool.to_owned(), call }
+}
+
+pub(crate) fn result(outcome: Outcome, output: String) -> CallResult {
+    CallResult { outcome, output, changed_files: Vec::new() }
+}
+
+pub(crate) fn exited_with(code: i64) -> Outcome {
+    if code == 0 { Outcome::Succeeded } else { Outcome::Failed { exit_code: code.try_into().ok() } }
+}
+
+/// A whole to-do list, whose steps have their words under `key`.
+pub(crate) fn plan(steps: &Value, key: &str) -> Aside {
+    let step = |step: &Value| PlanStep { id: None, text: owned(step, key), status: step_status(step) };
+    Aside::Plan(elements(steps).iter().map(step).collect())
+}
+
+pub(crate) fn step_status(step: &Value) -> Option<StepStatus> {
+    text(step, "status").map(|status| match status {
+        "in_progress" => StepStatus::InProgress,
+        "completed" | "deleted" | "cancelled" => StepStatus::Done,
+        _ => StepStatus::Pending,
+    })
+}

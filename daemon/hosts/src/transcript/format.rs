@@ -1,0 +1,48 @@
+//! Finds transcripts, and tells which host wrote one.
+
+use std::io::{self, BufRead, Cursor, Read};
+use std::path::{Path, PathBuf};
+
+use longhaul_record::Host;
+use serde_json::Value;
+
+use super::LINE_LIMIT;
+use crate::{Place, Profile, adapter, json};
+
+const SAMPLE_SIZE: u64 = 1 << 20;
+const SAMPLE_LINES: usize = 50;
+
+/// The host whose format `source` has, if any, and its content with one entry on each line.
+pub fn detect<'s>(mut source: impl BufRead + 's) -> io::Result<(Option<Host>, Box<dyn BufRead + 's>)> {
+    let mut start = Vec::new();
+    source.by_ref().take(SAMPLE_SIZE).read_to_end(&mut start)?;
+    let lines = |text: &[u8]| {
+        let entries =
+            text.split(|&byte| byte == b'\n').take(SAMPLE_LINES).filter_map(|line| json::parse(line).ok());
+        entries
+            .into_iter()
+            .find_map(|entry: Value| Host::ALL.into_iter().find(|&host| adapter(host).recognises(&entry)))
+    };
+    let mut host = lines(&start);
+    let opening = start.strip_prefix(b"\xef\xbb\xbf").unwrap_or(&start).trim_ascii_start();
+    // Older releases of Gemini CLI wrote one document over many lines.
+    if host.is_none() && (opening.starts_with(b"{\n") || opening.starts_with(b"{\r\n")) {
+        source.by_ref().take(LINE_LIMIT as u64).read_to_end(&mut start)?;
+        start.retain(|&byte| byte != b'\n');
+        host = lines(&start);
+    }
+    Ok((host, Box::new(Cursor::new(start).chain(source))))
+}
+
+/// The transcripts of a host's own sessions.
+pub fn files_in(place: &Place, profile: &Profile) -> Vec<PathBuf> {
+    let entries =
+        |folder: &Path| std::fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path());
+    let (folder, depth) = profile.transcripts;
+    let mut found = vec![place.folder.join(folder)];
+    for _ in 0..=depth {
+        found = found.iter().flat_map(|folder| entries(folder)).collect();
+    }
+    found.retain(|file| file.extension().is_some_and(|ending| ending == "jsonl"));
+    found
+}

@@ -1,0 +1,49 @@
+//! Streams the waiting requests to whoever watches them.
+
+use std::sync::Arc;
+
+use longhaul_engine::Engine;
+use longhaul_proto as proto;
+use tokio::sync::{mpsc, watch};
+use tokio_stream::wrappers::ReceiverStream;
+use tonic::Status;
+
+use crate::convert;
+
+pub(crate) type Lists = ReceiverStream<Result<proto::Requests, Status>>;
+
+/// Holds whether the daemon is stopping, and is touched at each change.
+#[derive(Clone)]
+pub(crate) struct Feed(watch::Sender<bool>);
+
+impl Feed {
+    pub(crate) fn of(engine: &Engine) -> Self {
+        let feed = Self(watch::Sender::new(false));
+        let touched = feed.0.clone();
+        engine.on_requests_changed(move || touched.send_modify(|_| {}));
+        feed
+    }
+
+    /// Ends every stream, since an open one would keep the daemon from stopping.
+    pub(crate) fn close(&self) {
+        self.0.send_replace(true);
+    }
+
+    pub(crate) fn follow(&self, engine: Arc<Engine>, only: Option<String>) -> Lists {
+        let ((sender, receiver), mut changes) = (mpsc::channel(1), self.0.subscribe());
+        tokio::spawn(async move {
+            while !*changes.borrow_and_update() {
+                let (engine, only) = (engine.clone(), only.clone());
+                let list =
+                    move || engine.requests(only.as_deref()).map(convert::requests).map_err(convert::status);
+                let Ok(list) = tokio::task::spawn_blocking(list).await else { return };
+                _ = sender.send(list).await;
+                tokio::select! {
+                    _ = changes.changed() => {}
+                    () = sender.closed() => return,
+                }
+            }
+        });
+        ReceiverStream::new(receiver)
+    }
+}
