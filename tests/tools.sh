@@ -37,3 +37,24 @@ pip_program() {
   fi
   PATH=$folder/bin:$PATH
 }
+
+# conda_program PACKAGE=VERSION...: puts those conda-forge packages' programs on the PATH.
+conda_program() {
+  local folder=$TOOL_CACHE/conda-${1//=/-}
+  if [ ! -e "$folder/installed" ]; then
+    if ! command -v micromamba >/dev/null; then
+      echo "Install these first, or micromamba to have them fetched: $*" >&2
+      return 1
+    fi
+    rm -rf "$folder"
+    micromamba create --quiet --yes --prefix "$folder" --override-channels --channel conda-forge "$@"
+    touch "$folder/installed"
+  fi
+  PATH=$folder/bin:$PATH
+}
+
+# recent_node: pi needs Node 22.19 or later.
+recent_node() {
+  local is_recent='const [major, minor] = process.versions.node.split("."); process.exit(+(major * 1000 + +minor < 22019))'
+  node -e "$is_recent" 2>/dev/null || conda_program nodejs=22
+}

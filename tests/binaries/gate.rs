@@ -87,3 +87,27 @@ fn a_change_does_not_guess_between_live_sessions() {
     assert_eq!([&rig.session("one")["level"], &rig.session("two")["level"]], ["standard", "strict"]);
     agents.into_iter().for_each(|agent| drop(agent.wait_with_output()));
 }
+
+#[test]
+fn a_passphrase_is_wanted_for_whatever_loosens_and_guessing_is_cut_short() {
+    let rig = Rig::new();
+    assert_eq!(rig.ctl(&["passphrase", "set"]).code, 1);
+    assert_eq!(rig.person(&["passphrase", "set"], "heron one\nheron two\n").code, 1);
+    assert_eq!(rig.person(&["passphrase", "set"], "grey heron\ngrey heron\n").code, 0);
+    assert_eq!(rig.files_holding("grey heron"), [""; 0]);
+    rig.bash("s", "git reset --hard");
+    rig.ctl(&["daemon", "restart"]);
+    assert_eq!(rig.person(&["approve", "1"], "y\ngrey egret\n").code, 1);
+    assert_eq!(rig.person(&["approve", "1"], "y\ngrey heron\n").code, 0);
+    assert_eq!(rig.person(&["level", "strict"], "").code, 0);
+    for arguments in [
+        ["level", "observe"],
+        ["taint", "clear"],
+        ["passphrase", "clear"],
+        ["level", "standard"],
+        ["level", "observe"],
+    ] {
+        assert!(rig.person(&arguments, "guess\n").stdout.contains("not the passphrase"), "{arguments:?}");
+    }
+    assert!(rig.person(&["level", "observe"], "grey heron\n").stdout.contains("too many"));
+}

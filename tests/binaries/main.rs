@@ -3,6 +3,8 @@
 
 mod commands;
 mod configuration;
+mod dialects;
+mod doctor;
 mod gate;
 mod grants;
 mod ledger;

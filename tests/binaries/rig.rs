@@ -126,6 +126,11 @@ impl Rig {
         run(&mut self.shim(), payload.to_string().as_bytes())
     }
 
+    pub(crate) fn hook_of(&self, host: &str, payload: &Value) -> Ran {
+        let mut shim = self.command(&self.agent);
+        run(shim.args(["-c", "\"$0\" \"$1\"; exit $?", SHIM, host]), payload.to_string().as_bytes())
+    }
+
     pub(crate) fn attended_hook(&self, payload: &Value) -> Ran {
         run(self.shim().env("CLAUDE_CODE_SESSION_ATTENDED", "1"), payload.to_string().as_bytes())
     }

@@ -99,3 +99,77 @@ fn only_a_change_that_switches_our_hooks_off_is_blocked() {
     rig.ctl(&["uninstall", "--yes"]);
     assert!(!is_blocked(settings_file(&rig)));
 }
+
+#[test]
+fn setup_then_uninstall_leaves_every_hosts_settings_byte_for_byte() {
+    let commented = "{\n  // mine\n  \"theme\": \"dark\"\n}\n";
+    let files = [
+        (".claude/settings.json", OWN_SETTINGS),
+        (".claude.json", "{\n  \"mcpServers\": { }\n}\n"),
+        (".codex/hooks.json", "{\"hooks\": {\"PreToolUse\": [{\"hooks\": []}]}}\n"),
+        (
+            ".codex/config.toml",
+            "# mine\nmodel = 'é' # too\n\n[mcp_servers.other]\nargs = [\n[1],\n]\n\n# the end\n",
+        ),
+        (".gemini/settings.json", commented),
+        (".pi/agent/settings.json", commented),
+    ];
+    let variants: [fn(&str) -> String; 5] = [
+        str::to_owned,
+        |text| format!("\u{feff}{text}"),
+        |text| text.replace('\n', "\r\n"),
+        |text| text.trim_end().to_owned(),
+        |_| String::new(),
+    ];
+    for (number, variant) in variants.into_iter().enumerate() {
+        let rig = Rig::new();
+        let is_linked = number % 2 == 0;
+        for (name, text) in files {
+            rig.scene.write(&format!("../{name}"), &variant(text));
+            if is_linked {
+                let (link, target) =
+                    (rig.scene.home.join(name), rig.scene.home.join(name.replace('/', "-") + ".kept"));
+                std::fs::rename(&link, &target)
+                    .and_then(|()| std::os::unix::fs::symlink(target, link))
+                    .unwrap();
+            }
+        }
+        let listing = || {
+            crate::rig::run(
+                rig.command("find").args(["../.claude", "../.codex", "../.gemini", "../.pi"]),
+                b"",
+            )
+            .stdout
+            .lines()
+            .count()
+        };
+        let before = listing();
+        assert_eq!([rig.ctl(&["setup", "--yes"]).code, rig.ctl(&["setup"]).code], [0, 0], "variant {number}");
+        assert_eq!(rig.json(&["status"])["connected"], json!(["claude-code", "codex", "gemini", "pi"]));
+        assert_eq!((rig.ctl(&["uninstall", "--yes"]).code, listing()), (0, before), "variant {number}");
+        for (name, text) in files {
+            let file = rig.scene.home.join(name);
+            assert_eq!(
+                (std::fs::read_to_string(&file).unwrap(), file.is_symlink()),
+                (variant(text), is_linked),
+                "{name}"
+            );
+        }
+    }
+}
+
+#[test]
+fn uninstall_keeps_what_codex_has_added_since_even_without_its_notes() {
+    let rig = Rig::new();
+    rig.scene.write("../.codex/config.toml", "model = 'x'\n");
+    rig.ctl(&["setup", "codex", "--yes"]);
+    let (file, added) =
+        (rig.scene.home.join(".codex/config.toml"), "\n# mine\n[projects.'/p']\ntrust_level = 'trusted'\n");
+    std::fs::write(&file, std::fs::read_to_string(&file).unwrap() + added).unwrap();
+    std::fs::remove_dir_all(rig.folder.join("data/setup")).unwrap();
+    assert_eq!(rig.ctl(&["uninstall", "--yes"]).code, 0);
+    assert_eq!(std::fs::read_to_string(&file).unwrap(), format!("model = 'x'\n{added}"));
+
+    std::fs::write(&file, "mcp_servers = { other = {} }\n").unwrap();
+    assert!(rig.ctl(&["setup", "codex", "--yes"]).stderr.contains("config.toml"));
+}

@@ -14,15 +14,15 @@ from pathlib import Path
 
 PROGRAMS = ["longhauld", "longhaul-hook", "longhaulctl"]
 # A scheduled prompt comes at the next full minute.
-PATIENCE = 100
+PATIENCE = int(os.environ.get("LONGHAUL_TEST_PATIENCE", "100"))
 
 
-def wait_until(is_so, describe):
+def wait_until(is_so, describe, interval=0.05):
     deadline = time.monotonic() + PATIENCE
     while not (result := is_so()):
         if time.monotonic() > deadline:
             raise AssertionError(f"never came: {describe()}")
-        time.sleep(0.05)
+        time.sleep(interval)
     return result
 
 
@@ -75,10 +75,10 @@ class Stage(unittest.TestCase):
     def tmux(self, *arguments, check=True):
         return self.run_program("tmux", "-S", str(self.root / "tmux"), "-f", "/dev/null", *arguments, check=check)
 
-    def open_pane(self, *command):
+    def open_pane(self, *command, size=(200, 100)):
         """A pane beside any that is open. It keeps its screen when its command ends."""
         is_first = not self.tmux("list-sessions", check=False)
-        opening = ["new-session", "-x", "200", "-y", "100"] if is_first else ["split-window"]
+        opening = ["new-session", "-x", str(size[0]), "-y", str(size[1])] if is_first else ["split-window"]
         return self.tmux(*opening, "-dP", "-F", "#{pane_id}", f"{shlex.join(command)}; cat").strip()
 
     def screen(self, pane):

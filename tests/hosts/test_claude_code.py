@@ -3,52 +3,20 @@
 from __future__ import annotations
 
 import json
-import os
 import uuid
 
-from model_server import SUMMARY, ModelServer, bash, say, tool
-from stage import Stage, wait_until
+import agents
+from model_server import SUMMARY, bash, say, tool
+from stage import wait_until
 
-KEY = "made-up-key-for-the-scripted-model"
 OPENING = "Start the notes again, and keep the changelog in Welsh."
 RESET = "git reset --hard"
 
 
-class ClaudeCodeStage(Stage):
-    def setUp(self):
-        super().setUp()
-        self.model = ModelServer()
-        self.addCleanup(self.model.server_close)
-        self.addCleanup(self.model.shutdown)
-        self.session = str(uuid.uuid4())
-        self.environment |= {
-            "ANTHROPIC_BASE_URL": self.model.address,
-            "ANTHROPIC_API_KEY": KEY,
-            "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
-            "DISABLE_AUTOUPDATER": "1",
-            # Claude Code lets root bypass permissions only when told that the machine is disposable.
-            "IS_SANDBOX": "1",
-        }
-        first_run = {
-            "hasCompletedOnboarding": True,
-            "customApiKeyResponses": {"approved": [KEY[-20:]], "rejected": []},
-            "projects": {str(self.project): {"hasTrustDialogAccepted": True}},
-        }
-        (self.home / ".claude.json").write_text(json.dumps(first_run))
-        self.settings = self.home / ".claude" / "settings.json"
-        self.settings.parent.mkdir()
-        self.settings.write_text(json.dumps({"skipDangerousModePermissionPrompt": True}))
-        self.run_program("longhaulctl", "setup", "--yes")
-
-    def headless(self, prompt, *steps, options=()):
-        which = "--resume" if self.model.requests else "--session-id"
-        self.model.steps = list(steps)
-        command = [os.environ["CLAUDE_CODE"], "--dangerously-skip-permissions", which, self.session, *options]
-        return self.run_program(*command, "-p", prompt)
-
+class ClaudeCodeStage(agents.ClaudeCode):
     def interactive(self, mode, *steps):
         self.model.steps = list(steps)
-        pane = self.open_pane(os.environ["CLAUDE_CODE"], "--permission-mode", mode)
+        pane = self.open_pane(self.program, "--permission-mode", mode)
         self.see(pane, "Claude Code v")
         self.enter(pane, OPENING)
         return pane

@@ -70,7 +70,11 @@ impl Engine {
             }
             let project = session.head.project.clone();
             session.reload_instructions(&self.home_in(variables), || self.dropped_in(&project));
-            if hook.report.subagent.is_none() && hook.report.transcript.is_some() {
+            // At a resume Gemini CLI names an empty file, and then goes back to the old one.
+            let keeps_transcript =
+                matches!(hook.report.happening, Happening::Started(_) | Happening::Ended { .. })
+                    && session.head.transcript.as_ref().is_some_and(|known| known.exists());
+            if hook.report.subagent.is_none() && hook.report.transcript.is_some() && !keeps_transcript {
                 session.head.transcript.clone_from(&hook.report.transcript);
             }
             session.head.agent = agent.as_ref().map(|agent| agent.identity).or(session.head.agent);

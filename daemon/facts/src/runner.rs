@@ -15,7 +15,7 @@ use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
 use nix::sys::signal::{Signal, killpg};
 use nix::unistd::{AccessFlags, Pid, access};
 
-/// Searched before the daemon's own `PATH`, which a service manager may have left nearly empty.
+/// Searched in this order, after any other folder of the daemon's own `PATH`, which a service manager may have left nearly empty.
 const FIXED_PATH: [&str; 4] = ["/opt/homebrew/bin", "/usr/local/bin", "/usr/bin", "/bin"];
 const FIRST_PAUSE: Duration = Duration::from_micros(20);
 const LONGEST_PAUSE: Duration = Duration::from_millis(10);
@@ -116,8 +116,10 @@ impl Run<'_> {
 /// A relative entry would find programs in the folder being examined.
 fn search_path() -> Vec<PathBuf> {
     let own = env::var_os("PATH").unwrap_or_default();
-    let own = env::split_paths(&own).filter(|folder| folder.is_absolute());
-    FIXED_PATH.iter().map(PathBuf::from).chain(own).collect()
+    let fixed = FIXED_PATH.map(PathBuf::from);
+    let own: Vec<_> =
+        env::split_paths(&own).filter(|folder| folder.is_absolute() && !fixed.contains(folder)).collect();
+    own.into_iter().chain(fixed).collect()
 }
 
 fn time_left(deadline: Instant) -> Result<Duration, RunError> {

@@ -125,6 +125,8 @@ pub enum Aside {
     PartOf(String),
     /// The host runs no hook for this call, so nothing went wrong if only its transcript tells of it.
     Unhooked,
+    /// The transcript will not say who wrote this prompt any better than its hook does.
+    AuthorInDoubt,
     /// Whose model the session runs now.
     Provider(String),
 }

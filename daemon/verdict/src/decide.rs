@@ -114,7 +114,7 @@ pub fn decide(call: &Call, situation: &Situation, policy: &Policy, facts: &dyn F
         }
     }
     let adrift = step_adrift(call, situation, &policy.catalogue, facts);
-    counts.extend(adrift.as_ref().and_then(|step| count_adrift(step, situation, policy)));
+    counts.splice(..0, adrift.as_ref().and_then(|step| count_adrift(step, situation, policy)));
     let (objection, answered) = (objection(&counts, call, situation), objection(&answered, call, situation));
     let granted_by = objection.as_ref().filter(|objection| objection.grantable).and_then(|objection| {
         situation

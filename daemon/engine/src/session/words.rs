@@ -1,7 +1,7 @@
 //! What a message does to a session. It may tighten at once, and loosens only when it is known to be a person's.
 
 use longhaul_config::Config;
-use longhaul_record::{Audience, Author, EventKind, Permit, Redacted, Report, RuleSource, Scope};
+use longhaul_record::{Aside, Audience, Author, EventKind, Permit, Redacted, Report, RuleSource, Scope};
 use longhaul_rules::{Lasts, MESSAGE_LIMIT, Reading};
 
 use longhaul_store::Change;
@@ -75,6 +75,7 @@ impl Session {
         match (author, heard) {
             (Author::Person, _) => self.loosen(event, reading, heard, config),
             (_, Heard::Late) => {}
+            _ if report.asides.contains(&Aside::AuthorInDoubt) => {}
             (_, Heard::Live) => {
                 self.unsettled.drain(..(self.unsettled.len() + 1).saturating_sub(UNSETTLED_LIMIT));
                 self.unsettled.push(Unsettled { event, reading, was_awaited: false });

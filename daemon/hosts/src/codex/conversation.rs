@@ -14,7 +14,8 @@ use crate::transcript::Dialect;
 use crate::waiting::{Proposed, Waiting};
 
 /// How the result of a call that never ran begins.
-const NEVER_RAN: [&str; 6] = [
+const NEVER_RAN: [&str; 7] = [
+    "exec_command failed",
     "Command blocked by PreToolUse hook",
     "Tool call blocked by PreToolUse hook",
     "exec command rejected by user",

@@ -1,6 +1,6 @@
 //! Reads a hook's input.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use longhaul_effects::{BlindSpots, Call};
 use longhaul_record::{Aside, Author, Happening, Host, Outcome, Report, ToolCall};
@@ -52,12 +52,21 @@ fn proposed(input: &Value, report: &mut Report) -> Result<Happening, HookError> 
     let (tool, id) = (required(input, "tool_name")?, owned(input, "tool_use_id"));
     let call = tools::call(tool, &input["tool_input"])?;
     if let Call::Shell { command, .. } = &call {
-        let told = input["tool_input"].get("workdir").map(|_| whereabouts::Setting::of(&input["tool_input"]));
+        let transcript = report.transcript.as_deref();
         let setting =
-            told.or_else(|| whereabouts::setting_of(report.transcript.as_ref()?, id.as_ref()?, command));
+            transcript.zip(id.as_ref()).and_then(|(file, id)| whereabouts::setting_of(file, id, command));
+        let start = transcript.and_then(whereabouts::starting_folder);
+        // Some builds give the command's folder as `cwd`, and others always the session's.
+        let was_told = start.as_ref().is_some_and(|start| *start != report.cwd);
         let typing = setting.as_ref().is_none_or(|setting| setting.has_terminal);
-        report.blind_spots = BlindSpots { folder: setting.is_none(), typing };
-        report.cwd.extend(setting.and_then(|setting| setting.folder).as_deref().map(Path::new));
+        report.blind_spots = BlindSpots { folder: setting.is_none() && !was_told, typing };
+        if let Some(folder) = setting.and_then(|setting| setting.folder) {
+            let is_there = |start: &PathBuf| whereabouts::folder_in(start, &folder) == report.cwd;
+            if !(start.as_ref().is_some_and(is_there) || was_told && report.cwd.ends_with(&folder)) {
+                report.cwd = whereabouts::folder_in(&report.cwd, &folder);
+            }
+        }
+        report.project = start.or(report.project.take());
     }
     Ok(Happening::CallProposed(ToolCall { id, tool: tool.to_owned(), call }))
 }

@@ -2,7 +2,7 @@
 //!
 //! The host writes each entry just before the hook that it belongs to, but from another thread.
 
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use longhaul_record::Outcome;
@@ -11,7 +11,7 @@ use serde_json::Value;
 use super::script::commands_in;
 use crate::json::{self, owned, text};
 use crate::tools::exited_with;
-use crate::transcript::newest;
+use crate::transcript::{first_entry, newest};
 
 const WAIT: Duration = Duration::from_millis(250);
 const POLL_TIME: Duration = Duration::from_millis(5);
@@ -39,6 +39,22 @@ fn awaited<T>(transcript: &Path, look: impl Fn() -> Option<T>) -> Option<T> {
         }
         std::thread::sleep(POLL_TIME);
     }
+}
+
+pub(super) fn starting_folder(transcript: &Path) -> Option<PathBuf> {
+    text(&first_entry(transcript)?["payload"], "cwd").map(PathBuf::from)
+}
+
+/// The host takes `..` out by the text alone.
+pub(super) fn folder_in(base: &Path, folder: &str) -> PathBuf {
+    base.join(folder).components().fold(PathBuf::new(), |mut path, part| {
+        if part == Component::ParentDir {
+            _ = path.pop()
+        } else {
+            path.push(part)
+        }
+        path
+    })
 }
 
 /// `None` when the transcript does not settle it.
@@ -84,7 +100,7 @@ fn setting_in(script: &str, command: &str) -> Option<Setting> {
 }
 
 impl Setting {
-    pub(super) fn of(arguments: &Value) -> Self {
+    fn of(arguments: &Value) -> Self {
         Self { folder: owned(arguments, "workdir"), has_terminal: arguments["tty"] == true }
     }
 }

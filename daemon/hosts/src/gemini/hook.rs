@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use longhaul_record::{Author, Happening, Host, Report, ToolCall};
+use longhaul_record::{Aside, Author, Happening, Host, Report, ToolCall};
 use serde_json::Value;
 
 use super::{message, settings, tools};
@@ -62,7 +62,11 @@ pub(super) fn read(payload: &[u8], place: &Place) -> Result<Hook, HookError> {
     let report = Report {
         project: Some(project.to_owned()),
         transcript,
-        asides: tools::asides(tool, arguments),
+        asides: if event == "BeforeAgent" {
+            vec![Aside::AuthorInDoubt]
+        } else {
+            tools::asides(tool, arguments)
+        },
         ..Report::new(Host::Gemini, required(&input, "session_id")?, cwd, happening)
     };
     let original = input.pointer_mut("/llm_request/messages").map(Value::take).unwrap_or_default();

@@ -59,7 +59,11 @@ pub(super) fn read(payload: &[u8]) -> Result<Hook, HookError> {
         transcript,
         // pi asks about nothing by itself, so nobody is expected to be watching for a prompt.
         prompts: if input["mode"] == "tui" { Prompts::Possible } else { Prompts::Impossible },
-        asides: Vec::from_iter(owned(&input, "provider").map(Aside::Provider)),
+        asides: owned(&input, "provider")
+            .map(Aside::Provider)
+            .into_iter()
+            .chain([Aside::AuthorInDoubt])
+            .collect(),
         ..Report::new(Host::Pi, required(&input, "session_id")?, cwd.to_owned(), happening)
     };
     Ok(Hook { report, event: event.to_owned(), original: Value::Null })

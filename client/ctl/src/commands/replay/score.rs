@@ -13,6 +13,9 @@ pub(super) fn text(cuts: &[Cut]) -> String {
     if cuts.is_empty() {
         return "It has no compaction to score.\n".to_owned();
     }
+    if cuts.iter().all(|cut| cut.summary_size == 0) {
+        return "Its host keeps no readable summary to score against.\n".to_owned();
+    }
     let held = |tally: Tally| format!("{} / {} of {}", tally.in_state, tally.in_summary, tally.used);
     let row = |(index, cut): (usize, &Cut)| {
         let tallies = [cut.paths, cut.commands, cut.values, cut.total()].map(held);

@@ -1,0 +1,162 @@
+"""Each real host in a scratch home, connected by `longhaulctl setup` and driven by a scripted model."""
+
+from __future__ import annotations
+
+import json
+import os
+import uuid
+
+from model_server import ModelServer, say, tool, with_tokens
+from stage import Stage, wait_until
+
+KEY = "made-up-key-for-the-scripted-model"
+
+
+class Agent(Stage):
+    """A host provides `configure`, `command`, `shell`, `own_tool` and `compact`."""
+
+    HOST = PROGRAM = None
+
+    def setUp(self):
+        super().setUp()
+        self.model = ModelServer()
+        self.addCleanup(self.model.server_close)
+        self.addCleanup(self.model.shutdown)
+        self.program = os.environ[self.PROGRAM]
+        self.environment["PATH"] += f":{os.path.dirname(self.program)}"
+        self.configure()
+        self.run_program("longhaulctl", "setup", self.HOST, "--yes")
+
+    def write(self, name, content):
+        file = self.home / name
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_text(content if isinstance(content, str) else json.dumps(content))
+        return file
+
+    def headless(self, prompt, *steps, options=(), check=True):
+        """Each run goes on with the same session."""
+        self.model.steps = list(steps)
+        return self.run_program(*self.command(prompt, bool(self.model.requests), options), check=check)
+
+    def submit(self, pane, prompt):
+        """Some hosts take an Enter that comes too soon for part of a paste, so it is pressed until the model hears."""
+        self.tmux("send-keys", "-t", pane, "-l", prompt)
+        self.see(pane, prompt)
+        wait_until(
+            lambda: self.model.requests or self.tmux("send-keys", "-t", pane, "Enter"), lambda: self.screen(pane), 1
+        )
+
+
+class ClaudeCode(Agent):
+    HOST, PROGRAM = "claude-code", "CLAUDE_CODE"
+
+    def configure(self):
+        self.session = str(uuid.uuid4())
+        self.environment |= {
+            "ANTHROPIC_BASE_URL": self.model.address,
+            "ANTHROPIC_API_KEY": KEY,
+            "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+            "DISABLE_AUTOUPDATER": "1",
+            # Claude Code lets root bypass permissions only when told that the machine is disposable.
+            "IS_SANDBOX": "1",
+        }
+        first_run = {
+            "hasCompletedOnboarding": True,
+            "customApiKeyResponses": {"approved": [KEY[-20:]], "rejected": []},
+            "projects": {str(self.project): {"hasTrustDialogAccepted": True}},
+        }
+        self.write(".claude.json", first_run)
+        self.settings = self.write(".claude/settings.json", {"skipDangerousModePermissionPrompt": True})
+
+    def command(self, prompt, resumes, options):
+        which = "--resume" if resumes else "--session-id"
+        return [self.program, "--dangerously-skip-permissions", which, self.session, *options, "-p", prompt]
+
+    def shell(self, command):
+        return tool("Bash", command=command)
+
+    def own_tool(self, name, **arguments):
+        return tool(f"mcp__longhaul__{name}", **arguments)
+
+    def compact(self):
+        self.headless("/compact")
+        self.headless("What is left?")
+
+
+class Codex(Agent):
+    HOST, PROGRAM = "codex", "CODEX"
+    UNSANDBOXED = "--dangerously-bypass-approvals-and-sandbox"
+
+    def configure(self):
+        self.environment["MODEL_KEY"] = KEY
+        lines = [
+            'model = "gpt-5.5"\nmodel_provider = "scripted"\ncheck_for_update_on_startup = false',
+            f'[model_providers.scripted]\nname = "scripted"\nbase_url = "{self.model.address}/v1"',
+            'env_key = "MODEL_KEY"\nwire_api = "responses"\n[analytics]\nenabled = false',
+            f'[projects."{self.project}"]\ntrust_level = "trusted"\n',
+        ]
+        self.settings = self.write(".codex/config.toml", "\n".join(lines))
+
+    def command(self, prompt, resumes, options):
+        return [self.program, "exec", self.UNSANDBOXED, *options, *(["resume", "--last"] if resumes else []), prompt]
+
+    def shell(self, command, **options):
+        return tool("exec_command", cmd=command, **options)
+
+    def own_tool(self, name, **arguments):
+        return tool(f"mcp__longhaul__{name}", **arguments)
+
+    def compact(self):
+        self.headless("What is left?", with_tokens(990_000, self.shell("true")))
+
+
+class Gemini(Agent):
+    HOST, PROGRAM = "gemini", "GEMINI"
+    SETTINGS = (
+        ("security", {"auth": {"selectedType": "gemini-api-key"}}),
+        ("model", {"name": "gemini-2.5-pro"}),
+        ("general", {"enableAutoUpdate": False, "enableAutoUpdateNotification": False}),
+        ("privacy", {"usageStatisticsEnabled": False}),
+    )
+
+    def configure(self):
+        self.environment |= {"GEMINI_API_KEY": KEY, "GOOGLE_GEMINI_BASE_URL": self.model.address}
+        self.settings = self.write(".gemini/settings.json", dict(self.SETTINGS))
+
+    def command(self, prompt, resumes, options):
+        resume = ["--resume", "latest"] if resumes else []
+        return [self.program, "--skip-trust", "--yolo", *resume, *options, "-p", prompt]
+
+    def shell(self, command, **options):
+        return tool("run_shell_command", command=command, **options)
+
+    def own_tool(self, name, **arguments):
+        return tool(f"mcp_longhaul_{name}", **arguments)
+
+    def compact(self):
+        self.headless("What is left?", with_tokens(700_000, self.shell("true")))
+
+
+class Pi(Agent):
+    HOST, PROGRAM = "pi", "PI"
+
+    def configure(self):
+        self.environment |= {"PI_OFFLINE": "1", "PI_SKIP_VERSION_CHECK": "1", "PI_TELEMETRY": "0"}
+        models = [{"id": name, "contextWindow": 100_000, "reasoning": True} for name in ("large", "small")]
+        provider = {"baseUrl": f"{self.model.address}/v1", "api": "openai-completions", "apiKey": KEY, "models": models}
+        self.write(".pi/agent/models.json", {"providers": {"scripted": provider}})
+        settings = {"defaultProvider": "scripted", "defaultModel": "large", "enableInstallTelemetry": False}
+        settings |= {"compaction": {"keepRecentTokens": 20}, "retry": {"enabled": False}}
+        self.settings = self.write(".pi/agent/settings.json", settings)
+
+    def command(self, prompt, resumes, options):
+        return [self.program, *(["--continue"] if resumes else []), *options, "-p", prompt]
+
+    def shell(self, command):
+        return tool("bash", command=command)
+
+    def own_tool(self, name, **arguments):
+        return tool(name, **arguments)
+
+    def compact(self):
+        self.headless("What is left?", with_tokens(95_000, self.shell("true")), say("Nothing."))
