@@ -1,11 +1,10 @@
 //! `doctor`, and the habits of the command.
 
 use std::os::unix::fs::PermissionsExt;
-use std::process::Stdio;
 
 use serde_json::json;
 
-use crate::rig::{CTL, DAEMON, Rig, wait_until};
+use crate::rig::{CTL, Rig};
 
 impl Rig {
     /// The name and the fix of each check that fails.
@@ -70,11 +69,13 @@ fn completions_and_manual_pages_cover_the_commands_and_a_closed_pipe_is_no_error
 #[cfg(target_os = "linux")]
 #[test]
 fn a_request_is_announced_on_the_desktop_as_text() {
+    use crate::rig::{DAEMON, wait_until};
+
     let rig = Rig::new();
     let (program, said) = (rig.scene.home.join("notify-send"), rig.scene.home.join("said"));
     std::fs::write(&program, format!("#!/bin/sh\nprintf '%s\\n' \"$@\" > '{}'\n", said.display())).unwrap();
     std::fs::set_permissions(&program, PermissionsExt::from_mode(0o755)).unwrap();
-    let mut daemon = rig.command(DAEMON).env("PATH", &rig.scene.home).stdout(Stdio::null()).spawn().unwrap();
+    let mut daemon = rig.command(DAEMON).env("PATH", &rig.scene.home).spawn().unwrap();
     wait_until("the socket", || rig.folder.join("run/longhaul.sock").exists());
     rig.scene.write("<b>.txt", "unsaved");
     rig.bash("s", "rm '<b>.txt'");

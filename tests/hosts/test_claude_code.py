@@ -2,9 +2,6 @@
 
 from __future__ import annotations
 
-import json
-import uuid
-
 import agents
 from model_server import SUMMARY, bash, say, tool
 from stage import wait_until
