@@ -68,7 +68,8 @@ impl Bench {
             .args(arguments)
             .env_clear()
             .envs(std::env::var_os("PATH").map(|path| ("PATH", path)))
-            .env("HOME", self.home.path());
+            .env("HOME", self.home.path())
+            .env("LONGHAUL_HOME", self.home.path().join("longhaul"));
         let mut child =
             command.current_dir(&self.project).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
         // The empty program ends without reading.

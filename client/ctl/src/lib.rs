@@ -61,7 +61,7 @@ pub fn main(templates: Templates) -> ExitCode {
 fn run(command: Command, json: bool, templates: Templates) -> Outcome {
     use commands::{
         check, daemon, doctor, grants, manual, mcp, passphrase, purge, recall, redact, replay, report, rules,
-        session, setup, status, trust,
+        savings, session, setup, status, trust,
     };
     let link = || Link::open(json);
     match command {
@@ -73,7 +73,8 @@ fn run(command: Command, json: bool, templates: Templates) -> Outcome {
         Command::Status { all } => status::status(&link()?, all),
         Command::Daemon { action } => daemon::run(&link()?, action),
         Command::Check(asked) => check::check(&link()?, asked),
-        Command::Replay { file, level, score } => replay::replay(&link()?, &file, level.as_deref(), score),
+        Command::Replay(asked) => replay::replay(&link()?, &asked),
+        Command::Savings { session } => savings::savings(&link()?, session.id),
         Command::Recall(asked) => recall::recall(&link()?, asked),
         Command::Purge { session, string, yes } => purge::purge(&link()?, session, string, yes),
         Command::Report => report::report(&link()?),

@@ -1,21 +1,18 @@
 // Puts the session's state in place of pi's summary, and lends the session's model when the daemon asks for it.
 
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
-import { type Answer, type Question, tell } from "./link.ts";
+import { type Answer, type Pass, type Question, tell } from "./link.ts";
 import { type Message, textOf } from "./messages.ts";
 
 /** Other APIs sign a model's reasoning, and may refuse a conversation that has lost some. */
 const TAKES_NO_REASONING = "openai-completions";
-
-type Pass = (ctx: ExtensionContext, type: string) => Promise<Answer>;
 
 export function takeOverCompaction(pi: ExtensionAPI, pass: Pass): void {
   let ours: string | undefined;
 
   pi.on("session_before_compact", async ({ preparation }, ctx) => {
     const { summary, wantsModel } = await pass(ctx, "session_before_compact");
-    // It ends with an error when the session has been replaced, and the daemon then gives up by itself.
-    if (wantsModel) lendModel(ctx).catch(() => {});
+    if (wantsModel) lendModel(ctx);
     ours = summary;
     const { firstKeptEntryId, tokensBefore } = preparation;
     return summary ? { compaction: { summary, firstKeptEntryId, tokensBefore } } : undefined;
@@ -37,7 +34,12 @@ function withoutReasoning(message: Message, before: number): Message {
   return content.length ? { ...message, content } : message;
 }
 
-async function lendModel(ctx: ExtensionContext): Promise<void> {
+/** It ends with an error when the session has been replaced, and the daemon then gives up by itself. */
+export function lendModel(ctx: ExtensionContext): void {
+  answerQuestions(ctx).catch(() => {});
+}
+
+async function answerQuestions(ctx: ExtensionContext): Promise<void> {
   let answer: Answer = { wantsModel: true };
   while (answer.wantsModel) {
     const reply = answer.question && (await complete(ctx, answer.question).catch(() => ({ stopReason: "error" })));

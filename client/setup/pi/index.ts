@@ -5,6 +5,7 @@ import { registerCommands } from "./commands.ts";
 import { takeOverCompaction } from "./compaction.ts";
 import { type Answer, tell } from "./link.ts";
 import { difference, textOf } from "./messages.ts";
+import { changesAfter, fused, registerExtras } from "./savers.ts";
 import { registerTools } from "./tools.ts";
 
 const ALLOW = "Allow it";
@@ -35,7 +36,10 @@ export default async function (pi: ExtensionAPI): Promise<void> {
     return { block: true, reason: "Longhaul stopped this call, and the person refused it." };
   }
 
-  pi.on("session_start", async ({ reason }, ctx) => void (await pass(ctx, "session_start", { reason })));
+  pi.on("session_start", async ({ reason }, ctx) => {
+    const { extras = [] } = await pass(ctx, "session_start", { reason });
+    registerExtras(pi, ctx, extras, pass);
+  });
   pi.on("session_shutdown", async ({ reason }, ctx) => void (await pass(ctx, "session_shutdown", { reason })));
   pi.on("session_tree", async ({ oldLeafId }, ctx) => {
     const sessions = ctx.sessionManager;
@@ -57,14 +61,18 @@ export default async function (pi: ExtensionAPI): Promise<void> {
 
   pi.on("tool_call", (event, ctx) => judge(ctx, event));
   pi.on("tool_result", async (event, ctx) => {
-    const { toolName, toolCallId, input, isError, structuredContent, details } = event;
-    const content = event.content.filter((block) => block.type === "text");
-    await pass(ctx, "tool_result", { toolName, toolCallId, input, isError, structuredContent, details, content });
+    const { toolName, toolCallId, parentToolCallId, input, isError, structuredContent, details } = event;
+    if (fused.delete(toolCallId)) return undefined;
+    const content = event.content.map((block) => (block.type === "text" ? block : { type: block.type }));
+    const call = { toolName, toolCallId, parentToolCallId, input, isFused: fused.has(parentToolCallId ?? "") };
+    const { output } = await pass(ctx, "tool_result", { ...call, isError, structuredContent, details, content });
+    return output ? { content: [{ type: "text", text: output }], isError } : undefined;
   });
-  pi.on("turn_end", ({ entries, toolResults }) =>
-    held.length && toolResults.length ? { entries: [...entries, note(held.splice(0).join("\n\n"))] } : undefined,
-  );
-
+  pi.on("turn_end", async (event, ctx) => {
+    const entries = await changesAfter(event, ctx, pass);
+    if (held.length && event.toolResults.length) entries.push(note(held.splice(0).join("\n\n")));
+    return entries.length ? { entries: [...event.entries, ...entries] } : undefined;
+  });
   pi.on("agent_before_settle", async ({ outcome, entries, context }, ctx) => {
     if (outcome !== "completed") return undefined;
     const last_message = textOf(context.contextMessages.findLast((message) => message.role === "assistant"));

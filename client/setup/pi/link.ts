@@ -21,11 +21,16 @@ export interface Answer {
   context?: string;
   summary?: string;
   output?: string;
+  shorten?: { call: string; text: string }[];
+  keepTokens?: number;
+  extras?: ("then_run" | "plan")[];
   keepGoing?: string;
   wantsModel?: boolean;
   question?: Question;
   systemMessage?: string;
 }
+
+export type Pass = (ctx: ExtensionContext, type: string, fields?: object) => Promise<Answer>;
 
 /** Runs one of Longhaul's programs. It resolves with the output, once that has ended or `isWhole` accepts it. */
 export function run(

@@ -13,6 +13,7 @@ use serde::{Deserialize, Deserializer};
 
 use crate::AskBy;
 use crate::archive::ArchiveTable;
+use crate::savers::SaversTable;
 
 pub const SIZE_LIMIT: usize = 1 << 20;
 
@@ -35,6 +36,7 @@ pub(crate) struct Written {
     pub(crate) notify: Option<bool>,
     pub(crate) archive: Option<ArchiveTable>,
     pub(crate) model: Option<longhaul_model::Settings>,
+    pub(crate) savers: Option<SaversTable>,
     pub(crate) regions: BTreeMap<String, RegionEntry>,
     pub(crate) levels: BTreeMap<String, LevelEntry>,
     /// Lines that hold at every level, and can only make a verdict stricter.

@@ -6,6 +6,7 @@ mod archive;
 mod file;
 mod live;
 mod project;
+mod savers;
 
 use std::path::PathBuf;
 use std::time::Duration;
@@ -36,6 +37,7 @@ pub struct Config {
     pub notify: bool,
     pub archive: Keeping,
     pub model: longhaul_model::Settings,
+    pub savers: longhaul_savers::Settings,
     pub policy: Policy,
 }
 
@@ -61,6 +63,7 @@ impl Config {
             notify: true,
             archive: Keeping::default(),
             model: longhaul_model::Settings::default(),
+            savers: longhaul_savers::Settings::default(),
             policy: Policy::built_in(own_paths),
         }
     }
@@ -123,6 +126,9 @@ impl Config {
         }
         if let Some(table) = &written.archive {
             config.archive = config.archive.with(table, source)?;
+        }
+        if let Some(table) = &written.savers {
+            config.savers = table.over(config.savers, source)?;
         }
         if let Some(model) = &written.model {
             model.problem().map_or(Ok(()), |(word, problem)| Err(source.error_at(&word, problem)))?;

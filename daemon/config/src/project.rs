@@ -37,10 +37,7 @@ impl ProjectFile {
 
     /// What the person trusts. Line ends do not count, since git may change them.
     pub fn hash(&self) -> String {
-        Sha256::digest(self.source.text.replace("\r\n", "\n"))
-            .iter()
-            .map(|byte| format!("{byte:02x}"))
-            .collect()
+        hex::encode(Sha256::digest(self.source.text.replace("\r\n", "\n")))
     }
 
     /// Only what can make no verdict milder, and the keys that were left out for that.
@@ -49,6 +46,7 @@ impl ProjectFile {
             level: _,
             archive: _,
             model: _,
+            savers,
             ask,
             grant_lifetime,
             typed_approvals,
@@ -64,6 +62,7 @@ impl ProjectFile {
             ("grant_lifetime", grant_lifetime.is_some()),
             ("typed_approvals", *typed_approvals == Some(true)),
             ("notify", notify.is_some()),
+            ("savers", savers.is_some()),
             ("levels", !levels.is_empty()),
             ("program", !program.is_empty()),
             ("wrapper", !wrapper.is_empty()),

@@ -58,6 +58,11 @@ impl Archivist {
         &self.archive
     }
 
+    /// Whether the event's whole text is on the disk.
+    pub(crate) fn holds(&self, event: i64, size: usize) -> bool {
+        self.written().page(event, false, 0, 0).is_ok_and(|page| page.is_some_and(|page| page.size == size))
+    }
+
     /// Indexes one batch if enough is waiting. Returns whether there may be more.
     pub(crate) fn index_if_due(&self) -> bool {
         if self.queue.lock().unindexed < INDEXING_STEP {

@@ -131,6 +131,9 @@ impl Engine {
     pub(crate) fn take_missed(&self, session: &mut Session, entry: &Report, config: &Config) {
         match &entry.happening {
             Happening::CallProposed(_) => {}
+            // An open host tells of each request itself.
+            Happening::Billed(_) if adapter(entry.host).profile().is_open => {}
+            Happening::Billed(_) => session.measure(entry, config),
             Happening::CallDeclined(call) if session.expectation(call).is_some() => {
                 session.decline(entry, call)
             }

@@ -1,6 +1,7 @@
 //! Answers one hook call.
 
 mod compaction;
+mod savers;
 mod settings;
 
 use std::collections::BTreeMap;
@@ -84,6 +85,8 @@ impl Engine {
 
         match hook.report.happening {
             Happening::CallProposed(_) => self.catch_up_before_call(&session, Some(&hook.report)),
+            // The reply that it follows has yet to have its own hook.
+            Happening::Pausing { .. } => {}
             Happening::LendsModel(ref answer) => {
                 return Ok(adapter.answer(&hook, crate::models::borrow(&session, answer.clone()).as_slice()));
             }
@@ -163,12 +166,15 @@ impl Turn<'_> {
             Happening::CallProposed(call) => self.call_proposed(shared, call),
             Happening::CallFinished { call, result } => self.call_finished(shared, call, result),
             Happening::Compacting if is_own => self.compacting(shared),
+            Happening::Pausing { goes_on, .. } => self.pausing(shared, *goes_on),
             Happening::WantsSummary => self.write_summary(shared),
             Happening::Summarised { summary } => self.summarised(shared, summary),
             _ => self.answer(shared, |session| self.other(session)),
         };
         let carried = self.adapter.context_carried(self.hook);
-        if is_own && carried != Carried::Nowhere {
+        let is_taken = !self.adapter.replaces_beside_context()
+            && actions.iter().any(|action| matches!(action, Action::ReplaceOutput(_)));
+        if is_own && carried != Carried::Nowhere && !is_taken {
             let length = |action: &Action| {
                 if let Action::AddContext(text) = action { text.encode_utf16().count() + 2 } else { 0 }
             };
@@ -205,7 +211,7 @@ impl Turn<'_> {
             }
             Happening::Moved(place) => {
                 self.engine.move_to(session, self.report, place, self.config());
-                return self.brief(session);
+                self.brief(session);
             }
             Happening::SettingsChanged { path } => return self.settings_changed(session, path.as_deref()),
             Happening::Stopping { .. }
@@ -261,12 +267,19 @@ impl Turn<'_> {
         });
         let mut ending = Ending::new(&call.call, result, consequences);
         ending.content = before.and_then(|before| Some((before.clone(), self.content_of(before.root)?)));
-        self.answer(shared, |session| {
+        let (candidate, mut recorded) = (self.candidate(shared, call, result, &ending), 0);
+        let mut actions = self.answer(shared, |session| {
             let (event, late) = session.finish(self.report, call, result, ending, self.config());
             session.sight(self.report, event);
             self.engine.go_ahead(session, &late, self.config());
+            self.weigh_result(session, call, result);
+            recorded = event;
             Vec::new()
-        })
+        });
+        if let Some(candidate) = candidate {
+            actions.extend(self.shorten(shared, recorded, candidate, &actions));
+        }
+        actions
     }
 
     fn started(&self, session: &mut Session, how: Start) -> Vec<Action> {
@@ -279,15 +292,15 @@ impl Turn<'_> {
         if how == Start::AfterClear && own_rules > 0 {
             session.notify(Audience::Person, &format!("Longhaul carried your rules forward ({own_rules}). To see or lift them: longhaulctl rules"));
         }
-        self.brief(session)
+        self.brief(session);
+        self.extras()
     }
 
     /// The rules and the taint, for an agent whose conversation may not show them.
-    fn brief(&self, session: &mut Session) -> Vec<Action> {
+    fn brief(&self, session: &mut Session) {
         if (session.own_rule_count() > 0 || !session.taints.is_empty()) && !session.state.is_owed() {
             session.notify(Audience::Agent, &session.render_brief());
         }
-        Vec::new()
     }
 
     /// Tells the person, once in each session, of what is wrong and of a new configuration.

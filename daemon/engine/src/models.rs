@@ -32,14 +32,16 @@ impl Source {
         let mut source = Self {
             config: config.clone(),
             host: head.host,
-            provider: session.provider.clone().or_else(|| head.host.provider().map(str::to_owned)),
+            provider: session.provider().map(str::to_owned),
             folders: [head.project.clone(), head.cwd.clone()].into_iter().chain(touched).collect(),
             home: home.to_owned(),
             lent: None,
         };
         let lent = source.with_origin(|origin| config.model.relay_for(origin)).filter(|_| can_lend);
         source.lent = lent.map(|(relay, mode)| (Arc::new(relay), mode));
-        session.relay = source.lent.as_ref().map(|(relay, _)| relay.clone());
+        if can_lend {
+            session.relay = source.lent.as_ref().map(|(relay, _)| relay.clone());
+        }
         source
     }
 

@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use longhaul_config::Config;
 use longhaul_effects::{Call, Surroundings};
+use longhaul_savers::Meter;
 
 use longhaul_levels::TaintKind;
 use longhaul_record::{Event, EventKind, Grant, Request, SessionHead, TaintCause};
@@ -125,6 +126,27 @@ impl Engine {
             event.reason = archive.page(event.id, true, 0, LOGGED_LENGTH)?.map(|page| page.body);
         }
         Ok((head.name, events))
+    }
+
+    /// Of one session, or of each in which a saver was on.
+    pub fn savings(&self, only: Option<&str>) -> Answer<Vec<(SessionHead, Meter)>> {
+        let of = |session: Shared| {
+            self.catch_up(&session, None);
+            let session = session.lock();
+            (session.head.clone(), session.state.savings().clone())
+        };
+        match only {
+            Some(id) => {
+                Ok(vec![of(self.select(&Selector { id: Some(id.to_owned()), cwd: PathBuf::new() }, false)?)])
+            }
+            None => self
+                .keeper
+                .store
+                .metered_sessions()?
+                .into_iter()
+                .map(|head| self.session_of(head).map(of))
+                .collect(),
+        }
     }
 
     /// How many there are of each thing, for a bug report.

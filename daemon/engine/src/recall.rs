@@ -30,6 +30,8 @@ pub struct Recall {
     pub kind: Option<String>,
     /// Where a page starts, in bytes; or how many hits to pass over.
     pub offset: usize,
+    /// Where a page starts, as a line counted from 1.
+    pub line: Option<usize>,
     pub limit: usize,
 }
 
@@ -75,9 +77,9 @@ impl Engine {
         let kind = recall.kind.as_ref().map(|kind| kind.trim().to_lowercase().replace(['-', '_', ' '], ""));
         match (recall.id.as_deref().map(str::trim), kind.as_deref().map(|kind| kind.trim_end_matches('s'))) {
             (Some(id), _) if id.starts_with(['r', 'R']) => self.recall_rules(session, Some(id), recall),
-            (Some(id), _) => self.fetch(session, id, query, recall.offset),
+            (Some(id), _) => self.fetch(session, id, query, recall),
             (None, Some("rule")) => self.recall_rules(session, None, recall),
-            (None, None) if is_id => self.fetch(session, query, "", recall.offset),
+            (None, None) if is_id => self.fetch(session, query, "", recall),
             (None, None) if query.is_empty() => {
                 Err(EngineError::Misuse("give words to search for, an id or a kind".into()))
             }
@@ -145,7 +147,7 @@ impl Engine {
         Ok(Recalled { excerpts, next_offset: found.next().map(|_| end), is_partial: !is_whole })
     }
 
-    fn fetch(&self, session: &Shared, id: &str, query: &str, offset: usize) -> Answer<Recalled> {
+    fn fetch(&self, session: &Shared, id: &str, query: &str, recall: &Recall) -> Answer<Recalled> {
         let lineage = self.lineage(session);
         let event = id
             .trim_start_matches('#')
@@ -158,6 +160,15 @@ impl Engine {
         let event =
             event.ok_or_else(|| EngineError::NotFound("this session has nothing with that id".into()))?;
         let archive = self.keeper.archivist.written();
+        let offset = match recall.line.filter(|_| recall.offset == 0) {
+            Some(line) => archive
+                .text(event.id, usize::MAX)?
+                .split_inclusive('\n')
+                .take(line.saturating_sub(1))
+                .map(str::len)
+                .sum(),
+            None => recall.offset,
+        };
         let length = if query.is_empty() { PAGE_SIZE } else { usize::MAX };
         let page = archive.page(event.id, false, offset, length)?.ok_or_else(|| {
             EngineError::NotFound(match event.kind {

@@ -9,6 +9,7 @@ use longhaul_effects::Surroundings;
 use longhaul_facts::{Absent, Machine};
 use longhaul_levels::Verdict;
 use longhaul_record::{Happening, Redacted, Report, ToolCall};
+use longhaul_savers::Estimate;
 use longhaul_verdict::Decision;
 
 use crate::delivery::state_limit;
@@ -27,6 +28,9 @@ pub struct Replay {
     pub calls: usize,
     /// The calls that passed without a fact that a live session would have had.
     pub passed_unseen: usize,
+    /// It is begun at the first report, if savings are wanted.
+    pub estimate: Option<Estimate>,
+    prices_savers: bool,
 }
 
 #[derive(Debug, Clone)]
@@ -49,7 +53,14 @@ impl Replay {
             foreign_files: BTreeSet::new(),
             calls: 0,
             passed_unseen: 0,
+            estimate: None,
+            prices_savers: false,
         }
+    }
+
+    #[must_use]
+    pub fn with_savings(self, prices_savers: bool) -> Self {
+        Self { prices_savers, ..self }
     }
 
     /// Takes the next report, and returns the stop if it is a call that would have been stopped.
@@ -68,6 +79,10 @@ impl Replay {
             session
         });
         session.observe(report, &self.config);
+        if self.prices_savers && self.estimate.is_none() {
+            self.estimate = Some(Estimate::new(session.terms(&self.config)));
+        }
+        let mut shows_files = false;
         let stop = match &report.happening {
             Happening::CallProposed(call) => self.call_proposed(&mut session, report, call),
             Happening::CallFinished { call, result } => {
@@ -76,6 +91,7 @@ impl Replay {
                 let consequences =
                     expected.unwrap_or_else(|| self.decide(&session, report, call).consequences);
                 let ending = Ending::new(&call.call, result, consequences);
+                shows_files = ending.shows_files();
                 let (_, late) = session.finish(report, call, result, ending, &self.config);
                 session.go_ahead(&late, &self.config);
                 self.foreign_files.extend(late.foreign_files);
@@ -91,6 +107,7 @@ impl Replay {
             }
             _ => None,
         };
+        self.estimate.iter_mut().for_each(|estimate| estimate.take(report, shows_files));
         session.discard_journal();
         self.session = Some(session);
         stop

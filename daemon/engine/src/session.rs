@@ -6,6 +6,7 @@ mod instructions;
 mod marks;
 mod results;
 mod rules;
+mod savings;
 mod sightings;
 mod snapshot;
 mod words;
@@ -77,6 +78,7 @@ pub(crate) struct Session {
     /// Its transcript is being read in the background.
     pub(crate) is_far_behind: bool,
     pub(crate) is_asking_model: bool,
+    pub(crate) is_reducing_by_model: bool,
     /// The way to its own model, while a job uses that.
     pub(crate) relay: Option<Arc<longhaul_model::Relay>>,
     pub(crate) provider: Option<String>,
@@ -135,6 +137,7 @@ impl Session {
             follower: Arc::default(),
             is_far_behind: false,
             is_asking_model: false,
+            is_reducing_by_model: false,
             relay: None,
             provider: None,
             is_purged: false,
@@ -238,6 +241,7 @@ impl Session {
                 self.provider = Some(provider.clone());
             }
         }
+        self.measure(report, config);
         if ends_turn && report.subagent.is_none() {
             self.give_up_on_results();
         }
@@ -293,7 +297,11 @@ impl Session {
 
     /// Returns whether this is the first word of that compaction.
     pub(crate) fn note_compaction(&mut self) -> bool {
-        self.state.note_compaction(self.head.last_event.unwrap_or_default())
+        let is_new = self.state.note_compaction(self.head.last_event.unwrap_or_default());
+        if is_new && self.state.savings().context() > 0 {
+            self.state.meter().note_compaction();
+        }
+        is_new
     }
 
     /// Takes a string out of the state and the notices, and unless they are spared, out of the rules' tests.

@@ -44,7 +44,7 @@ const OUTPUT_ENDINGS: &[&str] = &["class", "log", "o", "out", "pyc", "tsbuildinf
 /// `None` when it cannot be had in time.
 pub fn content_digest(root: &Path, home: &Path) -> Option<String> {
     let digest = digest_of(root, home, Instant::now() + TIME_LIMIT, 0)?;
-    Some(digest.iter().take(16).map(|byte| format!("{byte:02x}")).collect())
+    Some(hex::encode(&digest[..16]))
 }
 
 fn digest_of(root: &Path, home: &Path, deadline: Instant, depth: usize) -> Option<Vec<u8>> {

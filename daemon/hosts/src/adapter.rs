@@ -35,6 +35,11 @@ pub trait Adapter: Sync {
     /// Whether the host shows a message in this answer to the person.
     fn reaches_person(&self, hook: &Hook) -> bool;
 
+    /// Whether an answer that replaces an output can also carry context.
+    fn replaces_beside_context(&self) -> bool {
+        true
+    }
+
     /// A reader of the host's transcripts. `memo` is what an earlier one left, or 0.
     fn conversation(&self, memo: u8) -> Box<dyn Dialect>;
 
@@ -87,6 +92,8 @@ pub struct Profile {
     pub transcripts: (&'static str, usize),
     /// How many characters of context one answer can carry whole.
     pub context_limit: usize,
+    /// We can change its tools, its earlier messages and its model, and start a compaction or a session.
+    pub is_open: bool,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

@@ -1,6 +1,6 @@
 //! Sorts actions by kind, for an adapter to word.
 
-use longhaul_record::{Action, Question};
+use longhaul_record::{Action, Extra, Question};
 use serde_json::{Map, Value};
 
 const CUT_MARK: &str = "\n[cut to fit]";
@@ -17,27 +17,29 @@ pub(crate) struct Sorted<'a> {
     pub(crate) for_person: Option<String>,
     pub(crate) keep_going: Option<String>,
     pub(crate) question: Option<Option<&'a Question>>,
+    pub(crate) shortened: Vec<(&'a str, &'a str)>,
+    pub(crate) compaction_keeps: Option<u64>,
+    pub(crate) extras: Vec<Extra>,
 }
 
 impl<'a> Sorted<'a> {
     pub(crate) fn of(actions: &'a [Action]) -> Self {
         let mut sorted = Self::default();
         for action in actions {
-            let (slot, text) = match action {
-                Action::Refuse(text) => (&mut sorted.refusal, text),
-                Action::Ask(text) => (&mut sorted.ask, text),
-                Action::AddContext(text) => (&mut sorted.context, text),
-                Action::GuideSummary(text) => (&mut sorted.for_summariser, text),
-                Action::Summary(text) => (&mut sorted.summary, text),
-                Action::ReplaceOutput(text) => (&mut sorted.output, text),
-                Action::TellPerson(text) => (&mut sorted.for_person, text),
-                Action::KeepGoing(text) => (&mut sorted.keep_going, text),
-                Action::BorrowModel(question) => {
-                    sorted.question = Some(question.as_ref());
-                    continue;
-                }
-            };
-            *slot = Some(slot.take().map_or_else(|| text.clone(), |earlier| format!("{earlier}\n\n{text}")));
+            match action {
+                Action::Refuse(text) => add(&mut sorted.refusal, text),
+                Action::Ask(text) => add(&mut sorted.ask, text),
+                Action::AddContext(text) => add(&mut sorted.context, text),
+                Action::GuideSummary(text) => add(&mut sorted.for_summariser, text),
+                Action::Summary(text) => add(&mut sorted.summary, text),
+                Action::ReplaceOutput(text) => add(&mut sorted.output, text),
+                Action::TellPerson(text) => add(&mut sorted.for_person, text),
+                Action::KeepGoing(text) => add(&mut sorted.keep_going, text),
+                Action::BorrowModel(question) => sorted.question = Some(question.as_ref()),
+                Action::Shorten { call, text } => sorted.shortened.push((call, text)),
+                Action::Compact { keeps } => sorted.compaction_keeps = Some(*keeps),
+                Action::Offer(extra) => sorted.extras.push(*extra),
+            }
         }
         sorted
     }
@@ -46,6 +48,15 @@ impl<'a> Sorted<'a> {
     pub(crate) fn objection(&self) -> Option<&str> {
         self.refusal.as_deref().or(self.ask.as_deref())
     }
+}
+
+fn add(slot: &mut Option<String>, text: &str) {
+    *slot = Some(slot.take().map_or_else(|| text.to_owned(), |earlier| format!("{earlier}\n\n{text}")));
+}
+
+/// A list, or null if it would be empty.
+pub(crate) fn listed(items: impl Iterator<Item = Value>) -> Value {
+    Some(items.collect::<Vec<_>>()).filter(|items| !items.is_empty()).into()
 }
 
 /// An object of the fields that have a value, or null if none has.

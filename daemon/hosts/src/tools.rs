@@ -1,7 +1,7 @@
 //! What the hosts' tools have in common.
 
 use longhaul_effects::Call;
-use longhaul_record::{Aside, CallResult, Outcome, PlanStep, StepStatus, ToolCall};
+use longhaul_record::{Aside, CallResult, Outcome, PlanStep, StepStatus, ToolCall, Usage};
 use serde_json::Value;
 
 use crate::HookError;
@@ -35,7 +35,7 @@ pub(crate) fn past_call(
 }
 
 pub(crate) fn result(outcome: Outcome, output: String) -> CallResult {
-    CallResult { outcome, output, changed_files: Vec::new() }
+    CallResult { outcome, shown: output.len(), output, changed_files: Vec::new(), is_replaceable: true }
 }
 
 pub(crate) fn exited_with(code: i64) -> Outcome {
@@ -54,4 +54,16 @@ pub(crate) fn step_status(step: &Value) -> Option<StepStatus> {
         "completed" | "deleted" | "cancelled" => StepStatus::Done,
         _ => StepStatus::Pending,
     })
+}
+
+/// Whether a result's blocks hold no picture or other thing that text could not stand in for.
+pub(crate) fn is_all_text(blocks: &Value) -> bool {
+    elements(blocks).iter().all(|block| block.is_string() || block["text"].is_string())
+}
+
+/// A request whose input is the sum of these fields. One that is no count voids it.
+pub(crate) fn usage(id: String, counts: &Value, inputs: &[&str], output: &str) -> Usage {
+    let mut parts = inputs.iter().filter_map(|field| counts.get(field));
+    let input = parts.try_fold(0_u64, |sum, part| sum.checked_add(part.as_u64()?));
+    Usage { id, input, output: counts[output].as_u64(), window: None }
 }

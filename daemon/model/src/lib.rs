@@ -10,6 +10,7 @@ mod client;
 mod diff;
 mod endpoint;
 mod failure;
+mod json;
 mod key;
 mod locality;
 mod model;
@@ -20,6 +21,7 @@ mod wire;
 
 pub use diff::{Claim, Diff, Entry, Mode, NamedValue, Quote, Span, Speaker, propose};
 pub use failure::Failure;
+pub use json::json_in;
 pub use model::{Completion, Model, Role, Turn, Usage};
 pub use port::{Line, Origin, Port};
 pub use relay::{Errand, Relay};

@@ -65,11 +65,33 @@ pub enum EventKind {
     SettingsChange {
         blocked: bool,
     },
+    /// A saver acted, or says why it left a result whole.
+    Saving {
+        saver: Saver,
+        left_whole: Option<String>,
+    },
     /// Something that the person did through `longhaulctl`.
     Control {
         act: ControlAct,
     },
     Ended,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Saver {
+    Pack,
+    Reduce,
+    Fuse,
+    Compact,
+}
+
+impl Saver {
+    pub const ALL: [Self; 4] = [Self::Pack, Self::Reduce, Self::Fuse, Self::Compact];
+
+    pub fn name(self) -> &'static str {
+        ["pack", "reduce", "fuse", "compact"][self as usize]
+    }
 }
 
 /// Where a call's output came from.
@@ -140,6 +162,7 @@ impl EventKind {
             Self::Note { .. } => "note",
             Self::Rewound { .. } => "rewound",
             Self::SettingsChange { .. } => "settings-change",
+            Self::Saving { .. } => "saving",
             Self::Control { .. } => "control",
             Self::Ended => "ended",
         }

@@ -129,6 +129,8 @@ pub enum Aside {
     AuthorInDoubt,
     /// Whose model the session runs now.
     Provider(String),
+    /// The command came with an edit, and took no request of its own.
+    Fused,
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -176,6 +178,13 @@ pub enum Happening {
     Compacted {
         summary: String,
     },
+    /// The host has had an answer from its model.
+    Billed(Usage),
+    /// The same, from a host that waits to hear whether to change its conversation before it goes on.
+    Pausing {
+        usage: Usage,
+        goes_on: bool,
+    },
     /// The agent wants to end its turn.
     Stopping {
         last_message: String,
@@ -190,6 +199,17 @@ pub enum Happening {
     },
     /// An event that Longhaul has no use for.
     Other,
+}
+
+/// What a provider says of one request, in tokens. None of it is to be believed as it stands.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Usage {
+    /// A transcript may tell of one request several times.
+    pub id: String,
+    /// With what was read from the cache, or written to it.
+    pub input: Option<u64>,
+    pub output: Option<u64>,
+    pub window: Option<u64>,
 }
 
 /// The last call and prompt that the old and the new branch share, and what the new one holds after them.
@@ -254,6 +274,10 @@ pub struct CallResult {
     pub output: String,
     /// Files that the host saw the call change, beyond those it names.
     pub changed_files: Vec<PathBuf>,
+    /// How many bytes of the output the host gives its model.
+    pub shown: usize,
+    /// The host would give the model other text in its place, and only the model reads it.
+    pub is_replaceable: bool,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -284,7 +308,27 @@ pub enum Action {
     /// There is work for the session's model: this question, or one to come.
     BorrowModel(Option<Question>),
     ReplaceOutput(String),
+    /// Gives the result of an earlier call other text.
+    Shorten {
+        call: String,
+        text: String,
+    },
+    /// Compacts now, with the summary of this answer, and keeps this many of the newest tokens.
+    Compact {
+        keeps: u64,
+    },
+    /// The agent is to have this, beyond its usual tools.
+    Offer(Extra),
     TellPerson(String),
     /// Does not let the turn end, and says why.
     KeepGoing(String),
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Extra {
+    /// A command that runs after an edit.
+    ThenRun,
+    /// A to-do list, on a host that has none.
+    Plan,
 }

@@ -71,7 +71,7 @@ pub fn one_line(text: &str, limit: usize) -> String {
 
 /// A name for some text that gives nothing of it back.
 pub fn digest(text: &str) -> String {
-    Sha256::digest(text).iter().take(16).map(|byte| format!("{byte:02x}")).collect()
+    hex::encode(&Sha256::digest(text)[..16])
 }
 
 /// The whole text, with every character that could move the cursor or hide another spelled out.

@@ -15,3 +15,4 @@ pub use call::{checks_in, commands_in, is_trivial, may_undo_a_change, outcome_is
 pub use check::{Check, Kind};
 pub use judge::{Exit, Finding, Outcome, judge};
 pub use output::errors::{Error, errors_in};
+pub use output::signs::{FailureForm, Sign, sign_of};

@@ -6,3 +6,4 @@ pub(crate) mod lines;
 mod patterns;
 pub(crate) mod run;
 mod signature;
+pub(crate) mod signs;

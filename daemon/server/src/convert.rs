@@ -3,8 +3,11 @@
 use longhaul_engine::{Caller, Checked, EngineError, Proposal, Recalled, Reply, Selector, SessionView};
 use longhaul_levels::TaintKind;
 use longhaul_proto as proto;
-use longhaul_record::{Event, EventKind, Grant, NoteKind, Redacted, Request, Rule, Standing, TaintCause};
+use longhaul_record::{
+    Event, EventKind, Grant, NoteKind, Redacted, Request, Rule, Saver, SessionHead, Standing, TaintCause,
+};
 use longhaul_rules::Lasts;
+use longhaul_savers::{Account, Meter};
 use longhaul_verdict::Finding;
 use tonic::Status;
 
@@ -149,6 +152,9 @@ pub(crate) fn event(event: Event, session: &str) -> proto::Event {
         EventKind::SettingsChange { blocked } => {
             (if blocked { "blocked" } else { "passed" }.to_owned(), None)
         }
+        EventKind::Saving { saver, left_whole } => {
+            (left_whole.unwrap_or("acted".to_owned()), Some(saver.name().to_owned()))
+        }
         EventKind::Note { of } => (name_of(of), None),
         EventKind::Rewound { .. }
         | EventKind::SubagentStarted
@@ -251,5 +257,25 @@ pub(crate) fn recalled(recalled: Recalled) -> proto::Recalled {
         excerpts: recalled.excerpts.into_iter().map(excerpt).collect(),
         next_offset: recalled.next_offset.map(|offset| offset as u64),
         partial: recalled.is_partial,
+    }
+}
+
+pub(crate) fn savings((head, meter): (SessionHead, Meter)) -> proto::SessionSavings {
+    let saving = |(saver, account): (Saver, &Account)| proto::Saving {
+        saver: saver.name().to_owned(),
+        times: account.times,
+        recalls: account.recalls,
+        tokens_saved: account.saved.tokens,
+        cost_saved: account.saved.cost,
+    };
+    proto::SessionSavings {
+        session: head.name,
+        host: head.host.to_string(),
+        requests: meter.requests,
+        estimated_requests: meter.estimated_requests,
+        tokens_sent: meter.sent.tokens,
+        cost: meter.sent.cost,
+        savers: Saver::ALL.into_iter().zip(&meter.accounts).map(saving).collect(),
+        left_whole: meter.left_whole.into_iter().collect(),
     }
 }

@@ -212,13 +212,14 @@ impl Longhaul for Service {
 
     async fn recall(&self, request: Request<proto::RecallRequest>) -> Reply<proto::Recalled> {
         self.run(request, |engine, peer, asked| {
-            let proto::RecallRequest { of, query, id, kind, offset, limit } = asked;
+            let proto::RecallRequest { of, query, id, kind, offset, limit, line } = asked;
             let recall = Recall {
                 query,
                 id,
                 kind,
                 offset: offset.try_into().unwrap_or(usize::MAX),
                 limit: limit as usize,
+                line: line.map(|line| line as usize),
             };
             let recalled = match of {
                 Some(Of::Caller(caller)) => {
@@ -228,6 +229,15 @@ impl Longhaul for Service {
                 None => Err(EngineError::Misuse("name a session".into())),
             };
             recalled.map(convert::recalled)
+        })
+        .await
+    }
+
+    async fn get_savings(&self, request: Request<proto::SessionFilter>) -> Reply<proto::Savings> {
+        self.run(request, |engine, _, only| {
+            Ok(proto::Savings {
+                sessions: engine.savings(only.id.as_deref())?.into_iter().map(convert::savings).collect(),
+            })
         })
         .await
     }

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use longhaul_record::text::digest;
 use longhaul_record::{Aside, NoteKind, Outcome, Provenance, Redacted};
+use longhaul_savers::Meter;
 
 use crate::files::Files;
 use crate::ledger::{Ledger, Run};
@@ -30,6 +31,7 @@ pub struct State {
     pub(crate) values: Part<Values>,
     pub(crate) notes: Part<Notes>,
     pub(crate) plan: Part<Plan>,
+    savings: Part<Meter>,
     offers: Offers,
     postponed: Vec<Request>,
     /// With a slash at its end.
@@ -55,7 +57,7 @@ pub struct Finished<'a> {
 }
 
 impl State {
-    fn parts(&mut self) -> [(&'static str, &mut dyn Stored); 7] {
+    fn parts(&mut self) -> [(&'static str, &mut dyn Stored); 8] {
         [
             ("requests", &mut self.requests),
             ("progress", &mut self.progress),
@@ -64,6 +66,7 @@ impl State {
             ("values", &mut self.values),
             ("notes", &mut self.notes),
             ("plan", &mut self.plan),
+            ("savings", &mut self.savings),
         ]
     }
 
@@ -99,6 +102,14 @@ impl State {
         &self.ledger
     }
 
+    pub fn savings(&self) -> &Meter {
+        &self.savings
+    }
+
+    pub fn meter(&mut self) -> &mut Meter {
+        self.savings.change()
+    }
+
     pub fn changed_files(&self) -> impl Iterator<Item = &Redacted> {
         self.files.changed.iter().map(|file| &file.path)
     }
@@ -114,7 +125,7 @@ impl State {
     /// Puts the requests that a fork has had so far on top of its parent's state.
     pub fn continue_from(&mut self, parent: Self) {
         let own = std::mem::replace(self, parent);
-        self.project = own.project;
+        (self.project, self.savings) = (own.project, own.savings);
         self.parts().into_iter().for_each(|(_, part)| *part.is_changed() = true);
         own.requests.recent.iter().rev().for_each(|request| self.hear(request.event, &request.text));
         own.requests.said.iter().rev().for_each(|line| self.note_said(line.event, &line.text));

@@ -176,6 +176,12 @@ impl Store {
             .unsigned_abs())
     }
 
+    /// The sessions in which a saver was on, most recently active first.
+    pub fn metered_sessions(&self) -> Answer<Vec<SessionHead>> {
+        let sql = "SELECT sessions.* FROM sessions JOIN states ON session = id AND part = 'savings' WHERE body ->> 'context' > 0 ORDER BY seen_at DESC";
+        self.rows(sql, [], session)
+    }
+
     /// The rules of every session.
     pub fn rule_books(&self) -> Answer<Vec<RuleBook>> {
         self.rows("SELECT body FROM rule_books", [], |row| json(row, "body"))

@@ -242,5 +242,5 @@ fn key(count: &Count, call: &Call) -> String {
         exact,
         count.rule.map(|rule| &rule.id)
     ]);
-    Sha256::digest(bound.to_string()).iter().map(|byte| format!("{byte:02x}")).collect()
+    hex::encode(Sha256::digest(bound.to_string()))
 }

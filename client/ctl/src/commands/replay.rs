@@ -18,9 +18,10 @@ use serde_json::json;
 
 use crate::link::Link;
 use crate::screen::{cell, counted};
-use crate::{Misuse, Outcome};
+use crate::{Misuse, Outcome, arguments};
 
-pub(crate) fn replay(link: &Link, file: &Path, level: Option<&str>, score: bool) -> Outcome {
+pub(crate) fn replay(link: &Link, asked: &arguments::Replay) -> Outcome {
+    let (file, level) = (asked.file.as_path(), asked.level.as_deref());
     let folders = link.folders();
     let config = std::sync::Arc::new(Config::read(folders, own_paths(folders))?);
     let level = level
@@ -38,8 +39,9 @@ pub(crate) fn replay(link: &Link, file: &Path, level: Option<&str>, score: bool)
     // Its transcripts may open with any amount that is not conversation.
     let host = host.unwrap_or(Host::ClaudeCode);
     let mut reader = Reader::new(adapter(host), source);
-    let mut scorer = score.then(Scorer::default);
-    let mut replay = Replay::new(config.clone(), folders.home.clone(), level.clone());
+    let mut scorer = asked.score.then(Scorer::default);
+    let mut replay =
+        Replay::new(config.clone(), folders.home.clone(), level.clone()).with_savings(asked.savings);
     let mut usual = level
         .as_ref()
         .filter(|level| **level != config.level)
@@ -98,6 +100,10 @@ pub(crate) fn replay(link: &Link, file: &Path, level: Option<&str>, score: bool)
     if let Some(scorer) = scorer {
         text += &score::text(&scorer.cuts);
         json["score"] = score::json(&scorer.cuts);
+    }
+    if let Some((priced, table)) = replay.estimate.as_ref().map(super::savings::of_replay) {
+        json["savings"] = priced;
+        text += &table;
     }
     if replay.passed_unseen > 0 {
         text += &format!(

@@ -56,6 +56,28 @@ impl Ending {
         }
         Self { consequences, output: redacted_up_to(&result.output, OUTPUT_LIMIT), provenance, content: None }
     }
+
+    fn is_kept(&self, call: &ToolCall, config: &Config) -> bool {
+        config.archive.keeps_output
+            && self.provenance != Provenance::Secret
+            && !call.tool.contains("longhaul_")
+    }
+
+    /// The output as the archive will have it, if that keeps all of it and is not about to drop it for its size.
+    pub(crate) fn recallable(
+        &self,
+        call: &ToolCall,
+        result: &CallResult,
+        config: &Config,
+    ) -> Option<&Redacted> {
+        let fits =
+            result.output.len() <= OUTPUT_LIMIT && result.output.len() as u64 <= config.archive.max_size / 4;
+        (fits && self.is_kept(call, config)).then_some(&self.output)
+    }
+
+    pub(crate) fn shows_files(&self) -> bool {
+        !self.consequences.shown_files.is_empty()
+    }
 }
 
 /// What goes into a file of secrets is one, under any name.
@@ -111,8 +133,7 @@ impl Session {
         let has_failed = matches!(result.outcome, Outcome::Failed { .. } | Outcome::Interrupted);
         self.release_permits(&fingerprint(call), !has_failed);
 
-        let is_ours = call.tool.contains("longhaul_");
-        let is_kept = config.archive.keeps_output && ending.provenance != Provenance::Secret && !is_ours;
+        let is_kept = ending.is_kept(call, config);
         let kind = EventKind::Result {
             tool: call.tool.clone(),
             call_id: call.id.clone(),

@@ -8,6 +8,7 @@ use serde_json::Value;
 
 use super::{asides, author, results, tools};
 use crate::json::{self, elements, joined_text, text, texts};
+use crate::tools::usage;
 use crate::transcript::{Dialect, is_own_refusal};
 use crate::waiting::{Proposed, Waiting};
 
@@ -91,6 +92,7 @@ impl Conversation {
         if block["is_error"] != true {
             self.asides.extend(asides::of_call(&call.tool, &input, &entry["toolUseResult"]));
             let mut result = results::success(&entry["toolUseResult"]);
+            result.shown = output.len();
             if result.output.is_empty() && !matches!(call.call, Call::Write { .. } | Call::Edit { .. }) {
                 result.output = output;
             }
@@ -114,8 +116,12 @@ impl Conversation {
         offset: u64,
         bytes: usize,
     ) -> Vec<Happening> {
-        let mut happenings = Vec::new();
-        let reply = joined_text(content);
+        let (message, reply) = (&entry["message"], joined_text(content));
+        let inputs = ["input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens"];
+        let billed =
+            |id: &str| Happening::Billed(usage(id.to_owned(), &message["usage"], &inputs, "output_tokens"));
+        let mut happenings =
+            Vec::from_iter(text(message, "id").filter(|_| message["model"] != "<synthetic>").map(billed));
         // The host files its own errors and fillers under a model of this name.
         if !reply.trim().is_empty() && entry["message"]["model"] != "<synthetic>" {
             happenings.push(match entry["message"]["stop_reason"] == "end_turn" {

@@ -32,6 +32,7 @@ impl Adapter for ClaudeCode {
             moved_by: ("CLAUDE_CONFIG_DIR", ""),
             transcripts: ("projects", 1),
             context_limit: 9_000,
+            is_open: false,
         }
     }
 

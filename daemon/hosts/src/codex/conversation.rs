@@ -3,13 +3,13 @@
 use std::path::PathBuf;
 
 use longhaul_effects::Call;
-use longhaul_record::{Aside, Author, Happening, Host, Outcome, Report, ToolCall};
+use longhaul_record::{Aside, Author, CallResult, Happening, Host, Outcome, Report, ToolCall, Usage};
 use serde_json::{Value, json};
 
 use super::whereabouts::{Ended, NESTED};
 use super::{message, script, tools};
 use crate::json::{self, joined_text, owned, text};
-use crate::tools::result;
+use crate::tools::{result, usage};
 use crate::transcript::Dialect;
 use crate::waiting::{Proposed, Waiting};
 
@@ -52,6 +52,14 @@ impl Dialect for Conversation {
                 let trigger = text(&item["turn_attribution"], "turn_trigger");
                 self.is_queued = trigger.is_some_and(|trigger| !["user", "exec", "goal"].contains(&trigger));
                 self.waiting = Waiting::default();
+            }
+            ("event_msg", "token_count") if item["info"].is_object() => {
+                let (info, id) = (&item["info"], item["info"]["total_token_usage"].to_string());
+                let usage = usage(id, &info["last_token_usage"], &["input_tokens"], "output_tokens");
+                self.tell(Happening::Billed(Usage {
+                    window: info["model_context_window"].as_u64(),
+                    ..usage
+                }));
             }
             ("event_msg", "item_completed") => self.completed(&item["item"], text(&item["item"], "id")),
             ("event_msg", "exec_command_end" | "patch_apply_end") => {
@@ -173,11 +181,8 @@ impl Conversation {
                 && (outcome != Outcome::Succeeded || matches!(call.call, Call::Internal { .. })))
             .then_some(Aside::Unhooked),
         );
-        self.tell_in(
-            text(&input, "workdir"),
-            Happening::CallFinished { call, result: result(outcome, output) },
-            asides,
-        );
+        let result = CallResult { shown: output.len().min(tools::MOST_SHOWN), ..result(outcome, output) };
+        self.tell_in(text(&input, "workdir"), Happening::CallFinished { call, result }, asides);
     }
 
     /// A call that the transcript shows only when it is over.
@@ -190,7 +195,9 @@ impl Conversation {
         asides: Vec<Aside>,
     ) {
         self.tell_in(folder, Happening::CallProposed(call.clone()), Vec::new());
-        self.tell_in(folder, Happening::CallFinished { call, result: result(outcome, output) }, asides);
+        // A script got the output, and the model only what that printed.
+        let result = CallResult { is_replaceable: false, ..result(outcome, output) };
+        self.tell_in(folder, Happening::CallFinished { call, result }, asides);
     }
 
     fn completed(&mut self, item: &Value, id: Option<&str>) {

@@ -3,13 +3,13 @@
 use std::path::PathBuf;
 
 use longhaul_effects::{BlindSpots, Call};
-use longhaul_record::{Aside, Author, Happening, Host, Outcome, Report, ToolCall};
+use longhaul_record::{Aside, Author, CallResult, Happening, Host, Outcome, Report, ToolCall};
 use serde_json::Value;
 
 use super::{message, tools, whereabouts};
 use crate::json::{self, joined_text, owned, required, text};
 use crate::start::start_named;
-use crate::tools::result;
+use crate::tools::{is_all_text, result};
 use crate::{Hook, HookError};
 
 pub(super) fn read(payload: &[u8]) -> Result<Hook, HookError> {
@@ -76,25 +76,33 @@ fn finished(input: &Value, report: &mut Report) -> Result<Happening, HookError> 
     let call = tools::past_call(owned(input, "tool_use_id"), tool, &input["tool_input"]);
     let output = joined_text(response.get("content").unwrap_or(response));
     report.asides = tools::asides(tool, &input["tool_input"]);
-    if !matches!(call.call, Call::Shell { .. }) {
+    // In code mode a script gets the original, whatever a hook says.
+    let is_direct = call.id.as_ref().is_some_and(|id| !id.starts_with(whereabouts::NESTED));
+    let (shown, is_replaceable) =
+        (output.len().min(tools::MOST_SHOWN), is_direct && is_all_text(&response["content"]));
+    let (outcome, output) = if matches!(call.call, Call::Shell { .. }) {
+        let ended = report
+            .transcript
+            .as_ref()
+            .zip(call.id.as_ref())
+            .and_then(|(file, id)| whereabouts::end_of(file, id));
+        report.cwd.extend(ended.iter().flat_map(|ended| &ended.folder));
+        match ended {
+            // The hook of a command that was polled has only the last piece of its output.
+            Some(ended) if ended.output.len() > output.len() => (ended.outcome, ended.output),
+            ended => (ended.map_or(Outcome::Unknown, |ended| ended.outcome), output),
+        }
+    } else {
         let printed = tools::printed(output);
         let usual = if response["isError"] == true {
             Outcome::Failed { exit_code: None }
         } else {
             Outcome::Succeeded
         };
-        return Ok(Happening::CallFinished {
-            call,
-            result: result(printed.outcome.unwrap_or(usual), printed.output),
-        });
-    }
-    let ended =
-        report.transcript.as_ref().zip(call.id.as_ref()).and_then(|(file, id)| whereabouts::end_of(file, id));
-    let Some(ended) = ended else {
-        return Ok(Happening::CallFinished { call, result: result(Outcome::Unknown, output) });
+        (printed.outcome.unwrap_or(usual), printed.output)
     };
-    report.cwd.extend(&ended.folder);
-    // The hook of a command that was polled has only the last piece of its output.
-    let output = if ended.output.len() > output.len() { ended.output } else { output };
-    Ok(Happening::CallFinished { call, result: result(ended.outcome, output) })
+    Ok(Happening::CallFinished {
+        call,
+        result: CallResult { shown, is_replaceable, ..result(outcome, output) },
+    })
 }

@@ -34,6 +34,7 @@ impl Adapter for Codex {
             moved_by: ("CODEX_HOME", ""),
             transcripts: ("sessions", 3),
             context_limit: 9_000,
+            is_open: false,
         }
     }
 
@@ -58,6 +59,9 @@ impl Adapter for Codex {
             ("hookSpecificOutput", specific(event, fields)),
             ("decision", block.map(|_| "block").into()),
             ("reason", block.into()),
+            // After a tool this ends nothing. The reason takes the place of the output.
+            ("continue", sorted.output.as_ref().map(|_| false).into()),
+            ("stopReason", sorted.output.as_deref().into()),
             ("systemMessage", sorted.for_person.as_deref().into()),
         ]))
     }

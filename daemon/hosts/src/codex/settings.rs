@@ -87,8 +87,7 @@ fn hash_of(event: &str, handler: &Value) -> String {
     let mut identity = json!({"event_name": event, "hooks": [handler]});
     identity["hooks"][0]["async"] = json!(false);
     identity.sort_all_objects();
-    let digits: String =
-        Sha256::digest(identity.to_string()).iter().map(|byte| format!("{byte:02x}")).collect();
+    let digits: String = hex::encode(Sha256::digest(identity.to_string()));
     format!("sha256:{digits}")
 }
 

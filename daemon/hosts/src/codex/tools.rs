@@ -8,6 +8,8 @@ use crate::HookError;
 use crate::json::{self, argument, elements};
 use crate::tools::{self, exited_with, mcp_call, plan, unknown_call};
 
+/// The host cuts a longer output before its model gets it.
+pub(super) const MOST_SHOWN: usize = 40_000;
 /// Tools that touch only the host's own state. What a subagent or a script goes on to do is hooked call by call.
 const BOOKKEEPING: &str = "close_agent create_goal exec followup_task get_goal interrupt_agent list_agent_models \
     list_agents list_mcp_resource_templates list_mcp_resources request_permissions request_user_input resume_agent \

@@ -9,6 +9,7 @@ use sha2::{Digest, Sha256};
 
 use super::{message, tools};
 use crate::json::{self, elements, joined_text, owned, text};
+use crate::tools::usage;
 use crate::transcript::{Dialect, is_own_refusal};
 
 const PATHS_TRIED: usize = 256;
@@ -64,13 +65,8 @@ impl Conversation {
         let Some(hash) = self.project_hash.as_ref().filter(|_| self.project.is_none()) else { return };
         let line = String::from_utf8_lossy(line);
         let paths = line.split(['"', '\\', '`']).filter_map(|piece| Some(piece[piece.find('/')?..].trim()));
-        let is_it = |folder: &&Path| {
-            Sha256::digest(folder.as_os_str().as_encoded_bytes())
-                .iter()
-                .map(|byte| format!("{byte:02x}"))
-                .collect::<String>()
-                == *hash
-        };
+        let is_it =
+            |folder: &&Path| hex::encode(Sha256::digest(folder.as_os_str().as_encoded_bytes())) == *hash;
         let mut folders = paths
             .filter(|path| path.len() < 1024)
             .take(PATHS_TRIED)
@@ -100,8 +96,11 @@ impl Conversation {
     fn reply(&mut self, message: &Value, words: String, offset: u64) -> Vec<Report> {
         let id = owned(message, "id").unwrap_or_default();
         let same = self.reply.take().filter(|reply| reply.id == id);
+        let billed = same
+            .is_none()
+            .then(|| Happening::Billed(usage(id.clone(), &message["tokens"], &["input"], "output")));
         let mut reply = same.unwrap_or(Reply { id, offset, has_words: false, calls: HashSet::new() });
-        let mut reports = Vec::new();
+        let mut reports = Vec::from_iter(billed.map(|billed| self.report(None, billed)));
         if !words.trim().is_empty() && !std::mem::replace(&mut reply.has_words, true) {
             reports.push(self.report(None, Happening::Message { author: Author::Agent, text: words }));
         }

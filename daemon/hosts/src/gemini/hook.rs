@@ -2,15 +2,19 @@
 
 use std::path::{Path, PathBuf};
 
-use longhaul_record::{Aside, Author, Happening, Host, Report, ToolCall};
+use longhaul_record::{Aside, Author, CallResult, Happening, Host, Report, ToolCall};
 use serde_json::Value;
 
-use super::{message, settings, tools};
+use super::{message, settings, substitute, tools};
 use crate::json::{self, elements, joined_text, owned, required, text};
 use crate::settings_file::load;
 use crate::start::start_named;
+use crate::tools::is_all_text;
 use crate::transcript::newest;
 use crate::{Hook, HookError, Place};
+
+/// The host cuts a longer output after the hook, before its model gets it.
+const MOST_SHOWN: usize = 40_000;
 
 pub(super) fn read(payload: &[u8], place: &Place) -> Result<Hook, HookError> {
     let mut input: Value = json::parse(payload)?;
@@ -40,6 +44,11 @@ pub(super) fn read(payload: &[u8], place: &Place) -> Result<Hook, HookError> {
                 opening.into_iter().find_map(|message| message::snapshot(text(message, "content")?));
             summary.map_or(Happening::Other, |summary| Happening::Summarised { summary: summary.to_owned() })
         }
+        "BeforeTool" if substitute::is_read_by(&input) => Happening::Other,
+        "AfterTool" if substitute::is_read_by(&input) => {
+            substitute::remove(&input);
+            Happening::Other
+        }
         "BeforeTool" => {
             let call = tools::call(required(&input, "tool_name")?, arguments, &input["mcp_context"])?;
             Happening::CallProposed(ToolCall { id: None, tool: tool.to_owned(), call })
@@ -52,7 +61,11 @@ pub(super) fn read(payload: &[u8], place: &Place) -> Result<Hook, HookError> {
                 &joined_text(&response["llmContent"]),
                 !response["error"].is_null(),
             );
-            Happening::CallFinished { call, result }
+            let is_replaceable = is_all_text(&response["llmContent"]) && transcript.is_some();
+            Happening::CallFinished {
+                call,
+                result: CallResult { shown: result.shown.min(MOST_SHOWN), is_replaceable, ..result },
+            }
         }
         "AfterAgent" => Happening::Stopping { last_message: words("prompt_response") },
         "SessionEnd" => Happening::Ended { cleared: input["reason"] == "clear" },

@@ -4,6 +4,7 @@ mod conversation;
 mod hook;
 mod message;
 mod settings;
+mod substitute;
 mod tools;
 
 use std::collections::BTreeMap;
@@ -30,6 +31,7 @@ impl Adapter for Gemini {
             moved_by: ("GEMINI_CLI_HOME", ".gemini"),
             transcripts: ("tmp", 2),
             context_limit: 9_000,
+            is_open: false,
         }
     }
 
@@ -43,7 +45,9 @@ impl Adapter for Gemini {
     fn answer(&self, hook: &Hook, actions: &[Action]) -> Vec<u8> {
         let sorted = Sorted::of(actions);
         let reason = sorted.objection().or(sorted.keep_going.as_deref());
+        let tail_call = sorted.output.as_ref().and_then(|output| substitute::offer(&hook.report, output));
         let field = match (self.context_carried(hook), &sorted.context) {
+            _ if let Some(call) = tail_call => ("tailToolCallRequest", call),
             (Carried::IntoOneRequest, Some(context)) => {
                 let added = json!({"role": "user", "content": context});
                 let messages: Vec<_> = elements(&hook.original).iter().chain([&added]).collect();
@@ -70,6 +74,10 @@ impl Adapter for Gemini {
 
     fn reaches_person(&self, hook: &Hook) -> bool {
         matches!(&*hook.event, "SessionStart" | "BeforeAgent" | "BeforeTool" | "AfterTool" | "AfterAgent")
+    }
+
+    fn replaces_beside_context(&self) -> bool {
+        false
     }
 
     fn conversation(&self, memo: u8) -> Box<dyn Dialect> {

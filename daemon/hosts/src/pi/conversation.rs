@@ -64,6 +64,7 @@ impl Conversation {
             false => Happening::Message { author: Author::Agent, text },
         }));
         let was_cut_off = matches!(text(message, "stopReason"), Some("aborted" | "error"));
+        happenings.splice(..0, (!was_cut_off).then(|| Happening::Billed(tools::usage(message))));
         let calls: Vec<_> = elements(&message["content"])
             .iter()
             .filter(|block| block["type"] == "toolCall" && !was_cut_off)

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use longhaul_record::{Aside, Author, Happening, Host, Lent, Move, Prompts, Report, Start, ToolCall};
+use longhaul_record::{Aside, Author, Happening, Host, Lent, Move, Prompts, Report, Start, ToolCall, Usage};
 use serde_json::Value;
 
 use super::conversation::Conversation;
@@ -17,6 +17,7 @@ pub(super) fn read(payload: &[u8]) -> Result<Hook, HookError> {
         (Path::new(required(&input, "cwd")?), text(&input, "transcript_path").map(PathBuf::from));
     let (id, tool) = (owned(&input, "toolCallId"), || required(&input, "toolName"));
     let words = |key| owned(&input, key).unwrap_or_default();
+    let is_fused = input["isFused"] == true;
     let happening = match event {
         "session_start" => Happening::Started(match text(&input, "reason") {
             Some("new") => Start::AfterClear,
@@ -39,10 +40,17 @@ pub(super) fn read(payload: &[u8]) -> Result<Hook, HookError> {
         }),
         "tool_result" => {
             let call = tools::past_call(id, tool()?, &input["input"]);
-            Happening::CallFinished { result: tools::result(&call.call, &input), call }
+            let mut result = tools::result(&call.call, &input);
+            // A script reads the results of the calls that it makes.
+            result.is_replaceable &= input["parentToolCallId"].is_null() || is_fused;
+            Happening::CallFinished { result, call }
         }
         "tool_declined" => Happening::CallDeclined(tools::past_call(id, tool()?, &input["input"])),
         "agent_before_settle" => Happening::Stopping { last_message: words("last_message") },
+        "turn_end" => Happening::Pausing {
+            usage: Usage { window: input["window"].as_u64(), ..tools::usage(&input) },
+            goes_on: input["goesOn"] == true,
+        },
         "session_before_compact" => Happening::WantsSummary,
         // The extension tells only of a summary that is not ours.
         "session_compact" => Happening::Started(Start::AfterCompaction),
@@ -63,6 +71,11 @@ pub(super) fn read(payload: &[u8]) -> Result<Hook, HookError> {
             .map(Aside::Provider)
             .into_iter()
             .chain([Aside::AuthorInDoubt])
+            .chain(is_fused.then_some(Aside::Fused))
+            .chain(
+                (input["toolName"] == tools::PLAN)
+                    .then(|| crate::tools::plan(&input["input"]["steps"], "step")),
+            )
             .collect(),
         ..Report::new(Host::Pi, required(&input, "session_id")?, cwd.to_owned(), happening)
     };

@@ -11,7 +11,7 @@ use longhaul_record::{Action, Question};
 use serde_json::{Value, json};
 
 use self::conversation::Conversation;
-use crate::answer::{Sorted, object, printed};
+use crate::answer::{Sorted, listed, object, printed};
 use crate::json::{elements, text};
 use crate::settings_file::load_commented;
 use crate::stand_in::{Cue, Heard};
@@ -29,6 +29,7 @@ impl Adapter for Pi {
             moved_by: ("PI_CODING_AGENT_DIR", ""),
             transcripts: ("sessions", 1),
             context_limit: 13_500,
+            is_open: true,
         }
     }
 
@@ -46,6 +47,12 @@ impl Adapter for Pi {
             ("context", sorted.context.into()),
             ("summary", sorted.summary.into()),
             ("output", sorted.output.into()),
+            (
+                "shorten",
+                listed(sorted.shortened.iter().map(|(call, text)| json!({"call": call, "text": text}))),
+            ),
+            ("keepTokens", sorted.compaction_keeps.into()),
+            ("extras", listed(sorted.extras.iter().map(|extra| json!(extra)))),
             ("keepGoing", sorted.keep_going.into()),
             ("wantsModel", sorted.question.map(|_| true).into()),
             ("question", sorted.question.flatten().map(worded).into()),

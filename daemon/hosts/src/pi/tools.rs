@@ -3,13 +3,15 @@
 use std::path::Path;
 
 use longhaul_effects::{Call, Replacement};
-use longhaul_record::{CallResult, Outcome, ToolCall};
+use longhaul_record::{CallResult, Outcome, ToolCall, Usage};
 use serde_json::Value;
 
 use crate::HookError;
 use crate::json::{argument, joined_text, owned, text};
-use crate::tools::{self, exited_with, mcp_call, unknown_call};
+use crate::tools::{self, exited_with, is_all_text, mcp_call, unknown_call};
 
+/// The to-do list that our extension adds.
+pub(super) const PLAN: &str = "update_plan";
 const WHOLE_OUTPUT_LIMIT: u64 = 64 << 20;
 
 pub(super) fn call(tool: &str, input: &Value) -> Result<Call, HookError> {
@@ -32,7 +34,7 @@ pub(super) fn call(tool: &str, input: &Value) -> Result<Call, HookError> {
         "ls" | "find" => Call::Search { path: folder, glob: owned(input, "pattern"), shows_content: false },
         "grep" => Call::Search { path: folder, glob: owned(input, "glob"), shows_content: true },
         // What a script goes on to do is hooked call by call.
-        "codemode" | "tool_search" => Call::Internal { tool: tool.to_owned() },
+        "codemode" | "tool_search" | PLAN => Call::Internal { tool: tool.to_owned() },
         _ if tool.starts_with("longhaul_") => {
             Call::Mcp { server: "longhaul".into(), tool: tool.to_owned(), arguments: input.clone() }
         }
@@ -70,6 +72,7 @@ pub(super) fn result(call: &Call, result: &Value) -> CallResult {
         }
         _ => Outcome::Failed { exit_code: None },
     };
+    let (size, is_replaceable) = (shown.len(), is_all_text(&result["content"]));
     let output = match call {
         Call::Shell { .. } => {
             whole_output(&result["details"]).or_else(|| owned(structured, "output")).unwrap_or(shown)
@@ -77,7 +80,7 @@ pub(super) fn result(call: &Call, result: &Value) -> CallResult {
         Call::Write { .. } | Call::Edit { .. } if outcome == Outcome::Succeeded => String::new(),
         _ => shown,
     };
-    tools::result(outcome, output)
+    CallResult { shown: size, is_replaceable, ..tools::result(outcome, output) }
 }
 
 /// The host cuts a long output, but keeps all of it in a file.
@@ -87,4 +90,13 @@ fn whole_output(details: &Value) -> Option<String> {
     path.file_name()?.to_str().filter(|name| name.starts_with("pi-") && name.ends_with(".log"))?;
     path.symlink_metadata().ok().filter(|found| found.is_file() && found.len() <= WHOLE_OUTPUT_LIMIT)?;
     Some(String::from_utf8_lossy(&std::fs::read(path).ok()?).into_owned())
+}
+
+pub(super) fn usage(message: &Value) -> Usage {
+    tools::usage(
+        message["timestamp"].to_string(),
+        &message["usage"],
+        &["input", "cacheRead", "cacheWrite"],
+        "output",
+    )
 }

@@ -2,12 +2,7 @@
 
 use serde_json::Value;
 
-use crate::model::without_thinking;
-
-/// Far more than any token budget of ours yields.
-const SEARCHED_BYTES: usize = 256 << 10;
-/// Each try may scan to the end, so bounding them keeps the search linear.
-const MOST_TRIES: usize = 64;
+use crate::json_in;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) enum Section {
@@ -46,53 +41,14 @@ impl Section {
 
 /// The first JSON in `text` that has one of the sections. Prose and code fences around it are passed over.
 pub(super) fn find(text: &str, sections: &[Section]) -> Option<Value> {
-    let text = without_thinking(text);
-    let mut rest = &text[..text.floor_char_boundary(SEARCHED_BYTES)];
-    for _ in 0..MOST_TRIES {
-        rest = &rest[rest.find(['{', '['])?..];
-        let parsed =
-            bracketed(rest).and_then(|(json, length)| Some((serde_json::from_str(&json).ok()?, length)));
-        let Some((value, length)) = parsed else {
-            rest = &rest[1..];
-            continue;
-        };
+    json_in(text).find_map(|value| {
         if sections.iter().any(|section| field(&value, &[section.key()]).is_some()) {
             return Some(value);
         }
         // Asked for one list, a model may give the list alone. "[12]" is only a reference to an entry.
-        if let ([only], Some(list)) = (sections, value.as_array())
-            && !list.iter().any(Value::is_number)
-        {
-            return Some(Value::from_iter([(only.key(), value)]));
-        }
-        rest = &rest[length..];
-    }
-    None
-}
-
-/// The text up to the bracket that closes the first, and its length. Trailing commas are dropped, and raw line
-/// breaks in strings become spaces.
-fn bracketed(text: &str) -> Option<(String, usize)> {
-    let (mut json, mut depth, mut in_string, mut is_escaped) = (String::new(), 0_usize, false, false);
-    for (at, character) in text.char_indices() {
-        match character {
-            _ if is_escaped => is_escaped = false,
-            '\\' if in_string => is_escaped = true,
-            '"' => in_string = !in_string,
-            _ if in_string => {}
-            '{' | '[' => depth += 1,
-            '}' | ']' => {
-                depth = depth.checked_sub(1)?;
-                json.truncate(json.trim_end_matches([' ', ',']).len());
-            }
-            _ => {}
-        }
-        json.push(if character.is_ascii_control() { ' ' } else { character });
-        if depth == 0 {
-            return Some((json, at + 1));
-        }
-    }
-    None
+        let ([only], Some(list)) = (sections, value.as_array()) else { return None };
+        (!list.iter().any(Value::is_number)).then(|| Value::from_iter([(only.key(), value)]))
+    })
 }
 
 /// The first of `keys` that the object has, in any letter case and with any word separator.

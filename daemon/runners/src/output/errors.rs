@@ -62,9 +62,13 @@ fn entry_for(line: &str) -> Option<&'static Entry> {
     keywords.entries_in(line).map(|at| &entries[at]).find(|entry| entry.pattern.matches(line))
 }
 
+pub(super) fn role_of(line: &str) -> Option<Role> {
+    entry_for(line).map(|entry| entry.role)
+}
+
 /// The role of the gravest error in `output`.
 pub(crate) fn gravest_error(output: &str) -> Role {
-    lines(output).filter_map(|line| entry_for(&line)).map(|entry| entry.role).max().unwrap_or(Role::Ignored)
+    lines(output).filter_map(|line| role_of(&line)).max().unwrap_or(Role::Ignored)
 }
 
 /// The first `most` distinct errors in `output`.

@@ -105,6 +105,16 @@ pub(crate) fn read(output: &str, wanted: impl Fn(&Format) -> bool) -> Reading {
     Reading { printed, notices, line_count }
 }
 
+pub(super) fn is_summary(line: &str) -> bool {
+    let (file, keywords) = &*FILE;
+    let ends = |format: &Format| {
+        [&format.before, &format.failed, &format.failed_after, &format.empty, &format.passed]
+            .iter()
+            .any(|pattern| pattern.matches(line))
+    };
+    keywords.entries_in(line).filter_map(|at| file.format.get(at)).any(ends)
+}
+
 pub(crate) fn looks_like_a_pass(text: &str) -> bool {
     read(text, |_| true).printed.iter().any(|printed| printed.total().passed())
 }

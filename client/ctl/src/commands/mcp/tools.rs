@@ -61,6 +61,7 @@ pub(super) fn definitions() -> [Definition; 2] {
                     "enum": ["message", "reply", "command", "output", "summary", "decision", "dead-end", "work", "value", "rule"],
                 },
                 "offset": { "type": "integer", "description": "From the last answer" },
+                "line": { "type": "integer", "description": "With `id`, where to start" },
             },
         }),
         is_read_only: true,
@@ -84,6 +85,7 @@ struct Arguments {
     id: Value,
     offset: u64,
     limit: u32,
+    line: Option<u32>,
 }
 
 /// A model writes an id as a number or as text.
@@ -114,6 +116,7 @@ pub(super) fn call(name: &str, arguments: Value, caller: Caller) -> Result<Strin
         id,
         offset,
         limit,
+        line,
     } = arguments;
     if name == RECALL {
         let request = RecallRequest {
@@ -123,6 +126,7 @@ pub(super) fn call(name: &str, arguments: Value, caller: Caller) -> Result<Strin
             kind,
             offset,
             limit: limit.min(20),
+            line,
         };
         let recalled = link.call(async |mut client| client.recall(request.clone()).await).map_err(refusal)?;
         return Ok(format!(

@@ -1,0 +1,94 @@
+// Carries out what the savers want: changes to the conversation between two requests, and the agent's extra tools.
+
+import { readFile } from "node:fs/promises";
+import { resolve } from "node:path";
+import {
+  createEditToolDefinition,
+  createWriteToolDefinition,
+  type ExtensionAPI,
+  type ExtensionContext,
+  estimateTokens,
+  type SessionBoundaryDraft,
+  type ToolDefinition,
+  type TurnEndEvent,
+} from "@earendil-works/pi-coding-agent";
+import { lendModel } from "./compaction.ts";
+import type { Pass } from "./link.ts";
+
+const THEN_RUN = { type: "string", description: "A shell command to run once this succeeds, such as the tests" };
+
+/** The calls whose result was reported before their command ran. */
+export const fused = new Set<string>();
+
+export async function changesAfter(event: TurnEndEvent, ctx: ExtensionContext, pass: Pass) {
+  const { message, toolResults, context } = event;
+  if (message.role !== "assistant" || message.stopReason === "error" || message.stopReason === "aborted") return [];
+  const { usage, timestamp } = message;
+  const fields = { usage, timestamp, window: ctx.model?.contextWindow, goesOn: toolResults.length > 0 };
+  const { shorten = [], summary, keepTokens, wantsModel } = await pass(ctx, "turn_end", fields);
+  if (wantsModel) lendModel(ctx);
+  const entries = context.contextEntries.map(({ sourceEntry, messages }) => ({ id: sourceEntry.id, messages }));
+  const changes = shorten.flatMap(({ call, text }): SessionBoundaryDraft[] => {
+    const isIt = (shown: (typeof entries)[number]["messages"][number]) =>
+      shown.role === "toolResult" && shown.toolCallId === call;
+    const targetId = entries.findLast(({ messages }) => messages.some(isIt))?.id;
+    return targetId ? [{ type: "context_edit", targetId, replacement: { content: [{ type: "text", text }] } }] : [];
+  });
+  if (!summary) return changes;
+  // A result cannot be kept without the message that called for it.
+  let room = keepTokens ?? 0;
+  const firstKept = entries.findLast(({ messages }) => {
+    room -= messages.reduce((sum, kept) => sum + estimateTokens(kept), 0);
+    return room <= 0 && ["assistant", "user"].includes(messages[0]?.role ?? "");
+  });
+  const oldest = entries.find(({ messages }) => messages[0]?.role === "assistant");
+  const firstKeptEntryId = (firstKept ?? oldest)?.id ?? event.messageEntryId;
+  return [...changes, { type: "compaction" as const, summary, firstKeptEntryId }];
+}
+
+export function registerExtras(pi: ExtensionAPI, ctx: ExtensionContext, extras: string[], pass: Pass): void {
+  if (extras.includes("plan")) pi.registerTool(planTool());
+  if (!extras.includes("then_run")) return;
+  const active = pi.getActiveTools();
+  const tools = [createEditToolDefinition(ctx.cwd), createWriteToolDefinition(ctx.cwd)] as unknown as ToolDefinition[];
+  for (const tool of tools) if (active.includes(tool.name)) pi.registerTool(withThenRun(tool, pass));
+}
+
+function planTool(): ToolDefinition {
+  const status = { type: "string", enum: ["pending", "in_progress", "completed"] };
+  const step = { type: "object", properties: { step: { type: "string" }, status }, required: ["step", "status"] };
+  return {
+    name: "update_plan",
+    label: "update_plan",
+    description: "Keep the plan of a long task. Give all its steps, and call it again as each is completed.",
+    parameters: { type: "object", properties: { steps: { type: "array", items: step } }, required: ["steps"] },
+    execute: async () => ({ content: [{ type: "text", text: "Noted." }], details: {} }),
+  };
+}
+
+function withThenRun(tool: ToolDefinition, pass: Pass): ToolDefinition {
+  const { properties } = tool.parameters as { properties: object };
+  return {
+    ...tool,
+    parameters: { ...tool.parameters, properties: { ...properties, then_run: THEN_RUN } },
+    execute: async (toolCallId, input, signal, onUpdate, ctx) => {
+      const { then_run: command, ...own } = input as { then_run?: string; path: string };
+      // A failed edit throws, and the command never starts.
+      const edited = await tool.execute(toolCallId, own, signal, onUpdate, ctx);
+      if (!command?.trim()) return edited;
+      const contentNow = () => readFile(resolve(ctx.cwd, own.path.replace(/^@/, "")), "base64").catch(() => "");
+      const written = await contentNow();
+      // The command's verdict and its place in the ledger must both know of the edit.
+      fused.add(toolCallId);
+      await pass(ctx, "tool_result", { toolName: tool.name, toolCallId, input, content: edited.content });
+      const heading = (outcome: string) => ({ type: "text" as const, text: `then_run ${outcome}` });
+      if (written !== (await contentNow())) {
+        return { ...edited, content: [...edited.content, heading("skipped: the file changed after the edit.")] };
+      }
+      // It goes through the same hooks as a call that the model made itself.
+      const { result, isError } = await ctx.executeTool("bash", { command });
+      const outcome = heading(isError ? "failed, and the edit stands:" : "succeeded:");
+      return { ...edited, content: [...edited.content, outcome, ...result.content] };
+    },
+  };
+}

@@ -1,0 +1,41 @@
+//! A session's side of the savers.
+
+use longhaul_config::Config;
+use longhaul_hosts::adapter;
+use longhaul_record::{Audience, EventKind, Redacted, Report, Saver};
+use longhaul_savers::Terms;
+
+use super::Session;
+
+impl Session {
+    pub(crate) fn provider(&self) -> Option<&str> {
+        self.provider.as_deref().or(self.head.host.provider())
+    }
+
+    pub(crate) fn terms(&self, config: &Config) -> Terms {
+        Terms {
+            settings: config.savers,
+            prices: config.savers.prices(self.provider()),
+            is_open: adapter(self.head.host).profile().is_open,
+        }
+    }
+
+    pub(crate) fn measure(&mut self, report: &Report, config: &Config) {
+        if config.savers.is_on() {
+            let terms = self.terms(config);
+            self.state.meter().take(report, &terms);
+        }
+    }
+
+    /// Records that a saver acted, and tells the person in one line.
+    pub(crate) fn note_saving(&mut self, saver: Saver, notice: &str) {
+        self.record(None, EventKind::Saving { saver, left_whole: None }, Redacted::new(notice), None);
+        self.notify(Audience::Person, notice);
+    }
+
+    pub(crate) fn note_left_whole(&mut self, saver: Saver, result: i64, reason: &str) {
+        let kind = EventKind::Saving { saver, left_whole: Some(reason.to_owned()) };
+        self.record(None, kind, Redacted::new(&format!("#{result} was left whole: {reason}")), None);
+        self.state.meter().note_left_whole(reason);
+    }
+}

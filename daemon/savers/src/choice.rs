@@ -1,0 +1,79 @@
+//! Which results a saver may touch.
+
+use longhaul_effects::Call;
+use longhaul_record::{CallResult, Outcome, Saver, ToolCall};
+use longhaul_runners::{self as runners, Exit};
+
+use crate::Terms;
+
+const SHORTEST_LOG: usize = 4 << 10;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Treatment {
+    /// `has_failed` holds also where a pipe hid the exit status.
+    Reduce {
+        has_failed: bool,
+    },
+    PackNow,
+    PackLater,
+}
+
+/// `shows_files` says that the agent asked for the content of files.
+pub fn treatment(
+    call: &ToolCall,
+    result: &CallResult,
+    shows_files: bool,
+    terms: &Terms,
+) -> Option<Treatment> {
+    let settings = &terms.settings;
+    let is_ours = call.tool.contains("longhaul_");
+    if is_ours || !result.is_replaceable || result.shown <= SHORTEST_LOG.min(settings.pack_over) {
+        return None;
+    }
+    let command = if let Call::Shell { command, .. } = &call.call { command.as_str() } else { "" };
+    let checks = runners::checks_in(command);
+    let exit = match result.outcome {
+        Outcome::Succeeded => Exit::Zero,
+        Outcome::Failed { .. } => Exit::NonZero,
+        _ => Exit::Unknown,
+    };
+    let has_failed = exit == Exit::NonZero
+        || runners::outcome_is_hidden(command)
+            && runners::judge(&checks, exit, &result.output)
+                .iter()
+                .any(|finding| finding.outcome == runners::Outcome::Failed);
+    let is_log =
+        !shows_files && result.shown > SHORTEST_LOG && is_log(command, !checks.is_empty(), has_failed);
+    if settings.has(Saver::Reduce) && is_log && result.outcome != Outcome::Launched {
+        return Some(Treatment::Reduce { has_failed });
+    }
+    // A subagent's report is its whole work.
+    let is_packed = settings.has(Saver::Pack)
+        && exit == Exit::Zero
+        && !has_failed
+        && result.shown > settings.pack_over
+        && !matches!(call.call, Call::Internal { .. });
+    match terms.is_open {
+        true => is_packed.then_some(Treatment::PackLater),
+        false => (is_packed && !shows_files && !matches!(call.call, Call::Read { .. }))
+            .then_some(Treatment::PackNow),
+    }
+}
+
+/// Whether all that the call prints is a log: it runs checks and nothing else that prints, or one program that failed.
+fn is_log(command: &str, has_checks: bool, has_failed: bool) -> bool {
+    const QUIET: [&str; 12] =
+        [".", "cd", "echo", "exit", "export", "mkdir", "printf", "rm", "set", "source", "touch", "true"];
+    let is_quiet = |part: &String| {
+        QUIET
+            .contains(&part.rsplit(" && ").next().and_then(|last| last.split(' ').next()).unwrap_or_default())
+    };
+    let mut others = runners::commands_in(command);
+    others.retain(|part| !is_quiet(part) && runners::checks_in(part).is_empty());
+    match others.as_slice() {
+        [] => has_checks,
+        // `diff` and its kin fail whenever they have something to show.
+        [only] => !has_checks && has_failed && !runners::is_trivial(only) && !only.contains("diff"),
+        _ => false,
+    }
+}

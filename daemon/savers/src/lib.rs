@@ -1,0 +1,41 @@
+//! The four savers: what each would cut, when that pays, and what it has saved.
+//!
+//! Nothing here touches a session. A live one and a replayed one are driven through the same [`Meter`].
+//!
+//! Internal to Longhaul; not a public API.
+
+mod choice;
+mod estimate;
+mod meter;
+mod pack;
+mod proposal;
+mod quotes;
+mod receipt;
+mod settings;
+
+pub use choice::{Treatment, treatment};
+pub use estimate::{Estimate, Priced};
+pub use meter::{Account, Bill, Meter, Terms};
+pub use pack::placeholder;
+pub use proposal::{MODEL_LOG_LIMIT, receipt_by_model};
+pub use receipt::{Log, receipt};
+pub use settings::{Prices, Settings};
+
+/// A token is taken for four bytes throughout. Code has more tokens than that, so savings are understated.
+pub fn tokens_in(bytes: usize) -> i64 {
+    (bytes as i64 + 3) / 4
+}
+
+/// A replacement must save a quarter, or it is not worth what it hides.
+pub fn is_worth_it(replacement: &str, shown: usize) -> bool {
+    replacement.len() * 4 <= shown * 3
+}
+
+/// Such as `12.3 KB`.
+pub fn size_in_words(bytes: usize) -> String {
+    match bytes {
+        ..1_000 => format!("{bytes} bytes"),
+        1_000..1_000_000 => format!("{:.1} KB", bytes as f64 / 1e3),
+        _ => format!("{:.1} MB", bytes as f64 / 1e6),
+    }
+}

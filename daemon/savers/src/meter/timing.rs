@@ -1,0 +1,216 @@
+//! When it pays to change what the cache already holds.
+//!
+//! A change costs one rewrite of all that follows it, and saves one read of what it removes in every later request.
+
+use longhaul_effects::Call;
+use longhaul_record::text::digest;
+use longhaul_record::{Aside, Author, Happening, Outcome, Report, Saver, StepStatus, ToolCall};
+use serde::{Deserialize, Serialize};
+
+use super::{Meter, Terms};
+use crate::tokens_in;
+
+/// A packed result goes whole in this many requests.
+const WHOLE_REQUESTS: u32 = 2;
+/// A file that the agent has read stays whole for this many requests after each call that names it.
+const WORKING_REQUESTS: u32 = 5;
+const HELD_LIMIT: usize = 32;
+const PLACEHOLDER_TOKENS: i64 = 300;
+const STATE_TOKENS: i64 = 3_400;
+/// What a host's own summariser writes.
+const SUMMARY_TOKENS: f64 = 3_000.0;
+/// A compaction that removes less is not worth the recalls that follow it.
+const SMALLEST_REMOVAL: i64 = 20_000;
+/// pi compacts by itself this near the end of the window.
+const RESERVE: i64 = 16_384;
+
+/// A result that is to be packed later.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(super) struct Held {
+    id: i64,
+    call: String,
+    /// The digest of the file that it shows.
+    file: Option<String>,
+    tokens: i64,
+    /// The size of the conversation before it.
+    position: i64,
+    due_at: u32,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub(super) struct Pace {
+    steps: u32,
+    /// Of the agent's plan, where it keeps one.
+    done_and_left: Option<(u32, u32)>,
+    is_at_step: bool,
+    compacted_at: Option<u32>,
+    /// The size at which the person was last told that a compaction would pay.
+    advised_at: i64,
+}
+
+impl Pace {
+    pub(super) fn restart(&mut self, requests: u32) {
+        (self.compacted_at, self.is_at_step, self.advised_at) = (Some(requests), false, 0);
+    }
+}
+
+fn file_of(call: &Call) -> Option<String> {
+    let (Call::Read { path } | Call::Edit { path, .. }) = call else { return None };
+    Some(digest(path.rsplit('/').next()?))
+}
+
+impl Meter {
+    /// A step ends when the agent's plan says so. With no plan, a commit and the person's next message stand in.
+    pub(super) fn keep_pace(&mut self, report: &Report) {
+        let pace = &mut self.pace;
+        let has_no_plan = pace.done_and_left.is_none_or(|(_, left)| left == 0);
+        let mut ends_step = match &report.happening {
+            Happening::Message { author: Author::Person | Author::Unknown, .. } if has_no_plan => {
+                pace.done_and_left = None;
+                self.requests > 0
+            }
+            Happening::CallFinished { call, result } => {
+                has_no_plan
+                    && result.outcome == Outcome::Succeeded
+                    && matches!(&call.call, Call::Shell { command, .. } if command.contains("git commit"))
+            }
+            Happening::CallProposed(call) => {
+                let file = file_of(&call.call);
+                let in_use = self.held.iter_mut().filter(|held| file.is_some() && held.file == file);
+                in_use.for_each(|held| held.due_at = self.requests + WORKING_REQUESTS);
+                return;
+            }
+            _ => false,
+        };
+        for aside in &report.asides {
+            match aside {
+                Aside::Plan(steps) => {
+                    let done =
+                        steps.iter().filter(|step| step.status == Some(StepStatus::Done)).count() as u32;
+                    let before = pace.done_and_left.replace((done, steps.len() as u32 - done));
+                    ends_step |= done > before.map_or(0, |(done, _)| done);
+                }
+                Aside::Step(step) => ends_step |= step.status == Some(StepStatus::Done),
+                _ => {}
+            }
+        }
+        if ends_step {
+            self.note_step();
+        }
+    }
+
+    pub fn note_step(&mut self) {
+        (self.pace.steps, self.pace.is_at_step) = (self.pace.steps + 1, true);
+    }
+
+    /// With no plan, a session is taken to go on for as long as it has run, within bounds.
+    fn expected_requests(&self) -> f64 {
+        let by_plan = |(_, left): (u32, u32)| {
+            1.0 + f64::from(self.requests) / f64::from(self.pace.steps.max(1)) * f64::from(left)
+        };
+        self.pace.done_and_left.map_or(f64::from(self.requests.clamp(10, 40)), by_plan)
+    }
+
+    /// Call it once the result has been taken.
+    pub fn hold(&mut self, id: i64, call: &ToolCall, bytes: usize) {
+        let (tokens, file) = (tokens_in(bytes), file_of(&call.call));
+        let due_at = self.requests + if file.is_some() { WORKING_REQUESTS } else { WHOLE_REQUESTS };
+        self.held.drain(..(self.held.len() + 1).saturating_sub(HELD_LIMIT));
+        self.held.push(Held {
+            id,
+            call: call.id.clone().unwrap_or_default(),
+            file,
+            tokens,
+            position: self.context - tokens,
+            due_at,
+        });
+    }
+
+    /// The results that it pays to pack now, each with the host's id for its call.
+    pub fn due_swaps(&self, terms: &Terms) -> Vec<(i64, String)> {
+        let due: Vec<_> = self.held.iter().filter(|held| held.due_at <= self.requests).collect();
+        // Packing one breaks the cache from there on, so all the later ones go with it for nothing.
+        let gain = |first: usize| {
+            let removed: i64 = due[first..].iter().map(|held| held.tokens - PLACEHOLDER_TOKENS).sum();
+            let rewritten = (self.cached - due[first].position - removed).max(0);
+            removed as f64 * terms.prices.read * self.expected_requests().max(10.0)
+                - rewritten as f64 * terms.prices.rewrite()
+        };
+        let best = (0..due.len())
+            .filter(|&first| gain(first) > 0.0)
+            .max_by(|&one, &other| gain(one).total_cmp(&gain(other)));
+        due[best.unwrap_or(due.len())..].iter().map(|held| (held.id, held.call.clone())).collect()
+    }
+
+    /// A held result now has a placeholder of this size. Without one, it stays whole for good.
+    pub fn note_swap(&mut self, id: i64, placeholder: Option<usize>) {
+        let Some(held) = self.held.extract_if(.., |held| held.id == id).next() else { return };
+        let Some(removed) = placeholder.map(|bytes| held.tokens - tokens_in(bytes)) else { return };
+        self.remove(Saver::Pack, id, removed);
+        self.held
+            .iter_mut()
+            .filter(|later| later.position > held.position)
+            .for_each(|later| later.position -= removed);
+        let broken = (self.cached - held.position).max(0);
+        self.cached -= broken;
+        self.accounts[Saver::Pack as usize].unsent += removed - broken;
+    }
+
+    fn size_after_compaction(&self, terms: &Terms) -> i64 {
+        self.prefix + STATE_TOKENS + i64::from(terms.settings.keep_tokens)
+    }
+
+    /// Whether to compact now. A step's end is weighed once.
+    pub fn compaction_pays(&mut self, terms: &Terms) -> bool {
+        let (prices, after) = (terms.prices, self.size_after_compaction(terms));
+        let (removed, is_at_step) = (self.context - after, std::mem::take(&mut self.pace.is_at_step));
+        if !terms.settings.has(Saver::Compact) || removed <= 0 {
+            return false;
+        }
+        // A little before the host's own, so that the run never meets the end of the window in the middle of a step.
+        let is_nearly_full = self.window.is_some_and(|window| self.context > window - 2 * RESERVE);
+        let summary = if terms.is_open {
+            0.0
+        } else {
+            self.context as f64 * prices.read + SUMMARY_TOKENS * prices.output
+        };
+        let break_even =
+            ((after - self.prefix) as f64 * prices.rewrite() + summary) / (removed as f64 * prices.read);
+        let margin = if self.pace.compacted_at.is_none() { 0.5 } else { 1.5 };
+        let has_waited = self.pace.compacted_at.is_none_or(|at| self.requests >= at + 2);
+        let pays = removed >= SMALLEST_REMOVAL.min(after) && break_even * margin <= self.expected_requests();
+        is_at_step && has_waited && (pays || is_nearly_full)
+    }
+
+    /// For a host that we cannot compact. The person hears it again only when the conversation has doubled.
+    pub fn is_worth_advising(&mut self, terms: &Terms) -> bool {
+        let is_due = self.compaction_pays(terms) && self.context >= 2 * self.pace.advised_at;
+        self.pace.advised_at = if is_due { self.context } else { self.pace.advised_at };
+        is_due
+    }
+
+    /// Returns how many tokens went.
+    pub fn note_own_compaction(&mut self, terms: &Terms) -> i64 {
+        let removed = self.context - self.size_after_compaction(terms);
+        let broken = self.cached - self.prefix;
+        self.remove(Saver::Compact, 0, removed);
+        self.accounts[Saver::Compact as usize].unsent += removed - broken;
+        (self.cached, self.seen) = (self.prefix, 0);
+        self.held.clear();
+        self.pace.restart(self.requests);
+        removed
+    }
+
+    /// With no saver the host would have compacted at the end of its window, and from there on nothing is saved.
+    pub(super) fn follow_hosts_compaction(&mut self, terms: &Terms) {
+        if self.absent() > 0
+            && self.window.is_some_and(|window| self.context + self.absent() > window - RESERVE)
+        {
+            self.accounts.iter_mut().for_each(|account| account.absent = 0);
+            let behind = (self.context - self.size_after_compaction(terms)).max(0);
+            self.accounts[Saver::Compact as usize].absent =
+                if terms.is_open && terms.settings.has(Saver::Compact) { -behind } else { 0 };
+        }
+    }
+}

@@ -1,0 +1,117 @@
+//! A log's receipt: its status, exact quotes with their line numbers, and where the rest is.
+
+use std::collections::BTreeMap;
+
+use longhaul_record::Outcome;
+use longhaul_record::text::without_colours;
+
+use crate::quotes::pick;
+
+/// A log of more lines is left whole.
+const LINE_LIMIT: usize = 4 << 20;
+/// In bytes, like the sizes below.
+const QUOTE_LENGTH: usize = 300;
+const ROOM_FOR_NAMES: usize = 16_000;
+/// What is not needed is quoted only while the receipt stays under this, and under an eighth of the log.
+const ROOM: usize = 6_000;
+const HEADING_SIZE: usize = 150;
+
+#[derive(Debug, Clone, Copy)]
+pub struct Log<'t> {
+    /// Its id in the archive.
+    pub id: i64,
+    pub text: &'t str,
+    pub outcome: Outcome,
+    pub has_failed: bool,
+    /// How much of it the host would give the model, in bytes.
+    pub shown: usize,
+}
+
+/// Quotes by the position of their line.
+#[derive(Default)]
+pub(crate) struct Sheet {
+    quotes: BTreeMap<usize, String>,
+    size: usize,
+}
+
+impl Sheet {
+    pub(crate) fn add(&mut self, position: usize, quote: &str) {
+        self.size += quote.len() + "0000| \n".len();
+        self.quotes
+            .entry(position)
+            .and_modify(|earlier| *earlier += &format!(" … {quote}"))
+            .or_insert_with(|| quote.to_owned());
+    }
+
+    /// Adds all of these lines if they fit, and else none.
+    fn add_lines(&mut self, positions: &[usize], lines: &[&str], room: usize) -> bool {
+        let new: BTreeMap<_, _> = positions
+            .iter()
+            .filter(|at| !self.quotes.contains_key(at))
+            .map(|&at| (at, quoted(lines[at])))
+            .collect();
+        let fits = new.is_empty() || self.size + new.values().map(String::len).sum::<usize>() <= room;
+        new.iter().filter(|_| fits).for_each(|(&at, quote)| self.add(at, quote));
+        fits
+    }
+
+    pub(crate) fn written(&self, log: &Log, line_count: usize, left_out: &str) -> String {
+        let status = match (log.outcome, log.has_failed) {
+            (Outcome::Failed { exit_code: Some(code) }, _) => format!("FAILED, exit code {code}"),
+            (Outcome::Succeeded, true) => "FAILED, though the call exited 0".to_owned(),
+            (_, true) => "FAILED".to_owned(),
+            (Outcome::Succeeded, false) => "exit code 0".to_owned(),
+            (Outcome::Interrupted, _) => "interrupted".to_owned(),
+            _ => "exit code not known".to_owned(),
+        };
+        let quotes: String = self.quotes.iter().map(|(at, quote)| format!("\n{}| {quote}", at + 1)).collect();
+        format!(
+            "[Longhaul receipt: {status}. Quotes from {line_count} lines; longhaul_recall has them all, by id \"#{}\" with a query or a line.]{quotes}{left_out}",
+            log.id
+        )
+    }
+}
+
+fn quoted(line: &str) -> String {
+    let shown = line.trim_end().rsplit('\r').next().unwrap_or_default();
+    let plain = without_colours(&shown[..shown.floor_char_boundary(4 * QUOTE_LENGTH)]);
+    // Runners pad their counts with a rule.
+    let plain = plain.trim();
+    let plain = plain.strip_prefix("====").map_or(plain, |padded| padded.trim_matches(['=', ' ']));
+    let end = plain.floor_char_boundary(QUOTE_LENGTH);
+    format!("{}{}", &plain[..end], if end < plain.len() { "…" } else { "" })
+}
+
+/// Fails with the reason why the log must stand as it is.
+pub fn receipt(log: &Log) -> Result<String, &'static str> {
+    let lines: Vec<_> = log.text.trim_start_matches('\u{feff}').lines().take(LINE_LIMIT + 1).collect();
+    if lines.len() > LINE_LIMIT {
+        return Err("too-many-lines");
+    }
+    let (quotes, mut sheet) = (pick(&lines, log.has_failed), Sheet::default());
+    sheet.add_lines(&quotes.needed, &lines, usize::MAX);
+    let room = sheet.size + ROOM_FOR_NAMES.min(log.shown / 2);
+    _ = quotes.failed_tests.iter().all(|name| sheet.add_lines(name, &lines, room));
+    let room = ROOM.min(log.shown / 8).saturating_sub(HEADING_SIZE);
+    let explained = quotes.errors.iter().take_while(|error| sheet.add_lines(error, &lines, room)).count();
+    quotes.extras.iter().for_each(|&at| _ = sheet.add_lines(&[at], &lines, room));
+    let unexplained = quotes.unread_errors + quotes.errors.len() - explained;
+    let unnamed = quotes
+        .failed_tests
+        .iter()
+        .filter(|name| !name.iter().all(|at| sheet.quotes.contains_key(at)))
+        .count();
+    let counts = [(unnamed, "names of failed tests"), (unexplained, "further errors")];
+    let left_out: Vec<_> = counts
+        .iter()
+        .filter(|(count, _)| *count > 0)
+        .map(|(count, what)| format!("{what}: {count}"))
+        .collect();
+    let left_out =
+        if left_out.is_empty() { String::new() } else { format!("\n[Left out, {}.]", left_out.join("; ")) };
+    smaller(sheet.written(log, lines.len(), &left_out), log)
+}
+
+pub(crate) fn smaller(receipt: String, log: &Log) -> Result<String, &'static str> {
+    Some(receipt).filter(|receipt| crate::is_worth_it(receipt, log.shown)).ok_or("not-smaller")
+}

@@ -1,0 +1,69 @@
+//! Which savers are on, and the prices that they reckon with.
+
+use longhaul_record::Saver;
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Settings {
+    /// In the order of [`Saver::ALL`].
+    pub switches: [bool; 4],
+    /// In bytes.
+    pub pack_over: usize,
+    /// Whether a configured model picks a receipt's quotes.
+    pub asks_model: bool,
+    /// How much of the newest conversation a compaction keeps.
+    pub keep_tokens: u32,
+    pub cache_write_price: Option<f64>,
+    pub cache_read_price: Option<f64>,
+    pub output_price: Option<f64>,
+}
+
+/// Of one token, in fresh input tokens.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Prices {
+    pub write: f64,
+    pub read: f64,
+    pub output: f64,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self {
+            switches: [false; 4],
+            pack_over: 10 << 10,
+            asks_model: true,
+            keep_tokens: 20_000,
+            cache_write_price: None,
+            cache_read_price: None,
+            output_price: None,
+        }
+    }
+}
+
+impl Settings {
+    pub fn has(&self, saver: Saver) -> bool {
+        self.switches[saver as usize]
+    }
+
+    pub fn is_on(&self) -> bool {
+        self.switches.contains(&true)
+    }
+
+    /// OpenAI and Google charge nothing extra to write their cache. Any other provider is taken to charge as Anthropic does.
+    pub fn prices(&self, provider: Option<&str>) -> Prices {
+        let writes_free =
+            provider.is_some_and(|name| name.starts_with("openai") || name.starts_with("google"));
+        let (write, output) = if writes_free { (1.0, 8.0) } else { (1.25, 5.0) };
+        Prices {
+            write: self.cache_write_price.unwrap_or(write),
+            read: self.cache_read_price.unwrap_or(0.1),
+            output: self.output_price.unwrap_or(output),
+        }
+    }
+}
+
+impl Prices {
+    /// What a token costs more when it cannot come from the cache.
+    pub(crate) fn rewrite(&self) -> f64 {
+        (self.write - self.read).max(0.0)
+    }
+}
