@@ -86,3 +86,33 @@ fn a_request_is_announced_on_the_desktop_as_text() {
     rig.ctl(&["daemon", "stop"]);
     daemon.wait().unwrap();
 }
+
+#[test]
+fn pis_patterns_are_read_as_pi_reads_them() {
+    let rig = Rig::new();
+    rig.ctl(&["setup", "pi", "--yes"]);
+    let own = "extensions/longhaul/index.ts";
+    let (kept, dropped) = (format!("+{own}"), format!("-./{own}"));
+    for (entries, is_off) in [
+        (&["!extensions/**"][..], true),
+        (&["!index.ts"], true),
+        (&[&dropped], true),
+        (&["!longhaul"], false),
+        (&["!**", &kept], false),
+    ] {
+        rig.scene
+            .write("../.pi/agent/settings.json", &serde_json::json!({"extensions": entries}).to_string());
+        assert_eq!(rig.ctl(&["status"]).stdout.contains("pi is unguarded"), is_off, "{entries:?}");
+    }
+}
+
+#[test]
+fn one_host_that_cannot_be_connected_holds_up_no_other() {
+    let rig = Rig::new();
+    rig.scene.write("../.codex/config.toml", "mcp_servers = { other = { command = \"true\" } }\n");
+    let ran = rig.ctl(&["setup", "codex", "pi", "--yes", "--json"]);
+    let outcome: serde_json::Value = serde_json::from_str(&ran.stdout).unwrap();
+    assert_eq!((ran.code, &outcome["connected"]), (1, &serde_json::json!(["pi"])));
+    assert!(ran.stderr.contains("[mcp_servers.NAME]"), "{}", ran.stderr);
+    assert_eq!(rig.json(&["uninstall", "--yes"])["disconnected"], serde_json::json!(["pi"]));
+}

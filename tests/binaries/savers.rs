@@ -8,9 +8,7 @@ use crate::rig::{Ran, Rig};
 const BOTH: &str = "[savers]\npack = true\nreduce = true\n";
 
 fn rows(count: usize) -> String {
-    (1..=count)
-        .map(|number| format!("row {number}\tof the \u{1b}[1mstock\u{1b}[0m list, naïve\r\n"))
-        .collect()
+    (1..=count).map(|number| format!("row {number}\tof the stock list, naïve\r\n")).collect()
 }
 
 fn failing_log() -> String {
@@ -53,7 +51,7 @@ fn a_packed_result_comes_back_byte_for_byte_but_for_its_secrets() {
     let output = format!("{}token {token}\n{}", rows(600), rows(20));
     let ran = rig.ran("./list-stock", 0, &output);
     let packed = replacement(&ran).unwrap();
-    assert!(packed.len() < 1400 && ran.told_person().contains("packed a result of 26."), "{}", ran.stdout);
+    assert!(packed.len() < 1400 && ran.told_person().contains("packed a result of 21."), "{}", ran.stdout);
     let id = id_in(&packed);
     assert_eq!(rig.ctl(&["recall", "--id", &id, "--raw"]).stdout, output.replace(&token, "[redacted]"));
     assert!(rig.tool("longhaul_recall", json!({"id": id, "line": 300})).contains("\n| row 300\t"));
@@ -68,6 +66,7 @@ fn what_was_asked_for_or_could_not_be_recalled_stays_whole() {
     {
         assert_eq!(replacement(&rig.ran(command, 0, &rows(600))), None, "{command}");
     }
+    assert_eq!(replacement(&rig.ran("./list-stock", 0, &format!("\u{1b}[1m{}", rows(600)))), None);
     let mut read = rig.call("s", "Read", json!({"file_path": "src/main.rs"}));
     (read["hook_event_name"], read["tool_response"]) =
         (json!("PostToolUse"), json!({"file": {"content": rows(600)}}));

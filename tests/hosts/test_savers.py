@@ -52,7 +52,8 @@ class ClaudeCode(OnArrival, agents.ClaudeCode):
 
 
 class Codex(OnArrival, agents.Codex):
-    pass
+    # Its login shell sets a PATH of its own.
+    FAILING = 'PATH="$HOME/my programs:$PATH" cargo test'
 
 
 class Gemini(OnArrival, agents.Gemini):

@@ -75,7 +75,12 @@ pub(crate) fn of_hosts(installation: &Installation) -> Vec<HostHealth> {
         let is_connected = problems.is_empty();
         let faults = adapter(host).faults(&installation.place(host), &project).into_iter();
         problems.extend(faults.map(|fault| {
-            Problem::new(format!("{host} is unguarded here: {fault}"), "take that setting out")
+            // A fault may end with the command that mends it.
+            let (what, fix) = fault
+                .rsplit_once("; ")
+                .filter(|(_, fix)| fix.starts_with("run "))
+                .unwrap_or((&fault, "take that setting out"));
+            Problem::new(format!("{host} is unguarded here: {what}"), fix)
         }));
         Some(HostHealth { host, is_connected, problems })
     };

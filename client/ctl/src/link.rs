@@ -70,6 +70,16 @@ impl Link {
             .context("cannot tell where Longhaul is installed")
     }
 
+    /// Where a command that tells of its steps writes. With JSON, standard output is kept for that.
+    pub(crate) fn narration(&self) -> Box<dyn Write> {
+        if self.json { Box::new(std::io::stderr()) } else { Box::new(std::io::stdout()) }
+    }
+
+    /// What such a command ends with, if JSON was asked for.
+    pub(crate) fn sum_up(&self, json: serde_json::Value) -> std::io::Result<()> {
+        if self.json { writeln!(std::io::stdout(), "{json:#}") } else { Ok(()) }
+    }
+
     /// Prints the JSON or the text, whichever was asked for.
     pub(crate) fn show(&self, json: serde_json::Value, text: &str) -> Outcome {
         let output = if self.json { format!("{json:#}") } else { text.trim_end().to_owned() };

@@ -5,7 +5,7 @@ import { registerCommands } from "./commands.ts";
 import { takeOverCompaction } from "./compaction.ts";
 import { type Answer, tell } from "./link.ts";
 import { difference, textOf } from "./messages.ts";
-import { changesAfter, fused, registerExtras } from "./savers.ts";
+import { changesAfter, fused, registerExtras, reportRequests } from "./savers.ts";
 import { registerTools } from "./tools.ts";
 
 const ALLOW = "Allow it";
@@ -19,6 +19,7 @@ export default async function (pi: ExtensionAPI): Promise<void> {
   async function pass(ctx: ExtensionContext, type: string, fields?: object): Promise<Answer> {
     const answer = await tell(ctx, type, fields);
     if (answer.context) held.push(answer.context);
+    if (answer.extras) registerExtras(pi, ctx, answer.extras, pass);
     return answer;
   }
 
@@ -36,10 +37,7 @@ export default async function (pi: ExtensionAPI): Promise<void> {
     return { block: true, reason: "Longhaul stopped this call, and the person refused it." };
   }
 
-  pi.on("session_start", async ({ reason }, ctx) => {
-    const { extras = [] } = await pass(ctx, "session_start", { reason });
-    registerExtras(pi, ctx, extras, pass);
-  });
+  pi.on("session_start", async ({ reason }, ctx) => void (await pass(ctx, "session_start", { reason })));
   pi.on("session_shutdown", async ({ reason }, ctx) => void (await pass(ctx, "session_shutdown", { reason })));
   pi.on("session_tree", async ({ oldLeafId }, ctx) => {
     const sessions = ctx.sessionManager;
@@ -80,6 +78,7 @@ export default async function (pi: ExtensionAPI): Promise<void> {
     return keepGoing ? { continue: true, entries: [...entries, note(keepGoing, true)] } : undefined;
   });
 
+  reportRequests(pi, pass);
   takeOverCompaction(pi, pass);
   registerCommands(pi);
   await registerTools(pi);

@@ -23,7 +23,7 @@ export interface Answer {
   output?: string;
   shorten?: { call: string; text: string }[];
   keepTokens?: number;
-  extras?: ("then_run" | "plan")[];
+  extras?: string[];
   keepGoing?: string;
   wantsModel?: boolean;
   question?: Question;

@@ -20,12 +20,30 @@ const THEN_RUN = { type: "string", description: "A shell command to run once thi
 /** The calls whose result was reported before their command ran. */
 export const fused = new Set<string>();
 
+const inUse = new Set<string>();
+
+export function reportRequests(pi: ExtensionAPI, pass: Pass): void {
+  inUse.clear();
+  pi.on("message_end", async ({ message }, ctx) => {
+    if (!inUse.has("pauses") || message.role !== "assistant" || ["error", "aborted"].includes(message.stopReason))
+      return;
+    await pass(ctx, "message_end", {
+      usage: message.usage,
+      timestamp: message.timestamp,
+      window: ctx.model?.contextWindow,
+    });
+  });
+}
+
 export async function changesAfter(event: TurnEndEvent, ctx: ExtensionContext, pass: Pass) {
-  const { message, toolResults, context } = event;
-  if (message.role !== "assistant" || message.stopReason === "error" || message.stopReason === "aborted") return [];
-  const { usage, timestamp } = message;
-  const fields = { usage, timestamp, window: ctx.model?.contextWindow, goesOn: toolResults.length > 0 };
-  const { shorten = [], summary, keepTokens, wantsModel } = await pass(ctx, "turn_end", fields);
+  const { toolResults, context } = event;
+  if (!inUse.has("pauses")) return [];
+  const {
+    shorten = [],
+    summary,
+    keepTokens,
+    wantsModel,
+  } = await pass(ctx, "turn_end", { goesOn: toolResults.length > 0 });
   if (wantsModel) lendModel(ctx);
   const entries = context.contextEntries.map(({ sourceEntry, messages }) => ({ id: sourceEntry.id, messages }));
   const changes = shorten.flatMap(({ call, text }): SessionBoundaryDraft[] => {
@@ -46,7 +64,9 @@ export async function changesAfter(event: TurnEndEvent, ctx: ExtensionContext, p
   return [...changes, { type: "compaction" as const, summary, firstKeptEntryId }];
 }
 
-export function registerExtras(pi: ExtensionAPI, ctx: ExtensionContext, extras: string[], pass: Pass): void {
+export function registerExtras(pi: ExtensionAPI, ctx: ExtensionContext, offered: string[], pass: Pass): void {
+  const extras = offered.filter((extra) => !inUse.has(extra));
+  for (const extra of extras) inUse.add(extra);
   if (extras.includes("plan")) pi.registerTool(planTool());
   if (!extras.includes("then_run")) return;
   const active = pi.getActiveTools();

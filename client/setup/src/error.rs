@@ -7,7 +7,7 @@ use std::path::PathBuf;
 pub enum SetupError {
     #[error("`{0}` cannot go into a host's settings: give a full path that is valid UTF-8")]
     UnusablePath(PathBuf),
-    #[error("{file}:{line}: {problem}; the file was left alone, so mend it and try again")]
+    #[error("{file}:{line}: {problem}; the file was left alone")]
     Unparsable { file: PathBuf, line: usize, problem: String },
     #[error("`{0}` changed since it was read, so it was left alone; try again")]
     ChangedMeanwhile(PathBuf),

@@ -42,10 +42,13 @@ pub(crate) fn with(text: &str, tables: &[Table]) -> Result<String, Problem> {
         };
         text += &format!("{}[{}]{line_end}", line_end.repeat(gap), heading.join("."));
         text.extend(entries.iter().map(|(key, value)| format!("{} = {value}{line_end}", written_key(key))));
+        let (key, line) = (&path[0], text.lines().position(|line| line.trim_start().starts_with(&path[0])));
+        let advice = format!(
+            "`{key}` is an inline table, to which nothing can be added; write its entries as `[{key}.NAME]` tables"
+        );
+        parse(&text).map_err(|_| (line.unwrap_or(0) + 1, advice))?;
     }
-    let is_inline =
-        |_| (1, "`hooks` or `mcp_servers` is written so that no table can be added to it".to_owned());
-    parse(&text).map(|_| text).map_err(is_inline)
+    Ok(text)
 }
 
 fn written_key(key: &str) -> String {

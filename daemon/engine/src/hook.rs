@@ -86,7 +86,7 @@ impl Engine {
         match hook.report.happening {
             Happening::CallProposed(_) => self.catch_up_before_call(&session, Some(&hook.report)),
             // The reply that it follows has yet to have its own hook.
-            Happening::Pausing { .. } => {}
+            Happening::Billed(_) | Happening::Pausing { .. } => {}
             Happening::LendsModel(ref answer) => {
                 return Ok(adapter.answer(&hook, crate::models::borrow(&session, answer.clone()).as_slice()));
             }
@@ -166,11 +166,14 @@ impl Turn<'_> {
             Happening::CallProposed(call) => self.call_proposed(shared, call),
             Happening::CallFinished { call, result } => self.call_finished(shared, call, result),
             Happening::Compacting if is_own => self.compacting(shared),
-            Happening::Pausing { goes_on, .. } => self.pausing(shared, *goes_on),
+            Happening::Pausing { goes_on } => self.pausing(shared, *goes_on),
             Happening::WantsSummary => self.write_summary(shared),
             Happening::Summarised { summary } => self.summarised(shared, summary),
             _ => self.answer(shared, |session| self.other(session)),
         };
+        if matches!(self.report.happening, Happening::Started(_) | Happening::Message { .. }) {
+            actions.extend(self.extras());
+        }
         let carried = self.adapter.context_carried(self.hook);
         let is_taken = !self.adapter.replaces_beside_context()
             && actions.iter().any(|action| matches!(action, Action::ReplaceOutput(_)));
@@ -293,7 +296,7 @@ impl Turn<'_> {
             session.notify(Audience::Person, &format!("Longhaul carried your rules forward ({own_rules}). To see or lift them: longhaulctl rules"));
         }
         self.brief(session);
-        self.extras()
+        Vec::new()
     }
 
     /// The rules and the taint, for an agent whose conversation may not show them.

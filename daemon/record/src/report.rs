@@ -180,9 +180,8 @@ pub enum Happening {
     },
     /// The host has had an answer from its model.
     Billed(Usage),
-    /// The same, from a host that waits to hear whether to change its conversation before it goes on.
+    /// The host waits to hear whether to change its conversation before the next request.
     Pausing {
-        usage: Usage,
         goes_on: bool,
     },
     /// The agent wants to end its turn.
@@ -317,7 +316,7 @@ pub enum Action {
     Compact {
         keeps: u64,
     },
-    /// The agent is to have this, beyond its usual tools.
+    /// The host is to add this to what it usually does.
     Offer(Extra),
     TellPerson(String),
     /// Does not let the turn end, and says why.
@@ -331,4 +330,6 @@ pub enum Extra {
     ThenRun,
     /// A to-do list, on a host that has none.
     Plan,
+    /// Word of each request, and a pause after it.
+    Pauses,
 }

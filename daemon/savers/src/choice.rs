@@ -52,7 +52,9 @@ pub fn treatment(
         && exit == Exit::Zero
         && !has_failed
         && result.shown > settings.pack_over
-        && !matches!(call.call, Call::Internal { .. });
+        && !matches!(call.call, Call::Internal { .. })
+// The archive drops colour codes, and a packed result must come back exactly.
+&& !result.output.contains('\u{1b}');
     match terms.is_open {
         true => is_packed.then_some(Treatment::PackLater),
         false => (is_packed && !shows_files && !matches!(call.call, Call::Read { .. }))

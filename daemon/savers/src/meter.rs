@@ -101,7 +101,7 @@ impl Meter {
         match &report.happening {
             // A subagent has a conversation of its own.
             _ if report.subagent.is_some() => return,
-            Happening::Billed(usage) | Happening::Pausing { usage, .. } => self.bill(usage, terms),
+            Happening::Billed(usage) => self.bill(usage, terms),
             Happening::CallFinished { .. } if report.asides.contains(&Aside::Fused) => self.note_fused(terms),
             Happening::Moved(_) => self.held.clear(),
             _ => {}

@@ -31,7 +31,7 @@ impl Default for Settings {
             switches: [false; 4],
             pack_over: 10 << 10,
             asks_model: true,
-            keep_tokens: 20_000,
+            keep_tokens: 10_000,
             cache_write_price: None,
             cache_read_price: None,
             output_price: None,

@@ -7,7 +7,9 @@ use longhaul_config::Config;
 use longhaul_record::Host;
 use longhaul_setup::{Installation, Manager, Plan, Proof, Templates, plan_setup, plan_uninstall, prove};
 use longhaul_system::private;
+use serde_json::json;
 
+use crate::health::Problem;
 use crate::link::Link;
 use crate::screen::{self, counted, lines};
 use crate::{Ending, Misuse, Outcome, health};
@@ -29,11 +31,16 @@ fn hosts_named(names: &[String]) -> Result<Vec<Host>, Misuse> {
 }
 
 /// Shows the plans, and says whether to go ahead.
-fn agreed<'p>(plans: impl Iterator<Item = &'p Plan>, yes: bool, question: &str) -> anyhow::Result<bool> {
+fn agreed<'p>(
+    link: &Link,
+    plans: impl Iterator<Item = &'p Plan>,
+    yes: bool,
+    question: &str,
+) -> anyhow::Result<bool> {
     let changing: Vec<_> = plans.filter(|plan| !plan.is_empty()).collect();
     changing
         .iter()
-        .try_for_each(|plan| writeln!(io::stdout(), "{}\n", lines(plan.to_string().trim_end())))?;
+        .try_for_each(|plan| writeln!(link.narration(), "{}\n", lines(plan.to_string().trim_end())))?;
     if yes || changing.is_empty() {
         return Ok(true);
     }
@@ -45,17 +52,28 @@ fn agreed<'p>(plans: impl Iterator<Item = &'p Plan>, yes: bool, question: &str) 
 
 /// Without `templates`, no service is installed.
 pub(crate) fn setup(link: &Link, names: &[String], yes: bool, templates: Option<Templates>) -> Outcome {
-    let (installation, mut out) = (link.installation()?, io::stdout());
+    let (installation, mut out) = (link.installation()?, link.narration());
     if !installation.shim.is_file() {
         bail!("{} is missing; install Longhaul again", installation.shim.display());
     }
     let choices = [hosts_named(names)?, installation.hosts_present()];
     let hosts = choices.into_iter().find(|hosts| !hosts.is_empty()).unwrap_or_else(|| vec![Host::ClaudeCode]);
-    let plans = hosts.iter().map(|&host| plan_setup(host, &installation)).collect::<Result<Vec<_>, _>>()?;
+    let (mut planned, mut problems) = (Vec::new(), Vec::new());
+    for &host in &hosts {
+        match plan_setup(host, &installation) {
+            Ok(plan) => planned.push((host, plan)),
+            Err(error) if hosts.len() == 1 => return Err(error.into()),
+            Err(error) => problems.push(Problem::new(
+                format!("{host} is not connected: {error}"),
+                format!("mend that file, and run `longhaulctl setup {host}`"),
+            )),
+        }
+    }
+    let (hosts, plans): (Vec<_>, Vec<_>) = planned.into_iter().unzip();
     let manager = templates.and_then(|templates| Some((Manager::of(&installation)?, templates)));
     let service = manager.map(|(manager, templates)| manager.plan(&installation, templates)).transpose()?;
     writeln!(out, "{}\n", what_is_kept(link))?;
-    if !agreed(plans.iter().chain(&service), yes, "Make these changes?")? {
+    if !agreed(link, plans.iter().chain(&service), yes, "Make these changes?")? {
         writeln!(out, "Nothing was changed.")?;
         return Ok(Ending::No);
     }
@@ -69,9 +87,10 @@ pub(crate) fn setup(link: &Link, names: &[String], yes: bool, templates: Option<
         writeln!(out, "{}", lines(&install_service(link, &installation, manager, &plan)))?;
     }
 
-    show_proofs(&hosts, &installation)?;
+    write!(out, "{}", proofs(&hosts, &installation)?)?;
     let health = health::of_hosts(&installation).into_iter().filter(|health| hosts.contains(&health.host));
-    let problems: Vec<_> = health.flat_map(|health| health.problems).collect();
+    problems.extend(health.flat_map(|health| health.problems));
+    link.sum_up(json!({ "connected": hosts, "ok": problems.is_empty() }))?;
     problems.iter().try_for_each(|problem| {
         writeln!(out, "\nWarning: {}. To mend it, {}.", lines(&problem.what), problem.fix)
     })?;
@@ -99,7 +118,7 @@ fn install_service(link: &Link, installation: &Installation, manager: Manager, p
 }
 
 /// One host's are shown whole, since the others' say the same.
-fn show_proofs(hosts: &[Host], installation: &Installation) -> anyhow::Result<()> {
+fn proofs(hosts: &[Host], installation: &Installation) -> anyhow::Result<String> {
     let mut text = "\nReal hook calls, in a scratch project (no command is run):\n".to_owned();
     for (position, &host) in hosts.iter().enumerate() {
         let mut shown = String::new();
@@ -107,7 +126,7 @@ fn show_proofs(hosts: &[Host], installation: &Installation) -> anyhow::Result<()
             .with_context(|| format!("{host} is connected, but does not work"))?;
         text += &if position == 0 { shown } else { format!("  The same holds for {host}.\n") };
     }
-    Ok(write!(io::stdout(), "{text}")?)
+    Ok(text)
 }
 
 fn what_is_kept(link: &Link) -> String {
@@ -139,12 +158,12 @@ fn proof_text(proof: &Proof) -> String {
 }
 
 pub(crate) fn uninstall(link: &Link, names: &[String], yes: bool) -> Outcome {
-    let (installation, mut out) = (link.installation()?, io::stdout());
+    let (installation, mut out) = (link.installation()?, link.narration());
     let hosts = if names.is_empty() { Host::ALL.to_vec() } else { hosts_named(names)? };
     let plans =
         hosts.iter().map(|&host| plan_uninstall(host, &installation)).collect::<Result<Vec<_>, _>>()?;
     let service = names.is_empty().then(|| Manager::plan_removal(&installation)).transpose()?;
-    if !agreed(plans.iter().chain(&service), yes, "Take Longhaul out?")? {
+    if !agreed(link, plans.iter().chain(&service), yes, "Take Longhaul out?")? {
         writeln!(out, "Nothing was changed.")?;
         return Ok(Ending::No);
     }
@@ -175,5 +194,8 @@ pub(crate) fn uninstall(link: &Link, names: &[String], yes: bool) -> Outcome {
         roots.dedup();
         writeln!(out, "Your record and configuration stay in {}.", lines(&roots.join(" and ")))?;
     }
+    let disconnected: Vec<_> =
+        hosts.iter().zip(&plans).filter(|(_, plan)| !plan.is_empty()).map(|(host, _)| host).collect();
+    link.sum_up(json!({ "disconnected": disconnected }))?;
     Ok(Ending::Done)
 }

@@ -29,11 +29,13 @@ pub(super) struct Candidate<'c> {
 
 impl Turn<'_> {
     pub(super) fn extras(&self) -> Vec<Action> {
-        let wanted = [(Saver::Fuse, Extra::ThenRun), (Saver::Compact, Extra::Plan)].into_iter();
-        wanted
-            .filter(|(saver, _)| self.config().savers.has(*saver))
-            .map(|(_, extra)| Action::Offer(extra))
-            .collect()
+        let savers = &self.config().savers;
+        let wanted = [
+            (savers.has(Saver::Fuse), Extra::ThenRun),
+            (savers.has(Saver::Compact), Extra::Plan),
+            (savers.is_on(), Extra::Pauses),
+        ];
+        wanted.into_iter().filter(|(is_on, _)| *is_on).map(|(_, extra)| Action::Offer(extra)).collect()
     }
 
     pub(super) fn candidate<'c>(

@@ -8,7 +8,7 @@ use serde_json::Value;
 
 use super::{asides, author, results, tools};
 use crate::json::{self, elements, joined_text, text, texts};
-use crate::tools::usage;
+use crate::tools::{is_all_text, usage};
 use crate::transcript::{Dialect, is_own_refusal};
 use crate::waiting::{Proposed, Waiting};
 
@@ -93,6 +93,7 @@ impl Conversation {
             self.asides.extend(asides::of_call(&call.tool, &input, &entry["toolUseResult"]));
             let mut result = results::success(&entry["toolUseResult"]);
             result.shown = output.len();
+            result.is_replaceable |= entry["toolUseResult"].is_null() && is_all_text(&block["content"]);
             if result.output.is_empty() && !matches!(call.call, Call::Write { .. } | Call::Edit { .. }) {
                 result.output = output;
             }

@@ -47,10 +47,10 @@ pub(super) fn read(payload: &[u8]) -> Result<Hook, HookError> {
         }
         "tool_declined" => Happening::CallDeclined(tools::past_call(id, tool()?, &input["input"])),
         "agent_before_settle" => Happening::Stopping { last_message: words("last_message") },
-        "turn_end" => Happening::Pausing {
-            usage: Usage { window: input["window"].as_u64(), ..tools::usage(&input) },
-            goes_on: input["goesOn"] == true,
-        },
+        "turn_end" => Happening::Pausing { goes_on: input["goesOn"] == true },
+        "message_end" => {
+            Happening::Billed(Usage { window: input["window"].as_u64(), ..tools::usage(&input) })
+        }
         "session_before_compact" => Happening::WantsSummary,
         // The extension tells only of a summary that is not ours.
         "session_compact" => Happening::Started(Start::AfterCompaction),

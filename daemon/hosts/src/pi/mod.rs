@@ -2,6 +2,7 @@
 
 mod conversation;
 mod hook;
+mod settings;
 mod tools;
 
 use std::collections::BTreeMap;
@@ -12,8 +13,8 @@ use serde_json::{Value, json};
 
 use self::conversation::Conversation;
 use crate::answer::{Sorted, listed, object, printed};
-use crate::json::{elements, text};
-use crate::settings_file::load_commented;
+use crate::json::text;
+
 use crate::stand_in::{Cue, Heard};
 use crate::transcript::{Dialect, first_entry};
 use crate::{Adapter, Carried, Fitting, Hook, HookCommand, HookError, Place, Profile};
@@ -87,17 +88,11 @@ impl Adapter for Pi {
     }
 
     fn fittings(&self, place: &Place, _: &HookCommand) -> Vec<Fitting> {
-        vec![Fitting::Extension { folder: place.folder.join("extensions/longhaul") }]
+        vec![Fitting::Extension { folder: place.folder.join(settings::EXTENSION) }]
     }
 
-    fn faults(&self, place: &Place, project: &Path) -> Vec<String> {
-        let leaves_us_out = |entry: &Value| {
-            entry.as_str().is_some_and(|entry| entry.starts_with(['-', '!']) && entry.contains("longhaul"))
-        };
-        let files = [place.folder.join("settings.json"), project.join(".pi/settings.json")].into_iter();
-        let files =
-            files.filter(|file| elements(&load_commented(file)["extensions"]).iter().any(leaves_us_out));
-        files.map(|file| format!("in `{}`, `extensions` leaves Longhaul out", file.display())).collect()
+    fn faults(&self, place: &Place, _project: &Path) -> Vec<String> {
+        Vec::from_iter(settings::fault(place))
     }
 
     fn rehearse(&self, cue: Cue) -> Value {

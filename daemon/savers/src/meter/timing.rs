@@ -41,8 +41,9 @@ pub(super) struct Held {
 #[serde(default)]
 pub(super) struct Pace {
     steps: u32,
-    /// Of the agent's plan, where it keeps one.
-    done_and_left: Option<(u32, u32)>,
+    /// Of the agent's plan, while it keeps one.
+    done: u32,
+    left: Option<u32>,
     is_at_step: bool,
     compacted_at: Option<u32>,
     /// The size at which the person was last told that a compaction would pay.
@@ -61,13 +62,14 @@ fn file_of(call: &Call) -> Option<String> {
 }
 
 impl Meter {
-    /// A step ends when the agent's plan says so. With no plan, a commit and the person's next message stand in.
+    /// A step ends when the agent's plan says so, and at the person's next message. With no plan, a commit stands in.
     pub(super) fn keep_pace(&mut self, report: &Report) {
         let pace = &mut self.pace;
-        let has_no_plan = pace.done_and_left.is_none_or(|(_, left)| left == 0);
+        let has_no_plan = pace.left.is_none_or(|left| left == 0);
         let mut ends_step = match &report.happening {
-            Happening::Message { author: Author::Person | Author::Unknown, .. } if has_no_plan => {
-                pace.done_and_left = None;
+            // The plan may have been given up, so it counts again only when the agent comes back to it.
+            Happening::Message { author: Author::Person | Author::Unknown, .. } => {
+                pace.left = None;
                 self.requests > 0
             }
             Happening::CallFinished { call, result } => {
@@ -88,8 +90,8 @@ impl Meter {
                 Aside::Plan(steps) => {
                     let done =
                         steps.iter().filter(|step| step.status == Some(StepStatus::Done)).count() as u32;
-                    let before = pace.done_and_left.replace((done, steps.len() as u32 - done));
-                    ends_step |= done > before.map_or(0, |(done, _)| done);
+                    pace.left = Some(steps.len() as u32 - done);
+                    ends_step |= done > std::mem::replace(&mut pace.done, done);
                 }
                 Aside::Step(step) => ends_step |= step.status == Some(StepStatus::Done),
                 _ => {}
@@ -106,10 +108,9 @@ impl Meter {
 
     /// With no plan, a session is taken to go on for as long as it has run, within bounds.
     fn expected_requests(&self) -> f64 {
-        let by_plan = |(_, left): (u32, u32)| {
-            1.0 + f64::from(self.requests) / f64::from(self.pace.steps.max(1)) * f64::from(left)
-        };
-        self.pace.done_and_left.map_or(f64::from(self.requests.clamp(10, 40)), by_plan)
+        let by_plan =
+            |left: u32| 1.0 + f64::from(self.requests) / f64::from(self.pace.steps.max(1)) * f64::from(left);
+        self.pace.left.map_or(f64::from(self.requests.clamp(10, 40)), by_plan)
     }
 
     /// Call it once the result has been taken.

@@ -137,6 +137,7 @@ impl Board {
                 ),
                 Err(problem) => {
                     self.message = format!("Not done: {problem}.");
+                    self.prompt = Some(Prompt { purpose: Purpose::Time(id), typed: String::new() });
                     Step::Stay
                 }
             },

@@ -15,6 +15,7 @@ use crate::screen::{cell, counted, cut_to, folder, short_id, when};
 const LABEL_WIDTH: usize = 10;
 const FOLDER_WIDTH: u16 = 16;
 const KEYS: &str = "y once   t for a time   s for the session   n refuse   ↑↓ select   q quit";
+const SHORT_KEYS: &str = "y once  t time  s session  n no  q quit";
 const PROMPT_KEYS: &str = "Enter confirm   Esc cancel";
 
 fn coloured(colour: Color) -> Style {
@@ -54,16 +55,24 @@ pub(super) fn draw(frame: &mut Frame, board: &mut Board) {
     if board.prompt.is_some() {
         frame.set_cursor_position((width.saturating_sub(hidden), message.y + 1));
     }
-    frame.render_widget(
-        Span::styled(if board.prompt.is_some() { PROMPT_KEYS } else { KEYS }, coloured(Color::Cyan)),
-        keys,
-    );
+    let help = match &board.prompt {
+        Some(_) if board.message.starts_with("Not done") => &board.message,
+        Some(_) => PROMPT_KEYS,
+        None if usize::from(keys.width) < KEYS.width() => SHORT_KEYS,
+        None => KEYS,
+    };
+    frame.render_widget(Span::styled(visible(help), coloured(Color::Cyan)), keys);
 }
 
 fn draw_list(frame: &mut Frame, board: &Board, area: Rect) {
     let id_width =
         board.requests.iter().map(|request| request.id.to_string().len()).max().unwrap_or(0).max(2) as u16;
-    let fixed = [id_width, 7, 11, FOLDER_WIDTH.max(area.width / 6)];
+    // In a narrow pane the call matters most.
+    let fixed = if area.width < 70 {
+        [id_width, 0, 0, 0]
+    } else {
+        [id_width, 7, 11, FOLDER_WIDTH.max(area.width / 6)]
+    };
     let call_width = area.width.saturating_sub(fixed.iter().map(|width| width + 2).sum::<u16>() + 2);
     let row = |request: &Request| {
         let (place, call) = (
