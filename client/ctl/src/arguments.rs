@@ -1,5 +1,7 @@
 //! The command line. The comments here are the help text.
 
+pub(crate) mod goal;
+
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -109,6 +111,15 @@ pub(crate) enum Command {
         action: Option<RulesAction>,
         #[command(flatten)]
         session: Session,
+    },
+    /// Run a goal to a verified end
+    #[command(after_help = examples(&["goal start 'Fix the parser' --check 'cargo test'", "goal status", "goal run --host pi 'Add CSV export'"]))]
+    Goal(goal::Goal),
+    /// Look at what verified goals have taught, or retire some of it
+    #[command(after_help = examples(&["memory search export encoding", "memory retire E3"]))]
+    Memory {
+        #[command(subcommand)]
+        action: Option<goal::MemoryAction>,
     },
     /// Show or set a session's level
     #[command(after_help = examples(&["level strict"]))]

@@ -3,9 +3,11 @@
 pub(crate) mod check;
 pub(crate) mod daemon;
 pub(crate) mod doctor;
+pub(crate) mod goal;
 pub(crate) mod grants;
 pub(crate) mod manual;
 pub(crate) mod mcp;
+pub(crate) mod memory;
 pub(crate) mod passphrase;
 pub(crate) mod purge;
 pub(crate) mod queue;

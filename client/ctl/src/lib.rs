@@ -60,8 +60,8 @@ pub fn main(templates: Templates) -> ExitCode {
 
 fn run(command: Command, json: bool, templates: Templates) -> Outcome {
     use commands::{
-        check, daemon, doctor, grants, manual, mcp, passphrase, purge, recall, redact, replay, report, rules,
-        savings, session, setup, status, trust,
+        check, daemon, doctor, goal, grants, manual, mcp, memory, passphrase, purge, recall, redact, replay,
+        report, rules, savings, session, setup, status, trust,
     };
     let link = || Link::open(json);
     match command {
@@ -84,6 +84,8 @@ fn run(command: Command, json: bool, templates: Templates) -> Outcome {
         Command::Grants { session } => grants::list(&link()?, session.id),
         Command::Revoke { id, session, .. } => grants::revoke(&link()?, id, session.id),
         Command::Rules { action, session } => rules::rules(&link()?, action, session.id),
+        Command::Goal(asked) => goal::goal(&link()?, asked),
+        Command::Memory { action } => memory::memory(&link()?, action),
         Command::Level { level, session } => session::level(&link()?, level, session.id),
         Command::Taint { action, session } => session::taint(&link()?, action, session.id),
         Command::Trust { folder, withdraw, yes } => trust::trust(&link()?, folder, withdraw, yes),

@@ -112,6 +112,10 @@ pub(crate) fn timestamp(time: i64) -> String {
 
 /// The person's answer in lower case, or `None` when the input has ended.
 pub(crate) fn ask(question: &str) -> io::Result<Option<String>> {
+    Ok(ask_for_words(question)?.map(|answer| answer.to_lowercase()))
+}
+
+pub(crate) fn ask_for_words(question: &str) -> io::Result<Option<String>> {
     let mut stderr = io::stderr();
     write!(stderr, "{question} ")?;
     let mut answer = Vec::new();
@@ -119,7 +123,7 @@ pub(crate) fn ask(question: &str) -> io::Result<Option<String>> {
         writeln!(stderr)?;
         return Ok(None);
     }
-    Ok(Some(String::from_utf8_lossy(&answer).trim().to_lowercase()))
+    Ok(Some(String::from_utf8_lossy(&answer).trim().to_owned()))
 }
 
 pub(crate) fn is_yes(answer: &str) -> bool {

@@ -7,6 +7,7 @@ import { run, show } from "./link.ts";
 const COMMANDS = {
   status: "Show Longhaul's sessions, their taint, and what waits for you",
   rules: "List the rules that Longhaul keeps for this session",
+  goal: "Show this session's goal and its plan",
   state: "Show this session's state, as the agent gets it after a compaction",
 };
 

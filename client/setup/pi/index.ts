@@ -5,6 +5,7 @@ import { registerCommands } from "./commands.ts";
 import { takeOverCompaction } from "./compaction.ts";
 import { type Answer, tell } from "./link.ts";
 import { difference, textOf } from "./messages.ts";
+import { follow, registerHandover } from "./roles.ts";
 import { changesAfter, fused, registerExtras, reportRequests } from "./savers.ts";
 import { registerTools } from "./tools.ts";
 
@@ -45,8 +46,9 @@ export default async function (pi: ExtensionAPI): Promise<void> {
   });
 
   pi.on("input", async ({ text, source }, ctx) => {
+    if (await follow(pi, ctx, await pass(ctx, "input", { text, source }))) return { action: "handled" };
     reported.push(text);
-    await pass(ctx, "input", { text, source });
+    return undefined;
   });
   // What a template, a skill or another extension made of a prompt is not what the person typed.
   pi.on("message_start", async ({ message }, ctx) => {
@@ -74,12 +76,15 @@ export default async function (pi: ExtensionAPI): Promise<void> {
   pi.on("agent_before_settle", async ({ outcome, entries, context }, ctx) => {
     if (outcome !== "completed") return undefined;
     const last_message = textOf(context.contextMessages.findLast((message) => message.role === "assistant"));
-    const { keepGoing } = await pass(ctx, "agent_before_settle", { last_message });
-    return keepGoing ? { continue: true, entries: [...entries, note(keepGoing, true)] } : undefined;
+    const answer = await pass(ctx, "agent_before_settle", { last_message });
+    if (answer.keepGoing) return { continue: true, entries: [...entries, note(answer.keepGoing, true)] };
+    await follow(pi, ctx, answer);
+    return undefined;
   });
 
   reportRequests(pi, pass);
   takeOverCompaction(pi, pass);
   registerCommands(pi);
+  registerHandover(pi);
   await registerTools(pi);
 }

@@ -13,6 +13,11 @@ export interface Question {
   maxTokens: number;
 }
 
+export interface Casting {
+  model?: string | null;
+  reasoning?: string | null;
+}
+
 /** What the daemon wants done. An empty one is a pass. */
 export interface Answer {
   block?: boolean;
@@ -25,6 +30,8 @@ export interface Answer {
   keepTokens?: number;
   extras?: string[];
   keepGoing?: string;
+  casting?: Casting;
+  freshPrompt?: string;
   wantsModel?: boolean;
   question?: Question;
   systemMessage?: string;

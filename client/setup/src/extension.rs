@@ -4,12 +4,13 @@ use longhaul_hosts::HookCommand;
 use longhaul_system::Program;
 use serde_json::json;
 
-const SOURCES: [(&str, &str); 7] = [
+const SOURCES: [(&str, &str); 8] = [
     ("commands.ts", include_str!("../pi/commands.ts")),
     ("compaction.ts", include_str!("../pi/compaction.ts")),
     ("index.ts", include_str!("../pi/index.ts")),
     ("link.ts", include_str!("../pi/link.ts")),
     ("messages.ts", include_str!("../pi/messages.ts")),
+    ("roles.ts", include_str!("../pi/roles.ts")),
     ("savers.ts", include_str!("../pi/savers.ts")),
     ("tools.ts", include_str!("../pi/tools.ts")),
 ];

@@ -13,6 +13,7 @@ use serde::{Deserialize, Deserializer};
 
 use crate::AskBy;
 use crate::archive::ArchiveTable;
+use crate::goals::GoalsTable;
 use crate::savers::SaversTable;
 
 pub const SIZE_LIMIT: usize = 1 << 20;
@@ -37,6 +38,7 @@ pub(crate) struct Written {
     pub(crate) archive: Option<ArchiveTable>,
     pub(crate) model: Option<longhaul_model::Settings>,
     pub(crate) savers: Option<SaversTable>,
+    pub(crate) goals: Option<GoalsTable>,
     pub(crate) regions: BTreeMap<String, RegionEntry>,
     pub(crate) levels: BTreeMap<String, LevelEntry>,
     /// Lines that hold at every level, and can only make a verdict stricter.

@@ -4,6 +4,7 @@
 
 mod archive;
 mod file;
+mod goals;
 mod live;
 mod project;
 mod savers;
@@ -38,6 +39,7 @@ pub struct Config {
     pub archive: Keeping,
     pub model: longhaul_model::Settings,
     pub savers: longhaul_savers::Settings,
+    pub goals: longhaul_goals::Settings,
     pub policy: Policy,
 }
 
@@ -64,6 +66,7 @@ impl Config {
             archive: Keeping::default(),
             model: longhaul_model::Settings::default(),
             savers: longhaul_savers::Settings::default(),
+            goals: longhaul_goals::Settings::default(),
             policy: Policy::built_in(own_paths),
         }
     }
@@ -129,6 +132,9 @@ impl Config {
         }
         if let Some(table) = &written.savers {
             config.savers = table.over(config.savers, source)?;
+        }
+        if let Some(table) = &written.goals {
+            config.goals = table.over(config.goals, source)?;
         }
         if let Some(model) = &written.model {
             model.problem().map_or(Ok(()), |(word, problem)| Err(source.error_at(&word, problem)))?;

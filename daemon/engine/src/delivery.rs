@@ -47,11 +47,12 @@ impl Session {
 impl Engine {
     /// It asks git, so the session must not be held.
     pub(crate) fn world_of(&self, shared: &Shared) -> World {
-        let (tree, roots) = {
+        let (id, tree, roots) = {
             let session = shared.lock();
             let roots: Vec<PathBuf> =
                 session.state.ledger().roots().into_iter().take(TREE_LIMIT).map(Path::to_owned).collect();
             (
+                session.head.id,
                 longhaul_facts::work_tree_root(&session.head.cwd)
                     .unwrap_or_else(|| session.head.project.clone()),
                 roots,
@@ -72,7 +73,12 @@ impl Engine {
                 .map(|(id, subject)| Redacted::new(&format!("{id:.SHORT_ID$} \"{subject}\""))),
             dirty: glance.dirty.map(|paths| paths.iter().map(|path| Redacted::of_path(path)).collect()),
         });
-        World { tree, digests }
+        let goal = self.goals.of(id).map(|goal| self.view_goal(goal));
+        World {
+            tree,
+            digests,
+            goal: goal.map(|view| view.goal.state_lines(view.content.as_deref())).unwrap_or_default(),
+        }
     }
 
     /// The state, if the agent has not had it since the last compaction. `taken` is the room that notices need.
@@ -88,11 +94,10 @@ impl Engine {
         let world = self.world_of(shared);
         self.change(shared, |session| {
             // Another hook may have delivered it meanwhile.
-            let is_owed = session.state.is_owed();
-            session.state.set_owed(is_owed && carried == Carried::IntoOneRequest && session.has_state());
+            let is_owed = session.state.is_owed() && (session.has_state() || !world.goal.is_empty());
+            session.state.set_owed(is_owed && carried == Carried::IntoOneRequest);
             let limit = state_limit(report.host);
-            let state = (is_owed && session.has_state())
-                .then(|| session.render_state(&world, limit - taken.min(limit / 3)))?;
+            let state = is_owed.then(|| session.render_state(&world, limit - taken.min(limit / 3)))?;
             session.record(Some(report), EventKind::StateDelivered, Redacted::read_back(state.clone()), None);
             Some(state)
         })

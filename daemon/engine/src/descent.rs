@@ -35,7 +35,11 @@ impl Engine {
         if !is_new && !is_unsettled_fork {
             return Ok(());
         }
+        let driven = self.goal_driving(agent).filter(|_| is_new);
         let (descent, parent) = match (&report.happening, self.copied_from(report, adapter, waits)?) {
+            _ if let Some(goal) = &driven => {
+                (Descent::Spawn, goal.session.map(|id| self.keeper.store.session(id)).transpose()?.flatten())
+            }
             (Happening::Started(Start::AfterClear), _) => {
                 // One process of Codex serves the sessions of every project.
                 let project = session.lock().head.project.clone();
@@ -49,6 +53,15 @@ impl Engine {
                 (Descent::Spawn, self.latest_session_of(starter.as_ref())?)
             }
         };
+        let goal = match (descent, &parent) {
+            _ if driven.is_some() => driven,
+            (Descent::Clear, Some(parent)) => self.goals.of(parent.id),
+            (_, None) if matches!(report.happening, Happening::Started(Start::Fresh)) => {
+                let project = session.lock().head.project.clone();
+                self.goals.matching(|goal| goal.awaits_session && goal.project == project).pop()
+            }
+            _ => None,
+        };
         let parent = parent.filter(|head| head.id != id).map(|head| self.session_of(head)).transpose()?;
         parent.iter().for_each(|parent| self.catch_up(parent, None));
         let heritage = parent.map(|parent| parent.lock().heritage());
@@ -57,7 +70,7 @@ impl Engine {
         } else {
             Vec::new()
         };
-        let mut session = session.lock();
+        let (shared, mut session) = (session, session.lock());
         if !left_behind.is_empty() {
             let notice = format!(
                 "Longhaul cannot tell which session was cleared, so these rules no longer apply; say again any that should: {}",
@@ -67,10 +80,11 @@ impl Engine {
         }
         session.head.descent = Some(descent).filter(|_| heritage.is_some() || descent != Descent::Spawn);
         if let Some(heritage) = heritage {
-            // A person's `/clear` empties the conversation, and with it whatever had tainted it.
-            session.inherit(heritage, descent != Descent::Clear, descent == Descent::Fork);
+            // A person's `/clear` empties the conversation, and with it whatever had tainted it, unless a goal goes on.
+            session.inherit(heritage, descent != Descent::Clear || goal.is_some(), descent == Descent::Fork);
         }
-        Ok(())
+        drop(session);
+        goal.map_or(Ok(()), |goal| self.hand_over(&goal, shared))
     }
 
     /// The typed rules of the project's latest other session.

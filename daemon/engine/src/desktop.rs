@@ -1,4 +1,4 @@
-//! Tells the desktop that a request waits, where the system has a way.
+//! Tells the desktop that a request or a goal waits, where the system has a way.
 
 use std::ffi::{OsStr, OsString};
 use std::path::Path;
@@ -23,13 +23,19 @@ pub(crate) struct Desktop(Mutex<Option<Instant>>);
 
 impl Engine {
     pub(crate) fn announce(&self, request: &Request) {
+        let title = format!("Longhaul: request {} waits for you", request.id);
+        self.show_on_desktop(
+            title,
+            format!("{}\nTo answer: longhaulctl approve", request.stake.one_line(200)),
+        );
+    }
+
+    pub(crate) fn show_on_desktop(&self, title: String, body: String) {
         let mut last = self.desktop.0.lock();
         if last.is_some_and(|last| last.elapsed() < QUIET_TIME) {
             return;
         }
         *last = Some(Instant::now());
-        let title = format!("Longhaul: request {} waits for you", request.id);
-        let body = format!("{}\nTo answer: longhaulctl approve", request.stake.one_line(200));
         _ = self
             .in_background("desktop", move |engine| notify(&title, &body, engine.folders.is_accounts_home()));
     }

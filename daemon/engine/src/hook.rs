@@ -1,6 +1,7 @@
 //! Answers one hook call.
 
 mod compaction;
+mod goal;
 mod savers;
 mod settings;
 
@@ -21,6 +22,7 @@ use longhaul_store::Change;
 use longhaul_verdict::{Consequences, Decision};
 
 use crate::agents::agent_behind;
+use crate::goals::phases::{READ_ONLY, within_phase};
 
 use crate::projects::InForce;
 use crate::session::{Ending, Session, Snapshot, content_root};
@@ -30,6 +32,7 @@ use crate::{Answer, Engine, EngineError, Peer, real};
 /// One hook call, with all that its answer depends on.
 struct Turn<'t> {
     engine: &'t Engine,
+    session: i64,
     adapter: &'static dyn Adapter,
     hook: &'t Hook,
     report: &'t Report,
@@ -61,13 +64,14 @@ impl Engine {
         let agent = agent_behind(peer);
         self.trace_descent(&session, &hook.report, is_new, agent.as_ref(), adapter)?;
 
-        let project = {
+        let (id, project) = {
             let mut session = session.lock();
             if is_new {
                 self.take_project_rules(&mut session)?;
             }
             if let Some(agent) = agent.as_ref().filter(|agent| session.head.agent != Some(agent.identity)) {
-                session.is_driven_by_agent = self.agents.above(agent.clone()).is_some();
+                session.is_driven_by_agent =
+                    self.agents.above(agent.clone()).is_some() || self.goal_driving(Some(agent)).is_some();
             }
             let project = session.head.project.clone();
             session.reload_instructions(&self.home_in(variables), || self.dropped_in(&project));
@@ -79,12 +83,15 @@ impl Engine {
                 session.head.transcript.clone_from(&hook.report.transcript);
             }
             session.head.agent = agent.as_ref().map(|agent| agent.identity).or(session.head.agent);
-            project
+            (session.head.id, project)
         };
         self.keeper.keep(agent.map(|agent| self.agents.note(agent.identity)).unwrap_or_default());
 
         match hook.report.happening {
             Happening::CallProposed(_) => self.catch_up_before_call(&session, Some(&hook.report)),
+            Happening::Stopping { .. } if session.lock().awaits_goal_command() => {
+                self.catch_up_before_call(&session, Some(&hook.report))
+            }
             // The reply that it follows has yet to have its own hook.
             Happening::Billed(_) | Happening::Pausing { .. } => {}
             Happening::LendsModel(ref answer) => {
@@ -102,6 +109,7 @@ impl Engine {
         let in_force = self.projects.in_force(&project, &personal);
         let turn = Turn {
             engine: self,
+            session: id,
             adapter,
             hook: &hook,
             report: &hook.report,
@@ -148,7 +156,17 @@ impl Engine {
         config: &Config,
     ) -> Decision {
         let foreign_files = self.foreign_files.read().clone();
-        snapshot.decide(call, surroundings, &foreign_files, config, &Machine::new(surroundings.home))
+        let machine = Machine::new(surroundings.home);
+        let decide =
+            |snapshot: &Snapshot| snapshot.decide(call, surroundings, &foreign_files, config, &machine);
+        let Some(goal) = snapshot.session.and_then(|session| self.goals.of(session)) else {
+            return decide(snapshot);
+        };
+        within_phase(&goal, call, surroundings.cwd, decide(snapshot), || {
+            let mut read_only = snapshot.clone();
+            read_only.level = READ_ONLY.to_owned();
+            decide(&read_only)
+        })
     }
 }
 
@@ -161,7 +179,8 @@ impl Turn<'_> {
         let is_own = self.report.subagent.is_none();
         let is_judged =
             |aside: &Aside| matches!(aside, Aside::PartOf(whole) if shared.lock().is_running_call(whole));
-        let mut actions = match &self.report.happening {
+        let mut actions = self.attend_to_goal(shared);
+        actions.extend(match &self.report.happening {
             _ if self.report.asides.iter().any(is_judged) => Vec::new(),
             Happening::CallProposed(call) => self.call_proposed(shared, call),
             Happening::CallFinished { call, result } => self.call_finished(shared, call, result),
@@ -170,7 +189,12 @@ impl Turn<'_> {
             Happening::WantsSummary => self.write_summary(shared),
             Happening::Summarised { summary } => self.summarised(shared, summary),
             _ => self.answer(shared, |session| self.other(session)),
-        };
+        });
+        if !shared.lock().goal_commands.is_empty() {
+            actions.extend(self.attend_to_goal(shared));
+            actions.extend(self.engine.change(shared, |session| self.notices(session)));
+        }
+        actions.extend(self.for_goal(shared, &actions));
         if matches!(self.report.happening, Happening::Started(_) | Happening::Message { .. }) {
             actions.extend(self.extras());
         }
@@ -245,8 +269,10 @@ impl Turn<'_> {
         // Both may ask git, so they come before the session is taken.
         let snapshot = shared.lock().snapshot(self.config());
         let mut decision = self.decide(snapshot, call);
-        let content =
-            content_root(&call.call, &self.report.cwd, &self.project).and_then(|root| self.content_of(root));
+        let root = self.goal_checked_by(call).map(|(goal, _)| goal.project.clone());
+        let content = root
+            .or_else(|| content_root(&call.call, &self.report.cwd, &self.project))
+            .and_then(|root| self.content_of(root));
         self.answer(shared, |session| {
             // A racing call may have taken the permission that this decision counted on.
             if !decision.permissions_used.is_empty() {
@@ -266,10 +292,14 @@ impl Turn<'_> {
         let expected = shared.lock().expectation(call);
         let (consequences, before) = expected.unwrap_or_else(|| {
             let snapshot = shared.lock().snapshot(self.config());
-            (self.decide(snapshot, call).consequences, None)
+            // The daemon was restarted meanwhile, and a goal's check must not be lost with it.
+            let content =
+                self.goal_checked_by(call).and_then(|(goal, _)| self.content_of(goal.project.clone()));
+            (self.decide(snapshot, call).consequences, content)
         });
         let mut ending = Ending::new(&call.call, result, consequences);
         ending.content = before.and_then(|before| Some((before.clone(), self.content_of(before.root)?)));
+        let content = ending.content.clone();
         let (candidate, mut recorded) = (self.candidate(shared, call, result, &ending), 0);
         let mut actions = self.answer(shared, |session| {
             let (event, late) = session.finish(self.report, call, result, ending, self.config());
@@ -279,6 +309,7 @@ impl Turn<'_> {
             recorded = event;
             Vec::new()
         });
+        self.note_for_goal(shared, call, result.outcome, recorded, content);
         if let Some(candidate) = candidate {
             actions.extend(self.shorten(shared, recorded, candidate, &actions));
         }

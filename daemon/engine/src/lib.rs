@@ -14,6 +14,7 @@ mod desktop;
 mod diff;
 mod follow;
 mod gate;
+mod goals;
 mod hook;
 mod keeper;
 mod models;
@@ -36,6 +37,8 @@ use std::sync::{Arc, Weak, mpsc};
 use agents::Agents;
 pub use audit::Transcript;
 pub use control::Width;
+use goals::Goals;
+pub use goals::{GoalSelector, GoalView, Memory, MemoryQuery, Steering, Submission};
 use keeper::Keeper;
 use longhaul_config::{LiveConfig, Loaded};
 use longhaul_secrets::known;
@@ -68,6 +71,7 @@ pub struct Engine {
     projects: Projects,
     keeper: Keeper,
     sessions: Sessions,
+    goals: Goals,
     agents: Agents,
     passphrase: Passphrase,
     desktop: desktop::Desktop,
@@ -97,6 +101,12 @@ pub enum EngineError {
     Store(#[from] StoreError),
 }
 
+impl EngineError {
+    fn unreported() -> Self {
+        Self::NotFound("Longhaul's hooks have not reported this session".into())
+    }
+}
+
 type Answer<T> = Result<T, EngineError>;
 
 impl Engine {
@@ -108,6 +118,7 @@ impl Engine {
             (store.trusted_projects()?, store.agents()?, store.foreign_files()?);
         let mut last_ids = store.last_ids()?;
         last_ids.event = last_ids.event.max(archive.last_event()?);
+        let goals = Goals::new(store.unfinished_goals()?, last_ids.goal);
         let (wake, woken) = mpsc::sync_channel(1);
         let engine = Arc::new_cyclic(|this| Self {
             this: this.clone(),
@@ -116,6 +127,7 @@ impl Engine {
             config: Mutex::new(LiveConfig::open(&folders, own_paths(&folders))),
             projects: Projects::new(trusted),
             sessions: Sessions::default(),
+            goals,
             agents: Agents::new(agents),
             passphrase: Passphrase::new(folders.passphrase()),
             desktop: desktop::Desktop::default(),

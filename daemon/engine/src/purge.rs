@@ -29,6 +29,7 @@ impl Engine {
         let length = head.transcript.as_ref().and_then(|file| file.metadata().ok()).map(|found| found.len());
         head.bookmark.offset = length.unwrap_or(head.bookmark.offset);
         head.bookmark.context = head.bookmark.offset;
+        self.goals.forget_those_of(head.id);
         let erased = self.keeper.store.erase_session(&head);
         self.forget(&head);
         erased?;
@@ -84,7 +85,9 @@ impl Engine {
         for session in self.cached().into_iter().map(Ok).chain(stored) {
             unenforced_rules.extend(self.change(&session?, |session| session.erase(needle, spares_rules)));
         }
-        let places = holders.len() + self.keeper.store.erase_from_plain_text(needle, spares_rules)?;
+        let places = holders.len()
+            + self.erase_from_goals(needle, spares_rules)?
+            + self.keeper.store.erase_from_plain_text(needle, spares_rules)?;
         Ok(Erased { places, unenforced_rules })
     }
 

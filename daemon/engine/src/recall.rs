@@ -62,8 +62,7 @@ impl Engine {
     }
 
     pub fn recall_for_agent(&self, peer: Peer, caller: &Caller, recall: &Recall) -> Answer<Recalled> {
-        let unknown = || EngineError::NotFound("Longhaul's hooks have not reported this session".into());
-        self.recall_in(&self.session_calling(peer, caller)?.ok_or_else(unknown)?, recall)
+        self.recall_in(&self.session_calling(peer, caller)?.ok_or_else(EngineError::unreported)?, recall)
     }
 
     fn recall_in(&self, session: &Shared, recall: &Recall) -> Answer<Recalled> {

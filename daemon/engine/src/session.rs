@@ -48,6 +48,10 @@ pub(crate) struct Ids {
 }
 
 impl Ids {
+    pub(crate) fn last_event(&self) -> i64 {
+        self.event.load(Ordering::Relaxed)
+    }
+
     pub(crate) fn after(last: &LastIds) -> Self {
         Self {
             session: last.session.into(),
@@ -71,6 +75,10 @@ pub(crate) struct Session {
     book: RuleBook,
     book_changed: bool,
     pub(crate) unsettled: Vec<Unsettled>,
+    /// What the person has typed for its goal, and is yet to be carried out.
+    pub(crate) goal_commands: Vec<(i64, longhaul_goals::Typed)>,
+    /// The event at which the agent last wanted to end its turn.
+    pub(crate) last_stop: i64,
     /// What hooks have reported and the transcript has yet to show, oldest first.
     sightings: VecDeque<Sighting>,
     /// Held by whoever is reading its transcript.
@@ -133,6 +141,8 @@ impl Session {
             book: stored.book,
             book_changed: false,
             unsettled: Vec::new(),
+            goal_commands: Vec::new(),
+            last_stop: 0,
             sightings: sightings::restore(&stored.marks),
             follower: Arc::default(),
             is_far_behind: false,
@@ -318,11 +328,9 @@ impl Session {
         if self.book.rules.iter().any(|rule| needle.is_in(&rule.text)) {
             self.change_book(|book| book.rules.iter_mut().for_each(|rule| needle.erase(&mut rule.text)));
         }
-        let versions =
-            serde_json::to_string(&self.book).map(|json| needle.erased_from_json(&json)).unwrap_or_default();
-        let erased =
-            versions.iter().filter(|_| !spares_rules).find_map(|json| serde_json::from_str(json).ok());
-        let Some(mut book): Option<RuleBook> = erased else { return Vec::new() };
+        let Some(mut book) = needle.erased_from(&self.book).filter(|_| !spares_rules) else {
+            return Vec::new();
+        };
         let mut unenforced = Vec::new();
         for (rule, before) in book.rules.iter_mut().zip(&self.book.rules) {
             if rule.restriction.take_if(|test| Some(&*test) != before.restriction.as_ref()).is_some()

@@ -91,7 +91,7 @@ fn untracked(git: Git<'_>) -> Option<Vec<PathBuf>> {
     )
 }
 
-fn walk(root: &Path) -> Option<Vec<PathBuf>> {
+pub(crate) fn walk(root: &Path) -> Option<Vec<PathBuf>> {
     let (mut folders, mut files, mut seen) = (vec![PathBuf::new()], Vec::new(), 0);
     while let Some(folder) = folders.pop() {
         for entry in root.join(&folder).read_dir().ok()?.flatten() {

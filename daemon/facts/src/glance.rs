@@ -3,12 +3,9 @@
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use longhaul_verdict::loss::State;
-
-use crate::content::is_output;
-use crate::git::index::Index;
 use crate::git::work_tree::WorkTree;
-use crate::git::{Git, history, status};
+use crate::git::{Git, history};
+use crate::project::uncommitted;
 
 const TIME_LIMIT: Duration = Duration::from_secs(2);
 
@@ -24,19 +21,6 @@ pub struct Glance {
 pub fn glance(root: &Path, home: &Path) -> Option<Glance> {
     let tree = WorkTree::open(root, home)?;
     let git = Git { tree: &tree, home, deadline: Instant::now() + TIME_LIMIT };
-    let dirty = || {
-        let index = Index::read(git).ok()?;
-        let mut dirty = Vec::new();
-        for unsaved in status::changed(git, &index).ok()? {
-            let path = unsaved.path.strip_prefix(root).ok()?;
-            if matches!(unsaved.state, State::Edited { .. })
-                || unsaved.state == State::Untracked && !is_output(path)
-            {
-                dirty.push(path.to_owned());
-            }
-        }
-        Some(dirty)
-    };
     let commit = history::last_commit(git).map(|commit| (commit.id, commit.subject));
-    Some(Glance { branch: tree.repository.branch.clone(), commit, dirty: dirty() })
+    Some(Glance { branch: tree.repository.branch.clone(), commit, dirty: uncommitted(git).ok() })
 }

@@ -10,6 +10,7 @@ mod files;
 mod git;
 mod glance;
 mod machine;
+mod project;
 pub mod runner;
 
 pub use absent::Absent;
@@ -17,3 +18,4 @@ pub use content::content_digest;
 pub use git::work_tree::work_tree_root;
 pub use glance::{Glance, glance};
 pub use machine::Machine;
+pub use project::Project;

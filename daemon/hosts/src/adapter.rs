@@ -94,6 +94,8 @@ pub struct Profile {
     pub context_limit: usize,
     /// We can change its tools, its earlier messages and its model, and start a compaction or a session.
     pub is_open: bool,
+    /// Its hooks show all that a subagent is told, and can tell it more.
+    pub briefs_subagents: bool,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

@@ -8,6 +8,7 @@ mod claude_code;
 mod codex;
 mod fitting;
 mod gemini;
+mod headless;
 mod hook_command;
 mod json;
 mod lines;
@@ -21,4 +22,5 @@ mod waiting;
 
 pub use adapter::{Adapter, Carried, Hook, HookError, Profile, adapter};
 pub use fitting::{Fitting, Place, Registration, Table};
+pub use headless::{Headless, Leave};
 pub use hook_command::HookCommand;

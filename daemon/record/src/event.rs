@@ -70,6 +70,11 @@ pub enum EventKind {
         saver: Saver,
         left_whole: Option<String>,
     },
+    /// A goal entered this phase.
+    Goal {
+        goal: i64,
+        phase: String,
+    },
     /// Something that the person did through `longhaulctl`.
     Control {
         act: ControlAct,
@@ -163,6 +168,7 @@ impl EventKind {
             Self::Rewound { .. } => "rewound",
             Self::SettingsChange { .. } => "settings-change",
             Self::Saving { .. } => "saving",
+            Self::Goal { .. } => "goal",
             Self::Control { .. } => "control",
             Self::Ended => "ended",
         }

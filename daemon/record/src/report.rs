@@ -131,6 +131,8 @@ pub enum Aside {
     Provider(String),
     /// The command came with an edit, and took no request of its own.
     Fused,
+    /// The call starts a subagent with a fresh context and this prompt.
+    Briefing(String),
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -321,6 +323,11 @@ pub enum Action {
     TellPerson(String),
     /// Does not let the turn end, and says why.
     KeepGoing(String),
+    /// The host is to use this model from now on, and with a prompt to start a new session on that.
+    Recast {
+        casting: Casting,
+        prompt: Option<&'static str>,
+    },
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
@@ -332,4 +339,12 @@ pub enum Extra {
     Plan,
     /// Word of each request, and a pause after it.
     Pauses,
+}
+
+/// The model that plays a role. What is not named stays as the session has it.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Casting {
+    pub model: Option<String>,
+    pub reasoning: Option<String>,
 }

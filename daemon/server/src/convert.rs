@@ -1,5 +1,7 @@
 //! The engine's types as the contract's.
 
+pub(crate) mod goals;
+
 use longhaul_engine::{Caller, Checked, EngineError, Proposal, Recalled, Reply, Selector, SessionView};
 use longhaul_levels::TaintKind;
 use longhaul_proto as proto;
@@ -155,6 +157,7 @@ pub(crate) fn event(event: Event, session: &str) -> proto::Event {
         EventKind::Saving { saver, left_whole } => {
             (left_whole.unwrap_or("acted".to_owned()), Some(saver.name().to_owned()))
         }
+        EventKind::Goal { phase, .. } => (phase, None),
         EventKind::Note { of } => (name_of(of), None),
         EventKind::Rewound { .. }
         | EventKind::SubagentStarted

@@ -4,17 +4,19 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
-use longhaul_engine::{CommandCheck, Engine, EngineError, Peer, Recall, Width};
+use longhaul_engine::{CommandCheck, Engine, EngineError, MemoryQuery, Peer, Recall, Width};
+use longhaul_goals::Outline;
 use longhaul_proto::approve_request::Widen;
 use longhaul_proto::purge_request::What;
 use longhaul_proto::recall_request::Of;
 use longhaul_proto::revoke_request::Which;
-use longhaul_proto::{self as proto, Longhaul};
+use longhaul_proto::{self as proto, Longhaul, episodes_request};
+use longhaul_record::Host;
 use longhaul_system::{Release, clock};
 use tonic::transport::server::UdsConnectInfo;
 use tonic::{Request, Response, Status};
 
-use crate::convert;
+use crate::convert::{self, goals};
 use crate::feed::{Feed, Lists};
 
 type Reply<T> = Result<Response<T>, Status>;
@@ -229,6 +231,92 @@ impl Longhaul for Service {
                 None => Err(EngineError::Misuse("name a session".into())),
             };
             recalled.map(convert::recalled)
+        })
+        .await
+    }
+
+    async fn get_goal(&self, request: Request<proto::GoalRequest>) -> Reply<proto::GoalStatus> {
+        self.run(request, |engine, _, asked| {
+            let mut which = goals::selector(asked.goal);
+            if asked.to_change {
+                which.id = Some(engine.goal_to_change(&which)?.id);
+            }
+            let (goal, others) = engine.goal_status(&which, asked.brief)?;
+            Ok(proto::GoalStatus {
+                goal: goal.map(goals::goal),
+                others: others.into_iter().map(goals::goal).collect(),
+            })
+        })
+        .await
+    }
+
+    async fn start_goal(&self, request: Request<proto::StartGoalRequest>) -> Reply<proto::Goal> {
+        self.run(request, |engine, peer, asked| {
+            let proto::StartGoalRequest { session, objective, checks, sources, replace, for_run } = asked;
+            let outline = Outline { objective, checks, sources, replaces: replace };
+            engine.start_goal(peer, &convert::selector(session), &outline, for_run).map(goals::goal)
+        })
+        .await
+    }
+
+    async fn steer_goal(&self, request: Request<proto::SteerGoalRequest>) -> Reply<proto::Goal> {
+        self.run(request, |engine, peer, asked| {
+            let steering = goals::steering(&asked)?;
+            engine.steer_goal(peer, &goals::selector(asked.goal), &steering).map(goals::goal)
+        })
+        .await
+    }
+
+    async fn drive_goal(&self, request: Request<proto::DriveGoalRequest>) -> Reply<proto::Assignment> {
+        self.run(request, |engine, peer, asked| {
+            let host = Host::named(&asked.host)
+                .ok_or_else(|| EngineError::Misuse(format!("there is no host `{}`", asked.host)))?;
+            let (view, part) = engine.drive_goal(peer, asked.id, host)?;
+            let (role, casting) = part.map(|(role, casting)| (role.name().to_owned(), casting)).unzip();
+            let casting = casting.unwrap_or_default();
+            Ok(proto::Assignment {
+                goal: Some(goals::goal(view)),
+                role,
+                model: casting.model,
+                reasoning: casting.reasoning,
+            })
+        })
+        .await
+    }
+
+    async fn submit_to_goal(&self, request: Request<proto::Submission>) -> Reply<proto::RememberReply> {
+        self.run(request, |engine, peer, mut asked| {
+            engine
+                .submit(peer, &convert::caller(asked.caller.take()), &goals::submission(asked)?)
+                .map(convert::reply)
+        })
+        .await
+    }
+
+    async fn list_episodes(&self, request: Request<proto::EpisodesRequest>) -> Reply<proto::Episodes> {
+        self.run(request, |engine, peer, asked| {
+            let query =
+                MemoryQuery { cwd: PathBuf::new(), id: asked.id, words: asked.query, limit: asked.limit };
+            let memory = match asked.of {
+                Some(episodes_request::Of::Caller(caller)) => {
+                    engine.memory_for_agent(peer, &convert::caller(Some(caller)), query)
+                }
+                Some(episodes_request::Of::Cwd(cwd)) => {
+                    engine.memory(&MemoryQuery { cwd: cwd.into(), ..query })
+                }
+                None => Err(EngineError::Misuse("name a folder".into())),
+            };
+            memory.map(goals::episodes)
+        })
+        .await
+    }
+
+    async fn retire_episode(
+        &self,
+        request: Request<proto::RetireEpisodeRequest>,
+    ) -> Reply<proto::RetireEpisodeReply> {
+        self.run(request, |engine, peer, asked| {
+            engine.retire_episode(peer, asked.id, !asked.restore).map(|()| proto::RetireEpisodeReply {})
         })
         .await
     }

@@ -128,6 +128,11 @@ impl Ledger {
         &self.checks
     }
 
+    /// Whether a background task that began after this event has not been seen to end.
+    pub fn has_task_since(&self, event: i64) -> bool {
+        self.tasks.iter().any(|task| task.event > event)
+    }
+
     /// The work trees that checks ran in.
     pub fn roots(&self) -> std::collections::BTreeSet<&Path> {
         self.checks.iter().filter_map(|check| Some(check.content.as_ref()?.root.as_path())).collect()

@@ -59,6 +59,7 @@ pub fn render(state: &State, standing: Standing<'_>, limit: usize) -> String {
     let values = state.values.0.iter().filter(|learned| !is_listed(&learned.value));
     let log = state.open_stretch(false).into_iter().chain(state.notes.log.iter().cloned());
     let mut sections = vec![
+        Section::new("Goal", standing.world.goal.clone(), 3, 8),
         Section::whole("Objective", objective(&state.requests)),
         Section::new("Objective", earlier_requests(&state.requests), 0, 3),
         Section::new("Also said by the person; it may still apply", said(&state.requests), 1, 5),

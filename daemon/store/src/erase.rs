@@ -7,6 +7,8 @@ use longhaul_record::text::digest;
 use longhaul_record::{Host, Redacted, SessionHead};
 use longhaul_secrets::REDACTED;
 use rusqlite::params;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use crate::columns::Json;
@@ -41,6 +43,19 @@ impl Needle {
         &self.text
     }
 
+    /// As it stands inside a JSON string.
+    pub(crate) fn in_json(&self) -> String {
+        let quoted = Value::from(self.text()).to_string();
+        quoted[1..quoted.len() - 1].to_owned()
+    }
+
+    /// A structure without it, if it was in there and the structure can do without.
+    pub fn erased_from<T: Serialize + DeserializeOwned>(&self, value: &T) -> Option<T> {
+        self.erased_from_json(&serde_json::to_string(value).ok()?)
+            .iter()
+            .find_map(|json| serde_json::from_str(json).ok())
+    }
+
     pub fn is_in(&self, text: &str) -> bool {
         self.finder.is_match(text)
     }
@@ -72,7 +87,17 @@ impl Needle {
                 if spares_names && text.bytes().all(|byte| byte.is_ascii_lowercase() || byte == b'-') => {}
             Value::String(text) => *text = self.erased(text).into_owned(),
             Value::Array(items) => items.iter_mut().for_each(|item| self.erase_in(item, spares_names)),
-            Value::Object(fields) => fields.values_mut().for_each(|field| self.erase_in(field, spares_names)),
+            Value::Object(fields) => {
+                fields.values_mut().for_each(|field| self.erase_in(field, spares_names));
+                // A key that is a file's path, and no field's name.
+                let is_path = |key: &str| key.contains(['.', '/']);
+                *fields = std::mem::take(fields)
+                    .into_iter()
+                    .map(|(key, field)| {
+                        (if is_path(&key) { self.erased(&key).into_owned() } else { key }, field)
+                    })
+                    .collect();
+            }
             _ => {}
         }
     }
@@ -89,6 +114,7 @@ impl Store {
         for table in ["events", "states", "taints", "marks", "requests", "grants", "rule_books"] {
             transaction.execute(&format!("DELETE FROM {table} WHERE session = ?"), [head.id])?;
         }
+        crate::goals::erase_goals_of(&transaction, head.id)?;
         transaction.execute("DELETE FROM sessions WHERE id = ?", [head.id])?;
         transaction
             .execute("UPDATE sessions SET parent = NULL, descent = NULL WHERE parent = ?", [head.id])?;
@@ -99,11 +125,10 @@ impl Store {
 
     /// The sessions whose state, rules or notices hold it. Their owner must rewrite those.
     pub fn sessions_holding(&self, needle: &Needle) -> Answer<Vec<i64>> {
-        let quoted = Value::from(needle.text()).to_string();
         let sql = "SELECT session FROM states WHERE instr(lower(body), lower(?1))
              UNION SELECT session FROM rule_books WHERE instr(lower(body), lower(?1))
              UNION SELECT id FROM sessions WHERE instr(lower(notices), lower(?1))";
-        self.0.rows(sql, [&quoted[1..quoted.len() - 1]], |row| row.get(0))
+        self.0.rows(sql, [needle.in_json()], |row| row.get(0))
     }
 
     /// Returns how many values held it.

@@ -7,6 +7,7 @@ mod checkpoint;
 mod columns;
 mod database;
 mod erase;
+mod goals;
 mod read;
 mod write;
 

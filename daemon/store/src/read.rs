@@ -32,6 +32,7 @@ pub struct LastIds {
     pub event: i64,
     pub request: i64,
     pub grant: i64,
+    pub goal: i64,
 }
 
 impl Store {
@@ -42,6 +43,7 @@ impl Store {
             event: last("events")?,
             request: last("requests")?,
             grant: last("grants")?,
+            goal: last("goals")?,
         })
     }
 
@@ -203,6 +205,8 @@ impl Store {
             UNION ALL SELECT 'grants.' || coalesce(ended, 'unspent'), count(*) FROM grants GROUP BY 1
             UNION ALL SELECT 'taints.' || kind, count(*) FROM taints GROUP BY 1
             UNION ALL SELECT 'rules', coalesce(sum(json_array_length(body, '$.rules')), 0) FROM rule_books
+            UNION ALL SELECT 'goals.' || (body ->> 'phase'), count(*) FROM goals GROUP BY 1
+            UNION ALL SELECT 'episodes', count(*) FROM episodes
             UNION ALL SELECT 'known-secrets', count(*) FROM fingerprints";
         let mut counts = self.rows(sql, [], |row| Ok((row.get(0)?, row.get(1)?)))?;
         counts.push(("record-bytes".to_owned(), self.0.size()?.cast_signed()));

@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use longhaul_goals::{Goal, Recollection};
 use longhaul_levels::TaintKind;
 use longhaul_record::{
     Author, Event, EventKind, Grant, Mark, Redacted, Request, RuleBook, SessionHead, TaintCause,
@@ -61,6 +62,8 @@ pub enum Change {
     },
     Request(Request),
     Grant(Grant),
+    Goal(Box<Goal>),
+    Episode(Box<Recollection>),
     Foreign {
         path: Redacted,
         is_foreign: bool,
@@ -199,7 +202,9 @@ fn apply(connection: &Connection, change: &Change) -> rusqlite::Result<()> {
                 grant.end.map(Word),
             ],
         ),
-        Change::Foreign { path, is_foreign: true } => {
+        Change::Goal(goal) => crate::goals::write_goal(connection, goal),
+Change::Episode(found) => crate::goals::write_episode(connection, found),
+Change::Foreign { path, is_foreign: true } => {
             run("INSERT OR IGNORE INTO foreign_files VALUES (?)", params![&**path])
         }
         Change::Foreign { path, is_foreign: false } => run("DELETE FROM foreign_files WHERE path = ?", params![&**path]),

@@ -17,7 +17,7 @@ pub struct Process {
 }
 
 /// A pid is reused, so a process is known by its start as well.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
 pub struct Identity {
     pub pid: u32,
     /// Good only for comparing. It differs from boot to boot.

@@ -13,7 +13,7 @@ use crate::link::{Link, selector};
 use crate::screen::{self, cell, counted, field, short_id, table, timestamp, when};
 use crate::{Ending, Outcome};
 
-fn waiting(link: &Link, id: Option<String>) -> anyhow::Result<Vec<Request>> {
+pub(super) fn waiting(link: &Link, id: Option<String>) -> anyhow::Result<Vec<Request>> {
     Ok(link.call(async |mut client| client.list_requests(SessionFilter { id: id.clone() }).await)?.requests)
 }
 
@@ -103,6 +103,23 @@ pub(crate) fn approve(link: &Link, asked: &Approve) -> Outcome {
     };
     link.show(granted.iter().map(grant_json).collect(), &text)?;
     Ok(if granted.is_empty() && !requests.is_empty() { Ending::No } else { Ending::Done })
+}
+
+/// Has the person allow a request once, or refuse it.
+pub(super) fn settle(link: &Link, request: &Request) -> anyhow::Result<()> {
+    link.try_gate()?;
+    screen::aside(&screen_of(request));
+    match screen::ask("\nAllow it once? [y/N]")?
+        .ok_or_else(|| anyhow!("request {} waits for you", request.id))?
+    {
+        answer if screen::is_yes(&answer) => drop(link.call(async |mut client| {
+            client.approve(ApproveRequest { request: request.id, widen: None }).await
+        })?),
+        _ => drop(link.call(async |mut client| {
+            client.refuse(RefuseRequest { request: request.id, note: String::new() }).await
+        })?),
+    }
+    Ok(())
 }
 
 /// What is at stake comes last, so that a long call cannot push it off the screen.

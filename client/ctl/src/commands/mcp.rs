@@ -32,13 +32,13 @@ impl ServerHandler for Server {
         _: Option<PaginatedRequestParams>,
         _: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
-        let tool = |tool: tools::Definition| {
-            Tool::new(tool.name, tool.description, tool.schema.as_object().cloned().unwrap_or_default())
-                .annotate(
-                    ToolAnnotations::new().read_only(tool.is_read_only).destructive(false).open_world(false),
-                )
+        let tool = |tool: &tools::Definition| {
+            let schema = serde_json::json!({ "type": "object", "properties": (tool.properties)() });
+            Tool::new(tool.name, tool.description, schema.as_object().cloned().unwrap_or_default()).annotate(
+                ToolAnnotations::new().read_only(tool.is_read_only).destructive(false).open_world(false),
+            )
         };
-        Ok(ListToolsResult::with_all_items(tools::definitions().map(tool).into()))
+        Ok(ListToolsResult::with_all_items(tools::ALL.iter().map(tool).collect()))
     }
 
     async fn call_tool(
@@ -46,15 +46,15 @@ impl ServerHandler for Server {
         call: CallToolRequestParams,
         context: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
-        if tools::definitions().iter().all(|tool| tool.name != call.name) {
+        let Some(tool) = tools::ALL.iter().find(|tool| tool.name == call.name) else {
             return Err(ErrorData::invalid_params(format!("there is no tool `{}`", call.name), None));
-        }
+        };
         let told = |key| context.meta.get(key).and_then(|id| id.as_str()).map(str::to_owned);
         let caller = Caller {
             call_id: told("claudecode/toolUseId").or_else(|| told("callId")),
             session: told("sessionId").or_else(|| std::env::var("CLAUDE_CODE_SESSION_ID").ok()),
         };
-        let work = move || tools::call(&call.name, call.arguments.unwrap_or_default().into(), caller);
+        let work = move || tool.call(call.arguments.unwrap_or_default().into(), caller);
         let answer = tokio::task::spawn_blocking(work)
             .await
             .map_err(|error| ErrorData::internal_error(error.to_string(), None))?;

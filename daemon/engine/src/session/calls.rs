@@ -18,6 +18,7 @@ const UNDERWAY_LIMIT: usize = 256;
 
 pub(super) struct Underway {
     id: Option<String>,
+    subagent: Option<String>,
     pub(super) event: i64,
     pub(super) started: i64,
     pub(super) consequences: Consequences,
@@ -40,6 +41,10 @@ impl Session {
 
     pub(crate) fn is_running_call(&self, id: &str) -> bool {
         self.underway.values().any(|call| call.id.as_deref() == Some(id))
+    }
+
+    pub(crate) fn subagent_calling(&self, id: &str) -> Option<String> {
+        self.underway.values().find(|call| call.id.as_deref() == Some(id))?.subagent.clone()
     }
 
     /// Records the call, and says how to stop it if it must be stopped.
@@ -93,7 +98,15 @@ impl Session {
             let (started, consequences) = (clock::now() - CLOCK_SLACK, decision.consequences.clone());
             self.underway.insert(
                 fingerprint(call),
-                Underway { id: call.id.clone(), event, started, consequences, content, was_asked: prompts },
+                Underway {
+                    id: call.id.clone(),
+                    subagent: report.subagent.clone(),
+                    event,
+                    started,
+                    consequences,
+                    content,
+                    was_asked: prompts,
+                },
             );
         }
         match objection {

@@ -10,6 +10,7 @@ use longhaul_system::clock;
 use longhaul_verdict::Objection;
 
 use super::{Session, next};
+use crate::goals::phases::PHASE_KEY;
 
 /// How much of a call the agent is shown when it hears the answer.
 const CALL_SHOWN: usize = 200;
@@ -65,6 +66,27 @@ impl Session {
 
     pub(super) fn close_request_for(&mut self, attempt: &str, answer: Answer) {
         self.close_request(|request| request.last_attempt == attempt, answer);
+    }
+
+    /// What a goal's phase refused needs no answer once that phase is over.
+    pub(crate) fn close_phase_requests(&mut self) {
+        while self.close_request(|request| request.keys.contains(PHASE_KEY), Answer::Refused).is_some() {}
+    }
+
+    /// One that the work waits for, which is none that a goal's phase refused.
+    pub(crate) fn request_since(&self, time: i64) -> Option<i64> {
+        self.open_requests
+            .iter()
+            .find(|request| request.created_at >= time && !request.keys.contains(PHASE_KEY))
+            .map(|request| request.id)
+    }
+
+    pub(crate) fn adopt_grants(&mut self, grants: Vec<Grant>) {
+        for grant in grants {
+            let grant = Grant { session: self.head.id, ..grant };
+            self.journal.push(Change::Grant(grant.clone()));
+            self.grants.push(grant);
+        }
     }
 
     pub(crate) fn approve(&mut self, id: i64, scope: Scope, expires_at: Option<i64>) -> Option<Grant> {

@@ -15,7 +15,9 @@ use super::Session;
 use super::marks::Marks;
 
 /// What deciding needs of a session, so that the session is not held while git is asked.
+#[derive(Clone)]
 pub(crate) struct Snapshot {
+    pub(crate) session: Option<i64>,
     pub(crate) project: PathBuf,
     pub(crate) level: String,
     pub(crate) taint: Taint,
@@ -29,6 +31,7 @@ pub(crate) struct Snapshot {
 impl Snapshot {
     pub(crate) fn of_new_session(project: PathBuf, config: &Config) -> Self {
         Self {
+            session: None,
             project,
             level: config.level.clone(),
             taint: Taint::default(),
@@ -84,6 +87,7 @@ impl Session {
             spans.push(joined.first().map_or(start, |first| first.start.min(start))..now);
         }
         Snapshot {
+            session: Some(self.head.id),
             project: self.head.project.clone(),
             level: self.level(config).to_owned(),
             taint: self.taint(),

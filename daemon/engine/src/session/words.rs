@@ -1,6 +1,7 @@
 //! What a message does to a session. It may tighten at once, and loosens only when it is known to be a person's.
 
 use longhaul_config::Config;
+use longhaul_goals::Typed;
 use longhaul_record::{Aside, Audience, Author, EventKind, Permit, Redacted, Report, RuleSource, Scope};
 use longhaul_rules::{Lasts, MESSAGE_LIMIT, Reading};
 
@@ -27,6 +28,7 @@ pub(crate) struct Unsettled {
     reading: Reading,
     /// A call has already waited for it once.
     was_awaited: bool,
+    is_goal_command: bool,
 }
 
 fn reading_of(text: &str) -> Reading {
@@ -72,13 +74,25 @@ impl Session {
         for found in std::mem::take(&mut reading.rules) {
             self.pick_up(found, RuleSource::Message { event });
         }
+        let command = Typed::read(text).filter(|_| heard == Heard::Live);
         match (author, heard) {
-            (Author::Person, _) => self.loosen(event, reading, heard, config),
+            (Author::Person, _) => {
+                self.goal_commands.extend(command.map(|command| (event, command)));
+                self.loosen(event, reading, heard, config);
+            }
             (_, Heard::Late) => {}
             _ if report.asides.contains(&Aside::AuthorInDoubt) => {}
             (_, Heard::Live) => {
                 self.unsettled.drain(..(self.unsettled.len() + 1).saturating_sub(UNSETTLED_LIMIT));
-                self.unsettled.push(Unsettled { event, reading, was_awaited: false });
+                self.unsettled.push(Unsettled {
+                    event,
+                    reading,
+                    was_awaited: false,
+                    is_goal_command: command.is_some(),
+                });
+                if command.is_some() {
+                    self.notify(Audience::Agent, "Longhaul: that message is a command for Longhaul. End your turn, and you will hear what follows.");
+                }
             }
         }
         event
@@ -86,6 +100,10 @@ impl Session {
 
     pub(super) fn is_unsettled(&self, event: i64) -> bool {
         self.unsettled.iter().any(|prompt| prompt.event == event)
+    }
+
+    pub(crate) fn awaits_goal_command(&self) -> bool {
+        self.unsettled.iter().any(|prompt| prompt.is_goal_command)
     }
 
     /// The prompt that a call should wait for, since knowing who wrote it could change a verdict. None does twice.
@@ -104,7 +122,8 @@ impl Session {
         let is_in_play = |rule: &longhaul_record::Rule| {
             rule.lasts == Lasts::ThisTurn || rule.source == RuleSource::Message { event: prompt.event }
         };
-        !withdrawals.is_empty()
+        prompt.is_goal_command
+            || !withdrawals.is_empty()
             || !permits.is_empty()
             || !approvals.is_empty()
             || self.active_rules().any(is_in_play)
@@ -125,6 +144,8 @@ impl Session {
             Author::Person => {
                 let mut reading = held.map_or_else(|| reading_of(text), |prompt| prompt.reading);
                 reading.permits.retain(|_| is_latest);
+                self.goal_commands
+                    .extend(Typed::read(text).filter(|_| is_latest).map(|command| (event, command)));
                 self.loosen(event, reading, Heard::Live, config);
             }
             Author::Machine | Author::Agent => {

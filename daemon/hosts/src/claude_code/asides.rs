@@ -29,6 +29,12 @@ pub(super) fn of_call(tool: &str, input: &Value, response: &Value) -> Vec<Aside>
     }
 }
 
+pub(super) fn of_briefing(tool: &str, input: &Value) -> Option<Aside> {
+    // Any other kind may have the conversation, or instructions that the agent wrote.
+    let is_plain = input["subagent_type"] == "general-purpose" && input["resume"].is_null();
+    owned(input, "prompt").filter(|_| ["Agent", "Task"].contains(&tool) && is_plain).map(Aside::Briefing)
+}
+
 pub(super) fn of_notification(message: &str) -> Option<Aside> {
     let inside = |tag: &str| Some(message.split_once(&format!("<{tag}>"))?.1.split_once('<')?.0);
     message.trim_start().strip_prefix("<task-notification>")?;

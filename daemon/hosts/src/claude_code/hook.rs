@@ -37,6 +37,9 @@ pub(super) fn read(payload: &[u8], variables: &BTreeMap<String, String>) -> Resu
                 asides::of_call(required(&input, "tool_name")?, &input["tool_input"], &input["tool_response"])
             }
             "UserPromptSubmit" => Vec::from_iter(text(&input, "prompt").and_then(asides::of_notification)),
+            "PreToolUse" => {
+                Vec::from_iter(asides::of_briefing(required(&input, "tool_name")?, &input["tool_input"]))
+            }
             "Stop" => Vec::from_iter(asides::of_stop(&input)),
             _ => Vec::new(),
         },

@@ -33,6 +33,7 @@ impl Adapter for ClaudeCode {
             transcripts: ("projects", 1),
             context_limit: 9_000,
             is_open: false,
+            briefs_subagents: true,
         }
     }
 

@@ -35,6 +35,7 @@ impl Adapter for Codex {
             transcripts: ("sessions", 3),
             context_limit: 9_000,
             is_open: false,
+            briefs_subagents: false,
         }
     }
 

@@ -32,6 +32,7 @@ impl Adapter for Gemini {
             transcripts: ("tmp", 2),
             context_limit: 9_000,
             is_open: false,
+            briefs_subagents: false,
         }
     }
 

@@ -31,6 +31,7 @@ impl Adapter for Pi {
             transcripts: ("sessions", 1),
             context_limit: 13_500,
             is_open: true,
+            briefs_subagents: false,
         }
     }
 
@@ -54,6 +55,8 @@ impl Adapter for Pi {
             ),
             ("keepTokens", sorted.compaction_keeps.into()),
             ("extras", listed(sorted.extras.iter().map(|extra| json!(extra)))),
+            ("casting", sorted.recast.map(|(casting, _)| json!(casting)).into()),
+            ("freshPrompt", sorted.recast.and_then(|(_, prompt)| prompt).into()),
             ("keepGoing", sorted.keep_going.into()),
             ("wantsModel", sorted.question.map(|_| true).into()),
             ("question", sorted.question.flatten().map(worded).into()),

@@ -22,6 +22,8 @@ pub struct World {
     pub tree: Option<Tree>,
     /// For each work tree that a check ran in.
     pub digests: BTreeMap<PathBuf, String>,
+    /// The session's goal, most wanted line first.
+    pub goal: Vec<String>,
 }
 
 #[derive(Debug, Clone)]

@@ -134,3 +134,27 @@ CREATE TABLE project_rules (
     in_force INTEGER NOT NULL,
     PRIMARY KEY (project, body)
 ) STRICT;
+
+CREATE TABLE goals (
+    id      INTEGER PRIMARY KEY,
+    session INTEGER REFERENCES sessions,  -- the one that has it, or had it last
+    is_over INTEGER NOT NULL,
+    body    TEXT NOT NULL                 -- JSON
+) STRICT;
+CREATE INDEX goals_of_session ON goals (session);
+CREATE INDEX unfinished_goals ON goals (id) WHERE NOT is_over;
+
+-- An episode has the id of its goal. Unlike the archive, it never expires.
+CREATE TABLE episodes (
+    id         INTEGER PRIMARY KEY,
+    essence    TEXT NOT NULL UNIQUE,
+    repository TEXT NOT NULL,
+    project    TEXT NOT NULL,
+    created_at INTEGER NOT NULL,
+    is_retired INTEGER NOT NULL,
+    body       TEXT NOT NULL              -- JSON
+) STRICT;
+
+-- Of the episodes that are not retired. `place` is a digest of the repository.
+CREATE VIRTUAL TABLE episode_words USING fts5 (words, place, tokenize = 'porter unicode61');
+INSERT INTO episode_words (episode_words, rank) VALUES ('secure-delete', 1);

@@ -1,0 +1,85 @@
+//! The `[goals]` table.
+
+use std::collections::{BTreeMap, HashMap};
+
+use longhaul_goals::{Casting, Review, Role, Settings};
+use longhaul_record::Host;
+use serde::Deserialize;
+
+use crate::ConfigError;
+use crate::file::Source;
+
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct GoalsTable {
+    review: Option<String>,
+    repairs: Option<u32>,
+    fallback_after: Option<u32>,
+    idle_rounds: Option<u32>,
+    rounds: Option<u32>,
+    time: Option<String>,
+    memory: Option<bool>,
+    preset: Option<String>,
+    models: HashMap<Host, BTreeMap<Role, Casting>>,
+}
+
+impl GoalsTable {
+    pub(crate) fn over(&self, earlier: Settings, source: &Source) -> Result<Settings, ConfigError> {
+        let number = |key: &str, written: Option<u32>, earlier, least, most| match written {
+            Some(number) if !(least..=most).contains(&number) => {
+                Err(source.error_at(key, format!("`{key}` is from {least} to {most}")))
+            }
+            _ => Ok(written.unwrap_or(earlier)),
+        };
+        let review = |name: &String| {
+            Review::named(name)
+                .ok_or_else(|| source.error_at("review", "`review` is \"final\" or \"per-step\""))
+        };
+        let preset = |name: &String| {
+            let mut presets = Settings::presets();
+            let names = presets.keys().cloned().collect::<Vec<_>>().join(" and ");
+            presets.remove(&name.trim().to_lowercase()).ok_or_else(|| {
+                source.error_at("preset", format!("there is no preset `{name}`; there are {names}"))
+            })
+        };
+        let mut models = self.preset.as_ref().map(preset).transpose()?.unwrap_or(earlier.models);
+        for (host, roles) in &self.models {
+            // They become a host's arguments.
+            let is_name = |name: &str| {
+                name.starts_with(char::is_alphanumeric)
+                    && name.chars().all(|c| c.is_alphanumeric() || "-_./:@[]".contains(c))
+            };
+            if let Some(name) = roles
+                .values()
+                .flat_map(|casting| casting.model.iter().chain(&casting.reasoning))
+                .find(|name| !is_name(name))
+            {
+                return Err(
+                    source.error_at(name, format!("`{name}` is no name of a model or a reasoning level"))
+                );
+            }
+            models.entry(*host).or_default().extend(roles.clone());
+        }
+        Ok(Settings {
+            review: self.review.as_ref().map(review).transpose()?.unwrap_or(earlier.review),
+            repairs: number("repairs", self.repairs, earlier.repairs, 0, 100)?,
+            fallback_after: number("fallback_after", self.fallback_after, earlier.fallback_after, 1, 100)?,
+            idle_rounds: number(
+                "idle_rounds",
+                self.idle_rounds,
+                earlier.idle_rounds,
+                1,
+                Settings::MOST_IDLE_ROUNDS,
+            )?,
+            rounds: number("rounds", self.rounds, earlier.rounds, 1, 10_000)?,
+            time: self
+                .time
+                .as_ref()
+                .map(|text| source.length_of_time("time", text))
+                .transpose()?
+                .unwrap_or(earlier.time),
+            has_memory: self.memory.unwrap_or(earlier.has_memory),
+            models,
+        })
+    }
+}

@@ -1,0 +1,275 @@
+//! What a person does with goals, from `longhaulctl` or in words typed to the agent.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use longhaul_goals::{Casting, Goal, Move, Outline, Phase, Refusal, Role, Typed};
+use longhaul_record::{Action, Host, RuleSource};
+use longhaul_store::Change;
+use longhaul_system::process::Process;
+
+use super::{GoalView, Held};
+use crate::sessions::{Shared, is_live, project_of};
+use crate::{Answer, Engine, EngineError, Peer, Selector, real};
+
+/// The goal with this id, or else that of the session.
+#[derive(Debug, Clone)]
+pub struct GoalSelector {
+    pub id: Option<i64>,
+    pub session: Selector,
+}
+
+#[derive(Debug, Clone)]
+pub struct Steering {
+    pub step: Move,
+    /// The revision that the person was shown.
+    pub revision: Option<u32>,
+}
+
+impl From<Refusal> for EngineError {
+    fn from(refusal: Refusal) -> Self {
+        if refusal.code.starts_with("bad-") {
+            Self::Misuse(refusal.sentence)
+        } else {
+            Self::NotAllowed(refusal.sentence)
+        }
+    }
+}
+
+impl Engine {
+    /// With `is_for_run`, or where no session is at work, it waits for a new one.
+    pub fn start_goal(
+        &self,
+        peer: Peer,
+        selector: &Selector,
+        outline: &Outline,
+        is_for_run: bool,
+    ) -> Answer<GoalView> {
+        let session = match self.select(selector, true) {
+            found if selector.id.is_some() => Some(found?),
+            _ if is_for_run => None,
+            Err(EngineError::NotFound(_)) => None,
+            found => Some(found?),
+        };
+        let awaits_session = !is_for_run
+            && selector.id.is_none()
+            && session.as_ref().is_none_or(|session| session.lock().head.ended);
+        let goal = self
+            .begin_goal(session.as_ref(), &selector.cwd, outline, awaits_session, || self.pass_gate(peer))?;
+        Ok(self.view_goal(goal))
+    }
+
+    fn begin_goal(
+        &self,
+        session: Option<&Shared>,
+        cwd: &Path,
+        outline: &Outline,
+        awaits_session: bool,
+        may_replace: impl FnOnce() -> Answer<()>,
+    ) -> Answer<Arc<Goal>> {
+        let head = session.map(|session| session.lock().head.clone());
+        let project = head.as_ref().map_or_else(|| project_of(cwd), |head| head.project.clone());
+        let folder =
+            Some(real(cwd)).filter(|folder| folder.starts_with(&project)).unwrap_or_else(|| project.clone());
+        let mut goal = Goal::new(outline, project, folder)?;
+
+        let is_in_the_way = |other: &Goal| {
+            other.session.is_some() && other.session == head.as_ref().map(|head| head.id)
+                || awaits_session && other.awaits_session && other.project == goal.project
+        };
+        if let Some(earlier) = self.goals.matching(is_in_the_way).pop() {
+            if !outline.replaces {
+                return Err(EngineError::NotAllowed(format!(
+                    "goal {} is unfinished here; add --replace to discard it",
+                    earlier.id
+                )));
+            }
+            may_replace()?;
+            self.move_goal(earlier.id, |goal, now| goal.apply(&Move::Clear { is_confirmed: true }, now))?.0?;
+        }
+
+        (goal.id, goal.baseline, goal.since) =
+            (self.goals.next_id(), self.baseline_of(&goal.project), self.ids.last_event());
+        head.iter().for_each(|head| goal.hand_to(head.id));
+        goal.awaits_session = awaits_session;
+        self.keeper.keep(vec![Change::Goal(Box::new(goal.clone()))]);
+        let goal = Arc::new(goal);
+        self.goals.held.lock().insert(goal.id, Held { goal: goal.clone(), ..Held::default() });
+        session.iter().for_each(|session| self.take_rules_of(&goal, session));
+        Ok(goal)
+    }
+
+    /// An objective is the person's words, and may hold rules.
+    pub(super) fn take_rules_of(&self, goal: &Goal, session: &Shared) {
+        let rules = longhaul_rules::read(&goal.objective).rules;
+        self.change(session, |session| {
+            rules.into_iter().for_each(|found| _ = session.pick_up(found, RuleSource::Added))
+        });
+    }
+
+    /// The session's goal, if it has one, and the project's other unfinished goals.
+    pub fn goal_status(
+        &self,
+        which: &GoalSelector,
+        is_brief: bool,
+    ) -> Answer<(Option<GoalView>, Vec<GoalView>)> {
+        let goal = match which.id {
+            Some(id) => Some(
+                self.goals
+                    .numbered(id)
+                    .or_else(|error| self.keeper.store.goal(id)?.map(Arc::new).ok_or(error))?,
+            ),
+            None => self.goal_here(&which.session, false)?,
+        };
+        let project =
+            goal.as_ref().map_or_else(|| project_of(&which.session.cwd), |goal| goal.project.clone());
+        let others = self.goals.matching(|other| {
+            other.project == project && Some(other.id) != goal.as_ref().map(|goal| goal.id)
+        });
+        let view = |goal| if is_brief { self.glimpse(goal) } else { self.view_goal(goal) };
+        Ok((goal.map(view), others.into_iter().map(|goal| self.glimpse(goal)).collect()))
+    }
+
+    fn goal_here(&self, selector: &Selector, changes: bool) -> Answer<Option<Arc<Goal>>> {
+        let project = project_of(&selector.cwd);
+        let unfinished = self.goals.matching(|goal| goal.project == project && selector.id.is_none());
+        if let ([only], true) = (unfinished.as_slice(), changes) {
+            return Ok(Some(only.clone()));
+        }
+        let session = match self.select(selector, changes) {
+            Err(EngineError::NotFound(_)) if selector.id.is_none() => None,
+            found => Some(found?.lock().head.id),
+        };
+        let without_session = unfinished.into_iter().find(|goal| goal.session.is_none());
+        match session.and_then(|id| self.goals.of(id)).or(without_session) {
+            None if !changes => Ok(session
+                .map(|id| self.keeper.store.latest_goal_of(id))
+                .transpose()?
+                .flatten()
+                .map(Arc::new)),
+            goal => Ok(goal),
+        }
+    }
+
+    /// The unfinished goal that a command is about.
+    pub fn goal_to_change(&self, which: &GoalSelector) -> Answer<Arc<Goal>> {
+        let none = || {
+            EngineError::NotFound(
+                "the session has no unfinished goal; `longhaulctl goal status` lists those of others".into(),
+            )
+        };
+        which.id.map_or_else(
+            || self.goal_here(&which.session, true)?.ok_or_else(none),
+            |id| self.goals.numbered(id),
+        )
+    }
+
+    /// With both an id and a session, a resume also moves the goal to that session.
+    pub fn steer_goal(&self, peer: Peer, which: &GoalSelector, steering: &Steering) -> Answer<GoalView> {
+        let goal = self.goal_to_change(which)?;
+        if steering.step.loosens() {
+            self.pass_gate(peer)?;
+        }
+        if matches!(steering.step, Move::Resume) && which.id.is_some() && which.session.id.is_some() {
+            self.admit_taking(peer, &goal)?;
+            let goal = self.move_goal_to(&goal, &self.select(&which.session, true)?)?;
+            if !matches!(goal.phase, Phase::Paused | Phase::NeedsAttention) {
+                return Ok(self.view_goal(goal));
+            }
+        }
+        let (moved, view) = self.move_goal(goal.id, |goal, now| match steering.revision {
+            Some(seen) if seen != goal.revision => Err(EngineError::NotAllowed(
+                "the goal changed while it was shown; run the command again".into(),
+            )),
+            _ => Ok(goal.apply(&steering.step, now)?),
+        })?;
+        moved.map(|()| view)
+    }
+
+    /// Taking a goal away lets the session that works on it off.
+    fn admit_taking(&self, peer: Peer, goal: &Goal) -> Answer<()> {
+        let owner = goal.session.map(|id| self.keeper.store.session(id)).transpose()?.flatten();
+        if owner.is_some_and(|owner| owner.agent.is_some() && is_live(&owner)) {
+            self.pass_gate(peer)
+        } else {
+            Ok(())
+        }
+    }
+
+    /// The peer is about to start a host for the goal. Returns who is to play its role, if one is.
+    pub fn drive_goal(&self, peer: Peer, id: i64, host: Host) -> Answer<(GoalView, Option<(Role, Casting)>)> {
+        let (driver, goal) =
+            (peer.pid.and_then(Process::find).map(|process| process.identity), self.goals.numbered(id)?);
+        if goal.driver != driver {
+            if let Some(other) = goal.driver.filter(|_| goal.is_driven()) {
+                return Err(EngineError::NotAllowed(format!(
+                    "process {} is running goal {id} already",
+                    other.pid
+                )));
+            }
+            self.admit_taking(peer, &goal)?;
+        }
+        let (part, view) = self.move_goal(id, |goal, now| {
+            let came_back_unfinished =
+                std::mem::replace(&mut goal.driver, driver) == driver && goal.seat.is_some();
+            if came_back_unfinished {
+                goal.at_stop(None, now);
+            }
+            goal.role(now.settings.fallback_after).map(|role| (role, now.settings.casting(host, role)))
+        })?;
+        Ok((view, part))
+    }
+
+    /// Carries out a command that is known to have been typed, at `event`.
+    pub(crate) fn obey(&self, session: &Shared, event: i64, typed: &Typed) -> Action {
+        let (head, config) = (session.lock().head.clone(), self.config_of(session));
+        let may_loosen = || match config.typed_approvals {
+            true => Ok(()),
+            false => Err(EngineError::NotAllowed(
+                "typed words loosen nothing here; use `longhaulctl goal` in another terminal".into(),
+            )),
+        };
+        let own = || {
+            self.goals
+                .of(head.id)
+                .ok_or_else(|| EngineError::NotFound("this session has no unfinished goal".into()))
+        };
+        let outcome = || match typed {
+            Typed::Start(outline) => self
+                .begin_goal(Some(session), &head.cwd, outline, false, may_loosen)
+                .map(|goal| self.view_goal(goal)),
+            Typed::Status => own().map(|goal| self.view_goal(goal)),
+            Typed::Move(step) => {
+                if step.loosens() {
+                    may_loosen()?;
+                }
+                let (moved, view) = self.move_goal(own()?.id, |goal, now| match step {
+                    Move::Approve(_) if goal.since >= event => {
+                        Err(EngineError::NotAllowed("the goal has changed since you typed that".into()))
+                    }
+                    _ => Ok(goal.apply(step, now)?),
+                })?;
+                moved.map(|()| view)
+            }
+        };
+        Action::TellPerson(match outcome() {
+            Ok(view) if matches!(typed, Typed::Status) => view.for_person(),
+            Ok(view) => format!("Longhaul: goal {} is now {}.", view.goal.id, view.goal.phase.name()),
+            Err(error) => format!("Longhaul: {}", longhaul_record::text::visible(&error.to_string())),
+        })
+    }
+}
+
+impl GoalView {
+    /// As a host shows it.
+    pub(crate) fn for_person(&self) -> String {
+        let choices = Some(self.goal.choices())
+            .filter(|choices| !choices.is_empty())
+            .map(|choices| format!("Type here, or after `longhaulctl` in another terminal: {choices}"));
+        format!(
+            "Longhaul: {}{}",
+            self.goal.overview(self.content.as_deref(), &self.drifted),
+            choices.unwrap_or_default()
+        )
+    }
+}

@@ -1,0 +1,112 @@
+//! A project's files and history, as goals and review need them.
+
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use longhaul_verdict::loss::{NoAnswer, State};
+
+use crate::content::{is_output, walk};
+use crate::files;
+use crate::git::index::Index;
+use crate::git::work_tree::WorkTree;
+use crate::git::{Git, records, status};
+
+/// It need not be a git work tree. All questions to it share one deadline.
+pub struct Project<'a> {
+    root: &'a Path,
+    home: &'a Path,
+    tree: Option<WorkTree>,
+    deadline: Instant,
+}
+
+impl<'a> Project<'a> {
+    pub fn open(root: &'a Path, home: &'a Path, patience: Duration) -> Self {
+        Self { root, home, tree: WorkTree::open(root, home), deadline: Instant::now() + patience }
+    }
+
+    fn git(&self) -> Result<Git<'_>, NoAnswer> {
+        let tree = self.tree.as_ref().ok_or_else(|| NoAnswer("this is no git work tree".into()))?;
+        Ok(Git { tree, home: self.home, deadline: self.deadline })
+    }
+
+    fn last_line(&self, words: &[&str]) -> Option<String> {
+        let output = self.git().and_then(|git| git.run(words)).ok()?;
+        String::from_utf8(output).ok()?.lines().last().map(str::to_owned)
+    }
+
+    /// The id of the commit that a revision names.
+    pub fn commit(&self, revision: &str) -> Option<String> {
+        self.last_line(&[
+            "rev-parse",
+            "--verify",
+            "--quiet",
+            "--end-of-options",
+            &format!("{revision}^{{commit}}"),
+        ])
+    }
+
+    /// What every clone of it has in common.
+    pub fn first_commit(&self) -> Option<String> {
+        self.last_line(&["rev-list", "--max-parents=0", "--first-parent", "HEAD", "--"])
+    }
+
+    /// The newest commit that both `HEAD` and `commit` descend from.
+    pub fn fork_point(&self, commit: &str) -> Option<String> {
+        self.last_line(&["merge-base", "--end-of-options", "HEAD", commit])
+    }
+
+    /// The files that may differ from `commit`, from the root, with those that are gone. Without a commit, all.
+    pub fn changed_since(&self, commit: Option<&str>) -> Result<Vec<PathBuf>, NoAnswer> {
+        let Ok(git) = self.git() else {
+            return walk(self.root).ok_or_else(|| NoAnswer("the folder has too many files".into()));
+        };
+        let listing = match commit {
+            Some(commit) => git.run(&[
+                "diff-index",
+                "--cached",
+                "-z",
+                "--name-only",
+                "--no-renames",
+                "--no-ext-diff",
+                "--no-textconv",
+                "--ignore-submodules=all",
+                commit,
+                "--",
+            ])?,
+            None => git.run(&["ls-files", "-z"])?,
+        };
+        let mut paths: Vec<_> =
+            records(&listing).map(|path| PathBuf::from(OsStr::from_bytes(path))).collect();
+        paths.extend(uncommitted(git)?);
+        paths.sort();
+        paths.dedup();
+        Ok(paths)
+    }
+
+    /// `None` where the commit has no such file.
+    pub fn file_at(&self, commit: &str, path: &Path) -> Result<Option<Vec<u8>>, NoAnswer> {
+        let name = [commit.as_bytes(), b":", path.as_os_str().as_bytes()].concat();
+        match self.git()?.run(&[OsStr::new("cat-file"), OsStr::new("blob"), OsStr::from_bytes(&name)]) {
+            Err(NoAnswer(why)) if why.starts_with("git failed") => Ok(None),
+            answer => answer.map(Some),
+        }
+    }
+
+    /// It refuses what is larger than `limit`, or no regular file.
+    pub fn file(&self, path: &Path, limit: usize) -> std::io::Result<Vec<u8>> {
+        files::read(&self.root.join(path), limit)
+    }
+}
+
+/// The edited, deleted and new files, from the root.
+pub(crate) fn uncommitted(git: Git<'_>) -> Result<Vec<PathBuf>, NoAnswer> {
+    let near = |unsaved: longhaul_verdict::loss::Unsaved| {
+        let path = unsaved.path.strip_prefix(&git.tree.repository.root).ok()?;
+        (matches!(unsaved.state, State::Edited { .. })
+            || unsaved.state == State::Untracked && !is_output(path))
+        .then(|| path.to_owned())
+    };
+    Ok(status::changed(git, &Index::read(git)?)?.into_iter().filter_map(near).collect())
+}

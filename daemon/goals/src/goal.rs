@@ -1,0 +1,306 @@
+//! What is kept of a goal. This is a stored format: a new field needs a default.
+
+use std::path::PathBuf;
+
+use longhaul_record::Redacted;
+use longhaul_system::process::Identity;
+use serde::{Deserialize, Serialize};
+
+use crate::refusal::refuse;
+use crate::rounds::Rounds;
+use crate::submission::{Length, text};
+use crate::{Baseline, Check, Finding, Refusal, Source};
+
+const CHECK_LIMIT: usize = 20;
+const SEEN_KEPT: usize = 100;
+const SESSIONS_KEPT: usize = 256;
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Goal {
+    pub id: i64,
+    pub objective: Redacted,
+    pub project: PathBuf,
+    /// Where its checks run.
+    pub folder: PathBuf,
+    pub started_at: i64,
+    pub phase: Phase,
+    /// The phase that a paused or stuck goal goes back to.
+    pub(crate) resumes_in: Option<Phase>,
+    /// Why it needs attention.
+    pub reason: Option<Redacted>,
+    /// The last event before this phase, and the time at which the phase began.
+    pub since: i64,
+    pub entered_at: i64,
+    /// Goes up with every move, so that an approval is of what the person saw.
+    pub revision: u32,
+    /// It has checks and no plan.
+    pub is_short: bool,
+    pub review: Review,
+    pub plan: Option<Plan>,
+    /// Fixed from the approval on.
+    pub checks: Vec<Check>,
+    pub sources: Vec<Source>,
+    pub baseline: Baseline,
+    pub changed_tests: Vec<Redacted>,
+    /// What the person wants done otherwise.
+    pub feedback: Option<Redacted>,
+    /// From the last verification that failed, and from all that did.
+    pub defects: Vec<Redacted>,
+    pub(crate) friction: Vec<Redacted>,
+    pub repairs: u32,
+    /// What the last verifier concluded.
+    pub summary: Option<Redacted>,
+    pub(crate) findings: Vec<Finding>,
+    pub(crate) open_items: Vec<Redacted>,
+    /// The session that has it now, and all that have had it.
+    pub session: Option<i64>,
+    pub sessions: Vec<i64>,
+    /// The next session that starts in the project takes it.
+    pub awaits_session: bool,
+    /// Who plays the role of this phase. Without one, it waits for a fresh context.
+    pub seat: Option<Seat>,
+    /// The `goal run` that starts its sessions.
+    pub driver: Option<Identity>,
+    pub is_tainted: bool,
+    pub(crate) rounds: Rounds,
+    /// The calls of this phase that evidence may name, newest first.
+    pub(crate) seen: Vec<Seen>,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Phase {
+    #[default]
+    Planning,
+    AwaitingApproval,
+    Executing,
+    AwaitingReview,
+    VerifyingStep,
+    Verifying,
+    Complete,
+    Paused,
+    NeedsAttention,
+    Cleared,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Review {
+    #[default]
+    Final,
+    PerStep,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Role {
+    Planner,
+    Executor,
+    FallbackExecutor,
+    StepVerifier,
+    Verifier,
+}
+
+/// A conversation in the goal's session: its own, or a subagent's.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Seat {
+    pub subagent: Option<String>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Plan {
+    pub criteria: Vec<Redacted>,
+    pub risks: Vec<Redacted>,
+    pub steps: Vec<Step>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Step {
+    pub title: Redacted,
+    /// Its position among the goal's checks.
+    pub check: usize,
+    pub status: StepStatus,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum StepStatus {
+    Pending,
+    Implemented,
+    Verified,
+    Done,
+}
+
+/// A call that has ended.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Seen {
+    pub event: i64,
+    pub call: Redacted,
+    pub has_succeeded: bool,
+}
+
+/// What the person asks for.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Outline {
+    pub objective: String,
+    pub checks: Vec<String>,
+    pub sources: Vec<String>,
+    pub replaces: bool,
+}
+
+impl Goal {
+    pub fn new(outline: &Outline, project: PathBuf, folder: PathBuf) -> Result<Self, Refusal> {
+        if outline.checks.len() > CHECK_LIMIT {
+            return refuse(Refusal::BAD_ARGUMENTS, format!("A goal has at most {CHECK_LIMIT} checks."));
+        }
+        let (is_short, now) = (!outline.checks.is_empty(), longhaul_system::clock::now());
+        let mut checks = Vec::new();
+        for command in &outline.checks {
+            Check::add(&mut checks, command)?;
+        }
+        Ok(Self {
+            objective: text("The objective", &outline.objective, Length::Objective)?,
+            sources: Source::pin_all(&outline.sources, &project, &folder)?,
+            phase: if is_short { Phase::Executing } else { Phase::Planning },
+            started_at: now,
+            entered_at: now,
+            is_short,
+            checks,
+            project,
+            folder,
+            ..Self::default()
+        })
+    }
+
+    pub fn steps(&self) -> &[Step] {
+        self.plan.as_ref().map_or(&[], |plan| &plan.steps)
+    }
+
+    /// The first step that is not done, with its position.
+    pub fn current_step(&self) -> Option<(usize, &Step)> {
+        self.steps().iter().enumerate().find(|(_, step)| step.status != StepStatus::Done)
+    }
+
+    /// Whether clearing or planning again would throw work away.
+    pub fn has_progress(&self) -> bool {
+        self.steps().iter().any(|step| step.status != StepStatus::Pending)
+            || self.checks.iter().any(|check| check.run.is_some())
+    }
+
+    /// Who must act now, unless that is the person.
+    pub fn role(&self, fallback_after: u32) -> Option<Role> {
+        Some(match self.phase {
+            Phase::Planning => Role::Planner,
+            Phase::Executing if self.repairs >= fallback_after => Role::FallbackExecutor,
+            Phase::Executing => Role::Executor,
+            Phase::VerifyingStep => Role::StepVerifier,
+            Phase::Verifying => Role::Verifier,
+            _ => return None,
+        })
+    }
+
+    pub fn is_seated(&self, subagent: Option<&str>) -> bool {
+        self.seat.as_ref().is_some_and(|seat| seat.subagent.as_deref() == subagent)
+    }
+
+    /// Whether its session may change nothing. A plan that nobody approved stays so when it is stuck.
+    pub fn is_read_only(&self) -> bool {
+        match self.phase {
+            Phase::Executing => self.seat.is_none() && !self.is_short,
+            Phase::NeedsAttention => self.resumes_in == Some(Phase::Planning),
+            Phase::Complete | Phase::Paused | Phase::Cleared => false,
+            _ => true,
+        }
+    }
+
+    pub fn has_approved_checks(&self) -> bool {
+        !matches!(self.resumes_in.unwrap_or(self.phase), Phase::Planning | Phase::AwaitingApproval)
+    }
+
+    pub fn is_driven(&self) -> bool {
+        self.driver.is_some_and(Identity::is_running)
+    }
+
+    pub fn hand_to(&mut self, session: i64) {
+        (self.session, self.seat, self.awaits_session) = (Some(session), None, false);
+        self.sessions.retain(|&earlier| earlier != session);
+        self.sessions.push(session);
+        self.sessions.drain(..self.sessions.len().saturating_sub(SESSIONS_KEPT));
+    }
+
+    /// `event` is the last one before it. A verifier can rest nothing on what another has seen.
+    pub fn take_seat(&mut self, seat: Seat, event: i64) {
+        self.seat = Some(seat);
+        if self.phase.is_verifying() {
+            self.since = event;
+            self.seen.clear();
+        }
+    }
+
+    /// With the checks, sources and folders that `other` has.
+    #[must_use]
+    pub fn with_terms_of(self, other: &Self) -> Self {
+        let Self { checks, sources, project, folder, .. } = other.clone();
+        Self { checks, sources, project, folder, ..self }
+    }
+
+    pub fn note_call(&mut self, call: Seen) {
+        self.seen.insert(0, call);
+        self.seen.truncate(SEEN_KEPT);
+    }
+}
+
+impl Phase {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Planning => "planning",
+            Self::AwaitingApproval => "awaiting-approval",
+            Self::Executing => "executing",
+            Self::AwaitingReview => "awaiting-review",
+            Self::VerifyingStep => "verifying-step",
+            Self::Verifying => "verifying",
+            Self::Complete => "complete",
+            Self::Paused => "paused",
+            Self::NeedsAttention => "needs-attention",
+            Self::Cleared => "cleared",
+        }
+    }
+
+    pub fn is_over(self) -> bool {
+        matches!(self, Self::Complete | Self::Cleared)
+    }
+
+    pub fn is_verifying(self) -> bool {
+        matches!(self, Self::VerifyingStep | Self::Verifying)
+    }
+
+    /// An agent is to act.
+    pub fn is_working(self) -> bool {
+        matches!(self, Self::Planning | Self::Executing) || self.is_verifying()
+    }
+}
+
+impl Review {
+    pub fn name(self) -> &'static str {
+        ["final", "per-step"][self as usize]
+    }
+
+    pub fn named(name: &str) -> Option<Self> {
+        [Self::Final, Self::PerStep]
+            .into_iter()
+            .find(|review| name.trim().replace(['_', ' '], "-").eq_ignore_ascii_case(review.name()))
+    }
+}
+
+impl StepStatus {
+    pub fn name(self) -> &'static str {
+        ["pending", "implemented", "verified", "done"][self as usize]
+    }
+}
+
+impl Role {
+    pub fn name(self) -> &'static str {
+        ["planner", "executor", "fallback executor", "step verifier", "verifier"][self as usize]
+    }
+}

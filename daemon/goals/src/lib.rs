@@ -1,0 +1,29 @@
+//! A goal's phases, what each role is told, and what is remembered of it.
+//!
+//! Internal to Longhaul; not a public API.
+
+mod baseline;
+mod checks;
+mod episode;
+mod goal;
+mod machine;
+mod packet;
+mod refusal;
+mod rounds;
+mod settings;
+mod sources;
+mod submission;
+mod typed;
+
+pub use baseline::{Baseline, Tally, is_test_file};
+pub use checks::{Check, CheckRun, Status};
+pub use episode::{Ancestry, Episode, Finding, FindingKind, Recollection, search_words};
+pub use goal::{Goal, Outline, Phase, Plan, Review, Role, Seat, Seen, Step, StepStatus};
+pub use machine::{Move, Now};
+pub use packet::{OPENING_PROMPT, VERIFIER_PROMPT};
+pub use refusal::Refusal;
+pub use rounds::{AtStop, Waits};
+pub use settings::{Casting, Settings};
+pub use sources::Source;
+pub use submission::{Draft, DraftFinding, DraftStep, Verdict};
+pub use typed::Typed;

@@ -1,0 +1,58 @@
+//! The caps of a goal, and who plays its roles.
+
+use std::collections::{BTreeMap, HashMap};
+use std::time::Duration;
+
+pub use longhaul_record::Casting;
+use longhaul_record::Host;
+
+use crate::{Review, Role};
+
+type Preset = HashMap<Host, BTreeMap<Role, Casting>>;
+
+#[derive(Debug, Clone)]
+pub struct Settings {
+    pub review: Review,
+    /// How many failed verifications are repaired, and after how many the fallback executor takes over.
+    pub repairs: u32,
+    pub fallback_after: u32,
+    pub idle_rounds: u32,
+    pub rounds: u32,
+    pub time: Duration,
+    pub has_memory: bool,
+    pub models: Preset,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self {
+            review: Review::Final,
+            repairs: 3,
+            fallback_after: 2,
+            idle_rounds: Self::MOST_IDLE_ROUNDS,
+            rounds: 100,
+            time: Duration::from_secs(12 * 60 * 60),
+            has_memory: true,
+            models: Preset::new(),
+        }
+    }
+}
+
+impl Settings {
+    /// Claude Code lets no hook keep it going for longer.
+    pub const MOST_IDLE_ROUNDS: u32 = 8;
+
+    pub fn presets() -> BTreeMap<String, Preset> {
+        toml::from_str(include_str!("../presets.toml")).unwrap_or_default()
+    }
+
+    pub fn casting(&self, host: Host, role: Role) -> Casting {
+        let of = |role| self.models.get(&host)?.get(&role);
+        let stand_in = match role {
+            Role::FallbackExecutor => Role::Executor,
+            Role::StepVerifier => Role::Verifier,
+            _ => role,
+        };
+        of(role).or_else(|| of(stand_in)).cloned().unwrap_or_default()
+    }
+}

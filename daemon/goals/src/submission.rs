@@ -1,0 +1,192 @@
+//! What an agent hands in, and how it is checked before a goal takes it.
+
+use longhaul_record::Redacted;
+
+use crate::checks::squeezed;
+use crate::refusal::refuse;
+use crate::{Check, Finding, FindingKind, Goal, Plan, Refusal, Seen, Status, Step, StepStatus};
+
+const PLAN_ITEMS: usize = 20;
+const DEFECT_LIMIT: usize = 50;
+const FINDING_LIMIT: usize = 12;
+
+#[derive(Debug, Clone, Default)]
+pub struct Draft {
+    pub criteria: Vec<String>,
+    pub risks: Vec<String>,
+    pub steps: Vec<DraftStep>,
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct DraftStep {
+    pub title: String,
+    pub check: String,
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct Verdict {
+    pub has_passed: bool,
+    pub summary: String,
+    pub defects: Vec<String>,
+    pub findings: Vec<DraftFinding>,
+    pub open_items: Vec<String>,
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct DraftFinding {
+    pub kind: String,
+    pub text: String,
+    pub evidence: String,
+}
+
+/// In characters.
+#[derive(Clone, Copy)]
+pub(crate) enum Length {
+    Item = 600,
+    Remark = 2000,
+    Objective = 4000,
+}
+
+pub(crate) fn text(what: &str, written: &str, length: Length) -> Result<Redacted, Refusal> {
+    let limit = length as usize;
+    if written.chars().nth(limit).is_some() {
+        return refuse(Refusal::BAD_ARGUMENTS, format!("{what} is over {limit} characters."));
+    }
+    let line = Redacted::new(written).one_line(2 * limit);
+    if line.is_empty() { refuse(Refusal::BAD_ARGUMENTS, format!("{what} is empty.")) } else { Ok(line) }
+}
+
+fn count(what: &str, count: usize, least: usize, most: usize) -> Result<(), Refusal> {
+    if (least..=most).contains(&count) {
+        Ok(())
+    } else {
+        refuse(Refusal::BAD_ARGUMENTS, format!("Give {least} to {most} {what}."))
+    }
+}
+
+fn list(what: &str, written: &[String], least: usize, most: usize) -> Result<Vec<Redacted>, Refusal> {
+    count(what, written.len(), least, most)?;
+    written.iter().map(|item| text(&format!("One of the {what}"), item, Length::Item)).collect()
+}
+
+impl Draft {
+    pub(crate) fn read(&self) -> Result<(Plan, Vec<Check>), Refusal> {
+        count("steps", self.steps.len(), 1, PLAN_ITEMS)?;
+        let mut checks = Vec::new();
+        let step = |step: &DraftStep| {
+            Ok(Step {
+                title: text("A step's title", &step.title, Length::Item)?,
+                check: Check::add(&mut checks, &step.check)?,
+                status: StepStatus::Pending,
+            })
+        };
+        let steps = self.steps.iter().map(step).collect::<Result<_, Refusal>>()?;
+        let (criteria, risks) =
+            (list("criteria", &self.criteria, 1, PLAN_ITEMS)?, list("risks", &self.risks, 0, PLAN_ITEMS)?);
+        Ok((Plan { criteria, risks, steps }, checks))
+    }
+}
+
+impl Verdict {
+    pub(crate) fn summary(&self) -> Result<Redacted, Refusal> {
+        text("The summary", &self.summary, Length::Remark)
+    }
+
+    pub(crate) fn defects(&self) -> Result<Vec<Redacted>, Refusal> {
+        if self.has_passed && !self.defects.is_empty() {
+            return refuse(
+                Refusal::BAD_ARGUMENTS,
+                "Work with a defect does not pass. Fail it, or list lesser things under `open`.",
+            );
+        }
+        list("defects", &self.defects, usize::from(!self.has_passed), DEFECT_LIMIT)
+    }
+
+    pub(crate) fn open_items(&self) -> Result<Vec<Redacted>, Refusal> {
+        list("open items", &self.open_items, 0, FINDING_LIMIT)
+    }
+
+    pub(crate) fn findings(&self, goal: &Goal, content: Option<&str>) -> Result<Vec<Finding>, Refusal> {
+        count("findings", self.findings.len(), 0, FINDING_LIMIT)?;
+        let finding = |draft: &DraftFinding| {
+            let Some(kind) = FindingKind::named(&draft.kind) else {
+                return refuse(Refusal::BAD_ARGUMENTS, "A finding's kind is decision, discovery or pitfall.");
+            };
+            let Seen { event, call, .. } = goal.evidence(&draft.evidence, content)?;
+            Ok(Finding {
+                kind,
+                text: text("A finding", &draft.text, Length::Item)?,
+                event,
+                call,
+                output: Redacted::default(),
+            })
+        };
+        self.findings.iter().map(finding).collect()
+    }
+}
+
+impl Goal {
+    /// The call that `named` stands for: by its id, its command, or the file that it read.
+    pub(crate) fn evidence(&self, named: &str, content: Option<&str>) -> Result<Seen, Refusal> {
+        let named = squeezed(named.trim().trim_matches('`'));
+        let id = named.trim_start_matches('#').parse::<i64>().ok();
+        let is_check = |check: &&Check| {
+            *check.command == named || check.run.as_ref().is_some_and(|run| Some(run.event) == id)
+        };
+        if let Some(check) = self.checks.iter().find(is_check) {
+            return self.proof(check, content).map(|event| Seen {
+                event,
+                call: check.command.clone(),
+                has_succeeded: true,
+            });
+        }
+        let is_it = |seen: &&Seen| {
+            let is_file = || {
+                named.contains(['.', '/'])
+                    && seen.call.strip_suffix(&named).is_some_and(|start| start.ends_with([' ', '/']))
+            };
+            Some(seen.event) == id || squeezed(&seen.call) == named || is_file()
+        };
+        match self.seen.iter().find(is_it) {
+            Some(seen) if seen.has_succeeded => Ok(seen.clone()),
+            Some(seen) => refuse(
+                "failed",
+                format!("`{}` was not seen to succeed (#{}), so it is no evidence.", seen.call, seen.event),
+            ),
+            None => {
+                let what = if self.phase.is_verifying() { "a call of your own" } else { "the check" };
+                refuse(
+                    "never-ran",
+                    format!(
+                        "`{}` names no run that counts. Evidence is {what}, by its command or its #id.",
+                        Redacted::new(&named).one_line(80)
+                    ),
+                )
+            }
+        }
+    }
+
+    /// The run that shows a check to pass on the present content. A verifier needs one of its own.
+    pub(crate) fn proof(&self, check: &Check, content: Option<&str>) -> Result<i64, Refusal> {
+        let command = &check.command;
+        let run = check.run.as_ref().filter(|run| !self.phase.is_verifying() || run.event > self.since);
+        match (run, check.status(content)) {
+            (Some(run), Status::Passed) => Ok(run.event),
+            (Some(run), Status::Failed) => refuse("failed", format!("`{command}` failed (#{}).", run.event)),
+            (Some(_), _) if content.is_none() => refuse(
+                "stale",
+                format!(
+                    "Longhaul cannot read the project's files in time, so it cannot tell what `{command}` ran on."
+                ),
+            ),
+            (Some(run), _) => refuse(
+                "stale",
+                format!("Files have changed since `{command}` began (#{}). Run it again.", run.event),
+            ),
+            (None, _) => refuse(
+                "never-ran",
+                format!("`{command}` has not been run. Run it exactly so, with nothing after it."),
+            ),
+        }
+    }
+}

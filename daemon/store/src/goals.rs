@@ -1,0 +1,133 @@
+//! Goals, and the episodes that they become.
+
+use longhaul_goals::{Goal, Recollection};
+use longhaul_record::text::digest;
+use rusqlite::{Connection, Row, params};
+
+use crate::columns::Json;
+use crate::{Answer, Needle, Store};
+
+fn goal(row: &Row<'_>) -> rusqlite::Result<Goal> {
+    row.get("body").map(|Json(goal)| goal)
+}
+
+fn recollection(row: &Row<'_>) -> rusqlite::Result<Recollection> {
+    Ok(Recollection {
+        id: row.get("id")?,
+        repository: row.get("repository")?,
+        project: row.get("project")?,
+        created_at: row.get("created_at")?,
+        is_retired: row.get("is_retired")?,
+        episode: row.get("body").map(|Json(episode)| episode)?,
+    })
+}
+
+pub(crate) fn write_goal(connection: &Connection, goal: &Goal) -> rusqlite::Result<()> {
+    let values = params![goal.id, goal.session, goal.phase.is_over(), Json(goal)];
+    connection.prepare_cached("INSERT OR REPLACE INTO goals VALUES (?, ?, ?, ?)")?.execute(values).map(drop)
+}
+
+/// One that teaches nothing new is left out, so that a lesson which was retired stays retired.
+pub(crate) fn write_episode(connection: &Connection, found: &Recollection) -> rusqlite::Result<()> {
+    let Recollection { id, repository, project, created_at, is_retired, episode } = found;
+    let sql = "INSERT INTO episodes VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7)
+               ON CONFLICT (id) DO UPDATE SET is_retired = ?6, body = ?7 ON CONFLICT DO NOTHING";
+    let written = connection.execute(
+        sql,
+        params![id, episode.essence(repository), repository, project, created_at, is_retired, Json(episode)],
+    )?;
+    connection.execute("DELETE FROM episode_words WHERE rowid = ?", [id])?;
+    if written > 0 && !is_retired {
+        connection.execute(
+            "INSERT INTO episode_words (rowid, words, place) VALUES (?, ?, ?)",
+            params![id, episode.words(), digest(repository)],
+        )?;
+    }
+    Ok(())
+}
+
+/// Takes out the goals that a session had a part in, with their episodes.
+pub(crate) fn erase_goals_of(connection: &Connection, session: i64) -> rusqlite::Result<()> {
+    let its = "SELECT goals.id FROM goals, json_each(body, '$.sessions') WHERE value = ?";
+    ["episode_words", "episodes", "goals"].into_iter().try_for_each(|table| {
+        connection.execute(&format!("DELETE FROM {table} WHERE rowid IN ({its})"), [session]).map(drop)
+    })
+}
+
+impl Store {
+    pub fn unfinished_goals(&self) -> Answer<Vec<Goal>> {
+        self.0.rows("SELECT body FROM goals WHERE NOT is_over", [], goal)
+    }
+
+    pub fn goal(&self, id: i64) -> Answer<Option<Goal>> {
+        Ok(self.0.rows("SELECT body FROM goals WHERE id = ?", [id], goal)?.pop())
+    }
+
+    pub fn latest_goal_of(&self, session: i64) -> Answer<Option<Goal>> {
+        Ok(self
+            .0
+            .rows("SELECT body FROM goals WHERE session = ? ORDER BY id DESC LIMIT 1", [session], goal)?
+            .pop())
+    }
+
+    pub fn episode(&self, id: i64) -> Answer<Option<Recollection>> {
+        Ok(self.0.rows("SELECT * FROM episodes WHERE id = ?", [id], recollection)?.pop())
+    }
+
+    /// With those that are retired.
+    pub fn newest_episodes(&self, limit: u32) -> Answer<Vec<Recollection>> {
+        self.0.rows("SELECT * FROM episodes ORDER BY id DESC LIMIT ?", [limit], recollection)
+    }
+
+    /// How many are in use, and how many retired.
+    pub fn episode_counts(&self) -> Answer<(i64, i64)> {
+        let (all, retired) = (
+            self.0.number("SELECT count(*) FROM episodes")?,
+            self.0.number("SELECT sum(is_retired) FROM episodes")?,
+        );
+        Ok((all - retired, retired))
+    }
+
+    /// Those with any of the words: this repository's first, and then the best first.
+    pub fn search_episodes(
+        &self,
+        words: &[String],
+        repository: &str,
+        limit: u32,
+    ) -> Answer<Vec<Recollection>> {
+        let any = words
+            .iter()
+            .map(|word| format!("\"{}\"", word.replace('"', " ")))
+            .collect::<Vec<_>>()
+            .join(" OR ");
+        let sql = "SELECT episodes.* FROM
+                   (SELECT rowid, bm25(episode_words, 1, 0) AS score FROM episode_words WHERE episode_words MATCH ?
+                    ORDER BY score, rowid DESC LIMIT ?) AS found
+                   JOIN episodes ON id = found.rowid ORDER BY score, id DESC";
+        let mut found = Vec::new();
+        for joint in ["AND", "NOT"] {
+            if let room @ 1.. = limit - found.len() as u32
+                && !words.is_empty()
+            {
+                found.extend(self.0.rows(
+                    sql,
+                    params![format!("words:({any}) {joint} place:\"{}\"", digest(repository)), room],
+                    recollection,
+                )?);
+            }
+        }
+        Ok(found)
+    }
+
+    pub fn goals_holding(&self, needle: &Needle) -> Answer<Vec<Goal>> {
+        self.0.rows("SELECT body FROM goals WHERE instr(lower(body), lower(?))", [needle.in_json()], goal)
+    }
+
+    pub fn episodes_holding(&self, needle: &Needle) -> Answer<Vec<Recollection>> {
+        self.0.rows(
+            "SELECT * FROM episodes WHERE instr(lower(body), lower(?))",
+            [needle.in_json()],
+            recollection,
+        )
+    }
+}
