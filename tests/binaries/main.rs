@@ -6,6 +6,7 @@ mod configuration;
 mod dialects;
 mod doctor;
 mod gate;
+mod goals;
 mod grants;
 mod ledger;
 mod lifecycle;

@@ -101,8 +101,13 @@ impl Rig {
     }
 
     pub(crate) fn tool(&self, name: &str, arguments: Value) -> String {
-        let call = self.call("s", &format!("mcp__longhaul__{name}"), arguments.clone());
-        self.hook(&call);
+        self.answer_of_tool(&self.call("s", &format!("mcp__longhaul__{name}"), arguments))
+    }
+
+    pub(crate) fn answer_of_tool(&self, call: &Value) -> String {
+        self.hook(call);
+        let (name, arguments) =
+            (call["tool_name"].as_str().unwrap().trim_start_matches("mcp__longhaul__"), &call["tool_input"]);
         let meta = json!({"claudecode/toolUseId": call["tool_use_id"]});
         let answer =
             self.ask_tool_server("tools/call", json!({"name": name, "arguments": arguments, "_meta": meta}));

@@ -35,7 +35,9 @@ async function cast(pi: ExtensionAPI, ctx: ExtensionContext, { model, reasoning 
   const own = chosen ?? { model: ctx.model, level: pi.getThinkingLevel() };
   if (!chosen && !model && !reasoning) return;
   chosen = model || reasoning ? own : undefined;
-  const named = ctx.modelRegistry.getAvailable().find(({ provider, id }) => model === id || model === `${provider}/${id}`);
+  const named = ctx.modelRegistry
+    .getAvailable()
+    .find(({ provider, id }) => model === id || model === `${provider}/${id}`);
   if (model && !named) show(ctx, `Longhaul: ${model} is not available, so the session's model takes its place.`);
   const wanted = named ?? own.model;
   if (wanted) await pi.setModel(wanted);
