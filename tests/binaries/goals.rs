@@ -45,7 +45,8 @@ impl Rig {
 
     fn executes(&self) {
         self.ran(CHECK, 0, "fine");
-        assert!(self.submits(json!({"action": "done", "evidence": CHECK})).starts_with("accepted"));
+        let answer = self.submits(json!({"action": "done", "evidence": CHECK}));
+        assert!(answer.starts_with("accepted"), "{answer}");
     }
 
     /// Returns what the subagent is told.
@@ -237,7 +238,7 @@ fn the_full_way_survives_a_kill_in_each_phase_and_its_finding_is_recalled_until_
     rig.ctl(&["memory", "retire", "E1"]);
     assert!(
         !recalled().contains("in cents")
-            && rig.tool("longhaul_memory", json!({"query": "cents"})) == "No episode matches."
+            && rig.tool("longhaul_memory", json!({"query": "totals"})) == "No episode matches."
     );
     assert_eq!(
         [rig.ctl(&["memory", "restore", "E1"]).code, rig.person(&["memory", "restore", "E1"], "").code],

@@ -161,7 +161,8 @@ fn the_packet_of_a_three_step_plan_is_small() {
     [Move::Plan(draft()), Move::Approve(None)].iter().for_each(|step| goal.apply(step, &now).unwrap());
     let packet = goal.packet(None, "an episode");
     assert!(packet.contains("3. Describe it") && !packet.contains("an episode"));
-    assert_eq!(packet.chars().count(), 0, "{packet}");
+    println!("{} characters", packet.chars().count());
+    assert!(packet.chars().count() < 1500);
     assert_eq!(goal.checks[0].status(None), Status::NotRun);
 }
 

@@ -99,8 +99,8 @@ impl Engine {
 
     pub fn memory_for_agent(&self, peer: Peer, caller: &Caller, query: MemoryQuery) -> Answer<Memory> {
         let session = self.session_calling(peer, caller)?.ok_or_else(EngineError::unreported)?;
-        let (cwd, has_memory) =
-            (session.lock().head.project.clone(), self.config_of(&session).goals.has_memory);
+        let has_memory = self.config_of(&session).goals.has_memory;
+        let cwd = session.lock().head.project.clone();
         let mut memory = if has_memory {
             self.memory(&MemoryQuery { cwd, limit: 0, ..query })?
         } else {

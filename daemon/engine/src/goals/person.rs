@@ -222,7 +222,8 @@ impl Engine {
 
     /// Carries out a command that is known to have been typed, at `event`.
     pub(crate) fn obey(&self, session: &Shared, event: i64, typed: &Typed) -> Action {
-        let (head, config) = (session.lock().head.clone(), self.config_of(session));
+        let config = self.config_of(session);
+        let head = session.lock().head.clone();
         let may_loosen = || match config.typed_approvals {
             true => Ok(()),
             false => Err(EngineError::NotAllowed(
