@@ -204,7 +204,7 @@ impl Turn<'_> {
         });
         let has_task =
             has_task.unwrap_or_else(|| session.state.ledger().has_task_since(last_stop.max(goal.since)));
-        let request = session.request_since(goal.started_at).map(Waits::Request);
+        let request = session.request_since(goal.entered_at).map(Waits::Request);
         request
             .or(has_task.then_some(Waits::Task))
             .or_else(|| Waits::for_answer_to(last_message).filter(|_| !goal.is_driven()))
