@@ -39,6 +39,7 @@ pub(crate) struct Written {
     pub(crate) model: Option<longhaul_model::Settings>,
     pub(crate) savers: Option<SaversTable>,
     pub(crate) goals: Option<GoalsTable>,
+    pub(crate) review: crate::review::Settings,
     pub(crate) regions: BTreeMap<String, RegionEntry>,
     pub(crate) levels: BTreeMap<String, LevelEntry>,
     /// Lines that hold at every level, and can only make a verdict stricter.

@@ -7,6 +7,7 @@ mod file;
 mod goals;
 mod live;
 mod project;
+pub mod review;
 mod savers;
 
 use std::path::PathBuf;
@@ -40,6 +41,7 @@ pub struct Config {
     pub model: longhaul_model::Settings,
     pub savers: longhaul_savers::Settings,
     pub goals: longhaul_goals::Settings,
+    pub review: review::Settings,
     pub policy: Policy,
 }
 
@@ -67,6 +69,7 @@ impl Config {
             model: longhaul_model::Settings::default(),
             savers: longhaul_savers::Settings::default(),
             goals: longhaul_goals::Settings::default(),
+            review: review::Settings::default(),
             policy: Policy::built_in(own_paths),
         }
     }
@@ -136,6 +139,7 @@ impl Config {
         if let Some(table) = &written.goals {
             config.goals = table.over(config.goals, source)?;
         }
+        config.review = written.review.over(config.review, source)?;
         if let Some(model) = &written.model {
             model.problem().map_or(Ok(()), |(word, problem)| Err(source.error_at(&word, problem)))?;
             config.model = model.clone();

@@ -48,6 +48,7 @@ impl ProjectFile {
             model: _,
             savers,
             goals,
+            review,
             ask,
             grant_lifetime,
             typed_approvals,
@@ -58,6 +59,7 @@ impl ProjectFile {
             program,
             wrapper,
         } = &self.written;
+        let (review, is_all_of_review) = review.tightening();
         let present = [
             ("ask", ask.is_some()),
             ("grant_lifetime", grant_lifetime.is_some()),
@@ -65,6 +67,7 @@ impl ProjectFile {
             ("notify", notify.is_some()),
             ("savers", savers.is_some()),
             ("goals", goals.is_some()),
+            ("review settings other than layers", !is_all_of_review),
             ("levels", !levels.is_empty()),
             ("program", !program.is_empty()),
             ("wrapper", !wrapper.is_empty()),
@@ -85,6 +88,7 @@ impl ProjectFile {
         (
             Written {
                 regions,
+                review,
                 lines: lines.clone(),
                 typed_approvals: typed_approvals.filter(|is_on| !is_on),
                 ..Written::default()

@@ -60,7 +60,7 @@ fn depends_on_who_asks(path: &Path) -> bool {
 }
 
 /// A regular file's bytes, if there are at most `limit`.
-pub(crate) fn read(path: &Path, limit: usize) -> io::Result<Vec<u8>> {
+pub fn read(path: &Path, limit: usize) -> io::Result<Vec<u8>> {
     let (file, size) = open(path)?;
     let mut bytes = Vec::new();
     if size <= limit as u64 {

@@ -1,5 +1,6 @@
 //! A project's files and history, as goals and review need them.
 
+use std::collections::BTreeMap;
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
@@ -47,6 +48,13 @@ impl<'a> Project<'a> {
         ])
     }
 
+    /// `None` outside git, and before the first commit.
+    pub fn head(&self) -> Result<Option<String>, NoAnswer> {
+        let Ok(git) = self.git() else { return Ok(None) };
+        let output = git.run(&["rev-list", "--no-walk", "--ignore-missing", "HEAD", "--"])?;
+        Ok(String::from_utf8_lossy(&output).lines().next().map(str::to_owned))
+    }
+
     /// What every clone of it has in common.
     pub fn first_commit(&self) -> Option<String> {
         self.last_line(&["rev-list", "--max-parents=0", "--first-parent", "HEAD", "--"])
@@ -85,13 +93,51 @@ impl<'a> Project<'a> {
         Ok(paths)
     }
 
-    /// `None` where the commit has no such file.
-    pub fn file_at(&self, commit: &str, path: &Path) -> Result<Option<Vec<u8>>, NoAnswer> {
-        let name = [commit.as_bytes(), b":", path.as_os_str().as_bytes()].concat();
-        match self.git()?.run(&[OsStr::new("cat-file"), OsStr::new("blob"), OsStr::from_bytes(&name)]) {
-            Err(NoAnswer(why)) if why.starts_with("git failed") => Ok(None),
-            answer => answer.map(Some),
+    /// What a commit has of these regular files, up to a size. However many they are, it takes few runs of git.
+    pub fn files_at(
+        &self,
+        commit: &str,
+        paths: &[&str],
+        size_limit: usize,
+    ) -> Result<BTreeMap<String, Vec<u8>>, NoAnswer> {
+        const PATHS_AT_ONCE: usize = 500;
+        const BYTES_AT_ONCE: usize = 16 << 20;
+        let (git, mut blobs) = (self.git()?, BTreeMap::<(String, usize), Vec<String>>::new());
+        for paths in paths.chunks(PATHS_AT_ONCE) {
+            for record in records(&git.run(&[&["ls-tree", "-z", "--long", commit, "--"], paths].concat())?) {
+                let record = String::from_utf8_lossy(record);
+                let (fields, path) = record.split_once('\t').unwrap_or_default();
+                if let ["100644" | "100755", _, id, size] = fields.split_whitespace().collect::<Vec<_>>()[..]
+                    && let Some(size) = size.parse().ok().filter(|&size| size <= size_limit)
+                {
+                    blobs.entry((id.to_owned(), size)).or_default().push(path.to_owned());
+                }
+            }
         }
+        let (mut files, mut blobs) = (BTreeMap::new(), blobs.into_iter().peekable());
+        while blobs.peek().is_some() {
+            let mut total = 0;
+            let mut has_room = |((_, size), _): &((String, usize), _)| {
+                total += size;
+                total - size < BYTES_AT_ONCE
+            };
+            let batch: Vec<_> =
+                std::iter::from_fn(|| blobs.next_if(&mut has_room)).take(PATHS_AT_ONCE).collect();
+            let output = git.run(
+                &["show", "--no-textconv"]
+                    .into_iter()
+                    .chain(batch.iter().map(|((id, _), _)| id.as_str()))
+                    .collect::<Vec<_>>(),
+            )?;
+            let mut rest = output.as_slice();
+            for ((_, size), paths) in batch {
+                let bytes = rest
+                    .split_off(..size)
+                    .ok_or_else(|| NoAnswer("git printed less than it holds".into()))?;
+                files.extend(paths.into_iter().map(|path| (path, bytes.to_vec())));
+            }
+        }
+        Ok(files)
     }
 
     /// It refuses what is larger than `limit`, or no regular file.

@@ -9,8 +9,6 @@ use crate::refusal::refuse;
 use crate::{Goal, Refusal};
 
 const COMMAND_LIMIT: usize = 1000;
-/// At the end of a pipe, these judge what comes down it.
-const JUDGES: [&str; 6] = ["cmp", "diff", "egrep", "grep", "jq", "rg"];
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Check {
@@ -88,17 +86,15 @@ impl Check {
 
 fn hides_its_outcome(command: &str) -> bool {
     let last = command.rsplit(['|', ';', '&']).next().unwrap_or_default().trim();
-    let program = last.split(' ').next().unwrap_or_default();
+    let program = last.split([' ', '"', '\'']).next().unwrap_or_default();
     let before = command.strip_suffix(last).unwrap_or_default().trim_end();
     let always_passes =
-        ["true", ":", "exit 0"].contains(&last) || program == "echo" && !last.contains(['"', '\'', ')']);
-    let is_filter = ["cat", "head", "tail", "tee"].contains(&program)
-        && before.ends_with('|')
+        ["true", ":", "exit 0"].contains(&last.trim_end_matches(['"', '\''])) || program == "echo" && !last.contains(['"', '\'', ')']);
+    let is_filter = (["cat", "head", "tail", "tee"].contains(&program) || last.starts_with("grep -v")) && before.ends_with('|')
         && !command.contains("pipefail");
     is_filter
         || always_passes && before.ends_with(['|', ';'])
-        || !JUDGES.contains(&program)
-            && !command.starts_with('!')
+        || !command.starts_with('!')
             && !longhaul_runners::checks_in(command).is_empty()
             && longhaul_runners::outcome_is_hidden(command)
 }

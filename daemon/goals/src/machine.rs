@@ -118,7 +118,7 @@ impl Goal {
                 Paused
             }
             (phase, Move::Stuck(reason)) if phase.is_working() => {
-                self.stuck(phase, text("The reason", reason, Length::Remark)?)
+                self.stuck(phase, text("The `summary` of what blocks you", reason, Length::Remark)?)
             }
 
             (_, Move::Replan { is_confirmed: false } | Move::Clear { is_confirmed: false })

@@ -207,7 +207,7 @@ fn a_check_must_be_able_to_fail() {
     for check in [
         "",
         "cargo test | tail -5",
-        "pytest || true",
+        "pytest || true", "make test | grep -i error", "./t.sh | grep -v warning", "sh -c './t.sh | tail'",
         "./t.sh; echo done",
         "./t.sh | tee log",
         "make test; ls",
@@ -224,7 +224,7 @@ fn a_check_must_be_able_to_fail() {
         "cargo test",
         "test -f a && echo ok",
         "[[ -f a ]]",
-        "cargo test | grep -q '3 passed'",
+        "./list | grep -q ok",
         "! grep -r TODO src",
         "cd web && npm test",
         "sh -c 'a; b'",

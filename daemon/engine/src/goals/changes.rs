@@ -54,16 +54,22 @@ impl Engine {
         let mut changes = Changes::default();
         let mut compare = || {
             let differing = project.changed_since(commit.as_deref())?;
-            for path in
-                in_order(differing.iter().map(|path| Redacted::of_path(path)).chain(files.keys().cloned()))
-            {
-                let then = match (files.get(&path), commit) {
-                    (Some(tally), _) => tally.clone(),
-                    (None, Some(commit)) if is_test_file(&path) || path.ends_with(".rs") => project
-                        .file_at(commit, Path::new(&*path))?
-                        .map(|bytes| Tally::of(&path, &String::from_utf8_lossy(&bytes))),
-                    (None, _) => None,
-                };
+            let paths =
+                in_order(differing.iter().map(|path| Redacted::of_path(path)).chain(files.keys().cloned()));
+            let with_tests: Vec<_> = paths
+                .iter()
+                .map(|path| &**path)
+                .filter(|path| is_test_file(path) || path.ends_with(".rs"))
+                .collect();
+            let committed = commit
+                .as_ref()
+                .map(|commit| project.files_at(commit, &with_tests, SIZE_LIMIT))
+                .transpose()?
+                .unwrap_or_default();
+            for path in paths {
+                let then = files.get(&path).cloned().unwrap_or_else(|| {
+                    committed.get(&*path).map(|bytes| Tally::of(&path, &String::from_utf8_lossy(bytes)))
+                });
                 let now = then.as_ref().and_then(|_| tally_now(&project, &path));
                 let change = then.as_ref().and_then(|then| then.change_to(now.as_ref()));
                 changes.tests.extend(

@@ -39,7 +39,7 @@ pub(super) fn launch(mut command: Command, mut is_wanted: impl FnMut() -> bool) 
     let started = command.stdin(Stdio::null()).stdout(input.try_clone()?).stderr(input).spawn();
     drop(command);
     let mut host = Running(
-        started.with_context(|| format!("cannot start `{program}`; is it installed, and on the PATH?"))?,
+        started.with_context(|| format!("cannot start `{program}` from the PATH"))?,
     );
     let lines = Arc::<Mutex<Vec<String>>>::default();
     let reader = std::thread::spawn({

@@ -1,0 +1,86 @@
+//! The languages that are read, and what a file's path says of it.
+
+use serde::{Deserialize, Serialize};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Language {
+    TypeScript,
+    /// JavaScript too, which this grammar covers.
+    Tsx,
+    Python,
+    Rust,
+    Go,
+}
+
+const TEST_FOLDERS: [&str; 8] =
+    ["test", "tests", "__tests__", "__mocks__", "spec", "e2e", "testutil", "test_utils"];
+/// Code that shows or serves the product, and is no part of it.
+const SIDE_FOLDERS: [&str; 8] =
+    ["bench", "benches", "benchmark", "benchmarks", "doc", "docs", "example", "examples"];
+
+impl Language {
+    pub fn of(path: &str) -> Option<Self> {
+        Some(match path.rsplit_once('.')?.1.to_ascii_lowercase().as_str() {
+            "ts" | "mts" | "cts" => Self::TypeScript,
+            "tsx" | "js" | "jsx" | "mjs" | "cjs" => Self::Tsx,
+            "py" => Self::Python,
+            "rs" => Self::Rust,
+            "go" => Self::Go,
+            _ => return None,
+        })
+    }
+
+    /// As configuration and language servers call it.
+    pub fn name_of(path: &str) -> Option<&'static str> {
+        Some(match Self::of(path)? {
+            Self::Tsx if !path.to_ascii_lowercase().ends_with(".tsx") => "javascript",
+            Self::TypeScript | Self::Tsx => "typescript",
+            Self::Python => "python",
+            Self::Rust => "rust",
+            Self::Go => "go",
+        })
+    }
+
+    pub(crate) fn is_script(self) -> bool {
+        matches!(self, Self::TypeScript | Self::Tsx)
+    }
+}
+
+pub(crate) fn folder_of(path: &str) -> &str {
+    path.rsplit_once('/').map_or("", |(folder, _)| folder)
+}
+
+pub(crate) fn name_of(path: &str) -> &str {
+    path.rsplit('/').next().unwrap_or(path)
+}
+
+/// The folders that hold it, nearest first, down to the root, which is "".
+pub(crate) fn folders_above(path: &str) -> impl Iterator<Item = &str> {
+    std::iter::successors(Some(folder_of(path)), |folder| (!folder.is_empty()).then(|| folder_of(folder)))
+}
+
+/// `None` when it leaves the root.
+pub(crate) fn joined(folder: &str, relative: &str) -> Option<String> {
+    let mut parts = Vec::new();
+    for part in folder.split('/').chain(relative.split('/')) {
+        match part {
+            "" | "." => {}
+            ".." => _ = parts.pop()?,
+            _ => parts.push(part),
+        }
+    }
+    Some(parts.join("/"))
+}
+
+pub fn is_test_path(path: &str) -> bool {
+    let path = path.to_lowercase();
+    let stem = name_of(&path).rsplit_once('.').map_or("", |(stem, _)| stem);
+    folder_of(&path).split('/').any(|folder| TEST_FOLDERS.contains(&folder))
+        || ["conftest", "test", "tests", "testutil"].contains(&stem)
+        || stem.starts_with("test_")
+        || ["_test", "_tests", ".test", ".spec", ".test-d"].iter().any(|ending| stem.ends_with(ending))
+}
+
+pub(crate) fn is_side_path(path: &str) -> bool {
+    folder_of(path).split('/').any(|folder| SIDE_FOLDERS.contains(&folder.trim_start_matches('_')))
+}

@@ -1,0 +1,108 @@
+//! Go.
+
+use super::dialect::{Caught, Dialect, Head, TestHead};
+use super::{Import, Reach};
+use crate::syntax::Node;
+
+pub(super) struct Go {
+    /// The file is built only for some platforms or tags.
+    is_conditional: bool,
+}
+
+impl Go {
+    pub(super) fn new(root: Node) -> Self {
+        Self {
+            is_conditional: root
+                .tokens_and_children()
+                .take_while(|node| node.is_comment())
+                .any(|comment| comment.text().starts_with("//go:build")),
+        }
+    }
+}
+
+fn is_exported(name: &str) -> bool {
+    name.starts_with(char::is_uppercase)
+}
+
+impl Dialect for Go {
+    fn imports(&self, node: Node, found: &mut Vec<Import>) {
+        if node.kind() == "import_spec" {
+            found.push(Import {
+                module: node.text_of("path").trim_matches(['"', '`']).to_owned(),
+                line: node.line(),
+                is_excused: self.is_conditional,
+                ..Import::default()
+            });
+        }
+    }
+
+    fn function<'s>(&self, node: Node<'s>) -> Option<Head<'s>> {
+        let body = matches!(node.kind(), "function_declaration" | "method_declaration")
+            .then(|| node.field("body"))
+            .flatten()?;
+        let (name, parameter_list, receiver) = (
+            node.field("name")?,
+            node.field("parameters")?,
+            node.field("receiver").and_then(Node::only_child),
+        );
+        Some(Head {
+            whole: node,
+            owner: receiver.map_or("", |receiver| receiver.text_of("type").trim_start_matches('*')),
+            receiver: receiver.map_or("", |receiver| receiver.text_of("name")),
+            parameters: Some(
+                parameter_list
+                    .children()
+                    .flat_map(Node::children)
+                    .filter(|part| part.role() == "name")
+                    .map(Node::text)
+                    .collect(),
+            ),
+            result: node.text_of("result"),
+            reach: if is_exported(name.text()) { Reach::Exported } else { Reach::Private },
+            has_contract: self.is_conditional || name.text() == "init",
+            is_abstract: false,
+            is_test_code: false,
+            name,
+            parameter_list,
+            body,
+        })
+    }
+
+    fn handler<'s>(&self, node: Node<'s>) -> Option<Caught<'s>> {
+        let condition = (node.kind() == "if_statement").then(|| node.field("condition")).flatten()?;
+        let error = condition
+            .text()
+            .strip_suffix(" != nil")
+            .filter(|name| name.to_lowercase().contains("err") && name.chars().all(char::is_alphanumeric))?;
+        let attempt = node
+            .field("initializer")
+            .or_else(|| node.earlier_siblings().find(|earlier| !earlier.is_comment()))?;
+        let first_use = node
+            .later_siblings()
+            .flat_map(Node::tokens)
+            .find(|token| token.text() == error)
+            .filter(|_| node.field("initializer").is_none());
+        let is_passed_on = first_use.is_some_and(|token| token.parent().role() != "left");
+        (!is_passed_on).then_some(Caught {
+            clause: node.field("consequence")?,
+            body: node.field("consequence")?,
+            statement: node,
+            attempt,
+            yields: false,
+            catches_all: true,
+        })
+    }
+
+    fn test<'s>(&self, node: Node<'s>) -> Option<TestHead<'s>> {
+        let name = (node.kind() == "function_declaration").then(|| node.field("name")).flatten()?;
+        (name.text().starts_with("Test") && node.text_of("parameters").contains("testing.T"))
+            .then_some(TestHead { name, body: node.field("body")?, is_skipped: false })
+    }
+
+    fn export<'s>(&self, node: Node<'s>) -> Option<(&'s str, u64)> {
+        let name = matches!(node.kind(), "type_spec" | "const_spec" | "var_spec" | "field_declaration")
+            .then(|| node.text_of("name"))
+            .filter(|name| is_exported(name))?;
+        Some((name, node.field("type").filter(|kind| kind.kind() != "struct_type").map_or(0, Node::digest)))
+    }
+}

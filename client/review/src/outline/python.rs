@@ -1,0 +1,179 @@
+//! Python.
+
+use super::bodies::last_part;
+use super::dialect::{Caught, Dialect, Head, TestHead};
+use super::{Import, Reach};
+use crate::syntax::Node;
+
+/// Catching one of these asks a question, such as whether a key is there.
+const EXPECTED: [&str; 20] = [
+    "AttributeError",
+    "BlockingIOError",
+    "BrokenPipeError",
+    "CancelledError",
+    "DoesNotExist",
+    "EOFError",
+    "Empty",
+    "FileExistsError",
+    "FileNotFoundError",
+    "Full",
+    "GeneratorExit",
+    "ImportError",
+    "IndexError",
+    "KeyError",
+    "KeyboardInterrupt",
+    "LookupError",
+    "ModuleNotFoundError",
+    "NameError",
+    "StopAsyncIteration",
+    "StopIteration",
+];
+
+pub(super) struct Python;
+
+fn decorated(node: Node) -> Node {
+    Some(node.parent()).filter(|above| above.kind() == "decorated_definition").unwrap_or(node)
+}
+
+fn decorators<'s>(node: Node<'s>) -> impl Iterator<Item = &'s str> {
+    decorated(node).children().filter(|child| child.kind() == "decorator").map(Node::text)
+}
+
+fn class_of(function: Node) -> Option<Node> {
+    Some(decorated(function).parent().parent()).filter(|above| above.kind() == "class_definition")
+}
+
+impl Dialect for Python {
+    fn imports(&self, node: Node, found: &mut Vec<Import>) {
+        if !matches!(node.kind(), "import_statement" | "import_from_statement") {
+            return;
+        }
+        let names = node
+            .children()
+            .filter(|child| child.role() == "name")
+            .map(|name| name.field("name").unwrap_or(name).text().to_owned());
+        let is_within = |kinds: &[&str]| node.ancestors().any(|above| kinds.contains(&above.kind()));
+        let import = |module: String, items| {
+            // An import in a function is the usual way to have an optional dependency.
+            let is_lazy = is_within(&["function_definition"]) && !module.starts_with('.');
+            Import {
+                is_excused: is_lazy || is_within(&["try_statement", "if_statement", "with_statement"]),
+                module,
+                items,
+                line: node.line(),
+                is_submodule: false,
+            }
+        };
+        match node.field("module_name") {
+            Some(module) => found.push(import(module.text().to_owned(), names.collect())),
+            None => found.extend(names.map(|module| import(module, Vec::new()))),
+        }
+    }
+
+    fn function<'s>(&self, node: Node<'s>) -> Option<Head<'s>> {
+        let name = (node.kind() == "function_definition").then(|| node.field("name")).flatten()?;
+        let (class, parameter_list) = (class_of(node), node.field("parameters")?);
+        let (owner, bases) =
+            class.map_or(("", ""), |class| (class.text_of("name"), class.text_of("superclasses")));
+        let is_special = name.text().starts_with("__") && name.text().ends_with("__");
+        let is_nested = node.ancestors().any(|above| above.kind() == "function_definition");
+        let plain = |parameter: Node<'s>| match parameter.kind() {
+            "typed_parameter" => parameter.children().next().map(Node::text),
+            "identifier" | "list_splat_pattern" | "dictionary_splat_pattern" => Some(parameter.text()),
+            _ => None,
+        };
+        let is_base = ["ABC", "Protocol", "Base", "Abstract", "Mixin", "Interface"]
+            .iter()
+            .any(|word| bases.contains(word) || owner.contains(word));
+        Some(Head {
+            whole: decorated(node),
+            receiver: "self",
+            parameters: parameter_list.children().skip(usize::from(class.is_some())).map(plain).collect(),
+            result: node.text_of("return_type"),
+            body: node.field("body")?,
+            reach: match name.text().starts_with('_') {
+                _ if is_special => Reach::Internal,
+                true => Reach::Private,
+                false if is_nested || owner.starts_with('_') => Reach::Internal,
+                false => Reach::Exported,
+            },
+            has_contract: decorators(node).next().is_some()
+                || is_special
+                || !bases.is_empty()
+                || matches!(
+                    decorated(node).parent().parent().kind(),
+                    "if_statement" | "else_clause" | "try_statement" | "except_clause"
+                ),
+            is_abstract: is_base
+                || decorators(node).any(|decorator| {
+                    ["abstract", "overload", "singledispatch"].iter().any(|word| decorator.contains(word))
+                }),
+            is_test_code: false,
+            name,
+            owner,
+            parameter_list,
+        })
+    }
+
+    fn handler<'s>(&self, node: Node<'s>) -> Option<Caught<'s>> {
+        let body = (node.kind() == "except_clause").then(|| node.child("block")).flatten()?;
+        let named = node.children().next().filter(|first| *first != body).map(|first| {
+            if first.kind() == "as_pattern" { first.children().next().unwrap_or(first) } else { first }
+        });
+        let types: Vec<_> = named
+            .iter()
+            .flat_map(|named| named.text().split([',', '(', ')']))
+            .map(last_part)
+            .filter(|name| !name.is_empty())
+            .collect();
+        let catches_all =
+            types.is_empty() || types.iter().any(|name| ["Exception", "BaseException"].contains(name));
+        let attempt = node.parent().field("body")?;
+        let is_import = attempt.children().any(|statement| statement.kind().starts_with("import_"));
+        let is_question = !catches_all
+            && (types.iter().any(|name| EXPECTED.contains(name))
+                || node.parent().child("else_clause").is_some());
+        (!is_question && !is_import).then_some(Caught {
+            clause: node,
+            body,
+            statement: node.parent(),
+            attempt,
+            yields: false,
+            catches_all,
+        })
+    }
+
+    fn test<'s>(&self, node: Node<'s>) -> Option<TestHead<'s>> {
+        let name = (node.kind() == "function_definition")
+            .then(|| node.field("name"))
+            .flatten()
+            .filter(|name| name.text().starts_with("test"))?;
+        let is_off = |mark: &str| {
+            ["skip", "xfail", "expectedFailure"]
+                .iter()
+                .any(|word| mark.split('(').next().is_some_and(|name| name.contains(word)))
+        };
+        let root = node.ancestors().last()?;
+        let of_module = root
+            .children()
+            .take_while(|statement| !statement.kind().ends_with("definition"))
+            .map(Node::text)
+            .filter(|text| text.starts_with("pytestmark"));
+        let is_skipped = decorators(node)
+            .chain(class_of(node).into_iter().flat_map(decorators))
+            .chain(of_module)
+            .any(is_off);
+        Some(TestHead { name, body: node.field("body")?, is_skipped })
+    }
+
+    fn export<'s>(&self, node: Node<'s>) -> Option<(&'s str, u64)> {
+        let name = match node.kind() {
+            "class_definition" => node.field("name"),
+            "assignment" if node.parent().parent().kind() == "module" => {
+                node.field("left").filter(|left| left.text().starts_with(char::is_uppercase))
+            }
+            _ => None,
+        };
+        name.map(Node::text).filter(|name| !name.starts_with('_')).map(|name| (name, 0))
+    }
+}

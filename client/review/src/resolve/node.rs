@@ -1,0 +1,179 @@
+//! TypeScript's and JavaScript's imports.
+
+use std::rc::Rc;
+
+use super::{MODULES, Manifest, Resolver, Target, is_among};
+use crate::language::{folder_of, folders_above, joined, name_of};
+
+const ENDINGS: [&str; 13] = [
+    ".ts", ".tsx", ".js", ".jsx", ".mjs", ".cjs", ".mts", ".cts", ".d.ts", ".json", ".node", ".vue",
+    ".svelte",
+];
+/// A build makes these, so a checkout need not have them.
+const BUILT: [&str; 9] =
+    ["dist", "build", "out", "generated", "__generated__", "pkg", "node_modules", "$types", "+types"];
+/// Their configuration is code, and may set any alias.
+const BUNDLERS: [&str; 12] = [
+    "vite.", "vitest.", "webpack.", "next.", "nuxt.", "svelte.", "astro.", "babel.", ".babelrc", "rollup.",
+    "metro.", "jest.",
+];
+const EXTENDS_LIMIT: usize = 8;
+
+impl Resolver<'_> {
+    pub(super) fn node(&self, path: &str, specifier: &str) -> Target {
+        let specifier = specifier.split('?').next().unwrap_or(specifier);
+        if specifier.starts_with('.') {
+            let Some(target) = joined(folder_of(path), specifier) else { return Target::Other };
+            let is_built = target.split('/').any(|part| BUILT.contains(&part))
+                || crate::inventory::is_named_as_generated(&target);
+            return self.script_at(&target).unwrap_or(if is_built {
+                Target::Other
+            } else {
+                Target::Missing("no such file is there, with any ending or as a folder's index")
+            });
+        }
+        let package = specifier
+            .split('/')
+            .take(if specifier.starts_with('@') { 2 } else { 1 })
+            .collect::<Vec<_>>()
+            .join("/");
+        if specifier.contains([':', '!']) || specifier.starts_with('/') || is_among(&MODULES.node, &package) {
+            return Target::Other;
+        }
+
+        let configurations = self.configurations(path);
+        let mut is_alias = false;
+        for configuration in &configurations {
+            let options = &configuration.value["compilerOptions"];
+            let base = joined(&configuration.folder, options["baseUrl"].as_str().unwrap_or_default())
+                .unwrap_or_default();
+            let aliases =
+                options["paths"].as_object().into_iter().flatten().filter_map(|(pattern, targets)| {
+                    Some((star_in(pattern, specifier)?, targets.as_array()?))
+                });
+            let mut places: Vec<_> = aliases
+                .flat_map(|(star, targets)| {
+                    targets.iter().filter_map(move |target| Some(target.as_str()?.replace('*', star)))
+                })
+                .collect();
+            is_alias |= !places.is_empty();
+            places.extend(options["baseUrl"].is_string().then(|| specifier.to_owned()));
+            if let Some(target) = places.iter().find_map(|place| self.script_at(&joined(&base, place)?)) {
+                return target;
+            }
+        }
+
+        let manifests = self.manifests_above(path, "package.json");
+        let types = format!("@types/{}", package.trim_start_matches('@').replace('/', "__"));
+        let names = |manifest: &Rc<Manifest>| {
+            manifest
+                .dependencies
+                .as_ref()
+                .is_none_or(|names| names.contains(&package) || names.contains(&types))
+        };
+        if let Some(folder) = self.own_packages().get(&package) {
+            return joined(folder, "package.json").map_or(Target::Other, Target::File);
+        }
+        if manifests.iter().any(names) {
+            return Target::Package(package);
+        }
+
+        let maps = self.manifests_above(path, "deno.json").into_iter().chain(manifests);
+        let is_mapped = |map: Rc<Manifest>| {
+            ["imports", "browser", "_moduleAliases", "engines"]
+                .iter()
+                .flat_map(|key| map.value[key].as_object())
+                .flatten()
+                .any(|(pattern, _)| {
+                    star_in(pattern, specifier).is_some() || pattern.trim_end_matches('/') == package
+                })
+        };
+        let is_installed = |folder| {
+            joined(folder, &format!("node_modules/{package}")).is_some_and(|place| self.files.has(&place))
+        };
+        let is_bundled = |folder: &str| {
+            BUNDLERS
+                .iter()
+                .filter_map(|name| joined(folder, name))
+                .flat_map(|start| self.files.under(&start))
+                .any(|file| {
+                    self.files.text(file).is_some_and(|text| {
+                        specifier.starts_with(['~', '$', '#'])
+                            || specifier.starts_with("@/")
+                            || text.contains("alias")
+                                && text.contains(specifier.split('/').next().unwrap_or_default())
+                    })
+                })
+        };
+        let is_ambient = self.is_declared(specifier)
+            || name_of(specifier)
+                .rsplit_once('.')
+                .is_some_and(|(_, ending)| self.is_declared(&format!("*.{ending}")));
+        if is_ambient
+            || maps.into_iter().any(is_mapped)
+            || folders_above(path).any(|folder| is_installed(folder) || !is_alias && is_bundled(folder))
+        {
+            return Target::Other;
+        }
+        Target::Missing(if is_alias {
+            "its alias leads to no file"
+        } else {
+            "no package.json names it, and it is no alias, installed package or part of Node"
+        })
+    }
+
+    fn script_at(&self, target: &str) -> Option<Target> {
+        let stem = [".js", ".jsx", ".mjs", ".cjs"].iter().find_map(|ending| target.strip_suffix(ending));
+        let stems = [Some(target.to_owned()), stem.map(str::to_owned), joined(target, "index")];
+        let files = || {
+            stems
+                .iter()
+                .flatten()
+                .flat_map(|stem| ENDINGS.iter().map(move |ending| format!("{stem}{ending}")))
+                .chain(joined(target, "package.json"))
+        };
+        let listed =
+            std::iter::once(target.to_owned()).chain(files()).find(|file| self.files.paths.contains(file));
+        // React Native picks among `name.ios.js` and its like.
+        let is_there = || {
+            self.files.root.join(target).is_file()
+                || files().any(|file| self.files.has(&file))
+                || ["ios", "android", "native", "web"]
+                    .iter()
+                    .any(|platform| self.files.under(&format!("{target}.{platform}.")).next().is_some())
+        };
+        listed.map(Target::File).or_else(|| is_there().then_some(Target::Other))
+    }
+
+    /// With those that they extend or refer to.
+    fn configurations(&self, path: &str) -> Vec<Rc<Manifest>> {
+        let mut found: Vec<_> = ["tsconfig.json", "jsconfig.json", "tsconfig.base.json"]
+            .iter()
+            .flat_map(|name| self.manifests_above(path, name))
+            .collect();
+        for position in 0..EXTENDS_LIMIT {
+            let Some(own) = found.get(position).cloned() else { break };
+            let referred =
+                own.value["references"].as_array().into_iter().flatten().map(|reference| &reference["path"]);
+            let named = own.value["extends"]
+                .as_array()
+                .into_iter()
+                .flatten()
+                .chain([&own.value["extends"]])
+                .chain(referred)
+                .filter_map(|name| name.as_str());
+            found.extend(named.filter_map(|name| {
+                self.manifest(&own.folder, &format!("{}.json", name.trim_end_matches(".json")))
+            }));
+        }
+        found
+    }
+}
+
+/// What the pattern's `*` stands for.
+fn star_in<'s>(pattern: &str, specifier: &'s str) -> Option<&'s str> {
+    match pattern.split_once('*') {
+        Some((start, end)) => specifier.strip_prefix(start)?.strip_suffix(end),
+        None => (pattern == specifier).then_some(""),
+    }
+}
