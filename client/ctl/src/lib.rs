@@ -2,6 +2,7 @@
 //!
 //! Internal to Longhaul; not a public API.
 
+mod workplace;
 mod arguments;
 mod commands;
 mod health;
@@ -55,13 +56,13 @@ pub fn main(templates: Templates) -> ExitCode {
     }
     screen::aside(&format!("longhaulctl: {}\n", screen::lines(&format!("{error:#}"))));
     let is_refused_as_misuse = matches!(error.downcast_ref(), Some(Failure::Refused(status)) if status.code() == Code::InvalidArgument);
-    ExitCode::from(if error.is::<Misuse>() || is_refused_as_misuse { 2 } else { 1 })
+    ExitCode::from(if error.is::<Misuse>() || matches!(error.downcast_ref(), Some(longhaul_review::ReviewError::Misuse(_))) || is_refused_as_misuse { 2 } else { 1 })
 }
 
 fn run(command: Command, json: bool, templates: Templates) -> Outcome {
     use commands::{
         check, daemon, doctor, goal, grants, manual, mcp, memory, passphrase, purge, recall, redact, replay,
-        report, rules, savings, session, setup, status, trust,
+        report, review, rules, savings, session, setup, status, trust,
     };
     let link = || Link::open(json);
     match command {
@@ -86,7 +87,8 @@ fn run(command: Command, json: bool, templates: Templates) -> Outcome {
         Command::Rules { action, session } => rules::rules(&link()?, action, session.id),
         Command::Goal(asked) => goal::goal(&link()?, asked),
         Command::Memory { action } => memory::memory(&link()?, action),
-        Command::Level { level, session } => session::level(&link()?, level, session.id),
+        Command::Review(asked) => review::review(&link()?, asked),
+Command::Level { level, session } => session::level(&link()?, level, session.id),
         Command::Taint { action, session } => session::taint(&link()?, action, session.id),
         Command::Trust { folder, withdraw, yes } => trust::trust(&link()?, folder, withdraw, yes),
         Command::Log { session, stopped, limit } => session::log(&link()?, session.id, stopped, limit),

@@ -194,7 +194,12 @@ impl Ledger {
                 && !settings.suppress.iter().any(|entry| entry.covers(&finding.id, &finding.source_hash))
         });
         scan.suppressed += before - scan.findings.len();
-        let mut states = BTreeMap::new();
+        self.weigh(scan);
+}
+
+/// Without the suppressions.
+pub fn weigh(&self, scan: &mut Scan) {
+let mut states = BTreeMap::new();
         for finding in &mut scan.findings {
             if let Some(entry) = self.verdicts.get(&finding.id) {
                 (finding.status, finding.verdict) = (entry.status(Some(finding)), Some(entry.said));

@@ -2,6 +2,8 @@
 //!
 //! Internal to Longhaul; not a public API.
 
+mod outside;
+mod claims;
 mod cache;
 mod changes;
 mod finding;
@@ -18,6 +20,8 @@ mod scan;
 mod syntax;
 
 pub use changes::Surface;
+pub use claims::{Claim, Rating};
+pub use longhaul_evidence::Registries;
 pub use finding::{Authority, Finding, Grade, Rule};
 pub use inventory::{Skip, text_at};
 pub use language::{Language, is_test_path};

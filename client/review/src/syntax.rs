@@ -220,7 +220,13 @@ impl<'s> Node<'s> {
         std::iter::successors(Some(self), earlier).skip(1).filter(|node| node.slot().is_named)
     }
 
-    fn is_substance(self) -> bool {
+    /// One that follows it on its last line.
+pub(crate) fn trailing_comment(self) -> Option<Self> {
+let next = (self.slot().next..self.syntax.slots.len() as u32).map(|index| self.at(index)).find(|node| node.slot().is_named);
+next.filter(|next| next.is_comment() && next.line() == self.last_line())
+}
+
+fn is_substance(self) -> bool {
         self.slot().is_named && !self.is_comment()
     }
 

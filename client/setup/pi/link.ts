@@ -45,6 +45,7 @@ export function run(
   words: string[],
   input: string,
   isWhole?: (output: string) => boolean,
+  deadlineMs = DEADLINE_MS,
 ): Promise<string> {
   return new Promise((resolve, reject) => {
     const env = { ...process.env, LONGHAUL_HOME: installation.home ?? "" };
@@ -52,7 +53,7 @@ export function run(
     const deadline = setTimeout(() => {
       child.kill("SIGKILL");
       reject(new Error(`${program} gave no answer in time`));
-    }, DEADLINE_MS);
+    }, deadlineMs);
     let output = "";
     let errors = "";
     child.stdout.setEncoding("utf8").on("data", (piece: string) => {

@@ -4,6 +4,9 @@ import type { ExtensionAPI, ToolDefinition } from "@earendil-works/pi-coding-age
 import { installation } from "./installation.ts";
 import { run } from "./link.ts";
 
+/** A first review of a large project takes a while. */
+const CALL_DEADLINE_MS = 600_000;
+
 interface Listed {
   tools: { name: string; description: string; inputSchema: ToolDefinition["parameters"] }[];
 }
@@ -21,7 +24,8 @@ async function ask<Result>(method: string, params: object): Promise<Result> {
     { id: 2, method, params },
   ];
   const input = messages.map((message) => `${JSON.stringify({ jsonrpc: "2.0", ...message })}\n`).join("");
-  const output = await run(installation.ctl, ["mcp"], input, (lines) => lines.split("\n").length > 2);
+  const patience = method === "tools/call" ? CALL_DEADLINE_MS : undefined;
+  const output = await run(installation.ctl, ["mcp"], input, (lines) => lines.split("\n").length > 2, patience);
   const reply = JSON.parse(output.split("\n")[1] ?? "") as { result: Result; error?: { message: string } };
   if (reply.error) throw new Error(reply.error.message);
   return reply.result;

@@ -25,7 +25,7 @@ impl Engine {
         passphrase.map_or(Ok(()), |typed| self.passphrase.give(person, typed))
     }
 
-    pub(crate) fn pass_gate(&self, peer: Peer) -> Answer<()> {
+    pub fn pass_gate(&self, peer: Peer) -> Answer<()> {
         self.passphrase.admit(self.person_behind(peer)?)
     }
 

@@ -2,6 +2,7 @@
 //!
 //! Internal to Longhaul; not a public API.
 
+mod work;
 mod agents;
 mod archivist;
 mod audit;
@@ -46,7 +47,9 @@ use longhaul_store::{Archive, Store, StoreError};
 use longhaul_system::{Folders, Program};
 use parking_lot::{Mutex, RwLock};
 use passphrase::Passphrase;
+pub use projects::ProjectConfig;
 use projects::Projects;
+pub use sessions::project_of;
 pub use purge::Erased;
 pub use queries::{Checked, CommandCheck, SessionView};
 pub use recall::{Excerpt, Recall, Recalled};
@@ -56,6 +59,7 @@ pub use score::{Cut, Scorer, Tally};
 use session::Ids;
 pub use sessions::Selector;
 use sessions::Sessions;
+pub use work::{Moment, Work};
 
 /// Reading a deeply nested command recurses.
 pub const WORKER_STACK: usize = 16 << 20;

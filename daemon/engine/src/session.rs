@@ -128,7 +128,7 @@ impl Session {
             ended: false,
             last_event: None,
             notices: Vec::new(),
-            bookmark: Bookmark::default(),
+            bookmark: Bookmark::default(),base: None,
         };
         Self::restore(head, StoredSession::default(), ids)
     }

@@ -33,7 +33,8 @@ pub(crate) fn is_live(head: &SessionHead) -> bool {
     !head.ended && head.agent.map_or(clock::now() - head.seen_at < QUIET_LIMIT, |agent| agent.is_running())
 }
 
-pub(crate) fn project_of(folder: &Path) -> PathBuf {
+/// The work tree that holds a folder, or else the folder.
+pub fn project_of(folder: &Path) -> PathBuf {
     let folder = real(folder);
     work_tree_root(&folder).unwrap_or(folder)
 }
@@ -49,7 +50,8 @@ impl Engine {
                     is_new = true;
                     let project = project_of(report.project.as_ref().unwrap_or(&report.cwd));
                     let mut session = Session::begin(report, project, &self.ids);
-                    session.head.bookmark = self
+                    session.head.base = longhaul_facts::head_commit(&session.head.project);
+session.head.bookmark = self
                         .keeper
                         .store
                         .bookmark_of_purged(report.host, &report.session)?

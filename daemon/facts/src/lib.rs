@@ -16,7 +16,7 @@ pub mod runner;
 pub use absent::Absent;
 pub use content::content_digest;
 pub use files::read as read_file;
-pub use git::work_tree::work_tree_root;
+pub use git::work_tree::{head_commit, work_tree_root};
 pub use glance::{Glance, glance};
 pub use longhaul_verdict::loss::NoAnswer;
 pub use machine::Machine;

@@ -2,6 +2,7 @@
 //!
 //! Internal to Longhaul; not a public API.
 
+mod claim;
 mod event;
 mod permission;
 mod report;
@@ -9,6 +10,7 @@ mod rule;
 mod session;
 pub mod text;
 
+pub use claim::*;
 pub use event::*;
 pub use permission::*;
 pub use report::*;

@@ -329,7 +329,7 @@ impl Run<'_> {
 }
 
 /// Whether a check runs all that another does: `cargo test` covers `cargo test parser`, and not `cargo test --all`.
-fn covers(wide: &str, narrow: &str) -> bool {
+pub(crate) fn covers(wide: &str, narrow: &str) -> bool {
     const NARROWING: [&str; 11] =
         ["-k", "-p", "-q", "-run", "-t", "-v", "-vv", "-x", "--", "--nocapture", "--test"];
     let narrows = |word: &str| !word.starts_with('-') || NARROWING.contains(&word);

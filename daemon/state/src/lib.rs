@@ -2,6 +2,7 @@
 //!
 //! Internal to Longhaul; not a public API.
 
+mod claims;
 mod files;
 mod layout;
 mod ledger;

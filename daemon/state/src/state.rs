@@ -118,7 +118,13 @@ impl State {
         self.changed_files().chain(self.files.read.iter().map(|file| &file.path))
     }
 
-    pub fn is_empty(&self) -> bool {
+    /// What the person has asked for, first and lately.
+pub fn requests(&self) -> impl Iterator<Item = &Redacted> { self.requests.opening.iter().chain(&self.requests.recent).map(|request| &request.text) }
+
+/// The event of the agent's latest message.
+pub fn last_reply(&self) -> Option<i64> { self.progress.last_words.as_ref().map(|words| words.event) }
+
+pub fn is_empty(&self) -> bool {
         self.requests.opening.is_none() && self.progress.stretch.calls == 0 && self.notes.log.is_empty()
     }
 

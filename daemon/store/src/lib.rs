@@ -17,7 +17,7 @@ pub use crate::archive::{Archive, Hit, Page, Scope, Text, TextKind};
 use crate::database::Database;
 pub use crate::database::damage_in;
 pub use crate::erase::Needle;
-pub use crate::read::{LastIds, StoredSession, known_secrets_in};
+pub use crate::read::{LastIds, StoredSession, known_secrets_in, trusted_projects_in};
 pub use crate::write::Change;
 
 const MIGRATIONS: &[&str] = &[include_str!("../migrations/record/0001.sql")];

@@ -235,7 +235,7 @@ impl Store {
 
     /// Each project with the hash of the `.longhaul.toml` that the person trusted.
     pub fn trusted_projects(&self) -> Answer<Vec<(PathBuf, String)>> {
-        self.rows("SELECT * FROM trusted_projects", [], |row| Ok((path(row, "project")?, row.get("sha256")?)))
+        self.rows("SELECT * FROM trusted_projects", [], trusted_project)
     }
 
     fn rows<T>(
@@ -255,6 +255,15 @@ pub fn known_secrets_in(database: &Path) -> Answer<([u8; 16], Vec<Vec<u8>>)> {
     let mut statement = connection.prepare("SELECT body FROM fingerprints ORDER BY id")?;
     Ok((salt, statement.query_map([], |row| row.get(0))?.collect::<Result<_, _>>()?))
 }
+
+/// Like [`Store::trusted_projects`], for a client.
+pub fn trusted_projects_in(database: &Path) -> Answer<Vec<(PathBuf, String)>> {
+let connection = crate::database::read_only(database)?;
+let mut statement = connection.prepare("SELECT * FROM trusted_projects")?;
+Ok(statement.query_map([], trusted_project)?.collect::<Result<_, _>>()?)
+}
+
+fn trusted_project(row: &Row<'_>) -> rusqlite::Result<(PathBuf, String)> { Ok((path(row, "project")?, row.get("sha256")?)) }
 
 fn sql_limit(limit: u32) -> i64 {
     if limit == 0 { -1 } else { limit.into() }
@@ -278,7 +287,7 @@ fn session(row: &Row<'_>) -> rusqlite::Result<SessionHead> {
         ended: row.get("ended")?,
         last_event: row.get("last_event")?,
         notices: json(row, "notices")?,
-        bookmark: json(row, "bookmark")?,
+        bookmark: json(row, "bookmark")?,base: row.get("base")?,
     })
 }
 

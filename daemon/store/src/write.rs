@@ -106,7 +106,7 @@ fn apply(connection: &Connection, change: &Change) -> rusqlite::Result<()> {
     let run = |sql: &str, values: &[&dyn ToSql]| connection.prepare_cached(sql)?.execute(values).map(drop);
     match change {
         Change::Session(head) => run(
-            "INSERT INTO sessions VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15, ?16, ?17)
+            "INSERT INTO sessions VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15, ?16, ?17, ?18)
              ON CONFLICT (id) DO UPDATE SET descent = ?4, parent = ?5, cwd = ?7, transcript = ?8, level = ?9,
                  agent_pid = ?10, agent_started = ?11, seen_at = ?13, ended = ?14, last_event = ?15, notices = ?16,
                  bookmark = ?17",
@@ -127,7 +127,7 @@ fn apply(connection: &Connection, change: &Change) -> rusqlite::Result<()> {
                 head.ended,
                 head.last_event,
                 Json(&head.notices),
-                Json(head.bookmark),
+                Json(head.bookmark),head.base,
             ],
         ),
         Change::Event(Event { id, session, parent, at, subagent, turn, kind, .. }) => run(

@@ -31,6 +31,7 @@ pub(super) struct Index<'i> {
     places: HashMap<&'i str, Vec<&'i str>>,
     /// Each distribution that is named or installed, and each part of its name.
     provided: HashSet<String>,
+named: Vec<String>,
 }
 
 impl<'i> Index<'i> {
@@ -65,7 +66,8 @@ impl<'i> Index<'i> {
                 named.extend(dependencies_in(path, &text).unwrap_or_else(words));
             }
         }
-        let listing = |folder: std::path::PathBuf| folder.read_dir().into_iter().flatten().flatten();
+        let in_manifests = named.clone();
+let listing = |folder: std::path::PathBuf| folder.read_dir().into_iter().flatten().flatten();
         let installed = [".venv", "venv", "env"]
             .into_iter()
             .flat_map(|name| listing(files.root.join(name).join("lib")))
@@ -82,8 +84,13 @@ impl<'i> Index<'i> {
                     .flat_map(|name| name.split('_').map(str::to_owned).chain([name.replace('_', "")])),
             );
         }
-        Self { places, provided }
-    }
+        Self { places, provided, named: in_manifests } }
+
+/// Where one is named for the module, as `pyyaml` is for `yaml`.
+fn distribution_of(&self, module: &str) -> Option<String> {
+let module = module.to_lowercase().replace('_', "-");
+[module.clone(), format!("py{module}"), format!("python-{module}")].into_iter().find(|name| self.named.contains(name))
+}
 }
 
 impl Resolver<'_> {
@@ -121,7 +128,7 @@ impl Resolver<'_> {
         match others.chain([&*top.to_lowercase().replace('_', "")]).any(|name| index.provided.contains(name))
         {
             _ if is_own_package => Target::Missing("its package has no such module"),
-            true => Target::Package(top.to_owned()),
+            true => index.distribution_of(top).map_or(Target::Other, Target::Package),
             false => {
                 Target::Missing("no file or manifest provides it, and it is not in the standard library")
             }

@@ -87,7 +87,7 @@ impl Subject<'_> {
                 .any(|name| !old.uses.has(name) && now.get(&name).is_some_and(|count| *count > 0));
             if new.is_skipped {
                 found.push(finding(path, new, "is now skipped.").because("It ran before this change."));
-            } else if is < was && !has_new_helper {
+            } else if is < was && !has_new_helper && !(is > 0 && new.repeats && !old.repeats) {
                 found.push(
                     finding(path, new, &format!("has {is} of its {was} assertions left."))
                         .because("No helper that it calls has taken them over."),

@@ -7,7 +7,7 @@ use longhaul_config::Config;
 use longhaul_effects::{Call, Replacement};
 use longhaul_facts::work_tree_root;
 use longhaul_levels::{TaintKind, Verdict};
-use longhaul_record::{
+use longhaul_record::{Audience, Rating, ClaimKind, 
     Answer, Aside, CallResult, EventKind, Outcome, Provenance, Redacted, Report, Standing, ToolCall,
 };
 use longhaul_state::{Content, Finished, Run};
@@ -110,7 +110,16 @@ impl Session {
         self.underway.get(&fingerprint(call)).map(|call| (call.consequences.clone(), call.content.clone()))
     }
 
-    /// Records a call that ran without its hook reaching us.
+    /// Tells the person when the ledger refutes "the tests pass".
+pub(crate) fn doubt_claims(&mut self, closing: &str) {
+for claim in self.state.ledger().rate_claims(closing, &Default::default()) {
+if (claim.kind, claim.rating) == (ClaimKind::TestsPassed, Rating::Refuted) {
+self.notify(Audience::Person, &format!("Longhaul: the agent says that the tests pass, but {}", claim.why));
+}
+}
+}
+
+/// Records a call that ran without its hook reaching us.
     pub(crate) fn record_missed(&mut self, report: &Report, call: &ToolCall) {
         let (tool, call_id) = (call.tool.clone(), call.id.clone());
         let standing =
@@ -143,6 +152,7 @@ impl Session {
                 .or(self.head.last_event.filter(|_| self.has_just_recorded(call))),
             outcome: result.outcome,
             provenance: ending.provenance,
+changes_files: !ending.consequences.changed_files.is_empty() || !result.changed_files.is_empty(),
         };
         let event = self.record(
             Some(report),

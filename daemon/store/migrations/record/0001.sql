@@ -20,6 +20,7 @@ CREATE TABLE sessions (
     last_event    INTEGER REFERENCES events,
     notices       TEXT NOT NULL,    -- JSON
     bookmark      TEXT NOT NULL,    -- JSON
+    base          TEXT,             -- the commit that it began at
     UNIQUE (name, host)
 ) STRICT;
 

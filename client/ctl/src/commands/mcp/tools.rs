@@ -1,5 +1,6 @@
 //! The agent's tools, apart from the protocol that carries them. They ride on every request, so each word costs.
 
+mod review;
 mod goal;
 mod memory;
 mod recall;
@@ -23,7 +24,7 @@ pub(super) struct Definition {
     call: fn(&Link, Value, Caller) -> Told,
 }
 
-pub(super) const ALL: &[Definition] = &[remember::TOOL, recall::TOOL, goal::TOOL, memory::TOOL];
+pub(super) const ALL: &[Definition] = &[remember::TOOL, recall::TOOL, goal::TOOL, memory::TOOL, review::TOOL];
 
 impl Definition {
     pub(super) fn call(&self, arguments: Value, caller: Caller) -> Told {

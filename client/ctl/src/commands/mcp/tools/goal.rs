@@ -4,6 +4,7 @@ use longhaul_proto::{Caller, EpisodeFinding, GoalStep, Submission};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
+use super::review::{workplace_of, refused, findings_of};
 use super::{Definition, Told, id_in, read, refusal, string, strings, told};
 use crate::link::Link;
 
@@ -72,8 +73,13 @@ fn call(link: &Link, arguments: Value, caller: Caller) -> Told {
         evidence: id_in(&evidence).unwrap_or_default(),
         output: String::new(),
     };
-    let request = Submission {
-        caller: Some(caller),
+    let review = || {
+let (place, work) = workplace_of(link, caller.clone())?;
+findings_of(&place, &work).map_err(refused)
+};
+let is_handed_in = action.as_ref().is_some_and(|action| action.trim().eq_ignore_ascii_case("done"));
+let review_findings = if is_handed_in { review().unwrap_or_else(|why| vec![format!("The review did not run; {why}")]) } else { Vec::new() };
+let request = Submission { caller: Some(caller), review_findings,
         action: action.unwrap_or("status".to_owned()),
         steps: steps
             .into_iter()
