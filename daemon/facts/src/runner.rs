@@ -1,11 +1,11 @@
-//! Runs a program under limits: no shell, no inherited environment, no input, bounded time and output.
+//! Runs a program under limits: no shell, no inherited environment, bounded time and output.
 
 use std::ffi::OsStr;
 use std::fs::File;
 use std::io::{self, Read};
 use std::os::fd::{AsFd, OwnedFd};
 use std::os::unix::process::CommandExt;
-use std::path::{Path, PathBuf};
+use std::path::{self, Path, PathBuf};
 use std::process::{Child, Command, ExitStatus, Stdio};
 use std::time::{Duration, Instant};
 use std::{env, fmt, thread};
@@ -24,7 +24,7 @@ const TIME_TO_DIE: Duration = Duration::from_millis(200);
 /// One run of a program. Whatever it starts in its process group ends with it.
 #[derive(Debug, Clone, Copy)]
 pub struct Run<'a> {
-    /// A bare name.
+    /// A bare name, or a path, which starts at `folder` unless it is absolute.
     pub program: &'a str,
     pub arguments: &'a [&'a OsStr],
     pub folder: &'a Path,
@@ -42,6 +42,18 @@ pub struct Finished {
     pub errors: Vec<u8>,
 }
 
+/// A program left running. Dropping this ends its process group.
+#[derive(Debug)]
+pub struct Running(Option<Child>);
+
+/// The other ends of a running program's three streams.
+#[derive(Debug)]
+pub struct Pipes {
+    pub input: File,
+    pub output: File,
+    pub errors: File,
+}
+
 /// Reads as the rest of a sentence that starts with the program's name.
 #[derive(Debug)]
 pub enum RunError {
@@ -52,17 +64,36 @@ pub enum RunError {
 }
 
 impl Run<'_> {
+    /// Runs it to its end, with no input.
     pub fn finish(self) -> Result<Finished, RunError> {
         time_left(self.deadline)?;
-        let mut child = self.start()?;
+        let mut child = self.start(Stdio::null())?;
         let finished = self.collect(&mut child);
         end_group(child);
         finished
     }
 
-    fn start(&self) -> Result<Child, RunError> {
+    /// Starts it for a conversation. Whoever uses the pipes has to keep to the deadline and the output limit.
+    pub fn open(self) -> Result<(Running, Pipes), RunError> {
+        time_left(self.deadline)?;
+        let mut child = self.start(Stdio::piped())?;
+        let streams = (child.stdin.take(), child.stdout.take(), child.stderr.take());
+        let running = Running(Some(child));
+        let (Some(input), Some(output), Some(errors)) = streams else {
+            return Err(RunError::System(io::ErrorKind::BrokenPipe.into()));
+        };
+        let [input, output, errors] = [OwnedFd::from(input), output.into(), errors.into()].map(File::from);
+        Ok((running, Pipes { input, output, errors }))
+    }
+
+    fn start(&self, input: Stdio) -> Result<Child, RunError> {
         let search_path = search_path();
-        let program = search_path
+        let folders = if self.program.contains('/') {
+            &[path::absolute(self.folder).map_err(RunError::System)?]
+        } else {
+            search_path.as_slice()
+        };
+        let program = folders
             .iter()
             .map(|folder| folder.join(self.program))
             .find(|file| file.is_file() && access(file, AccessFlags::X_OK).is_ok())
@@ -73,7 +104,7 @@ impl Run<'_> {
             .env_clear()
             .env("PATH", env::join_paths(search_path).unwrap_or_default())
             .envs(self.variables.iter().copied())
-            .stdin(Stdio::null())
+            .stdin(input)
             .stdout(Stdio::piped())
             .stderr(Stdio::piped())
             .process_group(0)
@@ -109,6 +140,14 @@ impl Run<'_> {
             Ok(_) => Ok(watched.iter().position(|pipe| pipe.any().unwrap_or(true))),
             Err(Errno::EINTR) => Ok(None),
             Err(error) => Err(RunError::System(error.into())),
+        }
+    }
+}
+
+impl Drop for Running {
+    fn drop(&mut self) {
+        if let Some(child) = self.0.take() {
+            end_group(child);
         }
     }
 }
