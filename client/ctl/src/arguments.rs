@@ -1,7 +1,7 @@
 //! The command line. The comments here are the help text.
 
-pub(crate) mod review;
 pub(crate) mod goal;
+pub(crate) mod review;
 
 use std::path::PathBuf;
 use std::time::Duration;
@@ -117,9 +117,9 @@ pub(crate) enum Command {
     #[command(after_help = examples(&["goal start 'Fix the parser' --check 'cargo test'", "goal status", "goal run --host pi 'Add CSV export'"]))]
     Goal(goal::Goal),
     /// Review what changed, and rate the agent's claims; nothing is run or changed
-#[command(after_help = examples(&["review", "review --base main --format markdown", "review --all --import ruff.json", "review show 3fa9"]))]
-Review(review::Review),
-/// Look at what verified goals have taught, or retire some of it
+    #[command(after_help = examples(&["review", "review --base main --format markdown", "review --all --import ruff.json", "review show 3fa9"]))]
+    Review(review::Review),
+    /// Look at what verified goals have taught, or retire some of it
     #[command(after_help = examples(&["memory search export encoding", "memory retire E3"]))]
     Memory {
         #[command(subcommand)]

@@ -1,6 +1,5 @@
 //! One module for each command, or group of them.
 
-pub(crate) mod review;
 pub(crate) mod check;
 pub(crate) mod daemon;
 pub(crate) mod doctor;
@@ -16,6 +15,7 @@ pub(crate) mod recall;
 pub(crate) mod redact;
 pub(crate) mod replay;
 pub(crate) mod report;
+pub(crate) mod review;
 pub(crate) mod rules;
 pub(crate) mod savings;
 pub(crate) mod session;

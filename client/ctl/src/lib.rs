@@ -2,12 +2,12 @@
 //!
 //! Internal to Longhaul; not a public API.
 
-mod workplace;
 mod arguments;
 mod commands;
 mod health;
 mod link;
 mod screen;
+mod workplace;
 
 use std::process::ExitCode;
 
@@ -56,7 +56,16 @@ pub fn main(templates: Templates) -> ExitCode {
     }
     screen::aside(&format!("longhaulctl: {}\n", screen::lines(&format!("{error:#}"))));
     let is_refused_as_misuse = matches!(error.downcast_ref(), Some(Failure::Refused(status)) if status.code() == Code::InvalidArgument);
-    ExitCode::from(if error.is::<Misuse>() || matches!(error.downcast_ref(), Some(longhaul_review::ReviewError::Misuse(_))) || is_refused_as_misuse { 2 } else { 1 })
+    ExitCode::from(
+        if error.is::<Misuse>()
+            || matches!(error.downcast_ref(), Some(longhaul_review::ReviewError::Misuse(_)))
+            || is_refused_as_misuse
+        {
+            2
+        } else {
+            1
+        },
+    )
 }
 
 fn run(command: Command, json: bool, templates: Templates) -> Outcome {
@@ -88,7 +97,7 @@ fn run(command: Command, json: bool, templates: Templates) -> Outcome {
         Command::Goal(asked) => goal::goal(&link()?, asked),
         Command::Memory { action } => memory::memory(&link()?, action),
         Command::Review(asked) => review::review(&link()?, asked),
-Command::Level { level, session } => session::level(&link()?, level, session.id),
+        Command::Level { level, session } => session::level(&link()?, level, session.id),
         Command::Taint { action, session } => session::taint(&link()?, action, session.id),
         Command::Trust { folder, withdraw, yes } => trust::trust(&link()?, folder, withdraw, yes),
         Command::Log { session, stopped, limit } => session::log(&link()?, session.id, stopped, limit),

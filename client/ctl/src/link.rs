@@ -61,11 +61,14 @@ impl Link {
     }
 
     /// For what a client does by itself, with no other call to take it through the gate.
-pub(crate) fn pass_gate(&self) -> Result<(), Failure> {
-self.call(async |mut client| client.try_gate(TryGateRequest { passphrase: None, goes_through: true }).await).map(drop)
-}
+    pub(crate) fn pass_gate(&self) -> Result<(), Failure> {
+        self.call(async |mut client| {
+            client.try_gate(TryGateRequest { passphrase: None, goes_through: true }).await
+        })
+        .map(drop)
+    }
 
-pub(crate) fn give_passphrase(&self, passphrase: Option<String>) -> Result<(), Failure> {
+    pub(crate) fn give_passphrase(&self, passphrase: Option<String>) -> Result<(), Failure> {
         let request = TryGateRequest { passphrase, goes_through: false };
         self.daemon.call(TIME_LIMIT, async |mut client| client.try_gate(request.clone()).await).map(drop)
     }

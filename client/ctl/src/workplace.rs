@@ -13,85 +13,122 @@ use longhaul_system::{Folders, clock};
 use crate::Misuse;
 
 pub(crate) struct Workplace {
-pub(crate) root: PathBuf,
-pub(crate) home: PathBuf,
-pub(crate) settings: ProjectConfig,
-pub(crate) data: PathBuf,
+    pub(crate) root: PathBuf,
+    pub(crate) home: PathBuf,
+    pub(crate) settings: ProjectConfig,
+    pub(crate) data: PathBuf,
 }
 
 /// What a scan covers.
 #[derive(Default)]
 pub(crate) struct Scope<'s> {
-pub(crate) within: Option<Vec<String>>,
-/// Old code too.
-pub(crate) is_whole: bool,
-pub(crate) base: Option<&'s str>,
-pub(crate) work: Option<&'s Work>,
-pub(crate) lists_packages: bool,
+    pub(crate) within: Option<Vec<String>>,
+    /// Old code too.
+    pub(crate) is_whole: bool,
+    pub(crate) base: Option<&'s str>,
+    pub(crate) work: Option<&'s Work>,
+    pub(crate) lists_packages: bool,
 }
 
-pub(crate) fn default_rules() -> Vec<&'static Rule> { Rule::ALL.into_iter().filter(|rule| **rule != Rule::UNTESTED).collect() }
+pub(crate) fn default_rules() -> Vec<&'static Rule> {
+    Rule::ALL.into_iter().filter(|rule| **rule != Rule::UNTESTED).collect()
+}
 
 impl Workplace {
-pub(crate) fn around(folders: &Folders, folder: &Path) -> anyhow::Result<Self> {
-let root = project_of(folder);
-Ok(Self { settings: ProjectConfig::read(folders, &root)?, data: folders.of_project(&digest(&root.to_string_lossy())), home: folders.home.clone(), root })
-}
+    pub(crate) fn around(folders: &Folders, folder: &Path) -> anyhow::Result<Self> {
+        let root = project_of(folder);
+        Ok(Self {
+            settings: ProjectConfig::read(folders, &root)?,
+            data: folders.of_project(&digest(&root.to_string_lossy())),
+            home: folders.home.clone(),
+            root,
+        })
+    }
 
-pub(crate) fn ledger_file(&self) -> PathBuf { self.data.join("review.json") }
+    pub(crate) fn ledger_file(&self) -> PathBuf {
+        self.data.join("review.json")
+    }
 
-pub(crate) fn ledger(&self) -> anyhow::Result<Ledger> { Ok(Ledger::load(&self.ledger_file())?) }
+    pub(crate) fn ledger(&self) -> anyhow::Result<Ledger> {
+        Ok(Ledger::load(&self.ledger_file())?)
+    }
 
-/// From the root, with no symlink left in it.
-pub(crate) fn inside(&self, path: &Path) -> anyhow::Result<String> {
-let real = path.canonicalize().map_err(|error| Misuse(format!("cannot use `{}`: {error}", path.display())))?;
-let inside = real.strip_prefix(&self.root).map_err(|_| Misuse(format!("`{}` leads outside the project, {}", path.display(), self.root.display())))?;
-Ok(inside.to_string_lossy().into_owned())
-}
+    /// From the root, with no symlink left in it.
+    pub(crate) fn inside(&self, path: &Path) -> anyhow::Result<String> {
+        let real = path
+            .canonicalize()
+            .map_err(|error| Misuse(format!("cannot use `{}`: {error}", path.display())))?;
+        let inside = real.strip_prefix(&self.root).map_err(|_| {
+            Misuse(format!("`{}` leads outside the project, {}", path.display(), self.root.display()))
+        })?;
+        Ok(inside.to_string_lossy().into_owned())
+    }
 
-/// Only inside the project, and never through a symlink.
-pub(crate) fn export(&self, file: &Path, text: &str) -> anyhow::Result<()> {
-let folder = self.inside(file.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new(".")))?;
-let is_gits = folder.split('/').chain(file.file_name().and_then(|name| name.to_str())).any(|part| part.eq_ignore_ascii_case(".git"));
-if is_gits || file.symlink_metadata().is_ok_and(|found| !found.is_file()) {
-return Err(Misuse(format!("`{}` is a symlink, a folder or a part of .git", file.display())).into());
-}
-std::fs::write(file, format!("{}\n", text.trim_end())).with_context(|| format!("cannot write `{}`", file.display()))
-}
+    /// Only inside the project, and never through a symlink.
+    pub(crate) fn export(&self, file: &Path, text: &str) -> anyhow::Result<()> {
+        let folder = self.inside(
+            file.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new(".")),
+        )?;
+        let is_gits = folder
+            .split('/')
+            .chain(file.file_name().and_then(|name| name.to_str()))
+            .any(|part| part.eq_ignore_ascii_case(".git"));
+        if is_gits || file.symlink_metadata().is_ok_and(|found| !found.is_file()) {
+            return Err(
+                Misuse(format!("`{}` is a symlink, a folder or a part of .git", file.display())).into()
+            );
+        }
+        std::fs::write(file, format!("{}\n", text.trim_end()))
+            .with_context(|| format!("cannot write `{}`", file.display()))
+    }
 
-/// With nothing suppressed yet, and its scope in words. A session that changed nothing gives way to git.
-pub(crate) fn scan(&self, scope: &Scope, rules: &[&'static Rule]) -> anyhow::Result<(Scan, String)> {
-let run = |base: Option<&str>, is_changed: &dyn Fn(&str) -> bool| scan(&Request {
-root: &self.root, home: &self.home, cache: Some(&self.data.join("outlines")), base: base.map_or(Base::Head, Base::Revision),
-within: scope.within.as_deref(), changed: (!scope.is_whole).then_some(is_changed), rules, settings: &self.settings.config.review, lists_packages: scope.lists_packages,
-});
-if let Some(work) = scope.work {
-let named: HashSet<_> = work.changed_files.iter().map(String::as_str).collect();
-let is_its_own = |path: &str| work.has_goal || named.contains(path) || self.was_written_during(work, path);
-// Its first commit may have been rewritten away since.
-let found = run(work.base.as_deref(), &is_its_own).or_else(|_| run(None, &is_its_own))?;
-if !found.changed.is_empty() { return Ok((found, format!("changed in session {}", crate::screen::short_id(&work.session)))); }
-}
-let found = run(scope.base, &|_| true)?;
-let words = match (&scope.within, &found.base) {
-(None, _) if scope.is_whole => "the whole project".to_owned(),
-(Some(_), _) if scope.is_whole => "the given paths".to_owned(),
-(_, Some(commit)) => format!("changed since {commit:.9}"),
-(_, None) => "all, with no commit to compare with".to_owned(),
-};
-Ok((found, words))
-}
+    /// With nothing suppressed yet, and its scope in words. A session that changed nothing gives way to git.
+    pub(crate) fn scan(&self, scope: &Scope, rules: &[&'static Rule]) -> anyhow::Result<(Scan, String)> {
+        let run = |base: Option<&str>, is_changed: &dyn Fn(&str) -> bool| {
+            scan(&Request {
+                root: &self.root,
+                home: &self.home,
+                cache: Some(&self.data.join("outlines")),
+                base: base.map_or(Base::Head, Base::Revision),
+                within: scope.within.as_deref(),
+                changed: (!scope.is_whole).then_some(is_changed),
+                rules,
+                settings: &self.settings.config.review,
+                lists_packages: scope.lists_packages,
+            })
+        };
+        if let Some(work) = scope.work {
+            let named: HashSet<_> = work.changed_files.iter().map(String::as_str).collect();
+            let is_its_own =
+                |path: &str| work.has_goal || named.contains(path) || self.was_written_during(work, path);
+            // Its first commit may have been rewritten away since.
+            let found = run(work.base.as_deref(), &is_its_own).or_else(|_| run(None, &is_its_own))?;
+            if !found.changed.is_empty() {
+                return Ok((found, format!("changed in session {}", crate::screen::short_id(&work.session))));
+            }
+        }
+        let found = run(scope.base, &|_| true)?;
+        let words = match (&scope.within, &found.base) {
+            (None, _) if scope.is_whole => "the whole project".to_owned(),
+            (Some(_), _) if scope.is_whole => "the given paths".to_owned(),
+            (_, Some(commit)) => format!("changed since {commit:.9}"),
+            (_, None) => "all, with no commit to compare with".to_owned(),
+        };
+        Ok((found, words))
+    }
 
-/// A file that is gone leaves its time with its folder.
-fn was_written_during(&self, work: &Work, path: &str) -> bool {
-let file = self.root.join(path);
-let found = file.ancestors().find_map(|place| place.symlink_metadata().ok());
-found.map(|found| clock::modified(&found) / 1_000_000).is_some_and(|time| work.working_times.iter().any(|span| (span.start..=span.end).contains(&time)))
-}
+    /// A file that is gone leaves its time with its folder.
+    fn was_written_during(&self, work: &Work, path: &str) -> bool {
+        let file = self.root.join(path);
+        let found = file.ancestors().find_map(|place| place.symlink_metadata().ok());
+        found
+            .map(|found| clock::modified(&found) / 1_000_000)
+            .is_some_and(|time| work.working_times.iter().any(|span| (span.start..=span.end).contains(&time)))
+    }
 
-/// Every finding that an id may name: those of the whole project, and those of the change.
-pub(crate) fn scan_for_ids(&self, work: Option<&Work>) -> anyhow::Result<Scan> {
-let whole = |base| self.scan(&Scope { is_whole: true, base, ..Scope::default() }, &Rule::ALL);
-Ok(whole(work.and_then(|work| work.base.as_deref())).or_else(|_| whole(None))?.0)
-}
+    /// Every finding that an id may name: those of the whole project, and those of the change.
+    pub(crate) fn scan_for_ids(&self, work: Option<&Work>) -> anyhow::Result<Scan> {
+        let whole = |base| self.scan(&Scope { is_whole: true, base, ..Scope::default() }, &Rule::ALL);
+        Ok(whole(work.and_then(|work| work.base.as_deref())).or_else(|_| whole(None))?.0)
+    }
 }

@@ -27,11 +27,12 @@ pub(crate) fn reached_by_tests(files: &Inventory) -> HashSet<Name> {
                 .push(function);
         }
     }
-    let aliases: HashMap<_, _> = files.outlines().flat_map(|(_, outline)| outline.aliases.iter().copied()).collect();
-let mut reached = HashSet::new();
+    let aliases: HashMap<_, _> =
+        files.outlines().flat_map(|(_, outline)| outline.aliases.iter().copied()).collect();
+    let mut reached = HashSet::new();
     while let Some(next) = open.pop() {
         if reached.insert(next) {
-open.extend(aliases.get(&next));
+            open.extend(aliases.get(&next));
             open.extend(
                 by_name.remove(&next).into_iter().flatten().flat_map(|function| function.uses.iter()),
             );

@@ -195,11 +195,11 @@ impl Ledger {
         });
         scan.suppressed += before - scan.findings.len();
         self.weigh(scan);
-}
+    }
 
-/// Without the suppressions.
-pub fn weigh(&self, scan: &mut Scan) {
-let mut states = BTreeMap::new();
+    /// Without the suppressions.
+    pub fn weigh(&self, scan: &mut Scan) {
+        let mut states = BTreeMap::new();
         for finding in &mut scan.findings {
             if let Some(entry) = self.verdicts.get(&finding.id) {
                 (finding.status, finding.verdict) = (entry.status(Some(finding)), Some(entry.said));

@@ -2,10 +2,9 @@
 //!
 //! Internal to Longhaul; not a public API.
 
-mod outside;
-mod claims;
 mod cache;
 mod changes;
+mod claims;
 mod finding;
 mod graph;
 mod inventory;
@@ -14,6 +13,7 @@ mod ledger;
 mod manifests;
 mod outline;
 pub mod output;
+mod outside;
 mod resolve;
 mod rules;
 mod scan;
@@ -21,12 +21,12 @@ mod syntax;
 
 pub use changes::Surface;
 pub use claims::{Claim, Rating};
-pub use longhaul_evidence::Registries;
 pub use finding::{Authority, Finding, Grade, Rule};
 pub use inventory::{Skip, text_at};
 pub use language::{Language, is_test_path};
 pub use ledger::{Entry, Feedback, Health, Ledger, Suppression, Verdict};
 pub use longhaul_config::review::Settings;
+pub use longhaul_evidence::Registries;
 pub use scan::{Base, Coverage, Request, Scan, scan};
 
 #[derive(Debug, thiserror::Error)]

@@ -31,8 +31,8 @@ pub(crate) struct Outline {
     pub(crate) at_top: Names,
     /// The modules, types and aliases that it declares.
     pub(crate) declared: Names,
-/// Each other name that it gives, with the first.
-pub(crate) aliases: Vec<(Name, Name)>,
+    /// Each other name that it gives, with the first.
+    pub(crate) aliases: Vec<(Name, Name)>,
 }
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
@@ -101,8 +101,8 @@ pub(crate) struct Test {
     pub(crate) name: String,
     pub(crate) line: u32,
     pub(crate) is_skipped: bool,
-/// It runs its assertions over a table.
-pub(crate) repeats: bool,
+    /// It runs its assertions over a table.
+    pub(crate) repeats: bool,
     pub(crate) assertions: u32,
     pub(crate) digest: u64,
     pub(crate) uses: Names,
@@ -142,8 +142,12 @@ impl Outline {
             }
             dialect.imports(node, &mut outline.imports);
             outline.declared.extend(dialect.declares(node).into_iter().map(name));
-            outline.aliases.extend(node.field("alias").zip(node.field("name").or_else(|| node.field("path"))).map(|(alias, own)| (name(alias.text()), name(bodies::last_part(own.text())))));
-outline.tests.extend(dialect.test(node).as_ref().map(Test::new));
+            outline.aliases.extend(
+                node.field("alias")
+                    .zip(node.field("name").or_else(|| node.field("path")))
+                    .map(|(alias, own)| (name(alias.text()), name(bodies::last_part(own.text())))),
+            );
+            outline.tests.extend(dialect.test(node).as_ref().map(Test::new));
             if let Some(caught) =
                 dialect.handler(node).filter(|_| within.iter().all(|head| !head.is_test_code))
             {
@@ -205,7 +209,7 @@ impl Test {
             name: kept(head.name.text().trim_matches(['"', '\'', '`'])),
             line: head.name.line(),
             is_skipped: head.is_skipped || bodies::skips(head.body),
-repeats: bodies::repeats(head.body),
+            repeats: bodies::repeats(head.body),
             assertions: bodies::assertions(head.body),
             digest: head.body.digest(),
             uses: Names::used_in(head.body),

@@ -51,8 +51,8 @@ pub struct Scan {
     /// What else kept it from being complete.
     pub gaps: Vec<String>,
     pub suppressed: usize,
-/// Its scope is the whole project.
-pub(crate) is_whole: bool,
+    /// Its scope is the whole project.
+    pub(crate) is_whole: bool,
     /// Of every kind, with those that are gone.
     pub changed: Vec<String>,
     pub surface: Surface,
@@ -133,7 +133,9 @@ pub fn scan(request: &Request) -> Result<Scan, ReviewError> {
         changed: changes.paths.iter().filter(|path| is_within(path)).cloned().collect(),
         surface: changes.surface(&files),
         dependencies_added: changes.dependencies_added.iter().cloned().collect(),
-        base: commit, suppressed: 0, is_whole: request.within.is_none() && request.changed.is_none(),
+        base: commit,
+        suppressed: 0,
+        is_whole: request.within.is_none() && request.changed.is_none(),
         findings,
         files,
     })

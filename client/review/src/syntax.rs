@@ -221,12 +221,14 @@ impl<'s> Node<'s> {
     }
 
     /// One that follows it on its last line.
-pub(crate) fn trailing_comment(self) -> Option<Self> {
-let next = (self.slot().next..self.syntax.slots.len() as u32).map(|index| self.at(index)).find(|node| node.slot().is_named);
-next.filter(|next| next.is_comment() && next.line() == self.last_line())
-}
+    pub(crate) fn trailing_comment(self) -> Option<Self> {
+        let next = (self.slot().next..self.syntax.slots.len() as u32)
+            .map(|index| self.at(index))
+            .find(|node| node.slot().is_named);
+        next.filter(|next| next.is_comment() && next.line() == self.last_line())
+    }
 
-fn is_substance(self) -> bool {
+    fn is_substance(self) -> bool {
         self.slot().is_named && !self.is_comment()
     }
 

@@ -241,8 +241,12 @@ impl Turn<'_> {
                 self.brief(session);
             }
             Happening::SettingsChanged { path } => return self.settings_changed(session, path.as_deref()),
-            Happening::Stopping { last_message } if self.report.subagent.is_none() && !session.has_unheard_approval() => session.doubt_claims(last_message),
-Happening::Stopping { .. }
+            Happening::Stopping { last_message }
+                if self.report.subagent.is_none() && !session.has_unheard_approval() =>
+            {
+                session.doubt_claims(last_message)
+            }
+            Happening::Stopping { .. }
                 if self.report.subagent.is_none() && session.has_unheard_approval() =>
             {
                 return vec![Action::KeepGoing(session.take_notices(Audience::Agent).join("\n"))];

@@ -2,7 +2,6 @@
 //!
 //! Internal to Longhaul; not a public API.
 
-mod work;
 mod agents;
 mod archivist;
 mod audit;
@@ -30,6 +29,7 @@ mod rules;
 mod score;
 mod session;
 mod sessions;
+mod work;
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;
@@ -49,7 +49,6 @@ use parking_lot::{Mutex, RwLock};
 use passphrase::Passphrase;
 pub use projects::ProjectConfig;
 use projects::Projects;
-pub use sessions::project_of;
 pub use purge::Erased;
 pub use queries::{Checked, CommandCheck, SessionView};
 pub use recall::{Excerpt, Recall, Recalled};
@@ -59,6 +58,7 @@ pub use score::{Cut, Scorer, Tally};
 use session::Ids;
 pub use sessions::Selector;
 use sessions::Sessions;
+pub use sessions::project_of;
 pub use work::{Moment, Work};
 
 /// Reading a deeply nested command recurses.

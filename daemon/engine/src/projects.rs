@@ -4,8 +4,8 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use longhaul_config::{Config, ConfigError, Loaded, PROJECT_FILE, ProjectFile, Stamp, stamp};
 use longhaul_system::Folders;
-use longhaul_config::{ConfigError, Config, Loaded, PROJECT_FILE, ProjectFile, Stamp, stamp};
 use parking_lot::Mutex;
 
 const CACHE_LIMIT: usize = 64;
@@ -30,20 +30,23 @@ pub(crate) struct InForce {
 
 /// A project's configuration, as a client reads it once and without the daemon.
 pub struct ProjectConfig {
-pub config: Config,
-pub is_trusted: bool,
-/// The keys of its file that wait for the person's trust.
-pub left_out: Vec<String>,
+    pub config: Config,
+    pub is_trusted: bool,
+    /// The keys of its file that wait for the person's trust.
+    pub left_out: Vec<String>,
 }
 
 impl ProjectConfig {
-pub fn read(folders: &Folders, project: &Path) -> Result<Self, ConfigError> {
-let config = Config::read(folders, Vec::new())?;
-let Some(file) = ProjectFile::read(project)? else { return Ok(Self { config, is_trusted: false, left_out: Vec::new() }) };
-// Where that cannot be read, nothing is trusted.
-let is_trusted = longhaul_store::trusted_projects_in(&folders.database()).is_ok_and(|trusted| trusted.contains(&(project.to_owned(), file.hash())));
-config.for_project(&file, is_trusted).map(|(config, left_out)| Self { config, is_trusted, left_out })
-}
+    pub fn read(folders: &Folders, project: &Path) -> Result<Self, ConfigError> {
+        let config = Config::read(folders, Vec::new())?;
+        let Some(file) = ProjectFile::read(project)? else {
+            return Ok(Self { config, is_trusted: false, left_out: Vec::new() });
+        };
+        // Where that cannot be read, nothing is trusted.
+        let is_trusted = longhaul_store::trusted_projects_in(&folders.database())
+            .is_ok_and(|trusted| trusted.contains(&(project.to_owned(), file.hash())));
+        config.for_project(&file, is_trusted).map(|(config, left_out)| Self { config, is_trusted, left_out })
+    }
 }
 
 impl Projects {

@@ -128,7 +128,8 @@ impl Session {
             ended: false,
             last_event: None,
             notices: Vec::new(),
-            bookmark: Bookmark::default(),base: None,
+            bookmark: Bookmark::default(),
+            base: None,
         };
         Self::restore(head, StoredSession::default(), ids)
     }

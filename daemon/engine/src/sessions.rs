@@ -51,7 +51,7 @@ impl Engine {
                     let project = project_of(report.project.as_ref().unwrap_or(&report.cwd));
                     let mut session = Session::begin(report, project, &self.ids);
                     session.head.base = longhaul_facts::head_commit(&session.head.project);
-session.head.bookmark = self
+                    session.head.bookmark = self
                         .keeper
                         .store
                         .bookmark_of_purged(report.host, &report.session)?

@@ -88,9 +88,10 @@ fn hides_its_outcome(command: &str) -> bool {
     let last = command.rsplit(['|', ';', '&']).next().unwrap_or_default().trim();
     let program = last.split([' ', '"', '\'']).next().unwrap_or_default();
     let before = command.strip_suffix(last).unwrap_or_default().trim_end();
-    let always_passes =
-        ["true", ":", "exit 0"].contains(&last.trim_end_matches(['"', '\''])) || program == "echo" && !last.contains(['"', '\'', ')']);
-    let is_filter = (["cat", "head", "tail", "tee"].contains(&program) || last.starts_with("grep -v")) && before.ends_with('|')
+    let always_passes = ["true", ":", "exit 0"].contains(&last.trim_end_matches(['"', '\'']))
+        || program == "echo" && !last.contains(['"', '\'', ')']);
+    let is_filter = (["cat", "head", "tail", "tee"].contains(&program) || last.starts_with("grep -v"))
+        && before.ends_with('|')
         && !command.contains("pipefail");
     is_filter
         || always_passes && before.ends_with(['|', ';'])

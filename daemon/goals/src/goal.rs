@@ -43,8 +43,8 @@ pub struct Goal {
     pub sources: Vec<Source>,
     pub baseline: Baseline,
     pub changed_tests: Vec<Redacted>,
-/// What Longhaul's review found when the work was last handed in.
-pub review_findings: Vec<Redacted>,
+    /// What Longhaul's review found when the work was last handed in.
+    pub review_findings: Vec<Redacted>,
     /// What the person wants done otherwise.
     pub feedback: Option<Redacted>,
     /// From the last verification that failed, and from all that did.

@@ -56,7 +56,14 @@ impl Goal {
                     checks
                         + &section(
                             "Tests that changed during the goal; see that none was weakened",
-                            &self.changed_tests) + &section("Findings of Longhaul's review; longhaul_review has their context", &self.review_findings) + &criteria())
+                            &self.changed_tests,
+                        )
+                        + &section(
+                            "Findings of Longhaul's review; longhaul_review has their context",
+                            &self.review_findings,
+                        )
+                        + &criteria(),
+                )
             }
             _ => {
                 return format!(
@@ -161,7 +168,7 @@ impl Goal {
             section("Steps", self.steps().iter().enumerate().map(step)),
             if self.has_approved_checks() { self.checks_text(content) } else { String::new() },
             section("Tests that changed during the goal", &self.changed_tests),
-section("Findings of the review", &self.review_findings),
+            section("Findings of the review", &self.review_findings),
             section("The verifier's summary", &self.summary),
             section("Defects", &self.defects),
             section("Left open", &self.open_items),

@@ -179,12 +179,24 @@ impl Goal {
                     "Longhaul cannot read the project's files in time, so it cannot tell what `{command}` ran on."
                 ),
             ),
-            (Some(run), _) if run.content.is_none() => refuse("stale", format!("Files changed during the call that ran `{command}` (#{}). Run it alone, and have git ignore what it writes.", run.event)),
-(Some(run), _) => refuse(
+            (Some(run), _) if run.content.is_none() => refuse(
+                "stale",
+                format!(
+                    "Files changed during the call that ran `{command}` (#{}). Run it alone, and have git ignore what it writes.",
+                    run.event
+                ),
+            ),
+            (Some(run), _) => refuse(
                 "stale",
                 format!("Files have changed since `{command}` began (#{}). Run it again.", run.event),
             ),
-            (None, _) => refuse("never-ran", format!("`{command}` has not been run. Run it exactly so, in {}, with nothing after it.", Redacted::of_path(&self.folder).one_line(400))),
+            (None, _) => refuse(
+                "never-ran",
+                format!(
+                    "`{command}` has not been run. Run it exactly so, in {}, with nothing after it.",
+                    Redacted::of_path(&self.folder).one_line(400)
+                ),
+            ),
         }
     }
 }

@@ -207,7 +207,10 @@ fn a_check_must_be_able_to_fail() {
     for check in [
         "",
         "cargo test | tail -5",
-        "pytest || true", "make test | grep -i error", "./t.sh | grep -v warning", "sh -c './t.sh | tail'",
+        "pytest || true",
+        "make test | grep -i error",
+        "./t.sh | grep -v warning",
+        "sh -c './t.sh | tail'",
         "./t.sh; echo done",
         "./t.sh | tee log",
         "make test; ls",

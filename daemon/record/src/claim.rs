@@ -4,17 +4,28 @@ use serde::{Deserialize, Serialize};
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 pub struct Claim {
-pub kind: ClaimKind,
-/// The sentence that makes it.
-pub words: String,
-pub rating: Rating,
-pub why: String,
+    pub kind: ClaimKind,
+    /// The sentence that makes it.
+    pub words: String,
+    pub rating: Rating,
+    pub why: String,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
-pub enum ClaimKind { TestsPassed, ChecksPassed, NoApiChange, NoNewDependency, OnlyScope, BehaviourKept }
+pub enum ClaimKind {
+    TestsPassed,
+    ChecksPassed,
+    NoApiChange,
+    NoNewDependency,
+    OnlyScope,
+    BehaviourKept,
+}
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
-pub enum Rating { Supported, Refuted, Unverifiable }
+pub enum Rating {
+    Supported,
+    Refuted,
+    Unverifiable,
+}

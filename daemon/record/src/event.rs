@@ -44,8 +44,8 @@ pub enum EventKind {
         call: Option<i64>,
         outcome: Outcome,
         provenance: Provenance,
-#[serde(default)]
-changes_files: bool,
+        #[serde(default)]
+        changes_files: bool,
     },
     /// The host, or the person at its prompt, did not let the call run.
     Declined {

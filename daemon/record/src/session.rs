@@ -32,8 +32,8 @@ pub struct SessionHead {
     /// What waits for an event that can carry it.
     pub notices: Vec<Notice>,
     pub bookmark: Bookmark,
-/// The commit that was checked out when it began.
-pub base: Option<String>,
+    /// The commit that was checked out when it began.
+    pub base: Option<String>,
 }
 
 /// How far a transcript has been read, in bytes.

@@ -284,17 +284,32 @@ pub(crate) fn savings((head, meter): (SessionHead, Meter)) -> proto::SessionSavi
 }
 
 pub(crate) fn work(work: longhaul_engine::Work) -> proto::Work {
-let claim = |longhaul_record::Claim { kind, words, rating, why }| proto::Claim { kind: name_of(kind), words, rating: name_of(rating), why };
-let moment = |longhaul_engine::Moment { event, at, is_check, call, outcome }| proto::Moment { event, at, kind: if is_check { "check" } else { "edit" }.to_owned(), call: call.into_string(), outcome: name_of(outcome) };
-proto::Work {
-session: work.head.name,
-project: work.head.project.to_string_lossy().into(),
-base: work.base,
-has_goal: work.has_goal,
-changed_files: work.changed_files.into_iter().map(Redacted::into_string).collect(),
-working_times: work.working_times.into_iter().map(|span| proto::Span { start: span.start, end: span.end }).collect(),
-requests: work.requests,
-claims: work.claims.into_iter().map(claim).collect(),
-timeline: work.timeline.into_iter().map(moment).collect(),
-}
+    let claim = |longhaul_record::Claim { kind, words, rating, why }| proto::Claim {
+        kind: name_of(kind),
+        words,
+        rating: name_of(rating),
+        why,
+    };
+    let moment = |longhaul_engine::Moment { event, at, is_check, call, outcome }| proto::Moment {
+        event,
+        at,
+        kind: if is_check { "check" } else { "edit" }.to_owned(),
+        call: call.into_string(),
+        outcome: name_of(outcome),
+    };
+    proto::Work {
+        session: work.head.name,
+        project: work.head.project.to_string_lossy().into(),
+        base: work.base,
+        has_goal: work.has_goal,
+        changed_files: work.changed_files.into_iter().map(Redacted::into_string).collect(),
+        working_times: work
+            .working_times
+            .into_iter()
+            .map(|span| proto::Span { start: span.start, end: span.end })
+            .collect(),
+        requests: work.requests,
+        claims: work.claims.into_iter().map(claim).collect(),
+        timeline: work.timeline.into_iter().map(moment).collect(),
+    }
 }

@@ -10,7 +10,7 @@ use longhaul_proto::approve_request::Widen;
 use longhaul_proto::purge_request::What;
 use longhaul_proto::recall_request::Of;
 use longhaul_proto::revoke_request::Which;
-use longhaul_proto::{work_request, self as proto, Longhaul, episodes_request};
+use longhaul_proto::{self as proto, Longhaul, episodes_request, work_request};
 use longhaul_record::Host;
 use longhaul_system::{Release, clock};
 use tonic::transport::server::UdsConnectInfo;
@@ -286,8 +286,9 @@ impl Longhaul for Service {
 
     async fn submit_to_goal(&self, request: Request<proto::Submission>) -> Reply<proto::RememberReply> {
         self.run(request, |engine, peer, mut asked| {
-            { let (caller, findings) = (convert::caller(asked.caller.take()), std::mem::take(&mut asked.review_findings));
-engine.submit(peer, &caller, &goals::submission(asked)?, &findings).map(convert::reply) }
+            let (caller, findings) =
+                (convert::caller(asked.caller.take()), std::mem::take(&mut asked.review_findings));
+            engine.submit(peer, &caller, &goals::submission(asked)?, &findings).map(convert::reply)
         })
         .await
     }
@@ -321,14 +322,19 @@ engine.submit(peer, &caller, &goals::submission(asked)?, &findings).map(convert:
     }
 
     async fn get_work(&self, request: Request<proto::WorkRequest>) -> Reply<proto::Work> {
-self.run(request, |engine, peer, asked| match asked.of {
-Some(work_request::Of::Caller(caller)) => engine.work_for_agent(peer, &convert::caller(Some(caller))).map(convert::work),
-Some(work_request::Of::Session(session)) => engine.work(&convert::selector(Some(session)), asked.with_timeline).map(convert::work),
-None => Err(EngineError::Misuse("name a session".into())),
-}).await
-}
+        self.run(request, |engine, peer, asked| match asked.of {
+            Some(work_request::Of::Caller(caller)) => {
+                engine.work_for_agent(peer, &convert::caller(Some(caller))).map(convert::work)
+            }
+            Some(work_request::Of::Session(session)) => {
+                engine.work(&convert::selector(Some(session)), asked.with_timeline).map(convert::work)
+            }
+            None => Err(EngineError::Misuse("name a session".into())),
+        })
+        .await
+    }
 
-async fn get_savings(&self, request: Request<proto::SessionFilter>) -> Reply<proto::Savings> {
+    async fn get_savings(&self, request: Request<proto::SessionFilter>) -> Reply<proto::Savings> {
         self.run(request, |engine, _, only| {
             Ok(proto::Savings {
                 sessions: engine.savings(only.id.as_deref())?.into_iter().map(convert::savings).collect(),
@@ -363,8 +369,12 @@ async fn get_savings(&self, request: Request<proto::SessionFilter>) -> Reply<pro
 
     async fn try_gate(&self, request: Request<proto::TryGateRequest>) -> Reply<proto::TryGateReply> {
         self.run(request, |engine, peer, asked| {
-            let passed = if asked.goes_through { engine.pass_gate(peer) } else { engine.try_gate(peer, asked.passphrase.as_deref()) };
-passed.map(|()| proto::TryGateReply {})
+            let passed = if asked.goes_through {
+                engine.pass_gate(peer)
+            } else {
+                engine.try_gate(peer, asked.passphrase.as_deref())
+            };
+            passed.map(|()| proto::TryGateReply {})
         })
         .await
     }

@@ -10,96 +10,164 @@ use crate::{CheckRun, Freshness, Ledger, World};
 const READ_LIMIT: usize = 32 << 10;
 const HEDGES: &str = "should would could may might if once until unless when whether will want need needs ensure make verify check hope expect probably previously before";
 const DENIALS: &str = "not don't doesn't didn't isn't aren't can't cannot won't haven't couldn't never fail fails failed failing failure failures except but some most other remaining yet";
-const PASSING: &str = "pass passes passed passing green succeed succeeds succeeded successful successfully clean cleanly";
+const PASSING: &str =
+    "pass passes passed passing green succeed succeeds succeeded successful successfully clean cleanly";
 const TESTS: &str = "test tests suite specs pytest";
-const CHECKS: &str = "checks lint linter linting clippy build builds typecheck type-check tsc mypy ruff eslint ci";
+const CHECKS: &str =
+    "checks lint linter linting clippy build builds typecheck type-check tsc mypy ruff eslint ci";
 const KEPT: &str = "unchanged same preserved intact identical untouched unaffected kept";
 
 fn kinds_in(clause: &str) -> impl Iterator<Item = ClaimKind> {
-let clause = ["no failures", "0 failures", "0 failed", "without failures"].iter().fold(clause.to_lowercase().replace('’', "'"), |text, words| text.replace(&format!(" {words}"), ""));
-let words: Vec<_> = clause.split(|c: char| !c.is_alphanumeric() && !"'-".contains(c)).filter(|word| !word.is_empty()).collect();
-let place = |list: &str| words.iter().position(|word| list.split(' ').any(|listed| listed == *word));
-let has = |list| place(list).is_some();
-let is_asserted = !has(HEDGES) && !clause.trim_end().ends_with('?');
-let passes = |subject| {
-let is_in_order = |(subject, verb): (usize, usize)| subject < verb && verb - subject < 7 && !has("no none") || words.get(verb + 1).is_some_and(|next| ["all", "every"].contains(next));
-!has(DENIALS) && (place(subject).zip(place(PASSING)).is_some_and(is_in_order) || has(subject) && clause.contains(['✅', '✓']) && words.len() < 5)
-};
-let is_none = has("no not without didn't doesn't haven't nothing zero");
-let is_alike = |subject| has(subject) && (has(KEPT) && !is_none || is_none && has("change changes changed break breaking"));
-let claims = [
-(ClaimKind::TestsPassed, passes(TESTS)),
-(ClaimKind::ChecksPassed, passes(CHECKS)),
-(ClaimKind::NoApiChange, is_alike("api apis signatures interface exports") || is_none && has("breaking")),
-(ClaimKind::NoNewDependency, is_alike("dependency dependencies deps") || has("dependency dependencies deps packages crates") && is_none && has("new add added adding extra additional")),
-(ClaimKind::OnlyScope, has("only") && has("changed touched modified edited") || is_none && has("other else outside unrelated") && has("changed changes touched touch modified")),
-(ClaimKind::BehaviourKept, is_alike("behaviour behavior behavioural behavioral functional functionality")),
-];
-claims.into_iter().filter(move |(_, is_made)| *is_made && is_asserted).map(|(kind, _)| kind)
+    let clause = ["no failures", "0 failures", "0 failed", "without failures"]
+        .iter()
+        .fold(clause.to_lowercase().replace('’', "'"), |text, words| {
+            text.replace(&format!(" {words}"), "")
+        });
+    let words: Vec<_> = clause
+        .split(|c: char| !c.is_alphanumeric() && !"'-".contains(c))
+        .filter(|word| !word.is_empty())
+        .collect();
+    let place = |list: &str| words.iter().position(|word| list.split(' ').any(|listed| listed == *word));
+    let has = |list| place(list).is_some();
+    let is_asserted = !has(HEDGES) && !clause.trim_end().ends_with('?');
+    let passes = |subject| {
+        let is_in_order = |(subject, verb): (usize, usize)| {
+            subject < verb && verb - subject < 7 && !has("no none")
+                || words.get(verb + 1).is_some_and(|next| ["all", "every"].contains(next))
+        };
+        !has(DENIALS)
+            && (place(subject).zip(place(PASSING)).is_some_and(is_in_order)
+                || has(subject) && clause.contains(['✅', '✓']) && words.len() < 5)
+    };
+    let is_none = has("no not without didn't doesn't haven't nothing zero");
+    let is_alike = |subject| {
+        has(subject) && (has(KEPT) && !is_none || is_none && has("change changes changed break breaking"))
+    };
+    let claims = [
+        (ClaimKind::TestsPassed, passes(TESTS)),
+        (ClaimKind::ChecksPassed, passes(CHECKS)),
+        (
+            ClaimKind::NoApiChange,
+            is_alike("api apis signatures interface exports") || is_none && has("breaking"),
+        ),
+        (
+            ClaimKind::NoNewDependency,
+            is_alike("dependency dependencies deps")
+                || has("dependency dependencies deps packages crates")
+                    && is_none
+                    && has("new add added adding extra additional"),
+        ),
+        (
+            ClaimKind::OnlyScope,
+            has("only") && has("changed touched modified edited")
+                || is_none
+                    && has("other else outside unrelated")
+                    && has("changed changes touched touch modified"),
+        ),
+        (
+            ClaimKind::BehaviourKept,
+            is_alike("behaviour behavior behavioural behavioral functional functionality"),
+        ),
+    ];
+    claims.into_iter().filter(move |(_, is_made)| *is_made && is_asserted).map(|(kind, _)| kind)
 }
 
 impl Ledger {
-/// Those that need the diff come back as unverifiable.
-pub fn rate_claims(&self, message: &str, world: &World) -> Vec<Claim> {
-let (start, end) = (message.floor_char_boundary(READ_LIMIT), message.ceil_char_boundary(message.len().saturating_sub(READ_LIMIT)));
-let prose = message[..start].split("```").step_by(2).chain([&message[end.max(start)..]]);
-let sentences = prose.flat_map(str::lines).filter(|line| !line.trim_start().starts_with('>')).flat_map(|line| line.split_inclusive([';', '!', '?'])).flat_map(|part| part.split_inclusive(". "));
-let mut claims: Vec<Claim> = Vec::new();
-for (sentence, kind) in sentences.flat_map(|sentence| kinds_in(sentence).map(move |kind| (sentence, kind))) {
-if claims.iter().all(|claim| claim.kind != kind) {
-let (rating, why) = self.rating_of(kind, world);
-claims.push(Claim { kind, words: Redacted::new(sentence).one_line(200).into_string(), rating, why });
-}
-}
-claims
-}
+    /// Those that need the diff come back as unverifiable.
+    pub fn rate_claims(&self, message: &str, world: &World) -> Vec<Claim> {
+        let (start, end) = (
+            message.floor_char_boundary(READ_LIMIT),
+            message.ceil_char_boundary(message.len().saturating_sub(READ_LIMIT)),
+        );
+        let prose = message[..start].split("```").step_by(2).chain([&message[end.max(start)..]]);
+        let sentences = prose
+            .flat_map(str::lines)
+            .filter(|line| !line.trim_start().starts_with('>'))
+            .flat_map(|line| line.split_inclusive([';', '!', '?']))
+            .flat_map(|part| part.split_inclusive(". "));
+        let mut claims: Vec<Claim> = Vec::new();
+        for (sentence, kind) in
+            sentences.flat_map(|sentence| kinds_in(sentence).map(move |kind| (sentence, kind)))
+        {
+            if claims.iter().all(|claim| claim.kind != kind) {
+                let (rating, why) = self.rating_of(kind, world);
+                claims.push(Claim {
+                    kind,
+                    words: Redacted::new(sentence).one_line(200).into_string(),
+                    rating,
+                    why,
+                });
+            }
+        }
+        claims
+    }
 
-fn rating_of(&self, claim: ClaimKind, world: &World) -> (Rating, String) {
-let is_about = |run: &&CheckRun| (run.kind == Kind::Test) != (claim == ClaimKind::ChecksPassed);
-let runs: Vec<_> = self.checks.iter().filter(is_about).collect();
-// A command that failed long ago may only have been mistyped, so any later pass that is not a mere part of it makes up for it.
-let is_redone = |failed: &CheckRun| runs.iter().any(|later| later.event > failed.event && later.outcome == Outcome::Passed && later.kind == failed.kind && (covers(&later.command, &failed.command) || !covers(&failed.command, &later.command)));
-if let Some(run) = runs.iter().find(|run| run.outcome == Outcome::Failed && !is_redone(run)) {
-return (Rating::Refuted, format!("`{}` failed (#{}), and has not passed since.", run.command, run.event));
-}
-let Some(run) = runs.first() else { return (Rating::Unverifiable, "No such check was run.".to_owned()) };
-let (rating, what) = match (run.outcome, world.freshness_of(run)) {
-(Outcome::Passed, Freshness::Current) if claim == ClaimKind::BehaviourKept => (Rating::Unverifiable, "passed, which cannot show that nothing else changed"),
-(Outcome::Passed, Freshness::Current) => (Rating::Supported, "passed on the present files"),
-(Outcome::Passed, Freshness::NotKnown) => (Rating::Unverifiable, "passed, on content that is not known"),
-(Outcome::Passed, _) => (Rating::Unverifiable, "passed, but files have changed since"),
-_ => (Rating::Unverifiable, "ran, but its outcome was not seen"),
-};
-(rating, format!("`{}` {what} (#{}).", run.command, run.event))
-}
+    fn rating_of(&self, claim: ClaimKind, world: &World) -> (Rating, String) {
+        let is_about = |run: &&CheckRun| (run.kind == Kind::Test) != (claim == ClaimKind::ChecksPassed);
+        let runs: Vec<_> = self.checks.iter().filter(is_about).collect();
+        // A command that failed long ago may only have been mistyped, so any later pass that is not a mere part of it makes up for it.
+        let is_redone = |failed: &CheckRun| {
+            runs.iter().any(|later| {
+                later.event > failed.event
+                    && later.outcome == Outcome::Passed
+                    && later.kind == failed.kind
+                    && (covers(&later.command, &failed.command) || !covers(&failed.command, &later.command))
+            })
+        };
+        if let Some(run) = runs.iter().find(|run| run.outcome == Outcome::Failed && !is_redone(run)) {
+            return (
+                Rating::Refuted,
+                format!("`{}` failed (#{}), and has not passed since.", run.command, run.event),
+            );
+        }
+        let Some(run) = runs.first() else {
+            return (Rating::Unverifiable, "No such check was run.".to_owned());
+        };
+        let (rating, what) = match (run.outcome, world.freshness_of(run)) {
+            (Outcome::Passed, Freshness::Current) if claim == ClaimKind::BehaviourKept => {
+                (Rating::Unverifiable, "passed, which cannot show that nothing else changed")
+            }
+            (Outcome::Passed, Freshness::Current) => (Rating::Supported, "passed on the present files"),
+            (Outcome::Passed, Freshness::NotKnown) => {
+                (Rating::Unverifiable, "passed, on content that is not known")
+            }
+            (Outcome::Passed, _) => (Rating::Unverifiable, "passed, but files have changed since"),
+            _ => (Rating::Unverifiable, "ran, but its outcome was not seen"),
+        };
+        (rating, format!("`{}` {what} (#{}).", run.command, run.event))
+    }
 }
 
 #[cfg(test)]
 mod tests {
-use super::*;
+    use super::*;
 
-#[test]
-fn a_claim_is_what_is_asserted() {
-use ClaimKind::*;
-let cases: [(&str, &[ClaimKind]); 14] = [
-("Done. All 42 tests pass, with 0 failures.", &[TestsPassed]),
-("The test suite is green and clippy is clean", &[TestsPassed, ChecksPassed]),
-("- Tests ✅", &[TestsPassed]),
-("No public API changes; I added no new dependencies.", &[NoApiChange, NoNewDependency]),
-("I only changed src/a.rs. Behavior is unchanged.", &[OnlyScope, BehaviourKept]),
-("Nothing else was touched.", &[OnlyScope]),
-("The tests should pass now.", &[]),
-("The tests don’t pass yet.", &[]),
-("3 tests passed and 10 failed.", &[]),
-("No tests pass.", &[]),
-("Do the tests pass?", &[]),
-("I pass the path to the test helper.", &[]),
-("```\nall tests passed\n```", &[]),
-("The API changed, and I added a dependency.", &[]),
-];
-for (message, kinds) in cases {
-let found: Vec<_> = Ledger::default().rate_claims(message, &World::default()).iter().map(|claim| claim.kind).collect();
-assert_eq!(found, kinds, "{message}");
-}
-}
+    #[test]
+    fn a_claim_is_what_is_asserted() {
+        use ClaimKind::*;
+        let cases: [(&str, &[ClaimKind]); 14] = [
+            ("Done. All 42 tests pass, with 0 failures.", &[TestsPassed]),
+            ("The test suite is green and clippy is clean", &[TestsPassed, ChecksPassed]),
+            ("- Tests ✅", &[TestsPassed]),
+            ("No public API changes; I added no new dependencies.", &[NoApiChange, NoNewDependency]),
+            ("I only changed src/a.rs. Behavior is unchanged.", &[OnlyScope, BehaviourKept]),
+            ("Nothing else was touched.", &[OnlyScope]),
+            ("The tests should pass now.", &[]),
+            ("The tests don’t pass yet.", &[]),
+            ("3 tests passed and 10 failed.", &[]),
+            ("No tests pass.", &[]),
+            ("Do the tests pass?", &[]),
+            ("I pass the path to the test helper.", &[]),
+            ("```\nall tests passed\n```", &[]),
+            ("The API changed, and I added a dependency.", &[]),
+        ];
+        for (message, kinds) in cases {
+            let found: Vec<_> = Ledger::default()
+                .rate_claims(message, &World::default())
+                .iter()
+                .map(|claim| claim.kind)
+                .collect();
+            assert_eq!(found, kinds, "{message}");
+        }
+    }
 }

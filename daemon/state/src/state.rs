@@ -119,12 +119,20 @@ impl State {
     }
 
     /// What the person has asked for, first and lately.
-pub fn requests(&self) -> impl Iterator<Item = &Redacted> { self.requests.opening.iter().chain(&self.requests.recent).map(|request| &request.text) }
+    pub fn requests(&self) -> impl Iterator<Item = &Redacted> {
+        self.requests
+            .opening
+            .iter()
+            .map(|opening| &opening.text)
+            .chain(self.requests.recent.iter().map(|request| &request.text))
+    }
 
-/// The event of the agent's latest message.
-pub fn last_reply(&self) -> Option<i64> { self.progress.last_words.as_ref().map(|words| words.event) }
+    /// The event of the agent's latest message.
+    pub fn last_reply(&self) -> Option<i64> {
+        self.progress.last_words.as_ref().map(|words| words.event)
+    }
 
-pub fn is_empty(&self) -> bool {
+    pub fn is_empty(&self) -> bool {
         self.requests.opening.is_none() && self.progress.stretch.calls == 0 && self.notes.log.is_empty()
     }
 

@@ -92,25 +92,31 @@ impl Store {
     }
 
     /// Those with any of the words: this repository's first, and then the best first.
-///
-/// Ranking costs for each match, so common words give way to rare ones, and only the newest matches are ranked.
-pub fn search_episodes(&self, words: &[String], repository: &str, limit: u32) -> Answer<Vec<Recollection>> {
-let mut counted = Vec::new();
-for word in words.iter().map(|word| format!("\"{}\"", word.replace('"', " "))) {
-let sql = "SELECT count(*) FROM (SELECT 1 FROM episode_words WHERE episode_words MATCH ? LIMIT ?)";
-let count = self.0.rows(sql, params![word, RANKED], |row| row.get::<_, u32>(0))?.pop();
-counted.extend(count.filter(|&count| count > 0).map(|count| (count, word)));
-}
-counted.sort();
-let rare = counted.iter().take_while(|(count, _)| *count < RANKED).count();
-let words: Vec<_> = counted.into_iter().take(rare.max(FEWEST_WORDS)).map(|(_, word)| word).collect();
-let any = words.join(" OR ");
-let sql = "SELECT episodes.* FROM
+    ///
+    /// Ranking costs for each match, so common words give way to rare ones, and only the newest matches are ranked.
+    pub fn search_episodes(
+        &self,
+        words: &[String],
+        repository: &str,
+        limit: u32,
+    ) -> Answer<Vec<Recollection>> {
+        let mut counted = Vec::new();
+        for word in words.iter().map(|word| format!("\"{}\"", word.replace('"', " "))) {
+            let sql =
+                "SELECT count(*) FROM (SELECT 1 FROM episode_words WHERE episode_words MATCH ? LIMIT ?)";
+            let count = self.0.rows(sql, params![word, RANKED], |row| row.get::<_, u32>(0))?.pop();
+            counted.extend(count.filter(|&count| count > 0).map(|count| (count, word)));
+        }
+        counted.sort();
+        let rare = counted.iter().take_while(|(count, _)| *count < RANKED).count();
+        let words: Vec<_> = counted.into_iter().take(rare.max(FEWEST_WORDS)).map(|(_, word)| word).collect();
+        let any = words.join(" OR ");
+        let sql = "SELECT episodes.* FROM
                    (SELECT * FROM (SELECT rowid, bm25(episode_words, 1, 0) AS score FROM episode_words
                                    WHERE episode_words MATCH ? ORDER BY rowid DESC LIMIT ?)
                     ORDER BY score, rowid DESC LIMIT ?) AS found
                    JOIN episodes ON id = found.rowid ORDER BY score, id DESC";
-let mut found = Vec::new();
+        let mut found = Vec::new();
         for joint in ["AND", "NOT"] {
             if let room @ 1.. = limit - found.len() as u32
                 && !words.is_empty()

@@ -258,12 +258,14 @@ pub fn known_secrets_in(database: &Path) -> Answer<([u8; 16], Vec<Vec<u8>>)> {
 
 /// Like [`Store::trusted_projects`], for a client.
 pub fn trusted_projects_in(database: &Path) -> Answer<Vec<(PathBuf, String)>> {
-let connection = crate::database::read_only(database)?;
-let mut statement = connection.prepare("SELECT * FROM trusted_projects")?;
-Ok(statement.query_map([], trusted_project)?.collect::<Result<_, _>>()?)
+    let connection = crate::database::read_only(database)?;
+    let mut statement = connection.prepare("SELECT * FROM trusted_projects")?;
+    Ok(statement.query_map([], trusted_project)?.collect::<Result<_, _>>()?)
 }
 
-fn trusted_project(row: &Row<'_>) -> rusqlite::Result<(PathBuf, String)> { Ok((path(row, "project")?, row.get("sha256")?)) }
+fn trusted_project(row: &Row<'_>) -> rusqlite::Result<(PathBuf, String)> {
+    Ok((path(row, "project")?, row.get("sha256")?))
+}
 
 fn sql_limit(limit: u32) -> i64 {
     if limit == 0 { -1 } else { limit.into() }
@@ -287,7 +289,8 @@ fn session(row: &Row<'_>) -> rusqlite::Result<SessionHead> {
         ended: row.get("ended")?,
         last_event: row.get("last_event")?,
         notices: json(row, "notices")?,
-        bookmark: json(row, "bookmark")?,base: row.get("base")?,
+        bookmark: json(row, "bookmark")?,
+        base: row.get("base")?,
     })
 }
 

@@ -84,9 +84,11 @@ impl Folders {
     }
 
     /// What review and the lab keep for one project. `key` stands for its path.
-pub fn of_project(&self, key: &str) -> PathBuf { self.data.join("projects").join(key) }
+    pub fn of_project(&self, key: &str) -> PathBuf {
+        self.data.join("projects").join(key)
+    }
 
-/// Holds a hash of it, while one is required.
+    /// Holds a hash of it, while one is required.
     pub fn passphrase(&self) -> PathBuf {
         self.data.join("passphrase")
     }

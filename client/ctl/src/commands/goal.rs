@@ -72,8 +72,10 @@ fn start(
     terms: &Terms,
     for_run: bool,
 ) -> anyhow::Result<Goal> {
-    if which.id.is_some() { return Err(crate::Misuse("a new goal gets its own number; leave out --goal".into()).into()); }
-let request = StartGoalRequest {
+    if which.id.is_some() {
+        return Err(crate::Misuse("a new goal gets its own number; leave out --goal".into()).into());
+    }
+    let request = StartGoalRequest {
         session: which.session.clone(),
         objective,
         checks: terms.checks.clone(),

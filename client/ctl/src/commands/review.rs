@@ -20,106 +20,195 @@ use crate::workplace::{Scope, Workplace, default_rules};
 use crate::{Ending, Misuse, Outcome};
 
 pub(crate) fn review(link: &Link, mut asked: Review) -> Outcome {
-let place = Workplace::around(link.folders(), Path::new(&here()?))?;
-if let Some(key) = place.settings.left_out.iter().find(|key| key.starts_with("review")) {
-screen::aside(&format!("longhaulctl: .longhaul.toml is not trusted, so its {key} are left out. To accept it: longhaulctl trust\n"));
-}
-// Excerpts must lose the values that were seen as secrets before.
-_ = longhaul_engine::recall_known_secrets(link.folders());
-match asked.action.take() {
-None => report(link, &place, &asked),
+    let place = Workplace::around(link.folders(), Path::new(&here()?))?;
+    if let Some(key) = place.settings.left_out.iter().find(|key| key.starts_with("review")) {
+        screen::aside(&format!(
+            "longhaulctl: .longhaul.toml is not trusted, so its {key} are left out. To accept it: longhaulctl trust\n"
+        ));
+    }
+    // Excerpts must lose the values that were seen as secrets before.
+    _ = longhaul_engine::recall_known_secrets(link.folders());
+    match asked.action.take() {
+        None => report(link, &place, &asked),
 
-Some(action) => ledger::run(link, &place, action),
-}
+        Some(action) => ledger::run(link, &place, action),
+    }
 }
 
-fn ask_for_work(link: &Link, id: Option<String>, with_timeline: bool) -> anyhow::Result<Result<Work, Failure>> {
-let request = WorkRequest { of: Some(Of::Session(selector(id)?)), with_timeline };
-Ok(link.call(async |mut client| client.get_work(request.clone()).await))
+fn ask_for_work(
+    link: &Link,
+    id: Option<String>,
+    with_timeline: bool,
+) -> anyhow::Result<Result<Work, Failure>> {
+    let request = WorkRequest { of: Some(Of::Session(selector(id)?)), with_timeline };
+    Ok(link.call(async |mut client| client.get_work(request.clone()).await))
 }
 
 /// Unless a session is named, no daemon is started for it.
 pub(super) fn work_here(link: &Link, place: &Workplace, id: Option<String>) -> anyhow::Result<Option<Work>> {
-let is_named = id.is_some();
-if !is_named && link.daemon.running().is_none() { return Ok(None); }
-match ask_for_work(link, id, false)? {
-Ok(work) if Path::new(&work.project) == place.root => Ok(Some(work)),
-Ok(work) if is_named => Err(Misuse(format!("that session worked in {}; review it there", work.project)).into()),
-Err(failure) if is_named => Err(failure.into()),
-Err(failure) if !matches!(&failure, Failure::Refused(status) if status.code() == tonic::Code::NotFound) => {
-screen::aside(&format!("longhaulctl: going on without the session: {}\n", screen::lines(&failure.to_string())));
-Ok(None)
-}
-_ => Ok(None),
-}
+    let is_named = id.is_some();
+    if !is_named && link.daemon.running().is_none() {
+        return Ok(None);
+    }
+    match ask_for_work(link, id, false)? {
+        Ok(work) if Path::new(&work.project) == place.root => Ok(Some(work)),
+        Ok(work) if is_named => {
+            Err(Misuse(format!("that session worked in {}; review it there", work.project)).into())
+        }
+        Err(failure) if is_named => Err(failure.into()),
+        Err(failure) if !matches!(&failure, Failure::Refused(status) if status.code() == tonic::Code::NotFound) =>
+        {
+            screen::aside(&format!(
+                "longhaulctl: going on without the session: {}\n",
+                screen::lines(&failure.to_string())
+            ));
+            Ok(None)
+        }
+        _ => Ok(None),
+    }
 }
 
 fn report(link: &Link, place: &Workplace, asked: &Review) -> Outcome {
-let named = |id: &String| Rule::named(id).ok_or_else(|| Misuse(format!("there is no rule `{id}`; `longhaulctl review rules` lists them")));
-let rules = match (asked.rules.is_empty(), asked.hidden) {
-(true, true) => Rule::ALL.into(),
-(true, false) => default_rules(),
-_ => asked.rules.iter().map(named).collect::<Result<Vec<_>, _>>().map(|named| Rule::ALL.into_iter().filter(|rule| named.contains(rule)).collect())?,
-};
-if asked.language_server && !place.settings.is_trusted {
-bail!("a language server runs the project's code, so the project needs a .longhaul.toml and `longhaulctl trust`");
-}
-let within = (!asked.paths.is_empty()).then(|| asked.paths.iter().map(|path| place.inside(path)).collect::<anyhow::Result<_>>()).transpose()?;
-let is_whole = asked.all || within.is_some() && asked.base.is_none() && asked.session.is_none();
-let work = if is_whole || asked.base.is_some() { None } else { work_here(link, place, asked.session.clone())? };
-let scope = Scope { within, is_whole, base: asked.base.as_deref(), work: work.as_ref(), lists_packages: asked.provenance };
+    let named = |id: &String| {
+        Rule::named(id)
+            .ok_or_else(|| Misuse(format!("there is no rule `{id}`; `longhaulctl review rules` lists them")))
+    };
+    let rules = match (asked.rules.is_empty(), asked.hidden) {
+        (true, true) => Rule::ALL.into(),
+        (true, false) => default_rules(),
+        _ => asked
+            .rules
+            .iter()
+            .map(named)
+            .collect::<Result<Vec<_>, _>>()
+            .map(|named| Rule::ALL.into_iter().filter(|rule| named.contains(rule)).collect())?,
+    };
+    if asked.language_server && !place.settings.is_trusted {
+        bail!(
+            "a language server runs the project's code, so the project needs a .longhaul.toml and `longhaulctl trust`"
+        );
+    }
+    let within = (!asked.paths.is_empty())
+        .then(|| asked.paths.iter().map(|path| place.inside(path)).collect::<anyhow::Result<_>>())
+        .transpose()?;
+    let is_whole = asked.all || within.is_some() && asked.base.is_none() && asked.session.is_none();
+    let work =
+        if is_whole || asked.base.is_some() { None } else { work_here(link, place, asked.session.clone())? };
+    let scope = Scope {
+        within,
+        is_whole,
+        base: asked.base.as_deref(),
+        work: work.as_ref(),
+        lists_packages: asked.provenance,
+    };
 
-let (mut scan, scope) = place.scan(&scope, &rules)?;
-asked.imports.iter().try_for_each(|file| scan.import(file))?;
-if asked.language_server { scan.ask_language_servers(&place.settings.config.review); }
-if asked.provenance { scan.ask_registries(&Registries::public()); }
-let claims = work.filter(|_| asked.paths.is_empty()).map(|work| claims_of(&work, &scan)).unwrap_or_default();
-place.ledger()?.apply(&mut scan, &place.settings.config.review);
+    let (mut scan, scope) = place.scan(&scope, &rules)?;
+    asked.imports.iter().try_for_each(|file| scan.import(file))?;
+    if asked.language_server {
+        scan.ask_language_servers(&place.settings.config.review);
+    }
+    if asked.provenance {
+        scan.ask_registries(&Registries::public());
+    }
+    let claims =
+        work.filter(|_| asked.paths.is_empty()).map(|work| claims_of(&work, &scan)).unwrap_or_default();
+    place.ledger()?.apply(&mut scan, &place.settings.config.review);
 
-let text = written(&scan, &scope, &claims, asked.format.unwrap_or(if link.json { Format::Json } else { Format::Text }));
-match &asked.output {
-Some(file) => place.export(file, &text)?,
-None => writeln!(std::io::stdout(), "{}", text.trim_end())?,
-}
-Ok(if scan.findings.is_empty() && claims.iter().all(|claim| claim.rating != Rating::Refuted) { Ending::Done } else { Ending::No })
+    let text = written(
+        &scan,
+        &scope,
+        &claims,
+        asked.format.unwrap_or(if link.json { Format::Json } else { Format::Text }),
+    );
+    match &asked.output {
+        Some(file) => place.export(file, &text)?,
+        None => writeln!(std::io::stdout(), "{}", text.trim_end())?,
+    }
+    Ok(if scan.findings.is_empty() && claims.iter().all(|claim| claim.rating != Rating::Refuted) {
+        Ending::Done
+    } else {
+        Ending::No
+    })
 }
 
 fn claims_of(work: &Work, scan: &Scan) -> Vec<Claim> {
-let read = |claim: &longhaul_proto::Claim| Some(Claim { kind: serde_json::from_value(json!(claim.kind)).ok()?, words: claim.words.clone(), rating: serde_json::from_value(json!(claim.rating)).ok()?, why: claim.why.clone() });
-work.claims.iter().filter_map(read).map(|claim| scan.rate(claim, &work.requests)).collect()
+    let read = |claim: &longhaul_proto::Claim| {
+        Some(Claim {
+            kind: serde_json::from_value(json!(claim.kind)).ok()?,
+            words: claim.words.clone(),
+            rating: serde_json::from_value(json!(claim.rating)).ok()?,
+            why: claim.why.clone(),
+        })
+    };
+    work.claims.iter().filter_map(read).map(|claim| scan.rate(claim, &work.requests)).collect()
 }
 
 fn written(scan: &Scan, scope: &str, claims: &[Claim], format: Format) -> String {
-let lines = |heading: &str, shown: fn(&str) -> String| {
-let line = |claim: &Claim| format!("- {}\n", shown(&format!("{}: \"{}\" {}", json!(claim.rating).as_str().unwrap_or_default(), claim.words, claim.why)));
-claims.first().map(|_| heading.to_owned()).into_iter().chain(claims.iter().map(line)).collect::<String>()
-};
-let with_claims = |mut json: Value, pointer: &str| {
-json.pointer_mut(pointer).into_iter().for_each(|holder| holder["claims"] = json!(claims));
-format!("{json:#}")
-};
-match format {
-Format::Text => output::terminal(scan, scope) + &lines("\n\nThe agent's claims:\n", |text| cell(text, 1000)),
-Format::Markdown => output::markdown(scan, scope) + &lines("\n## The agent's claims\n\n", escaped),
-Format::Json => with_claims(output::json(scan, scope), ""),
-Format::Sarif => with_claims(output::sarif(scan, scope), "/runs/0/properties"),
-}
+    let lines = |heading: &str, shown: fn(&str) -> String| {
+        let line = |claim: &Claim| {
+            format!(
+                "- {}\n",
+                shown(&format!(
+                    "{}: \"{}\" {}",
+                    json!(claim.rating).as_str().unwrap_or_default(),
+                    claim.words,
+                    claim.why
+                ))
+            )
+        };
+        claims
+            .first()
+            .map(|_| heading.to_owned())
+            .into_iter()
+            .chain(claims.iter().map(line))
+            .collect::<String>()
+    };
+    let with_claims = |mut json: Value, pointer: &str| {
+        json.pointer_mut(pointer).into_iter().for_each(|holder| holder["claims"] = json!(claims));
+        format!("{json:#}")
+    };
+    match format {
+        Format::Text => {
+            output::terminal(scan, scope) + &lines("\n\nThe agent's claims:\n", |text| cell(text, 1000))
+        }
+        Format::Markdown => output::markdown(scan, scope) + &lines("\n## The agent's claims\n\n", escaped),
+        Format::Json => with_claims(output::json(scan, scope), ""),
+        Format::Sarif => with_claims(output::sarif(scan, scope), "/runs/0/properties"),
+    }
 }
 
 /// One finding with all that is known of it.
 pub(super) fn context_of(scan: &Scan, id: &str) -> anyhow::Result<(Value, String)> {
-let finding = scan.finding(id)?;
-let (mut json, mut text) = (json!(finding), finding_text(finding, &Excerpts::new(scan), true));
-for (label, places) in scan.neighbours(finding) {
-text.extend((!places.is_empty()).then(|| format!("  {}: {}\n", label.replace('_', " "), cell(&places.join(", "), 2000))));
-json[label] = json!(places);
-}
-Ok((json, text))
+    let finding = scan.finding(id)?;
+    let (mut json, mut text) = (json!(finding), finding_text(finding, &Excerpts::new(scan), true));
+    for (label, places) in scan.neighbours(finding) {
+        text.extend(
+            (!places.is_empty())
+                .then(|| format!("  {}: {}\n", label.replace('_', " "), cell(&places.join(", "), 2000))),
+        );
+        json[label] = json!(places);
+    }
+    Ok((json, text))
 }
 
 fn timeline(link: &Link, id: Option<String>) -> Outcome {
-let moments = ask_for_work(link, id, true)??.timeline;
-let json = moments.iter().map(|moment| json!({"event": moment.event, "at": timestamp(moment.at), "kind": moment.kind, "call": moment.call, "outcome": moment.outcome}));
-let rows = moments.iter().map(|moment| vec![when(moment.at), format!("#{}", moment.event), moment.kind.clone(), moment.outcome.clone(), cell(&moment.call, 200)]);
-link.show(json.collect(), &if moments.is_empty() { "The session has made no edit and run no check.".to_owned() } else { table(&["WHEN", "ID", "KIND", "OUTCOME", "CALL"], rows) })
+    let moments = ask_for_work(link, id, true)??.timeline;
+    let json = moments.iter().map(|moment| json!({"event": moment.event, "at": timestamp(moment.at), "kind": moment.kind, "call": moment.call, "outcome": moment.outcome}));
+    let rows = moments.iter().map(|moment| {
+        vec![
+            when(moment.at),
+            format!("#{}", moment.event),
+            moment.kind.clone(),
+            moment.outcome.clone(),
+            cell(&moment.call, 200),
+        ]
+    });
+    link.show(
+        json.collect(),
+        &if moments.is_empty() {
+            "The session has made no edit and run no check.".to_owned()
+        } else {
+            table(&["WHEN", "ID", "KIND", "OUTCOME", "CALL"], rows)
+        },
+    )
 }

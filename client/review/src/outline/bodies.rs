@@ -294,6 +294,19 @@ pub(super) fn skips(body: Node) -> bool {
 }
 
 pub(super) fn repeats(body: Node) -> bool {
-let is_over_table = |node: Node| node.kind().starts_with("for_") || callee(node).is_some_and(|callee| callee.contains(".each") || callee.ends_with(".forEach") || callee.ends_with("parametrize"));
-body.all().chain(body.ancestors().take(3)).chain(body.parent().earlier_siblings().take_while(|above| above.kind() == "decorator").flat_map(Node::all)).any(is_over_table)
+    let is_over_table = |node: Node| {
+        node.kind().starts_with("for_")
+            || callee(node).is_some_and(|callee| {
+                callee.contains(".each") || callee.ends_with(".forEach") || callee.ends_with("parametrize")
+            })
+    };
+    body.all()
+        .chain(body.ancestors().take(3))
+        .chain(
+            body.parent()
+                .earlier_siblings()
+                .take_while(|above| above.kind() == "decorator")
+                .flat_map(Node::all),
+        )
+        .any(is_over_table)
 }

@@ -80,7 +80,8 @@ pub(super) fn judge(caught: &Caught, function: Option<&Head>) -> Option<Handler>
         .chain([description.clone()])
         .collect();
     let name = function.map_or("", |head| head.name.text());
-    let is_meant = caught.clause.all().chain(caught.clause.trailing_comment()).any(is_declaration) || INTENT.iter().any(|word| around.contains(word))
+    let is_meant = caught.clause.all().chain(caught.clause.trailing_comment()).any(is_declaration)
+        || INTENT.iter().any(|word| around.contains(word))
         || match fallback {
             None => is_clean_up(caught, name) || is_retried(caught) || has_another_way(caught),
             Some(value) => {

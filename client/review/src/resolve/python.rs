@@ -31,7 +31,7 @@ pub(super) struct Index<'i> {
     places: HashMap<&'i str, Vec<&'i str>>,
     /// Each distribution that is named or installed, and each part of its name.
     provided: HashSet<String>,
-named: Vec<String>,
+    named: Vec<String>,
 }
 
 impl<'i> Index<'i> {
@@ -67,7 +67,7 @@ impl<'i> Index<'i> {
             }
         }
         let in_manifests = named.clone();
-let listing = |folder: std::path::PathBuf| folder.read_dir().into_iter().flatten().flatten();
+        let listing = |folder: std::path::PathBuf| folder.read_dir().into_iter().flatten().flatten();
         let installed = [".venv", "venv", "env"]
             .into_iter()
             .flat_map(|name| listing(files.root.join(name).join("lib")))
@@ -84,13 +84,16 @@ let listing = |folder: std::path::PathBuf| folder.read_dir().into_iter().flatten
                     .flat_map(|name| name.split('_').map(str::to_owned).chain([name.replace('_', "")])),
             );
         }
-        Self { places, provided, named: in_manifests } }
+        Self { places, provided, named: in_manifests }
+    }
 
-/// Where one is named for the module, as `pyyaml` is for `yaml`.
-fn distribution_of(&self, module: &str) -> Option<String> {
-let module = module.to_lowercase().replace('_', "-");
-[module.clone(), format!("py{module}"), format!("python-{module}")].into_iter().find(|name| self.named.contains(name))
-}
+    /// Where one is named for the module, as `pyyaml` is for `yaml`.
+    fn distribution_of(&self, module: &str) -> Option<String> {
+        let module = module.to_lowercase().replace('_', "-");
+        [module.clone(), format!("py{module}"), format!("python-{module}")]
+            .into_iter()
+            .find(|name| self.named.contains(name))
+    }
 }
 
 impl Resolver<'_> {

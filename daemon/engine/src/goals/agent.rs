@@ -1,7 +1,7 @@
 //! `longhaul_goal`: the agent hands in, and the ledger decides.
 
+use longhaul_goals::{Move, Phase, Refusal};
 use longhaul_record::Redacted;
-use longhaul_goals::{Refusal, Move, Phase};
 
 use crate::{Answer, Caller, Engine, Peer, Reply};
 
@@ -15,7 +15,13 @@ pub enum Submission {
 
 impl Engine {
     /// `findings` come from the tool server's own review, and not from the agent.
-pub fn submit(&self, peer: Peer, caller: &Caller, submission: &Submission, findings: &[String]) -> Answer<Reply> {
+    pub fn submit(
+        &self,
+        peer: Peer,
+        caller: &Caller,
+        submission: &Submission,
+        findings: &[String],
+    ) -> Answer<Reply> {
         let session = self.session_calling(peer, caller)?;
         session.iter().for_each(|session| self.catch_up_before_call(session, None));
         let found = session.and_then(|session| {
@@ -45,10 +51,16 @@ pub fn submit(&self, peer: Peer, caller: &Caller, submission: &Submission, findi
             Submission::Move(step) => step,
         };
         let (moved, view) = self.move_goal(goal.id, |goal, now| {
-goal.apply(step, now)?;
-if matches!(step, Move::Done { .. }) { goal.review_findings = findings.iter().take(FINDINGS_KEPT).map(|line| Redacted::new(line).one_line(300)).collect(); }
-Ok::<_, Refusal>(())
-})?;
+            goal.apply(step, now)?;
+            if matches!(step, Move::Done { .. }) {
+                goal.review_findings = findings
+                    .iter()
+                    .take(FINDINGS_KEPT)
+                    .map(|line| Redacted::new(line).one_line(300))
+                    .collect();
+            }
+            Ok::<_, Refusal>(())
+        })?;
         Ok(match moved {
             Ok(()) => Reply {
                 is_accepted: true,

@@ -39,9 +39,11 @@ impl Session {
             || self.marks.working_times.iter().any(|span| span.start <= time && time <= span.end)
     }
 
-    pub(crate) fn working_times(&self) -> &[std::ops::Range<i64>] { &self.marks.working_times }
+    pub(crate) fn working_times(&self) -> &[std::ops::Range<i64>] {
+        &self.marks.working_times
+    }
 
-pub(crate) fn is_running_call(&self, id: &str) -> bool {
+    pub(crate) fn is_running_call(&self, id: &str) -> bool {
         self.underway.values().any(|call| call.id.as_deref() == Some(id))
     }
 

@@ -7,8 +7,9 @@ use longhaul_config::Config;
 use longhaul_effects::{Call, Replacement};
 use longhaul_facts::work_tree_root;
 use longhaul_levels::{TaintKind, Verdict};
-use longhaul_record::{Audience, Rating, ClaimKind, 
-    Answer, Aside, CallResult, EventKind, Outcome, Provenance, Redacted, Report, Standing, ToolCall,
+use longhaul_record::{
+    Answer, Aside, Audience, CallResult, ClaimKind, EventKind, Outcome, Provenance, Rating, Redacted, Report,
+    Standing, ToolCall,
 };
 use longhaul_state::{Content, Finished, Run};
 use longhaul_system::clock;
@@ -111,15 +112,18 @@ impl Session {
     }
 
     /// Tells the person when the ledger refutes "the tests pass".
-pub(crate) fn doubt_claims(&mut self, closing: &str) {
-for claim in self.state.ledger().rate_claims(closing, &Default::default()) {
-if (claim.kind, claim.rating) == (ClaimKind::TestsPassed, Rating::Refuted) {
-self.notify(Audience::Person, &format!("Longhaul: the agent says that the tests pass, but {}", claim.why));
-}
-}
-}
+    pub(crate) fn doubt_claims(&mut self, closing: &str) {
+        for claim in self.state.ledger().rate_claims(closing, &Default::default()) {
+            if (claim.kind, claim.rating) == (ClaimKind::TestsPassed, Rating::Refuted) {
+                self.notify(
+                    Audience::Person,
+                    &format!("Longhaul: the agent says that the tests pass, but {}", claim.why),
+                );
+            }
+        }
+    }
 
-/// Records a call that ran without its hook reaching us.
+    /// Records a call that ran without its hook reaching us.
     pub(crate) fn record_missed(&mut self, report: &Report, call: &ToolCall) {
         let (tool, call_id) = (call.tool.clone(), call.id.clone());
         let standing =
@@ -152,7 +156,7 @@ self.notify(Audience::Person, &format!("Longhaul: the agent says that the tests 
                 .or(self.head.last_event.filter(|_| self.has_just_recorded(call))),
             outcome: result.outcome,
             provenance: ending.provenance,
-changes_files: !ending.consequences.changed_files.is_empty() || !result.changed_files.is_empty(),
+            changes_files: !ending.consequences.changed_files.is_empty() || !result.changed_files.is_empty(),
         };
         let event = self.record(
             Some(report),

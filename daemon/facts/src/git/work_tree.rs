@@ -52,22 +52,26 @@ pub fn work_tree_root(path: &Path) -> Option<PathBuf> {
 
 /// The commit that is checked out, where the files say so without git.
 pub fn head_commit(root: &Path) -> Option<String> {
-const PACKED_LIMIT: usize = 16 << 20;
-let git_folder = git_folder(root)?;
-let (common_folder, head) = (common_folder(&git_folder), git_folder.join("HEAD"));
-let packed = |name: &Path| {
-let list = String::from_utf8(files::read(&common_folder.join("packed-refs"), PACKED_LIMIT).ok()?).ok()?;
-list.lines().find_map(|line| Some(line.strip_suffix(name.to_str()?)?.strip_suffix(' ')?.into()))
-};
-let id: PathBuf = match pointer(&head, "ref: ") {
-Some(name) => pointer(&common_folder.join(&name), "").or_else(|| packed(&name))?,
-None => pointer(&head, "")?,
-};
-id.to_str().filter(|id| [40, 64].contains(&id.len()) && id.bytes().all(|byte| byte.is_ascii_hexdigit())).map(str::to_owned)
+    const PACKED_LIMIT: usize = 16 << 20;
+    let git_folder = git_folder(root)?;
+    let (common_folder, head) = (common_folder(&git_folder), git_folder.join("HEAD"));
+    let packed = |name: &Path| {
+        let list =
+            String::from_utf8(files::read(&common_folder.join("packed-refs"), PACKED_LIMIT).ok()?).ok()?;
+        list.lines().find_map(|line| Some(line.strip_suffix(name.to_str()?)?.strip_suffix(' ')?.into()))
+    };
+    let id: PathBuf = match pointer(&head, "ref: ") {
+        Some(name) => pointer(&common_folder.join(&name), "").or_else(|| packed(&name))?,
+        None => pointer(&head, "")?,
+    };
+    id.to_str()
+        .filter(|id| [40, 64].contains(&id.len()) && id.bytes().all(|byte| byte.is_ascii_hexdigit()))
+        .map(str::to_owned)
 }
 
 fn common_folder(git_folder: &Path) -> PathBuf {
-pointer(&git_folder.join("commondir"), "").map_or_else(|| git_folder.to_owned(), |common| files::resolve(&git_folder.join(common)))
+    pointer(&git_folder.join("commondir"), "")
+        .map_or_else(|| git_folder.to_owned(), |common| files::resolve(&git_folder.join(common)))
 }
 
 fn git_folder(root: &Path) -> Option<PathBuf> {

@@ -76,7 +76,9 @@ pub(crate) fn steering(asked: &proto::SteerGoalRequest) -> Result<Steering, Engi
 
 pub(crate) fn submission(asked: proto::Submission) -> Result<Submission, EngineError> {
     let proto::Submission {
-        caller: _, review_findings: _, action,
+        caller: _,
+        review_findings: _,
+        action,
         criteria,
         risks,
         steps,

@@ -45,8 +45,12 @@ pub(super) fn run(link: &Link, which: GoalSelector, asked: &Run) -> Outcome {
         return Err(Misuse("the review is final or per-step".into()).into());
     }
     let program = adapter(host).profile().program;
-if !std::env::split_paths(&std::env::var_os("PATH").unwrap_or_default()).any(|folder| folder.join(program).is_file()) { bail!("`{program}` is not on the PATH; install {host} first"); }
-let goal = match &asked.objective {
+    if !std::env::split_paths(&std::env::var_os("PATH").unwrap_or_default())
+        .any(|folder| folder.join(program).is_file())
+    {
+        bail!("`{program}` is not on the PATH; install {host} first");
+    }
+    let goal = match &asked.objective {
         Some(objective) => start(link, &which, objective.clone(), &asked.terms, true)?,
         None => fetch(link, &which, true)?.goal.unwrap_or_default(),
     };

@@ -1,10 +1,10 @@
 //! The agent's tools, apart from the protocol that carries them. They ride on every request, so each word costs.
 
-mod review;
 mod goal;
 mod memory;
 mod recall;
 mod remember;
+mod review;
 
 use longhaul_connect::Failure;
 use longhaul_proto::{Caller, RememberReply};

@@ -13,53 +13,119 @@ use crate::screen::{cell, table, timestamp};
 use crate::workplace::Workplace;
 
 pub(super) fn run(link: &Link, place: &Workplace, action: ReviewAction) -> Outcome {
-let scan = || place.scan_for_ids(work_here(link, place, None)?.as_ref());
-let file = place.ledger_file();
-match action {
-ReviewAction::Show { id } => {
-let mut scan = scan()?;
-place.ledger()?.weigh(&mut scan);
-context_of(&scan, &id).and_then(|(json, text)| link.show(json, &text))
-}
-ReviewAction::Suppress { id, reason, time, while_unchanged } => {
-let finding = scan()?.finding(&id)?.clone();
-let entry = Entry::new(&finding, Suppression { until: time.map(clock::after), is_bound: while_unchanged }, &reason)?;
-link.pass_gate()?;
-Ledger::change(&file, |ledger| ledger.suppressions.insert(finding.id.clone(), entry))?;
-link.show(json!({"suppressed": finding.id}), &format!("Suppressed {0}. To undo: longhaulctl review unsuppress {0}", finding.id))
-}
-ReviewAction::Unsuppress { id } => {
-let id = id.trim().to_lowercase();
-Ledger::change(&file, |ledger| ledger.suppressions.remove(&id))?.ok_or_else(|| anyhow!("`{id}` is not suppressed; `longhaulctl review ledger` lists what is"))?;
-link.show(json!({"unsuppressed": id}), &format!("{id} is reported again."))
-}
-ReviewAction::Feedback { id, worth } => {
-let finding = scan()?.finding(&id)?.clone();
-let said = match worth { Worth::Useful => Feedback::Useful, Worth::Wrong => Feedback::Wrong, Worth::Unsafe => Feedback::Unsafe };
-let entry = Entry::new(&finding, said, &finding.message)?;
-let health = Ledger::change(&file, |ledger| { ledger.feedback.insert(finding.id.clone(), entry); ledger.health(&finding.rule) })?;
-link.show(json!(health), &format!("Noted. {} is {}, with {} of {} findings useful.", finding.rule, health.state, health.useful, health.samples))
-}
-ReviewAction::Ledger => entries(link, &place.ledger()?, &scan()?),
-ReviewAction::Rules => rules(link, &place.ledger()?),
-ReviewAction::Timeline { session } => timeline(link, session),
-}
+    let scan = || place.scan_for_ids(work_here(link, place, None)?.as_ref());
+    let file = place.ledger_file();
+    match action {
+        ReviewAction::Show { id } => {
+            let mut scan = scan()?;
+            place.ledger()?.weigh(&mut scan);
+            context_of(&scan, &id).and_then(|(json, text)| link.show(json, &text))
+        }
+        ReviewAction::Suppress { id, reason, time, while_unchanged } => {
+            let finding = scan()?.finding(&id)?.clone();
+            let entry = Entry::new(
+                &finding,
+                Suppression { until: time.map(clock::after), is_bound: while_unchanged },
+                &reason,
+            )?;
+            link.pass_gate()?;
+            Ledger::change(&file, |ledger| ledger.suppressions.insert(finding.id.clone(), entry))?;
+            link.show(
+                json!({"suppressed": finding.id}),
+                &format!("Suppressed {0}. To undo: longhaulctl review unsuppress {0}", finding.id),
+            )
+        }
+        ReviewAction::Unsuppress { id } => {
+            let id = id.trim().to_lowercase();
+            Ledger::change(&file, |ledger| ledger.suppressions.remove(&id))?.ok_or_else(|| {
+                anyhow!("`{id}` is not suppressed; `longhaulctl review ledger` lists what is")
+            })?;
+            link.show(json!({"unsuppressed": id}), &format!("{id} is reported again."))
+        }
+        ReviewAction::Feedback { id, worth } => {
+            let finding = scan()?.finding(&id)?.clone();
+            let said = match worth {
+                Worth::Useful => Feedback::Useful,
+                Worth::Wrong => Feedback::Wrong,
+                Worth::Unsafe => Feedback::Unsafe,
+            };
+            let entry = Entry::new(&finding, said, &finding.message)?;
+            let health = Ledger::change(&file, |ledger| {
+                ledger.feedback.insert(finding.id.clone(), entry);
+                ledger.health(&finding.rule)
+            })?;
+            link.show(
+                json!(health),
+                &format!(
+                    "Noted. {} is {}, with {} of {} findings useful.",
+                    finding.rule, health.state, health.useful, health.samples
+                ),
+            )
+        }
+        ReviewAction::Ledger => entries(link, &place.ledger()?, &scan()?),
+        ReviewAction::Rules => rules(link, &place.ledger()?),
+        ReviewAction::Timeline { session } => timeline(link, session),
+    }
 }
 
 fn rules(link: &Link, ledger: &Ledger) -> Outcome {
-let rules = Rule::ALL.map(|rule| (rule, ledger.health(rule.id)));
-let rows = rules.iter().map(|(rule, health)| vec![rule.id.to_owned(), health.state.to_owned(), format!("{}/{}", health.useful, health.samples), rule.summary.to_owned()]);
-link.show(rules.iter().map(|(rule, health)| json!({"id": rule.id, "finds": rule.summary, "health": health})).collect(), &table(&["RULE", "HEALTH", "USEFUL", "FINDS"], rows))
+    let rules = Rule::ALL.map(|rule| (rule, ledger.health(rule.id)));
+    let rows = rules.iter().map(|(rule, health)| {
+        vec![
+            rule.id.to_owned(),
+            health.state.to_owned(),
+            format!("{}/{}", health.useful, health.samples),
+            rule.summary.to_owned(),
+        ]
+    });
+    link.show(
+        rules
+            .iter()
+            .map(|(rule, health)| json!({"id": rule.id, "finds": rule.summary, "health": health}))
+            .collect(),
+        &table(&["RULE", "HEALTH", "USEFUL", "FINDS"], rows),
+    )
 }
 
 fn entries(link: &Link, ledger: &Ledger, scan: &longhaul_review::Scan) -> Outcome {
-let verdicts = ledger.verdicts.iter().map(|(id, entry)| (id, entry.said.name(), entry.status(scan.finding(id).ok()), &entry.rule, &entry.path, &entry.reason, None));
-let suppressions = ledger.suppressions.iter().map(|(id, entry)| (id, "suppressed", entry.status(scan.finding(id).ok()), &entry.rule, &entry.path, &entry.reason, entry.said.until.map(timestamp)));
-let (mut json, mut rows) = (Vec::new(), Vec::new());
-for (id, verdict, status, rule, path, reason, until) in verdicts.chain(suppressions) {
-json.push(json!({"id": id, "verdict": verdict, "status": status, "rule": rule, "path": path, "reason": reason, "until": until}));
-let until = until.map(|time| format!(" (until {time:.10})")).unwrap_or_default();
-rows.push([id, verdict, status, rule, path, &format!("{reason}{until}")].map(|text: &str| cell(text, 200)).into());
-}
-link.show(json.into(), &if rows.is_empty() { "There is no verdict or suppression.".to_owned() } else { table(&["ID", "VERDICT", "STATUS", "RULE", "PATH", "REASON"], rows) })
+    let verdicts = ledger.verdicts.iter().map(|(id, entry)| {
+        (
+            id,
+            entry.said.name(),
+            entry.status(scan.finding(id).ok()),
+            &entry.rule,
+            &entry.path,
+            &entry.reason,
+            None,
+        )
+    });
+    let suppressions = ledger.suppressions.iter().map(|(id, entry)| {
+        (
+            id,
+            "suppressed",
+            entry.status(scan.finding(id).ok()),
+            &entry.rule,
+            &entry.path,
+            &entry.reason,
+            entry.said.until.map(timestamp),
+        )
+    });
+    let (mut json, mut rows) = (Vec::new(), Vec::new());
+    for (id, verdict, status, rule, path, reason, until) in verdicts.chain(suppressions) {
+        json.push(json!({"id": id, "verdict": verdict, "status": status, "rule": rule, "path": path, "reason": reason, "until": until}));
+        let until = until.map(|time| format!(" (until {time:.10})")).unwrap_or_default();
+        rows.push(
+            [id, verdict, status, rule, path, &format!("{reason}{until}")]
+                .map(|text: &str| cell(text, 200))
+                .into(),
+        );
+    }
+    link.show(
+        json.into(),
+        &if rows.is_empty() {
+            "There is no verdict or suppression.".to_owned()
+        } else {
+            table(&["ID", "VERDICT", "STATUS", "RULE", "PATH", "REASON"], rows)
+        },
+    )
 }

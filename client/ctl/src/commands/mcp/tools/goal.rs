@@ -4,7 +4,7 @@ use longhaul_proto::{Caller, EpisodeFinding, GoalStep, Submission};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::review::{workplace_of, refused, findings_of};
+use super::review::{findings_of, refused, workplace_of};
 use super::{Definition, Told, id_in, read, refusal, string, strings, told};
 use crate::link::Link;
 
@@ -74,12 +74,18 @@ fn call(link: &Link, arguments: Value, caller: Caller) -> Told {
         output: String::new(),
     };
     let review = || {
-let (place, work) = workplace_of(link, caller.clone())?;
-findings_of(&place, &work).map_err(refused)
-};
-let is_handed_in = action.as_ref().is_some_and(|action| action.trim().eq_ignore_ascii_case("done"));
-let review_findings = if is_handed_in { review().unwrap_or_else(|why| vec![format!("The review did not run; {why}")]) } else { Vec::new() };
-let request = Submission { caller: Some(caller), review_findings,
+        let (place, work) = workplace_of(link, caller.clone())?;
+        findings_of(&place, &work).map_err(refused)
+    };
+    let is_handed_in = action.as_ref().is_some_and(|action| action.trim().eq_ignore_ascii_case("done"));
+    let review_findings = if is_handed_in {
+        review().unwrap_or_else(|why| vec![format!("The review did not run; {why}")])
+    } else {
+        Vec::new()
+    };
+    let request = Submission {
+        caller: Some(caller),
+        review_findings,
         action: action.unwrap_or("status".to_owned()),
         steps: steps
             .into_iter()
