@@ -4,7 +4,7 @@ use std::error::Error;
 use std::ffi::OsStr;
 use std::io::Write;
 use std::path::{Path, PathBuf};
-use std::process::{Command, ExitCode, Stdio};
+use std::process::{Command, ExitCode, Output, Stdio};
 use std::time::Instant;
 
 pub(crate) type Fallible<T> = Result<T, Box<dyn Error>>;
@@ -27,12 +27,15 @@ impl Bench {
             std::fs::create_dir_all(&folder)?;
             std::fs::write(folder.join(format!("file{number}.rs")), number.to_string())?;
         }
-        for arguments in
-            ["init -q", "add -A", "-c user.name=dev -c user.email=dev@example.com commit -qm first"]
-        {
-            bench.run("git", &arguments.split(' ').collect::<Vec<_>>(), "")?;
-        }
+        bench.run("git", &["init", "-q"], "")?;
+        bench.commit()?;
         Ok(bench)
+    }
+
+    pub(crate) fn commit(&self) -> Fallible<()> {
+        ["add -A", "-c user.name=dev -c user.email=dev@example.com commit -qm files"].iter().try_for_each(
+            |arguments| self.run("git", &arguments.split(' ').collect::<Vec<_>>(), "").map(drop),
+        )
     }
 
     /// It fails when a figure is over its budget.
@@ -63,7 +66,20 @@ impl Bench {
         arguments: &[&str],
         input: &str,
     ) -> Fallible<String> {
-        let mut command = Command::new(&program);
+        let output = self.output_of(&program, arguments, input)?;
+        match output.status.success() {
+            true => Ok(String::from_utf8(output.stdout)?),
+            false => Err(format!("{} ended with {}", Path::new(&program).display(), output.status).into()),
+        }
+    }
+
+    pub(crate) fn output_of(
+        &self,
+        program: impl AsRef<OsStr>,
+        arguments: &[&str],
+        input: &str,
+    ) -> Fallible<Output> {
+        let mut command = Command::new(program);
         command
             .args(arguments)
             .env_clear()
@@ -74,11 +90,7 @@ impl Bench {
             command.current_dir(&self.project).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
         // The empty program ends without reading.
         _ = child.stdin.take().map(|mut stdin| stdin.write_all(input.as_bytes()));
-        let output = child.wait_with_output()?;
-        match output.status.success() {
-            true => Ok(String::from_utf8(output.stdout)?),
-            false => Err(format!("{} ended with {}", Path::new(&program).display(), output.status).into()),
-        }
+        Ok(child.wait_with_output()?)
     }
 }
 

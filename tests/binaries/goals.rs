@@ -285,6 +285,7 @@ fn a_verifier_is_fresh_sees_changed_tests_and_rests_on_its_own_calls() {
     rig.person(&["goal", "approve", "--yes"], "");
     rig.scene.write("tests/test_a.py", "@pytest.mark.skip\ndef test_a():\n    assert total() == 3\n");
     std::fs::remove_file(rig.scene.project.join("b.test.js")).unwrap();
+    rig.scene.write("export.py", "import nowhere\n");
     rig.executes();
     assert_eq!(
         rig.goal()["changed_tests"],
@@ -295,7 +296,8 @@ fn a_verifier_is_fresh_sees_changed_tests_and_rests_on_its_own_calls() {
     assert!(rig.tries_to_stop("It works.").unwrap().contains("subagent"));
     assert!(!rig.starts_subagent("v", "Verify the Longhaul goal. It all works.").contains("verifier"));
     assert!(rig.verifier_submits(passing(CHECK)).starts_with("not-your-turn"));
-    assert!(rig.starts_subagent("v", "Verify the Longhaul goal.").contains("skips added"));
+    let packet = rig.starts_subagent("v", "Verify the Longhaul goal.");
+    assert!(packet.contains("skips added") && packet.contains("unresolved-import export.py:1"), "{packet}");
     assert!(rig.verifier_submits(passing(CHECK)).starts_with("never-ran"));
     assert_eq!(
         ["touch x", "longhaulctl recall works", CHECK].map(|command| rig.verifier_runs(command)),

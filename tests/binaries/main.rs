@@ -12,6 +12,7 @@ mod ledger;
 mod lifecycle;
 mod model;
 mod recall;
+mod review;
 mod rig;
 mod rules;
 mod savers;
