@@ -1,5 +1,6 @@
 //! The command line. The comments here are the help text.
 
+pub(crate) mod lab;
 pub(crate) mod goal;
 pub(crate) mod review;
 
@@ -119,7 +120,13 @@ pub(crate) enum Command {
     /// Review what changed, and rate the agent's claims; nothing is run or changed
     #[command(after_help = examples(&["review", "review --base main --format markdown", "review --all --import ruff.json", "review show 3fa9"]))]
     Review(review::Review),
-    /// Look at what verified goals have taught, or retire some of it
+    /// Prove a patch in a sandbox before it touches the work tree
+#[command(after_help = examples(&["lab verify fix.patch", "lab apply 3fa9", "lab propose --finding 8f1c"]))]
+Lab {
+#[command(subcommand)]
+action: Option<lab::LabAction>,
+},
+/// Look at what verified goals have taught, or retire some of it
     #[command(after_help = examples(&["memory search export encoding", "memory retire E3"]))]
     Memory {
         #[command(subcommand)]

@@ -1,5 +1,6 @@
 //! One module for each command, or group of them.
 
+pub(crate) mod lab;
 pub(crate) mod check;
 pub(crate) mod daemon;
 pub(crate) mod doctor;

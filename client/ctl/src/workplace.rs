@@ -1,8 +1,11 @@
 //! The project that review and the lab work on, with its configuration and our files about it.
 
+use std::sync::atomic::AtomicBool;
+use std::sync::Arc;
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
+use longhaul_lab::Lab;
 use anyhow::Context;
 use longhaul_engine::{ProjectConfig, project_of};
 use longhaul_proto::Work;
@@ -17,6 +20,8 @@ pub(crate) struct Workplace {
     pub(crate) home: PathBuf,
     pub(crate) settings: ProjectConfig,
     pub(crate) data: PathBuf,
+own_folders: Vec<PathBuf>,
+pub(crate) is_cancelled: Arc<AtomicBool>,
 }
 
 /// What a scan covers.
@@ -30,22 +35,35 @@ pub(crate) struct Scope<'s> {
     pub(crate) lists_packages: bool,
 }
 
-pub(crate) fn default_rules() -> Vec<&'static Rule> {
-    Rule::ALL.into_iter().filter(|rule| **rule != Rule::UNTESTED).collect()
-}
-
 impl Workplace {
     pub(crate) fn around(folders: &Folders, folder: &Path) -> anyhow::Result<Self> {
         let root = project_of(folder);
         Ok(Self {
             settings: ProjectConfig::read(folders, &root)?,
             data: folders.of_project(&digest(&root.to_string_lossy())),
-            home: folders.home.clone(),
+            home: folders.home.clone(),own_folders: folders.roots().map(|own| own.canonicalize().unwrap_or(own.to_owned())).into(), is_cancelled: Arc::default(),
             root,
         })
     }
 
-    pub(crate) fn ledger_file(&self) -> PathBuf {
+    pub(crate) fn lab(&self) -> Lab<'_> {
+Lab {
+root: &self.root, home: &self.home, folder: self.data.join("lab"), review_cache: self.outlines_file(), hidden: self.own_folders.clone(),
+config: &self.settings.config, awaits_trust: self.settings.left_out.iter().any(|key| key == "lab"), is_cancelled: &self.is_cancelled,
+}
+}
+
+fn outlines_file(&self) -> PathBuf { self.data.join("outlines") }
+
+/// The diff that review writes for a finding, and what it claims.
+pub(crate) fn patch_for(&self, finding: &str) -> anyhow::Result<(String, String)> {
+let mut scan = self.scan_for_ids(None)?;
+self.ledger()?.weigh(&mut scan);
+let finding = scan.finding(finding)?;
+Ok((scan.patch_for(finding)?, format!("Takes out the wrapper `{}`, and keeps the behaviour.", finding.subject)))
+}
+
+pub(crate) fn ledger_file(&self) -> PathBuf {
         self.data.join("review.json")
     }
 
@@ -88,7 +106,7 @@ impl Workplace {
             scan(&Request {
                 root: &self.root,
                 home: &self.home,
-                cache: Some(&self.data.join("outlines")),
+                cache: Some(&self.outlines_file()),
                 base: base.map_or(Base::Head, Base::Revision),
                 within: scope.within.as_deref(),
                 changed: (!scope.is_whole).then_some(is_changed),

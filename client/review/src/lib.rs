@@ -2,6 +2,7 @@
 //!
 //! Internal to Longhaul; not a public API.
 
+mod inline;
 mod cache;
 mod changes;
 mod claims;
@@ -22,7 +23,7 @@ mod syntax;
 pub use changes::Surface;
 pub use claims::{Claim, Rating};
 pub use finding::{Authority, Finding, Grade, Rule};
-pub use inventory::{Skip, text_at};
+pub use inventory::{Skip, Texts, text_at};
 pub use language::{Language, is_test_path};
 pub use ledger::{Entry, Feedback, Health, Ledger, Suppression, Verdict};
 pub use longhaul_config::review::Settings;

@@ -7,7 +7,7 @@ use std::time::Duration;
 use longhaul_facts::Project;
 
 use crate::changes::{Changes, texts_at};
-use crate::inventory::{Inventory, is_vendored};
+use crate::inventory::{Texts, Inventory, is_vendored};
 use crate::resolve::{Resolver, Target};
 use crate::rules::Subject;
 use crate::{Finding, Language, ReviewError, Rule, Settings, Skip, Surface, graph};
@@ -38,7 +38,9 @@ pub enum Base<'r> {
     /// Where the present branch left this revision.
     Revision(&'r str),
     /// These files have changed, and held this, if they were there.
-    Texts(&'r BTreeMap<String, Option<Vec<u8>>>),
+    Texts(&'r Texts),
+/// The files hold the first, and are reviewed as if they held the second.
+Patch(&'r Texts, &'r Texts),
 }
 
 pub struct Scan {
@@ -82,7 +84,8 @@ pub fn scan(request: &Request) -> Result<Scan, ReviewError> {
         (request.root, request.home, request.cache, &request.base, &request.settings.exclude);
     let (compared, files) = std::thread::scope(|scope| {
         let compared = scope.spawn(|| compare(root, home, base));
-        let files = Inventory::take(root, excluded, cache, is_within);
+        let mut files = Inventory::take(root, excluded, cache, is_within);
+if let Base::Patch(_, after) = base { files.patch(after); }
         (compared.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)), files)
     });
     let Compared { commit, paths, texts } = compared?;
@@ -162,7 +165,7 @@ struct Compared {
 fn compare(root: &Path, home: &Path, base: &Base) -> Result<Compared, ReviewError> {
     let project = Project::open(root, home, GIT_PATIENCE);
     let commit = match base {
-        Base::Texts(texts) => {
+        Base::Texts(texts) | Base::Patch(texts, _) => {
             let before = texts.iter().filter_map(|(path, text)| Some((path.clone(), text.clone()?)));
             return Ok(Compared {
                 commit: None,

@@ -34,9 +34,10 @@ function withoutReasoning(message: Message, before: number): Message {
   return content.length ? { ...message, content } : message;
 }
 
-/** It ends with an error when the session has been replaced, and the daemon then gives up by itself. */
 export function lendModel(ctx: ExtensionContext): void {
-  answerQuestions(ctx).catch(() => {});
+  answerQuestions(ctx).catch(() => {
+    // The session has been replaced, and the daemon then gives up by itself.
+  });
 }
 
 async function answerQuestions(ctx: ExtensionContext): Promise<void> {

@@ -96,6 +96,7 @@ function withThenRun(tool: ToolDefinition, pass: Pass): ToolDefinition {
       // A failed edit throws, and the command never starts.
       const edited = await tool.execute(toolCallId, own, signal, onUpdate, ctx);
       if (!command?.trim()) return edited;
+      // A file that cannot be read falls back to "", which differs from whatever the edit wrote.
       const contentNow = () => readFile(resolve(ctx.cwd, own.path.replace(/^@/, "")), "base64").catch(() => "");
       const written = await contentNow();
       // The command's verdict and its place in the ledger must both know of the edit.

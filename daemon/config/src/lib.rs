@@ -2,6 +2,7 @@
 //!
 //! Internal to Longhaul; not a public API.
 
+pub mod lab;
 mod archive;
 mod file;
 mod goals;
@@ -42,6 +43,7 @@ pub struct Config {
     pub savers: longhaul_savers::Settings,
     pub goals: longhaul_goals::Settings,
     pub review: review::Settings,
+pub lab: lab::Settings,
     pub policy: Policy,
 }
 
@@ -70,6 +72,7 @@ impl Config {
             savers: longhaul_savers::Settings::default(),
             goals: longhaul_goals::Settings::default(),
             review: review::Settings::default(),
+lab: lab::Settings::default(),
             policy: Policy::built_in(own_paths),
         }
     }
@@ -140,7 +143,8 @@ impl Config {
             config.goals = table.over(config.goals, source)?;
         }
         config.review = written.review.over(config.review, source)?;
-        if let Some(model) = &written.model {
+        if let Some(table) = &written.lab { config.lab = table.over(config.lab, source)?; }
+if let Some(model) = &written.model {
             model.problem().map_or(Ok(()), |(word, problem)| Err(source.error_at(&word, problem)))?;
             config.model = model.clone();
         }

@@ -144,6 +144,10 @@ impl Run<'_> {
     }
 }
 
+impl Running {
+pub fn ended(&mut self) -> io::Result<Option<ExitStatus>> { self.0.as_mut().map_or(Ok(None), Child::try_wait) }
+}
+
 impl Drop for Running {
     fn drop(&mut self) {
         if let Some(child) = self.0.take() {

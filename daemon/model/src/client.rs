@@ -99,7 +99,7 @@ impl Client {
         let body = match response.body_mut().with_config().limit(RESPONSE_LIMIT).read_to_vec() {
             Ok(body) => body,
             Err(error) if status.is_success() => return Err(failure_of(error)),
-            Err(_) => Vec::new(),
+            Err(_) => Vec::new(), // The status says enough.
         };
         Ok(Response { status: status.as_u16(), retry_after, body })
     }

@@ -16,7 +16,7 @@ use serde_json::{Value, json};
 use crate::arguments::review::{Format, Review};
 use crate::link::{Link, here, selector};
 use crate::screen::{self, cell, table, timestamp, when};
-use crate::workplace::{Scope, Workplace, default_rules};
+use crate::workplace::{Scope, Workplace};
 use crate::{Ending, Misuse, Outcome};
 
 pub(crate) fn review(link: &Link, mut asked: Review) -> Outcome {
@@ -75,7 +75,7 @@ fn report(link: &Link, place: &Workplace, asked: &Review) -> Outcome {
     };
     let rules = match (asked.rules.is_empty(), asked.hidden) {
         (true, true) => Rule::ALL.into(),
-        (true, false) => default_rules(),
+        (true, false) => Rule::by_default(),
         _ => asked
             .rules
             .iter()

@@ -1,5 +1,6 @@
 //! The agent's tools, apart from the protocol that carries them. They ride on every request, so each word costs.
 
+mod lab;
 mod goal;
 mod memory;
 mod recall;
@@ -24,7 +25,7 @@ pub(super) struct Definition {
     call: fn(&Link, Value, Caller) -> Told,
 }
 
-pub(super) const ALL: &[Definition] = &[remember::TOOL, recall::TOOL, goal::TOOL, memory::TOOL, review::TOOL];
+pub(super) const ALL: &[Definition] = &[remember::TOOL, recall::TOOL, goal::TOOL, memory::TOOL, review::TOOL, lab::TOOL];
 
 impl Definition {
     pub(super) fn call(&self, arguments: Value, caller: Caller) -> Told {

@@ -5,14 +5,14 @@ use std::path::Path;
 use longhaul_proto::work_request::Of;
 use longhaul_proto::{Caller, Work, WorkRequest};
 use longhaul_record::text::visible;
-use longhaul_review::{Entry, Ledger, Verdict};
+use longhaul_review::{Rule, Entry, Ledger, Verdict};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::{Definition, Told, read, refusal, string};
 use crate::commands::review::context_of;
 use crate::link::Link;
-use crate::workplace::{Scope, Workplace, default_rules};
+use crate::workplace::{Scope, Workplace};
 
 const LISTED: usize = 20;
 
@@ -58,7 +58,7 @@ pub(super) fn refused(error: anyhow::Error) -> String {
 
 /// A line for each, and a last one on whatever is left out.
 pub(super) fn findings_of(place: &Workplace, work: &Work) -> anyhow::Result<Vec<String>> {
-    let (mut scan, _) = place.scan(&Scope { work: Some(work), ..Scope::default() }, &default_rules())?;
+    let (mut scan, _) = place.scan(&Scope { work: Some(work), ..Scope::default() }, &Rule::by_default())?;
     place.ledger()?.apply(&mut scan, &place.settings.config.review);
     scan.findings.sort_by_key(|finding| std::cmp::Reverse((finding.risk, finding.confidence())));
     let lines = scan.findings.iter().take(LISTED - 1).map(|finding| {
