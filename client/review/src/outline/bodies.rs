@@ -24,6 +24,9 @@ const UNFINISHED: [&str; 10] = [
     "stub",
 ];
 const UNIMPLEMENTED: [&str; 4] = ["not implemented", "notimplemented", "unimplemented", "not_implemented"];
+/// Asked of a collection or a pattern, which the function then stands for.
+const LOOK_UPS: [&str; 9] =
+    ["has", "includes", "contains", "contains_key", "test", "is_match", "match", "fullmatch", "MatchString"];
 const LEFT_TO_OTHERS: [&str; 7] = ["subclass", "overrid", "abstract", "support", "must ", "should ", "never"];
 
 pub(super) fn is_docstring(statement: Node) -> bool {
@@ -134,6 +137,10 @@ pub(super) fn forwards_to<'s>(head: &Head<'s>, statements: &[Node<'s>]) -> Optio
     let root = parts.next()?;
     let is_delegation =
         root == head.receiver && parts.count() > 1 || root == "super" || parameters.contains(&root);
+    let is_look_up = parameters.len() == 1
+        && root != head.receiver
+        && callee.contains('.')
+        && LOOK_UPS.contains(&last_part(callee));
     // Go's exported functions have a capital. Elsewhere that makes a value.
     let makes_value = last_part(callee).starts_with(char::is_uppercase)
         && !head.whole.text().starts_with("func ")
@@ -147,6 +154,7 @@ pub(super) fn forwards_to<'s>(head: &Head<'s>, statements: &[Node<'s>]) -> Optio
     (is_path
         && is_same
         && !is_delegation
+        && !is_look_up
         && !makes_value
         && !has_comment
         && callee != head.name.text()
@@ -196,16 +204,18 @@ pub(super) fn shape(head: &Head, statements: &[Node], with_types: bool) -> Optio
     {
         return None;
     }
-    let mut locals = HashMap::from([(head.name.text(), 0)]);
+    // A method does not reach itself by its bare name.
+    let mut locals: HashMap<_, _> =
+        head.owner.is_empty().then(|| (head.name.text(), 0)).into_iter().collect();
     for bound in head.parameter_list.tokens().chain(nodes()).filter(|node| is_binding(*node)) {
-        let number = locals.len();
+        let number = locals.len() + 1;
         locals.entry(bound.text()).or_insert(number);
     }
     let mut hasher = FnvHasher::default();
     let signature = head.parameter_list.tokens().filter(|_| with_types);
     for node in signature.chain(nodes()) {
         let is_variable = node.kind() == "identifier"
-            && node.role() != "attribute"
+            && !is_part_of_path(node)
             && node.parent().kind() != "keyword_argument"
             || node.role() == "value";
         match locals.get(node.text()).filter(|_| is_variable) {
@@ -220,6 +230,16 @@ pub(super) fn shape(head: &Head, statements: &[Node], with_types: bool) -> Optio
     }
     hasher.write(if with_types { head.result.as_bytes() } else { &[] });
     Some(hasher.finish())
+}
+
+/// It names a member or a module, whatever locals there are.
+fn is_part_of_path(token: Node) -> bool {
+    let holder = token.parent();
+    let before = &holder.text()[..token.bytes().start - holder.bytes().start];
+    token.role() == "attribute"
+        || holder.kind().starts_with("scoped_")
+        || holder.kind() == "token_tree"
+            && (before.ends_with("::") || before.ends_with('.') && !before.ends_with(".."))
 }
 
 fn is_binding(token: Node) -> bool {

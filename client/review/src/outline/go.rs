@@ -12,10 +12,9 @@ pub(super) struct Go {
 impl Go {
     pub(super) fn new(root: Node) -> Self {
         Self {
-            is_conditional: root
-                .tokens_and_children()
-                .take_while(|node| node.is_comment())
-                .any(|comment| comment.text().starts_with("//go:build")),
+            is_conditional: root.tokens_and_children().take_while(|node| node.is_comment()).any(|comment| {
+                ["//go:build", "// +build"].iter().any(|mark| comment.text().starts_with(mark))
+            }),
         }
     }
 }

@@ -80,14 +80,25 @@ pub(super) fn judge(caught: &Caught, function: Option<&Head>) -> Option<Handler>
         .chain([description.clone()])
         .collect();
     let name = function.map_or("", |head| head.name.text());
+    let is_expected = |value: &str| {
+        let told = value.to_lowercase();
+        DOCUMENTED.iter().any(|word| around.contains(word))
+            || [format!(" {told} is returned"), format!("returns {told} if"), format!("returns {told} when")]
+                .iter()
+                .any(|words| around.replace('`', "").contains(words))
+            || function.is_some_and(|head| may_answer(head, value))
+    };
     let is_meant = caught.clause.all().chain(caught.clause.trailing_comment()).any(is_declaration)
         || INTENT.iter().any(|word| around.contains(word))
         || match fallback {
-            None => is_clean_up(caught, name) || is_retried(caught) || has_another_way(caught),
-            Some(value) => {
-                DOCUMENTED.iter().any(|word| around.contains(word))
-                    || function.is_some_and(|head| may_answer(head, value))
+            None => {
+                is_clean_up(caught, name)
+                    || is_retried(caught)
+                    || has_another_way(caught)
+                    || is_checked_next(caught)
+                    || falls_to(caught).is_some_and(is_expected)
             }
+            Some(value) => is_expected(value) || is_probe(caught, value),
         };
     let first_call = caught.attempt.all().find_map(callee).map(last_part).unwrap_or_default();
     (!is_meant).then(|| Handler {
@@ -162,6 +173,62 @@ fn is_retried(caught: &Caught) -> bool {
 fn has_another_way(caught: &Caught) -> bool {
     let returns = caught.statement.tokens().any(|token| matches!(token.kind(), "return" | "continue"));
     returns && caught.statement.later_siblings().next().is_some_and(|next| !is_harmless(next))
+}
+
+/// What runs after the statement, also where that ends a branch.
+fn next_after(statement: Node) -> Option<Node> {
+    let is_branch = |node: &Node| matches!(node.kind(), "block" | "statement_block" | "if_statement");
+    let is_sequence = |node: &Node| node.parent().kind() != "if_statement" && node.role() != "body";
+    std::iter::once(statement)
+        .chain(statement.ancestors().take_while(is_branch))
+        .filter(is_sequence)
+        .find_map(|node| node.later_siblings().next())
+}
+
+/// The literal that is returned after a failure, where success has returned already.
+fn falls_to<'s>(caught: &Caught<'s>) -> Option<&'s str> {
+    let returns = caught.attempt.tokens().any(|token| token.kind() == "return");
+    next_after(caught.statement)
+        .filter(|next| returns && is_return(*next) && is_harmless(*next))
+        .map(|next| core(next).text())
+}
+
+/// It only sets a variable, and the next statement deals with that not being set.
+fn is_checked_next(caught: &Caught) -> bool {
+    let target = caught.attempt.only_child().map(core).filter(|only| only.kind().starts_with("assignment"));
+    let (Some(target), Some(next)) = (target.map(|only| only.text_of("left")), next_after(caught.statement))
+    else {
+        return false;
+    };
+    let condition = next
+        .field("condition")
+        .filter(|_| next.kind() == "if_statement")
+        .map_or("", |condition| core(condition).text());
+    let throws = next
+        .field("consequence")
+        .and_then(Node::only_child)
+        .is_some_and(|only| matches!(only.kind(), "throw_statement" | "raise_statement"));
+    ["!", "not "].iter().any(|start| condition.strip_prefix(start) == Some(target))
+        || [" is None", " === undefined", " === null", " == null"]
+            .iter()
+            .any(|end| condition.strip_suffix(end) == Some(target))
+        || throws && condition == target
+}
+
+/// Success gives the other truth value whatever the attempt returns, so whether it fails is the question.
+fn is_probe(caught: &Caught, value: &str) -> bool {
+    let returns: Vec<_> = caught.attempt.all().filter(|node| node.kind() == "return_statement").collect();
+    let success = match returns.as_slice() {
+        [] => caught.statement.later_siblings().next().filter(|next| is_return(*next)),
+        [only] => Some(*only).filter(|only| only.parent() == caught.attempt),
+        _ => None,
+    };
+    success.is_some_and(|success| {
+        matches!(
+            (value, core(success).text()),
+            ("true", "false") | ("false", "true") | ("True", "False") | ("False", "True")
+        )
+    })
 }
 
 /// Whether the function's type or name tells its callers to expect this value.

@@ -6,7 +6,7 @@ use super::{Import, Reach};
 use crate::syntax::Node;
 
 /// Catching one of these asks a question, such as whether a key is there.
-const EXPECTED: [&str; 20] = [
+const EXPECTED: [&str; 21] = [
     "AttributeError",
     "BlockingIOError",
     "BrokenPipeError",
@@ -27,6 +27,7 @@ const EXPECTED: [&str; 20] = [
     "NameError",
     "StopAsyncIteration",
     "StopIteration",
+    "UnsupportedOperation",
 ];
 
 pub(super) struct Python;
@@ -130,8 +131,22 @@ impl Dialect for Python {
             types.is_empty() || types.iter().any(|name| ["Exception", "BaseException"].contains(name));
         let attempt = node.parent().field("body")?;
         let is_import = attempt.children().any(|statement| statement.kind().starts_with("import_"));
+        // It is no error by its name, and is kept from the handler that follows.
+        let is_signal = node.later_siblings().any(|later| later.kind() == "except_clause")
+            && !types.iter().any(|name| {
+                ["error", "exception", "timeout"].iter().any(|word| name.to_lowercase().contains(word))
+            });
+        let is_documented = || {
+            let functions = node.ancestors().filter_map(|above| self.function(above));
+            let descriptions: String = functions.map(|head| head.description()).collect();
+            // A description may also list what the function raises itself.
+            !descriptions.contains("raises")
+                && types.iter().all(|name| descriptions.contains(&name.to_lowercase()))
+        };
         let is_question = !catches_all
             && (types.iter().any(|name| EXPECTED.contains(name))
+                || is_signal
+                || is_documented()
                 || node.parent().child("else_clause").is_some());
         (!is_question && !is_import).then_some(Caught {
             clause: node,

@@ -17,6 +17,8 @@ const BUNDLERS: [&str; 12] = [
     "vite.", "vitest.", "webpack.", "next.", "nuxt.", "svelte.", "astro.", "babel.", ".babelrc", "rollup.",
     "metro.", "jest.",
 ];
+/// A compiler is often told to write to these, and so are people.
+const OUTPUT: [&str; 4] = ["lib", "es", "esm", "cjs"];
 const EXTENDS_LIMIT: usize = 8;
 
 impl Resolver<'_> {
@@ -120,6 +122,34 @@ impl Resolver<'_> {
         } else {
             "no package.json names it, and it is no alias, installed package or part of Node"
         })
+    }
+
+    /// Whether it is JavaScript that a TypeScript file of its package was compiled to.
+    pub(crate) fn is_compiled(&self, path: &str) -> bool {
+        let Some(stem) = [".js", ".cjs", ".mjs"].iter().find_map(|ending| path.strip_suffix(ending)) else {
+            return false;
+        };
+        let is_source = |stem: &str| {
+            [".ts", ".tsx", ".mts", ".cts"]
+                .iter()
+                .any(|ending| self.files.paths.contains(&format!("{stem}{ending}")))
+        };
+        // The output mirrors `src`, either beside it or in a folder of its own. It may have manifests of its own.
+        let mirrors = |folder: &str| {
+            let within = stem[folder.len()..].trim_start_matches('/');
+            let below =
+                within.split_once('/').filter(|(first, _)| OUTPUT.contains(first)).map(|(_, rest)| rest);
+            let has_types = || {
+                [".d.ts", ".d.cts", ".d.mts"]
+                    .iter()
+                    .any(|ending| self.files.paths.contains(&format!("{stem}{ending}")))
+            };
+            let is_in_sources = |place: &str| {
+                joined(folder, &format!("src/{place}")).is_some_and(|source| is_source(&source))
+            };
+            below.is_some_and(is_in_sources) || is_in_sources(within) && has_types()
+        };
+        is_source(stem) || folders_above(path).any(mirrors)
     }
 
     fn script_at(&self, target: &str) -> Option<Target> {

@@ -20,13 +20,15 @@ fn finding(rule: &Rule, path: &str, function: &Function, what: &str) -> Finding 
 
 impl<'s> Subject<'s> {
     fn functions(&self) -> impl Iterator<Item = (&'s str, &'s Function)> {
-        self.product_files().flat_map(|(path, outline)| {
-            outline
-                .functions
-                .iter()
-                .filter(|function| !function.is_test_code)
-                .map(move |function| (path, function))
-        })
+        self.product_files().filter(|(path, _)| !self.resolver.is_compiled(path)).flat_map(
+            |(path, outline)| {
+                outline
+                    .functions
+                    .iter()
+                    .filter(|function| !function.is_test_code)
+                    .map(move |function| (path, function))
+            },
+        )
     }
 
     fn is_changed(&self, path: &str, function: &Function) -> bool {
@@ -115,9 +117,9 @@ impl<'s> Subject<'s> {
         let is_for_platform =
             |path: &str| path.split(['/', '_', '.', '-']).any(|part| PLATFORMS.contains(&part));
         let mut groups = HashMap::<_, Vec<_>>::new();
-        for (path, outline) in
-            self.files.outlines().filter(|(path, _)| is_product(path) && !is_for_platform(path))
-        {
+        for (path, outline) in self.files.outlines().filter(|(path, _)| {
+            is_product(path) && !is_for_platform(path) && !self.resolver.is_compiled(path)
+        }) {
             let package = self.resolver.package_of(path);
             for function in
                 outline.functions.iter().filter(|function| !function.is_test_code && !function.has_contract)

@@ -7,7 +7,7 @@ use crate::{Finding, Rule};
 impl Subject<'_> {
     pub(super) fn handlers(&self, rule: &Rule) -> Vec<Found> {
         let mut found = Vec::new();
-        for (path, outline) in self.product_files() {
+        for (path, outline) in self.product_files().filter(|(path, _)| !self.resolver.is_compiled(path)) {
             let is_of_rule =
                 |handler: &&Handler| handler.fallback.is_some() == (*rule == Rule::HIDDEN_FALLBACK);
             let mut before: Vec<_> = self
