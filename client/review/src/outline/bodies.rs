@@ -127,6 +127,14 @@ pub(super) fn is_harmless(value: Node) -> bool {
     }
 }
 
+/// A method that says it is there to be replaced.
+fn is_hook(head: &Head) -> bool {
+    !head.owner.is_empty()
+        && ["override", "overridden", "subclass"]
+            .iter()
+            .any(|word| head.description().replace("@override", "").contains(word))
+}
+
 pub(super) fn forwards_to<'s>(head: &Head<'s>, statements: &[Node<'s>]) -> Option<&'s str> {
     let ([only], Some(parameters @ [_, ..])) = (statements, head.parameters.as_deref()) else { return None };
     let call = core(*only);
@@ -155,6 +163,7 @@ pub(super) fn forwards_to<'s>(head: &Head<'s>, statements: &[Node<'s>]) -> Optio
         && is_same
         && !is_delegation
         && !is_look_up
+        && !is_hook(head)
         && !makes_value
         && !has_comment
         && callee != head.name.text()
@@ -187,6 +196,7 @@ pub(super) fn stub(head: &Head, statements: &[Node]) -> Option<Stub> {
             (has(&words, &UNIMPLEMENTED) && !has(&head.description(), &LEFT_TO_OTHERS)).then_some(Stub::Bare)
         }
         None => (has(&remarks, &UNFINISHED)
+            && !is_hook(head)
             && last.is_none_or(|last| {
                 does_nothing(last) || is_harmless(last) || last.text().trim_end_matches(';') == "return"
             }))

@@ -96,6 +96,7 @@ pub(super) fn judge(caught: &Caught, function: Option<&Head>) -> Option<Handler>
                     || is_retried(caught)
                     || has_another_way(caught)
                     || is_checked_next(caught)
+                    || sets_answer(caught, name)
                     || falls_to(caught).is_some_and(is_expected)
             }
             Some(value) => is_expected(value) || is_probe(caught, value),
@@ -172,13 +173,15 @@ fn is_retried(caught: &Caught) -> bool {
 /// Success returns, and failure goes on to try something else.
 fn has_another_way(caught: &Caught) -> bool {
     let returns = caught.statement.tokens().any(|token| matches!(token.kind(), "return" | "continue"));
-    returns && caught.statement.later_siblings().next().is_some_and(|next| !is_harmless(next))
+    returns && next_after(caught.statement).is_some_and(|next| !is_harmless(next))
 }
 
 /// What runs after the statement, also where that ends a branch.
 fn next_after(statement: Node) -> Option<Node> {
     let is_branch = |node: &Node| matches!(node.kind(), "block" | "statement_block" | "if_statement");
-    let is_sequence = |node: &Node| node.parent().kind() != "if_statement" && node.role() != "body";
+    let is_sequence = |node: &Node| {
+        node.parent().kind() != "if_statement" && !matches!(node.role(), "body" | "consequence")
+    };
     std::iter::once(statement)
         .chain(statement.ancestors().take_while(is_branch))
         .filter(is_sequence)
@@ -213,6 +216,15 @@ fn is_checked_next(caught: &Caught) -> bool {
             .iter()
             .any(|end| condition.strip_suffix(end) == Some(target))
         || throws && condition == target
+}
+
+/// A predicate ends its attempt by noting that it worked.
+fn sets_answer(caught: &Caught, function: &str) -> bool {
+    let last = statements(caught.attempt).last().copied().map(core);
+    words_of(function).next().is_some_and(|word| ASKING.contains(&&*word))
+        && last.is_some_and(|last| {
+            last.kind().starts_with("assignment") && last.text_of("right").eq_ignore_ascii_case("true")
+        })
 }
 
 /// Success gives the other truth value whatever the attempt returns, so whether it fails is the question.

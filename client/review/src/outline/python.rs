@@ -6,7 +6,7 @@ use super::{Import, Reach};
 use crate::syntax::Node;
 
 /// Catching one of these asks a question, such as whether a key is there.
-const EXPECTED: [&str; 21] = [
+const EXPECTED: [&str; 20] = [
     "AttributeError",
     "BlockingIOError",
     "BrokenPipeError",
@@ -17,7 +17,6 @@ const EXPECTED: [&str; 21] = [
     "FileExistsError",
     "FileNotFoundError",
     "Full",
-    "GeneratorExit",
     "ImportError",
     "IndexError",
     "KeyError",
@@ -144,7 +143,7 @@ impl Dialect for Python {
                 && types.iter().all(|name| descriptions.contains(&name.to_lowercase()))
         };
         let is_question = !catches_all
-            && (types.iter().any(|name| EXPECTED.contains(name))
+            && (types.iter().any(|name| EXPECTED.contains(name) || name.ends_with("Exit"))
                 || is_signal
                 || is_documented()
                 || node.parent().child("else_clause").is_some());

@@ -23,8 +23,8 @@ const LOOSE_MANIFESTS: [&str; 11] = [
     "PKG-INFO",
     "METADATA",
 ];
-/// The tools that run a file bring these along.
-const TOOLS: [&str; 4] = ["pytest", "setuptools", "pip", "nox"];
+/// The tools and interpreters that run a file bring these along.
+const TOOLS: [&str; 7] = ["pytest", "setuptools", "pip", "nox", "js", "pyodide", "micropython"];
 
 pub(super) struct Index<'i> {
     /// For each name of a module or a folder, the folders that hold one.
