@@ -1,0 +1,66 @@
+//! What a comparison found.
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+use serde::Serialize;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Status {
+    Verified,
+    Refuted,
+    Inconclusive,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+pub struct Comparison {
+    pub status: Status,
+    /// "exhaustive", "sampled", "smt" or "alive2".
+    pub method: &'static str,
+    /// The points that were evaluated, or the transformations that Alive2 counted.
+    pub cases: u64,
+    pub counter_example: Option<CounterExample>,
+    pub notes: Vec<String>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+pub struct CounterExample {
+    pub values: BTreeMap<String, String>,
+    pub left: String,
+    pub right: String,
+}
+
+impl Comparison {
+    pub(crate) fn noted(status: Status, method: &'static str, note: impl Into<String>) -> Self {
+        Self { status, method, cases: 0, counter_example: None, notes: vec![note.into()] }
+    }
+
+    pub(crate) fn refuted(method: &'static str, cases: u64, found: CounterExample) -> Self {
+        Self { status: Status::Refuted, method, cases, counter_example: Some(found), notes: Vec::new() }
+    }
+}
+
+impl fmt::Display for Comparison {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let status = match self.status {
+            Status::Verified => "verified",
+            Status::Refuted => "refuted",
+            Status::Inconclusive => "inconclusive",
+        };
+        match self.cases {
+            0 => write!(f, "{status} ({})", self.method)?,
+            1 => write!(f, "{status} ({}, 1 case)", self.method)?,
+            cases => write!(f, "{status} ({}, {cases} cases)", self.method)?,
+        }
+        if let Some(CounterExample { values, left, right }) = &self.counter_example {
+            let values: Vec<_> = values.iter().map(|(name, value)| format!("{name}={value}")).collect();
+            let point = if values.is_empty() { String::new() } else { format!("at {}: ", values.join(", ")) };
+            write!(f, "\n{point}left is {left}, right is {right}")?;
+        }
+        if !self.notes.is_empty() {
+            write!(f, "\n{}", self.notes.join(" "))?;
+        }
+        Ok(())
+    }
+}
