@@ -8,6 +8,7 @@ mod doctor;
 mod gate;
 mod goals;
 mod grants;
+mod lab;
 mod ledger;
 mod lifecycle;
 mod model;

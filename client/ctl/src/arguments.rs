@@ -1,7 +1,7 @@
 //! The command line. The comments here are the help text.
 
-pub(crate) mod lab;
 pub(crate) mod goal;
+pub(crate) mod lab;
 pub(crate) mod review;
 
 use std::path::PathBuf;
@@ -121,12 +121,12 @@ pub(crate) enum Command {
     #[command(after_help = examples(&["review", "review --base main --format markdown", "review --all --import ruff.json", "review show 3fa9"]))]
     Review(review::Review),
     /// Prove a patch in a sandbox before it touches the work tree
-#[command(after_help = examples(&["lab verify fix.patch", "lab apply 3fa9", "lab propose --finding 8f1c"]))]
-Lab {
-#[command(subcommand)]
-action: Option<lab::LabAction>,
-},
-/// Look at what verified goals have taught, or retire some of it
+    #[command(after_help = examples(&["lab verify fix.patch", "lab apply 3fa9", "lab propose --finding 8f1c"]))]
+    Lab {
+        #[command(subcommand)]
+        action: Option<lab::LabAction>,
+    },
+    /// Look at what verified goals have taught, or retire some of it
     #[command(after_help = examples(&["memory search export encoding", "memory retire E3"]))]
     Memory {
         #[command(subcommand)]

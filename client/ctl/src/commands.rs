@@ -1,11 +1,11 @@
 //! One module for each command, or group of them.
 
-pub(crate) mod lab;
 pub(crate) mod check;
 pub(crate) mod daemon;
 pub(crate) mod doctor;
 pub(crate) mod goal;
 pub(crate) mod grants;
+pub(crate) mod lab;
 pub(crate) mod manual;
 pub(crate) mod mcp;
 pub(crate) mod memory;

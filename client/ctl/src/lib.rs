@@ -57,7 +57,9 @@ pub fn main(templates: Templates) -> ExitCode {
     screen::aside(&format!("longhaulctl: {}\n", screen::lines(&format!("{error:#}"))));
     let is_refused_as_misuse = matches!(error.downcast_ref(), Some(Failure::Refused(status)) if status.code() == Code::InvalidArgument);
     ExitCode::from(
-        if error.is::<Misuse>() || matches!(error.downcast_ref(), Some(longhaul_lab::LabError::Misuse(_))) || matches!(error.downcast_ref(), Some(longhaul_review::ReviewError::Misuse(_)))
+        if error.is::<Misuse>()
+            || matches!(error.downcast_ref(), Some(longhaul_lab::LabError::Misuse(_)))
+            || matches!(error.downcast_ref(), Some(longhaul_review::ReviewError::Misuse(_)))
             || is_refused_as_misuse
         {
             2
@@ -69,8 +71,8 @@ pub fn main(templates: Templates) -> ExitCode {
 
 fn run(command: Command, json: bool, templates: Templates) -> Outcome {
     use commands::{
-        check, daemon, doctor, goal, grants, lab, manual, mcp, memory, passphrase, purge, recall, redact, replay,
-        report, review, rules, savings, session, setup, status, trust,
+        check, daemon, doctor, goal, grants, lab, manual, mcp, memory, passphrase, purge, recall, redact,
+        replay, report, review, rules, savings, session, setup, status, trust,
     };
     let link = || Link::open(json);
     match command {
@@ -97,7 +99,7 @@ fn run(command: Command, json: bool, templates: Templates) -> Outcome {
         Command::Memory { action } => memory::memory(&link()?, action),
         Command::Review(asked) => review::review(&link()?, asked),
         Command::Lab { action } => lab::lab(&link()?, action),
-Command::Level { level, session } => session::level(&link()?, level, session.id),
+        Command::Level { level, session } => session::level(&link()?, level, session.id),
         Command::Taint { action, session } => session::taint(&link()?, action, session.id),
         Command::Trust { folder, withdraw, yes } => trust::trust(&link()?, folder, withdraw, yes),
         Command::Log { session, stopped, limit } => session::log(&link()?, session.id, stopped, limit),

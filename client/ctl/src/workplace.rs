@@ -1,13 +1,13 @@
 //! The project that review and the lab work on, with its configuration and our files about it.
 
-use std::sync::atomic::AtomicBool;
-use std::sync::Arc;
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 
-use longhaul_lab::Lab;
 use anyhow::Context;
 use longhaul_engine::{ProjectConfig, project_of};
+use longhaul_lab::Lab;
 use longhaul_proto::Work;
 use longhaul_record::text::digest;
 use longhaul_review::{Base, Ledger, Request, Rule, Scan, scan};
@@ -20,8 +20,8 @@ pub(crate) struct Workplace {
     pub(crate) home: PathBuf,
     pub(crate) settings: ProjectConfig,
     pub(crate) data: PathBuf,
-own_folders: Vec<PathBuf>,
-pub(crate) is_cancelled: Arc<AtomicBool>,
+    own_folders: Vec<PathBuf>,
+    pub(crate) is_cancelled: Arc<AtomicBool>,
 }
 
 /// What a scan covers.
@@ -41,29 +41,42 @@ impl Workplace {
         Ok(Self {
             settings: ProjectConfig::read(folders, &root)?,
             data: folders.of_project(&digest(&root.to_string_lossy())),
-            home: folders.home.clone(),own_folders: folders.roots().map(|own| own.canonicalize().unwrap_or(own.to_owned())).into(), is_cancelled: Arc::default(),
+            home: folders.home.clone(),
+            own_folders: folders.roots().map(|own| own.canonicalize().unwrap_or(own.to_owned())).into(),
+            is_cancelled: Arc::default(),
             root,
         })
     }
 
     pub(crate) fn lab(&self) -> Lab<'_> {
-Lab {
-root: &self.root, home: &self.home, folder: self.data.join("lab"), review_cache: self.outlines_file(), hidden: self.own_folders.clone(),
-config: &self.settings.config, awaits_trust: self.settings.left_out.iter().any(|key| key == "lab"), is_cancelled: &self.is_cancelled,
-}
-}
+        Lab {
+            root: &self.root,
+            home: &self.home,
+            folder: self.data.join("lab"),
+            review_cache: self.outlines_file(),
+            hidden: self.own_folders.clone(),
+            config: &self.settings.config,
+            awaits_trust: self.settings.left_out.iter().any(|key| key == "lab"),
+            is_cancelled: &self.is_cancelled,
+        }
+    }
 
-fn outlines_file(&self) -> PathBuf { self.data.join("outlines") }
+    fn outlines_file(&self) -> PathBuf {
+        self.data.join("outlines")
+    }
 
-/// The diff that review writes for a finding, and what it claims.
-pub(crate) fn patch_for(&self, finding: &str) -> anyhow::Result<(String, String)> {
-let mut scan = self.scan_for_ids(None)?;
-self.ledger()?.weigh(&mut scan);
-let finding = scan.finding(finding)?;
-Ok((scan.patch_for(finding)?, format!("Takes out the wrapper `{}`, and keeps the behaviour.", finding.subject)))
-}
+    /// The diff that review writes for a finding, and what it claims.
+    pub(crate) fn patch_for(&self, finding: &str) -> anyhow::Result<(String, String)> {
+        let mut scan = self.scan_for_ids(None)?;
+        self.ledger()?.weigh(&mut scan);
+        let finding = scan.finding(finding)?;
+        Ok((
+            scan.patch_for(finding)?,
+            format!("Takes out the wrapper `{}`, and keeps the behaviour.", finding.subject),
+        ))
+    }
 
-pub(crate) fn ledger_file(&self) -> PathBuf {
+    pub(crate) fn ledger_file(&self) -> PathBuf {
         self.data.join("review.json")
     }
 

@@ -7,37 +7,55 @@ use crate::diff::Changes;
 use crate::{Answer, Lab, Patch, Standing, Status, refuse};
 
 impl Lab<'_> {
-/// Changes nothing, so that the person is not asked in vain.
-pub fn may_change(&self, patch: &Patch, wanted: Standing) -> Answer<()> { self.checked_changes(patch, wanted, &self.turn()?.work).map(drop) }
+    /// Changes nothing, so that the person is not asked in vain.
+    pub fn may_change(&self, patch: &Patch, wanted: Standing) -> Answer<()> {
+        self.checked_changes(patch, wanted, &self.turn()?.work).map(drop)
+    }
 
-/// Checks all again, and leaves the change in the journal for [`Self::tidy`]. The caller has had the person's word.
-pub fn begin_change(&self, seen: &Patch, wanted: Standing) -> Answer<()> {
-let turn = self.turn()?;
-let mut patch: Patch = self.record(&seen.id)?;
-if patch != *seen { return refuse("the patch's record changed while it was shown; run the command again"); }
-let changes = self.checked_changes(&patch, wanted, &turn.work)?;
-if wanted == Standing::Applied {
-let folders: BTreeSet<_> = changes.keys().flat_map(|path| Path::new(path).ancestors().skip(1)).filter(|folder| !self.root.join(folder).exists()).collect();
-patch.new_folders = folders.into_iter().map(|folder| folder.to_string_lossy().into_owned()).collect();
-self.keep(&patch)?;
-}
-self.write_journal(&patch.id, wanted, &changes)
-}
+    /// Checks all again, and leaves the change in the journal for [`Self::tidy`]. The caller has had the person's word.
+    pub fn begin_change(&self, seen: &Patch, wanted: Standing) -> Answer<()> {
+        let turn = self.turn()?;
+        let mut patch: Patch = self.record(&seen.id)?;
+        if patch != *seen {
+            return refuse("the patch's record changed while it was shown; run the command again");
+        }
+        let changes = self.checked_changes(&patch, wanted, &turn.work)?;
+        if wanted == Standing::Applied {
+            let folders: BTreeSet<_> = changes
+                .keys()
+                .flat_map(|path| Path::new(path).ancestors().skip(1))
+                .filter(|folder| !self.root.join(folder).exists())
+                .collect();
+            patch.new_folders =
+                folders.into_iter().map(|folder| folder.to_string_lossy().into_owned()).collect();
+            self.keep(&patch)?;
+        }
+        self.write_journal(&patch.id, wanted, &changes)
+    }
 
-fn checked_changes(&self, patch: &Patch, wanted: Standing, work: &Path) -> Answer<Changes> {
-let id = &patch.id;
-match (patch.standing, wanted) {
-(Standing::Applied, Standing::Applied) => return refuse(format!("patch {id} is applied already")),
-(Standing::Applied, _) => return patch.changes(self.root, work, true),
-(_, Standing::Applied) => {}
-_ => return refuse(format!("patch {id} is not applied")),
-}
-if patch.run.as_ref().is_none_or(|run| run.status != Status::Verified) { return refuse(format!("patch {id} is not verified; run `longhaulctl lab verify {id}`")); }
-if let Some(why) = self.objection(patch) { return refuse(format!("the lab does not apply this patch: {why}")); }
-let changes = patch.changes(self.root, work, false)?;
-match self.staleness(patch, &self.files_digest()?).as_slice() {
-[] => Ok(changes),
-parts => refuse(format!("its run is stale, since these have changed: {}; run `longhaulctl lab verify {id}`", parts.join(", "))),
-}
-}
+    fn checked_changes(&self, patch: &Patch, wanted: Standing, work: &Path) -> Answer<Changes> {
+        let id = &patch.id;
+        match (patch.standing, wanted) {
+            (Standing::Applied, Standing::Applied) => {
+                return refuse(format!("patch {id} is applied already"));
+            }
+            (Standing::Applied, _) => return patch.changes(self.root, work, true),
+            (_, Standing::Applied) => {}
+            _ => return refuse(format!("patch {id} is not applied")),
+        }
+        if patch.run.as_ref().is_none_or(|run| run.status != Status::Verified) {
+            return refuse(format!("patch {id} is not verified; run `longhaulctl lab verify {id}`"));
+        }
+        if let Some(why) = self.objection(patch) {
+            return refuse(format!("the lab does not apply this patch: {why}"));
+        }
+        let changes = patch.changes(self.root, work, false)?;
+        match self.staleness(patch, &self.files_digest()?).as_slice() {
+            [] => Ok(changes),
+            parts => refuse(format!(
+                "its run is stale, since these have changed: {}; run `longhaulctl lab verify {id}`",
+                parts.join(", ")
+            )),
+        }
+    }
 }

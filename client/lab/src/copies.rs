@@ -24,54 +24,106 @@ const LEFT_OUT: [&str; 4] = ["node_modules", ".venv", "venv", "__pycache__"];
 pub(crate) type Listing = Vec<(PathBuf, fs::Metadata)>;
 
 impl Lab<'_> {
-pub(crate) fn project(&self) -> Project<'_> { Project::open(self.root, self.home, GIT_PATIENCE) }
+    pub(crate) fn project(&self) -> Project<'_> {
+        Project::open(self.root, self.home, GIT_PATIENCE)
+    }
 
-/// Its files and symlinks, in order.
-pub(crate) fn listing(&self) -> Answer<Listing> {
-let (mut found, mut trees) = (Listing::new(), vec![PathBuf::new()]);
-while let Some(tree) = trees.pop() {
-let paths = Project::open(&self.root.join(&tree), self.home, GIT_PATIENCE).files().map_err(|NoAnswer(why)| LabError::Refused(format!("cannot list the project: {why}")))?;
-let is_build_output = |path: &Path| path.starts_with("target") && self.root.join("target/CACHEDIR.TAG").exists();
-let is_wanted = |path: &PathBuf| !path.iter().any(|part| LEFT_OUT.iter().any(|name| part == *name)) && !is_build_output(path) && !self.hidden.iter().any(|own| own.starts_with(self.root) && self.root.join(path).starts_with(own));
-let entries: Vec<_> = paths.into_par_iter().map(|path| tree.join(path)).filter(is_wanted).filter_map(|path| Some((self.root.join(&path).symlink_metadata().ok()?, path))).collect();
-for (metadata, path) in entries {
-if metadata.is_file() || metadata.is_symlink() { found.push((path, metadata)); } else if self.root.join(&path).join(".git").exists() { trees.push(path); }
-}
-if found.len() > FILE_LIMIT { return refuse(format!("the project has more than {FILE_LIMIT} files")); }
-}
-// Git still lists what a folder held before a symlink took its place.
-let folders: BTreeSet<_> = found.iter().flat_map(|(path, _)| path.ancestors().skip(1)).collect();
-let links: Vec<_> = folders.into_iter().filter(|folder| !folder.as_os_str().is_empty() && self.root.join(folder).is_symlink()).map(Path::to_owned).collect();
-found.retain(|(path, _)| !links.iter().any(|link| path != link && path.starts_with(link)));
-found.sort_by(|one, other| one.0.cmp(&other.0));
-if found.iter().map(|(_, metadata)| metadata.len()).sum::<u64>() > SIZE_LIMIT { refuse("the project is larger than 8 GiB") } else { Ok(found) }
-}
+    /// Its files and symlinks, in order.
+    pub(crate) fn listing(&self) -> Answer<Listing> {
+        let (mut found, mut trees) = (Listing::new(), vec![PathBuf::new()]);
+        while let Some(tree) = trees.pop() {
+            let paths = Project::open(&self.root.join(&tree), self.home, GIT_PATIENCE)
+                .files()
+                .map_err(|NoAnswer(why)| LabError::Refused(format!("cannot list the project: {why}")))?;
+            let is_build_output =
+                |path: &Path| path.starts_with("target") && self.root.join("target/CACHEDIR.TAG").exists();
+            let is_wanted = |path: &PathBuf| {
+                !path.iter().any(|part| LEFT_OUT.iter().any(|name| part == *name))
+                    && !is_build_output(path)
+                    && !self
+                        .hidden
+                        .iter()
+                        .any(|own| own.starts_with(self.root) && self.root.join(path).starts_with(own))
+            };
+            let entries: Vec<_> = paths
+                .into_par_iter()
+                .map(|path| tree.join(path))
+                .filter(is_wanted)
+                .filter_map(|path| Some((self.root.join(&path).symlink_metadata().ok()?, path)))
+                .collect();
+            for (metadata, path) in entries {
+                if metadata.is_file() || metadata.is_symlink() {
+                    found.push((path, metadata));
+                } else if self.root.join(&path).join(".git").exists() {
+                    trees.push(path);
+                }
+            }
+            if found.len() > FILE_LIMIT {
+                return refuse(format!("the project has more than {FILE_LIMIT} files"));
+            }
+        }
+        // Git still lists what a folder held before a symlink took its place.
+        let folders: BTreeSet<_> = found.iter().flat_map(|(path, _)| path.ancestors().skip(1)).collect();
+        let links: Vec<_> = folders
+            .into_iter()
+            .filter(|folder| !folder.as_os_str().is_empty() && self.root.join(folder).is_symlink())
+            .map(Path::to_owned)
+            .collect();
+        found.retain(|(path, _)| !links.iter().any(|link| path != link && path.starts_with(link)));
+        found.sort_by(|one, other| one.0.cmp(&other.0));
+        if found.iter().map(|(_, metadata)| metadata.len()).sum::<u64>() > SIZE_LIMIT {
+            refuse("the project is larger than 8 GiB")
+        } else {
+            Ok(found)
+        }
+    }
 
-/// Returns the digest of what it copied. Each file is read once, so the copies are alike even if it changes.
-pub(crate) fn copy(&self, listing: &Listing, copies: &[PathBuf]) -> Answer<String> {
-let folders: BTreeSet<_> = listing.iter().filter_map(|(path, _)| path.parent()).chain([Path::new("")]).collect();
-copies.par_iter().try_for_each(|copy| folders.iter().try_for_each(|folder| fs::create_dir_all(copy.join(folder))))?;
-let one = |(path, metadata): &(PathBuf, fs::Metadata)| {
-if self.is_cancelled.load(Ordering::Relaxed) { return Err(LabError::Cancelled); }
-self.copy_one(path, metadata, copies).or_else(|error| refuse(format!("cannot copy `{}`: {error}", path.display())))
-};
-Ok(crate::binding::sha256(listing.par_iter().map(one).collect::<Answer<Vec<_>>>()?.as_flattened()))
-}
+    /// Returns the digest of what it copied. Each file is read once, so the copies are alike even if it changes.
+    pub(crate) fn copy(&self, listing: &Listing, copies: &[PathBuf]) -> Answer<String> {
+        let folders: BTreeSet<_> =
+            listing.iter().filter_map(|(path, _)| path.parent()).chain([Path::new("")]).collect();
+        copies.par_iter().try_for_each(|copy| {
+            folders.iter().try_for_each(|folder| fs::create_dir_all(copy.join(folder)))
+        })?;
+        let one = |(path, metadata): &(PathBuf, fs::Metadata)| {
+            if self.is_cancelled.load(Ordering::Relaxed) {
+                return Err(LabError::Cancelled);
+            }
+            self.copy_one(path, metadata, copies)
+                .or_else(|error| refuse(format!("cannot copy `{}`: {error}", path.display())))
+        };
+        Ok(crate::binding::sha256(listing.par_iter().map(one).collect::<Answer<Vec<_>>>()?.as_flattened()))
+    }
 
-fn copy_one(&self, path: &Path, metadata: &fs::Metadata, copies: &[PathBuf]) -> io::Result<[u8; 32]> {
-let mut hash = Sha256::new().chain_update(path.as_os_str().as_bytes()).chain_update([0]).chain_update(metadata.mode().to_be_bytes());
-if metadata.is_symlink() {
-let target = self.root.join(path).read_link()?;
-copies.iter().try_for_each(|copy| std::os::unix::fs::symlink(&target, copy.join(path)))?;
-return Ok(hash.chain_update(target.as_os_str().as_bytes()).finalize().into());
-}
-let mut source = File::options().read(true).custom_flags(nix::libc::O_NOFOLLOW | nix::libc::O_NONBLOCK).open(self.root.join(path))?;
-let mut files = copies.iter().map(|copy| File::options().write(true).create_new(true).mode(metadata.mode() & 0o777).open(copy.join(path))).collect::<io::Result<Vec<_>>>()?;
-let mut chunk = vec![0; metadata.len().clamp(1, 1 << 20) as usize];
-while let count @ 1.. = source.read(&mut chunk)? {
-hash.update(&chunk[..count]);
-files.iter_mut().try_for_each(|file| file.write_all(&chunk[..count]))?;
-}
-Ok(hash.finalize().into())
-}
+    fn copy_one(&self, path: &Path, metadata: &fs::Metadata, copies: &[PathBuf]) -> io::Result<[u8; 32]> {
+        let mut hash = Sha256::new()
+            .chain_update(path.as_os_str().as_bytes())
+            .chain_update([0])
+            .chain_update(metadata.mode().to_be_bytes());
+        if metadata.is_symlink() {
+            let target = self.root.join(path).read_link()?;
+            copies.iter().try_for_each(|copy| std::os::unix::fs::symlink(&target, copy.join(path)))?;
+            return Ok(hash.chain_update(target.as_os_str().as_bytes()).finalize().into());
+        }
+        let mut source = File::options()
+            .read(true)
+            .custom_flags(nix::libc::O_NOFOLLOW | nix::libc::O_NONBLOCK)
+            .open(self.root.join(path))?;
+        let mut files = copies
+            .iter()
+            .map(|copy| {
+                File::options()
+                    .write(true)
+                    .create_new(true)
+                    .mode(metadata.mode() & 0o777)
+                    .open(copy.join(path))
+            })
+            .collect::<io::Result<Vec<_>>>()?;
+        let mut chunk = vec![0; metadata.len().clamp(1, 1 << 20) as usize];
+        while let count @ 1.. = source.read(&mut chunk)? {
+            hash.update(&chunk[..count]);
+            files.iter_mut().try_for_each(|file| file.write_all(&chunk[..count]))?;
+        }
+        Ok(hash.finalize().into())
+    }
 }

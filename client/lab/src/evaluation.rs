@@ -17,71 +17,119 @@ const OUTPUT_KEPT: usize = 1 << 20;
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "kind", rename_all = "kebab-case")]
 pub enum Question {
-Expressions { left: String, right: String, domain: Vec<String>, by_solver: bool },
-/// Whether the second file of LLVM IR refines the first. Both are from the project's root.
-Alive2 { files: [String; 2] },
+    Expressions {
+        left: String,
+        right: String,
+        domain: Vec<String>,
+        by_solver: bool,
+    },
+    /// Whether the second file of LLVM IR refines the first. Both are from the project's root.
+    Alive2 {
+        files: [String; 2],
+    },
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Evaluation {
-pub id: String,
-pub created_at: i64,
-pub question: Question,
-/// verified, refuted, inconclusive or abstained.
-pub status: String,
-pub words: String,
-pub result: serde_json::Value,
-pub binding: Binding,
+    pub id: String,
+    pub created_at: i64,
+    pub question: Question,
+    /// verified, refuted, inconclusive or abstained.
+    pub status: String,
+    pub words: String,
+    pub result: serde_json::Value,
+    pub binding: Binding,
 }
 
 impl Record for Evaluation {
-const KIND: &str = "evaluations";
+    const KIND: &str = "evaluations";
 
-fn id(&self) -> &str { &self.id }
+    fn id(&self) -> &str {
+        &self.id
+    }
 }
 
 impl Lab<'_> {
-pub fn evaluate(&self, question: Question) -> Answer<Evaluation> {
-let binding = self.binding_of(&question)?;
-let (result, words) = match self.answer(&question) {
-Ok(comparison) => (serde_json::json!(comparison), comparison.to_string()),
-Err(LabError::Refused(why)) => (serde_json::json!({"status": "abstained", "reason": why}), format!("Abstained. {why}")),
-Err(error) => return Err(error),
-};
-let status = result["status"].as_str().unwrap_or_default().to_owned();
-let evaluation = Evaluation { id: format!("x{}", &binding.subject[..9]), created_at: clock::now(), words: Redacted::new(&words).into_string(), question, status, result, binding };
-self.keep(&evaluation).map(|()| evaluation)
-}
+    pub fn evaluate(&self, question: Question) -> Answer<Evaluation> {
+        let binding = self.binding_of(&question)?;
+        let (result, words) = match self.answer(&question) {
+            Ok(comparison) => (serde_json::json!(comparison), comparison.to_string()),
+            Err(LabError::Refused(why)) => {
+                (serde_json::json!({"status": "abstained", "reason": why}), format!("Abstained. {why}"))
+            }
+            Err(error) => return Err(error),
+        };
+        let status = result["status"].as_str().unwrap_or_default().to_owned();
+        let evaluation = Evaluation {
+            id: format!("x{}", &binding.subject[..9]),
+            created_at: clock::now(),
+            words: Redacted::new(&words).into_string(),
+            question,
+            status,
+            result,
+            binding,
+        };
+        self.keep(&evaluation).map(|()| evaluation)
+    }
 
-pub fn binding_of(&self, question: &Question) -> Answer<Binding> {
-let texts = self.inputs(question)?.iter().map(|bytes| crate::binding::sha256(bytes)).collect::<Vec<_>>();
-Ok(self.binding(question, sha256_of(&texts)))
-}
+    pub fn binding_of(&self, question: &Question) -> Answer<Binding> {
+        let texts =
+            self.inputs(question)?.iter().map(|bytes| crate::binding::sha256(bytes)).collect::<Vec<_>>();
+        Ok(self.binding(question, sha256_of(&texts)))
+    }
 
-fn inputs(&self, question: &Question) -> Answer<Vec<Vec<u8>>> {
-let Question::Alive2 { files } = question else { return Ok(Vec::new()) };
-files.iter().map(|path| Ok(content_at(self.root, path)?.map(|content| content.bytes).unwrap_or_default())).collect()
-}
+    fn inputs(&self, question: &Question) -> Answer<Vec<Vec<u8>>> {
+        let Question::Alive2 { files } = question else { return Ok(Vec::new()) };
+        files
+            .iter()
+            .map(|path| Ok(content_at(self.root, path)?.map(|content| content.bytes).unwrap_or_default()))
+            .collect()
+    }
 
-fn answer(&self, question: &Question) -> Answer<Comparison> {
-let settings = &self.config.lab;
-let Question::Expressions { left, right, domain, by_solver } = question else {
-return self.ask_tool("alive2", &settings.alive2, ["source.ll", "target.ll"].into_iter().zip(self.inputs(question)?)).map(|output| read_alive2(&output));
-};
-let experiment = Experiment::read(left, right, domain).map_err(|error| LabError::Misuse(error.to_string()))?;
-if !by_solver { return Ok(experiment.compare()); }
-self.ask_tool("smt", &settings.smt, [("query.smt2", experiment.smt_script().into_bytes())]).map(|output| experiment.read_solver(&output))
-}
+    fn answer(&self, question: &Question) -> Answer<Comparison> {
+        let settings = &self.config.lab;
+        let Question::Expressions { left, right, domain, by_solver } = question else {
+            return self
+                .ask_tool(
+                    "alive2",
+                    &settings.alive2,
+                    ["source.ll", "target.ll"].into_iter().zip(self.inputs(question)?),
+                )
+                .map(|output| read_alive2(&output));
+        };
+        let experiment =
+            Experiment::read(left, right, domain).map_err(|error| LabError::Misuse(error.to_string()))?;
+        if !by_solver {
+            return Ok(experiment.compare());
+        }
+        self.ask_tool("smt", &settings.smt, [("query.smt2", experiment.smt_script().into_bytes())])
+            .map(|output| experiment.read_solver(&output))
+    }
 
-/// The command gets no argument from us. Its inputs lie in its folder, under fixed names.
-fn ask_tool<'n>(&self, key: &str, command: &[String], inputs: impl IntoIterator<Item = (&'n str, Vec<u8>)>) -> Answer<Redacted> {
-if command.is_empty() { return refuse(format!("There is no `{key}` command under [lab] in your configuration, or in a trusted project's.")); }
-let turn = self.turn()?;
-inputs.into_iter().try_for_each(|(name, bytes)| std::fs::write(turn.work.join(name), bytes))?;
-self.obstacle(&turn.work)?.map_or(Ok(()), refuse)?;
-let tools = self.toolchains(&[command.to_vec()], &[] as &[&Path]).or_else(|program| refuse(format!("`{program}` is not installed.")))?;
-let outcome = self.run_sandboxed(command, &turn.work, &tools, OUTPUT_KEPT)?;
-// What was cut off may have been an error.
-if matches!(outcome.status, Ending::Passed | Ending::Failed) && outcome.output.len() < OUTPUT_KEPT { Ok(outcome.output) } else { refuse("The tool ran out of time, or printed too much.") }
-}
+    /// The command gets no argument from us. Its inputs lie in its folder, under fixed names.
+    fn ask_tool<'n>(
+        &self,
+        key: &str,
+        command: &[String],
+        inputs: impl IntoIterator<Item = (&'n str, Vec<u8>)>,
+    ) -> Answer<Redacted> {
+        if command.is_empty() {
+            return refuse(format!(
+                "There is no `{key}` command under [lab] in your configuration, or in a trusted project's."
+            ));
+        }
+        let turn = self.turn()?;
+        inputs.into_iter().try_for_each(|(name, bytes)| std::fs::write(turn.work.join(name), bytes))?;
+        self.obstacle(&turn.work)?.map_or(Ok(()), refuse)?;
+        let tools = self
+            .toolchains(&[command.to_vec()], &[] as &[&Path])
+            .or_else(|program| refuse(format!("`{program}` is not installed.")))?;
+        let outcome = self.run_sandboxed(command, &turn.work, &tools, OUTPUT_KEPT)?;
+        // What was cut off may have been an error.
+        if matches!(outcome.status, Ending::Passed | Ending::Failed) && outcome.output.len() < OUTPUT_KEPT {
+            Ok(outcome.output)
+        } else {
+            refuse("The tool ran out of time, or printed too much.")
+        }
+    }
 }

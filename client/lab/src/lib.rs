@@ -31,31 +31,33 @@ pub use verify::{CheckResult, Effect, Run, Status};
 
 /// The lab of one project.
 pub struct Lab<'l> {
-pub root: &'l Path,
-pub home: &'l Path,
-/// Where its records and copies are.
-pub folder: PathBuf,
-pub review_cache: PathBuf,
-/// Longhaul's own folders, which no sandbox may see.
-pub hidden: Vec<PathBuf>,
-pub config: &'l Config,
-/// The project has a `[lab]` table that is not trusted.
-pub awaits_trust: bool,
-pub is_cancelled: &'l AtomicBool,
+    pub root: &'l Path,
+    pub home: &'l Path,
+    /// Where its records and copies are.
+    pub folder: PathBuf,
+    pub review_cache: PathBuf,
+    /// Longhaul's own folders, which no sandbox may see.
+    pub hidden: Vec<PathBuf>,
+    pub config: &'l Config,
+    /// The project has a `[lab]` table that is not trusted.
+    pub awaits_trust: bool,
+    pub is_cancelled: &'l AtomicBool,
 }
 
 #[derive(Debug, thiserror::Error)]
 pub enum LabError {
-#[error("{0}")]
-Misuse(String),
-#[error("{0}")]
-Refused(String),
-#[error("cancelled")]
-Cancelled,
-#[error(transparent)]
-File(#[from] std::io::Error),
+    #[error("{0}")]
+    Misuse(String),
+    #[error("{0}")]
+    Refused(String),
+    #[error("cancelled")]
+    Cancelled,
+    #[error(transparent)]
+    File(#[from] std::io::Error),
 }
 
 type Answer<T> = Result<T, LabError>;
 
-fn refuse<T>(why: impl Into<String>) -> Answer<T> { Err(LabError::Refused(why.into())) }
+fn refuse<T>(why: impl Into<String>) -> Answer<T> {
+    Err(LabError::Refused(why.into()))
+}

@@ -9,35 +9,46 @@ const FORMAT: u32 = 1;
 
 #[derive(Serialize, Deserialize)]
 struct Manifest {
-longhaul_lab_manifest: u32,
-/// As it was written, so that a later release with more fields finds the same seal.
-patch: serde_json::Value,
-sha256: String,
+    longhaul_lab_manifest: u32,
+    /// As it was written, so that a later release with more fields finds the same seal.
+    patch: serde_json::Value,
+    sha256: String,
 }
 
 impl Patch {
-pub fn manifest(&self) -> Answer<String> {
-if self.run.is_none() { return refuse(format!("patch {} has no run yet", self.id)); }
-let patch = serde_json::json!(self);
-Ok(format!("{:#}", serde_json::json!(Manifest { longhaul_lab_manifest: FORMAT, sha256: sha256_of(&patch), patch })))
-}
+    pub fn manifest(&self) -> Answer<String> {
+        if self.run.is_none() {
+            return refuse(format!("patch {} has no run yet", self.id));
+        }
+        let patch = serde_json::json!(self);
+        Ok(format!(
+            "{:#}",
+            serde_json::json!(Manifest { longhaul_lab_manifest: FORMAT, sha256: sha256_of(&patch), patch })
+        ))
+    }
 
-pub fn is_manifest(bytes: &[u8]) -> bool { String::from_utf8_lossy(&bytes[..bytes.len().min(100)]).contains("\"longhaul_lab_manifest\"") }
+    pub fn is_manifest(bytes: &[u8]) -> bool {
+        String::from_utf8_lossy(&bytes[..bytes.len().min(100)]).contains("\"longhaul_lab_manifest\"")
+    }
 
-pub fn of_manifest(bytes: &[u8]) -> Answer<Self> {
-let unreadable = |error| refuse(format!("this is no manifest of the lab: {error}"));
-match serde_json::from_slice::<Manifest>(bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes)) {
-Err(error) => unreadable(error),
-Ok(manifest) if manifest.longhaul_lab_manifest > FORMAT => refuse("the manifest is from a newer Longhaul"),
-Ok(manifest) if manifest.sha256 != sha256_of(&manifest.patch) => refuse("the manifest has been altered: its hash does not match"),
-Ok(manifest) => serde_json::from_value(manifest.patch).or_else(unreadable),
-}
-}
+    pub fn of_manifest(bytes: &[u8]) -> Answer<Self> {
+        let unreadable = |error| refuse(format!("this is no manifest of the lab: {error}"));
+        match serde_json::from_slice::<Manifest>(bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes)) {
+            Err(error) => unreadable(error),
+            Ok(manifest) if manifest.longhaul_lab_manifest > FORMAT => {
+                refuse("the manifest is from a newer Longhaul")
+            }
+            Ok(manifest) if manifest.sha256 != sha256_of(&manifest.patch) => {
+                refuse("the manifest has been altered: its hash does not match")
+            }
+            Ok(manifest) => serde_json::from_value(manifest.patch).or_else(unreadable),
+        }
+    }
 }
 
 impl Lab<'_> {
-/// Whether this very run is on record here. Only then is it more than someone's word.
-pub fn has_run_of(&self, patch: &Patch) -> Answer<bool> {
-Ok(self.records::<Patch>(&patch.id)?.iter().any(|own| own.run == patch.run && own.diff == patch.diff))
-}
+    /// Whether this very run is on record here. Only then is it more than someone's word.
+    pub fn has_run_of(&self, patch: &Patch) -> Answer<bool> {
+        Ok(self.records::<Patch>(&patch.id)?.iter().any(|own| own.run == patch.run && own.diff == patch.diff))
+    }
 }

@@ -8,50 +8,106 @@ use longhaul_regions::{Anchors, GUARD, SECRETS, STARTUP};
 use crate::diff::{Changes, Content};
 use crate::{Lab, Patch};
 
-const CRITICAL: [&str; 10] = ["auth", "authentication", "authorization", "billing", "migration", "migrations", "money", "payment", "payments", "security"];
+const CRITICAL: [&str; 10] = [
+    "auth",
+    "authentication",
+    "authorization",
+    "billing",
+    "migration",
+    "migrations",
+    "money",
+    "payment",
+    "payments",
+    "security",
+];
 /// Files that say what a check does, by their starts.
-const RUNNER_FILES: [&str; 12] = ["makefile", "gnumakefile", "justfile", "build.rs", "conftest.py", "pytest.ini", "tox.ini", "noxfile.py", "jest.config.", "vitest.config.", ".mocharc", ".npmrc"];
+const RUNNER_FILES: [&str; 12] = [
+    "makefile",
+    "gnumakefile",
+    "justfile",
+    "build.rs",
+    "conftest.py",
+    "pytest.ini",
+    "tox.ini",
+    "noxfile.py",
+    "jest.config.",
+    "vitest.config.",
+    ".mocharc",
+    ".npmrc",
+];
 /// In a manifest, only these parts do.
 const RUNNER_PARTS: [&str; 6] = ["test", "lint", "check", "harness", "addopts", "\"scripts\""];
 
-fn text_of(side: Option<&Content>) -> String { side.map(|content| String::from_utf8_lossy(&content.bytes).into_owned()).unwrap_or_default() }
+fn text_of(side: Option<&Content>) -> String {
+    side.map(|content| String::from_utf8_lossy(&content.bytes).into_owned()).unwrap_or_default()
+}
 
 pub(crate) fn edited_tests(changes: &Changes) -> Vec<String> {
-let edits_tests = |(path, [before, after]): &(&String, &[Option<Content>; 2])| {
-let [before, after] = [before, after].map(|side| Tally::of(path, &text_of(side.as_ref())));
-before.change_to(Some(&after)).or(after.change_to(Some(&before))).is_some()
-};
-changes.iter().filter(edits_tests).map(|(path, _)| path.clone()).collect()
+    let edits_tests = |(path, [before, after]): &(&String, &[Option<Content>; 2])| {
+        let [before, after] = [before, after].map(|side| Tally::of(path, &text_of(side.as_ref())));
+        before.change_to(Some(&after)).or(after.change_to(Some(&before))).is_some()
+    };
+    changes.iter().filter(edits_tests).map(|(path, _)| path.clone()).collect()
 }
 
 impl Lab<'_> {
-pub(crate) fn edited_checks(&self, changes: &Changes) -> Vec<String> {
-let words = || self.config.lab.checks.iter().flatten().flat_map(|word| word.split_whitespace()).map(|word| word.trim_start_matches("./"));
-let is_of_checks = |(path, sides): &(&String, &[Option<Content>; 2])| {
-let name = path.rsplit('/').next().unwrap_or(path).to_lowercase();
-let [before, after] = sides.each_ref().map(|side| text_of(side.as_ref()).lines().filter(|line| RUNNER_PARTS.iter().any(|part| line.contains(part))).collect::<String>());
-let is_manifest = ["package.json", "cargo.toml", "pyproject.toml", "setup.cfg"].contains(&&*name);
-words().any(|word| word == *path) || RUNNER_FILES.iter().any(|start| name.starts_with(start)) || path.starts_with(".cargo/") || is_manifest && before != after
-};
-changes.iter().filter(is_of_checks).map(|(path, _)| path.clone()).collect()
-}
+    pub(crate) fn edited_checks(&self, changes: &Changes) -> Vec<String> {
+        let words = || {
+            self.config
+                .lab
+                .checks
+                .iter()
+                .flatten()
+                .flat_map(|word| word.split_whitespace())
+                .map(|word| word.trim_start_matches("./"))
+        };
+        let is_of_checks = |(path, sides): &(&String, &[Option<Content>; 2])| {
+            let name = path.rsplit('/').next().unwrap_or(path).to_lowercase();
+            let [before, after] = sides.each_ref().map(|side| {
+                text_of(side.as_ref())
+                    .lines()
+                    .filter(|line| RUNNER_PARTS.iter().any(|part| line.contains(part)))
+                    .collect::<String>()
+            });
+            let is_manifest = ["package.json", "cargo.toml", "pyproject.toml", "setup.cfg"].contains(&&*name);
+            words().any(|word| word == *path)
+                || RUNNER_FILES.iter().any(|start| name.starts_with(start))
+                || path.starts_with(".cargo/")
+                || is_manifest && before != after
+        };
+        changes.iter().filter(is_of_checks).map(|(path, _)| path.clone()).collect()
+    }
 
-/// Why the person must apply it by other means, if they must.
-pub fn objection(&self, patch: &Patch) -> Option<String> {
-let of_file = |(path, [_, after]): (&String, &[Option<_>; 2])| {
-let is_critical = path.to_lowercase().split(['/', '.', '_', '-']).any(|word| CRITICAL.contains(&word)) || self.config.lab.critical.iter().any(|globs| globs.has(path));
-match self.sensitive_region(&self.root.join(path)) {
-_ if after.is_none() => Some(format!("it deletes `{path}`")),
-_ if is_critical => Some(format!("`{path}` is a critical path")),
-region => region.map(|region| format!("it is of high risk, since `{path}` is in the region {region}")),
-}
-};
-let of_findings = || patch.run.as_ref()?.findings.iter().find(|finding| finding.is_high_risk).map(|finding| format!("it is of high risk, since it brings a {} finding in `{}`", finding.rule, finding.path));
-patch.files.iter().find_map(of_file).or_else(of_findings)
-}
+    /// Why the person must apply it by other means, if they must.
+    pub fn objection(&self, patch: &Patch) -> Option<String> {
+        let of_file = |(path, [_, after]): (&String, &[Option<_>; 2])| {
+            let is_critical =
+                path.to_lowercase().split(['/', '.', '_', '-']).any(|word| CRITICAL.contains(&word))
+                    || self.config.lab.critical.iter().any(|globs| globs.has(path));
+            match self.sensitive_region(&self.root.join(path)) {
+                _ if after.is_none() => Some(format!("it deletes `{path}`")),
+                _ if is_critical => Some(format!("`{path}` is a critical path")),
+                region => region
+                    .map(|region| format!("it is of high risk, since `{path}` is in the region {region}")),
+            }
+        };
+        let of_findings = || {
+            patch.run.as_ref()?.findings.iter().find(|finding| finding.is_high_risk).map(|finding| {
+                format!(
+                    "it is of high risk, since it brings a {} finding in `{}`",
+                    finding.rule, finding.path
+                )
+            })
+        };
+        patch.files.iter().find_map(of_file).or_else(of_findings)
+    }
 
-fn sensitive_region(&self, file: &Path) -> Option<&'static str> {
-let regions = self.config.policy.regions.of_path(file, Anchors { home: self.home, project: self.root }, || true);
-[GUARD, SECRETS, STARTUP].into_iter().find(|region| regions.contains(region))
-}
+    fn sensitive_region(&self, file: &Path) -> Option<&'static str> {
+        let regions =
+            self.config
+                .policy
+                .regions
+                .of_path(file, Anchors { home: self.home, project: self.root }, || true);
+        [GUARD, SECRETS, STARTUP].into_iter().find(|region| regions.contains(region))
+    }
 }

@@ -16,79 +16,121 @@ const CLAIM_LIMIT: usize = 1000;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Patch {
-pub id: String,
-pub created_at: i64,
-pub claim: Redacted,
-pub base: Option<String>,
-/// Before and after. A file that is not there has none.
-pub files: BTreeMap<String, [Option<Version>; 2]>,
-pub diff: Diff,
-pub standing: Standing,
-/// Those that applying it made.
-#[serde(default)]
-pub(crate) new_folders: Vec<String>,
-pub run: Option<Run>,
-/// Of that run.
-#[serde(default)]
-pub critiques: Vec<Critique>,
+    pub id: String,
+    pub created_at: i64,
+    pub claim: Redacted,
+    pub base: Option<String>,
+    /// Before and after. A file that is not there has none.
+    pub files: BTreeMap<String, [Option<Version>; 2]>,
+    pub diff: Diff,
+    pub standing: Standing,
+    /// Those that applying it made.
+    #[serde(default)]
+    pub(crate) new_folders: Vec<String>,
+    pub run: Option<Run>,
+    /// Of that run.
+    #[serde(default)]
+    pub critiques: Vec<Critique>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Version {
-pub sha256: String,
-pub mode: u32,
+    pub sha256: String,
+    pub mode: u32,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
-pub enum Standing { Proposed, Applied, RolledBack }
-
-impl Record for Patch {
-const KIND: &str = "patches";
-
-fn id(&self) -> &str { &self.id }
+pub enum Standing {
+    Proposed,
+    Applied,
+    RolledBack,
 }
 
-pub(crate) fn version_of(content: &Content) -> Version { Version { sha256: sha256(&content.bytes), mode: content.mode } }
+impl Record for Patch {
+    const KIND: &str = "patches";
+
+    fn id(&self) -> &str {
+        &self.id
+    }
+}
+
+pub(crate) fn version_of(content: &Content) -> Version {
+    Version { sha256: sha256(&content.bytes), mode: content.mode }
+}
 
 fn versions(changes: &Changes) -> BTreeMap<String, [Option<Version>; 2]> {
-changes.iter().map(|(path, sides)| (path.clone(), sides.each_ref().map(|side| side.as_ref().map(version_of)))).collect()
+    changes
+        .iter()
+        .map(|(path, sides)| (path.clone(), sides.each_ref().map(|side| side.as_ref().map(version_of))))
+        .collect()
 }
 
 impl Lab<'_> {
-/// The same change to the same files is the same patch.
-pub fn propose(&self, diff: &[u8], claim: &str) -> Answer<Patch> {
-if claim.chars().count() > CLAIM_LIMIT { return refuse(format!("a claim is at most {CLAIM_LIMIT} characters")); }
-let text = String::from_utf8_lossy(&diff[..diff.len().min(crate::DIFF_LIMIT)]);
-// The redactor drops colour codes, which are no secret.
-let lines = longhaul_record::text::without_colours(&text);
-if *Redacted::new(&lines) != *lines { return refuse("the patch seems to hold a secret, and Longhaul stores none; `longhaulctl redact` shows where"); }
-let turn = self.turn()?;
-let (diff, changes) = Diff::read(diff, self.root, &turn.work)?;
-let files = versions(&changes);
-let id = sha256_of(&files)[..10].to_owned();
-let mut patch = self.records::<Patch>(&id)?.pop().unwrap_or_else(|| Patch {
-id, created_at: clock::now(), claim: Redacted::default(), base: self.project().commit("HEAD"), files, diff, standing: Standing::Proposed, new_folders: Vec::new(), run: None, critiques: Vec::new(),
-});
-if !claim.trim().is_empty() { patch.claim = Redacted::new(claim).one_line(CLAIM_LIMIT); }
-self.keep(&patch).map(|()| patch)
-}
+    /// The same change to the same files is the same patch.
+    pub fn propose(&self, diff: &[u8], claim: &str) -> Answer<Patch> {
+        if claim.chars().count() > CLAIM_LIMIT {
+            return refuse(format!("a claim is at most {CLAIM_LIMIT} characters"));
+        }
+        let text = String::from_utf8_lossy(&diff[..diff.len().min(crate::DIFF_LIMIT)]);
+        // The redactor drops colour codes, which are no secret.
+        let lines = longhaul_record::text::without_colours(&text);
+        if *Redacted::new(&lines) != *lines {
+            return refuse(
+                "the patch seems to hold a secret, and Longhaul stores none; `longhaulctl redact` shows where",
+            );
+        }
+        let turn = self.turn()?;
+        let (diff, changes) = Diff::read(diff, self.root, &turn.work)?;
+        let files = versions(&changes);
+        let id = sha256_of(&files)[..10].to_owned();
+        let mut patch = self.records::<Patch>(&id)?.pop().unwrap_or_else(|| Patch {
+            id,
+            created_at: clock::now(),
+            claim: Redacted::default(),
+            base: self.project().commit("HEAD"),
+            files,
+            diff,
+            standing: Standing::Proposed,
+            new_folders: Vec::new(),
+            run: None,
+            critiques: Vec::new(),
+        });
+        if !claim.trim().is_empty() {
+            patch.claim = Redacted::new(claim).one_line(CLAIM_LIMIT);
+        }
+        self.keep(&patch).map(|()| patch)
+    }
 }
 
 impl Patch {
-/// Applies the diff anew, to files that must be just as they were.
-pub(crate) fn changes(&self, root: &Path, work: &Path, is_reversed: bool) -> Answer<Changes> {
-let (from, to) = (usize::from(is_reversed), usize::from(!is_reversed));
-for (path, sides) in &self.files {
-if crate::diff::content_at(root, path)?.as_ref().map(version_of) != sides[from] {
-return refuse(format!("`{path}` has changed since the patch was {}", if is_reversed { "applied" } else { "proposed" }));
-}
-}
-let mut changes = self.diff.changes(root, work, is_reversed)?;
-for (path, [_, result]) in &mut changes {
-if let Some((result, wanted)) = result.as_mut().zip(self.files.get(path).and_then(|sides| sides[to].as_ref())) { result.mode = wanted.mode; }
-}
-let is_as_recorded = versions(&changes).iter().map(|(path, sides)| (path, &sides[1])).eq(self.files.iter().map(|(path, sides)| (path, &sides[to])));
-if is_as_recorded { Ok(changes) } else { refuse("the diff no longer gives the files that were recorded") }
-}
+    /// Applies the diff anew, to files that must be just as they were.
+    pub(crate) fn changes(&self, root: &Path, work: &Path, is_reversed: bool) -> Answer<Changes> {
+        let (from, to) = (usize::from(is_reversed), usize::from(!is_reversed));
+        for (path, sides) in &self.files {
+            if crate::diff::content_at(root, path)?.as_ref().map(version_of) != sides[from] {
+                return refuse(format!(
+                    "`{path}` has changed since the patch was {}",
+                    if is_reversed { "applied" } else { "proposed" }
+                ));
+            }
+        }
+        let mut changes = self.diff.changes(root, work, is_reversed)?;
+        for (path, [_, result]) in &mut changes {
+            if let Some((result, wanted)) =
+                result.as_mut().zip(self.files.get(path).and_then(|sides| sides[to].as_ref()))
+            {
+                result.mode = wanted.mode;
+            }
+        }
+        let is_as_recorded = versions(&changes)
+            .iter()
+            .map(|(path, sides)| (path, &sides[1]))
+            .eq(self.files.iter().map(|(path, sides)| (path, &sides[to])));
+        if is_as_recorded {
+            Ok(changes)
+        } else {
+            refuse("the diff no longer gives the files that were recorded")
+        }
+    }
 }

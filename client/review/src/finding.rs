@@ -78,9 +78,11 @@ impl Rule {
     pub(crate) const OUTSIDE: Self = rule("outside", "", Grade::Medium, Grade::Low);
 
     /// All but the one that is mostly noise.
-pub fn by_default() -> Vec<&'static Self> { Self::ALL.into_iter().filter(|rule| **rule != Self::UNTESTED).collect() }
+    pub fn by_default() -> Vec<&'static Self> {
+        Self::ALL.into_iter().filter(|rule| **rule != Self::UNTESTED).collect()
+    }
 
-pub fn named(id: &str) -> Option<&'static Self> {
+    pub fn named(id: &str) -> Option<&'static Self> {
         Self::ALL.into_iter().find(|rule| rule.id.eq_ignore_ascii_case(&id.trim().replace('_', "-")))
     }
 }

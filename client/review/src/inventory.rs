@@ -89,8 +89,8 @@ pub(crate) struct Inventory {
     pub(crate) sources: BTreeMap<String, Reading>,
     /// Some of the project could not be listed.
     pub(crate) gap: Option<String>,
-/// What a patch would put in place of files, or `None` where it would delete one.
-patched: Texts,
+    /// What a patch would put in place of files, or `None` where it would delete one.
+    patched: Texts,
 }
 
 pub(crate) fn is_vendored(path: &str) -> bool {
@@ -142,18 +142,26 @@ impl Inventory {
         cache.save(read.iter().filter_map(|(path, entry)| Some((path, entry.as_ref().ok()?))).collect());
         let sources =
             read.into_iter().map(|(path, entry)| (path, entry.and_then(|entry| entry.reading))).collect();
-        Self { root: root.to_owned(), paths: entries.into_keys().collect(), sources, gap, patched: Texts::new() } }
+        Self {
+            root: root.to_owned(),
+            paths: entries.into_keys().collect(),
+            sources,
+            gap,
+            patched: Texts::new(),
+        }
+    }
 
-pub(crate) fn patch(&mut self, texts: &Texts) {
-for (path, text) in texts {
-_ = (self.paths.remove(path), self.sources.remove(path));
-if let Some(bytes) = text {
-self.paths.insert(path.clone());
-self.sources.extend(Language::of(path).map(|language| (path.clone(), read_source(bytes, language))));
-}
-}
-self.patched.clone_from(texts);
-}
+    pub(crate) fn patch(&mut self, texts: &Texts) {
+        for (path, text) in texts {
+            _ = (self.paths.remove(path), self.sources.remove(path));
+            if let Some(bytes) = text {
+                self.paths.insert(path.clone());
+                self.sources
+                    .extend(Language::of(path).map(|language| (path.clone(), read_source(bytes, language))));
+            }
+        }
+        self.patched.clone_from(texts);
+    }
 
     pub(crate) fn outline(&self, path: &str) -> Option<&Outline> {
         self.sources.get(path)?.as_deref().ok()
@@ -170,10 +178,16 @@ self.patched.clone_from(texts);
 
     /// An ignored file counts too.
     pub(crate) fn has(&self, path: &str) -> bool {
-        self.paths.contains(path) || !self.patched.contains_key(path) && self.root.join(path).symlink_metadata().is_ok()
+        self.paths.contains(path)
+            || !self.patched.contains_key(path) && self.root.join(path).symlink_metadata().is_ok()
     }
 
-    pub(crate) fn text(&self, path: &str) -> Option<String> { self.patched.get(path).map_or_else(|| text_at(&self.root, path), |text| Some(String::from_utf8_lossy(text.as_ref()?).into_owned())) }
+    pub(crate) fn text(&self, path: &str) -> Option<String> {
+        self.patched.get(path).map_or_else(
+            || text_at(&self.root, path),
+            |text| Some(String::from_utf8_lossy(text.as_ref()?).into_owned()),
+        )
+    }
 }
 
 /// The text of a file that is truly inside `root`.

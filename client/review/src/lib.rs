@@ -2,12 +2,12 @@
 //!
 //! Internal to Longhaul; not a public API.
 
-mod inline;
 mod cache;
 mod changes;
 mod claims;
 mod finding;
 mod graph;
+mod inline;
 mod inventory;
 mod language;
 mod ledger;

@@ -7,7 +7,7 @@ use std::time::Duration;
 use longhaul_facts::Project;
 
 use crate::changes::{Changes, texts_at};
-use crate::inventory::{Texts, Inventory, is_vendored};
+use crate::inventory::{Inventory, Texts, is_vendored};
 use crate::resolve::{Resolver, Target};
 use crate::rules::Subject;
 use crate::{Finding, Language, ReviewError, Rule, Settings, Skip, Surface, graph};
@@ -39,8 +39,8 @@ pub enum Base<'r> {
     Revision(&'r str),
     /// These files have changed, and held this, if they were there.
     Texts(&'r Texts),
-/// The files hold the first, and are reviewed as if they held the second.
-Patch(&'r Texts, &'r Texts),
+    /// The files hold the first, and are reviewed as if they held the second.
+    Patch(&'r Texts, &'r Texts),
 }
 
 pub struct Scan {
@@ -85,7 +85,9 @@ pub fn scan(request: &Request) -> Result<Scan, ReviewError> {
     let (compared, files) = std::thread::scope(|scope| {
         let compared = scope.spawn(|| compare(root, home, base));
         let mut files = Inventory::take(root, excluded, cache, is_within);
-if let Base::Patch(_, after) = base { files.patch(after); }
+        if let Base::Patch(_, after) = base {
+            files.patch(after);
+        }
         (compared.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)), files)
     });
     let Compared { commit, paths, texts } = compared?;

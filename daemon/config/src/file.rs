@@ -40,7 +40,7 @@ pub(crate) struct Written {
     pub(crate) savers: Option<SaversTable>,
     pub(crate) goals: Option<GoalsTable>,
     pub(crate) review: crate::review::Settings,
-pub(crate) lab: Option<crate::lab::LabTable>,
+    pub(crate) lab: Option<crate::lab::LabTable>,
     pub(crate) regions: BTreeMap<String, RegionEntry>,
     pub(crate) levels: BTreeMap<String, LevelEntry>,
     /// Lines that hold at every level, and can only make a verdict stricter.

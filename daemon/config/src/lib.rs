@@ -2,10 +2,10 @@
 //!
 //! Internal to Longhaul; not a public API.
 
-pub mod lab;
 mod archive;
 mod file;
 mod goals;
+pub mod lab;
 mod live;
 mod project;
 pub mod review;
@@ -43,7 +43,7 @@ pub struct Config {
     pub savers: longhaul_savers::Settings,
     pub goals: longhaul_goals::Settings,
     pub review: review::Settings,
-pub lab: lab::Settings,
+    pub lab: lab::Settings,
     pub policy: Policy,
 }
 
@@ -72,7 +72,7 @@ impl Config {
             savers: longhaul_savers::Settings::default(),
             goals: longhaul_goals::Settings::default(),
             review: review::Settings::default(),
-lab: lab::Settings::default(),
+            lab: lab::Settings::default(),
             policy: Policy::built_in(own_paths),
         }
     }
@@ -143,8 +143,10 @@ lab: lab::Settings::default(),
             config.goals = table.over(config.goals, source)?;
         }
         config.review = written.review.over(config.review, source)?;
-        if let Some(table) = &written.lab { config.lab = table.over(config.lab, source)?; }
-if let Some(model) = &written.model {
+        if let Some(table) = &written.lab {
+            config.lab = table.over(config.lab, source)?;
+        }
+        if let Some(model) = &written.model {
             model.problem().map_or(Ok(()), |(word, problem)| Err(source.error_at(&word, problem)))?;
             config.model = model.clone();
         }

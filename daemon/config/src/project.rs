@@ -48,7 +48,8 @@ impl ProjectFile {
             model: _,
             savers,
             goals,
-            review,lab,
+            review,
+            lab,
             ask,
             grant_lifetime,
             typed_approvals,
@@ -66,7 +67,8 @@ impl ProjectFile {
             ("typed_approvals", *typed_approvals == Some(true)),
             ("notify", notify.is_some()),
             ("savers", savers.is_some()),
-            ("goals", goals.is_some()),("lab", lab.is_some()),
+            ("goals", goals.is_some()),
+            ("lab", lab.is_some()),
             ("review settings other than layers", !is_all_of_review),
             ("levels", !levels.is_empty()),
             ("program", !program.is_empty()),
@@ -86,7 +88,10 @@ impl ProjectFile {
             }
         }
         (
-            Written { regions, review, lab: lab.as_ref().map(crate::lab::LabTable::tightening),
+            Written {
+                regions,
+                review,
+                lab: lab.as_ref().map(crate::lab::LabTable::tightening),
                 lines: lines.clone(),
                 typed_approvals: typed_approvals.filter(|is_on| !is_on),
                 ..Written::default()

@@ -94,13 +94,14 @@ impl<'a> Project<'a> {
     }
 
     /// The files that are tracked, or new and not ignored, from the root. A submodule is one entry.
-pub fn files(&self) -> Result<Vec<PathBuf>, NoAnswer> {
-let Ok(git) = self.git() else { return self.changed_since(None) };
-let listing = git.run(&["ls-files", "-z", "--cached", "--others", "--exclude-standard", "--deduplicate"])?;
-Ok(records(&listing).map(|path| PathBuf::from(OsStr::from_bytes(path))).collect())
-}
+    pub fn files(&self) -> Result<Vec<PathBuf>, NoAnswer> {
+        let Ok(git) = self.git() else { return self.changed_since(None) };
+        let listing =
+            git.run(&["ls-files", "-z", "--cached", "--others", "--exclude-standard", "--deduplicate"])?;
+        Ok(records(&listing).map(|path| PathBuf::from(OsStr::from_bytes(path))).collect())
+    }
 
-/// What a commit has of these regular files, up to a size. However many they are, it takes few runs of git.
+    /// What a commit has of these regular files, up to a size. However many they are, it takes few runs of git.
     pub fn files_at(
         &self,
         commit: &str,

@@ -145,7 +145,9 @@ impl Run<'_> {
 }
 
 impl Running {
-pub fn ended(&mut self) -> io::Result<Option<ExitStatus>> { self.0.as_mut().map_or(Ok(None), Child::try_wait) }
+    pub fn ended(&mut self) -> io::Result<Option<ExitStatus>> {
+        self.0.as_mut().map_or(Ok(None), Child::try_wait)
+    }
 }
 
 impl Drop for Running {

@@ -23,112 +23,160 @@ use crate::{Ending, Misuse, Outcome};
 const INPUT_LIMIT: usize = 8 * DIFF_LIMIT;
 
 pub(crate) fn lab(link: &Link, action: Option<LabAction>) -> Outcome {
-let place = Workplace::around(link.folders(), Path::new(&here()?))?;
-_ = longhaul_engine::recall_known_secrets(link.folders());
-let lab = place.lab();
-lab.tidy()?;
-let show = |patch: &Patch| view::patch(&lab, patch, true).and_then(|(json, text)| link.show(json, &text));
-match action.unwrap_or(LabAction::List) {
-LabAction::Propose { patch, finding, claim } => {
-let (diff, claim) = match finding {
-Some(id) => place.patch_for(&id).map(|(diff, claim)| (diff.into_bytes(), claim))?,
-None => (read(&patch.unwrap_or_default())?, claim),
-};
-show(&lab.propose(&diff, &claim)?)
-}
-LabAction::Verify { patch, claim } => verify(link, &place, &patch, &claim),
-LabAction::Apply { id } => change(link, &lab, &id, Standing::Applied),
-LabAction::Rollback { id } => change(link, &lab, &id, Standing::RolledBack),
-LabAction::List => view::list(&lab).and_then(|(json, text)| link.show(json, &text)),
-LabAction::Show { id } if id.starts_with(['x', 'X']) => view::evaluation(&lab, &lab.record(&id)?).and_then(|(json, text)| link.show(json, &text)),
-LabAction::Show { id } => show(&lab.record(&id)?),
-LabAction::Experiment { left, right, domain, smt } => evaluate(link, &place, Question::Expressions { left, right, domain, by_solver: smt }),
-LabAction::Alive2 { source, target } => evaluate(link, &place, Question::Alive2 { files: [place.inside(&source)?, place.inside(&target)?] }),
-LabAction::Critics { id } => {
-let (patch, port) = (lab.record(&id)?, Port::default());
-let model = port.open(&lab.config.model, &Origin { host: "lab", provider: None, folders: &[lab.root], home: lab.home }).context("critics need a [model] in your configuration")?;
-let (json, text) = view::patch(&lab, &lab.keep_critiques(&patch, ask_critics(&model, &patch)?)?, false)?;
-link.show(json, &text)
-}
-LabAction::Export { id, output } => {
-let manifest = lab.record::<Patch>(&id)?.manifest()?;
-match output {
-Some(file) => place.export(&file, &manifest)?,
-None => writeln!(std::io::stdout(), "{manifest}")?,
-}
-Ok(Ending::Done)
-}
-LabAction::Check { manifest } => check(link, &lab, &Patch::of_manifest(&read(&manifest)?)?),
-}
+    let place = Workplace::around(link.folders(), Path::new(&here()?))?;
+    _ = longhaul_engine::recall_known_secrets(link.folders());
+    let lab = place.lab();
+    lab.tidy()?;
+    let show = |patch: &Patch| view::patch(&lab, patch, true).and_then(|(json, text)| link.show(json, &text));
+    match action.unwrap_or(LabAction::List) {
+        LabAction::Propose { patch, finding, claim } => {
+            let (diff, claim) = match finding {
+                Some(id) => place.patch_for(&id).map(|(diff, claim)| (diff.into_bytes(), claim))?,
+                None => (read(&patch.unwrap_or_default())?, claim),
+            };
+            show(&lab.propose(&diff, &claim)?)
+        }
+        LabAction::Verify { patch, claim } => verify(link, &place, &patch, &claim),
+        LabAction::Apply { id } => change(link, &lab, &id, Standing::Applied),
+        LabAction::Rollback { id } => change(link, &lab, &id, Standing::RolledBack),
+        LabAction::List => view::list(&lab).and_then(|(json, text)| link.show(json, &text)),
+        LabAction::Show { id } if id.starts_with(['x', 'X']) => {
+            view::evaluation(&lab, &lab.record(&id)?).and_then(|(json, text)| link.show(json, &text))
+        }
+        LabAction::Show { id } => show(&lab.record(&id)?),
+        LabAction::Experiment { left, right, domain, smt } => {
+            evaluate(link, &place, Question::Expressions { left, right, domain, by_solver: smt })
+        }
+        LabAction::Alive2 { source, target } => evaluate(
+            link,
+            &place,
+            Question::Alive2 { files: [place.inside(&source)?, place.inside(&target)?] },
+        ),
+        LabAction::Critics { id } => {
+            let (patch, port) = (lab.record(&id)?, Port::default());
+            let model = port
+                .open(
+                    &lab.config.model,
+                    &Origin { host: "lab", provider: None, folders: &[lab.root], home: lab.home },
+                )
+                .context("critics need a [model] in your configuration")?;
+            let (json, text) =
+                view::patch(&lab, &lab.keep_critiques(&patch, ask_critics(&model, &patch)?)?, false)?;
+            link.show(json, &text)
+        }
+        LabAction::Export { id, output } => {
+            let manifest = lab.record::<Patch>(&id)?.manifest()?;
+            match output {
+                Some(file) => place.export(&file, &manifest)?,
+                None => writeln!(std::io::stdout(), "{manifest}")?,
+            }
+            Ok(Ending::Done)
+        }
+        LabAction::Check { manifest } => check(link, &lab, &Patch::of_manifest(&read(&manifest)?)?),
+    }
 }
 
 fn read(file: &Path) -> anyhow::Result<Vec<u8>> {
-let unreadable = |error| Misuse(format!("cannot read `{}`: {error}", file.display()));
-let input: Box<dyn Read> = if file == Path::new("-") { Box::new(std::io::stdin()) } else { Box::new(std::fs::File::open(file).map_err(unreadable)?) };
-let mut bytes = Vec::new();
-input.take(INPUT_LIMIT as u64).read_to_end(&mut bytes).map_err(unreadable)?;
-Ok(bytes)
+    let unreadable = |error| Misuse(format!("cannot read `{}`: {error}", file.display()));
+    let input: Box<dyn Read> = if file == Path::new("-") {
+        Box::new(std::io::stdin())
+    } else {
+        Box::new(std::fs::File::open(file).map_err(unreadable)?)
+    };
+    let mut bytes = Vec::new();
+    input.take(INPUT_LIMIT as u64).read_to_end(&mut bytes).map_err(unreadable)?;
+    Ok(bytes)
 }
 
 /// From here on, a signal lets the lab end its processes and remove its copies.
 fn cancel_on_signals(place: &Workplace) -> std::io::Result<()> {
-[SIGINT, SIGTERM, SIGHUP].into_iter().try_for_each(|signal| signal_hook::flag::register(signal, place.is_cancelled.clone()).map(drop))
+    [SIGINT, SIGTERM, SIGHUP]
+        .into_iter()
+        .try_for_each(|signal| signal_hook::flag::register(signal, place.is_cancelled.clone()).map(drop))
 }
 
 fn verify(link: &Link, place: &Workplace, named: &Path, claim: &str) -> Outcome {
-let lab = place.lab();
-let id = named.to_str().filter(|name| !named.exists() && name.bytes().all(|byte| byte.is_ascii_hexdigit()));
-let input = id.map_or_else(|| read(named), |_| Ok(Vec::new()))?;
-cancel_on_signals(place)?;
-let verified = || {
-let patch = match id {
-Some(id) => lab.record(id)?,
-None if Patch::is_manifest(&input) => Patch::of_manifest(&input).and_then(|told| lab.propose(told.diff.text.as_bytes(), &told.claim))?,
-None => lab.propose(&input, claim)?,
-};
-lab.verify(&patch.id, &|step| screen::aside(&format!("{}\n", cell(step, 200))))
-};
-let patch = match verified() {
-Err(LabError::Refused(reason)) if link.json => return link.show(json!({"id": id, "status": "rejected", "reason": reason, "checks": []}), "").map(|_| Ending::No),
-patch => patch?,
-};
-let (json, text) = view::fresh_run(&lab, &patch);
-link.show(json, &text)?;
-Ok(if patch.run.is_some_and(|run| run.status == Status::Verified) { Ending::Done } else { Ending::No })
+    let lab = place.lab();
+    let id =
+        named.to_str().filter(|name| !named.exists() && name.bytes().all(|byte| byte.is_ascii_hexdigit()));
+    let input = id.map_or_else(|| read(named), |_| Ok(Vec::new()))?;
+    cancel_on_signals(place)?;
+    let verified = || {
+        let patch = match id {
+            Some(id) => lab.record(id)?,
+            None if Patch::is_manifest(&input) => Patch::of_manifest(&input)
+                .and_then(|told| lab.propose(told.diff.text.as_bytes(), &told.claim))?,
+            None => lab.propose(&input, claim)?,
+        };
+        lab.verify(&patch.id, &|step| screen::aside(&format!("{}\n", cell(step, 200))))
+    };
+    let patch = match verified() {
+        Err(LabError::Refused(reason)) if link.json => {
+            return link
+                .show(json!({"id": id, "status": "rejected", "reason": reason, "checks": []}), "")
+                .map(|_| Ending::No);
+        }
+        patch => patch?,
+    };
+    let (json, text) = view::fresh_run(&lab, &patch);
+    link.show(json, &text)?;
+    Ok(if patch.run.is_some_and(|run| run.status == Status::Verified) { Ending::Done } else { Ending::No })
 }
 
 fn evaluate(link: &Link, place: &Workplace, question: Question) -> Outcome {
-cancel_on_signals(place)?;
-let lab = place.lab();
-let evaluation: Evaluation = lab.evaluate(question)?;
-view::evaluation(&lab, &evaluation).and_then(|(json, text)| link.show(json, &text))?;
-Ok(if evaluation.status == "verified" { Ending::Done } else { Ending::No })
+    cancel_on_signals(place)?;
+    let lab = place.lab();
+    let evaluation: Evaluation = lab.evaluate(question)?;
+    view::evaluation(&lab, &evaluation).and_then(|(json, text)| link.show(json, &text))?;
+    Ok(if evaluation.status == "verified" { Ending::Done } else { Ending::No })
 }
 
 fn change(link: &Link, lab: &Lab, id: &str, wanted: Standing) -> Outcome {
-link.try_gate()?;
-let patch: Patch = lab.record(id)?;
-lab.may_change(&patch, wanted)?;
-screen::aside(&format!("{}\n{}", lines(&patch.diff.text), view::summary(&patch)));
-let question = if wanted == Standing::Applied { "\nApply it? [y/N]" } else { "\nRoll it back? [y/N]" };
-if !screen::ask(question)?.is_some_and(|answer| screen::is_yes(&answer)) {
-return link.show(json!({"id": patch.id, "standing": patch.standing}), "Left as it was.").map(|_| Ending::No);
-}
-link.pass_gate()?;
-lab.begin_change(&patch, wanted)?;
-// Every lab command finishes the journal. One in a process group of its own does so even if we are killed.
-let finisher = Command::new(std::env::current_exe()?).args(["lab", "show", &patch.id]).process_group(0).stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::piped()).output();
-lab.tidy()?;
-if lab.record::<Patch>(&patch.id)?.standing != wanted { bail!("{}", String::from_utf8_lossy(&finisher?.stderr).trim().trim_start_matches("longhaulctl: ")); }
-let text = if wanted == Standing::Applied { format!("Applied. To undo: longhaulctl lab rollback {}", patch.id) } else { "Rolled back.".to_owned() };
-link.show(json!({"id": patch.id, "standing": wanted}), &text)
+    link.try_gate()?;
+    let patch: Patch = lab.record(id)?;
+    lab.may_change(&patch, wanted)?;
+    screen::aside(&format!("{}\n{}", lines(&patch.diff.text), view::summary(&patch)));
+    let question = if wanted == Standing::Applied { "\nApply it? [y/N]" } else { "\nRoll it back? [y/N]" };
+    if !screen::ask(question)?.is_some_and(|answer| screen::is_yes(&answer)) {
+        return link
+            .show(json!({"id": patch.id, "standing": patch.standing}), "Left as it was.")
+            .map(|_| Ending::No);
+    }
+    link.pass_gate()?;
+    lab.begin_change(&patch, wanted)?;
+    // Every lab command finishes the journal. One in a process group of its own does so even if we are killed.
+    let finisher = Command::new(std::env::current_exe()?)
+        .args(["lab", "show", &patch.id])
+        .process_group(0)
+        .stdin(Stdio::null())
+        .stdout(Stdio::null())
+        .stderr(Stdio::piped())
+        .output();
+    lab.tidy()?;
+    if lab.record::<Patch>(&patch.id)?.standing != wanted {
+        bail!("{}", String::from_utf8_lossy(&finisher?.stderr).trim().trim_start_matches("longhaulctl: "));
+    }
+    let text = if wanted == Standing::Applied {
+        format!("Applied. To undo: longhaulctl lab rollback {}", patch.id)
+    } else {
+        "Rolled back.".to_owned()
+    };
+    link.show(json!({"id": patch.id, "standing": wanted}), &text)
 }
 
 fn check(link: &Link, lab: &Lab, patch: &Patch) -> Outcome {
-let (stale, is_ours) = (lab.staleness(patch, &lab.files_digest()?), lab.has_run_of(patch)?);
-let now = if stale.is_empty() { "It is current.".to_owned() } else { format!("It is stale; these differ here: {}.", stale.join(", ")) };
-let origin = if is_ours { "The run is on record here." } else { "The run is not on record here; to repeat it: longhaulctl lab verify MANIFEST" };
-let status = patch.run.as_ref().map(|run| run.status);
-link.show(json!({"id": patch.id, "status": status, "current": stale.is_empty(), "stale": stale, "on_record": is_ours}), &format!("{}\nThe manifest is whole. {now} {origin}", view::summary(patch)))?;
-Ok(if stale.is_empty() && status == Some(Status::Verified) { Ending::Done } else { Ending::No })
+    let (stale, is_ours) = (lab.staleness(patch, &lab.files_digest()?), lab.has_run_of(patch)?);
+    let now = if stale.is_empty() {
+        "It is current.".to_owned()
+    } else {
+        format!("It is stale; these differ here: {}.", stale.join(", "))
+    };
+    let origin = if is_ours {
+        "The run is on record here."
+    } else {
+        "The run is not on record here; to repeat it: longhaulctl lab verify MANIFEST"
+    };
+    let status = patch.run.as_ref().map(|run| run.status);
+    link.show(json!({"id": patch.id, "status": status, "current": stale.is_empty(), "stale": stale, "on_record": is_ours}), &format!("{}\nThe manifest is whole. {now} {origin}", view::summary(patch)))?;
+    Ok(if stale.is_empty() && status == Some(Status::Verified) { Ending::Done } else { Ending::No })
 }

@@ -1,7 +1,7 @@
 //! The agent's tools, apart from the protocol that carries them. They ride on every request, so each word costs.
 
-mod lab;
 mod goal;
+mod lab;
 mod memory;
 mod recall;
 mod remember;
@@ -25,7 +25,8 @@ pub(super) struct Definition {
     call: fn(&Link, Value, Caller) -> Told,
 }
 
-pub(super) const ALL: &[Definition] = &[remember::TOOL, recall::TOOL, goal::TOOL, memory::TOOL, review::TOOL, lab::TOOL];
+pub(super) const ALL: &[Definition] =
+    &[remember::TOOL, recall::TOOL, goal::TOOL, memory::TOOL, review::TOOL, lab::TOOL];
 
 impl Definition {
     pub(super) fn call(&self, arguments: Value, caller: Caller) -> Told {

@@ -27,14 +27,19 @@ fn properties() -> Value {
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
-struct Arguments { diff: String, claim: String, finding: Option<String> }
+struct Arguments {
+    diff: String,
+    claim: String,
+    finding: Option<String>,
+}
 
 fn call(link: &Link, arguments: Value, caller: Caller) -> Told {
-let (Arguments { diff, claim, finding }, (place, _)) = (read(arguments)?, workplace_of(link, caller)?);
-let verified = || {
-let (diff, claim) = finding.filter(|id| !id.is_empty()).map_or(Ok((diff, claim)), |id| place.patch_for(&id))?;
-let lab = place.lab();
-Ok(view::summary(&lab.verify(&lab.propose(diff.as_bytes(), &claim)?.id, &|_| {})?))
-};
-verified().map_err(refused)
+    let (Arguments { diff, claim, finding }, (place, _)) = (read(arguments)?, workplace_of(link, caller)?);
+    let verified = || {
+        let (diff, claim) =
+            finding.filter(|id| !id.is_empty()).map_or(Ok((diff, claim)), |id| place.patch_for(&id))?;
+        let lab = place.lab();
+        Ok(view::summary(&lab.verify(&lab.propose(diff.as_bytes(), &claim)?.id, &|_| {})?))
+    };
+    verified().map_err(refused)
 }

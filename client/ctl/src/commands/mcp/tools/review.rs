@@ -5,7 +5,7 @@ use std::path::Path;
 use longhaul_proto::work_request::Of;
 use longhaul_proto::{Caller, Work, WorkRequest};
 use longhaul_record::text::visible;
-use longhaul_review::{Rule, Entry, Ledger, Verdict};
+use longhaul_review::{Entry, Ledger, Rule, Verdict};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
