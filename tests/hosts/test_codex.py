@@ -93,6 +93,8 @@ class Headless(agents.Codex):
 
 class Terminal(agents.Codex):
     def test_a_goal_sets_a_rule_though_it_fires_no_hook(self):
+        # The terminal interface starts a server that outlives it.
+        self.addCleanup(self.run_program, self.program, "app-server", "daemon", "stop")
         command = tool("exec", text="await tools.exec_command({cmd: 'echo more >> notes.txt'})")
         self.model.steps = [command, tool("exec", text="await tools.exec_command({cmd: 'sleep 9'})")]
         pane = self.open_pane(self.program, self.UNSANDBOXED, *CODE_MODE)
