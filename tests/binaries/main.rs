@@ -5,6 +5,7 @@ mod commands;
 mod configuration;
 mod dialects;
 mod doctor;
+mod faults;
 mod gate;
 mod goals;
 mod grants;

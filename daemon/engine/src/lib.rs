@@ -18,6 +18,7 @@ mod goals;
 mod hook;
 mod keeper;
 mod models;
+mod opening;
 mod passphrase;
 mod projects;
 mod purge;
@@ -43,8 +44,9 @@ pub use goals::{GoalSelector, GoalView, Memory, MemoryQuery, Steering, Submissio
 use keeper::Keeper;
 use longhaul_config::{LiveConfig, Loaded};
 use longhaul_secrets::known;
-use longhaul_store::{Archive, Store, StoreError};
+use longhaul_store::StoreError;
 use longhaul_system::{Folders, Program};
+use opening::Opened;
 use parking_lot::{Mutex, RwLock};
 use passphrase::Passphrase;
 pub use projects::ProjectConfig;
@@ -74,6 +76,8 @@ pub struct Engine {
     config: Mutex<LiveConfig>,
     projects: Projects,
     keeper: Keeper,
+    /// What was wrong with the databases at the start.
+    opening_warnings: Vec<String>,
     sessions: Sessions,
     goals: Goals,
     agents: Agents,
@@ -115,19 +119,16 @@ type Answer<T> = Result<T, EngineError>;
 
 impl Engine {
     pub fn open(folders: Folders) -> Result<Arc<Self>, StoreError> {
-        let store = Store::open(&folders.database())?;
-        let archive = Archive::open(&folders.archive())?;
-        recall_known_secrets(&folders)?;
-        let (trusted, agents, foreign_files) =
-            (store.trusted_projects()?, store.agents()?, store.foreign_files()?);
-        let mut last_ids = store.last_ids()?;
-        last_ids.event = last_ids.event.max(archive.last_event()?);
-        let goals = Goals::new(store.unfinished_goals()?, last_ids.goal);
+        let Opened { store, archive, last_ids, trusted, agents, foreign_files, goals, warnings } =
+            Opened::of(&folders)?;
+        warnings.iter().for_each(|_| tracing::error!("a database was set aside, or cannot be written"));
+        let goals = Goals::new(goals, last_ids.goal);
         let (wake, woken) = mpsc::sync_channel(1);
         let engine = Arc::new_cyclic(|this| Self {
             this: this.clone(),
             port: longhaul_model::Port::default(),
             erasing: Mutex::default(),
+            opening_warnings: warnings,
             config: Mutex::new(LiveConfig::open(&folders, own_paths(&folders))),
             projects: Projects::new(trusted),
             sessions: Sessions::default(),
@@ -164,7 +165,11 @@ impl Engine {
     }
 
     fn warnings(&self) -> impl Iterator<Item = String> {
-        self.keeper.warning().into_iter().chain(self.keeper.archivist.warning())
+        self.keeper
+            .warning()
+            .into_iter()
+            .chain(self.keeper.archivist.warning())
+            .chain(self.opening_warnings.clone())
     }
 
     /// The configuration in force, read again if its file has changed.

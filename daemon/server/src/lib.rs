@@ -118,7 +118,7 @@ async fn serve(
     let _watcher = watch::start(folders, engine.clone(), stop.clone());
 
     let feed = feed::Feed::of(&engine);
-    let service = LonghaulServer::new(Service::new(engine, feed.clone(), folders.socket()))
+    let service = LonghaulServer::new(Service::new(engine, feed.clone(), stop.clone(), folders.socket()))
         .max_decoding_message_size(MESSAGE_LIMIT)
         .max_encoding_message_size(MESSAGE_LIMIT);
     let stopping = Notify::new();

@@ -13,6 +13,7 @@ use longhaul_proto::revoke_request::Which;
 use longhaul_proto::{self as proto, Longhaul, episodes_request, work_request};
 use longhaul_record::Host;
 use longhaul_system::{Release, clock};
+use tokio::sync::Notify;
 use tonic::transport::server::UdsConnectInfo;
 use tonic::{Request, Response, Status};
 
@@ -24,6 +25,7 @@ type Reply<T> = Result<Response<T>, Status>;
 pub(crate) struct Service {
     engine: Arc<Engine>,
     feed: Feed,
+    stop: Arc<Notify>,
     release: Release,
     daemon: proto::Daemon,
 }
@@ -37,13 +39,14 @@ fn peer_of<T>(request: &Request<T>) -> Result<Peer, Status> {
 }
 
 impl Service {
-    pub(crate) fn new(engine: Arc<Engine>, feed: Feed, socket: PathBuf) -> Self {
+    pub(crate) fn new(engine: Arc<Engine>, feed: Feed, stop: Arc<Notify>, socket: PathBuf) -> Self {
         let release = Release::installed();
         let (pid, version, socket) =
             (std::process::id(), release.version.clone(), socket.to_string_lossy().into());
         Self {
             engine,
             feed,
+            stop,
             release,
             daemon: proto::Daemon { pid, version, socket, started_at: clock::now() },
         }
@@ -67,6 +70,14 @@ impl Service {
         let done = tokio::task::spawn_blocking(move || work(&engine, peer, request.into_inner())).await;
         let answer =
             done.map_err(|_| Status::internal("the daemon failed on this call; its log says where"))?;
+        // The client calls again, and the daemon that it starts sets the damaged file aside.
+        if matches!(&answer, Err(EngineError::Store(error)) if error.is_damage())
+            && self.engine.suspect_damage()
+        {
+            self.stop.notify_one();
+            tokio::task::yield_now().await;
+            return Err(Status::unavailable("a database is damaged"));
+        }
         answer.map(Response::new).map_err(convert::status)
     }
 }

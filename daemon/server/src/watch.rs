@@ -1,4 +1,4 @@
-//! Reloads the configuration when it is saved, and stops the daemon when its socket is taken away.
+//! Reloads the configuration when it is saved, and stops the daemon when its socket or its record is taken away.
 
 use std::sync::Arc;
 
@@ -9,7 +9,7 @@ use tokio::sync::Notify;
 
 /// Each call also looks at the file, so a watch that cannot be set up only delays the reload until then.
 pub(crate) fn start(folders: &Folders, engine: Arc<Engine>, stop: Arc<Notify>) -> Option<RecommendedWatcher> {
-    let (config_file, socket) = (folders.config_file(), folders.socket());
+    let (config_file, socket, database) = (folders.config_file(), folders.socket(), folders.database());
     let mut revision = 0;
     let on_event = move |event: notify::Result<Event>| {
         let names = |file: &std::path::Path| {
@@ -26,7 +26,8 @@ pub(crate) fn start(folders: &Folders, engine: Arc<Engine>, stop: Arc<Notify>) -
                 }
             }
         }
-        if names(&socket) && !socket.exists() {
+        // With its data gone it would write to files that nobody can open again.
+        if [&socket, &database].into_iter().any(|file| names(file) && !file.exists()) {
             stop.notify_one();
         }
     };
@@ -38,7 +39,7 @@ pub(crate) fn start(folders: &Folders, engine: Arc<Engine>, stop: Arc<Notify>) -
     let watching = RecommendedWatcher::new(on_event, Config::default().with_event_kinds(kinds)).and_then(
         |mut watcher| {
             // A watch on the file itself would go silent after a save by renaming.
-            for file in [folders.config_file(), folders.socket()] {
+            for file in [folders.config_file(), folders.socket(), folders.database()] {
                 file.parent().map(|folder| watcher.watch(folder, RecursiveMode::NonRecursive)).transpose()?;
             }
             Ok(watcher)

@@ -81,8 +81,9 @@ impl TextKind {
 }
 
 impl Archive {
-    pub fn open(path: &Path) -> Answer<Self> {
-        Database::open(path, MIGRATIONS).map(Self)
+    pub fn recover(path: &Path, is_suspect: bool) -> Answer<(Self, Option<crate::Recovery>)> {
+        Database::recover(path, MIGRATIONS, &[], is_suspect)
+            .map(|(database, recovery)| (Self(database), recovery))
     }
 
     /// Writing a text again changes nothing.
@@ -156,6 +157,10 @@ impl Archive {
     /// The start of an event's text. Empty when it has none, or it was erased.
     pub fn text(&self, event: i64, length: usize) -> Answer<Redacted> {
         Ok(self.page(event, false, 0, length)?.map(|page| page.body).unwrap_or_default())
+    }
+
+    pub fn last_session(&self) -> Answer<i64> {
+        self.0.number("SELECT max(session) FROM pieces")
     }
 
     pub fn last_event(&self) -> Answer<i64> {

@@ -24,10 +24,49 @@ pub(crate) struct Database {
 
 impl Database {
     pub(crate) fn open(path: &Path, migrations: &[&str]) -> Result<Self, StoreError> {
-        let opening = |source| StoreError::Open { path: path.to_owned(), source };
         let found = check_format(path, migrations)?;
         // SQLite gives its other files the mode of this one.
         longhaul_system::private::open(path)?;
+        Self::connected(path, migrations, found)
+    }
+
+    /// With those tables of the file at `path` that can still be read.
+    pub(crate) fn in_memory(path: &Path, migrations: &[&str], kept: &[&str]) -> Result<Self, StoreError> {
+        let name = format!("file:/{}?vfs=memdb", path.file_name().unwrap_or_default().display());
+        let database = Self::connected(Path::new(&name), migrations, 0)?;
+        let copy = |writer: &Connection| -> rusqlite::Result<()> {
+            let source = Connection::open_with_flags(
+                path,
+                OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NOFOLLOW,
+            )?;
+            // So it needs no file beside it for the log's index.
+            source.pragma_update(None, "locking_mode", "EXCLUSIVE")?;
+            for table in kept.iter() {
+                let mut all = source.prepare(&format!("SELECT * FROM {table}"))?;
+                let width = all.column_count();
+                let (mut rows, mut insert) = (
+                    all.query([])?,
+                    writer
+                        .prepare(&format!("INSERT INTO {table} VALUES ({})", vec!["?"; width].join(", ")))?,
+                );
+                writer.execute(&format!("DELETE FROM {table}"), [])?;
+                while let Some(row) = rows.next()? {
+                    insert.execute(rusqlite::params_from_iter(
+                        (0..width)
+                            .map(|column| row.get::<_, rusqlite::types::Value>(column))
+                            .collect::<Result<Vec<_>, _>>()?,
+                    ))?;
+                }
+            }
+            Ok(())
+        };
+        // Best effort: what is missing is read from the transcripts again.
+        _ = copy(&database.writer.lock());
+        Ok(database)
+    }
+
+    fn connected(path: &Path, migrations: &[&str], found: u32) -> Result<Self, StoreError> {
+        let opening = |source| StoreError::Open { path: path.to_owned(), source };
         let mut writer = connect(path).map_err(opening)?;
         upgrade(&mut writer, migrations, found).map_err(opening)?;
         Ok(Self {
@@ -93,11 +132,13 @@ pub(crate) fn check_format(path: &Path, migrations: &[&str]) -> Result<u32, Stor
 
 /// What is wrong with a database, if anything. It reads on a connection of its own, since that takes long.
 pub fn damage_in(path: &Path) -> Option<String> {
-    let check = |connection: Connection| {
-        connection.query_row("PRAGMA quick_check(1)", [], |row| row.get::<_, String>(0))
-    };
-    let found = read_only(path).and_then(check).unwrap_or_else(|error| error.to_string());
+    let found = quick_check(path).unwrap_or_else(|error| error.to_string());
     (found != "ok").then(|| format!("`{}`: {found}", path.display()))
+}
+
+/// "ok", or the first thing that is wrong.
+pub(crate) fn quick_check(path: &Path) -> Result<String, StoreError> {
+    Ok(read_only(path)?.query_row("PRAGMA quick_check(1)", [], |row| row.get(0))?)
 }
 
 pub(crate) fn read_only(path: &Path) -> rusqlite::Result<Connection> {

@@ -9,6 +9,7 @@ mod database;
 mod erase;
 mod goals;
 mod read;
+mod recovery;
 mod write;
 
 use std::path::{Path, PathBuf};
@@ -18,6 +19,7 @@ use crate::database::Database;
 pub use crate::database::damage_in;
 pub use crate::erase::Needle;
 pub use crate::read::{LastIds, StoredSession, known_secrets_in, trusted_projects_in};
+pub use crate::recovery::Recovery;
 pub use crate::write::Change;
 
 const MIGRATIONS: &[&str] = &[include_str!("../migrations/record/0001.sql")];
@@ -47,5 +49,10 @@ pub enum StoreError {
 impl Store {
     pub fn open(path: &Path) -> Answer<Self> {
         Database::open(path, MIGRATIONS).map(Self)
+    }
+
+    pub fn recover(path: &Path, is_suspect: bool) -> Answer<(Self, Option<Recovery>)> {
+        Database::recover(path, MIGRATIONS, &recovery::KEPT_IN_MEMORY, is_suspect)
+            .map(|(database, recovery)| (Self(database), recovery))
     }
 }

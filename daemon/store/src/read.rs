@@ -223,6 +223,15 @@ impl Store {
         )
     }
 
+    pub fn known_secrets(&self) -> Answer<([u8; 16], Vec<Vec<u8>>)> {
+        known_secrets(&self.0.reader.lock())
+    }
+
+    /// It differs from the last event only where the events were left behind.
+    pub fn last_event_of_sessions(&self) -> Answer<i64> {
+        self.0.number("SELECT max(last_event) FROM sessions")
+    }
+
     pub fn agents(&self) -> Answer<Vec<Identity>> {
         self.rows("SELECT * FROM agents", [], |row| {
             Ok(Identity { pid: row.get("pid")?, started: row.get("started")? })
@@ -250,7 +259,10 @@ impl Store {
 
 /// The salt and the fingerprints, oldest first. It only reads, so a client may call it beside the daemon.
 pub fn known_secrets_in(database: &Path) -> Answer<([u8; 16], Vec<Vec<u8>>)> {
-    let connection = crate::database::read_only(database)?;
+    known_secrets(&crate::database::read_only(database)?)
+}
+
+fn known_secrets(connection: &rusqlite::Connection) -> Answer<([u8; 16], Vec<Vec<u8>>)> {
     let salt = connection.query_row("SELECT body FROM salt", [], |row| row.get(0))?;
     let mut statement = connection.prepare("SELECT body FROM fingerprints ORDER BY id")?;
     Ok((salt, statement.query_map([], |row| row.get(0))?.collect::<Result<_, _>>()?))

@@ -79,6 +79,11 @@ impl Folders {
         self.data.join("archive.db")
     }
 
+    /// Exists from when a daemon meets damage in a database until the next has looked.
+    pub fn suspect_mark(&self) -> PathBuf {
+        self.run.join("suspect")
+    }
+
     pub fn log(&self) -> PathBuf {
         self.data.join("longhauld.log")
     }
