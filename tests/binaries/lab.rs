@@ -67,7 +67,7 @@ fn an_unsafe_patch_is_refused_with_its_cause() {
         (format!("{EDIT}{}", "\n".repeat(1 << 20)), "larger than 1 MiB"),
         (EDIT.replace("-two", "-three"), "does not apply"),
         (EDIT.replace('三', &format!("ghp_{}", &"a1B2c3D4e5".repeat(4)[..36])), "secret"),
-        ("Hello.".to_owned(), "does not apply"),
+        ("Hello.".to_owned(), "no unified diff"),
     ];
     for (diff, cause) in refused {
         let ran = rig.gives_lab("propose", &diff);

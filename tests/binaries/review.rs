@@ -99,12 +99,16 @@ fn what_cannot_be_read_is_counted_and_nothing_leaves_the_project() {
         &["-o", "../out.json"],
         &["-o", "linked/out.json"],
         &["-o", "g.py"],
+        &["-o", "a.py"],
+        &["-o", "edited.txt"],
         &["-o", ".git/config"],
     ] {
         assert_eq!(rig.ctl(&[&["review"], options].concat()).code, 2, "{options:?}");
     }
     assert_eq!(std::fs::read_to_string(project.join("g.py")).unwrap(), SWALLOWS);
-    rig.ctl(&["review", "--format", "SARIF", "-o", "out.sarif"]);
+    for format in ["text", "json", "markdown", "sarif", "SARIF"] {
+        assert_ne!(rig.ctl(&["review", "--format", format, "-o", "out.sarif"]).code, 2);
+    }
     assert!(std::fs::read_to_string(project.join("out.sarif")).unwrap().contains("2.1.0"));
 }
 

@@ -92,6 +92,13 @@ class Projects(Lab):
     def test_node(self):
         self.prove("node")
 
+    def test_node_modules_are_read_only_but_for_caches(self):
+        self.write("node_modules/zero/index.js", "")
+        self.configure(["sh", "-c", "! touch node_modules/new && mkdir -p node_modules/.vite/results"])
+        before, run = self.tree(), self.lab("verify", self.edit("notes.txt", "unsaved", "other"))
+        has_overlays = "--ro-overlay" in self.run_program("bwrap", "--help")
+        self.assertEqual((run["status"], self.tree()), ("verified" if has_overlays else "rejected", before), run)
+
     def test_python(self):
         self.run_program("python3", "-m", "venv", "--without-pip", ".venv")
         next(self.project.glob(".venv/lib/*/site-packages")).joinpath("zero.py").write_text("")

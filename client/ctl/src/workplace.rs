@@ -109,6 +109,21 @@ impl Workplace {
                 Misuse(format!("`{}` is a symlink, a folder or a part of .git", file.display())).into()
             );
         }
+        // Each of our formats has one of these, and a file with none may be someone's work.
+        let is_report = |old: String| {
+            old.is_empty()
+                || [". The scan is ", ". The scan abstained", "\"suppressed\": ", "\"longhaul_lab_manifest\""]
+                    .iter()
+                    .any(|mark| old.contains(mark))
+                    && longhaul_review::Language::of(&file.to_string_lossy()).is_none()
+        };
+        if file.exists() && !std::fs::read_to_string(file).is_ok_and(is_report) {
+            return Err(Misuse(format!(
+                "`{}` exists, and is no earlier report; name another file",
+                file.display()
+            ))
+            .into());
+        }
         std::fs::write(file, format!("{}\n", text.trim_end()))
             .with_context(|| format!("cannot write `{}`", file.display()))
     }

@@ -46,6 +46,9 @@ impl Diff {
             return refuse("the patch is not UTF-8; save it in that encoding");
         };
         let text = text.trim_start_matches('\u{feff}');
+        if !text.lines().any(|line| line.starts_with("+++ ") || line.starts_with("diff --git ")) {
+            return refuse("the patch holds no unified diff");
+        }
         let text = if text.ends_with('\n') {
             text.to_owned()
         } else {

@@ -12,7 +12,7 @@ use longhaul_record::Redacted;
 use nix::poll::{PollFd, PollFlags, poll};
 use serde::{Deserialize, Serialize};
 
-use crate::toolchains::Toolchains;
+use crate::toolchains::{CACHES_IN_MODULES, Toolchains};
 use crate::{Answer, Lab, LabError, refuse};
 
 pub(crate) const HOME: &str = "/home/sandbox";
@@ -72,23 +72,38 @@ impl Lab<'_> {
         if !cfg!(target_os = "linux") {
             return Ok(Some("The sandbox needs Linux.".into()));
         }
-        Ok(
-            match self.run_within(
-                &["/bin/sh", "-c", ":"].map(str::to_owned),
-                empty,
-                &Toolchains::default(),
-                PROBE_PATIENCE,
-                300,
-            ) {
-                Ok(outcome) if outcome.status == Ending::Passed => None,
-                Ok(outcome) => Some(format!(
-                    "Bubblewrap cannot make a sandbox here, which needs user namespaces: {}",
-                    outcome.output.one_line(300)
-                )),
-                Err(LabError::Refused(why)) => Some(why),
-                Err(error) => return Err(error),
-            },
-        )
+        Ok(match self.probe(empty, &Toolchains::default()) {
+            Ok(outcome) if outcome.status == Ending::Passed => None,
+            Ok(outcome) => Some(format!(
+                "Bubblewrap cannot make a sandbox here, which needs user namespaces: {}",
+                outcome.output.one_line(300)
+            )),
+            Err(LabError::Refused(why)) => Some(why),
+            Err(error) => return Err(error),
+        })
+    }
+
+    /// Test runners make caches in `node_modules`. Where overlays work, those that are not there yet get a place too.
+    pub(crate) fn make_room_for_caches(
+        &self,
+        tools: Toolchains,
+        work: &Path,
+        copy: &Path,
+    ) -> Answer<Toolchains> {
+        let modules = tools.dependencies.iter().filter(|folder| folder.ends_with("node_modules"));
+        let caches: Vec<_> =
+            modules.flat_map(|folder| CACHES_IN_MODULES.map(|cache| folder.join(cache))).collect();
+        if caches == tools.scratch {
+            return Ok(tools);
+        }
+        let skeleton = work.join("skeleton");
+        CACHES_IN_MODULES.iter().try_for_each(|cache| std::fs::create_dir_all(skeleton.join(cache)))?;
+        let roomy = Toolchains { skeleton: Some(skeleton), scratch: caches, ..tools.clone() };
+        Ok(if self.probe(copy, &roomy)?.status == Ending::Passed { roomy } else { tools })
+    }
+
+    fn probe(&self, copy: &Path, tools: &Toolchains) -> Answer<Outcome> {
+        self.run_within(&["/bin/sh", "-c", ":"].map(str::to_owned), copy, tools, PROBE_PATIENCE, 300)
     }
 
     /// `copy` is the only real folder that it can write, and stands at the project's own path.
@@ -153,9 +168,8 @@ impl Lab<'_> {
             }
         };
         // The cut comes after the redaction, so that it cannot split a secret.
-        let text = Redacted::new(&String::from_utf8_lossy(
-            &output[output.len().saturating_sub(kept + (64 << 10))..],
-        ));
+        let end = String::from_utf8_lossy(&output[output.len().saturating_sub(kept + (64 << 10))..]);
+        let text = Redacted::new(&longhaul_record::text::without_colours(&end));
         Ok(Outcome {
             status,
             exit_code,
@@ -208,7 +222,16 @@ impl Lab<'_> {
         };
         self.hidden.iter().filter(|own| own.exists() && is_shown(own)).for_each(|own| add("--tmpfs", &[own]));
         add("--bind", &[&copy, &self.root]);
-        tools.dependencies.iter().for_each(|folder| add("--ro-bind", &[folder, folder]));
+        for folder in &tools.dependencies {
+            match tools.skeleton.as_ref().filter(|_| folder.ends_with("node_modules")) {
+                Some(skeleton) => {
+                    add("--overlay-src", &[skeleton]);
+                    add("--overlay-src", &[folder]);
+                    add("--ro-overlay", &[folder]);
+                }
+                None => add("--ro-bind", &[folder, folder]),
+            }
+        }
         tools.scratch.iter().for_each(|folder| add("--tmpfs", &[folder]));
         add("--remount-ro", &[&"/"]);
         add("--chdir", &[&self.root]);

@@ -17,10 +17,10 @@ const BY_FILE: [(&str, &[&str]); 4] = [
 ];
 /// They choose among a version manager's toolchains.
 const PASSED_ON: [&str; 2] = ["RUSTUP_TOOLCHAIN", "PYENV_VERSION"];
-const CACHES_IN_MODULES: [&str; 3] = [".cache", ".vite", ".vite-temp"];
+pub(crate) const CACHES_IN_MODULES: [&str; 3] = [".cache", ".vite", ".vite-temp"];
 
 /// What the sandbox is shown.
-#[derive(Debug, Default)]
+#[derive(Debug, Clone, Default)]
 pub(crate) struct Toolchains {
     /// Read-only: each place in the sandbox, and what is put there.
     pub(crate) mounts: BTreeMap<PathBuf, PathBuf>,
@@ -28,6 +28,8 @@ pub(crate) struct Toolchains {
     pub(crate) dependencies: Vec<PathBuf>,
     /// Empty and writable, inside those.
     pub(crate) scratch: Vec<PathBuf>,
+    /// Empty folders for those to be mounted on, which is laid under each `node_modules`.
+    pub(crate) skeleton: Option<PathBuf>,
     /// Programs that are only links into a mount.
     pub(crate) links: BTreeMap<PathBuf, PathBuf>,
     pub(crate) search_path: Vec<PathBuf>,

@@ -142,6 +142,7 @@ impl Lab<'_> {
         let copies = ["baseline", "candidate"].map(|side| work.join(side));
         let files = self.copy(&listing, &copies)?;
         lay_over(changes, &copies)?;
+        let tools = self.make_room_for_caches(tools, work, &copies[0])?;
 
         let mut checks = Vec::new();
         for words in commands {

@@ -54,6 +54,11 @@ pub(crate) fn name_of(path: &str) -> &str {
     path.rsplit('/').next().unwrap_or(path)
 }
 
+/// Its name up to the first dot.
+pub(crate) fn stem_of(path: &str) -> &str {
+    name_of(path).split('.').next().unwrap_or_default()
+}
+
 /// The folders that hold it, nearest first, down to the root, which is "".
 pub(crate) fn folders_above(path: &str) -> impl Iterator<Item = &str> {
     std::iter::successors(Some(folder_of(path)), |folder| (!folder.is_empty()).then(|| folder_of(folder)))

@@ -15,7 +15,7 @@ use serde_json::Value;
 
 use crate::Language;
 use crate::inventory::Inventory;
-use crate::language::{folders_above, joined};
+use crate::language::{folders_above, joined, stem_of};
 use crate::manifests::{dependencies_in, json_in, toml_in};
 use crate::outline::{Import, Name};
 
@@ -59,6 +59,8 @@ pub(crate) struct Resolver<'i> {
     files: &'i Inventory,
     manifests: RefCell<HashMap<String, Option<Rc<Manifest>>>>,
     declared: OnceCell<HashSet<Name>>,
+    stems: RefCell<HashMap<String, HashSet<String>>>,
+    has_unseen_names: RefCell<HashMap<String, bool>>,
     python: OnceCell<python::Index<'i>>,
     own_packages: OnceCell<HashMap<String, String>>,
 }
@@ -68,6 +70,8 @@ impl<'i> Resolver<'i> {
         Self {
             files,
             manifests: RefCell::default(),
+            stems: RefCell::default(),
+            has_unseen_names: RefCell::default(),
             declared: OnceCell::new(),
             python: OnceCell::new(),
             own_packages: OnceCell::new(),
@@ -111,6 +115,26 @@ impl<'i> Resolver<'i> {
     /// Nearest first.
     fn manifests_above(&self, path: &str, name: &str) -> Vec<Rc<Manifest>> {
         folders_above(path).filter_map(|folder| self.manifest(folder, name)).collect()
+    }
+
+    /// Whether its folder holds anything whose name starts like it. One listing saves a look for each ending.
+    fn may_be_unlisted(&self, path: &str) -> bool {
+        let list = |folder: &String| {
+            self.files
+                .root
+                .join(folder)
+                .read_dir()
+                .into_iter()
+                .flatten()
+                .flatten()
+                .map(|entry| stem_of(&entry.file_name().to_string_lossy()).to_owned())
+                .collect()
+        };
+        self.stems
+            .borrow_mut()
+            .entry(crate::language::folder_of(path).to_owned())
+            .or_insert_with_key(list)
+            .contains(stem_of(path))
     }
 
     fn is_declared(&self, name: &str) -> bool {

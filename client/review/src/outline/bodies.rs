@@ -108,9 +108,12 @@ pub(super) fn is_harmless(value: Node) -> bool {
     let value = core(value);
     let has_no_items = |list: Option<Node>| list.is_some_and(|list| list.children().next().is_none());
     match (value.kind(), callee(value)) {
-        ("array" | "object" | "list" | "dictionary" | "tuple" | "unit_expression", _) => {
-            has_no_items(Some(value))
-        }
+        ("array" | "list" | "tuple" | "unit_expression", _) => has_no_items(Some(value)),
+        // A flag among its fields may tell of the failure.
+        ("object" | "dictionary", _) => value.children().all(|pair| {
+            pair.field("value")
+                .is_some_and(|field| is_harmless(field) && !["true", "false"].contains(&field.kind()))
+        }),
         ("composite_literal", _) => has_no_items(value.field("body")),
         ("expression_list", _) => value.children().all(is_harmless),
         ("new_expression", _) => {
@@ -118,7 +121,9 @@ pub(super) fn is_harmless(value: Node) -> bool {
         }
         ("as_expression", _) => value.children().next().is_some_and(is_harmless),
         (_, Some("vec")) => value.text().ends_with("![]"),
-        (_, Some("Ok")) => value.field("arguments").and_then(Node::only_child).is_some_and(is_harmless),
+        (_, Some("Ok" | "Promise.resolve")) if !has_no_items(value.field("arguments")) => {
+            value.field("arguments").and_then(Node::only_child).is_some_and(is_harmless)
+        }
         (_, Some(callee)) => {
             (MAKERS.contains(&callee) || callee.ends_with("::default") || callee.starts_with("\"\"."))
                 && has_no_items(value.field("arguments"))
@@ -185,7 +190,11 @@ pub(super) fn stub(head: &Head, statements: &[Node]) -> Option<Stub> {
         matches!(last.kind(), "throw_statement" | "raise_statement")
             || matches!(callee(core(*last)), Some("todo" | "unimplemented" | "panic"))
     };
-    let returns_error = |last: &Node| is_return(*last) && has(last.text(), &["errors.New(", "fmt.Errorf("]);
+    let returns_error = |last: &Node| {
+        is_return(*last) && has(last.text(), &["errors.New(", "fmt.Errorf("])
+            || callee(core(*last)) == Some("Err")
+            || super::handlers::only_logs(*last)
+    };
     let comments = head.whole.all().filter(|node| node.is_comment());
     let remarks = comments.map(|comment| comment.text().to_lowercase()).collect::<String>();
     match last.filter(|last| gives_up(last) || returns_error(last)).map(|last| last.text().to_lowercase()) {
@@ -194,6 +203,13 @@ pub(super) fn stub(head: &Head, statements: &[Node]) -> Option<Stub> {
         Some(words) if has(&words, &UNIMPLEMENTED) && has(&remarks, &UNFINISHED) => Some(Stub::Declared),
         Some(words) => {
             (has(&words, &UNIMPLEMENTED) && !has(&head.description(), &LEFT_TO_OTHERS)).then_some(Stub::Bare)
+        }
+        None if head.owner.is_empty()
+            && !head.has_contract
+            && remarks.is_empty()
+            && last.is_some_and(|last| last.text() == "...") =>
+        {
+            Some(Stub::Bare)
         }
         None => (has(&remarks, &UNFINISHED)
             && !is_hook(head)
@@ -306,9 +322,10 @@ pub(super) fn assertions(body: Node) -> u32 {
             None => (node.kind() == "assert_statement", Some(*node)),
         };
         is_one
-            && !subject
-                .and_then(Node::only_child)
-                .is_some_and(|only| ["true", "True", "1"].contains(&only.text()))
+            && !subject.and_then(Node::only_child).is_some_and(|only| {
+                ["true", "True", "1"].contains(&only.text())
+                    || [" or True", " || true"].iter().any(|end| only.text().ends_with(end))
+            })
     };
     body.all().filter(is_assertion).count() as u32
 }

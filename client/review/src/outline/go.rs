@@ -7,11 +7,13 @@ use crate::syntax::Node;
 pub(super) struct Go {
     /// The file is built only for some platforms or tags.
     is_conditional: bool,
+    is_never_built: bool,
 }
 
 impl Go {
     pub(super) fn new(root: Node) -> Self {
         Self {
+            is_never_built: root.text().lines().take(20).any(|line| line.trim() == "//go:build ignore"),
             is_conditional: root.tokens_and_children().take_while(|node| node.is_comment()).any(|comment| {
                 ["//go:build", "// +build"].iter().any(|mark| comment.text().starts_with(mark))
             }),
@@ -95,7 +97,7 @@ impl Dialect for Go {
     fn test<'s>(&self, node: Node<'s>) -> Option<TestHead<'s>> {
         let name = (node.kind() == "function_declaration").then(|| node.field("name")).flatten()?;
         (name.text().starts_with("Test") && node.text_of("parameters").contains("testing.T"))
-            .then_some(TestHead { name, body: node.field("body")?, is_skipped: false })
+            .then_some(TestHead { name, body: node.field("body")?, is_skipped: self.is_never_built })
     }
 
     fn export<'s>(&self, node: Node<'s>) -> Option<(&'s str, u64)> {

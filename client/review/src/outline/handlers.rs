@@ -66,6 +66,16 @@ pub(super) fn judge(caught: &Caught, function: Option<&Head>) -> Option<Handler>
         all.iter().filter(|statement| !does_nothing(**statement) && !only_logs(**statement)).collect();
     let fallback = match rest.as_slice() {
         [] => None,
+        // Leaving with no word hides the error as well as going on does.
+        [only]
+            if caught.catches_all
+                && is_exception(caught)
+                && !all.iter().copied().any(only_logs)
+                && ["return", "continue"].contains(&only.text().trim_end_matches(';'))
+                && !is_retried(caught) =>
+        {
+            None
+        }
         [only] if is_harmless(**only) && (is_return(**only) || caught.yields) => Some(core(**only).text()),
         _ => return None,
     };
@@ -99,7 +109,7 @@ pub(super) fn judge(caught: &Caught, function: Option<&Head>) -> Option<Handler>
                     || sets_answer(caught, name)
                     || falls_to(caught).is_some_and(is_expected)
             }
-            Some(value) => is_expected(value) || is_probe(caught, value),
+            Some(value) => is_expected(value) || is_probe(caught, value) || is_before_throw(caught),
         };
     let first_call = caught.attempt.all().find_map(callee).map(last_part).unwrap_or_default();
     (!is_meant).then(|| Handler {
@@ -112,8 +122,11 @@ pub(super) fn judge(caught: &Caught, function: Option<&Head>) -> Option<Handler>
     })
 }
 
-fn only_logs(statement: Node) -> bool {
-    let Some(callee) = callee(core(statement)).filter(|_| !is_return(statement)) else { return false };
+pub(super) fn only_logs(statement: Node) -> bool {
+    let named = Some(statement.text()).filter(|_| statement.kind() == "member_expression");
+    let Some(callee) = named.or(callee(core(statement))).filter(|_| !is_return(statement)) else {
+        return false;
+    };
     let (callee, ends_it) = (callee.to_lowercase(), ["fatal", "panic", "exit"]);
     let is_logger = |part: &str| LOGGERS.contains(&part.trim_matches(['_', '#'])) || part.ends_with("logger");
     (callee.split(['.', ':', '(']).any(is_logger)
@@ -135,6 +148,19 @@ fn words_of(name: &str) -> impl Iterator<Item = String> {
         .map(str::to_owned)
         .collect::<Vec<_>>()
         .into_iter()
+}
+
+fn is_exception(caught: &Caught) -> bool {
+    matches!(caught.clause.kind(), "catch_clause" | "except_clause")
+}
+
+/// It only gathers detail for an error that is thrown next.
+fn is_before_throw(caught: &Caught) -> bool {
+    caught
+        .statement
+        .later_siblings()
+        .any(|later| matches!(later.kind(), "throw_statement" | "raise_statement"))
+        && caught.yields
 }
 
 fn is_clean_up(caught: &Caught, function: &str) -> bool {
@@ -162,7 +188,8 @@ fn is_retried(caught: &Caught) -> bool {
         |node: &Node| ["for_", "while_", "loop_", "do_"].iter().any(|start| node.kind().starts_with(start));
     let leaves = |node: Node| node.tokens().any(|token| matches!(token.kind(), "return" | "break"));
     caught.statement.ancestors().take(4).any(|node| is_loop(&node))
-        && (leaves(caught.statement)
+        && (leaves(if is_exception(caught) { caught.attempt } else { caught.statement })
+            || caught.statement.child("else_clause").is_some_and(leaves)
             || caught
                 .statement
                 .later_siblings()
@@ -172,7 +199,8 @@ fn is_retried(caught: &Caught) -> bool {
 
 /// Success returns, and failure goes on to try something else.
 fn has_another_way(caught: &Caught) -> bool {
-    let returns = caught.statement.tokens().any(|token| matches!(token.kind(), "return" | "continue"));
+    let success = if is_exception(caught) { caught.attempt } else { caught.statement };
+    let returns = success.tokens().any(|token| matches!(token.kind(), "return" | "continue"));
     returns && next_after(caught.statement).is_some_and(|next| !is_harmless(next))
 }
 

@@ -166,6 +166,7 @@ impl Dialect for Rust {
         (node.kind() == "function_item" && attributes(node).any(is_test_attribute)).then_some(())?;
         let is_off = |attribute: &str| {
             attribute.starts_with("ignore")
+                || attribute.starts_with("should_panic") && node.text().contains("assert")
                 || attribute.starts_with("cfg_attr") && attribute.contains("ignore")
                 || ["cfg(any())", "cfg(false)"].contains(&attribute)
         };

@@ -11,10 +11,16 @@ pub(super) struct Script {
     /// Apart from their declarations, as by `export { name }`.
     exported: HashSet<Name>,
     overloaded: HashSet<Name>,
+    /// Some test is marked `only`, and so the others do not run.
+    has_focus: bool,
 }
 
 fn is_function(node: &Node) -> bool {
     matches!(node.kind(), "arrow_function" | "function_expression")
+}
+
+fn is_focused(callee: &str) -> bool {
+    ["it.only", "test.only", "describe.only"].iter().any(|start| callee.starts_with(start))
 }
 
 fn is_export_target(text: &str) -> bool {
@@ -41,6 +47,7 @@ impl Script {
         let signatures =
             root.all().filter(|node| matches!(node.kind(), "function_signature" | "method_signature"));
         Self {
+            has_focus: root.all().filter_map(callee).any(is_focused),
             exported: names.collect(),
             overloaded: signatures.map(|signature| name(signature.text_of("name"))).collect(),
         }
@@ -173,7 +180,14 @@ impl Dialect for Script {
                 catches_all: true,
             }),
             "call_expression" if node.field("function")?.text_of("property") == "catch" => {
-                let handler = node.field("arguments")?.only_child().filter(is_function)?;
+                // At the top of a script, printing the error is all that can be done with it.
+                let is_printer = |handler: &Node| {
+                    handler.text().starts_with("console.") && node.parent().parent().kind() != "program"
+                };
+                let handler = node
+                    .field("arguments")?
+                    .only_child()
+                    .filter(|handler| is_function(handler) || is_printer(handler))?;
                 let statement = node.ancestors().find(|above| {
                     above.kind().ends_with("statement") || above.kind().ends_with("declaration")
                 })?;
@@ -183,7 +197,7 @@ impl Dialect for Script {
                     && node.parent().kind() == "expression_statement";
                 (!is_marking).then_some(Caught {
                     clause: handler,
-                    body: handler.field("body")?,
+                    body: handler.field("body").unwrap_or(handler),
                     statement,
                     attempt,
                     yields: true,
@@ -224,7 +238,10 @@ impl Dialect for Script {
         Some(TestHead {
             name,
             body: body.unwrap_or(arguments),
-            is_skipped: is_off(own) || is_in_skipped_suite || has_option,
+            is_skipped: is_off(own)
+                || self.has_focus && !node.ancestors().filter_map(callee).chain([own]).any(is_focused)
+                || is_in_skipped_suite
+                || has_option,
         })
     }
 

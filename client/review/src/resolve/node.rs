@@ -149,7 +149,18 @@ impl Resolver<'_> {
             };
             below.is_some_and(is_in_sources) || is_in_sources(within) && has_types()
         };
-        is_source(stem) || folders_above(path).any(mirrors)
+        // A namesake beside it may be unrelated, so its functions must be the same too.
+        let names = |path: &str| {
+            self.files
+                .outline(path)
+                .map(|outline| outline.functions.iter().map(|function| &function.name).collect::<Vec<_>>())
+        };
+        let is_twin = |ending: &&str| {
+            names(&format!("{stem}{ending}"))
+                .zip(names(path))
+                .is_some_and(|(source, own)| own.iter().any(|name| source.contains(name)))
+        };
+        [".ts", ".tsx", ".mts", ".cts"].iter().any(is_twin) || folders_above(path).any(mirrors)
     }
 
     fn script_at(&self, target: &str) -> Option<Target> {
@@ -166,8 +177,8 @@ impl Resolver<'_> {
             std::iter::once(target.to_owned()).chain(files()).find(|file| self.files.paths.contains(file));
         // React Native picks among `name.ios.js` and its like.
         let is_there = || {
-            self.files.root.join(target).is_file()
-                || files().any(|file| self.files.has(&file))
+            self.may_be_unlisted(target)
+                && (self.files.root.join(target).is_file() || files().any(|file| self.files.has(&file)))
                 || ["ios", "android", "native", "web"]
                     .iter()
                     .any(|platform| self.files.under(&format!("{target}.{platform}.")).next().is_some())

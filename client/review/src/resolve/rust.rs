@@ -85,10 +85,14 @@ impl Resolver<'_> {
 
     /// Some of the crate's code could not be read.
     fn has_unseen_names(&self, folder: &str) -> bool {
-        let mut sources = self.files.under(folder).filter(|path| path.ends_with(".rs"));
-        sources.any(|path| {
+        let is_unseen = |path: &String| {
             self.files.outline(path).is_none_or(|outline| outline.at_top.has(crate::outline::name("include")))
-        })
+        };
+        *self
+            .has_unseen_names
+            .borrow_mut()
+            .entry(folder.to_owned())
+            .or_insert_with(|| self.files.under(folder).filter(|path| path.ends_with(".rs")).any(is_unseen))
     }
 
     /// The file of the longest start of the path that has one.

@@ -93,10 +93,12 @@ impl<'s> Subject<'s> {
                         && other.has_contract
                 })
             };
-            // An old method that refuses is how many a type opts out of an interface.
+            // An old method that refuses is how a type opts out of an interface, and in Python how it is abstract.
             let is_meant = stub == Stub::Bare
                 && !function.owner.is_empty()
-                && (!is_new || !self.changes.has_base || !function.has_contract && is_overridden());
+                && ((!is_new || !self.changes.has_base)
+                    && (function.has_contract || Language::of(path) == Some(Language::Python))
+                    || !function.has_contract && is_overridden());
             let finding = finding(&Rule::STUB, path, function, "has only a placeholder for a body.")
                 .unless("Whether anything calls it yet.");
             (!is_double && !is_meant).then(|| {

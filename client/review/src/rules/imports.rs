@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use super::{Found, Subject};
-use crate::language::{folder_of, is_side_path, is_test_path, name_of};
+use crate::language::{folder_of, is_side_path, is_test_path, name_of, stem_of};
 use crate::outline::Import;
 use crate::resolve::Target;
 use crate::syntax::digest_of;
@@ -11,10 +11,6 @@ use crate::{Finding, Rule};
 
 fn finding(rule: &Rule, path: &str, import: &Import, message: String) -> Finding {
     Finding::new(rule, path, import.line, &import.module, digest_of([&*import.module]), message)
-}
-
-fn stem(path: &str) -> &str {
-    name_of(path).split('.').next().unwrap_or_default()
 }
 
 impl Subject<'_> {
@@ -29,7 +25,7 @@ impl Subject<'_> {
         let gone: HashSet<_> = self
             .changes
             .deleted()
-            .flat_map(|path| [stem(path), name_of(folder_of(path))])
+            .flat_map(|path| [stem_of(path), name_of(folder_of(path))])
             .chain(self.changes.dependencies_removed.iter().map(|name| name_of(name)))
             .map(|name| name.replace('-', "_"))
             .collect();
