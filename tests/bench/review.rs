@@ -19,6 +19,18 @@ const SAMPLES: [(&str, &str); 4] = [
     ("py", include_str!("../hosts/model_server.py")),
 ];
 
+/// So that their imports resolve.
+const BESIDE: [(&str, &str); 5] = [
+    (
+        "Cargo.toml",
+        "[dependencies]\nnix = '1'\nlonghaul-store = '1'\nlonghaul-system = '1'\nparking_lot = '1'",
+    ),
+    ("package.json", "{}"),
+    ("src/installation.ts", ""),
+    ("src/link.ts", ""),
+    ("src/apis.py", ""),
+];
+
 fn main() -> Fallible<ExitCode> {
     let [small, tenth, large] = [40, 150, 1500].map(project);
     let (small, tenth, large) = (small?, tenth?, large?);
@@ -54,14 +66,23 @@ fn project(files: usize) -> Fallible<Bench> {
     for (number, (ending, text)) in SAMPLES.iter().cycle().take(files).enumerate() {
         let folder = bench.project.join(format!("src/part{}", number / 20));
         std::fs::create_dir_all(&folder)?;
-        // Each has content of its own, so that none is found in the cache.
-        std::fs::write(
-            folder.join(format!("file{number}.{ending}")),
-            format!("{text}{} {number}\n", if *ending == "py" { "#" } else { "//" }),
-        )?;
+        std::fs::write(folder.join(format!("file{number}.{ending}")), renamed(text, number))?;
     }
+    BESIDE.iter().try_for_each(|(path, text)| std::fs::write(bench.project.join(path), text))?;
     bench.commit()?;
     Ok(bench)
+}
+
+/// With names of its own for all that it calls, so that no file is a copy of another.
+fn renamed(text: &str, number: usize) -> String {
+    let piece = |piece: &str| match piece
+        .strip_suffix('(')
+        .filter(|start| start.ends_with(char::is_alphabetic) && !start.ends_with("pub"))
+    {
+        Some(start) => format!("{start}{number}("),
+        None => piece.to_owned(),
+    };
+    text.split_inclusive('(').map(piece).collect::<String>().replace("\"./", "\"../")
 }
 
 impl Bench {
