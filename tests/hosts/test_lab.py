@@ -222,7 +222,9 @@ class Applying(Lab):
         manifest = self.write("../run.json", self.run_program("longhaulctl", "lab", "export", run["id"]))
         self.assertEqual([self.lab("check", manifest)[key] for key in ("current", "on_record")], [True, True])
         self.configure(["true"])
-        self.assertEqual((self.lab("check", manifest)["stale"], self.lab("list")[0]["status"]), (["configuration"], "stale"))
+        self.assertEqual(
+            (self.lab("check", manifest)["stale"], self.lab("list")[0]["status"]), (["configuration"], "stale")
+        )
         self.assertEqual(self.lab("verify", manifest)["checks"][0]["effect"], "keeps-passing")
         manifest.write_text(manifest.read_text().replace('"fixes"', '"breaks"'))
         self.assertIn("altered", self.lab("verify", manifest)["reason"])
