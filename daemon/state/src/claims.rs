@@ -27,16 +27,24 @@ fn kinds_in(clause: &str) -> impl Iterator<Item = ClaimKind> {
         .split(|c: char| !c.is_alphanumeric() && !"'-".contains(c))
         .filter(|word| !word.is_empty())
         .collect();
-    let place = |list: &str| words.iter().position(|word| list.split(' ').any(|listed| listed == *word));
-    let has = |list| place(list).is_some();
+    let places = |list: &str| {
+        (0..words.len())
+            .filter(|&at| list.split(' ').any(|listed| listed == words[at]))
+            .take(16)
+            .collect::<Vec<_>>()
+    };
+    let has = |list| !places(list).is_empty();
     let is_asserted = !has(HEDGES) && !clause.trim_end().ends_with('?');
+    let verbs = places(PASSING);
     let passes = |subject| {
         let is_in_order = |(subject, verb): (usize, usize)| {
             subject < verb && verb - subject < 7 && !has("no none")
                 || words.get(verb + 1).is_some_and(|next| ["all", "every"].contains(next))
         };
         !has(DENIALS)
-            && (place(subject).zip(place(PASSING)).is_some_and(is_in_order)
+            && (places(subject)
+                .into_iter()
+                .any(|subject| verbs.iter().any(|&verb| is_in_order((subject, verb))))
                 || has(subject) && clause.contains(['✅', '✓']) && words.len() < 5)
     };
     let is_none = has("no not without didn't doesn't haven't nothing zero");
