@@ -32,7 +32,7 @@ async function ask<Result>(method: string, params: object): Promise<Result> {
 }
 
 export async function registerTools(pi: ExtensionAPI): Promise<void> {
-  // If this threw, pi would not start. The first event tells the person what is wrong.
+  // A throw would keep pi from starting, so it falls back to no tools. The first event tells the person why.
   const { tools } = await ask<Listed>("tools/list", {}).catch((): Listed => ({ tools: [] }));
   for (const { name, description, inputSchema } of tools) {
     pi.registerTool({
