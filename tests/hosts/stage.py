@@ -45,6 +45,8 @@ class Stage(unittest.TestCase):
             "SHELL": "/bin/bash",
         }
         self.addCleanup(self.run_program, "longhaulctl", "daemon", "stop")
+        # A server that leaves with its last pane would race with the opening of the next.
+        (self.root / "tmux.conf").write_text("set -s exit-empty off\nset -g remain-on-exit on\n")
         self.addCleanup(self.tmux, "kill-server", check=False)
 
         self.notes = self.project / "notes.txt"
@@ -73,7 +75,9 @@ class Stage(unittest.TestCase):
         return json.loads(self.run_program("longhaulctl", *arguments, "--json"))
 
     def tmux(self, *arguments, check=True):
-        return self.run_program("tmux", "-S", str(self.root / "tmux"), "-f", "/dev/null", *arguments, check=check)
+        return self.run_program(
+            "tmux", "-S", self.root / "tmux", "-f", self.root / "tmux.conf", *arguments, check=check
+        )
 
     def open_pane(self, *command, size=(200, 100)):
         """A pane beside any that is open. It keeps its screen when its command ends."""
