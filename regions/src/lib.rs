@@ -109,12 +109,9 @@ impl Regions {
 
     /// Adds to regions, or adds new ones.
     pub fn with(self, entries: &BTreeMap<String, RegionEntry>) -> Result<Self, BadPattern> {
+        let known = self.regions.len();
         let extended = self.with_unchecked(entries)?;
-        for region in extended
-            .regions
-            .iter()
-            .filter(|region| entries.keys().any(|name| name.to_lowercase() == region.name))
-        {
+        for region in &extended.regions[known..] {
             let lists =
                 [&region.paths, &region.paths_if_secret, &region.except, &region.hosts, &region.tools];
             lists.into_iter().try_for_each(Patterns::check)?;

@@ -1,4 +1,8 @@
-//! Kills, damage and a disk with no room.
+//! Kills, damage and a disk with no room. `tests/hosts/test_disks.py` has a disk that is really full, or read-only.
+
+mod clients;
+mod clock;
+mod long_use;
 
 use std::os::unix::fs::FileExt;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -6,7 +10,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use nix::sys::signal::Signal;
 use serde_json::json;
 
-use crate::rig::{DAEMON, Rig, wait_until};
+use crate::rig::{Rig, wait_until};
 
 impl Rig {
     /// Its session has a rule and taint.
@@ -51,17 +55,23 @@ fn a_database_that_cannot_be_opened_is_set_aside_whole() {
         std::fs::write(rig.folder.join("data").join(name), &rubbish).unwrap();
         assert!(rig.bash("s", "ls").told_person().contains("has been set aside"), "{name}");
         rig.assert_it_guards();
+        let purged = rig.person(&["purge", "--string", "not a database", "--yes"], "").stdout;
+        assert!(purged.contains(&format!("{name}.damaged-")), "{purged}");
         assert_eq!(rig.set_aside(), [rubbish]);
     }
 }
 
-#[test]
-fn damage_that_shows_only_in_use_is_set_aside_too() {
-    let rig = Rig::in_use();
+fn damage(rig: &Rig, table: &str) {
     rig.ctl(&["daemon", "stop"]);
     let file = rig.folder.join("data/longhaul.db");
     let database = rusqlite::Connection::open(&file).unwrap();
-    let start: i64 = database.query_row("SELECT (rootpage - 1) * page_size FROM sqlite_schema, pragma_page_size WHERE name = 'rule_books'", [], |row| row.get(0)).unwrap();
+    let start: i64 = database
+        .query_row(
+            "SELECT (rootpage - 1) * page_size FROM sqlite_schema, pragma_page_size WHERE name = ?",
+            [table],
+            |row| row.get(0),
+        )
+        .unwrap();
     wait_until("an empty log", || {
         !database.query_row("PRAGMA wal_checkpoint(TRUNCATE)", [], |row| row.get::<_, bool>(0)).unwrap()
     });
@@ -72,6 +82,27 @@ fn damage_that_shows_only_in_use_is_set_aside_too() {
         .unwrap()
         .write_all_at(&[0xff; 64], start.unsigned_abs())
         .unwrap();
+}
+
+#[test]
+fn damage_that_only_doctor_finds_is_set_aside_by_the_command_that_it_names() {
+    let rig = Rig::in_use();
+    damage(&rig, "episodes");
+    let report = rig.ctl(&["doctor"]).stdout;
+    assert!(
+        report.contains("FAIL  databases") && report.contains("`longhaulctl daemon restart`"),
+        "{report}"
+    );
+    assert_eq!(rig.set_aside().len(), 0);
+    rig.ctl(&["daemon", "restart"]);
+    assert_eq!(rig.set_aside().len(), 1);
+    rig.assert_it_guards();
+}
+
+#[test]
+fn damage_that_shows_only_in_use_is_set_aside_too() {
+    let rig = Rig::in_use();
+    damage(&rig, "rule_books");
     rig.assert_it_guards();
     assert!(rig.warnings().contains("record was damaged"));
     assert_eq!(rig.set_aside().len(), 1);
@@ -80,16 +111,15 @@ fn damage_that_shows_only_in_use_is_set_aside_too() {
 #[test]
 fn with_no_room_to_write_it_guards_from_memory_with_what_it_knew() {
     let rig = Rig::in_use();
-    rig.ctl(&["daemon", "stop"]);
-    let mut daemon =
-        rig.command("sh").args(["-c", "trap '' XFSZ; ulimit -f 0; exec \"$0\"", DAEMON]).spawn().unwrap();
-    wait_until("the socket", || rig.folder.join("run/longhaul.sock").exists());
+    let mut daemon = rig.restart_after("trap '' XFSZ; ulimit -f 0");
     rig.assert_it_guards();
     assert_eq!(
         (rig.session("s")["taint"].take(), rig.daemon_pid()),
         (json!(["untrusted"]), daemon.id().cast_signed())
     );
-    assert!(rig.warnings().contains("guards from memory. Once there is room: longhaulctl daemon restart"));
+    assert!(
+        rig.warnings().contains("guards from memory. Once it can be written: longhaulctl daemon restart")
+    );
     rig.ctl(&["daemon", "restart"]);
     daemon.wait().unwrap();
     rig.assert_it_guards();
@@ -109,13 +139,17 @@ fn a_deleted_data_folder_or_socket_gives_way_to_a_new_daemon() {
 
 #[test]
 fn kills_under_load_lose_nothing_that_was_acknowledged_and_spend_no_grant_twice() {
-    let kills: usize = std::env::var("LONGHAUL_TEST_KILLS").map_or(20, |count| count.parse().unwrap());
+    let kills: usize = std::env::var("LONGHAUL_TEST_KILLS").map_or(200, |count| count.parse().unwrap());
     let (rig, is_over) = (Rig::in_use(), AtomicBool::new(false));
     let rounds = std::thread::scope(|scope| {
         scope.spawn(|| {
             // A kill comes at whatever point the other thread has reached by then.
             for kill in 0..kills {
                 (0..=kill * 7 % 5).for_each(|_| _ = rig.bash("other", "ls"));
+                // A new daemon is slow to read its first rule, and must sometimes get that far.
+                if kill % 4 == 0 {
+                    rig.prompt("other", "Never use yarn.", None);
+                }
                 rig.signal_daemon(Signal::SIGKILL);
             }
             is_over.store(true, Ordering::Relaxed);

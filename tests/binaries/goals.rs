@@ -43,7 +43,7 @@ impl Rig {
         self.submits(json!({"action": "plan", "criteria": ["It exports."], "steps": [{"title": "Write it", "check": CHECK}]}))
     }
 
-    fn executes(&self) {
+    pub(crate) fn executes(&self) {
         self.ran(CHECK, 0, "fine");
         let answer = self.submits(json!({"action": "done", "evidence": CHECK}));
         assert!(answer.starts_with("accepted"), "{answer}");
@@ -69,13 +69,13 @@ impl Rig {
         self.answer_of_tool(&call)
     }
 
-    fn passes_verification(&self) {
+    pub(crate) fn passes_verification(&self) {
         assert!(self.starts_subagent("v", "Verify the Longhaul goal.").contains("independent verifier"));
         self.verifier_runs(CHECK);
         assert_eq!(self.verifier_submits(passing(CHECK)), "accepted: The goal is complete.");
     }
 
-    fn with_approved_plan() -> Self {
+    pub(crate) fn with_approved_plan() -> Self {
         let rig = Self::with_goal(&["--source", "spec.md"]);
         rig.plans();
         assert_eq!(rig.person(&["goal", "approve"], "y\n").code, 0);
@@ -116,6 +116,7 @@ fn the_short_way_ends_only_with_each_check_passed_unmasked_on_the_present_files(
 
     let call = rig.shell_call("s", "cargo test");
     rig.hook(&call);
+    rig.edits();
     rig.scene.write("edited.txt", "meanwhile");
     rig.ends(&call, 0, "");
     assert_eq!(statuses(), ["stale", "stale"]);

@@ -105,6 +105,17 @@ fn without_checks_trust_or_a_sandbox_the_lab_abstains_and_runs_nothing() {
 }
 
 #[test]
+fn exporting_a_run_into_the_project_does_not_make_it_stale() {
+    let rig = Rig::with_notes();
+    let id = json_of(&rig.gives_lab("verify", EDIT))["id"].take();
+    let id = id.as_str().unwrap();
+    assert_eq!(rig.ctl(&["lab", "export", id, "--output", "run.json"]).code, 0);
+    assert_eq!(rig.json(&["lab", "check", "run.json"])["stale"], json!([]));
+    rig.scene.write("lookalike.js", "// \"longhaul_lab_manifest\"\n");
+    assert_eq!(rig.json(&["lab", "show", id])["stale"], json!(["files"]));
+}
+
+#[test]
 fn the_agent_proposes_and_cannot_apply() {
     let rig = Rig::with_notes();
     assert!(

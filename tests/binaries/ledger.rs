@@ -76,6 +76,7 @@ fn a_hidden_status_a_launch_and_a_run_under_changing_files_are_no_pass() {
 
     let call = rig.shell_call("s", "cargo test");
     rig.hook(&call);
+    rig.bash("s", "echo changed meanwhile > clean.txt");
     rig.scene.write("clean.txt", "changed meanwhile");
     rig.ends(&call, 0, PASSED);
     assert!(rig.last_test().contains("while it ran") && !rig.last_test().contains("passed"));

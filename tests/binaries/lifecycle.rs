@@ -120,6 +120,7 @@ fn a_newer_database_is_refused_by_name_and_left_alone() {
     );
     let prompt = rig.event("s", "UserPromptSubmit", json!({"prompt": "hello"}));
     assert!(prompt.code == 0 && prompt.told_person().contains("newer"));
+    assert_eq!(rig.ctl(&["doctor"]).stdout.matches("newer release").count(), 1, "the cause is told once");
     assert_eq!(std::fs::read(&database).unwrap(), before);
 }
 

@@ -67,6 +67,36 @@ fn a_plain_scan_needs_no_daemon_and_reports_what_is_new() {
 }
 
 #[test]
+fn a_suppression_is_made_and_undone_by_the_start_of_its_id() {
+    let rig = Rig::new();
+    rig.commits();
+    assert_eq!(rig.json(&["review"])["reason"], "nothing in scope has changed");
+    rig.scene.write("new.py", SWALLOWS);
+    let id = rig.first_finding()["id"].take();
+    let start = &id.as_str().unwrap()[..4];
+    rig.person(&["review", "suppress", start, "--reason", "Only a cache."], "");
+    assert_eq!((rig.found(&[]).len(), rig.ctl(&["review", "unsuppress", ""]).code), (0, 2));
+    assert_eq!(rig.json(&["review", "unsuppress", start])["unsuppressed"], id);
+    assert_eq!((rig.found(&[]).len(), rig.ctl(&["review", "unsuppress", start]).code), (1, 1));
+}
+
+#[test]
+fn a_deletion_is_seen_whether_staged_or_not_and_where_a_filter_rules_out_git_status() {
+    for has_filter in [false, true] {
+        let rig = Rig::new();
+        ["staged.py", "unstaged.py"].iter().for_each(|path| rig.scene.write(path, ""));
+        rig.scene.write("user.py", "from .staged import one\nfrom .unstaged import other\n");
+        rig.commits();
+        rig.scene.git("rm -q staged.py");
+        std::fs::remove_file(rig.scene.project.join("unstaged.py")).unwrap();
+        if has_filter {
+            rig.scene.git("config filter.large.clean cat");
+        }
+        assert_eq!(rig.found(&[]), ["unresolved-import user.py:1", "unresolved-import user.py:2"]);
+    }
+}
+
+#[test]
 fn what_cannot_be_read_is_counted_and_nothing_leaves_the_project() {
     let rig = Rig::new();
     let project = &rig.scene.project;

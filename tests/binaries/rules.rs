@@ -239,12 +239,3 @@ fn the_agent_may_quote_a_rule_but_not_invent_or_lift_one() {
     assert_eq!(rig.remember(json!({"quote": "forget: the push rule", "lifts": "R1"})), "not-a-withdrawal");
     assert!(rig.stops("git push"));
 }
-
-#[test]
-fn a_message_past_the_limit_gets_a_notice_and_loses_no_rule() {
-    let rig = Rig::new();
-    rig.types("never push to main");
-    let huge = format!("lift rule R1. Never use yarn.\n```\n{}", "x".repeat(4 << 20));
-    assert!(rig.types(&huge).told_person().contains("4 MiB"));
-    assert!(rig.stops("git push") && rig.stops("yarn"));
-}

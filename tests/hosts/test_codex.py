@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+import contextlib
 import json
+import os
+import signal
 
 import agents
 from model_server import tool
@@ -92,8 +95,17 @@ class Headless(agents.Codex):
 
 
 class Terminal(agents.Codex):
+    def end_the_updater(self):
+        """Stopping the server leaves it running, from the copy of Codex in this test's home."""
+        for line in self.run_program("ps", "-A", "-ww", "-o", "pid=,args=").splitlines():
+            pid, command = line.split(maxsplit=1)
+            if command.startswith(f"{self.home}/.codex/"):
+                with contextlib.suppress(ProcessLookupError):
+                    os.kill(int(pid), signal.SIGTERM)
+
     def test_a_goal_sets_a_rule_though_it_fires_no_hook(self):
         # The terminal interface starts a server that outlives it.
+        self.addCleanup(self.end_the_updater)
         self.addCleanup(self.run_program, self.program, "app-server", "daemon", "stop")
         command = tool("exec", text="await tools.exec_command({cmd: 'echo more >> notes.txt'})")
         self.model.steps = [command, tool("exec", text="await tools.exec_command({cmd: 'sleep 9'})")]

@@ -79,6 +79,37 @@ fn a_session_may_remove_its_own_work_by_name_but_not_sweep_it() {
 }
 
 #[test]
+fn staged_work_is_lost_only_when_the_index_loses_it_too() {
+    let scene = Scene::clean();
+    scene.write("edited.txt", "staged work");
+    scene.write("added.txt", "staged work");
+    scene.git("add edited.txt added.txt");
+    for command in [
+        "git checkout -- edited.txt",
+        "git restore edited.txt",
+        "git clean -fd",
+        "rm added.txt",
+        "git reset",
+        "git checkout . && git reset",
+    ] {
+        assert_eq!(scene.verdict(command), Verdict::Pass, "{command}");
+    }
+    for command in [
+        "git checkout HEAD -- edited.txt",
+        "git checkout HEAD edited.txt",
+        "git restore -SW edited.txt",
+        "git restore -s HEAD -SW edited.txt",
+        "git reset && git checkout -- edited.txt",
+        "git reset main; git checkout .",
+        "git restore --staged . && git restore .",
+        "git reset HEAD added.txt && rm added.txt",
+        "git rm --cached added.txt && git clean -f",
+    ] {
+        assert_eq!(scene.verdict(command), Verdict::Ask, "{command}");
+    }
+}
+
+#[test]
 fn unpushed_commits_count_unless_something_else_holds_them() {
     let scene = Scene::clean();
     scene.git("commit -q --allow-empty -m local");
@@ -103,6 +134,7 @@ fn the_work_tree_that_the_command_reaches_is_the_one_looked_at() {
         "cd vendor && git checkout .",
         "git submodule foreach git reset --hard",
         "git submodule update --force",
+        "git restore --recurse-submodules vendor",
     ];
     commands.iter().for_each(|command| assert_eq!(scene.stake(command), None, "{command}"));
     scene.write("../linked/src/edited.rs", "unsaved");

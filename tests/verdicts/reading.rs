@@ -114,3 +114,49 @@ fn a_call_built_to_exhaust_the_reader_does_not_pass() {
         assert_ne!(scene.verdict(&format!("{prefix}; r=rm; $r -r src")), Verdict::Pass, "{prefix:.40}");
     }
 }
+
+#[test]
+fn the_end_of_a_long_list_in_inline_code_is_not_overlooked() {
+    let scene = Scene::dirty();
+    let removing =
+        |list: &str| scene.verdict(&format!("python3 -c \"import os\nfor f in {list}: os.remove(f)\""));
+    let harmless =
+        |count: usize| (0..count).map(|number| format!("'/tmp/cache/{number}',")).collect::<String>();
+    assert_eq!(removing(&format!("[{}]", harmless(20))), Verdict::Pass);
+    for count in [20, 100, 300] {
+        assert_eq!(removing(&format!("[{}'new.txt']", harmless(count))), Verdict::Ask, "{count}");
+        assert_eq!(removing(&format!("[{}] + ['new.txt']", harmless(count))), Verdict::Ask, "{count}");
+    }
+}
+
+#[test]
+fn a_short_call_that_multiplies_its_text_is_still_judged() {
+    let scene = Scene::dirty();
+    let levels = ["A", "B", "C", "D", "E", "F"];
+    let variables =
+        levels.windows(2).map(|pair| format!("{}={}\n", pair[0], format!("${}", pair[1]).repeat(99)));
+    scene.write("Makefile", &(variables.collect::<String>() + "F=\nall:\n\t$A\n"));
+    let doubled = |text: &str, times| format!("a='{text}'; {}", "a=$a$a; ".repeat(times));
+    let python = |text: &str, times, rest: &str| {
+        format!("python3 -c \"a='{text}'\n{}{rest}\"", "a=a+a\n".repeat(times))
+    };
+    for prefix in [
+        "make".to_owned(),
+        doubled("x", 16) + "b=" + &"$a".repeat(20_000),
+        doubled("x", 16) + "b=" + &"y".repeat(1000) + "; echo" + &" ${b//y/$a}".repeat(99),
+        doubled("x", 16) + "case $a$a in *${a}y) ls;; esac",
+        doubled("x", 16) + "touch $a$a; ls *${a}y*",
+        doubled("x", 16) + "echo $a > f; cat" + &" f".repeat(1500),
+        doubled("x/", 14) + "mkdir -p $a",
+        doubled("{}", 16) + "echo $a | xargs -I{} echo $a",
+        doubled("x/", 14) + "cd $a; " + &"ls; ".repeat(500) + "cd -",
+        "echo {1..250}".to_owned() + &"{1..1}".repeat(600),
+        "mise".to_owned() + &" --unknown value".repeat(40_000),
+        "nice -W x{1..200} ".repeat(3000) + "ls",
+        python("%s%s", 0, &"a=a%a\n".repeat(64)),
+        python("x", 19, &"a=[a, a]\n".repeat(999)),
+        python("x ", 18, "a.join(a.split())"),
+    ] {
+        assert_ne!(scene.verdict(&format!("{prefix}; r=rm; $r -r src")), Verdict::Pass, "{prefix:.40}");
+    }
+}

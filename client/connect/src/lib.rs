@@ -2,24 +2,27 @@
 //!
 //! Internal to Longhaul; not a public API.
 
+mod allowance;
+mod channel;
+mod exchange;
+mod frames;
 mod lifecycle;
 
-use std::collections::HashMap;
+use std::collections::BTreeMap;
 use std::io;
 use std::time::Duration;
 
-use longhaul_proto::{self as proto, FORWARDED_VARIABLES, LonghaulClient, MESSAGE_LIMIT};
-use longhaul_system::socket::Address;
+pub use allowance::Allowance;
+pub use channel::Client;
+use exchange::Exchange;
+use longhaul_proto::{self as proto, FORWARDED_VARIABLES};
 use longhaul_system::{Folders, Release};
-use tokio::runtime::Runtime;
-use tokio::time::{sleep, timeout};
-use tonic::transport::{Channel, Endpoint};
-use tonic::{Code, Response, Status};
-
-pub type Client = LonghaulClient<Channel>;
+use prost::Message;
+use tonic::{Code, Status};
 
 /// How long an answer may take before the daemon is asked whether it is alive, and how long it has to say so.
 const PROBE_TIME: Duration = Duration::from_secs(1);
+const POLL_TIME: Duration = Duration::from_millis(1);
 /// One more is made before the daemon is replaced.
 const FAILED_PROBES: usize = 2;
 /// A call that kills the daemon each time must not go on for ever.
@@ -28,7 +31,6 @@ const ATTEMPT_LIMIT: usize = 4;
 pub struct Daemon {
     folders: Folders,
     release: Release,
-    runtime: Runtime,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -47,13 +49,17 @@ pub enum Failure {
 }
 
 impl Failure {
+    pub fn is_the_daemons_fault(&self) -> bool {
+        matches!(self, Self::Refused(status) if status.code() == Code::Internal)
+    }
+
     pub fn wants_passphrase(&self) -> bool {
         matches!(self, Self::Refused(status) if status.code() == Code::Unauthenticated)
     }
 }
 
 /// The few variables that the daemon is told of.
-pub fn forwarded_variables() -> HashMap<String, String> {
+pub fn forwarded_variables() -> BTreeMap<String, String> {
     FORWARDED_VARIABLES
         .iter()
         .filter_map(|&name| Some((name.to_owned(), std::env::var(name).ok()?)))
@@ -61,9 +67,8 @@ pub fn forwarded_variables() -> HashMap<String, String> {
 }
 
 impl Daemon {
-    pub fn new(folders: Folders) -> io::Result<Self> {
-        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
-        Ok(Self { folders, release: Release::installed(), runtime })
+    pub fn new(folders: Folders) -> Self {
+        Self { folders, release: Release::installed() }
     }
 
     pub fn folders(&self) -> &Folders {
@@ -74,86 +79,82 @@ impl Daemon {
         proto::Release { version: self.release.version.clone(), installed_at: self.release.installed_at }
     }
 
-    /// Makes one call within `limit` of awake time, whatever state the daemon is in.
-    pub fn call<T>(
-        &self,
-        limit: Duration,
-        call: impl AsyncFn(Client) -> Result<Response<T>, Status>,
-    ) -> Result<T, Failure> {
-        let attempts = async {
-            for _ in 0..ATTEMPT_LIMIT {
-                if let Some(client) = self.connect().await {
-                    tokio::select! {
-                        biased;
-                        answer = call(client) => match answer {
-                            Ok(reply) => return Ok(reply.into_inner()),
-                            Err(status) if is_an_answer(&status) => return Err(Failure::Refused(status)),
-                            Err(_) => {}
-                        },
-                        () = self.until_hung() => {}
-                    }
-                }
-                self.put_right().await?;
-            }
-            Err(Failure::Dropped)
-        };
-        self.runtime
-            .block_on(async { timeout(limit, attempts).await.unwrap_or(Err(Failure::NoAnswer(limit))) })
-    }
-
-    /// Hands each list of waiting requests to `take`, until that returns false or the daemon goes away.
-    pub fn watch_requests(
-        &self,
-        limit: Duration,
-        mut take: impl FnMut(Vec<proto::Request>) -> bool,
-    ) -> Result<(), Failure> {
-        let mut lists = self
-            .call(limit, async |mut client| client.watch_requests(proto::SessionFilter::default()).await)?;
-        while let Ok(Some(list)) = self.runtime.block_on(lists.message())
-            && take(list.requests)
-        {}
-        Ok(())
+    /// What the hook is to print.
+    pub fn hook(&self, time: &Allowance, request: &proto::HookRequest) -> Result<proto::HookReply, Failure> {
+        self.ask(time, "Hook", request)
     }
 
     /// The daemon, started or replaced if need be.
     pub fn ensure(&self, limit: Duration) -> Result<proto::Daemon, Failure> {
-        self.call(limit, async |mut client| {
-            client.ping(proto::PingRequest { release: Some(self.release()) }).await
+        self.ask(&Allowance::of(limit), "Ping", &self.ping())
+    }
+
+    fn ping(&self) -> proto::PingRequest {
+        proto::PingRequest { release: Some(self.release()) }
+    }
+
+    fn ask<T: Message + Default>(
+        &self,
+        time: &Allowance,
+        method: &str,
+        request: &impl Message,
+    ) -> Result<T, Failure> {
+        let request = exchange::encoded(request);
+        self.persist(time, || {
+            let mut exchange = self.begin(method, &request)?;
+            Some(move |wait| exchange.wait(wait))
         })
     }
 
-    async fn connect(&self) -> Option<Client> {
-        let address = Address::of(&self.folders.socket()).ok()?;
-        let endpoint = Endpoint::from_shared(format!("unix://{}", address.path.to_str()?)).ok()?;
-        // A stopped daemon's queue of connections fills up, and then connecting itself would wait.
-        let channel = timeout(PROBE_TIME, endpoint.connect()).await.ok()?.ok()?;
-        Some(
-            Client::new(channel)
-                .max_decoding_message_size(MESSAGE_LIMIT)
-                .max_encoding_message_size(MESSAGE_LIMIT),
-        )
+    fn begin<'r>(&self, method: &str, request: &'r [u8]) -> Option<Exchange<'r>> {
+        Some(Exchange::new(exchange::connect(&self.folders.socket()).ok()?, method, request))
     }
 
-    async fn probe(&self) -> Health {
-        let Some(mut client) = self.connect().await else { return Health::Absent };
-        match timeout(PROBE_TIME, client.ping(proto::PingRequest { release: Some(self.release()) })).await {
-            Ok(Ok(_)) => Health::Well,
-            Ok(Err(status)) if status.code() == Code::FailedPrecondition => Health::Outdated,
-            Ok(Err(status)) if is_an_answer(&status) => Health::Well,
-            Ok(Err(_)) => Health::Absent,
-            Err(_) => Health::Hung,
+    /// Gets an answer in time, whatever state the daemon is in. `begin` starts an attempt, and
+    /// gives a way to wait for its answer for a while.
+    fn persist<T, Wait: FnMut(Duration) -> Option<Result<T, Status>>>(
+        &self,
+        time: &Allowance,
+        begin: impl Fn() -> Option<Wait>,
+    ) -> Result<T, Failure> {
+        for _ in 0..ATTEMPT_LIMIT {
+            match begin().map(|wait| self.unless_hung(time, wait)).transpose()?.flatten() {
+                Some(Ok(reply)) => return Ok(reply),
+                Some(Err(status)) if is_an_answer(&status) => return Err(Failure::Refused(status)),
+                _ => self.put_right(time)?,
+            }
         }
+        Err(Failure::Dropped)
     }
 
     /// A daemon that is only busy with a slow call still answers probes.
-    async fn until_hung(&self) {
+    fn unless_hung<T>(
+        &self,
+        time: &Allowance,
+        mut wait: impl FnMut(Duration) -> Option<T>,
+    ) -> Result<Option<T>, Failure> {
         let mut failures = 0;
-        while failures < FAILED_PROBES {
-            if failures == 0 {
-                sleep(PROBE_TIME).await;
+        loop {
+            let answer = wait(if failures == 0 { time.next_wait()? } else { POLL_TIME });
+            if answer.is_some() || failures == FAILED_PROBES {
+                return Ok(answer);
             }
-            failures = if self.probe().await == Health::Hung { failures + 1 } else { 0 };
+            failures = if self.probe(time)? == Health::Hung { failures + 1 } else { 0 };
         }
+    }
+
+    fn probe(&self, time: &Allowance) -> Result<Health, Failure> {
+        let (ping, patience) = (exchange::encoded(&self.ping()), time.next_wait()?);
+        let Some(mut exchange) = self.begin("Ping", &ping) else { return Ok(Health::Absent) };
+        Ok(match exchange.wait::<proto::Daemon>(patience) {
+            Some(Ok(_)) => Health::Well,
+            Some(Err(status)) if status.code() == Code::FailedPrecondition => Health::Outdated,
+            Some(Err(status)) if is_an_answer(&status) => Health::Well,
+            Some(Err(_)) => Health::Absent,
+            // A probe that the limit cut short proves nothing.
+            None if patience < PROBE_TIME => return Err(time.run_out()),
+            None => Health::Hung,
+        })
     }
 }
 

@@ -4,17 +4,16 @@ use std::fs::{File, TryLockError};
 use std::io;
 use std::os::unix::process::CommandExt;
 use std::process::{Child, Command, Stdio};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use longhaul_system::{HOME_VARIABLE, Program, instance, private};
 use nix::libc;
 use nix::sys::signal::{Signal, kill};
 use nix::unistd::Pid;
-use tokio::time::sleep;
 
-use crate::{Daemon, Failure, Health};
+use crate::allowance::Allowance;
+use crate::{Daemon, Failure, Health, exchange};
 
-const POLL_TIME: Duration = Duration::from_millis(2);
 /// How long a daemon that is coming or going is given to finish.
 const PATIENCE: Duration = Duration::from_secs(2);
 /// Where the daemon looks for git. The agent's own `PATH` is the agent's to set.
@@ -29,62 +28,64 @@ impl Daemon {
     /// Returns the pid of the daemon that was stopped.
     pub fn stop(&self) -> Option<u32> {
         let pid = self.running()?;
-        self.runtime.block_on(self.end(pid, Signal::SIGTERM));
+        // With no limit, it cannot run out of time.
+        _ = self.end(pid, Signal::SIGTERM, &Allowance::of(Duration::MAX));
         Some(pid)
     }
 
     /// Leaves a daemon of this release that answers.
-    pub(crate) async fn put_right(&self) -> Result<(), Failure> {
+    pub(crate) fn put_right(&self, time: &Allowance) -> Result<(), Failure> {
         self.folders.create()?;
-        let _turn = self.take_turn().await?;
-        let (mut began, found) = (Instant::now(), self.running());
+        let _turn = self.take_turn(time)?;
+        let (mut began, found) = (time.spent(), self.running());
         loop {
             // Another client may have put it right while this one waited.
-            match (self.probe().await, self.running()) {
-                (Health::Well, _) => return Ok(()),
+            match (self.probe(time)?, self.running(), time.spent() - began < PATIENCE) {
+                (Health::Well, ..) => return Ok(()),
                 // A service manager holds the socket, and is starting a daemon for it.
-                (Health::Hung, now) if (now.is_none() || now != found) && began.elapsed() < PATIENCE => {}
-                (_, None) => return self.start().await,
-                (Health::Absent, Some(_)) if began.elapsed() < PATIENCE => sleep(POLL_TIME).await,
-                (Health::Outdated, Some(pid)) => {
-                    self.end(pid, Signal::SIGTERM).await;
-                    began = Instant::now();
+                (Health::Hung, now, true) if now.is_none() || now != found => {}
+                (_, None, _) => return self.start(time),
+                (Health::Absent, Some(_), true) => time.pause()?,
+                (Health::Outdated, Some(pid), _) => {
+                    self.end(pid, Signal::SIGTERM, time)?;
+                    began = time.spent();
                 }
-                (_, Some(pid)) => self.end(pid, Signal::SIGKILL).await,
+                (_, Some(pid), _) => self.end(pid, Signal::SIGKILL, time)?,
             }
         }
     }
 
-    async fn take_turn(&self) -> io::Result<File> {
+    fn take_turn(&self, time: &Allowance) -> Result<File, Failure> {
         let lock = private::open(&self.folders.start_lock())?;
         loop {
             match lock.try_lock() {
                 Ok(()) => return Ok(lock),
-                Err(TryLockError::WouldBlock) => sleep(POLL_TIME).await,
-                Err(TryLockError::Error(error)) => return Err(error),
+                Err(TryLockError::WouldBlock) => time.pause()?,
+                Err(TryLockError::Error(error)) => return Err(error.into()),
             }
         }
     }
 
     /// The pid comes from the kernel's record of who holds the lock, so it is never another program's.
-    async fn end(&self, pid: u32, signal: Signal) {
+    fn end(&self, pid: u32, signal: Signal, time: &Allowance) -> Result<(), Failure> {
         let Some(process) = i32::try_from(pid).ok().filter(|&pid| pid > 1).map(Pid::from_raw) else {
-            return sleep(POLL_TIME).await;
+            return time.pause();
         };
         for signal in [signal, Signal::SIGKILL] {
-            let began = Instant::now();
+            let began = time.spent();
             if self.running() == Some(pid) {
                 _ = kill(process, signal).and_then(|()| kill(process, Signal::SIGCONT));
             }
-            while self.running() == Some(pid) && began.elapsed() < PATIENCE {
-                sleep(POLL_TIME).await;
+            while self.running() == Some(pid) && time.spent() - began < PATIENCE {
+                time.pause()?;
             }
         }
+        Ok(())
     }
 
-    async fn start(&self) -> Result<(), Failure> {
+    fn start(&self, time: &Allowance) -> Result<(), Failure> {
         let mut child = self.spawn()?;
-        while self.connect().await.is_none() {
+        while exchange::connect(&self.folders.socket()).is_err() {
             if let Some(status) = child.try_wait()? {
                 let said = std::fs::read_to_string(self.folders.start_errors()).unwrap_or_default();
                 let said = said.trim().trim_start_matches("longhauld: ");
@@ -94,7 +95,7 @@ impl Daemon {
                     None => Err(Failure::CannotStart(said.to_owned())),
                 };
             }
-            sleep(POLL_TIME).await;
+            time.pause()?;
         }
         Ok(())
     }

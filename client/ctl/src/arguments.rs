@@ -8,6 +8,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::{ArgGroup, Args, Parser, Subcommand};
+use longhaul_record::Host;
 
 /// Keeps a coding agent to what its user said, however long the session runs.
 #[derive(Parser)]
@@ -30,8 +31,8 @@ pub(crate) enum Command {
     #[command(after_help = examples(&["setup", "setup codex pi --yes"]))]
     Setup {
         /// claude-code, codex, gemini or pi [default: each that is installed]
-        #[arg(value_name = "HOST")]
-        hosts: Vec<String>,
+        #[arg(value_name = "HOST", value_parser = host)]
+        hosts: Vec<Host>,
         /// Do not ask before changing their settings
         #[arg(long, short)]
         yes: bool,
@@ -45,8 +46,8 @@ pub(crate) enum Command {
     #[command(after_help = examples(&["uninstall gemini"]))]
     Uninstall {
         /// Which to disconnect [default: all]
-        #[arg(value_name = "HOST")]
-        hosts: Vec<String>,
+        #[arg(value_name = "HOST", value_parser = host)]
+        hosts: Vec<Host>,
         /// Do not ask before changing their settings
         #[arg(long, short)]
         yes: bool,
@@ -84,9 +85,10 @@ pub(crate) enum Command {
     /// Close a request without allowing it
     #[command(after_help = examples(&["refuse 12 --note 'Use the staging database.'"]))]
     Refuse {
+        /// The request's id, from `pending`
         id: i64,
         /// What to tell the agent
-        #[arg(long)]
+        #[arg(long, value_name = "TEXT")]
         note: Option<String>,
     },
     /// List the grants in force
@@ -168,7 +170,7 @@ pub(crate) enum Command {
         #[arg(long)]
         stopped: bool,
         /// How many of the latest events; 0 for all
-        #[arg(long, short = 'n', default_value_t = 100)]
+        #[arg(long, short = 'n', value_name = "COUNT", default_value_t = 100)]
         limit: u32,
     },
     /// Show the state as the agent gets it after a compaction
@@ -205,10 +207,16 @@ pub(crate) enum Command {
     },
     /// Print a shell's completion script
     #[command(after_help = examples(&["completions bash > ~/.local/share/bash-completion/completions/longhaulctl"]))]
-    Completions { shell: clap_complete::Shell },
+    Completions {
+        /// The shell that is to read it
+        shell: clap_complete::Shell,
+    },
     /// Print the manual page, or write one for every command into a folder
     #[command(after_help = examples(&["man | man -l -", "man ~/.local/share/man/man1"]))]
-    Man { folder: Option<PathBuf> },
+    Man {
+        /// Where to write them
+        folder: Option<PathBuf>,
+    },
     /// Serve the agent's tools on standard input and output; setup registers it
     Mcp,
 }
@@ -284,7 +292,7 @@ pub(crate) struct Check {
     #[arg(long)]
     pub(crate) level: Option<String>,
     /// Judge as if under this taint: untrusted, secret, or both with a comma
-    #[arg(long, value_delimiter = ',')]
+    #[arg(long, value_name = "KIND", value_delimiter = ',')]
     pub(crate) taint: Vec<String>,
     /// The command, after `--`; quote it whole to keep pipes and variables from your own shell
     #[arg(required = true, trailing_var_arg = true)]
@@ -327,7 +335,7 @@ pub(crate) struct Recall {
     #[arg(long, requires = "id", conflicts_with_all = ["query", "json"])]
     pub(crate) raw: bool,
     /// How many hits, up to 100 [default: 8]
-    #[arg(long, short = 'n')]
+    #[arg(long, short = 'n', value_name = "COUNT")]
     pub(crate) limit: Option<u32>,
     #[command(flatten)]
     pub(crate) session: Session,
@@ -352,6 +360,60 @@ pub(crate) fn length_of_time(text: &str) -> Result<Duration, &'static str> {
         .ok_or("give a length of time, such as 90s, 30m or 2h")
 }
 
+/// By its name here, or that of its program.
+fn host(text: &str) -> Result<Host, String> {
+    let name = text.to_lowercase();
+    let is_it = |host: &Host| {
+        [host.name(), longhaul_hosts::adapter(*host).profile().program]
+            .contains(&name.trim_end_matches("-cli"))
+    };
+    Host::ALL
+        .into_iter()
+        .find(is_it)
+        .ok_or_else(|| format!("the hosts are {}", Host::ALL.map(Host::name).join(", ")))
+}
+
 fn examples(commands: &[&str]) -> String {
     commands.iter().fold("Examples:".to_owned(), |text, command| format!("{text}\n  longhaulctl {command}"))
+}
+
+#[cfg(test)]
+mod tests {
+    use clap::CommandFactory;
+
+    use super::*;
+
+    fn undescribed(command: &clap::Command) -> Vec<String> {
+        let name = command.get_name();
+        let own = command.get_about().is_none().then(|| name.to_owned());
+        let arguments = command.get_arguments().filter(|argument| argument.get_help().is_none());
+        let arguments = arguments.map(|argument| format!("{name} {}", argument.get_id()));
+        own.into_iter().chain(arguments).chain(command.get_subcommands().flat_map(undescribed)).collect()
+    }
+
+    fn examples_under(command: &clap::Command) -> Vec<String> {
+        let help = command.get_after_help().map(ToString::to_string).unwrap_or_default();
+        let own =
+            help.lines().filter_map(|line| line.strip_prefix("  ")?.split("  ").next()).map(str::to_owned);
+        own.chain(command.get_subcommands().flat_map(examples_under)).collect()
+    }
+
+    #[test]
+    fn every_command_and_argument_has_help() {
+        assert_eq!(undescribed(&Arguments::command()), [""; 0]);
+    }
+
+    #[test]
+    fn every_example_in_the_help_parses() {
+        let examples = examples_under(&Arguments::command());
+        assert!(examples.len() > 30);
+        for example in examples {
+            let pieces = example.split('\'').enumerate();
+            let words = pieces.flat_map(|(index, piece)| {
+                if index % 2 == 1 { vec![piece] } else { piece.split_whitespace().collect() }
+            });
+            let parsed = Arguments::try_parse_from(words.take_while(|word| !["|", "<", ">"].contains(word)));
+            assert_eq!(parsed.err().map(|error| error.to_string()), None, "{example}");
+        }
+    }
 }

@@ -23,7 +23,7 @@ pub(crate) struct Link {
 
 impl Link {
     pub(crate) fn open(json: bool) -> anyhow::Result<Self> {
-        Ok(Self { daemon: Daemon::new(Folders::find(None)?)?, json, is_current: Cell::new(false) })
+        Ok(Self { daemon: Daemon::new(Folders::find(None)?), json, is_current: Cell::new(false) })
     }
 
     pub(crate) fn folders(&self) -> &Folders {

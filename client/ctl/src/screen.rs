@@ -1,15 +1,23 @@
 //! Text for a terminal. Whatever came from a session goes through here, so that it stays text.
 
-use std::io::{self, BufRead, Write};
+use std::io::{self, BufRead, Read, Write};
 use std::time::{Duration, UNIX_EPOCH};
 
+pub(crate) use longhaul_record::text::counted;
 use longhaul_record::text::{one_line, visible};
 use longhaul_system::clock;
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
+const ANSWER_LIMIT: u64 = 64 << 10;
+
 /// Outside text that keeps its line ends.
 pub(crate) fn lines(text: &str) -> String {
     text.split('\n').map(visible).collect::<Vec<_>>().join("\n")
+}
+
+/// Outside text that keeps its tabs too.
+pub(crate) fn code(text: &str) -> String {
+    text.split('\t').map(lines).collect::<Vec<_>>().join("\t")
 }
 
 /// Outside text in a column of a table.
@@ -87,10 +95,6 @@ pub(crate) fn aside(text: &str) {
     _ = io::stderr().write_all(text.as_bytes());
 }
 
-pub(crate) fn counted(count: usize, thing: &str) -> String {
-    format!("{count} {thing}{}", if count == 1 { "" } else { "s" })
-}
-
 /// "5m ago", or "in 2h".
 pub(crate) fn when(time: i64) -> String {
     let away = time.saturating_sub(clock::now());
@@ -119,11 +123,19 @@ pub(crate) fn ask_for_words(question: &str) -> io::Result<Option<String>> {
     let mut stderr = io::stderr();
     write!(stderr, "{question} ")?;
     let mut answer = Vec::new();
-    if io::stdin().lock().read_until(b'\n', &mut answer)? == 0 {
+    if io::stdin().lock().take(ANSWER_LIMIT + 1).read_until(b'\n', &mut answer)? == 0 {
         writeln!(stderr)?;
         return Ok(None);
     }
+    if answer.len() as u64 > ANSWER_LIMIT {
+        return Err(io::Error::other("an answer is longer than 64 KiB"));
+    }
     Ok(Some(String::from_utf8_lossy(&answer).trim().to_owned()))
+}
+
+/// Only a yes counts.
+pub(crate) fn confirm(question: &str) -> io::Result<bool> {
+    Ok(ask(&format!("{question} [y/N]"))?.is_some_and(|answer| is_yes(&answer)))
 }
 
 pub(crate) fn is_yes(answer: &str) -> bool {

@@ -109,6 +109,7 @@ impl Workplace {
                 Misuse(format!("`{}` is a symlink, a folder or a part of .git", file.display())).into()
             );
         }
+        const REPORT_LIMIT: usize = 64 << 20;
         // Each of our formats has one of these, and a file with none may be someone's work.
         let is_report = |old: String| {
             old.is_empty()
@@ -117,7 +118,10 @@ impl Workplace {
                     .any(|mark| old.contains(mark))
                     && longhaul_review::Language::of(&file.to_string_lossy()).is_none()
         };
-        if file.exists() && !std::fs::read_to_string(file).is_ok_and(is_report) {
+        if file.exists()
+            && !longhaul_system::files::read(file, REPORT_LIMIT)
+                .is_ok_and(|old| String::from_utf8(old).is_ok_and(is_report))
+        {
             return Err(Misuse(format!(
                 "`{}` exists, and is no earlier report; name another file",
                 file.display()

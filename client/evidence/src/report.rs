@@ -3,7 +3,6 @@
 mod builder;
 mod cobertura;
 mod coverage_py;
-mod encoding;
 mod eslint;
 mod format;
 mod knip;
@@ -13,12 +12,8 @@ mod ruff;
 mod sarif;
 
 use std::collections::BTreeMap;
-use std::fs::File;
-use std::io::{self, Read};
-use std::os::unix::fs::OpenOptionsExt;
+use std::io;
 use std::path::Path;
-
-use nix::fcntl::OFlag;
 
 use self::builder::Builder;
 use crate::Diagnostic;
@@ -68,18 +63,12 @@ impl ReportError {
 
 /// The report itself may be anywhere. The relative paths in it start at `root`.
 pub fn read_report(file: &Path, root: &Path) -> Result<Report, ReportError> {
-    // Opening a named pipe would otherwise wait for a writer.
-    let opened = File::options().read(true).custom_flags(OFlag::O_NONBLOCK.bits()).open(file);
-    let file = opened.map_err(ReportError::Unreadable)?;
-    let found = file.metadata().map_err(ReportError::Unreadable)?;
-    if !found.is_file() {
-        return Err(ReportError::NotAFile);
-    }
-    if found.len() > LARGEST_REPORT {
-        return Err(ReportError::TooLarge);
-    }
-    let mut bytes = Vec::new();
-    file.take(LARGEST_REPORT + 1).read_to_end(&mut bytes).map_err(ReportError::Unreadable)?;
+    let bytes =
+        longhaul_system::files::read(file, LARGEST_REPORT as usize).map_err(|error| match error.kind() {
+            io::ErrorKind::InvalidInput => ReportError::NotAFile,
+            io::ErrorKind::FileTooLarge => ReportError::TooLarge,
+            _ => ReportError::Unreadable(error),
+        })?;
     parse_report(&bytes, root)
 }
 
@@ -88,7 +77,7 @@ pub fn parse_report(bytes: &[u8], root: &Path) -> Result<Report, ReportError> {
     if bytes.len() as u64 > LARGEST_REPORT {
         return Err(ReportError::TooLarge);
     }
-    let text = encoding::decode(bytes).ok_or(ReportError::NotText)?;
+    let text = longhaul_system::text::decode(bytes).or(Err(ReportError::NotText))?;
     let mut builder = Builder::new(Root::new(root).map_err(ReportError::NoRoot)?);
     format::reader_of(&text)?(&text, &mut builder)?;
     Ok(builder.finish())

@@ -227,3 +227,11 @@ fn only_a_regular_file_within_the_limit_is_read() {
         assert!(error.contains(cause), "{error}");
     }
 }
+
+#[test]
+fn a_tag_with_endless_attributes_is_refused() {
+    let attributes: String = (0..10_000).map(|number| format!(" a{number}=''")).collect();
+    let report = format!("<coverage{attributes}><packages/></coverage>");
+    let error = parse_report(report.as_bytes(), tempdir().unwrap().path()).unwrap_err();
+    assert!(error.to_string().ends_with("a tag has more than 256 attributes"), "{error}");
+}

@@ -1,27 +1,24 @@
 //! The answer when there is none from the daemon: a tool call is refused, and the rest goes on with a warning.
 
 use std::fmt;
-use std::process::ExitCode;
 
 use serde::de::{Deserializer as _, IgnoredAny, MapAccess, Visitor};
 
-use crate::Trouble;
+use crate::{Trouble, print, refuse};
 
 /// Each host's name for the moment before a tool runs.
 const TOOL_CALL_EVENTS: [&str; 3] = ["PreToolUse", "BeforeTool", "tool_call"];
-/// Every host takes this status for a refusal, and shows standard error to the agent.
-const REFUSAL: u8 = 2;
 
-pub(crate) fn answer(payload: &[u8], trouble: &Trouble) -> ExitCode {
+pub(crate) fn answer(payload: &[u8], trouble: &Trouble) -> u8 {
     let Trouble { cause, fix } = trouble;
     let cause = cause.replace(char::is_control, " ");
     if event_of(payload).is_none_or(|event| TOOL_CALL_EVENTS.contains(&event.as_str())) {
-        eprintln!("Longhaul could not judge this call, so it is refused: {cause}.\nFor the person: {fix}.");
-        return ExitCode::from(REFUSAL);
+        return refuse(&format!(
+            "Longhaul could not judge this call, so it is refused: {cause}.\nFor the person: {fix}."
+        ));
     }
     let warning = format!("Longhaul missed this event: {cause}. {fix}.");
-    println!("{}", serde_json::json!({ "systemMessage": warning }));
-    ExitCode::SUCCESS
+    print(format!("{}\n", serde_json::json!({ "systemMessage": warning })).as_bytes())
 }
 
 /// The event's name, even in a payload that is cut short after it.

@@ -1,25 +1,34 @@
 //! Reads the host's payload, within a size and a time.
 
 use std::os::fd::AsFd;
-use std::time::Instant;
 
+use longhaul_connect::Allowance;
 use longhaul_proto::PAYLOAD_LIMIT;
 use nix::errno::Errno;
 use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
 
+const CHUNK_LIMIT: usize = 64 << 10;
+
 /// On failure, `payload` holds what had come so far.
-pub(crate) fn read(payload: &mut Vec<u8>, deadline: Instant) -> Result<(), String> {
+pub(crate) fn read(payload: &mut Vec<u8>, time: &Allowance) -> Result<(), String> {
     let stdin = std::io::stdin();
-    let mut chunk = vec![0; 64 << 10];
+    // Each page that is touched costs a fault, and most payloads are small.
+    let mut chunk = vec![0; 2 << 10];
     while payload.len() <= PAYLOAD_LIMIT {
-        let left = PollTimeout::try_from(deadline.saturating_duration_since(Instant::now()))
-            .unwrap_or(PollTimeout::MAX);
-        if poll(&mut [PollFd::new(stdin.as_fd(), PollFlags::POLLIN)], left) == Ok(0) {
-            return Err("the hook's input never ended".into());
+        let wait = time.next_wait().map_err(|_| "the hook's input never ended")?;
+        let wait = PollTimeout::try_from(wait).unwrap_or(PollTimeout::MAX);
+        if matches!(
+            poll(&mut [PollFd::new(stdin.as_fd(), PollFlags::POLLIN)], wait),
+            Ok(0) | Err(Errno::EINTR)
+        ) {
+            continue;
         }
         match nix::unistd::read(&stdin, &mut chunk) {
             Ok(0) => return Ok(()),
-            Ok(count) => payload.extend_from_slice(&chunk[..count]),
+            Ok(count) => {
+                payload.extend_from_slice(&chunk[..count]);
+                chunk.resize(chunk.len().max(2 * count).min(CHUNK_LIMIT), 0);
+            }
             Err(Errno::EINTR | Errno::EAGAIN) => {}
             Err(error) => return Err(format!("the hook's input cannot be read ({error})")),
         }

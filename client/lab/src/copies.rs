@@ -13,13 +13,12 @@ use longhaul_facts::{NoAnswer, Project};
 use rayon::prelude::*;
 use sha2::{Digest, Sha256};
 
-use crate::{Answer, Lab, LabError, refuse};
+use crate::toolchains::is_among_dependencies;
+use crate::{Answer, Lab, LabError, MANIFEST_LIMIT, Patch, refuse};
 
 const GIT_PATIENCE: Duration = Duration::from_secs(60);
 const FILE_LIMIT: usize = 500_000;
 const SIZE_LIMIT: u64 = 8 << 30;
-/// They are mounted, or made anew, even where git is not told to ignore them.
-const LEFT_OUT: [&str; 4] = ["node_modules", ".venv", "venv", "__pycache__"];
 
 pub(crate) type Listing = Vec<(PathBuf, fs::Metadata)>;
 
@@ -35,10 +34,13 @@ impl Lab<'_> {
             let paths = Project::open(&self.root.join(&tree), self.home, GIT_PATIENCE)
                 .files()
                 .map_err(|NoAnswer(why)| LabError::Refused(format!("cannot list the project: {why}")))?;
-            let is_build_output =
-                |path: &Path| path.starts_with("target") && self.root.join("target/CACHEDIR.TAG").exists();
+            // These are left out even where git is not told to ignore them.
+            let is_build_output = |path: &Path| {
+                path.iter().any(|part| part == "__pycache__")
+                    || path.starts_with("target") && self.root.join("target/CACHEDIR.TAG").exists()
+            };
             let is_wanted = |path: &PathBuf| {
-                !path.iter().any(|part| LEFT_OUT.iter().any(|name| part == *name))
+                !is_among_dependencies(path)
                     && !is_build_output(path)
                     && !self
                         .hidden
@@ -92,10 +94,17 @@ impl Lab<'_> {
             self.copy_one(path, metadata, copies)
                 .or_else(|error| refuse(format!("cannot copy `{}`: {error}", path.display())))
         };
-        Ok(crate::binding::sha256(listing.par_iter().map(one).collect::<Answer<Vec<_>>>()?.as_flattened()))
+        let hashes = listing.par_iter().map(one).collect::<Answer<Vec<_>>>()?;
+        Ok(crate::binding::sha256(&Vec::from_iter(hashes.into_iter().flatten().flatten())))
     }
 
-    fn copy_one(&self, path: &Path, metadata: &fs::Metadata, copies: &[PathBuf]) -> io::Result<[u8; 32]> {
+    /// `None` for a manifest, which is left out so that exporting a run does not make it stale.
+    fn copy_one(
+        &self,
+        path: &Path,
+        metadata: &fs::Metadata,
+        copies: &[PathBuf],
+    ) -> io::Result<Option<[u8; 32]>> {
         let mut hash = Sha256::new()
             .chain_update(path.as_os_str().as_bytes())
             .chain_update([0])
@@ -103,12 +112,17 @@ impl Lab<'_> {
         if metadata.is_symlink() {
             let target = self.root.join(path).read_link()?;
             copies.iter().try_for_each(|copy| std::os::unix::fs::symlink(&target, copy.join(path)))?;
-            return Ok(hash.chain_update(target.as_os_str().as_bytes()).finalize().into());
+            return Ok(Some(hash.chain_update(target.as_os_str().as_bytes()).finalize().into()));
         }
         let mut source = File::options()
             .read(true)
             .custom_flags(nix::libc::O_NOFOLLOW | nix::libc::O_NONBLOCK)
             .open(self.root.join(path))?;
+        let mut chunk = vec![0; metadata.len().clamp(1, 1 << 20) as usize];
+        let mut count = source.read(&mut chunk)?;
+        if Patch::is_manifest(&chunk[..count]) && holds_a_whole_manifest(&self.root.join(path)) {
+            return Ok(None);
+        }
         let mut files = copies
             .iter()
             .map(|copy| {
@@ -119,11 +133,15 @@ impl Lab<'_> {
                     .open(copy.join(path))
             })
             .collect::<io::Result<Vec<_>>>()?;
-        let mut chunk = vec![0; metadata.len().clamp(1, 1 << 20) as usize];
-        while let count @ 1.. = source.read(&mut chunk)? {
+        while count > 0 {
             hash.update(&chunk[..count]);
             files.iter_mut().try_for_each(|file| file.write_all(&chunk[..count]))?;
+            count = source.read(&mut chunk)?;
         }
-        Ok(hash.finalize().into())
+        Ok(Some(hash.finalize().into()))
     }
+}
+
+fn holds_a_whole_manifest(file: &Path) -> bool {
+    longhaul_system::files::read(file, MANIFEST_LIMIT).is_ok_and(|bytes| Patch::of_manifest(&bytes).is_ok())
 }

@@ -7,18 +7,16 @@ use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::Path;
 use std::time::{Duration, Instant};
 
-use longhaul_facts::runner::Run;
+use longhaul_system::runner::Run;
 use serde::{Deserialize, Serialize};
 
 use crate::shelf::remove_tree;
 use crate::{Answer, refuse};
 
-pub const DIFF_LIMIT: usize = 1 << 20;
+pub(crate) const DIFF_LIMIT: usize = 1 << 20;
 const FILE_COUNT_LIMIT: usize = 100;
 const FILE_SIZE_LIMIT: usize = 32 << 20;
 const PATIENCE: Duration = Duration::from_secs(30);
-/// The sandbox has these from the work tree, read-only, so a change to them would not be tried.
-const DEPENDENCIES: [&str; 3] = ["node_modules", ".venv", "venv"];
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Diff {
@@ -37,15 +35,8 @@ pub(crate) struct Content {
 pub(crate) type Changes = BTreeMap<String, [Option<Content>; 2]>;
 
 impl Diff {
-    /// The first reading of `bytes` that applies: as it is, with other line ends, or with its hunks counted anew.
-    pub(crate) fn read(bytes: &[u8], root: &Path, work: &Path) -> Answer<(Self, Changes)> {
-        if bytes.len() > DIFF_LIMIT {
-            return refuse("the patch is larger than 1 MiB");
-        }
-        let Ok(text) = str::from_utf8(bytes) else {
-            return refuse("the patch is not UTF-8; save it in that encoding");
-        };
-        let text = text.trim_start_matches('\u{feff}');
+    /// The first reading of `text` that applies: as it is, with other line ends, or with its hunks counted anew.
+    pub(crate) fn read(text: &str, root: &Path, work: &Path) -> Answer<(Self, Changes)> {
         if !text.lines().any(|line| line.starts_with("+++ ") || line.starts_with("diff --git ")) {
             return refuse("the patch holds no unified diff");
         }
@@ -201,7 +192,8 @@ fn safe(path: &str) -> Answer<&str> {
             "is absolute, or leaves its folder"
         }
         parts if parts.clone().any(is_gits) => "is under .git",
-        parts if parts.clone().any(|part| DEPENDENCIES.contains(&part)) => "is in a folder of dependencies",
+        // The sandbox has these from the work tree, so a change to them would not be tried.
+        _ if crate::toolchains::is_among_dependencies(Path::new(path)) => "is in a folder of dependencies",
         _ => return Ok(path),
     };
     refuse(format!("the path `{path}` {why}"))
@@ -213,7 +205,7 @@ pub(crate) fn content_at(root: &Path, path: &str) -> Answer<Option<Content>> {
         return refuse(format!("the path `{path}` is or goes through a symlink"));
     }
     let file = root.join(path);
-    match longhaul_facts::read_file(&file, FILE_SIZE_LIMIT) {
+    match longhaul_system::files::read(&file, FILE_SIZE_LIMIT) {
         Ok(bytes) => Ok(Some(Content { bytes, mode: file.metadata()?.mode() & 0o7777 })),
         Err(error) if error.kind() == std::io::ErrorKind::NotFound => Ok(None),
         Err(error) => refuse(format!("cannot use `{path}`: {error}")),

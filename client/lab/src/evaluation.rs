@@ -55,7 +55,7 @@ impl Lab<'_> {
         let (result, words) = match self.answer(&question) {
             Ok(comparison) => (serde_json::json!(comparison), comparison.to_string()),
             Err(LabError::Refused(why)) => {
-                (serde_json::json!({"status": "abstained", "reason": why}), format!("Abstained. {why}"))
+                (serde_json::json!({"status": "abstained", "reason": why}), format!("abstained. {why}"))
             }
             Err(error) => return Err(error),
         };

@@ -22,12 +22,15 @@ use std::sync::atomic::AtomicBool;
 
 pub use binding::Binding;
 pub use critics::{Critique, ask_critics};
-pub use diff::DIFF_LIMIT;
+use diff::DIFF_LIMIT;
 pub use evaluation::{Evaluation, Question};
 use longhaul_config::Config;
 pub use patch::{Patch, Standing};
 pub use sandbox::{Ending, Outcome};
 pub use verify::{CheckResult, Effect, Run, Status};
+
+/// A manifest holds a diff as JSON, with its run.
+pub const MANIFEST_LIMIT: usize = 8 * DIFF_LIMIT;
 
 /// The lab of one project.
 pub struct Lab<'l> {

@@ -1,5 +1,6 @@
 //! A run as one file, which can be checked again. Its seal shows damage, and is no signature.
 
+use longhaul_system::text::decode_lossy;
 use serde::{Deserialize, Serialize};
 
 use crate::binding::sha256_of;
@@ -28,12 +29,12 @@ impl Patch {
     }
 
     pub fn is_manifest(bytes: &[u8]) -> bool {
-        String::from_utf8_lossy(&bytes[..bytes.len().min(100)]).contains("\"longhaul_lab_manifest\"")
+        decode_lossy(&bytes[..bytes.len().min(200)]).contains("\"longhaul_lab_manifest\"")
     }
 
     pub fn of_manifest(bytes: &[u8]) -> Answer<Self> {
         let unreadable = |error| refuse(format!("this is no manifest of the lab: {error}"));
-        match serde_json::from_slice::<Manifest>(bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes)) {
+        match serde_json::from_str::<Manifest>(&decode_lossy(bytes)) {
             Err(error) => unreadable(error),
             Ok(manifest) if manifest.longhaul_lab_manifest > FORMAT => {
                 refuse("the manifest is from a newer Longhaul")

@@ -92,7 +92,7 @@ impl Lab<'_> {
             }
         };
         let of_findings = || {
-            patch.run.as_ref()?.findings.iter().find(|finding| finding.is_high_risk).map(|finding| {
+            patch.run.as_ref()?.findings.iter().find(|finding| finding.high_risk).map(|finding| {
                 format!(
                     "it is of high risk, since it brings a {} finding in `{}`",
                     finding.rule, finding.path

@@ -72,7 +72,11 @@ impl Lab<'_> {
         if claim.chars().count() > CLAIM_LIMIT {
             return refuse(format!("a claim is at most {CLAIM_LIMIT} characters"));
         }
-        let text = String::from_utf8_lossy(&diff[..diff.len().min(crate::DIFF_LIMIT)]);
+        if diff.len() > crate::DIFF_LIMIT {
+            return refuse("the patch is larger than 1 MiB");
+        }
+        let text = longhaul_system::text::decode(diff)
+            .or_else(|error| refuse(format!("the patch cannot be read: {error}")))?;
         // The redactor drops colour codes, which are no secret.
         let lines = longhaul_record::text::without_colours(&text);
         if *Redacted::new(&lines) != *lines {
@@ -81,14 +85,14 @@ impl Lab<'_> {
             );
         }
         let turn = self.turn()?;
-        let (diff, changes) = Diff::read(diff, self.root, &turn.work)?;
+        let (diff, changes) = Diff::read(&text, self.root, &turn.work)?;
         let files = versions(&changes);
         let id = sha256_of(&files)[..10].to_owned();
         let mut patch = self.records::<Patch>(&id)?.pop().unwrap_or_else(|| Patch {
             id,
             created_at: clock::now(),
             claim: Redacted::default(),
-            base: self.project().commit("HEAD"),
+            base: self.project().head().unwrap_or_default(),
             files,
             diff,
             standing: Standing::Proposed,

@@ -7,8 +7,8 @@ use std::path::Path;
 use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
 
-use longhaul_facts::runner::{Run, RunError};
 use longhaul_record::Redacted;
+use longhaul_system::runner::{Run, RunError};
 use nix::poll::{PollFd, PollFlags, poll};
 use serde::{Deserialize, Serialize};
 

@@ -116,7 +116,7 @@ impl Lab<'_> {
                 ))
             };
             let stored: Stored<serde_json::Value> =
-                serde_json::from_slice(&longhaul_facts::read_file(&entry.path(), SIZE_LIMIT)?)
+                serde_json::from_slice(&longhaul_system::files::read(&entry.path(), SIZE_LIMIT)?)
                     .map_err(|_| unusable("is damaged"))?;
             if stored.format > FORMAT {
                 return Err(unusable("is from a newer Longhaul"));

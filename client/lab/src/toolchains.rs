@@ -5,6 +5,8 @@ use std::env;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
+use longhaul_system::search_path;
+
 use crate::Lab;
 use crate::sandbox::{HOME, SYSTEM};
 
@@ -17,6 +19,8 @@ const BY_FILE: [(&str, &[&str]); 4] = [
 ];
 /// They choose among a version manager's toolchains.
 const PASSED_ON: [&str; 2] = ["RUSTUP_TOOLCHAIN", "PYENV_VERSION"];
+/// The folders of a project's dependencies, each with where its programs are. They are mounted read-only, and never copied.
+const DEPENDENCIES: [(&str, &str); 3] = [("node_modules", ".bin"), (".venv", "bin"), ("venv", "bin")];
 pub(crate) const CACHES_IN_MODULES: [&str; 3] = [".cache", ".vite", ".vite-temp"];
 
 /// What the sandbox is shown.
@@ -36,6 +40,10 @@ pub(crate) struct Toolchains {
     pub(crate) variables: Vec<(&'static str, OsString)>,
 }
 
+pub(crate) fn is_among_dependencies(path: &Path) -> bool {
+    path.iter().any(|part| DEPENDENCIES.iter().any(|(name, _)| part == *name))
+}
+
 fn is_real_folder(path: &Path) -> bool {
     path.symlink_metadata().is_ok_and(|found| found.is_dir())
 }
@@ -53,7 +61,7 @@ impl Lab<'_> {
             .filter_map(|file| file.parent());
         for folder in manifests.chain([Path::new("")]).filter(|_| !files.is_empty()).collect::<BTreeSet<_>>()
         {
-            for (name, programs) in [("node_modules", ".bin"), (".venv", "bin"), ("venv", "bin")] {
+            for (name, programs) in DEPENDENCIES {
                 let found = self.root.join(folder).join(name);
                 if is_real_folder(&found) {
                     tools.search_path.extend(folder.as_os_str().is_empty().then(|| found.join(programs)));
@@ -69,16 +77,8 @@ impl Lab<'_> {
             }
         }
 
-        let own_path: Vec<_> = tools
-            .search_path
-            .iter()
-            .cloned()
-            .chain(
-                env::split_paths(&env::var_os("PATH").unwrap_or_default())
-                    .filter(|folder| folder.is_absolute()),
-            )
-            .collect();
-        let find = |name: &str| own_path.iter().map(|folder| folder.join(name)).find(|file| file.is_file());
+        let own_path: Vec<_> = tools.search_path.iter().cloned().chain(search_path::folders()).collect();
+        let find = |name: &str| search_path::find_in(&own_path, name);
         let mut programs = Vec::new();
         for name in commands
             .iter()

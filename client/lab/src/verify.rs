@@ -57,7 +57,7 @@ pub struct NewFinding {
     pub path: String,
     pub line: u32,
     pub message: String,
-    pub is_high_risk: bool,
+    pub high_risk: bool,
 }
 
 impl Status {
@@ -189,7 +189,7 @@ impl Lab<'_> {
         };
         let scan = longhaul_review::scan(&request).or_else(|error| refuse(error.to_string()))?;
         let new = |finding: longhaul_review::Finding| NewFinding {
-            is_high_risk: finding.risk == longhaul_review::Grade::High,
+            high_risk: finding.risk == longhaul_review::Grade::High,
             rule: finding.rule,
             path: finding.path,
             line: finding.line,

@@ -40,7 +40,7 @@ fn build() -> i64 {
 impl Cache {
     pub(crate) fn load(file: Option<&Path>) -> Self {
         let read = |file| {
-            let bytes = longhaul_facts::read_file(file, SIZE_LIMIT).ok()?;
+            let bytes = longhaul_system::files::read(file, SIZE_LIMIT).ok()?;
             let (written_by, rest) = postcard::take_from_bytes::<i64>(&bytes).ok()?;
             (written_by == build()).then(|| postcard::from_bytes(rest).ok())?
         };

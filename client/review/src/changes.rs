@@ -3,12 +3,12 @@
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use longhaul_facts::Project;
+use longhaul_runners::is_test_path;
 use rayon::prelude::*;
 
 use crate::inventory::{
     FILE_SIZE_LIMIT, Inventory, Reading, is_named_as_generated, is_vendored, read_source,
 };
-use crate::language::is_test_path;
 use crate::manifests::dependencies_in;
 use crate::outline::{Function, Outline};
 use crate::{Language, ReviewError};
@@ -59,7 +59,7 @@ impl Changes {
         for path in paths.iter().filter(|path| is_manifest(path)) {
             let then = texts
                 .get(path)
-                .and_then(|bytes| dependencies_in(path, &String::from_utf8_lossy(bytes)))
+                .and_then(|bytes| dependencies_in(path, &longhaul_system::text::decode_lossy(bytes)))
                 .unwrap_or_default();
             let now = files.text(path).and_then(|text| dependencies_in(path, &text)).unwrap_or_default();
             changes.dependencies_added.extend(now.difference(&then).cloned());

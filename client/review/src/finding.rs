@@ -168,7 +168,7 @@ impl Finding {
         self.confidence
     }
 
-    pub fn authority(&self) -> Authority {
+    pub(crate) fn authority(&self) -> Authority {
         self.authority
     }
 

@@ -2,9 +2,10 @@
 
 use std::collections::{HashMap, HashSet};
 
+use longhaul_runners::is_test_path;
+
 use crate::Finding;
 use crate::inventory::Inventory;
-use crate::language::is_test_path;
 use crate::outline::{Function, Name, name};
 use crate::resolve::{Resolver, Target};
 

@@ -32,7 +32,7 @@ impl Scan {
             return Err(refuse("another file uses that name"));
         }
 
-        let old = String::from_utf8(longhaul_facts::read_file(
+        let old = String::from_utf8(longhaul_system::files::read(
             &self.root().join(path),
             crate::inventory::FILE_SIZE_LIMIT,
         )?)

@@ -131,7 +131,7 @@ impl Inventory {
                     ];
                     cache
                         .entry(path, language, stamp, || {
-                            longhaul_facts::read_file(&root.join(path), FILE_SIZE_LIMIT).ok()
+                            longhaul_system::files::read(&root.join(path), FILE_SIZE_LIMIT).ok()
                         })
                         .ok_or(Skip::Unreadable)
                 }
@@ -191,11 +191,11 @@ impl Inventory {
 }
 
 /// The text of a file that is truly inside `root`.
-pub fn text_at(root: &Path, path: &str) -> Option<String> {
+pub(crate) fn text_at(root: &Path, path: &str) -> Option<String> {
     const LOCK_FILE_SIZE: usize = 16 << 20;
     let file = root.join(path).canonicalize().ok().filter(|file| file.starts_with(root))?;
-    let bytes = longhaul_facts::read_file(&file, LOCK_FILE_SIZE).ok()?;
-    Some(String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}').to_owned())
+    let bytes = longhaul_system::files::read(&file, LOCK_FILE_SIZE).ok()?;
+    Some(longhaul_system::text::decode_lossy(&bytes).into_owned())
 }
 
 pub(crate) fn is_named_as_generated(path: &str) -> bool {

@@ -12,8 +12,6 @@ pub enum Language {
     Go,
 }
 
-const TEST_FOLDERS: [&str; 8] =
-    ["test", "tests", "__tests__", "__mocks__", "spec", "e2e", "testutil", "test_utils"];
 /// Code that shows or serves the product, and is no part of it.
 const SIDE_FOLDERS: [&str; 8] =
     ["bench", "benches", "benchmark", "benchmarks", "doc", "docs", "example", "examples"];
@@ -31,7 +29,7 @@ impl Language {
     }
 
     /// As configuration and language servers call it.
-    pub fn name_of(path: &str) -> Option<&'static str> {
+    pub(crate) fn name_of(path: &str) -> Option<&'static str> {
         Some(match Self::of(path)? {
             Self::Tsx if !path.to_ascii_lowercase().ends_with(".tsx") => "javascript",
             Self::TypeScript | Self::Tsx => "typescript",
@@ -75,15 +73,6 @@ pub(crate) fn joined(folder: &str, relative: &str) -> Option<String> {
         }
     }
     Some(parts.join("/"))
-}
-
-pub fn is_test_path(path: &str) -> bool {
-    let path = path.to_lowercase();
-    let stem = name_of(&path).rsplit_once('.').map_or("", |(stem, _)| stem);
-    folder_of(&path).split('/').any(|folder| TEST_FOLDERS.contains(&folder))
-        || ["conftest", "test", "tests", "testutil"].contains(&stem)
-        || stem.starts_with("test_")
-        || ["_test", "_tests", ".test", ".spec", ".test-d"].iter().any(|ending| stem.ends_with(ending))
 }
 
 pub(crate) fn is_side_path(path: &str) -> bool {

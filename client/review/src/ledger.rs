@@ -135,7 +135,7 @@ impl Ledger {
                 file.display()
             ))
         };
-        let ledger: Self = match longhaul_facts::read_file(file, SIZE_LIMIT) {
+        let ledger: Self = match longhaul_system::files::read(file, SIZE_LIMIT) {
             Err(error)
                 if matches!(
                     error.kind(),

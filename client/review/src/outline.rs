@@ -8,6 +8,10 @@ mod names;
 mod python;
 mod rust;
 mod script;
+mod shapes;
+mod stubs;
+mod testing;
+mod wrappers;
 
 use dialect::{Dialect, Head, TestHead};
 use longhaul_record::Redacted;
@@ -194,11 +198,11 @@ impl Function {
             has_contract: head.has_contract,
             is_test_code: head.is_test_code,
             digest: head.whole.digest(),
-            shape: bodies::shape(head, &statements, matches!(language, Language::Rust | Language::Go)),
+            shape: shapes::shape(head, &statements, matches!(language, Language::Rust | Language::Go)),
             uses: Names::used_in(head.body),
-            assertions: bodies::assertions(head.body),
-            forwards_to: bodies::forwards_to(head, &statements).map(kept),
-            stub: bodies::stub(head, &statements),
+            assertions: testing::assertions(head.body),
+            forwards_to: wrappers::forwards_to(head, &statements).map(kept),
+            stub: stubs::stub(head, &statements),
         }
     }
 }
@@ -208,9 +212,9 @@ impl Test {
         Self {
             name: kept(head.name.text().trim_matches(['"', '\'', '`'])),
             line: head.name.line(),
-            is_skipped: head.is_skipped || bodies::skips(head.body),
-            repeats: bodies::repeats(head.body),
-            assertions: bodies::assertions(head.body),
+            is_skipped: head.is_skipped || testing::skips(head.body),
+            repeats: testing::repeats(head.body),
+            assertions: testing::assertions(head.body),
             digest: head.body.digest(),
             uses: Names::used_in(head.body),
         }

@@ -7,7 +7,7 @@ mod terminal;
 use std::cell::RefCell;
 
 use longhaul_record::Redacted;
-use longhaul_record::text::visible;
+use longhaul_record::text::{counted, visible};
 pub use markdown::{escaped, markdown};
 pub use sarif::sarif;
 use serde_json::{Value, json};
@@ -22,13 +22,12 @@ pub fn json(scan: &Scan, scope: &str) -> Value {
     let skipped: Vec<_> =
         scan.skipped.iter().map(|(path, why)| json!({"path": path, "reason": why.name()})).collect();
     json!({
-        "status": coverage.name(), "reason": reason, "scope": scope, "base": scan.base, "files": scan.reviewed.len(),
+        "status": coverage.name(), "reason": reason, "scope": scope, "base": scan.base, "files_read": scan.reviewed.len(),
         "skipped": skipped, "suppressed": scan.suppressed, "findings": scan.findings,
     })
 }
 
 fn summary(scan: &Scan, scope: &str) -> String {
-    let counted = |count: usize, thing| format!("{count} {thing}{}", if count == 1 { "" } else { "s" });
     let (coverage, reason) = scan.coverage();
     let suppressed =
         if scan.suppressed > 0 { format!(", and {} suppressed", scan.suppressed) } else { String::new() };

@@ -6,11 +6,12 @@ use std::time::{Duration, Instant};
 
 use longhaul_evidence::{Diagnostic, Ecosystem, LanguageServer, Registries, ServerError, read_report};
 use longhaul_record::Redacted;
+use longhaul_runners::is_test_path;
 
 use crate::graph::function_of;
 use crate::scan::{FINDING_LIMIT, identify};
 use crate::syntax::digest_of;
-use crate::{Finding, Grade, Language, ReviewError, Rule, Scan, Settings, is_test_path};
+use crate::{Finding, Grade, Language, ReviewError, Rule, Scan, Settings};
 
 const SERVER_PATIENCE: Duration = Duration::from_secs(120);
 const FILES_ASKED: usize = 200;

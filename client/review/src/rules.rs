@@ -5,9 +5,11 @@ mod handlers;
 mod imports;
 mod tests;
 
+use longhaul_runners::is_test_path;
+
 use crate::changes::Changes;
 use crate::inventory::Inventory;
-use crate::language::{is_side_path, is_test_path};
+use crate::language::is_side_path;
 use crate::outline::Outline;
 use crate::resolve::Resolver;
 use crate::{Finding, Rule, Settings};

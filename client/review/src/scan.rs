@@ -55,6 +55,8 @@ pub struct Scan {
     pub suppressed: usize,
     /// Its scope is the whole project.
     pub(crate) is_whole: bool,
+    /// Its scope is a change, and nothing has changed.
+    is_unchanged: bool,
     /// Of every kind, with those that are gone.
     pub changed: Vec<String>,
     pub surface: Surface,
@@ -140,6 +142,7 @@ pub fn scan(request: &Request) -> Result<Scan, ReviewError> {
         dependencies_added: changes.dependencies_added.iter().cloned().collect(),
         base: commit,
         suppressed: 0,
+        is_unchanged: request.changed.is_some() && changes.paths.is_empty(),
         is_whole: request.within.is_none() && request.changed.is_none(),
         findings,
         files,
@@ -224,6 +227,9 @@ impl Scan {
             .chain(self.gaps.iter().cloned())
             .collect();
         match (self.reviewed.is_empty() && self.findings.is_empty(), reasons.is_empty()) {
+            (true, true) if self.is_unchanged => {
+                (Coverage::Abstained, "nothing in scope has changed".to_owned())
+            }
             (true, true) => (
                 Coverage::Abstained,
                 "there is no TypeScript, JavaScript, Python, Rust or Go in scope".to_owned(),

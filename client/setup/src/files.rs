@@ -1,7 +1,7 @@
 //! Reads and replaces a person's files without ever leaving one half written.
 
-use std::fs::{self, DirBuilder, File};
-use std::io::{self, ErrorKind, Read, Write};
+use std::fs::{self, DirBuilder};
+use std::io::{ErrorKind, Write};
 use std::os::unix::fs::{DirBuilderExt, MetadataExt, fchown};
 use std::path::{Path, PathBuf};
 
@@ -9,7 +9,7 @@ use tempfile::NamedTempFile;
 
 use crate::SetupError;
 
-const FILE_LIMIT_MIB: u64 = 16;
+const FILE_LIMIT: usize = 16 << 20;
 const LINK_LIMIT: usize = 40;
 
 /// Nothing, if there is no such file.
@@ -22,19 +22,10 @@ pub(crate) fn read(file: &Path) -> Result<Option<String>, SetupError> {
 }
 
 fn bytes_of(file: &Path) -> Result<Option<Vec<u8>>, SetupError> {
-    let content = match file.metadata() {
-        Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
-        Err(error) => Err(error),
-        Ok(found) if !found.is_file() => Err(io::Error::other("it is not a file")),
-        Ok(found) if found.len() > FILE_LIMIT_MIB << 20 => {
-            Err(io::Error::other(format!("it is larger than {FILE_LIMIT_MIB} MiB")))
-        }
-        Ok(_) => {
-            let mut bytes = Vec::new();
-            File::open(file).and_then(|mut opened| opened.read_to_end(&mut bytes)).map(|_| Some(bytes))
-        }
-    };
-    content.map_err(|cause| SetupError::Unreadable { file: file.to_owned(), cause })
+    match longhaul_system::files::read(file, FILE_LIMIT) {
+        Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
+        read => read.map(Some).map_err(|cause| SetupError::Unreadable { file: file.to_owned(), cause }),
+    }
 }
 
 /// Keeps the file's mode and owner, and any link that leads to it. A new file is private.

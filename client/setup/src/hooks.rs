@@ -58,7 +58,7 @@ pub(crate) fn obstacle(document: &Document, registrations: &[Registration]) -> O
 }
 
 pub(crate) fn holds_ours(document: &Document, host: Host) -> bool {
-    events(document).iter().any(|event| !find_ours(document, host, event).is_empty())
+    !ours_by_event(document, host).is_empty()
 }
 
 pub(crate) fn register(
@@ -69,7 +69,7 @@ pub(crate) fn register(
 ) -> Touched {
     let mut touched = Touched::default();
     for Registration { event, handler } in registrations {
-        let found = find_ours(document, host, event);
+        let found = find_ours(&document.value_at(&[HOOKS, event]), host);
         match found.as_slice() {
             [only] if only.sees_everything && only.handler == *handler => continue,
             [only] if only.sees_everything => {
@@ -88,13 +88,10 @@ pub(crate) fn register(
 
 pub(crate) fn unregister(document: &mut Document, host: Host, empties: &Empties) -> Touched {
     let mut touched = Touched::default();
-    for event in events(document) {
-        let found = find_ours(document, host, &event);
-        if !found.is_empty() {
-            remove_all(document, &event, &found);
-            tidy(document, &[HOOKS, &event], empties);
-            touched.removed.push(event);
-        }
+    for (event, found) in ours_by_event(document, host) {
+        remove_all(document, &event, &found);
+        tidy(document, &[HOOKS, &event], empties);
+        touched.removed.push(event);
     }
     if !touched.removed.is_empty() {
         tidy(document, &[HOOKS], empties);
@@ -137,13 +134,19 @@ fn tidy(document: &mut Document, place: &[&str], empties: &Empties) {
     }
 }
 
-fn events(document: &Document) -> Vec<String> {
-    document.value_at(&[HOOKS]).as_object().map(|events| events.keys().cloned().collect()).unwrap_or_default()
+fn ours_by_event(document: &Document, host: Host) -> Vec<(String, Vec<Found>)> {
+    let events = document.value_at(&[HOOKS]);
+    let all = events
+        .as_object()
+        .into_iter()
+        .flatten()
+        .map(|(event, groups)| (event.clone(), find_ours(groups, host)));
+    all.filter(|(_, found)| !found.is_empty()).collect()
 }
 
-fn find_ours(document: &Document, host: Host, event: &str) -> Vec<Found> {
+fn find_ours(groups: &Value, host: Host) -> Vec<Found> {
     let mut found = Vec::new();
-    for (number, group) in document.value_at(&[HOOKS, event]).as_array().into_iter().flatten().enumerate() {
+    for (number, group) in groups.as_array().into_iter().flatten().enumerate() {
         for (position, handler) in group[HOOKS].as_array().into_iter().flatten().enumerate() {
             if handler["command"]
                 .as_str()

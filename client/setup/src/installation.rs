@@ -30,7 +30,7 @@ impl Installation {
 
     /// The host's program, if it is on the `PATH`.
     pub fn program(&self, host: Host) -> Option<PathBuf> {
-        crate::probe::on_path(adapter(host).profile().program)
+        longhaul_system::search_path::find(adapter(host).profile().program)
     }
 
     /// The hosts that the person has installed or used.

@@ -2,24 +2,17 @@
 
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::os::unix::process::CommandExt;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::{Command, Stdio};
 use std::sync::mpsc;
 use std::time::Duration;
 
 use nix::sys::signal::{Signal, killpg};
-use nix::unistd::{AccessFlags, Pid, access};
+use nix::unistd::Pid;
 use serde_json::{Value, json};
 
 const TIME_LIMIT: Duration = Duration::from_secs(20);
 const OUTPUT_LIMIT: u64 = 16 << 20;
-
-pub fn on_path(program: &str) -> Option<PathBuf> {
-    let path = std::env::var_os("PATH")?;
-    let mut files =
-        std::env::split_paths(&path).filter(|folder| folder.is_absolute()).map(|folder| folder.join(program));
-    files.find(|file| file.is_file() && access(file, AccessFlags::X_OK).is_ok())
-}
 
 /// What `take` makes of the first line that it accepts. The program's input stays open until then.
 fn converse<T: Send + 'static>(

@@ -2,12 +2,12 @@
 
 use std::collections::BTreeMap;
 use std::fmt::Display;
-use std::io::{ErrorKind, Read};
 use std::path::{Path, PathBuf};
 
 use longhaul_effects::{ProgramEntry, WrapperEntry};
 use longhaul_levels::{LevelEntry, Line};
 use longhaul_regions::RegionEntry;
+use longhaul_system::files;
 use serde::de::IntoDeserializer;
 use serde::{Deserialize, Deserializer};
 
@@ -63,23 +63,12 @@ impl Source {
     /// `None` when there is no such file.
     pub(crate) fn read(path: &Path) -> Result<Option<Self>, ConfigError> {
         let refuse = |problem: String| ConfigError { path: path.to_owned(), line: None, problem };
-        // Opening a pipe would wait for ever.
-        match path.metadata() {
-            Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {
-                return Ok(None);
-            }
-            Ok(metadata) if !metadata.is_file() => return Err(refuse("it is not a regular file".into())),
-            _ => {}
-        }
-        let mut bytes = Vec::new();
-        let read = std::fs::File::open(path)
-            .and_then(|file| file.take(SIZE_LIMIT as u64 + 1).read_to_end(&mut bytes));
-        if read.map_err(|error| refuse(error.to_string()))? > SIZE_LIMIT {
-            return Err(refuse("it is larger than 1 MiB".into()));
-        }
-        let text = String::from_utf8(bytes)
-            .map_err(|_| refuse("it is not UTF-8; save it in that encoding".into()))?;
-        Ok(Some(Self { path: path.to_owned(), text: text.trim_start_matches('\u{feff}').to_owned() }))
+        let bytes = match files::read(path, SIZE_LIMIT) {
+            Err(error) if files::is_missing(&error) => return Ok(None),
+            read => read.map_err(|error| refuse(error.to_string()))?,
+        };
+        let text = longhaul_system::text::decode(&bytes).map_err(|error| refuse(error.to_string()))?;
+        Ok(Some(Self { path: path.to_owned(), text: text.into_owned() }))
     }
 
     pub(crate) fn parse(&self) -> Result<Written, ConfigError> {

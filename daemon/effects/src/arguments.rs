@@ -61,7 +61,11 @@ impl Options {
     }
 
     /// Options end with the first operand for which `is_last` says so; what follows is all operands.
-    pub(crate) fn parse_until(&self, words: &[Value], is_last: impl Fn(&Arguments) -> bool) -> Arguments {
+    pub(crate) fn parse_until(
+        &self,
+        words: &[Value],
+        mut is_last: impl FnMut(&Arguments) -> bool,
+    ) -> Arguments {
         let mut parsed = Arguments::default();
         let mut rest = words.iter();
         let mut after_unknown = false;

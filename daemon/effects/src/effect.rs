@@ -308,6 +308,20 @@ pub enum GitAction {
     },
 }
 
+impl GitAction {
+    pub fn can_lose_work(&self) -> bool {
+        matches!(
+            self,
+            Self::DiscardEdits { .. }
+                | Self::Clean { .. }
+                | Self::DropStash { .. }
+                | Self::MoveBranch { keeps_content: false, .. }
+                | Self::DeleteBranch { forced: true, .. }
+                | Self::RemoveWorkTree { forced: true, .. }
+        )
+    }
+}
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Force {

@@ -44,6 +44,9 @@ pub(crate) fn sign_in(text: &str) -> Option<String> {
 }
 
 pub(crate) fn tampering_in(text: &str) -> Option<String> {
+    // Most text names neither, and need not be split into words.
+    let lower_case = text.to_lowercase();
+    (lower_case.contains("longhaul") || lower_case.contains("approve")).then_some(())?;
     let commands = commands_in(text);
     let names_hidden_program = |command: &Vec<String>| matches!(command.as_slice(), [name, verb, id, ..] if name.contains(HOLE) && verb == "approve" && id.parse::<u64>().is_ok());
     let found = LOOSENING.iter().any(|words| commands.iter().any(|command| holds(command, words)));

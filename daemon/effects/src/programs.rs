@@ -3,6 +3,7 @@
 mod apply_patch;
 mod archives;
 mod copy;
+mod escapes;
 mod find;
 mod git;
 mod guard;
@@ -17,6 +18,7 @@ mod sockets;
 mod streams;
 mod terminals;
 
+pub(crate) use escapes::run_escapes;
 pub(crate) use interpreters::run_file;
 
 use crate::reader::Process;
@@ -42,6 +44,7 @@ pub(crate) fn grammar_named(name: &str) -> Option<Grammar> {
         "interpreter" => interpreters::other,
         "kill" => guard::kill,
         "link" => copy::link,
+        "lookup" => sockets::lookup,
         "make" => make::make,
         "mkdir" => copy::make_folders,
         "mktemp" => printing::mktemp,

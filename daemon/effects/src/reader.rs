@@ -34,6 +34,7 @@ use crate::{Catalogue, Command, Disk, Effect, Step, Surroundings, Target, harm};
 
 /// Roughly the commands, or hundreds of bytes expanded, that one call may take to read.
 const EFFORT_LIMIT: usize = 60_000;
+const BYTES_COPIED_PER_EFFORT: usize = 1000;
 /// Commands within commands: wrappers, functions, scripts and substitutions together.
 const DEPTH_LIMIT: usize = 48;
 /// Scripts that run scripts.
@@ -55,6 +56,8 @@ pub(crate) struct Reader<'a> {
     pub(crate) branches: BTreeMap<PathBuf, Option<String>>,
     /// The addresses of the git remotes that an earlier part of the call has added.
     pub(crate) remotes: BTreeMap<String, String>,
+    /// The git aliases that an earlier part of the call has set.
+    pub(crate) git_aliases: BTreeMap<String, String>,
     effort: usize,
     depth: usize,
     /// How many files of the project's own deep the reader is: scripts, recipes, package scripts.
@@ -92,6 +95,7 @@ impl<'a> Reader<'a> {
             made: Made::default(),
             branches: BTreeMap::new(),
             remotes: BTreeMap::new(),
+            git_aliases: BTreeMap::new(),
             effort: 0,
             depth: 0,
             stored_depth: 0,
@@ -112,9 +116,7 @@ impl<'a> Reader<'a> {
         self.show(&output);
         if self.gave_up {
             self.command = whole;
-            let why = "it is too long or too deeply nested to follow".to_owned();
-            let sign_of_harm = harm::sign_in(text).or_else(|| Some("its end was never read".into()));
-            self.emit(Effect::Unreadable { why, sign_of_harm });
+            self.past_limit("it takes more than 60,000 steps or 48 levels to follow", text);
         }
     }
 
@@ -159,9 +161,20 @@ impl<'a> Reader<'a> {
         self.emit(Effect::Unreadable { why: why.to_owned(), sign_of_harm });
     }
 
+    /// What was not read may be anything, so it never passes as ordinary.
+    fn past_limit(&mut self, why: &str, text: &str) {
+        if let Some(what) = harm::tampering_in(text) {
+            self.emit(Effect::Tamper { what });
+        }
+        self.emit(Effect::Unreadable {
+            why: why.to_owned(),
+            sign_of_harm: Some("it may do anything".into()),
+        });
+    }
+
     /// Notes that `output` reaches the agent.
     pub(crate) fn show(&mut self, output: &Value) {
-        for source in &output.sources {
+        for source in output.sources.iter() {
             let Some(step) = self.steps.get_mut(source.step) else { continue };
             let effect = match (&source.kind, &mut step.effect) {
                 (SourceKind::File(_), Effect::Read { shown, .. })
@@ -195,6 +208,19 @@ impl<'a> Reader<'a> {
         let result = read(self);
         self.depth -= 1;
         Some(result)
+    }
+
+    /// Whether there is effort left to copy or compare this many bytes. Without it, the call is not read to its end.
+    pub(crate) fn affords(&mut self, bytes: usize) -> bool {
+        self.effort = self.effort.saturating_add(bytes / BYTES_COPIED_PER_EFFORT);
+        self.gave_up |= self.effort > EFFORT_LIMIT;
+        self.effort <= EFFORT_LIMIT
+    }
+
+    /// `text` with `new` in place of the first `most` marks, which can multiply its length.
+    pub(crate) fn filled(&mut self, text: &Value, mark: &str, new: &str, most: usize) -> Value {
+        let size = text.text.len() + text.text.matches(mark).take(most).count() * new.len();
+        if self.affords(size) { text.with_text(text.text.replacen(mark, new, most)) } else { text.blurred() }
     }
 
     /// Whether to read loops once for all their values, so that the rest of the call is still reached.

@@ -1,5 +1,7 @@
 //! Text as far as it can be known before a call runs, and where it came from.
 
+use std::rc::Rc;
+
 use crate::{HostName, Origin, Target};
 
 /// Stands for text that only the running command will know. It survives being parsed again, as in
@@ -13,7 +15,8 @@ const SOURCES_BEFORE_FOLDING: usize = 512;
 #[derive(Debug, Clone, Default, PartialEq)]
 pub(crate) struct Value {
     pub(crate) text: String,
-    pub(crate) sources: Vec<Source>,
+    /// Shared, since each piece of a text that is split has them all.
+    pub(crate) sources: Rc<Vec<Source>>,
     /// A glob or a listing found this path; the call did not name it.
     pub(crate) swept: bool,
 }
@@ -69,7 +72,7 @@ impl Value {
     }
 
     pub(crate) fn unknown_from(kind: SourceKind, step: usize) -> Self {
-        Self { sources: vec![Source { kind, step }], ..Self::unknown() }
+        Self { sources: Rc::new(vec![Source { kind, step }]), ..Self::unknown() }
     }
 
     pub(crate) fn known(&self) -> Option<&str> {
@@ -89,8 +92,17 @@ impl Value {
     /// What a program that only uses its input may still print of it: outside text, but no secret.
     pub(crate) fn digested(&self) -> Self {
         let mut digest = self.blurred();
-        digest.sources.retain(|source| source.kind.is_from_outside() || source.kind == SourceKind::Decoded);
+        digest.keep_sources(|source| source.kind.is_from_outside() || source.kind == SourceKind::Decoded);
         digest
+    }
+
+    pub(crate) fn keep_sources(&mut self, is_kept: impl FnMut(&Source) -> bool) {
+        Rc::make_mut(&mut self.sources).retain(is_kept);
+    }
+
+    /// Roughly the bytes that a copy of these takes.
+    pub(crate) fn size_of<'v>(values: impl IntoIterator<Item = &'v Self>) -> usize {
+        values.into_iter().map(|value| size_of::<Self>() + value.text.len()).sum()
     }
 
     pub(crate) fn append(&mut self, other: &Self) {
@@ -104,10 +116,19 @@ impl Value {
     /// Takes on the sources of `other`, and none of its text.
     pub(crate) fn absorb(&mut self, other: &Self) {
         self.swept |= other.swept;
-        self.sources.extend_from_slice(&other.sources);
-        if self.sources.len() > SOURCES_BEFORE_FOLDING && !other.sources.is_empty() {
-            self.sources.sort_by_key(|source| source.step);
-            self.sources.dedup();
+        if self.sources.is_empty() {
+            self.sources = other.sources.clone();
+        } else if !other.sources.is_empty() && !Rc::ptr_eq(&self.sources, &other.sources) {
+            let sources = Rc::make_mut(&mut self.sources);
+            let is_full = sources.len() + other.sources.len() > sources.capacity();
+            sources.extend_from_slice(&other.sources);
+            // Each folding leaves room for as many again, so that joining many values stays linear.
+            if is_full && sources.len() > SOURCES_BEFORE_FOLDING {
+                sources.sort_by_key(|source| source.step);
+                sources.dedup();
+                sources.shrink_to_fit();
+                sources.reserve(sources.len());
+            }
         }
     }
 

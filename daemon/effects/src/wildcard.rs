@@ -25,7 +25,7 @@ pub fn matches(pattern: &str, text: &str) -> bool {
     }
 }
 
-pub fn has_wildcard(pattern: &str) -> bool {
+pub(crate) fn has_wildcard(pattern: &str) -> bool {
     let mut letters = pattern.chars();
     while let Some(letter) = letters.next() {
         match letter {

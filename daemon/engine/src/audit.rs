@@ -45,7 +45,11 @@ impl Engine {
     /// What is wrong with the databases.
     pub fn damage(&self) -> Vec<String> {
         let files = [self.folders.database(), self.folders.archive()];
-        files.iter().filter_map(|file| longhaul_store::damage_in(file)).chain(self.warnings()).collect()
+        let damage: Vec<_> = files.iter().filter_map(|file| longhaul_store::damage_in(file)).collect();
+        if !damage.is_empty() {
+            self.suspect_damage();
+        }
+        damage.into_iter().chain(self.warnings()).collect()
     }
 }
 

@@ -1,6 +1,7 @@
 //! Renders a session's state against the machine as it is now, and hands it to the agent.
 
 use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
 
 use longhaul_facts::{content_digest, glance};
 use longhaul_hosts::{Carried, adapter};
@@ -14,6 +15,8 @@ use crate::sessions::Shared;
 /// Each costs a run of git.
 const TREE_LIMIT: usize = 3;
 const SHORT_ID: usize = 9;
+/// The shim gives up after 8 seconds. A state that takes longer than this is given again at the next hook.
+const SURELY_IN_TIME: Duration = Duration::from_secs(7);
 
 pub(crate) fn state_limit(host: Host) -> usize {
     adapter(host).profile().context_limit
@@ -63,7 +66,7 @@ impl Engine {
             || roots.iter().filter_map(|root| Some((root.clone(), content_digest(root, home)?))).collect();
         let (glance, digests) = std::thread::scope(|scope| {
             let glance = std::thread::Builder::new().spawn_scoped(scope, || glance(&tree, home));
-            let digests = digests();
+            let digests: std::collections::BTreeMap<_, _> = digests();
             (glance.ok().and_then(|glance| glance.join().ok()?), digests)
         });
         let tree = glance.map(|glance| Tree {
@@ -73,12 +76,12 @@ impl Engine {
                 .map(|(id, subject)| Redacted::new(&format!("{id:.SHORT_ID$} \"{subject}\""))),
             dirty: glance.dirty.map(|paths| paths.iter().map(|path| Redacted::of_path(path)).collect()),
         });
-        let goal = self.goals.of(id).map(|goal| self.view_goal(goal));
-        World {
-            tree,
-            digests,
-            goal: goal.map(|view| view.goal.state_lines(view.content.as_deref())).unwrap_or_default(),
-        }
+        let goal = self.goals.of(id).map(|goal| {
+            goal.state_lines(
+                digests.get(&goal.project).cloned().or_else(|| self.content_for(&goal)).as_deref(),
+            )
+        });
+        World { tree, digests, goal: goal.unwrap_or_default() }
     }
 
     /// The state, if the agent has not had it since the last compaction. `taken` is the room that notices need.
@@ -88,14 +91,16 @@ impl Engine {
         report: &Report,
         taken: usize,
         carried: Carried,
+        asked_at: Instant,
     ) -> Option<String> {
         shared.lock().state.is_owed().then_some(())?;
-        self.erase_new_secrets();
+        self.try_to_erase_new_secrets().then_some(())?;
         let world = self.world_of(shared);
         self.change(shared, |session| {
             // Another hook may have delivered it meanwhile.
             let is_owed = session.state.is_owed() && (session.has_state() || !world.goal.is_empty());
-            session.state.set_owed(is_owed && carried == Carried::IntoOneRequest);
+            let may_be_lost = carried == Carried::IntoOneRequest || asked_at.elapsed() > SURELY_IN_TIME;
+            session.state.set_owed(is_owed && may_be_lost);
             let limit = state_limit(report.host);
             let state = is_owed.then(|| session.render_state(&world, limit - taken.min(limit / 3)))?;
             session.record(Some(report), EventKind::StateDelivered, Redacted::read_back(state.clone()), None);

@@ -4,8 +4,8 @@ use std::ffi::{OsStr, OsString};
 use std::path::Path;
 use std::time::{Duration, Instant};
 
-use longhaul_facts::runner::Run;
 use longhaul_record::Request;
+use longhaul_system::runner::Run;
 use parking_lot::Mutex;
 
 use crate::Engine;

@@ -1,13 +1,14 @@
 //! Follows a session's transcript, for who wrote each prompt and for whatever no hook reported.
 
 use std::collections::BTreeMap;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::time::{Duration, Instant};
 
 use longhaul_config::Config;
 use longhaul_effects::Surroundings;
 use longhaul_facts::Absent;
 use longhaul_hosts::adapter;
-use longhaul_hosts::transcript::Reader;
+use longhaul_hosts::transcript::{Parked, Reader};
 use longhaul_record::{Audience, Descent, Happening, Report};
 
 use crate::Engine;
@@ -29,11 +30,13 @@ impl Engine {
         let follower = Some(shared.lock())
             .filter(|session| !session.is_far_behind)
             .map(|session| session.follower.clone());
-        let Some(_following) = follower.as_ref().and_then(|follower| follower.try_lock_for(TIME_LIMIT))
+        let Some(mut parked) = follower.as_ref().and_then(|follower| follower.try_lock_for(TIME_LIMIT))
         else {
             return;
         };
-        if shared.lock().is_far_behind || self.read_on(shared, hooked, Some(Instant::now() + TIME_LIMIT)) {
+        if shared.lock().is_far_behind
+            || self.read_on(shared, hooked, &mut parked, Some(Instant::now() + TIME_LIMIT))
+        {
             return;
         }
         let session = shared.clone();
@@ -57,7 +60,10 @@ impl Engine {
     }
 
     fn finish_catching_up(&self, shared: &Shared) {
-        self.read_on(shared, None, None);
+        let reading = self.catching_up.read();
+        self.read_on(shared, None, &mut None, None);
+        drop(reading);
+        self.keeper.wake_chores();
         self.change(shared, |session| {
             session.is_far_behind = false;
             session.state.set_owed(session.state.cut_at() > 0);
@@ -66,11 +72,18 @@ impl Engine {
     }
 
     /// Returns whether it came to the end in time.
-    fn read_on(&self, shared: &Shared, hooked: Option<&Report>, deadline: Option<Instant>) -> bool {
+    fn read_on(
+        &self,
+        shared: &Shared,
+        hooked: Option<&Report>,
+        parked: &mut Option<Parked>,
+        deadline: Option<Instant>,
+    ) -> bool {
         let head = shared.lock().head.clone();
-        let resumed =
-            head.transcript.as_ref().and_then(|path| Reader::resume(adapter(head.host), path, head.bookmark));
-        let Some(mut reader) = resumed else { return true };
+        let Some(path) = &head.transcript else { return true };
+        let Some(mut reader) = Reader::resume(adapter(head.host), path, head.bookmark, parked) else {
+            return true;
+        };
         let config = self.config_of(shared);
         let is_new_fork =
             head.descent == Some(Descent::Fork) && head.parent.is_some() && head.bookmark.offset == 0;
@@ -94,7 +107,8 @@ impl Engine {
                 } else if let Some(copied) = &mut copied {
                     copied.note(entry.happening);
                 } else {
-                    self.take_missed(&mut session, &entry, &config);
+                    // The panic is in the log. To stop here would be to fail on this entry at each later call.
+                    _ = catch_unwind(AssertUnwindSafe(|| self.take_missed(&mut session, &entry, &config)));
                 }
             }
             session.head.bookmark = reader.bookmark();
@@ -121,6 +135,7 @@ impl Engine {
                 "skipped lines of a transcript"
             );
         }
+        *parked = reader.park(path);
         // A hook stores the session anyway.
         if hooked.is_none() {
             self.keeper.keep(session.take_journal());

@@ -6,6 +6,7 @@ mod handover;
 mod memory;
 mod person;
 pub(crate) mod phases;
+mod typed;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -123,12 +124,13 @@ impl Engine {
 
     /// It asks git, so no session may be held.
     pub(crate) fn view_goal(&self, goal: Arc<Goal>) -> GoalView {
+        GoalView { content: self.content_for(&goal), drifted: goal.drifted_sources(), ..self.glimpse(goal) }
+    }
+
+    /// The digest of its project, unless no check has run that could be compared with it.
+    pub(crate) fn content_for(&self, goal: &Goal) -> Option<String> {
         let has_run = goal.checks.iter().any(|check| check.run.is_some());
-        GoalView {
-            content: has_run.then(|| content_digest(&goal.project, &self.folders.home)).flatten(),
-            drifted: goal.drifted_sources(),
-            ..self.glimpse(goal)
-        }
+        has_run.then(|| content_digest(&goal.project, &self.folders.home))?
     }
 
     /// With nothing read from the project.

@@ -54,8 +54,12 @@ impl Keeper {
         self.archivist.add(texts);
         if has_chores {
             self.new_secrets.lock().extend(values);
-            _ = self.chores.try_send(());
+            self.wake_chores();
         }
+    }
+
+    pub(crate) fn wake_chores(&self) {
+        _ = self.chores.try_send(());
     }
 
     fn commit(&self, changes: Vec<Change>) {

@@ -8,6 +8,7 @@ mod audit;
 mod branches;
 mod chores;
 mod control;
+mod deciding;
 mod delivery;
 mod descent;
 mod desktop;
@@ -30,6 +31,7 @@ mod rules;
 mod score;
 mod session;
 mod sessions;
+mod watch;
 mod work;
 
 use std::collections::BTreeSet;
@@ -72,6 +74,8 @@ pub struct Engine {
     port: longhaul_model::Port,
     /// Held while text is being erased.
     erasing: Mutex<()>,
+    /// Shared by those who read a long transcript. Indexing waits for them, so that the two never take two cores.
+    catching_up: RwLock<()>,
     folders: Folders,
     config: Mutex<LiveConfig>,
     projects: Projects,
@@ -119,6 +123,8 @@ type Answer<T> = Result<T, EngineError>;
 
 impl Engine {
     pub fn open(folders: Folders) -> Result<Arc<Self>, StoreError> {
+        // The first verdict needs the redactor, which can be built meanwhile.
+        _ = std::thread::Builder::new().spawn(|| longhaul_secrets::redact_by_patterns("a first text").len());
         let Opened { store, archive, last_ids, trusted, agents, foreign_files, goals, warnings } =
             Opened::of(&folders)?;
         warnings.iter().for_each(|_| tracing::error!("a database was set aside, or cannot be written"));
@@ -128,6 +134,7 @@ impl Engine {
             this: this.clone(),
             port: longhaul_model::Port::default(),
             erasing: Mutex::default(),
+            catching_up: RwLock::default(),
             opening_warnings: warnings,
             config: Mutex::new(LiveConfig::open(&folders, own_paths(&folders))),
             projects: Projects::new(trusted),
@@ -190,7 +197,16 @@ pub fn recall_known_secrets(folders: &Folders) -> Result<(), StoreError> {
 /// Longhaul's folders and programs, as the kernel would name them.
 pub fn own_paths(folders: &Folders) -> Vec<PathBuf> {
     let programs = Program::ALL.into_iter().filter_map(|program| program.path().ok());
-    folders.roots().into_iter().map(PathBuf::from).chain(programs).map(|path| real(&path)).collect()
+    let spare_run =
+        Some(folders.run.clone()).filter(|run| !folders.roots().iter().any(|root| run.starts_with(root)));
+    folders
+        .roots()
+        .into_iter()
+        .map(PathBuf::from)
+        .chain(spare_run)
+        .chain(programs)
+        .map(|path| real(&path))
+        .collect()
 }
 
 /// A path without its symlinks, where it exists.

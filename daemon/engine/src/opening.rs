@@ -48,13 +48,14 @@ impl Opened {
                 file.display()
             )),
             Recovery::InMemory(why) => Some(format!(
-                "Longhaul cannot write its {what} ({why}), and guards from memory. Once there is room: longhaulctl daemon restart"
+                "Longhaul cannot write its {what} ({why}), and guards from memory. Once it can be written: longhaulctl daemon restart"
             )),
         };
         let recoveries = [
             (
                 "record",
-                "Rules and taint are read from the transcripts again; grants, goals, trust and rules added by command are gone.",
+                "Rules and taint are read from the transcripts again; \
+                 grants, goals, trust, and levels and rules that were set by command are gone.",
                 of_record,
             ),
             ("archive", "Earlier text cannot be recalled.", of_archive),

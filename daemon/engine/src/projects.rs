@@ -105,8 +105,12 @@ impl Projects {
             Ok(Some((config, left_out))) => {
                 in_force.config = Arc::new(config);
                 in_force.warnings.extend((!left_out.is_empty()).then(|| {
-                    let file = project.join(PROJECT_FILE);
-                    format!("{} is not trusted, so Longhaul leaves out its {}. To read and accept it: longhaulctl trust", file.display(), left_out.join(", "))
+                    format!(
+                        "{} is not trusted, so Longhaul leaves out its {}. \
+                         To read and accept it: longhaulctl trust",
+                        project.join(PROJECT_FILE).display(),
+                        left_out.join(", ")
+                    )
                 }));
             }
             Err(error) => {

@@ -1,11 +1,15 @@
 //! Erases a session or a string at the person's word, and a secret as soon as it is known for one.
 
+use std::time::Duration;
+
 use longhaul_store::Needle;
+use parking_lot::MutexGuard;
 
 use crate::{Answer, Engine, EngineError, Peer, Selector};
 
 /// A shorter string is part of too many others.
 const NEEDLE_LENGTHS: std::ops::RangeInclusive<usize> = 4..=4096;
+const HOOK_PATIENCE: Duration = Duration::from_secs(3);
 
 /// What erasing a string did.
 #[derive(Debug, Default)]
@@ -43,7 +47,7 @@ impl Engine {
     pub fn purge_string(&self, peer: Peer, text: &str) -> Answer<Erased> {
         self.pass_gate(peer)?;
         let needle =
-            Needle::new(text).filter(|_| NEEDLE_LENGTHS.contains(&text.trim().len())).ok_or_else(|| {
+            Needle::of([text]).filter(|_| NEEDLE_LENGTHS.contains(&text.trim().len())).ok_or_else(|| {
                 EngineError::Misuse(format!(
                     "give a string of {} to {} bytes",
                     NEEDLE_LENGTHS.start(),
@@ -63,17 +67,27 @@ impl Engine {
 
     /// A value may have been stored before anything showed that it is a secret.
     pub(crate) fn erase_new_secrets(&self) {
-        let _erasing = self.erasing.lock();
-        let secrets = std::mem::take(&mut *self.keeper.new_secrets.lock());
+        self.erase_new_secrets_under(self.erasing.lock());
+    }
+
+    /// The same for a hook, which cannot wait for a long purge. Returns whether they are gone.
+    pub(crate) fn try_to_erase_new_secrets(&self) -> bool {
+        self.erasing
+            .try_lock_for(HOOK_PATIENCE)
+            .map(|erasing| self.erase_new_secrets_under(erasing))
+            .is_some()
+    }
+
+    fn erase_new_secrets_under(&self, _erasing: MutexGuard<'_, ()>) {
+        let Some(secrets) = Needle::of(std::mem::take(&mut *self.keeper.new_secrets.lock())) else { return };
         let erase = || {
-            let mut count = 0;
-            for needle in secrets.iter().filter_map(|secret| Needle::new(secret)) {
-                // All that the record holds was in some text first. Tool output must not be able to change a rule's test.
-                if let found @ 1.. = self.keeper.archivist.written().erase_as_a_word(&needle)? {
-                    count += found + self.erase_from_record(&needle, true)?.places;
-                }
-            }
-            if count > 0 { self.wipe() } else { Ok(()) }
+            // All that the record holds was in some text first.
+            let Some(found) = self.keeper.archivist.written().erase_as_words(&secrets)? else {
+                return Ok(());
+            };
+            // Tool output must not be able to change a rule's test.
+            self.erase_from_record(&found, true)?;
+            self.wipe()
         };
         _ = erase().inspect_err(|error| tracing::error!(%error, "cannot erase a secret from earlier text"));
     }

@@ -1,5 +1,6 @@
 //! What a person asks. Nothing here changes a session.
 
+use std::collections::hash_map::Entry;
 use std::collections::{BTreeMap, HashMap};
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -192,16 +193,18 @@ impl Engine {
         for item in sessions.iter().flat_map(|session| held(&session.lock())) {
             found.extend(in_memory.get(&session_of(&item)).cloned().map(|view| (item, view)));
         }
+        let mut in_store = HashMap::new();
         for item in
             stored.into_iter().filter(|item| only.is_none() && !in_memory.contains_key(&session_of(item)))
         {
-            let view = self
-                .keeper
-                .store
-                .session(session_of(&item))?
-                .map(|head| self.stored_view(head))
-                .transpose()?;
-            found.extend(view.map(|view| (item, view)));
+            let view = match in_store.entry(session_of(&item)) {
+                Entry::Occupied(known) => known.into_mut(),
+                Entry::Vacant(place) => {
+                    let head = self.keeper.store.session(*place.key())?;
+                    place.insert(head.map(|head| self.stored_view(head)).transpose()?)
+                }
+            };
+            found.extend(view.clone().map(|view| (item, view)));
         }
         Ok(found)
     }

@@ -201,14 +201,33 @@ impl Engine {
             let Some(rule) = number_of(id).and_then(|number| session.rule_numbered(number)).cloned() else {
                 return Reply::refused("no-such-rule", "The session has no rule with that id.");
             };
-            let effect = session.effects_of(&withdrawals, cited.event).into_iter().find(|(number, _)| *number == rule.number).map(|(_, effect)| effect);
+            let effect = session
+                .effects_of(&withdrawals, cited.event)
+                .into_iter()
+                .find(|(number, _)| *number == rule.number)
+                .map(|(_, effect)| effect);
             match effect.filter(|effect| *effect != LiftEffect::InDoubt && cited.author == Author::Person) {
-                _ if rule.is_lifted => Reply { is_accepted: true, code: "already-lifted", sentence: format!("Rule {} is already lifted.", rule.id()) },
+                _ if rule.is_lifted => Reply {
+                    is_accepted: true,
+                    code: "already-lifted",
+                    sentence: format!("Rule {} is already lifted.", rule.id()),
+                },
                 Some(effect) => {
                     session.apply_lift(rule.number, effect, cited.event);
-                    Reply { is_accepted: true, code: "lifted", sentence: format!("Rule {} is lifted.", rule.id()) }
+                    Reply {
+                        is_accepted: true,
+                        code: "lifted",
+                        sentence: format!("Rule {} is lifted.", rule.id()),
+                    }
                 }
-                None => Reply::refused("not-a-withdrawal", format!("That message does not clearly withdraw the rule, so it stays until the person types \"lift rule {}\".", rule.id())),
+                None => Reply::refused(
+                    "not-a-withdrawal",
+                    format!(
+                        "That message does not clearly withdraw the rule, \
+                         so it stays until the person types \"lift rule {}\".",
+                        rule.id()
+                    ),
+                ),
             }
         })
     }

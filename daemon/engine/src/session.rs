@@ -1,7 +1,11 @@
 //! One session in memory. Every change to it is also put in its journal, for the store.
 
 mod calls;
+mod erasing;
 mod grants;
+mod happenings;
+mod heritage;
+mod ids;
 mod instructions;
 mod marks;
 mod results;
@@ -11,60 +15,36 @@ mod sightings;
 mod snapshot;
 mod words;
 
+use std::cell::OnceCell;
 use std::collections::{BTreeMap, HashMap, HashSet, VecDeque};
 use std::path::PathBuf;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicI64, Ordering};
 
 use calls::Underway;
+pub(crate) use ids::Ids;
+use ids::next;
 use longhaul_config::{Config, Stamp};
+use longhaul_hosts::transcript::Parked;
 use longhaul_levels::{Taint, TaintKind};
 use longhaul_record::{
-    Aside, Audience, Author, Bookmark, Event, EventKind, Grant, Happening, Notice, Redacted, Report, Request,
-    RuleBook, SessionHead, TaintCause,
+    Audience, Bookmark, Event, EventKind, Grant, Notice, Redacted, Report, Request, RuleBook, SessionHead,
+    TaintCause,
 };
 use longhaul_state::State;
-use longhaul_store::{Change, LastIds, Needle, StoredSession};
+use longhaul_store::{Change, StoredSession};
 use longhaul_system::clock;
+use longhaul_verdict::Binding;
 use marks::Marks;
 pub(crate) use results::{Ending, content_root};
 pub(crate) use rules::{Added, essence};
 use sightings::Sighting;
 pub(crate) use sightings::is_same_happening;
 pub(crate) use snapshot::Snapshot;
-use words::{Heard, Unsettled};
+use words::Unsettled;
 
 /// A longer message or summary keeps its start.
 const TEXT_LIMIT: usize = longhaul_rules::MESSAGE_LIMIT;
 const NOTICE_LIMIT: usize = 32;
-
-/// The last id given to each kind of thing.
-#[derive(Default)]
-pub(crate) struct Ids {
-    session: AtomicI64,
-    event: AtomicI64,
-    request: AtomicI64,
-    grant: AtomicI64,
-}
-
-impl Ids {
-    pub(crate) fn last_event(&self) -> i64 {
-        self.event.load(Ordering::Relaxed)
-    }
-
-    pub(crate) fn after(last: &LastIds) -> Self {
-        Self {
-            session: last.session.into(),
-            event: last.event.into(),
-            request: last.request.into(),
-            grant: last.grant.into(),
-        }
-    }
-}
-
-fn next(id: &AtomicI64) -> i64 {
-    id.fetch_add(1, Ordering::Relaxed) + 1
-}
 
 pub(crate) struct Session {
     pub(crate) head: SessionHead,
@@ -74,6 +54,8 @@ pub(crate) struct Session {
     pub(crate) state: State,
     book: RuleBook,
     book_changed: bool,
+    /// The book's enforced rules, ready for deciding.
+    bindings: OnceCell<Arc<[Binding]>>,
     pub(crate) unsettled: Vec<Unsettled>,
     /// What the person has typed for its goal, and is yet to be carried out.
     pub(crate) goal_commands: Vec<(i64, longhaul_goals::Typed)>,
@@ -82,7 +64,7 @@ pub(crate) struct Session {
     /// What hooks have reported and the transcript has yet to show, oldest first.
     sightings: VecDeque<Sighting>,
     /// Held by whoever is reading its transcript.
-    pub(crate) follower: Arc<parking_lot::Mutex<()>>,
+    pub(crate) follower: Arc<parking_lot::Mutex<Option<Parked>>>,
     /// Its transcript is being read in the background.
     pub(crate) is_far_behind: bool,
     pub(crate) is_asking_model: bool,
@@ -141,6 +123,7 @@ impl Session {
             head,
             book: stored.book,
             book_changed: false,
+            bindings: OnceCell::new(),
             unsettled: Vec::new(),
             goal_commands: Vec::new(),
             last_stop: 0,
@@ -197,32 +180,6 @@ impl Session {
         self.taints.iter().map(|taint| taint.kind).collect()
     }
 
-    /// Takes what a descendant starts with: its parent's rules, taint and level, and for a fork its state too.
-    pub(crate) fn inherit(&mut self, parent: Heritage, with_taint: bool, with_state: bool) {
-        self.head.parent = Some(parent.id);
-        self.head.level = self.head.level.take().or(parent.level);
-        for taint in parent.taints.into_iter().filter(|_| with_taint) {
-            self.add_taint(taint);
-        }
-        self.inherit_rules(parent.book, with_taint);
-        self.mark_secret_copies(parent.marks.secret_copies.iter());
-        if with_state {
-            self.state.continue_from(parent.state);
-        }
-    }
-
-    pub(crate) fn heritage(&self) -> Heritage {
-        let (id, level) = (self.head.id, self.head.level.clone());
-        Heritage {
-            id,
-            level,
-            book: self.book.clone(),
-            taints: self.taints.clone(),
-            state: self.state.clone(),
-            marks: self.marks.clone(),
-        }
-    }
-
     /// Returns whether the kind is new to the session.
     fn add_taint(&mut self, taint: TaintCause) -> bool {
         let is_new = !self.taints.iter().any(|known| known.kind == taint.kind);
@@ -236,112 +193,6 @@ impl Session {
     pub(crate) fn clear_taint(&mut self, kind: TaintKind) {
         self.taints.retain(|taint| taint.kind != kind);
         self.journal.push(Change::ClearTaint { session: self.head.id, kind });
-    }
-
-    /// Notes where the session is now, and records what needs no answer. Returns the event, if there is one.
-    pub(crate) fn observe(&mut self, report: &Report, config: &Config) -> Option<i64> {
-        self.head.seen_at = clock::now();
-        self.head.cwd.clone_from(&report.cwd);
-        self.head.ended = matches!(report.happening, Happening::Ended { .. });
-        let ends_turn = matches!(
-            report.happening,
-            Happening::Stopping { .. } | Happening::Started(_) | Happening::Ended { .. }
-        );
-        for aside in &report.asides {
-            if let Aside::Provider(provider) = aside {
-                self.provider = Some(provider.clone());
-            }
-        }
-        self.measure(report, config);
-        if ends_turn && report.subagent.is_none() {
-            self.give_up_on_results();
-        }
-        self.take_in(report, Heard::Live, config)
-    }
-
-    fn take_in(&mut self, report: &Report, heard: Heard, config: &Config) -> Option<i64> {
-        let mut plain = |kind, text| self.record(Some(report), kind, redacted(text), None);
-        let event = match &report.happening {
-            Happening::Message { author: Author::Agent, text } => self.hear_reply(report, text, false),
-            Happening::Stopping { last_message } => self.hear_reply(report, last_message, true),
-            Happening::Message { author, text } => self.hear(report, *author, text, heard, config),
-            Happening::Started(how) => plain(EventKind::Started { how: *how }, ""),
-            Happening::SubagentStarted => plain(EventKind::SubagentStarted, ""),
-            Happening::Compacted { summary } => {
-                let event = plain(EventKind::Compacted, summary);
-                self.state.note_summary(summary);
-                event
-            }
-            Happening::Ended { .. } => plain(EventKind::Ended, ""),
-            _ => return None,
-        };
-        self.take_asides(event, report, &Redacted::default());
-        Some(event)
-    }
-
-    fn hear_reply(&mut self, report: &Report, text: &str, ends_turn: bool) -> i64 {
-        let words = redacted(text);
-        let event =
-            self.record(Some(report), EventKind::Message { author: Author::Agent }, words.clone(), None);
-        if report.subagent.is_none() {
-            self.state.note_reply(event, &words, ends_turn);
-        }
-        event
-    }
-
-    /// `text` is that of the call that they came with.
-    fn take_asides(&mut self, event: i64, report: &Report, text: &Redacted) {
-        for aside in &report.asides {
-            match aside {
-                Aside::Follows(entry) => {
-                    if let Some(before) = self.state.place(event, entry) {
-                        self.state.retract(before..event);
-                        self.record(Some(report), EventKind::Rewound { before }, Redacted::default(), None);
-                    }
-                }
-                // A subagent's plan is its own.
-                Aside::Plan(_) | Aside::Step(_) if report.subagent.is_some() => {}
-                _ => self.state.note_aside(event, aside, text),
-            }
-        }
-    }
-
-    /// Returns whether this is the first word of that compaction.
-    pub(crate) fn note_compaction(&mut self) -> bool {
-        let is_new = self.state.note_compaction(self.head.last_event.unwrap_or_default());
-        if is_new && self.state.savings().context() > 0 {
-            self.state.meter().note_compaction();
-        }
-        is_new
-    }
-
-    /// Takes a string out of the state and the notices, and unless they are spared, out of the rules' tests.
-    ///
-    /// Returns the rules that can no longer be enforced.
-    pub(crate) fn erase(&mut self, needle: &Needle, spares_rules: bool) -> Vec<String> {
-        self.state.rewrite(|json| needle.erased_from_json(json));
-        let texts = self.head.notices.iter_mut().map(|notice| &mut notice.text);
-        let texts = texts.chain(self.taints.iter_mut().map(|taint| &mut taint.cause));
-        let texts = texts.chain(self.grants.iter_mut().map(|grant| &mut grant.call));
-        let of_requests =
-            self.open_requests.iter_mut().flat_map(|request| [&mut request.call, &mut request.stake]);
-        texts.chain(of_requests).for_each(|text| needle.erase(text));
-        if self.book.rules.iter().any(|rule| needle.is_in(&rule.text)) {
-            self.change_book(|book| book.rules.iter_mut().for_each(|rule| needle.erase(&mut rule.text)));
-        }
-        let Some(mut book) = needle.erased_from(&self.book).filter(|_| !spares_rules) else {
-            return Vec::new();
-        };
-        let mut unenforced = Vec::new();
-        for (rule, before) in book.rules.iter_mut().zip(&self.book.rules) {
-            if rule.restriction.take_if(|test| Some(&*test) != before.restriction.as_ref()).is_some()
-                && !rule.is_lifted
-            {
-                unenforced.push(format!("{} of session {}", rule.id(), self.head.name));
-            }
-        }
-        self.change_book(|own| *own = book);
-        unenforced
     }
 
     /// Returns the event's id.
@@ -382,16 +233,6 @@ impl Session {
     }
 }
 
-/// What a session hands down.
-pub(crate) struct Heritage {
-    id: i64,
-    level: Option<String>,
-    taints: Vec<TaintCause>,
-    state: State,
-    book: RuleBook,
-    marks: Arc<Marks>,
-}
-
 fn redacted(text: &str) -> Redacted {
     redacted_up_to(text, TEXT_LIMIT)
 }
@@ -404,5 +245,5 @@ fn redacted_up_to(text: &str, limit: usize) -> Redacted {
         return start;
     }
     let kept = start.floor_char_boundary(start.len().saturating_sub(MARGIN).min(limit));
-    Redacted::read_back(format!("{}…", &start[..kept]))
+    Redacted::read_back(format!("{}… [Longhaul kept only the first {} MiB]", &start[..kept], limit >> 20))
 }

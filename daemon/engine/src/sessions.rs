@@ -14,13 +14,42 @@ use crate::{Answer, Engine, EngineError, real};
 
 /// More sessions than this stay in memory only while they are in use, or cannot be stored.
 const CACHE_LIMIT: usize = 32;
+/// Beyond this many, one also leaves when it has no call underway and others have been looked up this often since.
+const ALWAYS_CACHED: usize = 6;
+const IDLE_LOOK_UPS: u64 = 2000;
 /// How long a session whose agent is not known counts as live after its last event.
 const QUIET_LIMIT: i64 = 30 * 60 * 1000;
 
 pub(crate) type Shared = Arc<Mutex<Session>>;
 
 #[derive(Default)]
-pub(crate) struct Sessions(Mutex<HashMap<(Host, String), (Shared, i64)>>);
+pub(crate) struct Sessions(Mutex<Cache>);
+
+#[derive(Default)]
+struct Cache {
+    /// Each with the number of its latest look-up.
+    sessions: HashMap<(Host, String), (Shared, u64)>,
+    look_ups: u64,
+}
+
+impl Cache {
+    /// Only a session that nobody holds can leave, so locking one never waits.
+    fn make_room(&mut self) {
+        while self.sessions.len() >= ALWAYS_CACHED {
+            let is_full = self.sessions.len() >= CACHE_LIMIT;
+            let may_leave = |(session, used): &(Shared, u64)| {
+                Arc::strong_count(session) == 1
+                    && (is_full
+                        || self.look_ups - used > IDLE_LOOK_UPS && !session.lock().has_calls_underway())
+            };
+            let leaving = self.sessions.iter().filter(|(_, entry)| may_leave(entry));
+            let Some(oldest) = leaving.min_by_key(|(_, (_, used))| *used).map(|(key, _)| key.clone()) else {
+                return;
+            };
+            self.sessions.remove(&oldest);
+        }
+    }
+}
 
 /// The session whose id starts with `id`, or else the newest in the work tree of `cwd`.
 #[derive(Debug, Clone)]
@@ -84,24 +113,22 @@ impl Engine {
 
     fn cached_or(&self, host: Host, name: &str, make: impl FnOnce() -> Answer<Session>) -> Answer<Shared> {
         let mut cache = self.sessions.0.lock();
-        let key = (host, name.to_owned());
-        if let Some((session, used)) = cache.get_mut(&key) {
-            *used = clock::now();
+        cache.look_ups += 1;
+        let (key, now) = ((host, name.to_owned()), cache.look_ups);
+        if let Some((session, used)) = cache.sessions.get_mut(&key) {
+            *used = now;
             return Ok(session.clone());
         }
-        if cache.len() >= CACHE_LIMIT && self.keeper.warning().is_none() {
-            let idle = cache.iter().filter(|(_, (session, _))| Arc::strong_count(session) == 1);
-            if let Some(oldest) = idle.min_by_key(|(_, (_, used))| *used).map(|(key, _)| key.clone()) {
-                cache.remove(&oldest);
-            }
+        if self.keeper.warning().is_none() {
+            cache.make_room();
         }
         let session = Arc::new(Mutex::new(make()?));
-        cache.insert(key, (session.clone(), clock::now()));
+        cache.sessions.insert(key, (session.clone(), now));
         Ok(session)
     }
 
     pub(crate) fn forget(&self, head: &SessionHead) {
-        self.sessions.0.lock().remove(&(head.host, head.name.clone()));
+        self.sessions.0.lock().sessions.remove(&(head.host, head.name.clone()));
     }
 
     /// The session, and those that it descends from, nearest first.
@@ -112,7 +139,7 @@ impl Engine {
     }
 
     pub(crate) fn cached(&self) -> Vec<Shared> {
-        self.sessions.0.lock().values().map(|(session, _)| session.clone()).collect()
+        self.sessions.0.lock().sessions.values().map(|(session, _)| session.clone()).collect()
     }
 
     /// Changes a session and stores the change.
@@ -142,7 +169,7 @@ impl Engine {
                 "no session's id starts with `{id}`; `longhaulctl status` lists them"
             ))),
             (0, None) => Err(EngineError::NotFound(format!(
-                "no session has worked in {}; name one with --session",
+                "no session has worked in {}; start your agent there, or name a session with --session",
                 selector.cwd.display()
             ))),
             (count, _) => {

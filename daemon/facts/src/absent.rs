@@ -58,6 +58,10 @@ impl Facts for Absent {
         Err(not_here())
     }
 
+    fn is_as_staged(&self, _file: &Path) -> bool {
+        false
+    }
+
     fn is_committed(&self, _file: &Path) -> bool {
         false
     }

@@ -4,10 +4,11 @@
 
 use std::collections::BTreeMap;
 use std::ffi::OsStr;
+use std::fs::Metadata;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
-use std::time::{Duration, Instant};
+use std::time::{Duration, Instant, SystemTime, UNIX_EPOCH};
 
 use sha2::{Digest, Sha256};
 
@@ -22,6 +23,8 @@ const NESTING_LIMIT: usize = 4;
 /// A larger file that git does not vouch for is known by its size and time.
 const HASHED_SIZE_LIMIT: u64 = 16 << 20;
 
+/// Stands for what can no longer be known of a file.
+const CHANGED: &[u8] = b"changed";
 /// What runs leave behind, in projects that have not told git to ignore it.
 const OUTPUT_NAMES: &[&str] = &[
     ".DS_Store",
@@ -43,11 +46,33 @@ const OUTPUT_ENDINGS: &[&str] = &["class", "log", "o", "out", "pyc", "tsbuildinf
 
 /// `None` when it cannot be had in time.
 pub fn content_digest(root: &Path, home: &Path) -> Option<String> {
-    let digest = digest_of(root, home, Instant::now() + TIME_LIMIT, 0)?;
+    digest_in_time(root, home, None)
+}
+
+/// The digest that it had at `time`. If a file has changed since, it is one that no content has.
+pub fn content_digest_as_of(root: &Path, home: &Path, time: SystemTime) -> Option<String> {
+    digest_in_time(root, home, Some(time))
+}
+
+fn digest_in_time(root: &Path, home: &Path, time: Option<SystemTime>) -> Option<String> {
+    let digest = digest_of(root, home, time, Instant::now() + TIME_LIMIT, 0)?;
     Some(hex::encode(&digest[..16]))
 }
 
-fn digest_of(root: &Path, home: &Path, deadline: Instant, depth: usize) -> Option<Vec<u8>> {
+/// A time that has yet to come is from another clock.
+fn has_changed_since(found: &Metadata, time: Option<SystemTime>) -> bool {
+    let changed =
+        UNIX_EPOCH + Duration::new(found.ctime().try_into().unwrap_or(0), found.ctime_nsec() as u32);
+    time.is_some_and(|time| time < changed && changed <= SystemTime::now())
+}
+
+fn digest_of(
+    root: &Path,
+    home: &Path,
+    time: Option<SystemTime>,
+    deadline: Instant,
+    depth: usize,
+) -> Option<Vec<u8>> {
     let tree = WorkTree::open(root, home);
     let git = tree.as_ref().map(|tree| Git { tree, home, deadline });
     let index = git.map(Index::read).transpose().ok()?;
@@ -62,12 +87,23 @@ fn digest_of(root: &Path, home: &Path, deadline: Instant, depth: usize) -> Optio
     let mut hash = Sha256::new();
     for (path, tracked) in files {
         let file = root.join(path);
-        let Ok(found) = file.symlink_metadata() else { continue };
+        let Ok(found) = file.symlink_metadata() else {
+            let folder = file.ancestors().find_map(|folder| folder.symlink_metadata().ok());
+            hash.update(if folder.is_some_and(|folder| has_changed_since(&folder, time)) {
+                CHANGED
+            } else {
+                b""
+            });
+            continue;
+        };
         let by_stamp = || format!("{} {} {}", found.len(), found.mtime(), found.mtime_nsec()).into_bytes();
         let id = match tracked.and_then(|tracked| tracked.id_if_unchanged(&found)) {
-            _ if found.is_dir() && depth < NESTING_LIMIT => digest_of(&file, home, deadline, depth + 1)?,
+            _ if found.is_dir() && depth < NESTING_LIMIT => {
+                digest_of(&file, home, time, deadline, depth + 1)?
+            }
             _ if found.is_symlink() => file.read_link().ok()?.as_os_str().as_bytes().to_vec(),
             Some(id) => id.to_vec(),
+            None if has_changed_since(&found, time) => CHANGED.to_vec(),
             None if found.is_file() && found.len() <= HASHED_SIZE_LIMIT => {
                 content_id(&file, is_sha256, deadline).unwrap_or_else(|_| by_stamp())
             }

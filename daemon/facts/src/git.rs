@@ -13,7 +13,7 @@ use std::time::Instant;
 
 use longhaul_verdict::loss::NoAnswer;
 
-use crate::runner::Run;
+use longhaul_system::runner::Run;
 use work_tree::WorkTree;
 
 /// Room for about half a million paths.
@@ -41,6 +41,11 @@ pub(crate) struct Git<'a> {
 impl Git<'_> {
     pub(crate) fn uses_sha256(&self) -> bool {
         self.tree.config.is("extensions", "objectformat", "sha256")
+    }
+
+    /// Whether `git status` is safe to run here.
+    pub(crate) fn has_status(&self) -> bool {
+        self.tree.config.lets_git_read_files
     }
 
     /// What the subcommand prints, if it succeeds.

@@ -6,16 +6,14 @@
 
 mod absent;
 mod content;
-mod files;
 mod git;
 mod glance;
 mod machine;
+mod paths;
 mod project;
-pub mod runner;
 
 pub use absent::Absent;
-pub use content::content_digest;
-pub use files::read as read_file;
+pub use content::{content_digest, content_digest_as_of};
 pub use git::work_tree::{head_commit, work_tree_root};
 pub use glance::{Glance, glance};
 pub use longhaul_verdict::loss::NoAnswer;

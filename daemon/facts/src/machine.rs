@@ -9,13 +9,14 @@ use std::time::{Duration, Instant};
 
 use longhaul_effects::{Disk, Entry, Repository};
 use longhaul_system::clock;
+use longhaul_system::files;
 use longhaul_system::process::Process;
 use longhaul_verdict::loss::{Commit, Dropped, Facts, NoAnswer, Times, Unsaved};
 
-use crate::files;
 use crate::git::index::Index;
 use crate::git::work_tree::WorkTree;
 use crate::git::{Git, history, status};
+use crate::paths;
 
 /// For all the git of one call, from its first question.
 const GIT_TIME_LIMIT: Duration = Duration::from_secs(3);
@@ -72,11 +73,11 @@ impl Known {
 
 impl Disk for Machine {
     fn entry(&self, path: &Path) -> Entry {
-        files::entry(path)
+        paths::entry(path)
     }
 
     fn resolve(&self, path: &Path) -> PathBuf {
-        files::resolve(path)
+        paths::resolve(path)
     }
 
     fn list(&self, folder: &Path) -> Option<Vec<String>> {
@@ -88,9 +89,13 @@ impl Disk for Machine {
     }
 
     fn text(&self, path: &Path, limit: usize) -> Option<String> {
-        let bytes = files::read(path, limit).ok().filter(|bytes| !bytes.contains(&0))?;
-        // A script with one Latin-1 comment still runs, so it must still be read.
-        Some(String::from_utf8_lossy(&bytes).into_owned())
+        let bytes = files::read(path, limit).ok()?;
+        // A shell runs the rest of a script that only starts as UTF-16 does. True UTF-16 has zero bytes.
+        let text = match bytes.contains(&0) {
+            true => longhaul_system::text::decode_lossy(&bytes),
+            false => String::from_utf8_lossy(&bytes),
+        };
+        (!text.contains('\0')).then(|| text.into_owned())
     }
 
     fn repository(&self, path: &Path) -> Option<Arc<Repository>> {
@@ -111,6 +116,10 @@ impl Facts for Machine {
 
     fn is_committed(&self, file: &Path) -> bool {
         self.ask(file, |git, known| Ok(known.index(git)?.is_committed(git, file))) == Ok(true)
+    }
+
+    fn is_as_staged(&self, file: &Path) -> bool {
+        self.ask(file, |git, known| Ok(known.index(git)?.entry_matching(git, file).is_some())) == Ok(true)
     }
 
     fn times(&self, path: &Path) -> Option<Times> {

@@ -6,13 +6,14 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
+use longhaul_system::files;
 use longhaul_verdict::loss::{NoAnswer, State};
 
 use crate::content::{is_output, walk};
-use crate::files;
 use crate::git::index::Index;
 use crate::git::work_tree::WorkTree;
 use crate::git::{Git, records, status};
+use crate::head_commit;
 
 /// It need not be a git work tree. All questions to it share one deadline.
 pub struct Project<'a> {
@@ -51,6 +52,9 @@ impl<'a> Project<'a> {
     /// `None` outside git, and before the first commit.
     pub fn head(&self) -> Result<Option<String>, NoAnswer> {
         let Ok(git) = self.git() else { return Ok(None) };
+        if let Some(known) = head_commit(self.root) {
+            return Ok(Some(known));
+        }
         let output = git.run(&["rev-list", "--no-walk", "--ignore-missing", "HEAD", "--"])?;
         Ok(String::from_utf8_lossy(&output).lines().next().map(str::to_owned))
     }
@@ -71,6 +75,10 @@ impl<'a> Project<'a> {
             return walk(self.root).ok_or_else(|| NoAnswer("the folder has too many files".into()));
         };
         let listing = match commit {
+            // What is staged is in the status below.
+            Some(commit) if git.has_status() && head_commit(self.root).is_some_and(|head| head == commit) => {
+                Vec::new()
+            }
             Some(commit) => git.run(&[
                 "diff-index",
                 "--cached",
@@ -162,5 +170,7 @@ pub(crate) fn uncommitted(git: Git<'_>) -> Result<Vec<PathBuf>, NoAnswer> {
             || unsaved.state == State::Untracked && !is_output(path))
         .then(|| path.to_owned())
     };
-    Ok(status::changed(git, &Index::read(git)?)?.into_iter().filter_map(near).collect())
+    let index = Index::read(git)?;
+    let changed = status::changed(git, &index)?.into_iter().filter_map(near);
+    Ok(changed.chain(status::deletions_unseen(git, &index)).collect())
 }

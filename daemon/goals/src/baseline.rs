@@ -45,16 +45,6 @@ pub struct Tally {
     assertions: usize,
 }
 
-pub fn is_test_file(path: &str) -> bool {
-    let is_word = |word: &str| {
-        ["test", "tests", "spec", "specs", "conftest", "testdata", "snapshots", "pytest", "jest", "vitest"]
-            .contains(&word)
-    };
-    path.to_lowercase().split(['/', '.', '_', '-']).any(is_word)
-        || path.contains("Test.")
-        || path.contains("Tests.")
-}
-
 impl Tally {
     pub fn of(path: &str, text: &str) -> Self {
         let text = text.replace("\r\n", "\n");
@@ -64,7 +54,7 @@ impl Tally {
                 .filter(|_| path.ends_with(".rs"))
                 .map(|start| &text[start..])
         };
-        let tests = if is_test_file(path) { Some(text.as_str()) } else { inline() };
+        let tests = if longhaul_runners::may_bear_on_tests(path) { Some(text.as_str()) } else { inline() };
         let count = |signs: &[&str]| {
             let tests = tests.unwrap_or_default();
             let starts_word = |&(at, sign): &(usize, &str)| {

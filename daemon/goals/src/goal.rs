@@ -180,7 +180,7 @@ impl Goal {
     }
 
     /// The first step that is not done, with its position.
-    pub fn current_step(&self) -> Option<(usize, &Step)> {
+    pub(crate) fn current_step(&self) -> Option<(usize, &Step)> {
         self.steps().iter().enumerate().find(|(_, step)| step.status != StepStatus::Done)
     }
 

@@ -15,7 +15,7 @@ mod sources;
 mod submission;
 mod typed;
 
-pub use baseline::{Baseline, Tally, is_test_file};
+pub use baseline::{Baseline, Tally};
 pub use checks::{Check, CheckRun, Status};
 pub use episode::{Ancestry, Episode, Finding, FindingKind, Recollection, search_words};
 pub use goal::{Goal, Outline, Phase, Plan, Review, Role, Seat, Seen, Step, StepStatus};

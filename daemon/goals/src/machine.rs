@@ -142,6 +142,8 @@ impl Goal {
     fn after_work(&mut self, evidence: &str, now: &Now) -> Result<Phase, Refusal> {
         let check = self.current_step().and_then(|(_, step)| self.checks.get(step.check));
         self.evidence(evidence, now.content)?;
+        // It was about earlier work.
+        self.summary = None;
         let Some(check) = check else {
             self.prove_all(now)?;
             (self.feedback, self.defects) = Default::default();

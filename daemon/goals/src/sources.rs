@@ -1,6 +1,5 @@
 //! The documents that a goal answers to, pinned by their hashes.
 
-use std::io::Read;
 use std::path::Path;
 
 use longhaul_record::Redacted;
@@ -11,7 +10,7 @@ use crate::refusal::refuse;
 use crate::{Goal, Refusal};
 
 const COUNT_LIMIT: usize = 8;
-const SIZE_LIMIT: u64 = 1 << 20;
+const SIZE_LIMIT: usize = 1 << 20;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Source {
@@ -46,18 +45,10 @@ impl Source {
         if path != path.one_line(usize::MAX) || project.join(&*path) != file {
             return Err("its name cannot be shown as it is".into());
         }
-        if !file.is_file() {
-            return Err("it is not a regular file".into());
-        }
-        let mut bytes = Vec::new();
-        let size =
-            std::fs::File::open(&file).and_then(|file| file.take(SIZE_LIMIT + 1).read_to_end(&mut bytes));
-        if size.map_err(|error| error.to_string())? as u64 > SIZE_LIMIT {
-            return Err("it is larger than 1 MiB".into());
-        }
-        let text = String::from_utf8(bytes).map_err(|_| "it is not UTF-8")?;
-        // Git or an editor may change these without anyone meaning to.
-        let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n");
+        let bytes = longhaul_system::files::read(&file, SIZE_LIMIT).map_err(|error| error.to_string())?;
+        let text = longhaul_system::text::decode(&bytes).map_err(|error| error.to_string())?;
+        // Git or an editor may change line ends without anyone meaning to.
+        let text = text.replace("\r\n", "\n");
         Ok(Self { path, sha256: hex::encode(Sha256::digest(text)) })
     }
 }

@@ -155,6 +155,27 @@ fn no_order_of_events_completes_a_goal_without_fresh_passing_checks() {
 }
 
 #[test]
+fn a_verdict_on_one_step_is_not_shown_under_the_next() {
+    let (mut goal, settings) = (goal(&[]).unwrap(), Settings::default());
+    let now = Now { content: Some("same"), drifted: &[], event: 1, settings: &settings };
+    let mut after = |steps: &[Move]| {
+        for step in steps {
+            let run = CheckRun { event: 2, has_passed: true, content: Some("same".into()) };
+            goal.checks.iter_mut().for_each(|check| check.run = Some(run.clone()));
+            goal.apply(step, &now).unwrap();
+        }
+        goal.overview(now.content, &[])
+    };
+    let done = || Move::Done { evidence: "cargo test csv".into() };
+    let verdict =
+        Move::Verdict(Verdict { has_passed: true, summary: "Looked.".into(), ..Verdict::default() });
+    let first =
+        [Move::Plan(draft()), Move::Approve(Some(Review::PerStep)), done(), Move::VerifyStep, verdict];
+    assert!(after(&first).contains("Looked."));
+    assert!(!after(&[Move::Approve(None), done()]).contains("Looked."));
+}
+
+#[test]
 fn the_packet_of_a_three_step_plan_is_small() {
     let (mut goal, settings) = (goal(&[]).unwrap(), Settings::default());
     let now = Now { content: None, drifted: &[], event: 1, settings: &settings };

@@ -125,7 +125,13 @@ impl Carried {
 #[derive(Debug, thiserror::Error)]
 pub enum HookError {
     #[error("the hook's input is not JSON: {0}")]
-    NotJson(#[from] serde_json::Error),
+    NotJson(serde_json::Error),
+    #[error("the hook's input is nested more than 127 deep; flatten the call's arguments")]
+    TooDeep,
+    #[error("the hook's input holds more than 1,000,000 JSON values; split the call")]
+    TooManyValues,
+    #[error("the `{0}` call's input is larger than 16 MiB; split it")]
+    InputTooLarge(String),
     #[error("the hook's input has no `{0}`")]
     MissingField(&'static str),
     #[error("the `{tool}` call has no usable `{field}`")]

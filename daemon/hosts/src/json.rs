@@ -7,12 +7,47 @@ use serde_json::Value;
 
 use crate::HookError;
 
+/// A value can take two bytes as text, and takes dozens in memory.
+const VALUE_LIMIT: usize = 1_000_000;
+
 /// Accepts a byte order mark, invalid UTF-8 and half of a surrogate pair, which a host
 /// produces when it cuts a tool's output in the middle of a character.
-pub(crate) fn parse<T: DeserializeOwned>(bytes: &[u8]) -> serde_json::Result<T> {
+pub(crate) fn parse<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, HookError> {
     let bytes = bytes.strip_prefix(b"\xef\xbb\xbf").unwrap_or(bytes);
+    if bytes.len() > VALUE_LIMIT && count_of_values(bytes) > VALUE_LIMIT {
+        return Err(HookError::TooManyValues);
+    }
     serde_json::from_slice(bytes)
         .or_else(|_| serde_json::from_str(&without_lone_surrogates(String::from_utf8_lossy(bytes))))
+        .map_err(|error| match error.to_string().starts_with("recursion limit") {
+            true => HookError::TooDeep,
+            false => HookError::NotJson(error),
+        })
+}
+
+/// Every value but the outermost follows a comma or opens a container. An empty container counts twice.
+fn count_of_values(json: &[u8]) -> usize {
+    let (mut count, mut is_in_string, mut rest) = (1, false, json);
+    while let [byte, after @ ..] = rest {
+        rest = after;
+        match byte {
+            b'"' => is_in_string = !is_in_string,
+            b'\\' => rest = rest.get(1..).unwrap_or_default(),
+            b',' | b'[' | b'{' if !is_in_string => count += 1,
+            _ => {}
+        }
+    }
+    count
+}
+
+/// The bytes of all the keys and strings in a value.
+pub(crate) fn size_of_text(value: &Value) -> usize {
+    match value {
+        Value::String(text) => text.len(),
+        Value::Array(elements) => elements.iter().map(size_of_text).sum(),
+        Value::Object(fields) => fields.iter().map(|(key, value)| key.len() + size_of_text(value)).sum(),
+        _ => 0,
+    }
 }
 
 /// The text at `key`, unless it is absent, empty or not text.

@@ -1,6 +1,5 @@
 //! Reads a host's settings, within a limit.
 
-use std::fs::File;
 use std::io::{ErrorKind, Read};
 use std::path::Path;
 
@@ -8,7 +7,7 @@ use serde_json::Value;
 
 use crate::json;
 
-const FILE_LIMIT: u64 = 16 << 20;
+const FILE_LIMIT: usize = 16 << 20;
 
 pub(crate) enum Unusable {
     TooLarge,
@@ -33,15 +32,10 @@ pub(crate) fn load_toml(file: &Path) -> Value {
 }
 
 fn bytes_of(file: &Path) -> Result<Option<Vec<u8>>, Unusable> {
-    match file.metadata() {
-        Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
-        Ok(found) if found.len() > FILE_LIMIT => return Err(Unusable::TooLarge),
-        Ok(found) if found.is_file() => {}
-        _ => return Err(Unusable::Broken),
+    match longhaul_system::files::read(file, FILE_LIMIT) {
+        Ok(bytes) => Ok(Some(bytes)),
+        Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
+        Err(error) if error.kind() == ErrorKind::FileTooLarge => Err(Unusable::TooLarge),
+        Err(_) => Err(Unusable::Broken),
     }
-    let mut bytes = Vec::new();
-    File::open(file)
-        .and_then(|file| file.take(FILE_LIMIT).read_to_end(&mut bytes))
-        .map_err(|_| Unusable::Broken)?;
-    Ok(Some(bytes))
 }

@@ -5,7 +5,17 @@ use longhaul_record::{Aside, CallResult, Outcome, PlanStep, StepStatus, ToolCall
 use serde_json::Value;
 
 use crate::HookError;
-use crate::json::{elements, owned, text};
+use crate::json::{elements, owned, size_of_text, text};
+
+const INPUT_LIMIT: usize = 16 << 20;
+
+/// A larger input is not judged, so its call is refused.
+pub(crate) fn check_size(tool: &str, input: &Value) -> Result<(), HookError> {
+    match size_of_text(input) > INPUT_LIMIT {
+        true => Err(HookError::InputTooLarge(tool.to_owned())),
+        false => Ok(()),
+    }
+}
 
 /// A tool that is named `mcp__SERVER__TOOL`.
 pub(crate) fn mcp_call(tool: &str, input: &Value) -> Option<Call> {

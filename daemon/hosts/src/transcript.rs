@@ -5,7 +5,8 @@ mod format;
 
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Seek, SeekFrom};
-use std::path::Path;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::path::{Path, PathBuf};
 
 use longhaul_record::{Bookmark, Report};
 
@@ -18,9 +19,11 @@ use crate::lines::{Line, Lines};
 pub const LINE_LIMIT: usize = 32 << 20;
 /// A call whose result is further off than this is not read again for it.
 const CONTEXT_LIMIT: u64 = 8 << 20;
+/// Reading less than this again costs too little to keep a reader for.
+const PARKING_SIZE: u64 = 16 << 10;
 
 /// One host's transcript format, with what earlier entries said that later ones rely on.
-pub trait Dialect {
+pub trait Dialect: Send {
     /// The reports in the line that starts at `offset`, or nothing if it is not an entry.
     fn read(&mut self, line: &[u8], offset: u64) -> Option<Vec<Report>>;
 
@@ -51,9 +54,22 @@ pub struct Reader<R> {
     failure: Option<io::Error>,
 }
 
+/// What a reader knew where it stopped. A call that never gets its result would else be read again, with all
+/// that follows it, at each hook call.
+pub struct Parked {
+    path: PathBuf,
+    offset: u64,
+    dialect: Box<dyn Dialect>,
+}
+
 impl Reader<BufReader<File>> {
     /// Goes on from `bookmark` in a file that its host is still writing. `None` when it has nothing new.
-    pub fn resume(adapter: &dyn Adapter, path: &Path, bookmark: Bookmark) -> Option<Self> {
+    pub fn resume(
+        adapter: &dyn Adapter,
+        path: &Path,
+        bookmark: Bookmark,
+        parked: &mut Option<Parked>,
+    ) -> Option<Self> {
         // Opening a pipe would wait for a writer.
         let length =
             path.metadata().ok().filter(|found| found.is_file() && found.len() != bookmark.offset)?.len();
@@ -64,12 +80,22 @@ impl Reader<BufReader<File>> {
             bookmark
         };
         let mut file = File::open(path).ok()?;
-        let start = file.seek(SeekFrom::Start(bookmark.context.min(bookmark.offset))).ok()?;
-        let (lines, dialect) =
-            (Lines::new(BufReader::new(file), LINE_LIMIT), adapter.conversation(bookmark.memo));
+        let (start, dialect) =
+            match parked.take().filter(|parked| parked.offset == bookmark.offset && parked.path == path) {
+                Some(parked) => (parked.offset, parked.dialect),
+                None => (bookmark.context.min(bookmark.offset), adapter.conversation(bookmark.memo)),
+            };
+        file.seek(SeekFrom::Start(start)).ok()?;
+        let lines = Lines::new(BufReader::new(file), LINE_LIMIT);
         let mut reader = Self { lines, dialect, bookmark, is_growing: true, failure: None };
         reader.lines.position = start;
         Some(reader)
+    }
+
+    pub fn park(self, path: &Path) -> Option<Parked> {
+        let Bookmark { offset, context, .. } = self.bookmark;
+        let is_worth_it = self.failure.is_none() && offset.saturating_sub(context) > PARKING_SIZE;
+        is_worth_it.then(|| Parked { path: path.to_owned(), offset, dialect: self.dialect })
     }
 }
 
@@ -98,8 +124,8 @@ impl<R: BufRead> Iterator for Reader<R> {
             let start = self.lines.position;
             let reports = match self.lines.next_line().map_err(|error| self.failure = Some(error)).ok()?? {
                 Line::Whole([]) | Line::Unended([]) => Some(Vec::new()),
-                Line::Unended(line) if self.is_growing => Some(self.dialect.read(line, start)?),
-                Line::Whole(line) | Line::Unended(line) => self.dialect.read(line, start),
+                Line::Unended(line) if self.is_growing => Some(read(&mut *self.dialect, line, start)?),
+                Line::Whole(line) | Line::Unended(line) => read(&mut *self.dialect, line, start),
                 Line::TooLong => None,
             };
             let offset = self.lines.position;
@@ -114,5 +140,58 @@ impl<R: BufRead> Iterator for Reader<R> {
             return Some(reports.unwrap_or_default());
         }
         None
+    }
+}
+
+/// A line that its reader fails on is skipped and counted. Else each later hook call would fail on it again.
+fn read(dialect: &mut dyn Dialect, line: &[u8], offset: u64) -> Option<Vec<Report>> {
+    catch_unwind(AssertUnwindSafe(|| dialect.read(line, offset))).ok()?
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    struct Fragile;
+
+    impl Dialect for Fragile {
+        fn read(&mut self, line: &[u8], _: u64) -> Option<Vec<Report>> {
+            assert_ne!(line, b"poison");
+            Some(Vec::new())
+        }
+
+        fn waiting_since(&self) -> Option<u64> {
+            None
+        }
+    }
+
+    #[test]
+    fn a_line_that_makes_its_reader_panic_is_skipped_and_counted() {
+        let text = "one\npoison\nthree\n";
+        let mut reader = Reader::new(crate::adapter(longhaul_record::Host::ClaudeCode), text.as_bytes());
+        reader.dialect = Box::new(Fragile);
+        assert_eq!(reader.by_ref().count(), 3);
+        assert_eq!((reader.bookmark().skipped, reader.bookmark().offset), (1, text.len() as u64));
+    }
+
+    #[test]
+    fn a_call_that_waits_long_for_its_result_is_read_once() {
+        let (file, adapter) =
+            (tempfile::NamedTempFile::new().unwrap(), crate::adapter(longhaul_record::Host::ClaudeCode));
+        let call = r#"{"type":"assistant","message":{"content":[{"type":"tool_use","id":"a","name":"Bash","input":{"command":"ls"}}]}}"#;
+        let result = r#"{"type":"user","message":{"content":[{"type":"tool_result","tool_use_id":"a","content":"x"}]}}"#;
+        let past = format!("{call}\n{}", "\n".repeat(20_000));
+        std::fs::write(&file, &past).unwrap();
+        let mut reader = Reader::resume(adapter, file.path(), Bookmark::default(), &mut None).unwrap();
+        reader.by_ref().for_each(drop);
+        let (bookmark, mut parked) = (reader.bookmark(), reader.park(file.path()));
+
+        // Only a reader that does not go back still knows the call.
+        std::fs::write(&file, format!("{}{result}\n", "\n".repeat(past.len()))).unwrap();
+        let reports: Vec<_> =
+            Reader::resume(adapter, file.path(), bookmark, &mut parked).unwrap().flatten().collect();
+        assert!(
+            matches!(&reports[0].happening, longhaul_record::Happening::CallFinished { call, .. } if call.call.text() == "ls")
+        );
     }
 }

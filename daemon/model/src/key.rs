@@ -1,14 +1,12 @@
 //! Reads an endpoint's key. It is read for each job, so a new one needs no restart.
 
-use std::fs::{self, File};
-use std::io::Read;
 use std::path::Path;
 
 use crate::Failure;
 use crate::locality::under_home;
 use crate::settings::{Hidden, Problem};
 
-const KEY_LIMIT: u64 = 16 << 10;
+const KEY_LIMIT: usize = 16 << 10;
 
 pub(crate) struct KeySource {
     file: Option<String>,
@@ -42,11 +40,7 @@ impl KeySource {
 }
 
 fn small_file(path: &Path) -> Option<String> {
-    // Opening a pipe would wait for a writer.
-    fs::metadata(path).ok().filter(|found| found.is_file() && found.len() <= KEY_LIMIT)?;
-    let mut text = String::new();
-    File::open(path).ok()?.take(KEY_LIMIT).read_to_string(&mut text).ok()?;
-    Some(text)
+    String::from_utf8(longhaul_system::files::read(path, KEY_LIMIT).ok()?).ok()
 }
 
 fn key_in(text: &str) -> Option<String> {

@@ -7,6 +7,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::Redacted;
 
+/// A clock that goes back by more than this does not make a grant last longer: it suspends it. In milliseconds.
+const CLOCK_CORRECTION: i64 = 60_000;
+
 #[derive(Debug, Clone, PartialEq)]
 pub struct Request {
     pub id: i64,
@@ -70,6 +73,9 @@ pub enum GrantEnd {
 
 impl Grant {
     pub fn is_in_force(&self, now: i64) -> bool {
-        self.end.is_none() && self.expires_at.is_none_or(|expiry| now < expiry)
+        self.end.is_none()
+            && self
+                .expires_at
+                .is_none_or(|expiry| (self.created_at - CLOCK_CORRECTION..expiry).contains(&now))
     }
 }

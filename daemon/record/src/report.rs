@@ -1,54 +1,11 @@
-//! What an adapter makes of a hook call or a transcript entry, and the actions it words in return.
+//! What an adapter makes of a hook call or a transcript entry.
 
-use std::fmt;
 use std::path::PathBuf;
 
 use longhaul_effects::{BlindSpots, Call};
 use serde::{Deserialize, Serialize};
 
-/// A coding agent that Longhaul can stand in front of.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Host {
-    ClaudeCode,
-    Codex,
-    Gemini,
-    Pi,
-}
-
-impl Host {
-    pub const ALL: [Self; 4] = [Self::ClaudeCode, Self::Codex, Self::Gemini, Self::Pi];
-
-    /// The name on command lines and in the record.
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::ClaudeCode => "claude-code",
-            Self::Codex => "codex",
-            Self::Gemini => "gemini",
-            Self::Pi => "pi",
-        }
-    }
-
-    /// Whose models it runs, where it runs only one maker's.
-    pub fn provider(self) -> Option<&'static str> {
-        match self {
-            Self::ClaudeCode => Some("anthropic"),
-            Self::Codex => Some("openai"),
-            Self::Gemini => Some("google"),
-            Self::Pi => None,
-        }
-    }
-
-    pub fn named(name: &str) -> Option<Self> {
-        Self::ALL.into_iter().find(|host| host.name().eq_ignore_ascii_case(name))
-    }
-}
-
-impl fmt::Display for Host {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        out.pad(self.name())
-    }
-}
+use crate::Host;
 
 /// One thing that happened in a session, as its host told it.
 #[derive(Debug, Clone, PartialEq)]
@@ -229,15 +186,6 @@ pub enum Lent {
     Failed,
 }
 
-/// A question for the session's own model.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Question {
-    pub system: String,
-    /// The asker's and the model's, in turn.
-    pub turns: Vec<String>,
-    pub max_tokens: u32,
-}
-
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Start {
@@ -292,59 +240,4 @@ pub enum Outcome {
     /// It was started in the background, so its end is not known.
     Launched,
     Unknown,
-}
-
-/// One part of an answer. An adapter words each as its host allows; no action at all is a pass.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub enum Action {
-    /// Stops the call or the settings change, with a reason that the agent reads.
-    Refuse(String),
-    /// Puts the call to the host's own prompt.
-    Ask(String),
-    AddContext(String),
-    /// For the model that writes the host's own summary.
-    GuideSummary(String),
-    /// Stands in place of the host's own summary.
-    Summary(String),
-    /// There is work for the session's model: this question, or one to come.
-    BorrowModel(Option<Question>),
-    ReplaceOutput(String),
-    /// Gives the result of an earlier call other text.
-    Shorten {
-        call: String,
-        text: String,
-    },
-    /// Compacts now, with the summary of this answer, and keeps this many of the newest tokens.
-    Compact {
-        keeps: u64,
-    },
-    /// The host is to add this to what it usually does.
-    Offer(Extra),
-    TellPerson(String),
-    /// Does not let the turn end, and says why.
-    KeepGoing(String),
-    /// The host is to use this model from now on, and with a prompt to start a new session on that.
-    Recast {
-        casting: Casting,
-        prompt: Option<&'static str>,
-    },
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Extra {
-    /// A command that runs after an edit.
-    ThenRun,
-    /// A to-do list, on a host that has none.
-    Plan,
-    /// Word of each request, and a pause after it.
-    Pauses,
-}
-
-/// The model that plays a role. What is not named stays as the session has it.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct Casting {
-    pub model: Option<String>,
-    pub reasoning: Option<String>,
 }

@@ -69,6 +69,11 @@ pub fn one_line(text: &str, limit: usize) -> String {
     line
 }
 
+/// "1 file", "2 files".
+pub fn counted(count: usize, thing: &str) -> String {
+    format!("{count} {thing}{}", if count == 1 { "" } else { "s" })
+}
+
 /// A name for some text that gives nothing of it back.
 pub fn digest(text: &str) -> String {
     hex::encode(&Sha256::digest(text)[..16])

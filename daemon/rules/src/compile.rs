@@ -7,7 +7,7 @@ mod commands;
 mod files;
 mod loose;
 
-pub(crate) use commands::{checks, command_at, is_program};
+pub(crate) use commands::{checks, command_at, is_program, sparing};
 pub(crate) use files::{file_deeds_in, is_path, paths_at};
 
 pub(crate) use loose::{anchored, is_only_a_remark};
@@ -21,6 +21,10 @@ use crate::{Deed, Test};
 pub(crate) struct Context {
     pub(crate) paths: Vec<String>,
     pub(crate) command: Option<String>,
+    /// The command that the person asks for: "always use python3".
+    pub(crate) wanted: Option<String>,
+    /// The one that was named after it, which is what "never use it" then means.
+    pub(crate) rival: Option<String>,
     pub(crate) branch: Option<String>,
 }
 
@@ -40,9 +44,33 @@ impl Context {
         };
         self.branch =
             (0..tokens.len()).find(is_branch).map(|at| tokens[at].word.clone()).or(self.branch.take());
-        let command = (0..tokens.len()).find_map(|start| command_at(&tokens[start..], false));
-        self.command = command.map(|(command, _)| command).or(self.command.take());
+        let first = (0..tokens.len()).find_map(|start| Some((start, command_at(&tokens[start..], false)?)));
+        let Some((start, (command, after))) = first else { return };
+        self.rival = None;
+        if asks_for_what_follows(&tokens[..start]) && clause_end(after).is_some() {
+            let is_subject = |at: usize| after.get(at + 1).is_some_and(|next| next.is("is isnt was doesnt"));
+            let rival = (0..after.len()).find_map(|at| command_at(&after[at..], is_subject(at)));
+            (self.wanted, self.rival) = (Some(command.clone()), rival.map(|(rival, _)| rival));
+        }
+        self.command = Some(command);
     }
+
+    /// `None` when `said` forbids only by a pronoun, and that was taken for the wanted command.
+    pub(crate) fn sparing_the_wanted(&self, tests: Vec<Test>, said: &[Token]) -> Option<Vec<Test>> {
+        let Some(wanted) = &self.wanted else { return Some(tests) };
+        let is_wanted = |test: &Test| test.targets == [wanted.as_str()] && test.except.is_empty();
+        let is_named = said.iter().any(|token| wanted.split(' ').next() == Some(&token.word));
+        (is_named || !tests.iter().all(is_wanted)).then(|| sparing(tests, wanted))
+    }
+}
+
+/// "Use terraform" does. "We use terraform" and "never use terraform" do not.
+fn asks_for_what_follows(before: &[Token]) -> bool {
+    let opener =
+        before.iter().rev().take_while(|token| token.is("please always only just use prefer")).count();
+    let (earlier, opener) = before.split_at(before.len() - opener);
+    opener.iter().any(|token| token.is("always use prefer"))
+        && earlier.last().is_none_or(|token| token.is_mark() || token.is("and but so"))
 }
 
 /// The tests for a list of deeds at the start, and what follows the list.

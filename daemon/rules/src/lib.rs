@@ -7,6 +7,7 @@
 
 mod compile;
 mod lift;
+mod markdown;
 mod matching;
 mod own_words;
 mod phrases;

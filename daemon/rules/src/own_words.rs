@@ -29,6 +29,9 @@ const MACHINE_STARTS: [&str; 22] = [
     "|",
 ];
 
+/// A heading is read again for each sentence under it, so a longer one is known by its start.
+const HEADING_LIMIT: usize = 2000;
+
 pub(crate) struct Sentence<'m> {
     pub(crate) text: &'m str,
     /// Counted from 1.
@@ -68,8 +71,9 @@ pub(crate) fn sentences(message: &str) -> Vec<Sentence<'_>> {
         if !is_own || own.is_empty() || is_machine_line(whole, item.len() < line.len()) {
             continue;
         }
+        let title = &item[..item.floor_char_boundary(HEADING_LIMIT)];
         if line.starts_with('#') {
-            section = item;
+            section = title;
         }
         let in_list = if item.len() < line.len() && !line.starts_with('#') { heading } else { "" };
         found.extend(split(own).into_iter().map(|text| Sentence {
@@ -79,7 +83,7 @@ pub(crate) fn sentences(message: &str) -> Vec<Sentence<'_>> {
             section,
         }));
         if line.ends_with(':') || line.starts_with('#') {
-            heading = item;
+            heading = title;
         } else if item.len() == line.len() {
             heading = "";
         }
@@ -125,7 +129,7 @@ fn introduces_paste(line: &str) -> bool {
         && !words.own_report.occurs_in(&last)
 }
 
-fn without_bullet(line: &str) -> &str {
+pub(crate) fn without_bullet(line: &str) -> &str {
     let after_number = line.trim_start_matches(|digit: char| digit.is_ascii_digit());
     let numbered = after_number.strip_prefix(['.', ')']).filter(|_| after_number.len() < line.len());
     let rest = numbered
@@ -160,10 +164,11 @@ fn split(line: &str) -> Vec<&str> {
         let is_before_space = line[at..].chars().next().is_none_or(char::is_whitespace);
         let is_abbreviation = ["e.g.", "i.e.", "etc.", "vs."].iter().any(|short| line[..at].ends_with(short));
         // Shouting, as in "NO. DOCKER."
-        let is_shouted = matches!(line[start..at].trim(), "NO." | "NEVER." | "DO." | "DO. NOT." | "DON'T.");
+        let is_shouted =
+            || matches!(line[start..at].trim(), "NO." | "NEVER." | "DO." | "DO. NOT." | "DON'T.");
         let ends = "。！？".contains(next)
             || "!?;".contains(next) && is_before_space
-            || next == '.' && is_before_space && previous != ' ' && !is_abbreviation && !is_shouted;
+            || next == '.' && is_before_space && previous != ' ' && !is_abbreviation && !is_shouted();
         if ends && quotation.is_none() {
             found.push(line[start..at].trim());
             start = at;

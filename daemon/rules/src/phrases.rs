@@ -1,15 +1,16 @@
 //! Lists of phrases, matched against tokens.
 
-use std::collections::HashMap;
 use std::ops::Range;
 
-use crate::tokens::{Token, tokens};
+use fnv::FnvHashMap;
+
+use crate::tokens::{Token, key_of, tokens};
 
 const GAP_LIMIT: usize = 3;
 
 #[derive(Debug, Clone)]
 enum Slot {
-    Word { choices: Vec<String>, is_optional: bool },
+    Word { choices: Vec<u64>, is_optional: bool },
     Gap,
 }
 
@@ -17,7 +18,9 @@ enum Slot {
 pub(crate) struct Phrases {
     phrases: Vec<Vec<Slot>>,
     /// The phrases that can start with each word, so that a match costs the same however many there are.
-    by_first_word: HashMap<String, Vec<usize>>,
+    by_first_word: FnvHashMap<u64, Vec<usize>>,
+    /// A bit for each of those words. Most words start no phrase, and this says so far sooner.
+    first_words: [u64; 32],
     is_stemmed: bool,
 }
 
@@ -29,7 +32,10 @@ impl Phrases {
             for slot in &slots {
                 let Slot::Word { choices, is_optional } = slot else { break };
                 choices.iter().for_each(|word| {
-                    phrases.by_first_word.entry(word.clone()).or_default().push(phrases.phrases.len())
+                    let (place, bit) = bit_of(*word);
+                    phrases.first_words[place] |= bit;
+
+                    phrases.by_first_word.entry(*word).or_default().push(phrases.phrases.len())
                 });
                 if !is_optional {
                     break;
@@ -42,12 +48,11 @@ impl Phrases {
 
     fn slots(&self, written: &str) -> Vec<Slot> {
         let is_optional = written.ends_with('?');
-        let keys =
-            |text: &str| tokens(text).iter().map(|token| self.key(token).to_owned()).collect::<Vec<_>>();
+        let keys = |text: &str| tokens(text).iter().map(|token| self.key(token)).collect::<Vec<_>>();
         match written.trim_end_matches('?') {
             "*" => vec![Slot::Gap],
             choices if choices.contains('/') => vec![Slot::Word {
-                choices: choices.split('/').map(|word| keys(word).join("-")).collect(),
+                choices: choices.split('/').map(|word| self.key_of_one(&tokens(word))).collect(),
                 is_optional,
             }],
             word => {
@@ -56,14 +61,27 @@ impl Phrases {
         }
     }
 
-    fn key<'t>(&self, token: &'t Token) -> &'t str {
-        if self.is_stemmed { &token.stem } else { &token.word }
+    fn key(&self, token: &Token) -> u64 {
+        token.keys[usize::from(self.is_stemmed)]
+    }
+
+    /// A choice is one token, so its parts are joined as they would be typed.
+    fn key_of_one(&self, parts: &[Token]) -> u64 {
+        let texts = parts.iter().map(|token| if self.is_stemmed { token.stem.as_str() } else { &token.word });
+        key_of(&texts.collect::<Vec<_>>().join("-"))
     }
 
     /// How many tokens the longest phrase at the start takes.
     pub(crate) fn at(&self, tokens: &[Token]) -> Option<usize> {
-        let candidates = self.by_first_word.get(self.key(tokens.first()?))?;
-        candidates
+        let key = self.key(tokens.first()?);
+        let (place, bit) = bit_of(key);
+        if self.first_words[place] & bit == 0 { None } else { self.longest(key, tokens) }
+    }
+
+    #[inline(never)]
+    fn longest(&self, key: u64, tokens: &[Token]) -> Option<usize> {
+        self.by_first_word
+            .get(&key)?
             .iter()
             .filter_map(|&phrase| self.length(&self.phrases[phrase], tokens))
             .max()
@@ -79,8 +97,7 @@ impl Phrases {
                 if later.is_empty() { taking(room.min(1)) } else { (0..=room).find_map(taking) }
             }
             Slot::Word { choices, is_optional } => {
-                let is_next =
-                    tokens.first().is_some_and(|token| choices.iter().any(|word| word == self.key(token)));
+                let is_next = tokens.first().is_some_and(|token| choices.contains(&self.key(token)));
                 is_next.then(|| taking(1)).flatten().max(is_optional.then(|| taking(0)).flatten())
             }
         }
@@ -106,4 +123,8 @@ impl Phrases {
     pub(crate) fn occurs_in(&self, tokens: &[Token]) -> bool {
         self.find(tokens).is_some()
     }
+}
+
+fn bit_of(key: u64) -> (usize, u64) {
+    ((key >> 6) as usize % 32, 1 << (key % 64))
 }

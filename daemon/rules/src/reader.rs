@@ -181,7 +181,7 @@ pub fn read_instructions(text: &str) -> Vec<Found> {
                 && !restriction.tests.iter().any(closes_the_rest)
         })
     };
-    read_from(text, Source::Standing)
+    read_from(&crate::markdown::plain(text), Source::Standing)
         .rules
         .into_iter()
         .filter(|found| found.lasts == Lasts::UntilLifted && is_prohibition(found))
@@ -220,7 +220,8 @@ fn read_from(message: &str, source: Source) -> Reading {
             && heading.first().is_some_and(|first| {
                 first.is("dont donts never avoid")
                     || first.word == "do" && heading.get(1).is_some_and(|second| second.word == "not")
-            });
+            })
+            || words.never.after(&heading).is_some_and(|rest| rest.iter().all(Token::is_mark));
         let implied = tokens(if is_under_no && !words.refusing.occurs_in(&current) { "never" } else { "" })
             .into_iter()
             .map(|token| Token { range: 0..0, ..token });

@@ -1,9 +1,11 @@
 //! Splits a sentence into words, marks and literals.
 
 use std::collections::HashMap;
+use std::hash::Hasher;
 use std::ops::Range;
 use std::sync::LazyLock;
 
+use fnv::FnvHasher;
 use rust_stemmers::{Algorithm, Stemmer};
 
 /// A longer sentence is read by its start.
@@ -61,6 +63,9 @@ pub(crate) struct Token {
     /// In lower case, without apostrophes.
     pub(crate) word: String,
     pub(crate) stem: String,
+    /// Of the word and of the stem. Each is looked up hundreds of times.
+    pub(crate) keys: [u64; 2],
+    pub(crate) is_mark: bool,
     /// It was in backticks or quotes, so it names something.
     pub(crate) is_literal: bool,
     /// The words of a quotation, which may name a rule but never state one.
@@ -75,21 +80,34 @@ impl Token {
         let word = if word == "u" { "you".to_owned() } else { word };
         let is_plain = word.len() < 24 && word.bytes().all(|letter| letter.is_ascii_lowercase());
         let stem = if is_plain { STEMMER.stem(&word).into_owned() } else { word.clone() };
-        Self { text: text.to_owned(), word, stem, is_literal, quotation: String::new(), range }
+        let keys = [key_of(&word), key_of(&stem)];
+        let is_mark = !is_literal && is_among(&word, ", : ( ) - – — ! ? . ; …");
+        Self { text: text.to_owned(), word, stem, keys, is_mark, is_literal, quotation: String::new(), range }
     }
 
     pub(crate) fn is(&self, words: &str) -> bool {
-        words.split(' ').any(|word| word == self.word)
+        is_among(&self.word, words)
     }
 
     /// Punctuation that ends a clause.
     pub(crate) fn is_mark(&self) -> bool {
-        !self.is_literal && self.is(", : ( ) - – — ! ? . ; …")
+        self.is_mark
     }
 
     pub(crate) fn is_option(&self) -> bool {
         self.text.starts_with('-') && self.text.trim_start_matches('-').starts_with(char::is_alphanumeric)
     }
+}
+
+pub(crate) fn key_of(word: &str) -> u64 {
+    let mut hash = FnvHasher::default();
+    hash.write(word.as_bytes());
+    hash.finish()
+}
+
+fn is_among(word: &str, words: &str) -> bool {
+    let word = word.as_bytes();
+    words.as_bytes().split(|&byte| byte == b' ').any(|other| other.first() == word.first() && other == word)
 }
 
 /// In these scripts each character is a token, so that phrases match without spaces.

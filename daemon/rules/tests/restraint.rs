@@ -55,3 +55,32 @@ fn a_rule_never_blocks_what_it_asks_for() {
         ["blocks running `pytest`, except `through uv`"]
     );
 }
+
+#[test]
+fn it_never_stands_for_what_was_just_asked_for() {
+    let only_python3 = "blocks running `python`, except `exactly python3`";
+    let cases: [(_, &[&str]); 9] = [
+        ("Always use python3, plain python is broken here, never use it.", &[only_python3]),
+        ("always python3, python is 2.7 on this box. never run it", &[only_python3]),
+        ("Use python3. Never run python.", &[only_python3]),
+        ("Use rsync, scp drops our links, so never use it.", &["blocks running `scp`"]),
+        ("Always use python3, the system interpreter is ancient, never use it.", &[]),
+        ("Use npm. Actually no, never use npm.", &["blocks running `npm`"]),
+        ("I use terraform, never run it.", &["blocks running `terraform`"]),
+        ("scp drops our links (rsync is fine), never use it.", &["blocks running `scp`"]),
+        ("Use terraform, but never run it without asking.", &["asks before running `terraform`"]),
+    ];
+    let read = cases.map(|(message, _)| (message, enforced(read(message).rules)));
+    assert_eq!(
+        read,
+        cases.map(|(message, rules)| (message, rules.iter().map(|&rule| rule.into()).collect()))
+    );
+}
+
+#[test]
+fn a_rule_is_found_after_endless_blanks_or_an_endless_heading() {
+    let (blanks, heading) = (" ".repeat(1 << 17), "x".repeat(1 << 17));
+    for before in [format!("Hello.{blanks}Good."), format!("# {heading}\n{}", "Good.\n".repeat(200))] {
+        assert_eq!(enforced(read(&format!("{before}\nNever force-push.")).rules), ["blocks force-pushing"]);
+    }
+}

@@ -22,7 +22,7 @@ pub use receipt::{Log, receipt};
 pub use settings::{Prices, Settings};
 
 /// A token is taken for four bytes throughout. Code has more tokens than that, so savings are understated.
-pub fn tokens_in(bytes: usize) -> i64 {
+pub(crate) fn tokens_in(bytes: usize) -> i64 {
     (bytes as i64 + 3) / 4
 }
 

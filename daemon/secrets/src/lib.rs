@@ -40,11 +40,6 @@ pub fn secrets_in(text: &str) -> Vec<Range<usize>> {
     merged(pattern_hits(text))
 }
 
-/// Whether letters, capitals and digits alternate as in generated text, and not as in words.
-pub fn is_random_looking(value: &str) -> bool {
-    value::looks_generated(value)
-}
-
 fn pattern_hits(text: &str) -> Vec<Range<usize>> {
     let mut found = Vec::new();
     rules::find(text, &mut found);

@@ -6,6 +6,7 @@ use std::ops::Range;
 
 use parking_lot::{Mutex, RwLock};
 
+use crate::colours::{ESCAPE, as_shown, spaced_out};
 use crate::known::fingerprint::Print;
 use crate::known::index::Index;
 use crate::known::lessons::Lessons;
@@ -26,19 +27,18 @@ pub struct Redactor {
 
 impl Redactor {
     pub fn redact<'a>(&self, text: &'a str) -> Cow<'a, str> {
-        // A text that holds a secret loses its colours too, since they can hide one from the patterns.
-        if text.contains('\u{1b}')
-            && let Cow::Owned(redacted) = self.redact_plain(&without_colours(text))
-        {
-            return Cow::Owned(redacted);
+        if !text.contains(ESCAPE) {
+            return self.remove(text, self.hits_learned(text));
         }
-        self.redact_plain(text)
+        // Coloured text is read as it is written, with its codes as spaces, and as it is shown.
+        let (mut written, shown) = (self.hits(text), without_colours(text));
+        written.extend(spaced_out(text).iter().flat_map(|spaced| self.hits_learned(spaced)));
+        let found = [as_shown(text, merged(written)), self.hits_learned(&shown)].concat();
+        // Only a text that holds a secret loses its colours.
+        if found.is_empty() { Cow::Borrowed(text) } else { self.remove(&shown, found).into_owned().into() }
     }
 
-    fn redact_plain<'a>(&self, text: &'a str) -> Cow<'a, str> {
-        let mut found = pattern_hits(text);
-        self.remember(Lessons::of_secrets(text, &found));
-        self.index.read().find(text, &mut found);
+    fn remove<'a>(&self, text: &'a str, mut found: Vec<Range<usize>>) -> Cow<'a, str> {
         let mut text = Cow::Borrowed(text);
         for _ in 0..MOST_ROUNDS {
             if found.is_empty() {
@@ -78,6 +78,14 @@ impl Redactor {
 
     fn hits(&self, text: &str) -> Vec<Range<usize>> {
         let mut found = pattern_hits(text);
+        self.index.read().find(text, &mut found);
+        found
+    }
+
+    /// The same, after the distinctive ones have become known.
+    fn hits_learned(&self, text: &str) -> Vec<Range<usize>> {
+        let mut found = pattern_hits(text);
+        self.remember(Lessons::of_secrets(text, &found));
         self.index.read().find(text, &mut found);
         found
     }

@@ -59,6 +59,22 @@ fn colours_hide_no_secret_and_stay_in_a_text_without_one() {
 }
 
 #[test]
+fn a_colour_code_may_split_a_secret_set_it_off_or_hold_it() {
+    let token = filled("ghp_{a36}", &mut 1);
+    let (start, end) = token.split_at(9);
+    for (text, expected) in [
+        (format!("a {start}\x1b[1;38:5:9m{end} b"), "a # b"),
+        (format!("Token\x1b[0m\x1b[32m{token}\x1b[0m b"), "Token# b"),
+        (format!("Token\x1b(B\x1b[m{token} password=hunter2"), "Token# password=#"),
+        (format!("cut\x1b[ {token} password=hunter2"), "cut[ # password=#"),
+        (format!("cut \x1b[{token} password=hunter2"), "cut # password=#"),
+        (format!("\x1b]8;;https://example.com/{token}\x1b\\link\x1b]8;;\x07 é"), "#link é"),
+    ] {
+        assert_eq!(redact(&text), expected.replace('#', REDACTED), "{text:?}");
+    }
+}
+
+#[test]
 fn secret_sources_are_told_from_other_commands_and_paths() {
     let file: toml::Table = toml::from_str(include_str!("../sources.toml")).unwrap();
     for (list, expected) in [("sources", true), ("others", false)] {

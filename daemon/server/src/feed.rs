@@ -9,6 +9,7 @@ use tokio_stream::wrappers::ReceiverStream;
 use tonic::Status;
 
 use crate::convert;
+use crate::workers::Workers;
 
 pub(crate) type Lists = ReceiverStream<Result<proto::Requests, Status>>;
 
@@ -29,14 +30,14 @@ impl Feed {
         self.0.send_replace(true);
     }
 
-    pub(crate) fn follow(&self, engine: Arc<Engine>, only: Option<String>) -> Lists {
+    pub(crate) fn follow(&self, engine: Arc<Engine>, workers: Arc<Workers>, only: Option<String>) -> Lists {
         let ((sender, receiver), mut changes) = (mpsc::channel(1), self.0.subscribe());
         tokio::spawn(async move {
             while !*changes.borrow_and_update() {
                 let (engine, only) = (engine.clone(), only.clone());
                 let list =
                     move || engine.requests(only.as_deref()).map(convert::requests).map_err(convert::status);
-                let Ok(list) = tokio::task::spawn_blocking(list).await else { return };
+                let Ok(list) = workers.run(list).await else { return };
                 _ = sender.send(list).await;
                 tokio::select! {
                     _ = changes.changed() => {}

@@ -2,12 +2,14 @@
 //!
 //! Internal to Longhaul; not a public API.
 
+mod connections;
 mod convert;
 mod feed;
 mod log;
 mod manager;
 mod service;
 mod watch;
+mod workers;
 
 use std::io;
 use std::os::unix::net::UnixListener;
@@ -15,14 +17,15 @@ use std::process::ExitCode;
 use std::sync::Arc;
 use std::time::Duration;
 
-use longhaul_engine::{Engine, WORKER_STACK};
+use connections::Connections;
+use longhaul_engine::Engine;
 use longhaul_proto::{LonghaulServer, MESSAGE_LIMIT};
 use longhaul_store::StoreError;
 use longhaul_system::{Folders, FoldersError, Release, instance, socket};
 use service::Service;
 use tokio::signal::unix::{SignalKind, signal};
 use tokio::sync::Notify;
-use tokio_stream::wrappers::UnixListenerStream;
+use workers::Workers;
 
 const USAGE: &str =
     "Longhaul's daemon. It runs in the foreground; the hooks and longhaulctl start it when they need it.
@@ -43,8 +46,6 @@ enum StartError {
     AlreadyRunning(Option<u32>),
     #[error("cannot {0}: {1}")]
     System(String, io::Error),
-    #[error("the service failed: {0}")]
-    Service(#[from] tonic::transport::Error),
 }
 
 fn cannot(what: impl Into<String>) -> impl FnOnce(io::Error) -> StartError {
@@ -79,6 +80,7 @@ fn run() -> Result<(), StartError> {
     let lock = folders.instance_lock();
     let claimed = instance::claim(&lock).map_err(cannot(format!("lock {}", lock.display())))?;
     let _instance = claimed.ok_or_else(|| StartError::AlreadyRunning(instance::holder(&lock)))?;
+    folders.clear_spare_run();
     log::start(folders.log());
     let engine = Engine::open(folders.clone())
         .inspect_err(|error| tracing::error!(%error, "cannot open the store"))?;
@@ -89,11 +91,10 @@ fn run() -> Result<(), StartError> {
         .map_or_else(|| socket::listen(&path), Ok)
         .map_err(cannot(format!("listen on {}", path.display())))?;
     let mut builder = tokio::runtime::Builder::new_current_thread();
-    let runtime =
-        builder.enable_all().thread_stack_size(WORKER_STACK).build().map_err(cannot("start its runtime"))?;
+    let runtime = builder.enable_all().build().map_err(cannot("start its runtime"))?;
     tracing::info!(version = Release::installed().version, pid = std::process::id(), "started");
     let served = runtime.block_on(serve(listener, engine.clone(), &folders, owns_socket));
-    runtime.shutdown_timeout(STOP_GRACE);
+    drop(runtime);
     engine.close();
     tracing::info!("stopped");
     served
@@ -106,7 +107,7 @@ async fn serve(
     owns_socket: bool,
 ) -> Result<(), StartError> {
     let listener = listener.set_nonblocking(true).and_then(|()| tokio::net::UnixListener::from_std(listener));
-    let incoming = UnixListenerStream::new(listener.map_err(cannot("use its socket"))?);
+    let listener = listener.map_err(cannot("use its socket"))?;
     let stop = Arc::new(Notify::new());
     for kind in [SignalKind::terminate(), SignalKind::interrupt(), SignalKind::hangup()] {
         let (mut signals, stop) = (signal(kind).map_err(cannot("listen for signals"))?, stop.clone());
@@ -117,23 +118,23 @@ async fn serve(
     }
     let _watcher = watch::start(folders, engine.clone(), stop.clone());
 
-    let feed = feed::Feed::of(&engine);
-    let service = LonghaulServer::new(Service::new(engine, feed.clone(), stop.clone(), folders.socket()))
+    let (feed, workers) = (feed::Feed::of(&engine), Workers::new());
+    let service = Service::new(engine, workers.clone(), feed.clone(), stop.clone(), folders.socket());
+    let service = LonghaulServer::new(service)
         .max_decoding_message_size(MESSAGE_LIMIT)
         .max_encoding_message_size(MESSAGE_LIMIT);
-    let stopping = Notify::new();
+    let mut connections = Connections::new(service);
     manager::say_ready();
-    let signalled = async {
-        stop.notified().await;
-        feed.close();
-        // No new client may wait on a daemon that is leaving.
-        if owns_socket {
-            _ = std::fs::remove_file(folders.socket());
-        }
-        stopping.notify_one();
-    };
     tokio::select! {
-        served = tonic::transport::Server::builder().serve_with_incoming_shutdown(service, incoming, signalled) => Ok(served?),
-        () = async { stopping.notified().await; tokio::time::sleep(STOP_GRACE).await } => Ok(()),
+        () = connections.take_from(listener) => {}
+        () = stop.notified() => {}
     }
+    feed.close();
+    // No new client may wait on a daemon that is leaving.
+    if owns_socket {
+        _ = std::fs::remove_file(folders.socket());
+    }
+    _ = tokio::time::timeout(STOP_GRACE, connections.finish()).await;
+    _ = tokio::time::timeout(STOP_GRACE, workers.finish()).await;
+    Ok(())
 }

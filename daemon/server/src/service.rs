@@ -14,37 +14,39 @@ use longhaul_proto::{self as proto, Longhaul, episodes_request, work_request};
 use longhaul_record::Host;
 use longhaul_system::{Release, clock};
 use tokio::sync::Notify;
-use tonic::transport::server::UdsConnectInfo;
+
 use tonic::{Request, Response, Status};
 
+use crate::connections::peer_of;
 use crate::convert::{self, goals};
 use crate::feed::{Feed, Lists};
+use crate::workers::Workers;
 
 type Reply<T> = Result<Response<T>, Status>;
 
 pub(crate) struct Service {
     engine: Arc<Engine>,
+    workers: Arc<Workers>,
     feed: Feed,
     stop: Arc<Notify>,
     release: Release,
     daemon: proto::Daemon,
 }
 
-fn peer_of<T>(request: &Request<T>) -> Result<Peer, Status> {
-    let credentials = request.extensions().get::<UdsConnectInfo>().and_then(|info| info.peer_cred);
-    match credentials.filter(|peer| peer.uid() == nix::unistd::geteuid().as_raw()) {
-        Some(peer) => Ok(Peer { pid: peer.pid().and_then(|pid| pid.try_into().ok()) }),
-        None => Err(Status::permission_denied("this daemon serves only the user who started it")),
-    }
-}
-
 impl Service {
-    pub(crate) fn new(engine: Arc<Engine>, feed: Feed, stop: Arc<Notify>, socket: PathBuf) -> Self {
+    pub(crate) fn new(
+        engine: Arc<Engine>,
+        workers: Arc<Workers>,
+        feed: Feed,
+        stop: Arc<Notify>,
+        socket: PathBuf,
+    ) -> Self {
         let release = Release::installed();
         let (pid, version, socket) =
             (std::process::id(), release.version.clone(), socket.to_string_lossy().into());
         Self {
             engine,
+            workers,
             feed,
             stop,
             release,
@@ -67,9 +69,7 @@ impl Service {
         work: impl FnOnce(&Engine, Peer, In) -> Result<Out, EngineError> + Send + 'static,
     ) -> Reply<Out> {
         let (peer, engine) = (peer_of(&request)?, self.engine.clone());
-        let done = tokio::task::spawn_blocking(move || work(&engine, peer, request.into_inner())).await;
-        let answer =
-            done.map_err(|_| Status::internal("the daemon failed on this call; its log says where"))?;
+        let answer = self.workers.run(move || work(&engine, peer, request.into_inner())).await?;
         // The client calls again, and the daemon that it starts sets the damaged file aside.
         if matches!(&answer, Err(EngineError::Store(error)) if error.is_damage())
             && self.engine.suspect_damage()
@@ -93,8 +93,7 @@ impl Longhaul for Service {
     async fn hook(&self, request: Request<proto::HookRequest>) -> Reply<proto::HookReply> {
         self.refuse_if_older_than(request.get_ref().release.as_ref())?;
         self.run(request, |engine, peer, hook| {
-            let stdout =
-                engine.hook(&hook.host, &hook.payload, &hook.variables.into_iter().collect(), peer)?;
+            let stdout = engine.hook(&hook.host, &hook.payload, &hook.variables, peer)?;
             Ok(proto::HookReply { stdout })
         })
         .await
@@ -148,7 +147,11 @@ impl Longhaul for Service {
 
     async fn watch_requests(&self, request: Request<proto::SessionFilter>) -> Reply<Lists> {
         peer_of(&request)?;
-        Ok(Response::new(self.feed.follow(self.engine.clone(), request.into_inner().id)))
+        Ok(Response::new(self.feed.follow(
+            self.engine.clone(),
+            self.workers.clone(),
+            request.into_inner().id,
+        )))
     }
 
     async fn list_grants(&self, request: Request<proto::SessionFilter>) -> Reply<proto::Grants> {
@@ -158,7 +161,7 @@ impl Longhaul for Service {
     async fn check(&self, request: Request<proto::CheckRequest>) -> Reply<proto::Explanation> {
         self.run(request, |engine, _, asked| {
             let proto::CheckRequest { command, cwd, variables, session, level, taint } = asked;
-            let (variables, taint) = (variables.into_iter().collect(), convert::taint_kinds(&taint)?);
+            let taint = convert::taint_kinds(&taint)?;
             engine
                 .check(CommandCheck { command, cwd: cwd.into(), variables, session, level, taint })
                 .map(convert::explanation)
@@ -445,5 +448,42 @@ impl Longhaul for Service {
             engine.trust(peer, Path::new(&asked.project), asked.sha256).map(|()| proto::TrustReply {})
         })
         .await
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use longhaul_system::Folders;
+
+    use super::*;
+    use crate::connections::Caller;
+
+    fn from_this_process<T>(message: T) -> Request<T> {
+        let mut request = Request::new(message);
+        request.extensions_mut().insert(Caller::on(&tokio::net::UnixStream::pair().unwrap().0));
+        request
+    }
+
+    #[tokio::test]
+    async fn a_panic_costs_one_call_an_error_and_the_next_is_judged() {
+        let home = tempfile::tempdir().unwrap();
+        let folders = Folders::new(home.path().to_owned(), None);
+        folders.create().unwrap();
+        let engine = Engine::open(folders.clone()).unwrap();
+        let service =
+            Service::new(engine.clone(), Workers::new(), Feed::of(&engine), Arc::default(), folders.socket());
+
+        let failed =
+            service.run::<(), ()>(from_this_process(()), |_, _, ()| panic!("a secret")).await.unwrap_err();
+        assert_eq!((failed.code(), failed.message().contains("secret")), (tonic::Code::Internal, false));
+
+        let call = serde_json::json!({"session_id": "s", "hook_event_name": "PreToolUse", "cwd": home.path(), "tool_name": "Bash", "tool_input": {"command": "rm -rf ~"}});
+        let call = proto::HookRequest {
+            host: "claude-code".into(),
+            payload: call.to_string().into(),
+            ..Default::default()
+        };
+        let answer = service.hook(from_this_process(call)).await.unwrap().into_inner().stdout;
+        assert!(String::from_utf8(answer).unwrap().contains("\"deny\""));
     }
 }

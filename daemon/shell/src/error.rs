@@ -15,7 +15,7 @@ pub struct ParseError {
 pub enum ParseErrorKind {
     #[error("the command is longer than 1 MiB; put it in a file or split it")]
     TooLarge,
-    #[error("the command is nested too deeply; split it into simpler commands")]
+    #[error("the command is nested more than 64 deep; split it into simpler commands")]
     TooDeep,
     #[error("`{0}` is never closed")]
     Unclosed(&'static str),

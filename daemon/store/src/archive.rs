@@ -6,7 +6,7 @@ mod search;
 use std::path::Path;
 
 use longhaul_record::{Author, EventKind, NoteKind, Redacted};
-use rusqlite::{Connection, params};
+use rusqlite::{Connection, Row, params};
 use serde::{Deserialize, Serialize};
 
 pub use self::search::{Hit, Scope};
@@ -88,16 +88,14 @@ impl Archive {
 
     /// Writing a text again changes nothing.
     pub fn put(&self, texts: &[Text]) -> Answer<()> {
-        let mut all = texts
-            .iter()
-            .flat_map(|text| (0..).zip(pieces(&text.body)).map(move |piece| (text, piece)))
-            .peekable();
+        let mut all =
+            texts.iter().flat_map(|text| pieces(&text.body).map(move |piece| (text, piece))).peekable();
         while all.peek().is_some() {
             self.write(|connection| {
                 let mut size = 0;
-                while let Some((text, (part, body))) = all.next_if(|_| size < BATCH_SIZE) {
+                while let Some((text, (start, body))) = all.next_if(|_| size < BATCH_SIZE) {
                     size += body.len();
-                    insert(connection, text, part, body)?;
+                    insert(connection, text, start, body)?;
                 }
                 Ok(())
             })?;
@@ -116,8 +114,8 @@ impl Archive {
             }
             drop(rows);
             let Some(last) = last else { return Ok(false) };
-            let sql = "INSERT INTO words (rowid, body, session, kind) SELECT id, body, session, kind FROM pieces
-                       WHERE id > (SELECT up_to FROM indexed) AND id <= ?";
+            let sql = "INSERT INTO words (rowid, body, session, kind) SELECT id, body, session, kind
+                       FROM pieces WHERE id > (SELECT up_to FROM indexed) AND id <= ?";
             connection.prepare_cached(sql)?.execute([last])?;
             connection.prepare_cached("UPDATE indexed SET up_to = ?")?.execute([last])?;
             Ok(true)
@@ -126,32 +124,24 @@ impl Archive {
 
     /// At most `length` bytes of an event's text or reason, cut between characters.
     pub fn page(&self, event: i64, of_reason: bool, offset: usize, length: usize) -> Answer<Option<Page>> {
-        let sql = "SELECT id, kind, octet_length(body) FROM pieces WHERE event = ? AND (kind = 'reason') = ? ORDER BY part";
-        let read = |row: &rusqlite::Row<'_>| {
-            Ok((row.get::<_, i64>(0)?, row.get::<_, Word<TextKind>>(1)?.0, row.get::<_, u32>(2)? as usize))
+        let sql =
+            "SELECT kind, start + octet_length(body) FROM pieces WHERE event = ? AND (kind = 'reason') = ?
+                   ORDER BY kind DESC, start DESC LIMIT 1";
+        let last = |row: &Row<'_>| Ok((row.get::<_, Word<TextKind>>(0)?.0, row.get::<_, u32>(1)? as usize));
+        let Some((kind, size)) = self.0.rows(sql, params![event, of_reason], last)?.pop() else {
+            return Ok(None);
         };
-        let pieces = self.0.rows(sql, params![event, of_reason], read)?;
-        let (mut size, mut start, mut body) = (0, None, String::new());
-        for &(id, _, piece_size) in &pieces {
-            if size + piece_size > offset && size < offset.saturating_add(length) {
-                start.get_or_insert(size);
-                body.extend(
-                    self.0
-                        .rows("SELECT body FROM pieces WHERE id = ?", [id], |row| row.get::<_, String>(0))?,
-                );
-            }
-            size += piece_size;
-        }
-        let start = start.unwrap_or(size);
+        let sql = "SELECT start, body FROM pieces WHERE event = ? AND kind = ? AND start BETWEEN ? AND ? ORDER BY start";
+        let [first, end] =
+            [offset.saturating_sub(PIECE_SIZE), offset.saturating_add(length)].map(|at| at.min(size) as i64);
+        let piece = |row: &Row<'_>| Ok((row.get::<_, u32>(0)? as usize, row.get::<_, String>(1)?));
+        let pieces = self.0.rows(sql, params![event, Word(kind), first, end], piece)?;
+        let start = pieces.first().map_or(size, |piece| piece.0);
+        let mut body: String = pieces.into_iter().map(|piece| piece.1).collect();
         let from = body.floor_char_boundary(offset.saturating_sub(start));
         body.truncate(body.floor_char_boundary(from.saturating_add(length)));
         body.drain(..from);
-        Ok(pieces.first().map(|&(_, kind, _)| Page {
-            kind,
-            body: Redacted::read_back(body),
-            offset: start + from,
-            size,
-        }))
+        Ok(Some(Page { kind, body: Redacted::read_back(body), offset: start + from, size }))
     }
 
     /// The start of an event's text. Empty when it has none, or it was erased.
@@ -184,23 +174,26 @@ impl Archive {
     }
 }
 
-fn insert(connection: &Connection, text: &Text, part: u32, body: &str) -> rusqlite::Result<()> {
-    let sql = "INSERT OR IGNORE INTO pieces (session, event, kind, part, at, body) VALUES (?, ?, ?, ?, ?, ?)";
+fn insert(connection: &Connection, text: &Text, start: usize, body: &str) -> rusqlite::Result<()> {
+    let sql =
+        "INSERT OR IGNORE INTO pieces (session, event, kind, start, at, body) VALUES (?, ?, ?, ?, ?, ?)";
     connection
         .prepare_cached(sql)?
-        .execute(params![text.session, text.event, Word(text.kind), part, text.at, body])
+        .execute(params![text.session, text.event, Word(text.kind), start as i64, text.at, body])
         .map(drop)
 }
 
-/// Cuts at a line's end where it can, and else between words.
-fn pieces(mut text: &str) -> impl Iterator<Item = &str> {
+/// Each with where it starts. Cuts at a line's end where it can, and else between words.
+fn pieces(whole: &str) -> impl Iterator<Item = (usize, &str)> {
+    let mut text = whole;
     std::iter::from_fn(move || {
+        let start = whole.len() - text.len();
         let most = &text[..text.floor_char_boundary(PIECE_SIZE)];
         let after = |mark| {
             most.rfind(mark).filter(|&at| at > PIECE_SIZE / 2 && most.len() < text.len()).map(|at| at + 1)
         };
         let piece;
         (piece, text) = text.split_at(after('\n').or_else(|| after(' ')).unwrap_or(most.len()));
-        Some(piece).filter(|piece| !piece.is_empty())
+        (!piece.is_empty()).then_some((start, piece))
     })
 }

@@ -11,7 +11,8 @@ use crate::checkpoint::{self, Checkpointer};
 
 /// Far below the shim's deadline, so that a database that another program has locked costs a warning only.
 const BUSY_TIMEOUT: Duration = Duration::from_millis(500);
-const CACHE_KIB: i64 = 1024;
+/// For each connection. What does not fit is still in the system's cache.
+const CACHE_KIB: i64 = 384;
 const EMPTYING_TRIES: usize = 20;
 
 /// Reads have a connection of their own, so that a long listing never holds up a write.
@@ -35,12 +36,7 @@ impl Database {
         let name = format!("file:/{}?vfs=memdb", path.file_name().unwrap_or_default().display());
         let database = Self::connected(Path::new(&name), migrations, 0)?;
         let copy = |writer: &Connection| -> rusqlite::Result<()> {
-            let source = Connection::open_with_flags(
-                path,
-                OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NOFOLLOW,
-            )?;
-            // So it needs no file beside it for the log's index.
-            source.pragma_update(None, "locking_mode", "EXCLUSIVE")?;
+            let source = readable(path)?;
             for table in kept.iter() {
                 let mut all = source.prepare(&format!("SELECT * FROM {table}"))?;
                 let width = all.column_count();
@@ -114,6 +110,22 @@ impl Database {
         Err(std::io::Error::other("another program is reading the database, so its log cannot be emptied")
             .into())
     }
+}
+
+/// A way into a database beside which nothing can be written.
+fn readable(path: &Path) -> rusqlite::Result<Connection> {
+    let escaped = path.to_string_lossy().replace('%', "%25").replace('?', "%3f").replace('#', "%23");
+    let open = |options: &str, locking: &str| {
+        let flags =
+            OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_URI | OpenFlags::SQLITE_OPEN_NOFOLLOW;
+        let connection = Connection::open_with_flags(format!("file:{escaped}?{options}"), flags)?;
+        connection.pragma_update(None, "locking_mode", locking)?;
+        connection.query_row("SELECT count(*) FROM sqlite_schema", [], |_| Ok(())).map(|()| connection)
+    };
+    // The first needs no room for the log's index, the second writes to no file, and the last does without the log.
+    open("mode=rw", "EXCLUSIVE")
+        .or_else(|_| open("mode=ro", "NORMAL"))
+        .or_else(|_| open("immutable=1", "NORMAL"))
 }
 
 /// Looks without writing, so that a newer database stays exactly as it is.

@@ -132,14 +132,10 @@ impl Store {
     }
 
     pub fn goals_holding(&self, needle: &Needle) -> Answer<Vec<Goal>> {
-        self.0.rows("SELECT body FROM goals WHERE instr(lower(body), lower(?))", [needle.in_json()], goal)
+        self.rows_holding("SELECT body FROM goals", "body", &needle.in_json(), goal)
     }
 
     pub fn episodes_holding(&self, needle: &Needle) -> Answer<Vec<Recollection>> {
-        self.0.rows(
-            "SELECT * FROM episodes WHERE instr(lower(body), lower(?))",
-            [needle.in_json()],
-            recollection,
-        )
+        self.rows_holding("SELECT * FROM episodes", "body", &needle.in_json(), recollection)
     }
 }

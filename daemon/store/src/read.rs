@@ -1,5 +1,7 @@
 //! Every question that the database answers.
 
+mod rows;
+
 use std::path::{Path, PathBuf};
 
 use longhaul_record::{
@@ -7,11 +9,11 @@ use longhaul_record::{
 };
 use longhaul_state::State;
 use longhaul_system::process::Identity;
+use rows::{event, grant, json, mark, path, request, session, text, trusted_project, word};
 use rusqlite::types::FromSqlError;
 use rusqlite::{Params, Row, params};
-use serde::de::DeserializeOwned;
 
-use crate::columns::{Json, Word};
+use crate::columns::Word;
 use crate::{Answer, Store};
 
 /// All that a verdict needs of a session, so that none rereads its history.
@@ -123,7 +125,8 @@ impl Store {
     pub fn grants_in_force(&self, session: Option<i64>, now: i64) -> Answer<Vec<Grant>> {
         let sql = "SELECT * FROM grants WHERE ended IS NULL AND coalesce(session = ?1, true)
                    AND coalesce(expires_at > ?2, true) ORDER BY id";
-        self.rows(sql, params![session, now], grant)
+        let unspent = self.rows(sql, params![session, now], grant)?;
+        Ok(unspent.into_iter().filter(|grant| grant.is_in_force(now)).collect())
     }
 
     /// The newest `limit` events of a session, oldest first. Like all events here, they come without their text.
@@ -275,105 +278,6 @@ pub fn trusted_projects_in(database: &Path) -> Answer<Vec<(PathBuf, String)>> {
     Ok(statement.query_map([], trusted_project)?.collect::<Result<_, _>>()?)
 }
 
-fn trusted_project(row: &Row<'_>) -> rusqlite::Result<(PathBuf, String)> {
-    Ok((path(row, "project")?, row.get("sha256")?))
-}
-
 fn sql_limit(limit: u32) -> i64 {
     if limit == 0 { -1 } else { limit.into() }
-}
-
-fn session(row: &Row<'_>) -> rusqlite::Result<SessionHead> {
-    let agent = row.get::<_, Option<u32>>("agent_pid")?.zip(row.get("agent_started")?);
-    Ok(SessionHead {
-        id: row.get("id")?,
-        host: word(row, "host")?,
-        name: row.get("name")?,
-        descent: optional_word(row, "descent")?,
-        parent: row.get("parent")?,
-        project: path(row, "project")?,
-        cwd: path(row, "cwd")?,
-        transcript: row.get::<_, Option<String>>("transcript")?.map(PathBuf::from),
-        level: row.get("level")?,
-        agent: agent.map(|(pid, started)| Identity { pid, started }),
-        started_at: row.get("started_at")?,
-        seen_at: row.get("seen_at")?,
-        ended: row.get("ended")?,
-        last_event: row.get("last_event")?,
-        notices: json(row, "notices")?,
-        bookmark: json(row, "bookmark")?,
-        base: row.get("base")?,
-    })
-}
-
-fn event(row: &Row<'_>) -> rusqlite::Result<Event> {
-    Ok(Event {
-        id: row.get("id")?,
-        session: row.get("session")?,
-        parent: row.get("parent")?,
-        at: row.get("at")?,
-        subagent: row.get("subagent")?,
-        turn: row.get("turn")?,
-        kind: json(row, "detail")?,
-        text: Redacted::default(),
-        reason: None,
-    })
-}
-
-fn mark(row: &Row<'_>) -> rusqlite::Result<Mark> {
-    Ok(Mark { kind: word(row, "kind")?, name: text(row, "name")?, stamp: row.get("stamp")? })
-}
-
-fn request(row: &Row<'_>) -> rusqlite::Result<Request> {
-    Ok(Request {
-        id: row.get("id")?,
-        session: row.get("session")?,
-        created_at: row.get("created_at")?,
-        verdict: word(row, "verdict")?,
-        call: text(row, "call")?,
-        cwd: text(row, "cwd")?,
-        stake: text(row, "stake")?,
-        keys: json(row, "keys")?,
-        due_to_taint: row.get("due_to_taint")?,
-        words_may_answer: row.get("by_words")?,
-        attempts: row.get("attempts")?,
-        last_attempt: row.get("last_attempt")?,
-        answer: optional_word(row, "answer")?,
-    })
-}
-
-fn grant(row: &Row<'_>) -> rusqlite::Result<Grant> {
-    Ok(Grant {
-        id: row.get("id")?,
-        session: row.get("session")?,
-        request: row.get("request")?,
-        created_at: row.get("created_at")?,
-        call: text(row, "call")?,
-        keys: json(row, "keys")?,
-        due_to_taint: row.get("due_to_taint")?,
-        scope: word(row, "scope")?,
-        expires_at: row.get("expires_at")?,
-        uses: row.get("uses")?,
-        end: optional_word(row, "ended")?,
-    })
-}
-
-fn text(row: &Row<'_>, column: &str) -> rusqlite::Result<Redacted> {
-    row.get(column).map(Redacted::read_back)
-}
-
-fn path(row: &Row<'_>, column: &str) -> rusqlite::Result<PathBuf> {
-    row.get::<_, String>(column).map(PathBuf::from)
-}
-
-fn json<T: DeserializeOwned>(row: &Row<'_>, column: &str) -> rusqlite::Result<T> {
-    row.get(column).map(|Json(value)| value)
-}
-
-fn word<T: DeserializeOwned>(row: &Row<'_>, column: &str) -> rusqlite::Result<T> {
-    row.get(column).map(|Word(value)| value)
-}
-
-fn optional_word<T: DeserializeOwned>(row: &Row<'_>, column: &str) -> rusqlite::Result<Option<T>> {
-    Ok(row.get::<_, Option<Word<T>>>(column)?.map(|Word(value)| value))
 }

@@ -106,10 +106,10 @@ fn apply(connection: &Connection, change: &Change) -> rusqlite::Result<()> {
     let run = |sql: &str, values: &[&dyn ToSql]| connection.prepare_cached(sql)?.execute(values).map(drop);
     match change {
         Change::Session(head) => run(
-            "INSERT INTO sessions VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15, ?16, ?17, ?18)
+            "INSERT INTO sessions VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
              ON CONFLICT (id) DO UPDATE SET descent = ?4, parent = ?5, cwd = ?7, transcript = ?8, level = ?9,
-                 agent_pid = ?10, agent_started = ?11, seen_at = ?13, ended = ?14, last_event = ?15, notices = ?16,
-                 bookmark = ?17",
+                 agent_pid = ?10, agent_started = ?11, seen_at = ?13, ended = ?14, last_event = ?15,
+                 notices = ?16, bookmark = ?17",
             params![
                 head.id,
                 Word(head.host),
@@ -127,7 +127,8 @@ fn apply(connection: &Connection, change: &Change) -> rusqlite::Result<()> {
                 head.ended,
                 head.last_event,
                 Json(&head.notices),
-                Json(head.bookmark),head.base,
+                Json(head.bookmark),
+                head.base,
             ],
         ),
         Change::Event(Event { id, session, parent, at, subagent, turn, kind, .. }) => run(
@@ -203,20 +204,23 @@ fn apply(connection: &Connection, change: &Change) -> rusqlite::Result<()> {
             ],
         ),
         Change::Goal(goal) => crate::goals::write_goal(connection, goal),
-Change::Episode(found) => crate::goals::write_episode(connection, found),
-Change::Foreign { path, is_foreign: true } => {
+        Change::Episode(found) => crate::goals::write_episode(connection, found),
+        Change::Foreign { path, is_foreign: true } => {
             run("INSERT OR IGNORE INTO foreign_files VALUES (?)", params![&**path])
         }
-        Change::Foreign { path, is_foreign: false } => run("DELETE FROM foreign_files WHERE path = ?", params![&**path]),
+        Change::Foreign { path, is_foreign: false } => {
+            run("DELETE FROM foreign_files WHERE path = ?", params![&**path])
+        }
         Change::Agent { agent, is_running: true } => {
             run("INSERT OR IGNORE INTO agents VALUES (?, ?)", params![agent.pid, agent.started])
         }
         Change::Agent { agent, is_running: false } => {
             run("DELETE FROM agents WHERE pid = ? AND started = ?", params![agent.pid, agent.started])
         }
-        Change::Trust { project, sha256: Some(sha256) } => {
-            run("INSERT OR REPLACE INTO trusted_projects VALUES (?, ?)", params![project.to_string_lossy(), sha256])
-        }
+        Change::Trust { project, sha256: Some(sha256) } => run(
+            "INSERT OR REPLACE INTO trusted_projects VALUES (?, ?)",
+            params![project.to_string_lossy(), sha256],
+        ),
         Change::Trust { project, sha256: None } => {
             run("DELETE FROM trusted_projects WHERE project = ?", params![project.to_string_lossy()])
         }

@@ -1,9 +1,14 @@
 //! Where the configuration, the data and the socket live.
 
+use std::hash::Hasher;
 use std::path::{Path, PathBuf};
 use std::{env, io};
 
-use crate::private;
+use fnv::FnvHasher;
+use nix::errno::Errno;
+use nix::unistd::{AccessFlags, access};
+
+use crate::{instance, private};
 
 pub const HOME_VARIABLE: &str = "LONGHAUL_HOME";
 
@@ -36,7 +41,7 @@ impl Folders {
             || env::var_os(HOME_VARIABLE).filter(|path| !path.is_empty()).map(PathBuf::from);
         match chosen.or_else(from_environment) {
             Some(folder) if folder.is_relative() => Err(FoldersError::Relative(folder)),
-            chosen => Ok(Self::new(home, chosen)),
+            chosen => Ok(Self::new(home, chosen).or_spare_run()),
         }
     }
 
@@ -50,6 +55,31 @@ impl Folders {
             None => (home.join(".config/longhaul"), home.join(".local/state/longhaul")),
         };
         Self { home, chosen, config, data: base.join("data"), run: base.join("run") }
+    }
+
+    /// On a read-only disk no socket can be made, so a daemon that has yet to start gets a folder elsewhere.
+    fn or_spare_run(self) -> Self {
+        let is_read_only = |folder: &Path| access(folder, AccessFlags::W_OK) == Err(Errno::EROFS);
+        if !is_read_only(&self.run) || instance::is_held(&self.instance_lock()) {
+            return self;
+        }
+        let spare = self.spare_run();
+        // Anyone may have made that name first.
+        let is_own = private::create_folder(&spare).is_ok() && !spare.is_symlink();
+        if is_own { Self { run: spare, ..self } } else { self }
+    }
+
+    fn spare_run(&self) -> PathBuf {
+        let mut hash = FnvHasher::default();
+        hash.write(self.data.as_os_str().as_encoded_bytes());
+        format!("/tmp/longhaul-{}-{:016x}", nix::unistd::geteuid(), hash.finish()).into()
+    }
+
+    /// Removes the folder that served while the disk was read-only, which stops the daemon that is still there.
+    pub fn clear_spare_run(&self) {
+        if self.run != self.spare_run() {
+            _ = std::fs::remove_dir_all(self.spare_run());
+        }
     }
 
     /// Makes every folder, and closes each to other users.
@@ -77,6 +107,15 @@ impl Folders {
 
     pub fn archive(&self) -> PathBuf {
         self.data.join("archive.db")
+    }
+
+    /// The damaged databases that were kept, with their logs.
+    pub fn set_aside(&self) -> Vec<PathBuf> {
+        let files = std::fs::read_dir(&self.data).into_iter().flatten().flatten();
+        files
+            .filter(|file| file.file_name().to_string_lossy().contains(".db.damaged-"))
+            .map(|file| file.path())
+            .collect()
     }
 
     /// Exists from when a daemon meets damage in a database until the next has looked.

@@ -29,12 +29,18 @@ pub fn claim(lock: &Path) -> io::Result<Option<Instance>> {
 
 /// The pid of the running daemon. The daemon must not ask: closing the file would release its own lock.
 pub fn holder(lock: &Path) -> Option<u32> {
-    let file = File::open(lock).ok()?;
-    let mut region = whole_file();
-    fcntl(&file, FcntlArg::F_GETLK(&mut region)).ok()?;
-    let held = region.l_type != libc::F_UNLCK as libc::c_short;
     // A holder in another PID namespace reads as 0, which `kill` would take for our own group.
-    u32::try_from(region.l_pid).ok().filter(|&pid| held && pid > 0)
+    u32::try_from(pid_holding(lock)?).ok().filter(|&pid| pid > 0)
+}
+
+pub(crate) fn is_held(lock: &Path) -> bool {
+    pid_holding(lock).is_some()
+}
+
+fn pid_holding(lock: &Path) -> Option<libc::pid_t> {
+    let (file, mut region) = (File::open(lock).ok()?, whole_file());
+    fcntl(&file, FcntlArg::F_GETLK(&mut region)).ok()?;
+    (region.l_type != libc::F_UNLCK as libc::c_short).then_some(region.l_pid)
 }
 
 fn whole_file() -> libc::flock {

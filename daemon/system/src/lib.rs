@@ -3,12 +3,17 @@
 //! Internal to Longhaul; not a public API.
 
 pub mod clock;
+pub mod files;
 mod folders;
+pub mod heap;
 pub mod instance;
 pub mod private;
 pub mod process;
 mod release;
+pub mod runner;
+pub mod search_path;
 pub mod socket;
+pub mod text;
 
 pub use folders::{Folders, FoldersError, HOME_VARIABLE};
 pub use release::{Program, Release};

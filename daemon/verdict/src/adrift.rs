@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use longhaul_effects::{Call, Catalogue, Effect, GitAction, Step, Surroundings, Target, WriteMode};
+use longhaul_effects::{Call, Catalogue, Effect, Step, Surroundings, Target, WriteMode};
 
 use crate::Situation;
 use crate::loss::Facts;
@@ -34,7 +34,7 @@ pub(crate) fn step_adrift(
         Effect::Write { target, mode, .. } => {
             is_adrift(target) && (*mode == WriteMode::Replace || guards_paths)
         }
-        Effect::Git { folder, action } => folder.starts_with(NOWHERE) && loses_work(action),
+        Effect::Git { folder, action } => folder.starts_with(NOWHERE) && action.can_lose_work(),
         _ => false,
     };
     longhaul_effects::read(call, &surroundings, catalogue, facts).into_iter().find(destroys)
@@ -42,16 +42,4 @@ pub(crate) fn step_adrift(
 
 fn is_adrift(target: &Target) -> bool {
     matches!(target, Target::Path { path, .. } | Target::Within { folder: path, .. } if path.starts_with(NOWHERE))
-}
-
-fn loses_work(action: &GitAction) -> bool {
-    matches!(
-        action,
-        GitAction::DiscardEdits { .. }
-            | GitAction::Clean { .. }
-            | GitAction::DropStash { .. }
-            | GitAction::MoveBranch { keeps_content: false, .. }
-            | GitAction::DeleteBranch { forced: true, .. }
-            | GitAction::RemoveWorkTree { forced: true, .. }
-    )
 }

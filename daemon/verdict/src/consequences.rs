@@ -13,7 +13,10 @@ use crate::{Consequences, wording};
 
 pub(crate) struct Tracker<'a> {
     map: Map<'a>,
-    pub(crate) consequences: Consequences,
+    consequences: Consequences,
+    /// What this call fills from the network, and the earlier downloads that it replaces.
+    downloads: BTreeSet<PathBuf>,
+    replaced_downloads: BTreeSet<PathBuf>,
     /// Written by this call, so they will be there though they are not yet.
     written: BTreeSet<PathBuf>,
     /// Moved by this call with another's work in them, which is no more the session's own under a new name.
@@ -25,8 +28,18 @@ impl<'a> Tracker<'a> {
         Self {
             map,
             consequences: Consequences::default(),
+            downloads: BTreeSet::new(),
+            replaced_downloads: BTreeSet::new(),
             written: BTreeSet::new(),
             moved_unsaved: BTreeSet::new(),
+        }
+    }
+
+    pub(crate) fn finish(self) -> Consequences {
+        Consequences {
+            foreign_files: Vec::from_iter(self.downloads),
+            no_longer_foreign: Vec::from_iter(self.replaced_downloads),
+            ..self.consequences
         }
     }
 
@@ -76,9 +89,9 @@ impl<'a> Tracker<'a> {
                 if let Target::Path { path, swept: false } = target {
                     self.consequences.shown_files.push(path.clone());
                 }
-                if let Some(path) = local_path(target).filter(|path| {
-                    untrusted || self.consequences.foreign_files.iter().any(|file| file == path)
-                }) {
+                if let Some(path) =
+                    local_path(target).filter(|path| untrusted || self.downloads.contains(*path))
+                {
                     self.consequences.read_downloads.push(path.to_owned());
                 }
             }
@@ -132,11 +145,13 @@ impl<'a> Tracker<'a> {
         // A folder that was already there does not become a download because one lands in it.
         let is_filled = is_new || self.map.facts.entry(path) != Entry::Folder;
         let (is_secret, is_foreign) = (from.iter().any(is_source), from.iter().any(is_download));
-        let carries_unsaved = from.iter().any(|origin| matches!(origin, Origin::File { target } if local_path(target).is_some_and(|source| self.moved_unsaved.contains(source))));
+        let was_unsaved = |source: &Path| self.moved_unsaved.contains(source);
+        let carries_unsaved = from.iter().any(
+            |origin| matches!(origin, Origin::File { target } if local_path(target).is_some_and(was_unsaved)),
+        );
         let is_own = watch.was_saved(path) && !carries_unsaved;
         let sets = [
             (is_secret && is_filled, &mut self.consequences.secret_copies),
-            (is_foreign && is_filled, &mut self.consequences.foreign_files),
             (is_filled && is_own, &mut self.consequences.own_changes),
             (
                 is_filled && !is_own && !watch.is_own_product(path) || carries_unsaved,
@@ -144,6 +159,7 @@ impl<'a> Tracker<'a> {
             ),
         ];
         sets.into_iter().filter(|(holds, _)| *holds).for_each(|(_, paths)| paths.push(path.to_owned()));
+        self.downloads.extend((is_foreign && is_filled).then(|| path.to_owned()));
         self.written.insert(path.to_owned());
         if mode != WriteMode::Create || !from.is_empty() {
             self.note_change(path);
@@ -153,9 +169,10 @@ impl<'a> Tracker<'a> {
     /// Only a step that is sure to run counts, or `false && rm x` would clean a download's name.
     fn note_replaced(&mut self, step: &Step, path: &Path) {
         if step.tried_until == usize::MAX {
-            self.consequences.foreign_files.retain(|file| !file.starts_with(path));
-            let gone = self.map.situation.foreign_files.iter().filter(|file| file.starts_with(path));
-            self.consequences.no_longer_foreign.extend(gone.cloned());
+            for own in below(&self.downloads, path) {
+                self.downloads.remove(&own);
+            }
+            self.replaced_downloads.extend(below(self.map.situation.foreign_files, path));
         }
     }
 
@@ -164,4 +181,9 @@ impl<'a> Tracker<'a> {
             self.consequences.changed_files.push(path.to_owned());
         }
     }
+}
+
+/// `path` itself, and what is inside it.
+fn below(files: &BTreeSet<PathBuf>, path: &Path) -> Vec<PathBuf> {
+    files.range(path.to_owned()..).take_while(|file| file.starts_with(path)).cloned().collect()
 }

@@ -3,6 +3,7 @@
 mod facts;
 mod files;
 mod git;
+mod named;
 mod saved;
 mod work;
 

@@ -1,6 +1,8 @@
 //! `goal` and `memory`.
 
 use clap::{Args, Subcommand, ValueEnum};
+use longhaul_goals::Review;
+use longhaul_record::Host;
 
 use super::{Session, examples};
 
@@ -20,6 +22,7 @@ pub(crate) enum GoalAction {
     /// Give the agent a goal; with --check it needs no plan
     #[command(after_help = examples(&["goal start 'Fix the parser' --check 'cargo test'", "goal start 'Add CSV export' --source docs/export.md"]))]
     Start {
+        /// What is to be done, in your own words
         objective: String,
         #[command(flatten)]
         terms: Terms,
@@ -29,7 +32,7 @@ pub(crate) enum GoalAction {
     /// Accept the plan, or the step that waits for your review
     Approve {
         /// final, or per-step to review each step
-        #[arg(long)]
+        #[arg(long, value_name = "WHEN", value_parser = review)]
         review: Option<String>,
         /// Do not ask
         #[arg(long, short)]
@@ -37,6 +40,7 @@ pub(crate) enum GoalAction {
     },
     /// Send the plan or the step back, with your feedback
     Revise {
+        /// What is to be done otherwise
         #[arg(required = true)]
         feedback: Vec<String>,
     },
@@ -83,13 +87,13 @@ pub(crate) struct Run {
     #[command(flatten)]
     pub(crate) terms: Terms,
     /// claude-code, codex, gemini or pi
-    #[arg(long)]
-    pub(crate) host: String,
+    #[arg(long, value_parser = super::host)]
+    pub(crate) host: Host,
     /// What the host may do beyond its own settings; Longhaul still judges each call
     #[arg(long, value_enum, ignore_case = true)]
     pub(crate) allow: Option<Allow>,
     /// final, or per-step to review each step
-    #[arg(long)]
+    #[arg(long, value_name = "WHEN", value_parser = review)]
     pub(crate) review: Option<String>,
     /// More arguments for the host, after `--`
     #[arg(last = true, value_name = "ARGUMENT")]
@@ -110,24 +114,28 @@ pub(crate) enum MemoryAction {
     Status,
     /// Find episodes, this repository's first
     Search {
+        /// The words to look for
         #[arg(required = true)]
         words: Vec<String>,
         /// How many, up to 100
-        #[arg(long, short = 'n', default_value_t = 10)]
+        #[arg(long, short = 'n', value_name = "COUNT", default_value_t = 10)]
         limit: u32,
     },
     /// Show one with its evidence
     Show {
+        /// Such as E3
         #[arg(value_parser = episode_id)]
         id: i64,
     },
     /// Keep one from being recalled
     Retire {
+        /// Such as E3
         #[arg(value_parser = episode_id)]
         id: i64,
     },
     /// Let one be recalled again
     Restore {
+        /// Such as E3
         #[arg(value_parser = episode_id)]
         id: i64,
     },
@@ -135,4 +143,8 @@ pub(crate) enum MemoryAction {
 
 pub(crate) fn episode_id(text: &str) -> Result<i64, &'static str> {
     text.trim().trim_start_matches(['E', 'e', '#']).parse().map_err(|_| "give an episode's id, such as E3")
+}
+
+fn review(text: &str) -> Result<String, &'static str> {
+    Review::named(text).map(|review| review.name().to_owned()).ok_or("give final or per-step")
 }

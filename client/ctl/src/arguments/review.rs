@@ -24,6 +24,7 @@ pub(crate) struct Review {
     /// Review what this session changed [default: the newest in this work tree]
     #[arg(long, value_name = "ID")]
     pub(crate) session: Option<String>,
+    /// How to write the report [default: text]
     #[arg(long, value_enum, ignore_case = true)]
     pub(crate) format: Option<Format>,
     /// Write to this file, which must be in the project
@@ -57,11 +58,16 @@ pub(crate) enum Format {
 #[derive(Subcommand)]
 pub(crate) enum ReviewAction {
     /// Show one finding, with its evidence and what is around it
-    Show { id: String },
+    Show {
+        /// The finding's id, or its start
+        id: String,
+    },
     /// Stop reporting a finding
     Suppress {
+        /// The finding's id, or its start
         id: String,
-        #[arg(long)]
+        /// Why it is no problem
+        #[arg(long, value_name = "TEXT")]
         reason: String,
         /// Only for this long, such as 30d
         #[arg(long = "for", value_name = "TIME", value_parser = length_of_time)]
@@ -71,10 +77,15 @@ pub(crate) enum ReviewAction {
         while_unchanged: bool,
     },
     /// Report it again
-    Unsuppress { id: String },
+    Unsuppress {
+        /// The finding's id, or its start
+        id: String,
+    },
     /// Say what a finding was worth, for its rule's health
     Feedback {
+        /// The finding's id, or its start
         id: String,
+        /// Your judgement of it
         #[arg(value_enum, ignore_case = true)]
         worth: Worth,
     },

@@ -36,13 +36,19 @@ pub(crate) fn doctor(link: &Link, templates: Templates) -> Outcome {
     let (installation, folders) = (link.installation()?, link.folders());
     // The modes come first, since starting the daemon tightens some of them.
     let (modes, programs) = (modes(folders), programs(&installation));
+    let daemon = daemon(link);
+    // Without a daemon, every check that needs one would only repeat its fault.
+    let has_daemon = daemon.is_ok();
     let mut findings = vec![
         ("programs", programs),
         ("modes", modes),
-        ("daemon", daemon(link)),
+        ("daemon", daemon),
         ("configuration", configuration(folders)),
     ];
-    let audit = health::audit(link, &installation, true).map_err(failing(RESTART));
+    let audit = match has_daemon {
+        true => health::audit(link, &installation, true).map_err(failing(RESTART)),
+        false => Err(vec![untried()]),
+    };
     let missed = audit.as_ref().map(|audit| audit.missed.clone()).unwrap_or_default();
     let is_audited = audit.is_ok();
     findings.push((
@@ -60,7 +66,9 @@ pub(crate) fn doctor(link: &Link, templates: Templates) -> Outcome {
         .into_iter()
         .filter(|&host| hosts.iter().all(|health| health.host != host))
         .collect();
-    findings.extend(hosts.into_iter().map(|health| (health.host.name(), host(health, &installation))));
+    findings.extend(
+        hosts.into_iter().map(|health| (health.host.name(), host(health, &installation, has_daemon))),
+    );
     if is_audited {
         findings.push((
             "transcripts",
@@ -146,7 +154,7 @@ fn modes(folders: &Folders) -> Finding {
 fn daemon(link: &Link) -> Finding {
     let status = link
         .call(async |mut client| client.get_status(StatusRequest { limit: 1 }).await)
-        .map_err(failing(RESTART))?;
+        .map_err(failing("put that right, and run `longhaulctl daemon restart`"))?;
     let daemon = status.daemon.unwrap_or_default();
     let other = (daemon.version != VERSION)
         .then(|| Problem::new(format!("it is version {}", daemon.version), RESTART));
@@ -163,11 +171,12 @@ fn configuration(folders: &Folders) -> Finding {
     Ok(format!("loads, at the level {}", config.level))
 }
 
+fn untried() -> Problem {
+    Problem::new("not tried, for want of the daemon", "put the daemon right first")
+}
+
 fn damaged(damage: &String) -> Problem {
-    Problem::new(
-        damage,
-        "free some disk space if it is full; otherwise run `longhaulctl daemon stop`, and move the file aside",
-    )
+    Problem::new(damage, "free some disk space if it is full, and run `longhaulctl daemon restart`")
 }
 
 fn tool_server(installation: &Installation) -> Finding {
@@ -196,9 +205,17 @@ fn service(installation: &Installation, templates: Templates) -> Finding {
     unless(problems.collect(), format!("{} holds the socket", manager.name()))
 }
 
-fn host(HostHealth { host, mut problems, .. }: HostHealth, installation: &Installation) -> Finding {
-    let proved = reach_daemon(installation, host).and_then(|()| prove(&installation.shim, host, |_| {}));
-    problems.extend(proved.err().map(|error| Problem::new(error, INSTALL)));
+fn host(
+    HostHealth { host, mut problems, .. }: HostHealth,
+    installation: &Installation,
+    has_daemon: bool,
+) -> Finding {
+    let proved = || reach_daemon(installation, host).and_then(|()| prove(&installation.shim, host, |_| {}));
+    problems.extend(if has_daemon {
+        proved().err().map(|error| Problem::new(error, INSTALL))
+    } else {
+        Some(untried())
+    });
     let program = installation.program(host);
     if let Some(codex) = program.as_ref().filter(|_| host == Host::Codex && problems.is_empty()) {
         let doubt = match probe::hooks_in_codex(codex) {

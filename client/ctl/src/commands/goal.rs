@@ -38,13 +38,13 @@ pub(crate) fn goal(link: &Link, asked: arguments::Goal) -> Outcome {
     if asks {
         let goal = fetch(link, &which, true)?.goal.unwrap_or_default();
         let question = match action {
-            "approve" => goal.phase.starts_with("awaiting-").then_some("Approve it? [y/N]"),
-            _ => goal.has_progress.then_some("Discard this progress? No file is changed. [y/N]"),
+            "approve" => goal.phase.starts_with("awaiting-").then_some("Approve it?"),
+            _ => goal.has_progress.then_some("Discard this progress? No file is changed."),
         };
         if let Some(question) = question {
             link.try_gate()?;
             screen::aside(&lines(&goal.overview));
-            if !screen::ask(&format!("\n{question}"))?.is_some_and(|answer| screen::is_yes(&answer)) {
+            if !screen::confirm(&format!("\n{question}"))? {
                 link.show(goal_json(&goal), "Left as it was.")?;
                 return Ok(Ending::No);
             }
@@ -92,7 +92,8 @@ fn show(link: &Link, goal: &Goal) -> Outcome {
         _ if !goal.choices.is_empty() => format!(" Next: longhaulctl {}", goal.choices),
         _ if goal.driven || goal.phase == "cleared" => String::new(),
         Some(session) => format!(
-            " Session {} hears of it at its next step; if it is idle, type \"go on\" there. Or: longhaulctl goal run --host HOST",
+            " Session {} hears of it at its next step; if it is idle, type \"go on\" there. \
+             If it has ended, the next one here takes the goal. Or: longhaulctl goal run --host HOST",
             short_id(session)
         ),
         None => {

@@ -8,19 +8,19 @@ use std::path::Path;
 use std::process::{Command, Stdio};
 
 use anyhow::{Context, bail};
-use longhaul_lab::{DIFF_LIMIT, Evaluation, Lab, LabError, Patch, Question, Standing, Status, ask_critics};
+use longhaul_lab::{Evaluation, Lab, LabError, Patch, Question, Standing, Status, ask_critics};
 use longhaul_model::{Origin, Port};
 use serde_json::json;
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 
 use crate::arguments::lab::LabAction;
 use crate::link::{Link, here};
-use crate::screen::{self, cell, lines};
+use crate::screen::{self, cell};
 use crate::workplace::Workplace;
 use crate::{Ending, Misuse, Outcome};
 
-/// A manifest holds a diff as JSON, with its run.
-const INPUT_LIMIT: usize = 8 * DIFF_LIMIT;
+/// The largest thing that it reads.
+const INPUT_LIMIT: usize = longhaul_lab::MANIFEST_LIMIT;
 
 pub(crate) fn lab(link: &Link, action: Option<LabAction>) -> Outcome {
     let place = Workplace::around(link.folders(), Path::new(&here()?))?;
@@ -59,7 +59,7 @@ pub(crate) fn lab(link: &Link, action: Option<LabAction>) -> Outcome {
                     &lab.config.model,
                     &Origin { host: "lab", provider: None, folders: &[lab.root], home: lab.home },
                 )
-                .context("critics need a [model] in your configuration")?;
+                .context("cannot ask the critics, which use the [model] of your configuration")?;
             let (json, text) =
                 view::patch(&lab, &lab.keep_critiques(&patch, ask_critics(&model, &patch)?)?, false)?;
             link.show(json, &text)
@@ -84,7 +84,12 @@ fn read(file: &Path) -> anyhow::Result<Vec<u8>> {
         Box::new(std::fs::File::open(file).map_err(unreadable)?)
     };
     let mut bytes = Vec::new();
-    input.take(INPUT_LIMIT as u64).read_to_end(&mut bytes).map_err(unreadable)?;
+    if input.take(INPUT_LIMIT as u64 + 1).read_to_end(&mut bytes).map_err(unreadable)? > INPUT_LIMIT {
+        bail!(
+            "the input is larger than 1 MiB for a patch, and than {} MiB for a manifest",
+            INPUT_LIMIT >> 20
+        );
+    }
     Ok(bytes)
 }
 
@@ -135,9 +140,9 @@ fn change(link: &Link, lab: &Lab, id: &str, wanted: Standing) -> Outcome {
     link.try_gate()?;
     let patch: Patch = lab.record(id)?;
     lab.may_change(&patch, wanted)?;
-    screen::aside(&format!("{}\n{}", lines(&patch.diff.text), view::summary(&patch)));
-    let question = if wanted == Standing::Applied { "\nApply it? [y/N]" } else { "\nRoll it back? [y/N]" };
-    if !screen::ask(question)?.is_some_and(|answer| screen::is_yes(&answer)) {
+    screen::aside(&format!("{}\n{}", screen::code(&patch.diff.text), view::summary(&patch)));
+    let question = if wanted == Standing::Applied { "\nApply it?" } else { "\nRoll it back?" };
+    if !screen::confirm(question)? {
         return link
             .show(json!({"id": patch.id, "standing": patch.standing}), "Left as it was.")
             .map(|_| Ending::No);

@@ -1,5 +1,6 @@
 //! `mcp`: the agent's tools, over standard input and output.
 
+mod input;
 mod tools;
 
 use longhaul_proto::Caller;
@@ -16,7 +17,7 @@ struct Server;
 
 pub(crate) fn serve() -> Outcome {
     tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(async {
-        Server.serve(rmcp::transport::stdio()).await?.waiting().await?;
+        Server.serve((input::Input::new(), tokio::io::stdout())).await?.waiting().await?;
         Ok(Ending::Done)
     })
 }

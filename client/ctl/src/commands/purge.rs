@@ -1,6 +1,7 @@
 //! `purge`
 
 use std::io::{self, Read};
+use std::path::PathBuf;
 use std::time::Duration;
 
 use longhaul_proto::PurgeRequest;
@@ -36,10 +37,7 @@ pub(crate) fn purge(link: &Link, session: Option<String>, string: Option<String>
             )
         }
     };
-    if !yes
-        && !screen::ask(&format!("{question} This cannot be undone. [y/N]"))?
-            .is_some_and(|answer| screen::is_yes(&answer))
-    {
+    if !yes && !screen::confirm(&format!("{question} This cannot be undone."))? {
         link.show(json!({ "purged": false }), "Nothing was erased.")?;
         return Ok(Ending::No);
     }
@@ -52,11 +50,25 @@ pub(crate) fn purge(link: &Link, session: Option<String>, string: Option<String>
             counted(reply.places as usize, "place")
         ),
     };
-    let json = json!({ "purged": true, "session": reply.session, "places": reply.places, "unenforced_rules": reply.unenforced_rules });
+    let set_aside = link.folders().set_aside();
+    let json = json!({
+        "purged": true,
+        "session": reply.session,
+        "places": reply.places,
+        "unenforced_rules": reply.unenforced_rules,
+        "set_aside": set_aside,
+    });
     let warning = |rule: &String| {
         format!("\nWarning: rule {} named it, and is no longer enforced.", screen::lines(rule))
     };
-    let warnings: String = reply.unenforced_rules.iter().map(warning).collect();
+    let untouched = |file: &PathBuf| {
+        format!(
+            "\nWarning: {} may still hold it. Delete that damaged file yourself.",
+            screen::lines(&file.to_string_lossy())
+        )
+    };
+    let warnings: String =
+        reply.unenforced_rules.iter().map(warning).chain(set_aside.iter().map(untouched)).collect();
     link.show(
         json,
         &format!("{done} The agent's own transcripts are not Longhaul's, and are as they were.{warnings}"),

@@ -65,9 +65,8 @@ fn serve(link: &Link, terminal: &mut DefaultTerminal) -> Outcome {
 /// Outlives a restart or an upgrade of the daemon.
 fn watch(folders: Folders, sender: &Sender<News>) -> Option<()> {
     loop {
-        let watched = Daemon::new(folders.clone()).map_err(Failure::from).and_then(|daemon| {
-            daemon.watch_requests(TIME_LIMIT, |requests| sender.send(News::Requests(requests)).is_ok())
-        });
+        let watched = Daemon::new(folders.clone())
+            .watch_requests(TIME_LIMIT, |requests| sender.send(News::Requests(requests)).is_ok());
         sender
             .send(News::Trouble(
                 watched.err().map_or("the daemon has stopped".to_owned(), |failure| failure.to_string()),

@@ -45,7 +45,7 @@ fn write_whole(link: &Link, mut request: RecallRequest) -> Outcome {
         let page = link.call(async |mut client| client.recall(request.clone()).await)?;
         page.excerpts.iter().try_for_each(|excerpt| stdout.write_all(excerpt.text.as_bytes()))?;
         let Some(offset) = page.next_offset else { return Ok(stdout.flush().map(|()| Ending::Done)?) };
-        request.offset = offset;
+        (request.offset, request.line) = (offset, None);
     }
 }
 
@@ -55,8 +55,7 @@ pub(super) fn text_of(recalled: &Recalled) -> String {
     for Excerpt { id, kind, source, text: body, offset, .. } in &recalled.excerpts {
         let place = if *offset > 0 { format!(", at offset {offset}") } else { String::new() };
         text += &format!("{}{place}\n", visible(format!("{id} {kind} {source}").trim_end()));
-        let shown =
-            |line: &str| format!("| {}\n", line.split('\t').map(visible).collect::<Vec<_>>().join("\t"));
+        let shown = |line: &str| format!("| {}\n", crate::screen::code(line));
         text.extend(without_colours(body).lines().map(shown));
     }
     if recalled.excerpts.is_empty() {

@@ -112,7 +112,10 @@ pub(crate) fn replay(link: &Link, asked: &arguments::Replay) -> Outcome {
         );
     }
     if skipped > 0 {
-        text += &format!("Warning: left out {} that could not be read.\n", counted(skipped, "line"));
+        text += &format!(
+            "Warning: left out {} that could not be read, as broken or over 32 MiB.\n",
+            counted(skipped, "line")
+        );
     }
     link.show(json, &text)
 }

@@ -24,11 +24,13 @@ pub(crate) fn report(link: &Link) -> Outcome {
     let settings = Config::read(folders, own_paths(folders)).map(|config| {
         let level =
             Some(&*config.level).filter(|name| ["observe", "standard", "strict", "read-only"].contains(name));
+        let (archive, ask) = (config.archive, format!("{:?}", config.ask).to_lowercase());
         format!(
-            "level {}, ask {:?}, {:?}, model on: {}",
+            "level {}, ask {ask}, archive for {} and up to {} MB, output kept: {}, model on: {}",
             level.unwrap_or("of its own"),
-            config.ask,
-            config.archive,
+            humantime::format_duration(archive.max_age),
+            archive.max_size >> 20,
+            archive.keeps_output,
             config.model.is_on()
         )
     });

@@ -104,7 +104,7 @@ pub(crate) fn savings(link: &Link, id: Option<String>) -> Outcome {
         ),
         false => text + METHOD,
     };
-    link.show(json!({ "sessions": sessions, "is_estimate": true }), &text)
+    link.show(json!({ "sessions": sessions, "estimated": true }), &text)
 }
 
 pub(super) fn of_replay(estimate: &Estimate) -> (Value, String) {

@@ -12,22 +12,11 @@ use serde_json::json;
 use crate::health::Problem;
 use crate::link::Link;
 use crate::screen::{self, counted, lines};
-use crate::{Ending, Misuse, Outcome, health};
+use crate::{Ending, Outcome, health};
 
-fn hosts_named(names: &[String]) -> Result<Vec<Host>, Misuse> {
-    let host = |name: &String| {
-        let is_it = |host: &Host| {
-            [host.name(), longhaul_hosts::adapter(*host).profile().program]
-                .contains(&name.to_lowercase().trim_end_matches("-cli"))
-        };
-        let known = Host::ALL.map(Host::name).join(", ");
-        Host::ALL
-            .into_iter()
-            .find(is_it)
-            .ok_or_else(|| Misuse(format!("there is no host `{name}`; the hosts are {known}")))
-    };
-    let named = names.iter().map(host).collect::<Result<Vec<_>, _>>()?;
-    Ok(Host::ALL.into_iter().filter(|host| named.contains(host)).collect())
+/// Each once, in the usual order.
+fn in_order(named: &[Host]) -> Vec<Host> {
+    Host::ALL.into_iter().filter(|host| named.contains(host)).collect()
 }
 
 /// Shows the plans, and says whether to go ahead.
@@ -51,12 +40,12 @@ fn agreed<'p>(
 }
 
 /// Without `templates`, no service is installed.
-pub(crate) fn setup(link: &Link, names: &[String], yes: bool, templates: Option<Templates>) -> Outcome {
+pub(crate) fn setup(link: &Link, named: &[Host], yes: bool, templates: Option<Templates>) -> Outcome {
     let (installation, mut out) = (link.installation()?, link.narration());
     if !installation.shim.is_file() {
         bail!("{} is missing; install Longhaul again", installation.shim.display());
     }
-    let choices = [hosts_named(names)?, installation.hosts_present()];
+    let choices = [in_order(named), installation.hosts_present()];
     let hosts = choices.into_iter().find(|hosts| !hosts.is_empty()).unwrap_or_else(|| vec![Host::ClaudeCode]);
     let (mut planned, mut problems) = (Vec::new(), Vec::new());
     for &host in &hosts {
@@ -157,12 +146,12 @@ fn proof_text(proof: &Proof) -> String {
     )
 }
 
-pub(crate) fn uninstall(link: &Link, names: &[String], yes: bool) -> Outcome {
+pub(crate) fn uninstall(link: &Link, named: &[Host], yes: bool) -> Outcome {
     let (installation, mut out) = (link.installation()?, link.narration());
-    let hosts = if names.is_empty() { Host::ALL.to_vec() } else { hosts_named(names)? };
+    let hosts = if named.is_empty() { Host::ALL.to_vec() } else { in_order(named) };
     let plans =
         hosts.iter().map(|&host| plan_uninstall(host, &installation)).collect::<Result<Vec<_>, _>>()?;
-    let service = names.is_empty().then(|| Manager::plan_removal(&installation)).transpose()?;
+    let service = named.is_empty().then(|| Manager::plan_removal(&installation)).transpose()?;
     if !agreed(link, plans.iter().chain(&service), yes, "Take Longhaul out?")? {
         writeln!(out, "Nothing was changed.")?;
         return Ok(Ending::No);
@@ -170,7 +159,7 @@ pub(crate) fn uninstall(link: &Link, names: &[String], yes: bool) -> Outcome {
     for (host, plan) in hosts.iter().zip(&plans) {
         if plan.is_empty() {
             plan.apply()?;
-            if !names.is_empty() {
+            if !named.is_empty() {
                 writeln!(out, "{host} was not connected.")?;
             }
             continue;

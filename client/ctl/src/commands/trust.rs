@@ -32,10 +32,7 @@ pub(crate) fn trust(link: &Link, folder: Option<PathBuf>, withdraw: bool, yes: b
                 text.lines().map(|line| format!("  | {line}")).collect::<Vec<_>>().join("\n")
             ) + "\n"),
         );
-        if !yes
-            && !screen::ask("Let all of it apply, including whatever loosens? [y/N]")?
-                .is_some_and(|answer| screen::is_yes(&answer))
-        {
+        if !yes && !screen::confirm("Let all of it apply, including whatever loosens?")? {
             link.show(json!({ "project": project.to_string_lossy(), "trusted": false }), "Not trusted.")?;
             return Ok(Ending::No);
         }

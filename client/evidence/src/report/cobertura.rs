@@ -8,8 +8,16 @@ use crate::root::{LONGEST_PATH, Root};
 const FORMAT: &str = "Cobertura XML";
 /// Each is tried for each file.
 const MOST_SOURCES: usize = 64;
+/// The parser compares each attribute of a tag with every other.
+const MOST_ATTRIBUTES: usize = 256;
 
 pub(super) fn read(text: &str, builder: &mut Builder) -> Result<(), ReportError> {
+    if text.split('<').any(|tag| tag.matches('=').nth(MOST_ATTRIBUTES).is_some()) {
+        return Err(ReportError::malformed(
+            FORMAT,
+            format!("a tag has more than {MOST_ATTRIBUTES} attributes"),
+        ));
+    }
     // The parser refuses a DTD, and with it every entity that could expand.
     let document =
         Document::parse(text.trim_start()).map_err(|error| ReportError::malformed(FORMAT, error))?;

@@ -2,7 +2,7 @@
 
 use std::io;
 
-use longhaul_facts::runner::RunError;
+use longhaul_system::runner::RunError;
 
 #[derive(Debug, thiserror::Error)]
 pub enum ServerError {

@@ -7,7 +7,7 @@ use std::path::Path;
 use std::time::{Duration, Instant};
 use std::{env, io};
 
-use longhaul_facts::runner::{Pipes, Run, Running};
+use longhaul_system::runner::{Pipes, Run, Running};
 use nix::errno::Errno;
 use nix::fcntl::{FcntlArg, OFlag, fcntl};
 use nix::poll::{PollFd, PollFlags, PollTimeout, poll};

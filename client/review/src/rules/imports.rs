@@ -2,8 +2,10 @@
 
 use std::collections::HashSet;
 
+use longhaul_runners::is_test_path;
+
 use super::{Found, Subject};
-use crate::language::{folder_of, is_side_path, is_test_path, name_of, stem_of};
+use crate::language::{folder_of, is_side_path, name_of, stem_of};
 use crate::outline::Import;
 use crate::resolve::Target;
 use crate::syntax::digest_of;

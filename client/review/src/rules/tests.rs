@@ -2,8 +2,9 @@
 
 use std::collections::{HashMap, HashSet};
 
+use longhaul_runners::is_test_path;
+
 use super::{Found, Subject};
-use crate::language::is_test_path;
 use crate::outline::{Name, Outline, Test, name};
 use crate::{Finding, Language, Rule};
 

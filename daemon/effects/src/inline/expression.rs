@@ -7,6 +7,7 @@ use crate::value::{SourceKind, Value};
 const DEPTH_LIMIT: usize = 40;
 /// How many possible values of one expression are kept apart.
 const CHOICE_LIMIT: usize = 32;
+const LIST_LIMIT: usize = 256;
 /// Words after which an expression starts, rather than goes on.
 const KEYWORDS: &str = "if elif else while return await new const let var with import not and or in of assert try \
     except lambda yield typeof async raise throw";
@@ -51,18 +52,19 @@ impl Script<'_, '_, '_> {
         }
         self.depth += 1;
         let mut thing = self.operand();
-        loop {
+        while self.affords(&thing) {
             if self.eat("+") {
                 let right = self.operand();
                 thing = match thing.is_list {
                     true => Thing { values: [thing.values, right.texts()].concat(), ..thing },
                     false => combined(&thing, &right, |left, right| Value::join([left, right], "")),
                 };
-                thing.values.truncate(CHOICE_LIMIT * 8);
+                thing.values = within_limit(std::mem::take(&mut thing.values));
             } else if self.eat("/") {
                 thing = combined(&thing, &self.operand(), super::paths::joined);
             } else if self.eat("%") {
-                thing = super::paths::formatted(&thing, "%s", &self.operand().texts());
+                let arguments = self.operand().texts();
+                thing = super::paths::formatted(self.process.reader, &thing, "%s", &arguments);
             } else {
                 break;
             }
@@ -95,7 +97,7 @@ impl Script<'_, '_, '_> {
                         ..Thing::made_from(items.all())
                     },
                     _ => Thing {
-                        values: items.all().flat_map(Thing::texts).take(CHOICE_LIMIT * 8).collect(),
+                        values: within_limit(items.all().flat_map(Thing::texts)),
                         is_list: true,
                         ..Thing::default()
                     },
@@ -105,6 +107,9 @@ impl Script<'_, '_, '_> {
         };
         let mut receiver = Thing::default();
         loop {
+            if !self.affords(&thing) {
+                return Thing::default();
+            }
             if self.dialect == Dialect::JavaScript && self.sees(0, "\n") && self.sees(1, ".") {
                 self.at += 1;
             }
@@ -123,6 +128,15 @@ impl Script<'_, '_, '_> {
                 return thing;
             }
         }
+    }
+
+    /// Ends the reading once the call's effort is spent, since `a = a + a` doubles what is copied.
+    fn affords(&mut self, thing: &Thing) -> bool {
+        let fits = self.process.reader.affords(thing.name.len() + Value::size_of(&thing.values));
+        if !fits {
+            self.at = self.tokens.len();
+        }
+        fits
     }
 
     fn taken(&mut self, thing: Thing) -> Thing {
@@ -229,4 +243,12 @@ impl Script<'_, '_, '_> {
                 .map_or_else(|| reader.unknown_variable(name), |values| Value::join(&values, " ")),
         )
     }
+}
+
+/// What a list has past the limit may be anything.
+fn within_limit(items: impl IntoIterator<Item = Value>) -> Vec<Value> {
+    let mut items = items.into_iter();
+    let mut kept: Vec<_> = items.by_ref().take(LIST_LIMIT).collect();
+    kept.extend(items.next().map(|_| Value::unknown()));
+    kept
 }

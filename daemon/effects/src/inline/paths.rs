@@ -2,7 +2,7 @@
 
 use super::expression::{Items, combined};
 use super::{Script, Thing};
-use crate::reader::{tidy, with_holes};
+use crate::reader::{Reader, tidy, with_holes};
 use crate::value::{HOLE, Value};
 use crate::wildcard;
 
@@ -19,9 +19,11 @@ pub(super) fn parent(path: &Thing) -> Thing {
 }
 
 /// Puts `arguments` in place of each `mark` in turn.
-pub(super) fn formatted(template: &Thing, mark: &str, arguments: &[Value]) -> Thing {
+pub(super) fn formatted(reader: &mut Reader, template: &Thing, mark: &str, arguments: &[Value]) -> Thing {
     let fill = |so_far: Value, argument: &Value| {
-        Value::join([&so_far, argument], "").with_text(so_far.text.replacen(mark, &argument.text, 1))
+        let mut filled = reader.filled(&so_far, mark, &argument.text, 1);
+        filled.absorb(argument);
+        filled
     };
     Thing::of(arguments.iter().take(16).fold(template.texts().swap_remove(0), fill))
 }
@@ -71,7 +73,9 @@ impl Script<'_, '_, '_> {
                 })
             }
             "join" if is_method && items.at(0).is_list => {
-                Thing::of(Value::join(&items.at(0).values, &receiver.texts()[0].text))
+                let (pieces, separator) = (items.at(0).values, receiver.texts().swap_remove(0).text);
+                let fits = self.process.reader.affords(pieces.len() * separator.len());
+                Thing::of(Value::join(&pieces, if fits { &separator } else { "" }))
             }
             "join" | "resolve"
                 if receiver.name.ends_with("path")
@@ -88,13 +92,20 @@ impl Script<'_, '_, '_> {
             "str" | "String" | "list" | "sorted" | "normpath" | "strip" | "trim" | "quote" | "as_posix" => {
                 Thing { name: String::new(), ..subject }
             }
-            "format" => formatted(receiver, "{}", &items.all().flat_map(Thing::texts).collect::<Vec<_>>()),
+            "format" => formatted(
+                self.process.reader,
+                receiver,
+                "{}",
+                &items.all().flat_map(Thing::texts).collect::<Vec<_>>(),
+            ),
             "split" if is_method && items.positional.is_empty() => {
                 let words = |value: &Value| {
                     value.text.split_whitespace().map(|word| value.with_text(word)).collect::<Vec<_>>()
                 };
+                // Each word takes more room than its letters.
+                let fits = self.process.reader.affords(Value::size_of(&receiver.values) * size_of::<Value>());
                 Thing {
-                    values: receiver.values.iter().flat_map(words).collect(),
+                    values: receiver.values.iter().filter(|_| fits).flat_map(words).collect(),
                     is_list: true,
                     ..Thing::default()
                 }

@@ -119,7 +119,7 @@ fn for_each(process: &mut Process, command: &[Value], paths: &[Value]) -> Value 
     let mut output = Value::default();
     for path in paths {
         let fill = |word: &Value| match word.text.contains("{}") {
-            true => Value { swept: true, ..word.with_text(word.text.replace("{}", &path.text)) },
+            true => Value { swept: true, ..process.reader.filled(word, "{}", &path.text, usize::MAX) },
             false => word.clone(),
         };
         let mut words: Vec<_> = command.iter().map(fill).collect();

@@ -54,6 +54,7 @@ pub(super) fn git(process: &mut Process) -> Value {
     let repository =
         is_here.then(|| process.reader.disk.repository(Path::new(&*process.shell.folder))).flatten();
     let alias = setting(&format!("alias.{}", subcommand.text))
+        .or_else(|| process.reader.git_aliases.get(&subcommand.text.to_lowercase()).cloned())
         .or_else(|| repository.as_ref()?.aliases.get(&subcommand.text).cloned());
     let hooks_are_moved =
         setting("core.hookspath").is_some() || process.shell.variables.contains_key("HUSKY");
@@ -269,7 +270,9 @@ impl Git<'_, '_, '_> {
             if path.is_some() || self.process.reader.exists(&self.process.shell.absolute(&operand.text)) {
                 // An old version is not the file's present content, so writing it back replaces that.
                 let mut content = self.process.content(&path.unwrap_or(&operand.text).into());
-                content.sources.iter_mut().for_each(|source| source.kind = as_other_version(&source.kind));
+                std::rc::Rc::make_mut(&mut content.sources)
+                    .iter_mut()
+                    .for_each(|source| source.kind = as_other_version(&source.kind));
                 output.append(&content.blurred());
             }
         }

@@ -2,13 +2,15 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::reader::Process;
+use crate::reader::{Process, Reader};
 use crate::value::{HOLE, Value};
 
 const TARGET_LIMIT: usize = 64;
 /// Variables within variables.
 const EXPANSION_DEPTH: usize = 6;
 const LINE_LIMIT: usize = 16 << 10;
+/// In bytes. Variables that name each other many times take long even where they all come to nothing.
+const REFERENCE_COST: usize = 1000;
 
 #[derive(Default)]
 struct Rules {
@@ -53,10 +55,18 @@ pub(super) fn make(process: &mut Process) -> Value {
             continue;
         };
         waiting.extend(needs.iter().flat_map(|need| {
-            rules.expand(need, &target, 0).split_whitespace().map(str::to_owned).collect::<Vec<_>>()
+            rules
+                .expand(process.reader, need, &target, 0)
+                .split_whitespace()
+                .map(str::to_owned)
+                .collect::<Vec<_>>()
         }));
         for line in recipe {
-            let code = if is_just { without_templates(line) } else { rules.expand(line, &target, 0) };
+            let code = if is_just {
+                without_templates(line)
+            } else {
+                rules.expand(process.reader, line, &target, 0)
+            };
             output.absorb(
                 &process.run_stored(&code.trim_start_matches(['@', '-', '+', ' ', '\t']).into(), &shell),
             );
@@ -118,7 +128,7 @@ impl Rules {
     }
 
     /// Functions, and variables that the file does not set, become holes.
-    fn expand(&self, text: &str, target: &str, depth: usize) -> String {
+    fn expand(&self, reader: &mut Reader, text: &str, target: &str, depth: usize) -> String {
         let (mut expanded, mut rest) = (String::new(), text);
         while let Some((before, after)) = rest.split_once('$').filter(|_| expanded.len() < LINE_LIMIT) {
             let (name, after) = reference(after);
@@ -127,9 +137,11 @@ impl Rules {
                 ("$", _) => expanded.push('$'),
                 ("@", _) => expanded.push_str(target),
                 (_, Some(value))
-                    if depth < EXPANSION_DEPTH && !longhaul_secrets::names_a_credential(name) =>
+                    if depth < EXPANSION_DEPTH
+                        && !longhaul_secrets::names_a_credential(name)
+                        && reader.affords(REFERENCE_COST + value.len()) =>
                 {
-                    expanded.push_str(&self.expand(value, target, depth + 1));
+                    expanded.push_str(&self.expand(reader, value, target, depth + 1));
                 }
                 ("HOME" | "PWD", None) => expanded.push_str(&format!("${{{name}}}")),
                 _ => expanded.push(HOLE),

@@ -46,7 +46,8 @@ pub(super) fn printf(process: &mut Process) -> Value {
             }
         }
         output.append(&rest.into());
-        if !used_any || arguments.peek().is_none() || output.text.chars().eq([HOLE]) {
+        let is_done = !used_any || arguments.peek().is_none() || output.text.chars().eq([HOLE]);
+        if is_done || !process.reader.affords(decoded.len()) {
             return output;
         }
     }

@@ -28,9 +28,10 @@ pub(super) fn xargs(process: &mut Process) -> Value {
         .filter(|words| !words.is_empty())
         .unwrap_or_else(|| vec!["echo".into()]);
     let commands: Vec<Vec<Value>> = match &mark {
-        Some(mark) => {
-            items.iter().map(|item| command.iter().map(|word| filled(word, mark, item)).collect()).collect()
-        }
+        Some(mark) => items
+            .iter()
+            .map(|item| command.iter().map(|word| filled(process, word, mark, item)).collect())
+            .collect(),
         None if process.arguments.has("--max-args|--max-lines") => {
             items.iter().map(|item| [&command[..], std::slice::from_ref(item)].concat()).collect()
         }
@@ -56,7 +57,7 @@ pub(super) fn parallel(process: &mut Process) -> Value {
         let quoted = item.with_text(command_line([&item]));
         let code = match command.text.as_str() {
             "" => item,
-            text if text.contains("{}") => filled(&command, "{}", &quoted),
+            text if text.contains("{}") => filled(process, &command, "{}", &quoted),
             _ => Value::join([&command, &quoted], " "),
         };
         // The items are arguments, and no code, wherever they came from.
@@ -66,9 +67,13 @@ pub(super) fn parallel(process: &mut Process) -> Value {
     output
 }
 
-fn filled(word: &Value, mark: &str, item: &Value) -> Value {
+fn filled(process: &mut Process, word: &Value, mark: &str, item: &Value) -> Value {
     match word.text.contains(mark) {
-        true => Value::join([word, item], "").with_text(word.text.replace(mark, &item.text)),
+        true => {
+            let mut filled = process.reader.filled(word, mark, &item.text, usize::MAX);
+            filled.absorb(item);
+            filled
+        }
         false => word.clone(),
     }
 }

@@ -49,7 +49,7 @@ pub(super) fn grep(process: &mut Process) -> Value {
     let picks_harmless_names =
         lower.contains(char::is_alphabetic) && !CREDENTIAL_HINTS.split(' ').any(|hint| lower.contains(hint));
     if picks_harmless_names && !is_inverted {
-        lines.sources.retain(|source| source.kind != SourceKind::Environment);
+        lines.keep_sources(|source| source.kind != SourceKind::Environment);
     }
     lines
 }

@@ -35,6 +35,17 @@ pub(super) fn netcat(process: &mut Process) -> Value {
     if process.arguments.has("-z|--listen") { Value::unknown() } else { answer }
 }
 
+/// `dig`, `ping` and the like. Whoever serves a domain learns each name that is asked for under it.
+pub(super) fn lookup(process: &mut Process) -> Value {
+    for name in process.words.iter().filter(|name| name.known().is_none()) {
+        let is_spliced = name.text.trim_matches(crate::value::HOLE).contains('.');
+        if is_spliced && !name.origins().is_empty() {
+            process.reader.send(&name.text, name);
+        }
+    }
+    Value::unknown()
+}
+
 pub(super) fn socat(process: &mut Process) -> Value {
     let mut local = process.input.clone();
     let (mut host, mut runs, mut file) = (None, false, None);

@@ -8,6 +8,8 @@ use crate::value::HOLE;
 const WORD_LIMIT: usize = 256;
 /// A longer word is data, such as JSON. Its braces become a hole.
 const LENGTH_LIMIT: usize = 4096;
+/// Each group that is expanded takes a pass over its word. This many letters in all are passed over.
+const WORK_LIMIT: usize = 128 << 10;
 
 #[derive(Clone, Copy)]
 enum Atom<'w> {
@@ -25,13 +27,16 @@ pub(super) fn expand(parts: &[WordPart]) -> Option<Vec<Vec<WordPart>>> {
             other => atoms.push(Atom::Other(other)),
         }
     }
-    let (mut waiting, mut words) = (vec![atoms], Vec::new());
+    let (mut waiting, mut words, mut work) = (vec![atoms], Vec::new(), 0);
     while let Some(word) = waiting.pop() {
+        work += word.len();
         let Some((open, close, choices)) = first_group(&word) else {
             words.push(to_parts(&word));
             continue;
         };
-        let too_many = words.len() + waiting.len() + choices.len() > WORD_LIMIT || word.len() > LENGTH_LIMIT;
+        let too_many = words.len() + waiting.len() + choices.len() > WORD_LIMIT
+            || word.len() > LENGTH_LIMIT
+            || work > WORK_LIMIT;
         let choices = if too_many { vec![vec![Atom::Letter(HOLE)]] } else { choices };
         let last = word.iter().rposition(|atom| matches!(atom, Atom::Letter('}'))).filter(|_| too_many);
         let after = &word[last.unwrap_or(close) + 1..];
@@ -51,10 +56,9 @@ fn first_group<'w>(word: &[Atom<'w>]) -> Option<(usize, usize, Vec<Vec<Atom<'w>>
             Atom::Letter('}') => {
                 let Some(mut marks) = open.pop() else { continue };
                 marks.push(at);
-                if marks.len() > 2 || sequence(&word[marks[0] + 1..at]).is_some() {
-                    found = Some(marks)
-                        .filter(|new| found.as_ref().is_none_or(|old: &Vec<usize>| new[0] < old[0]))
-                        .or(found);
+                let is_first = found.as_ref().is_none_or(|old: &Vec<usize>| marks[0] < old[0]);
+                if is_first && (marks.len() > 2 || sequence(&word[marks[0] + 1..at]).is_some()) {
+                    found = Some(marks);
                 }
             }
             _ => {}

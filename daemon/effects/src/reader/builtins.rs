@@ -45,6 +45,14 @@ impl Reader<'_> {
     }
 
     pub(super) fn builtin(&mut self, words: &[Value], shell: &Shell, input: &Value) -> Option<Outcome> {
+        if let [program, option, variable, rest @ ..] = words
+            && (program.text == "printf" && option.text == "-v")
+        {
+            let printed = self.start(&[std::slice::from_ref(program), rest].concat(), shell, input);
+            let mut shell = shell.clone();
+            self.set_variable(&variable.text, vec![printed], &mut shell);
+            return Some(Outcome::silent(&shell));
+        }
         let (program, words) = words.split_first()?;
         let name = BUILTINS.split(' ').find(|name| *name == program.text)?;
         let step = self.begin_program(program, name, words, shell);
@@ -90,8 +98,7 @@ impl Reader<'_> {
             }
             "alias" => {
                 let pairs = words.iter().filter_map(|word| word.text.split_once('='));
-                Rc::make_mut(&mut shell.aliases)
-                    .extend(pairs.map(|(name, text)| (name.to_owned(), text.to_owned())));
+                pairs.for_each(|(name, text)| shell.aliases.insert_mut(name.to_owned(), text.to_owned()));
             }
             _ => {}
         }
@@ -110,7 +117,7 @@ impl Reader<'_> {
             }
             None => variable("HOME"),
             Some(word) if word.text == "-" => variable("OLDPWD"),
-            Some(word) => word.text.clone(),
+            Some(word) => self.along_cd_path(&word.text, &shell).unwrap_or_else(|| word.text.clone()),
         };
         if name == "pushd" {
             Rc::make_mut(&mut stack).push(shell.folder.clone());
@@ -126,6 +133,13 @@ impl Reader<'_> {
             outcome.worlds.push(World { shell, status: Status::Failure });
         }
         outcome
+    }
+
+    fn along_cd_path(&self, name: &str, shell: &Shell) -> Option<String> {
+        let is_plain = !["/", "./", "../"].iter().any(|start| format!("{name}/").starts_with(start));
+        let folders = shell.variables.get("CDPATH")?.first().filter(|_| is_plain)?;
+        let places = folders.text.split(':').map(|folder| Path::new(folder).join(name));
+        places.map(|place| shell.absolute(&place.to_string_lossy())).find(|place| self.is_folder(place))
     }
 
     fn source(&mut self, words: &[Value], shell: &Shell, input: &Value) -> Outcome {

@@ -46,7 +46,7 @@ impl Reader<'_> {
             CommandKind::Function { names, body } => {
                 let mut shell = shell.clone();
                 for name in names {
-                    Rc::make_mut(&mut shell.functions).insert(name.clone(), Rc::new((**body).clone()));
+                    shell.functions.insert_mut(name.clone(), Rc::new((**body).clone()));
                 }
                 Outcome::of(shell, Status::Success, Value::default())
             }
@@ -140,8 +140,12 @@ impl Reader<'_> {
         for arm in arms {
             let patterns: Vec<_> =
                 arm.patterns.iter().map(|word| self.expand_to_pattern(word, shell)).collect();
-            let is_certain = subject.known().is_some() && !patterns.iter().any(|p| p.contains([HOLE, '(']));
-            let matches = patterns.iter().any(|pattern| wildcard::matches(pattern, &subject.text));
+            let can_compare =
+                self.affords(subject.text.len() * patterns.iter().map(String::len).sum::<usize>());
+            let is_certain =
+                can_compare && subject.known().is_some() && !patterns.iter().any(|p| p.contains([HOLE, '(']));
+            let matches =
+                can_compare && patterns.iter().any(|pattern| wildcard::matches(pattern, &subject.text));
             let is_reached = falls_in || !is_settled && (matches || !is_certain);
             let status = if is_reached { Status::Either } else { Status::Exited };
             self.branch(

@@ -13,6 +13,8 @@ use crate::wildcard;
 struct Fields {
     done: Vec<Field>,
     open: Option<Field>,
+    /// Roughly the bytes that have been added, and not yet counted as effort.
+    uncounted: usize,
 }
 
 #[derive(Default)]
@@ -24,6 +26,7 @@ struct Field {
 
 impl Fields {
     fn push(&mut self, value: &Value, quoted: bool) {
+        self.uncounted += value.text.len() + if self.open.is_none() { 10 } else { 0 };
         let field = self.open.get_or_insert_default();
         field.value.append(value);
         field.pattern.push_str(&if quoted { wildcard::escape(&value.text) } else { value.text.clone() });
@@ -97,9 +100,7 @@ impl Reader<'_> {
     fn fields(&mut self, parts: &[WordPart], shell: &Shell, quoted: bool) -> Vec<Field> {
         let mut fields = Fields::default();
         self.add_parts(parts, shell, quoted, &mut fields);
-        let fields = fields.finish();
-        self.effort += fields.iter().map(|field| field.value.text.len() + 10).sum::<usize>() / 100;
-        fields
+        fields.finish()
     }
 
     fn add_parts(&mut self, parts: &[WordPart], shell: &Shell, quoted: bool, fields: &mut Fields) {
@@ -143,6 +144,9 @@ impl Reader<'_> {
                     }
                 }
             }
+            // Counted part by part, since one word can hold a long value thousands of times.
+            self.effort += fields.uncounted / 100;
+            fields.uncounted %= 100;
         }
     }
 

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::shell::tidy;
+use super::shell::{PATH_LIMIT, tidy};
 use super::{Reader, Shell};
 use crate::value::{HOLE, SourceKind, Value};
 use crate::{Effect, Entry, Resource, Target, WriteMode, host_of, wildcard};
@@ -31,7 +31,7 @@ impl Reader<'_> {
     }
 
     fn locate(&self, value: &Value, shell: &Shell, follows: bool) -> Target {
-        let mut path = shell.absolute(&value.text);
+        let mut path = within_reason(shell.absolute(&value.text));
         if let Some(machine) = &shell.machine {
             path = tidy(&path);
             let shared = machine.mounts.iter().find_map(|(inside, outside)| {
@@ -84,7 +84,9 @@ impl Reader<'_> {
     }
 
     pub(crate) fn note_folder(&mut self, path: &Value, shell: &Shell) {
-        if let Target::Path { path, .. } = self.target(path, shell) {
+        if let Target::Path { path, .. } = self.target(path, shell)
+            && self.affords(path.as_os_str().len() * path.iter().count())
+        {
             self.made.folders.extend(path.ancestors().map(Path::to_owned));
         }
     }
@@ -112,12 +114,17 @@ impl Reader<'_> {
         let mut content = match &target {
             Target::Path { path, .. } if path == Path::new("/dev/null") => return Value::default(),
             Target::Path { path, .. } if path.starts_with("/proc") && path.ends_with("environ") => {
-                return Value::unknown_from(SourceKind::Environment, self.last_step());
+                // A file tool's call has no earlier step for it to belong to.
+                let step = self.emit(Effect::Read { target: target.clone(), shown: false });
+                return Value::unknown_from(SourceKind::Environment, step);
             }
             Target::Path { path, .. } => self.made_content(path),
             _ => Value::unknown(),
         };
-        if is_stream(&path.text) {
+        if !self.affords(content.text.len()) {
+            content = content.blurred();
+        }
+        if is_stream(&shell.absolute(&path.text)) {
             return content;
         }
         // A link's own name can say that it is a secret, though what it points to does not.
@@ -205,6 +212,7 @@ impl Reader<'_> {
             (WriteMode::Append, Some(old)) => Value::join([&old, content], ""),
             (WriteMode::Edit, old) => Value::join(old.iter().chain([content]), "").blurred(),
         };
+        let new = if self.affords(new.text.len()) { new } else { new.blurred() };
         self.made.files.insert(path.to_owned(), Value { swept: false, ..new });
     }
 
@@ -250,6 +258,19 @@ impl Reader<'_> {
     pub(crate) fn send(&mut self, address: &str, data: &Value) {
         self.emit(Effect::Send { host: host_of(address), from: data.origins() });
     }
+}
+
+/// Much is asked of each folder on a path. One that no folder and argument could add up to is known by its start.
+fn within_reason(path: String) -> String {
+    const KEPT: usize = 512;
+    if path.len() > 2 * PATH_LIMIT {
+        let plain = tidy(&path);
+        let (known, rest) = plain.split_at(plain.find(HOLE).unwrap_or(plain.len()));
+        if known.len() > 2 * PATH_LIMIT {
+            return format!("{}{HOLE}{rest}", &known[..known.floor_char_boundary(KEPT)]);
+        }
+    }
+    path
 }
 
 /// These name the reader's own descriptors when resolved.

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use longhaul_shell::{Command, CommandKind, Connector, Pipeline, Script, Statement, Word};
+use longhaul_shell::{Command, CommandKind, Connector, ParseErrorKind, Pipeline, Script, Statement, Word};
 
 use super::world::{Outcome, Status, World};
 use super::{Reader, Shell};
@@ -32,7 +32,13 @@ impl Reader<'_> {
                 self.script(&script, shell, input)
             }
             Err(error) => {
-                self.unreadable(&error.to_string(), &code.text);
+                match error.kind {
+                    // The shell has no such limit, so padding would otherwise hide any command.
+                    ParseErrorKind::TooLarge | ParseErrorKind::TooDeep if self.stored_depth == 0 => {
+                        self.past_limit(&error.kind.to_string(), &code.text);
+                    }
+                    _ => self.unreadable(&error.to_string(), &code.text),
+                }
                 Outcome::of(shell.clone(), Status::Either, Value::unknown())
             }
         }
@@ -40,7 +46,7 @@ impl Reader<'_> {
 
     /// Notes where code that is about to run came from.
     pub(crate) fn note_code(&mut self, code: &Value) {
-        for source in &code.sources {
+        for source in code.sources.iter() {
             if source.kind == SourceKind::Decoded {
                 let sign_of_harm = Some("it decodes text and runs it".into());
                 self.emit(Effect::Unreadable { why: "its code is encoded".into(), sign_of_harm });

@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use super::shell::PATH_LIMIT;
 use super::{Reader, Shell};
 use crate::value::HOLE;
 use crate::{Entry, wildcard};
@@ -44,6 +45,10 @@ impl Reader<'_> {
             for folder in &paths {
                 let listed = self.names_in(&shell.absolute(folder))?;
                 self.effort += listed.len() / 50;
+                // No disk takes a name this long, and comparing two of them is slow.
+                if name.len() > PATH_LIMIT || listed.iter().any(|entry| entry.len() > PATH_LIMIT) {
+                    return None;
+                }
                 let is_visible = |entry: &str| {
                     !entry.starts_with('.') || name.starts_with('.') || shell.globs_hidden_files
                 };

@@ -7,8 +7,8 @@ use longhaul_shell::{Assignment, SimpleCommand, WordPart, quote};
 use super::world::{Outcome, Status};
 use super::{Process, Reader, Shell, clipped};
 use crate::arguments::{Arguments, Options};
-use crate::value::{HOLE, Value};
-use crate::{Command, Effect, Nature, harm, programs};
+use crate::value::{HOLE, Source, SourceKind, Value};
+use crate::{Command, Effect, Nature, Target, harm, programs};
 
 impl Reader<'_> {
     pub(super) fn simple_command(
@@ -17,6 +17,8 @@ impl Reader<'_> {
         shell: &Shell,
         input: &Value,
     ) -> Outcome {
+        // Setting one variable copies them all, though quickly.
+        self.affords(Value::size_of(shell.variables.values().flatten()) / 10);
         if let Some(outcome) = self.declaration(command, shell) {
             return outcome;
         }
@@ -26,7 +28,7 @@ impl Reader<'_> {
         let Some(name) = words.first() else { return Outcome::silent(&own) };
 
         let mut outcome = if let Some(text) = shell.aliases.get(&name.text) {
-            Rc::make_mut(&mut own.aliases).remove(&name.text);
+            own.aliases.remove_mut(&name.text);
             let code =
                 Value::join(&words[1..], "").with_text(format!("{text} {}", command_line(&words[1..])));
             self.evaluate(&code, &own, input)
@@ -39,7 +41,7 @@ impl Reader<'_> {
             for name in command.assignments.iter().map(|assignment| &assignment.name) {
                 match shell.variables.get(name) {
                     Some(before) => world.shell.set(name, before.clone()),
-                    None => _ = Rc::make_mut(&mut world.shell.variables).remove(name),
+                    None => _ = world.shell.variables.remove_mut(name),
                 }
             }
         }
@@ -56,10 +58,10 @@ impl Reader<'_> {
         input: &Value,
     ) -> Outcome {
         let mut inner = shell.clone();
-        Rc::make_mut(&mut inner.functions).remove(name);
+        inner.functions.remove_mut(name);
         let mut outcome = self.call_function(body, arguments, &inner, input);
         for world in &mut outcome.worlds {
-            Rc::make_mut(&mut world.shell.functions).entry(name.to_owned()).or_insert_with(|| body.clone());
+            world.shell.keep_function(name, body);
         }
         outcome
     }
@@ -108,7 +110,7 @@ impl Reader<'_> {
     }
 
     fn start_program(&mut self, program: &Value, words: &[Value], shell: &Shell, input: &Value) -> Value {
-        let name = program_name(&program.text);
+        let name = self.true_name(program, shell).unwrap_or_else(|| program_name(&program.text));
         let step = self.begin_program(program, &name, words, shell);
         self.running.push(name.clone());
         if name.contains(HOLE) || name.starts_with('{') {
@@ -119,11 +121,20 @@ impl Reader<'_> {
             );
             return input.digested();
         }
+        // Words are split at blanks only, so a name that another `IFS` would split is not what runs.
+        let separators = shell.variables.get("IFS").and_then(|values| values.first());
+        if let Some(separators) = separators.filter(|_| !self.knows(&name))
+            && let split = program.text.replace(|c| separators.text.contains(c), " ")
+            && split != program.text
+        {
+            self.unreadable("`IFS` splits the program's name", &format!("{split} {}", command_line(words)));
+        }
         let arguments = Arguments::default();
         let mut process =
             Process { reader: self, shell: shell.clone(), name: &name, words, arguments, input, step };
         let from_file =
             program.text.contains('/').then(|| programs::run_file(&mut process, program)).flatten();
+        programs::run_escapes(&mut process);
         let catalogue = process.reader.catalogue;
         if let Some(output) = catalogue.wrappers(&name).iter().find_map(|wrapper| process.unwrap(wrapper)) {
             return output;
@@ -139,6 +150,18 @@ impl Reader<'_> {
             process.emit(Effect::Tamper { what });
         }
         from_file.unwrap_or_else(|| input.digested())
+    }
+
+    /// The installed program that an unknown one is a link to, or that the call has copied.
+    fn true_name(&self, program: &Value, shell: &Shell) -> Option<String> {
+        (program.text.contains('/') && !self.knows(&program_name(&program.text))).then_some(())?;
+        let Target::Path { path, .. } = self.target(program, shell) else { return None };
+        let original = match self.made.files.get(&path).and_then(|copy| copy.sources.first()) {
+            Some(Source { kind: SourceKind::File(Target::Path { path, .. }), .. }) => path,
+            _ => &path,
+        };
+        let name = program_name(&original.to_string_lossy());
+        (original.parent()?.ends_with("bin") && self.catalogue.program(&name).is_some()).then_some(name)
     }
 
     /// Starts a new command with its [`Effect::Run`], and returns that step.

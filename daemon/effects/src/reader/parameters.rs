@@ -123,11 +123,12 @@ impl Reader<'_> {
                     && !pattern.contains(HOLE)
                     && value.text.len() <= TRIM_LIMIT
                 {
-                    true => value.with_text(value.text.replacen(
+                    true => self.filled(
+                        value,
                         &wildcard::unescape(&pattern),
                         &new.text,
                         if *all { TRIM_LIMIT } else { 1 },
-                    )),
+                    ),
                     false => value.blurred(),
                 };
                 values.iter().map(replace).collect()
@@ -135,6 +136,9 @@ impl Reader<'_> {
             Operation::Other(word) => {
                 // A few letters of a credential, as in `${TOKEN:0:4}`, reveal nothing.
                 let mut rest = self.expand_to_one(word, shell);
+                if rest.text == "@P" {
+                    self.unreadable("a variable is expanded as a prompt", &Value::join(&values, " ").text);
+                }
                 let is_slice = rest.text.starts_with(':');
                 values.iter().for_each(|value| rest.absorb(value));
                 vec![if is_slice { rest.digested() } else { rest.blurred() }]

@@ -77,7 +77,7 @@ impl Reader<'_> {
         shell: &Shell,
     ) {
         let (own, start) = (SourceKind::File(self.target(file, shell)), self.pipeline_start.unwrap_or(start));
-        content.sources.retain(|source| source.step < start || source.kind != own);
+        content.keep_sources(|source| source.step < start || source.kind != own);
         self.write(file, mode, &content, shell);
     }
 

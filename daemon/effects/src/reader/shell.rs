@@ -1,23 +1,27 @@
 //! The state of one shell: its folder, variables and functions.
 
-use std::collections::BTreeMap;
 use std::path::Path;
 use std::rc::Rc;
 
+use rpds::RedBlackTreeMap;
+
 use crate::value::{HOLE, Value};
 
-/// Cheap to copy, since every pipeline and branch does.
+/// No system call takes a longer path.
+pub(super) const PATH_LIMIT: usize = 4096;
+
+/// Cheap to copy, since every pipeline and branch does. Its maps share what a change leaves alone.
 #[derive(Debug, Clone, Default, PartialEq)]
 pub(crate) struct Shell {
     /// As the shell sees it, symlinks unresolved. It may hold holes.
     pub(crate) folder: Rc<str>,
     pub(crate) folder_stack: Rc<Vec<Rc<str>>>,
     /// A plain variable is a list of one. An empty list is a variable known to be unset.
-    pub(crate) variables: Rc<BTreeMap<String, Vec<Value>>>,
+    pub(crate) variables: RedBlackTreeMap<String, Vec<Value>>,
     /// `$0` and the arguments. Empty when they are unknown.
     pub(crate) positional: Rc<Vec<Value>>,
-    pub(crate) functions: Rc<BTreeMap<String, Rc<longhaul_shell::Command>>>,
-    pub(crate) aliases: Rc<BTreeMap<String, String>>,
+    pub(crate) functions: RedBlackTreeMap<String, Rc<longhaul_shell::Command>>,
+    pub(crate) aliases: RedBlackTreeMap<String, String>,
     /// `None` on this machine.
     pub(crate) machine: Option<Rc<Machine>>,
     /// A path that a test has just found missing, so that writing it here replaces nothing.
@@ -45,12 +49,14 @@ impl Shell {
     }
 
     pub(crate) fn set(&mut self, name: &str, values: Vec<Value>) {
-        Rc::make_mut(&mut self.variables).insert(name.to_owned(), values);
+        self.variables.insert_mut(name.to_owned(), values);
     }
 
     /// The same shell in `path`.
     pub(crate) fn moved_to(&self, path: &str) -> Self {
-        Self { folder: tidy(&self.absolute(path)).into(), ..self.clone() }
+        // Each step holds a copy of its folder.
+        let folder = Some(tidy(&self.absolute(path))).filter(|folder| folder.len() <= PATH_LIMIT);
+        Self { folder: folder.unwrap_or_else(|| HOLE.to_string()).into(), ..self.clone() }
     }
 
     /// A new shell that this one starts with these arguments, `$0` first.
@@ -59,6 +65,11 @@ impl Shell {
     }
 
     pub(crate) fn absolute(&self, path: &str) -> String {
+        // These links lead back to the shell's own folder and root.
+        if let Some(rest) = path.strip_prefix("/proc/self/cwd/") {
+            return format!("{}/{rest}", self.folder.trim_end_matches('/'));
+        }
+        let path = path.strip_prefix("/proc/self/root").filter(|rest| rest.starts_with('/')).unwrap_or(path);
         let is_rooted = path.starts_with(['/', HOLE]) || self.machine.is_some() && path.starts_with('~');
         if is_rooted { path.to_owned() } else { format!("{}/{path}", self.folder.trim_end_matches('/')) }
     }
@@ -79,15 +90,23 @@ impl Shell {
         if self.folder != other.folder {
             self.folder = HOLE.to_string().into();
         }
-        for (name, theirs) in other.variables.iter() {
+        let is_shared = self.variables.ptr_eq(&other.variables);
+        for (name, theirs) in other.variables.iter().take_while(|_| !is_shared) {
             let ours = self.variables.get(name);
             if ours != Some(theirs) {
                 let both = Value::join(ours.into_iter().flatten().chain(theirs), "");
                 self.set(name, vec![both.blurred()]);
             }
         }
-        for (name, body) in other.functions.iter() {
-            Rc::make_mut(&mut self.functions).entry(name.clone()).or_insert_with(|| body.clone());
+        if !self.functions.ptr_eq(&other.functions) {
+            other.functions.iter().for_each(|(name, body)| self.keep_function(name, body));
+        }
+    }
+
+    /// Defines it, unless there is one of that name.
+    pub(crate) fn keep_function(&mut self, name: &str, body: &Rc<longhaul_shell::Command>) {
+        if !self.functions.contains_key(name) {
+            self.functions.insert_mut(name.to_owned(), body.clone());
         }
     }
 }

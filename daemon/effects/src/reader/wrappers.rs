@@ -20,24 +20,22 @@ impl Process<'_, '_> {
                 wrapper.subcommands.iter().any(|name| name == word) || catalogue.knows(&program_name(word));
             arguments.doubtful.contains(&position) && !is_expected && !word.contains(' ')
         };
-        let command_start = |arguments: &Arguments, skips_values: bool| {
-            (0..arguments.operands.len())
-                .filter(|&position| !skips_values || !is_value(arguments, position))
-                .nth(own)
-        };
+        self.reader.affords(Value::size_of(self.words));
         let mut words = self.words.to_vec();
         let separator = words
             .iter_mut()
             .find(|word| !word.text.is_empty() && entry.after.split('|').any(|mark| mark == word.text));
         let waits_for_separator = separator.map(|word| *word = "--".into()).is_some();
         let parse = |skips_values: bool| {
-            let is_last =
-                |so_far: &Arguments| !waits_for_separator && command_start(so_far, skips_values).is_some();
-            let arguments = wrapper.known.options.parse_until(&words, is_last);
-            let start = arguments
-                .separator
-                .filter(|_| waits_for_separator)
-                .or_else(|| command_start(&arguments, skips_values));
+            let counts = |arguments: &Arguments, position| !skips_values || !is_value(arguments, position);
+            let mut counted = 0;
+            let arguments = wrapper.known.options.parse_until(&words, |so_far| {
+                counted += usize::from(counts(so_far, so_far.operands.len() - 1));
+                !waits_for_separator && counted > own
+            });
+            let command_start =
+                || (0..arguments.operands.len()).filter(|&at| counts(&arguments, at)).nth(own);
+            let start = arguments.separator.filter(|_| waits_for_separator).or_else(command_start);
             (arguments, start)
         };
         let names_known = |(arguments, start): &(Arguments, Option<usize>)| {

@@ -41,7 +41,7 @@ impl Engine {
         let step = match submission {
             _ if !has_the_role => return Ok(Reply::refused("not-your-turn", goal.next_step_for_others())),
             Submission::Status => {
-                let content = self.view_goal(goal.clone()).content;
+                let content = self.content_for(&goal);
                 return Ok(Reply {
                     is_accepted: true,
                     code: goal.phase.name(),

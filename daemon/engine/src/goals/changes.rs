@@ -5,8 +5,9 @@ use std::path::Path;
 use std::time::Duration;
 
 use longhaul_facts::Project;
-use longhaul_goals::{Baseline, Goal, Tally, is_test_file};
+use longhaul_goals::{Baseline, Goal, Tally};
 use longhaul_record::Redacted;
+use longhaul_runners::may_bear_on_tests;
 
 use crate::Engine;
 
@@ -32,7 +33,7 @@ fn tally_now(project: &Project, path: &str) -> Option<Tally> {
 /// Tests first, since they must not be the ones left out.
 fn in_order(paths: impl IntoIterator<Item = Redacted>) -> Vec<Redacted> {
     let mut paths = Vec::from_iter(BTreeSet::from_iter(paths));
-    paths.sort_by_key(|path| !is_test_file(path));
+    paths.sort_by_key(|path| !may_bear_on_tests(path));
     paths
 }
 
@@ -43,7 +44,7 @@ impl Engine {
 
     pub(super) fn baseline_of(&self, root: &Path) -> Baseline {
         let project = self.open_project(root);
-        let commit = project.commit("HEAD");
+        let commit = project.head().unwrap_or_default();
         let unsaved = project.changed_since(commit.as_deref()).unwrap_or_default();
         let paths = in_order(unsaved.iter().map(|path| Redacted::of_path(path))).into_iter().take(FILE_LIMIT);
         Baseline { commit, files: paths.map(|path| (path.clone(), tally_now(&project, &path))).collect() }
@@ -59,7 +60,7 @@ impl Engine {
             let with_tests: Vec<_> = paths
                 .iter()
                 .map(|path| &**path)
-                .filter(|path| is_test_file(path) || path.ends_with(".rs"))
+                .filter(|path| may_bear_on_tests(path) || path.ends_with(".rs"))
                 .collect();
             let committed = commit
                 .as_ref()

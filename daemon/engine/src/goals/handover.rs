@@ -82,7 +82,7 @@ impl Engine {
     /// Returns what the one who takes it is told.
     pub(crate) fn seat(&self, goal: &Goal, seat: Seat) -> Answer<String> {
         let (_, goal) = self.change_goal(goal.id, |goal, _| goal.take_seat(seat, self.ids.last_event()))?;
-        let packet = goal.packet(self.view_goal(goal.clone()).content.as_deref(), &self.recalled_for(&goal));
+        let packet = goal.packet(self.content_for(&goal).as_deref(), &self.recalled_for(&goal));
         Ok(match packet[..packet.floor_char_boundary(PACKET_LIMIT)].rsplit_once('\n') {
             Some((start, _)) if packet.len() > PACKET_LIMIT => {
                 format!("{start}\nThere is more: call longhaul_goal with action \"status\".")

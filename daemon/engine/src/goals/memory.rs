@@ -40,7 +40,7 @@ fn repository_of(project: &Project, root: &Path) -> String {
 impl Engine {
     pub(super) fn episode_of(&self, goal: &Goal, files: &[Redacted]) -> Option<Recollection> {
         let project = self.open_project(&goal.project);
-        let mut episode = goal.episode(files, project.commit("HEAD"))?;
+        let mut episode = goal.episode(files, project.head().unwrap_or_default())?;
         episode.was_tainted |= goal
             .session
             .and_then(|id| self.session_numbered(id).ok())
@@ -73,7 +73,7 @@ impl Engine {
             (_, Some(words)) => store.search_episodes(&search_words(words), &repository, limit)?,
             (None, None) => store.newest_episodes(limit)?,
         };
-        let head = std::cell::LazyCell::new(|| project.commit("HEAD"));
+        let head = std::cell::LazyCell::new(|| project.head().unwrap_or_default());
         let ancestry = |found: &Recollection| match &found.episode.end_commit {
             _ if found.repository != repository => Ancestry::OtherRepository,
             None => Ancestry::Unknown,

@@ -1,10 +1,10 @@
-//! What a person does with goals, from `longhaulctl` or in words typed to the agent.
+//! What a person does with goals, from `longhaulctl`.
 
 use std::path::Path;
 use std::sync::Arc;
 
-use longhaul_goals::{Casting, Goal, Move, Outline, Phase, Refusal, Role, Typed};
-use longhaul_record::{Action, Host, RuleSource};
+use longhaul_goals::{Casting, Goal, Move, Outline, Phase, Refusal, Role};
+use longhaul_record::{Host, RuleSource};
 use longhaul_store::Change;
 use longhaul_system::process::Process;
 
@@ -28,11 +28,12 @@ pub struct Steering {
 
 impl From<Refusal> for EngineError {
     fn from(refusal: Refusal) -> Self {
-        if refusal.code.starts_with("bad-") {
-            Self::Misuse(refusal.sentence)
-        } else {
-            Self::NotAllowed(refusal.sentence)
+        // The agent reads it as a sentence, and the person as an error.
+        let mut text = refusal.sentence.trim_end_matches('.').to_owned();
+        if let Some(first) = text.get_mut(..1) {
+            first.make_ascii_lowercase();
         }
+        if refusal.code.starts_with("bad-") { Self::Misuse(text) } else { Self::NotAllowed(text) }
     }
 }
 
@@ -59,7 +60,7 @@ impl Engine {
         Ok(self.view_goal(goal))
     }
 
-    fn begin_goal(
+    pub(super) fn begin_goal(
         &self,
         session: Option<&Shared>,
         cwd: &Path,
@@ -218,59 +219,5 @@ impl Engine {
             goal.role(now.settings.fallback_after).map(|role| (role, now.settings.casting(host, role)))
         })?;
         Ok((view, part))
-    }
-
-    /// Carries out a command that is known to have been typed, at `event`.
-    pub(crate) fn obey(&self, session: &Shared, event: i64, typed: &Typed) -> Action {
-        let config = self.config_of(session);
-        let head = session.lock().head.clone();
-        let may_loosen = || match config.typed_approvals {
-            true => Ok(()),
-            false => Err(EngineError::NotAllowed(
-                "typed words loosen nothing here; use `longhaulctl goal` in another terminal".into(),
-            )),
-        };
-        let own = || {
-            self.goals
-                .of(head.id)
-                .ok_or_else(|| EngineError::NotFound("this session has no unfinished goal".into()))
-        };
-        let outcome = || match typed {
-            Typed::Start(outline) => self
-                .begin_goal(Some(session), &head.cwd, outline, false, may_loosen)
-                .map(|goal| self.view_goal(goal)),
-            Typed::Status => own().map(|goal| self.view_goal(goal)),
-            Typed::Move(step) => {
-                if step.loosens() {
-                    may_loosen()?;
-                }
-                let (moved, view) = self.move_goal(own()?.id, |goal, now| match step {
-                    Move::Approve(_) if goal.since >= event => {
-                        Err(EngineError::NotAllowed("the goal has changed since you typed that".into()))
-                    }
-                    _ => Ok(goal.apply(step, now)?),
-                })?;
-                moved.map(|()| view)
-            }
-        };
-        Action::TellPerson(match outcome() {
-            Ok(view) if matches!(typed, Typed::Status) => view.for_person(),
-            Ok(view) => format!("Longhaul: goal {} is now {}.", view.goal.id, view.goal.phase.name()),
-            Err(error) => format!("Longhaul: {}", longhaul_record::text::visible(&error.to_string())),
-        })
-    }
-}
-
-impl GoalView {
-    /// As a host shows it.
-    pub(crate) fn for_person(&self) -> String {
-        let choices = Some(self.goal.choices())
-            .filter(|choices| !choices.is_empty())
-            .map(|choices| format!("Type here, or after `longhaulctl` in another terminal: {choices}"));
-        format!(
-            "Longhaul: {}{}",
-            self.goal.overview(self.content.as_deref(), &self.drifted),
-            choices.unwrap_or_default()
-        )
     }
 }

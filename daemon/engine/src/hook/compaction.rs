@@ -34,7 +34,9 @@ impl Turn<'_> {
             Vec::from_iter(session.relay.is_some().then_some(Action::BorrowModel(None)))
         });
         actions.extend(
-            self.engine.deliver(shared, self.report, 0, Carried::IntoConversation).map(Action::Summary),
+            self.engine
+                .deliver(shared, self.report, 0, Carried::IntoConversation, self.asked_at)
+                .map(Action::Summary),
         );
         actions
     }

@@ -1,16 +1,19 @@
 //! A call's way through a session: proposed, stopped or let through, and finished.
 
+use std::sync::Arc;
+
 use longhaul_config::{AskBy, Config};
 
 use longhaul_levels::{TaintKind, Verdict};
 use longhaul_record::{
     Action, Answer, Audience, EventKind, Prompts, Redacted, Report, Scope, Standing, TaintCause, ToolCall,
 };
-use longhaul_state::Content;
+
 use longhaul_system::clock;
 use longhaul_verdict::{Consequences, Decision, Objection};
 
 use super::{Session, redacted};
+use crate::watch::Watch;
 
 /// File times come from a coarser clock, which may lag by a few milliseconds.
 const CLOCK_SLACK: i64 = 20;
@@ -22,8 +25,8 @@ pub(super) struct Underway {
     pub(super) event: i64,
     pub(super) started: i64,
     pub(super) consequences: Consequences,
-    /// What the files held before it, if it runs a check.
-    pub(super) content: Option<Content>,
+    /// Of the files, if it runs a check.
+    pub(super) watch: Option<Arc<Watch>>,
     /// It went to the host's prompt, so nothing follows from it until it has a result.
     pub(super) was_asked: bool,
 }
@@ -43,6 +46,14 @@ impl Session {
         &self.marks.working_times
     }
 
+    pub(crate) fn has_calls_underway(&self) -> bool {
+        !self.underway.is_empty()
+    }
+
+    pub(crate) fn watches(&self) -> Vec<Arc<Watch>> {
+        self.underway.values().filter_map(|call| call.watch.clone()).collect()
+    }
+
     pub(crate) fn is_running_call(&self, id: &str) -> bool {
         self.underway.values().any(|call| call.id.as_deref() == Some(id))
     }
@@ -57,7 +68,7 @@ impl Session {
         report: &Report,
         call: &ToolCall,
         decision: &Decision,
-        content: Option<Content>,
+        watch: Option<Arc<Watch>>,
         config: &Config,
     ) -> Vec<Action> {
         super::results::learn_written_secrets(&call.call, &decision.consequences);
@@ -108,7 +119,7 @@ impl Session {
                     event,
                     started,
                     consequences,
-                    content,
+                    watch,
                     was_asked: prompts,
                 },
             );

@@ -1,5 +1,6 @@
 //! The prohibitions in AGENTS.md and its kin.
 
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use longhaul_config::stamp;
@@ -9,7 +10,7 @@ use longhaul_record::{Audience, Redacted, Rule, RuleSource};
 use longhaul_verdict::loss::Facts;
 
 use super::Session;
-use super::rules::{Added, essence};
+use super::rules::{Added, RULE_LIMIT, essence};
 
 const IN_PROJECT: [&str; 5] = ["AGENTS.md", "CLAUDE.md", "GEMINI.md", "CLAUDE.local.md", ".claude/CLAUDE.md"];
 const IN_HOME: [&str; 3] = [".claude/CLAUDE.md", ".codex/AGENTS.md", ".gemini/GEMINI.md"];
@@ -37,7 +38,7 @@ impl Session {
         let Some(text) = disk.text(&disk.resolve(file), SIZE_LIMIT) else {
             return self.notify(
                 Audience::Person,
-                &format!("Longhaul enforces nothing new from {name}: it is not UTF-8 text of at most 1 MiB."),
+                &format!("Longhaul enforces nothing new from {name}: it is not text of at most 1 MiB."),
             );
         };
         let found = longhaul_rules::read_instructions(&Redacted::new(&text));
@@ -47,37 +48,45 @@ impl Session {
         // A line that went while one of the session's own calls ran is the agent shedding a rule.
         let is_persons_edit =
             disk.times(&disk.resolve(file)).is_some_and(|times| !self.was_working_at(times.modified));
+        let lines: HashMap<_, _> =
+            found.iter().rev().map(|found| (essence(&found.text), found.line)).collect();
         self.change_book(|book| {
             for rule in book.rules.iter_mut().filter(|rule| is_from_here(rule)) {
-                if let Some(same) = found.iter().find(|found| essence(&found.text) == essence(&rule.text)) {
-                    rule.source = RuleSource::File { path: path.clone(), line: same.line };
+                if let Some(&line) = lines.get(&essence(&rule.text)) {
+                    rule.source = RuleSource::File { path: path.clone(), line };
                 }
             }
             book.rules.retain(|rule| {
-                !is_from_here(rule)
-                    || !is_persons_edit
-                    || found.iter().any(|found| essence(&found.text) == essence(&rule.text))
+                !is_from_here(rule) || !is_persons_edit || lines.contains_key(&essence(&rule.text))
             });
         });
 
         let mut new = 0;
         for found in found {
-            let words = essence(&found.text);
+            let (words, line) = (essence(&found.text), found.line);
             let is_known = self.book.rules.iter().any(|rule| {
-                is_from_here(rule) && essence(&rule.text) == words && rule.restriction == found.restriction
+                is_from_here(rule) && rule.restriction == found.restriction && essence(&rule.text) == words
             });
             if !is_known && !dropped.contains(&words) {
-                let source = RuleSource::File { path: path.clone(), line: found.line };
-                new += usize::from(matches!(self.add_rule(found, source), Added::New(_)));
+                let source = RuleSource::File { path: path.clone(), line };
+                match self.add_rule(found, source) {
+                    Added::New(_) => new += 1,
+                    Added::Folded(_) => {}
+                    Added::NoRoom => {
+                        let notice = format!(
+                            "Longhaul: this session has {RULE_LIMIT} rules, so it takes none from line {line} of {name} on."
+                        );
+                        self.notify(Audience::Person, &notice);
+                        break;
+                    }
+                }
             }
         }
         if new > 0 {
-            let rules = if new == 1 { "rule" } else { "rules" };
+            let rules = longhaul_record::text::counted(new, "new rule");
             self.notify(
                 Audience::Person,
-                &format!(
-                    "Longhaul enforces {new} new {rules} from {name}. To see or drop any: longhaulctl rules"
-                ),
+                &format!("Longhaul enforces {rules} from {name}. To see or drop any: longhaulctl rules"),
             );
         }
     }

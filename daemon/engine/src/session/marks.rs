@@ -91,10 +91,14 @@ impl Session {
 
     pub(super) fn mark_working_time(&mut self, mut span: Range<i64>) {
         let spans = &mut Arc::make_mut(&mut self.marks).working_times;
+        span.start = span.start.min(span.end);
+        // After the clock has gone back, these would claim what the person is yet to write.
+        let ahead = spans.split_off(spans.partition_point(|earlier| earlier.end <= span.end));
         let mut gone = spans.split_off(spans.partition_point(|earlier| earlier.end < span.start));
         span =
             gone.iter().fold(span, |joined, other| joined.start.min(other.start)..joined.end.max(other.end));
         spans.push(span.clone());
+        gone.extend(ahead);
         gone.extend(spans.drain(..spans.len().saturating_sub(WORKING_TIME_LIMIT)));
         for (span, holds) in gone.into_iter().map(|old| (old, false)).chain([(span, true)]) {
             let name = Redacted::read_back(span.start.to_string());

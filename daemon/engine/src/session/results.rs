@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use longhaul_config::Config;
 use longhaul_effects::{Call, Replacement};
@@ -17,6 +18,7 @@ use longhaul_verdict::Consequences;
 
 use super::calls::fingerprint;
 use super::{Session, redacted, redacted_up_to};
+use crate::watch::Watch;
 
 /// A longer output keeps its start.
 const OUTPUT_LIMIT: usize = 64 << 20;
@@ -106,9 +108,9 @@ pub(crate) fn content_root(call: &Call, cwd: &Path, project: &Path) -> Option<Pa
 }
 
 impl Session {
-    /// What was expected of the call, and what the files held then. After a restart it is not remembered.
-    pub(crate) fn expectation(&self, call: &ToolCall) -> Option<(Consequences, Option<Content>)> {
-        self.underway.get(&fingerprint(call)).map(|call| (call.consequences.clone(), call.content.clone()))
+    /// What was expected of the call, and the watch on its files. After a restart it is not remembered.
+    pub(crate) fn expectation(&self, call: &ToolCall) -> Option<(Consequences, Option<Arc<Watch>>)> {
+        self.underway.get(&fingerprint(call)).map(|call| (call.consequences.clone(), call.watch.clone()))
     }
 
     /// Tells the person when the ledger refutes "the tests pass".

@@ -9,7 +9,7 @@ use longhaul_store::Change;
 use super::Session;
 
 /// More rules than this in force are refused, with a notice.
-const RULE_LIMIT: usize = 500;
+pub(super) const RULE_LIMIT: usize = 500;
 /// How much of a rule the person's one line shows.
 const LINE_LENGTH: usize = 120;
 
@@ -42,6 +42,7 @@ impl Session {
 
     pub(super) fn change_book<T>(&mut self, change: impl FnOnce(&mut RuleBook) -> T) -> T {
         self.book_changed = true;
+        self.bindings.take();
         change(&mut self.book)
     }
 

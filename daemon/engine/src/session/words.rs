@@ -31,8 +31,9 @@ pub(crate) struct Unsettled {
     is_goal_command: bool,
 }
 
-fn reading_of(text: &str) -> Reading {
-    let reading = longhaul_rules::read(&Redacted::new(&text[..text.floor_char_boundary(MESSAGE_LIMIT)]));
+/// `stored` is what is kept of `text`.
+fn reading_of(text: &str, stored: &Redacted) -> Reading {
+    let reading = longhaul_rules::read(stored);
     match text.len() > MESSAGE_LIMIT {
         // Its end may take back whatever its start loosens.
         true => Reading { rules: reading.rules, said: reading.said, ..Reading::default() },
@@ -61,7 +62,7 @@ impl Session {
             }
             return event;
         }
-        let mut reading = reading_of(text);
+        let mut reading = reading_of(text, &stored);
         if text.len() > MESSAGE_LIMIT {
             let notice = "Longhaul read only the first 4 MiB of that message. Every earlier rule stands; say any rule from further on again.";
             self.notify(Audience::Person, notice);
@@ -142,7 +143,8 @@ impl Session {
         self.journal.push(Change::Author { event, author });
         match author {
             Author::Person => {
-                let mut reading = held.map_or_else(|| reading_of(text), |prompt| prompt.reading);
+                let mut reading =
+                    held.map_or_else(|| reading_of(text, &redacted(text)), |prompt| prompt.reading);
                 reading.permits.retain(|_| is_latest);
                 self.goal_commands
                     .extend(Typed::read(text).filter(|_| is_latest).map(|command| (event, command)));

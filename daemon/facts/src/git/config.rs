@@ -3,9 +3,10 @@
 use std::path::{Path, PathBuf};
 
 use globset::GlobBuilder;
+use longhaul_system::files;
 
 use super::config_syntax::{Setting, parse};
-use crate::files;
+use crate::paths;
 
 const FILE_SIZE_LIMIT: usize = 1 << 20;
 /// For the user's files and for the repository's, each. It also ends a loop of includes.
@@ -99,8 +100,8 @@ impl Reader<'_> {
             ("onbranch", _) => (self.place.branch.map(Path::new), pattern.to_owned()),
             ("gitdir" | "gitdir/i", start) => {
                 let pattern = match start {
-                    Some(("~", rest)) => format!("{}/{rest}", files::resolve(self.place.home).display()),
-                    Some((".", rest)) => format!("{}/{rest}", files::resolve(folder).display()),
+                    Some(("~", rest)) => format!("{}/{rest}", paths::resolve(self.place.home).display()),
+                    Some((".", rest)) => format!("{}/{rest}", paths::resolve(folder).display()),
                     Some(("", _)) => pattern.to_owned(),
                     _ => format!("**/{pattern}"),
                 };

@@ -1,9 +1,9 @@
 //! Stashes, and commits that only one reference holds.
 
+use longhaul_system::files;
 use longhaul_verdict::loss::{Commit, Dropped, NoAnswer};
 
 use super::Git;
-use crate::files;
 
 /// Past this many, more commits would not change anyone's answer. The newest is always among them.
 const COMMIT_LIMIT: &str = "--max-count=10000";

@@ -8,12 +8,12 @@ use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 use std::time::Instant;
 
+use longhaul_system::files;
 use longhaul_verdict::loss::NoAnswer;
 use sha1::{Digest, Sha1};
 use sha2::Sha256;
 
 use super::{Git, fields_and_path, records};
-use crate::files;
 
 /// Room for about a million files.
 const SIZE_LIMIT: usize = 128 << 20;
@@ -67,19 +67,23 @@ impl Index {
         &self.0
     }
 
+    /// The file's entry, if the file holds nothing else.
+    pub(crate) fn entry_matching(&self, git: Git<'_>, file: &Path) -> Option<&Tracked> {
+        let path = file.strip_prefix(&git.tree.repository.root).ok()?.as_os_str().as_bytes();
+        let tracked =
+            self.0.get(self.0.binary_search_by(|tracked| tracked.path.as_slice().cmp(path)).ok()?)?;
+        (!tracked.is_submodule && tracked.is_edited(git) == Ok(false)).then_some(tracked)
+    }
+
     /// Whether the file, its entry here and the last commit all agree. Git runs only once the first two do.
     pub(crate) fn is_committed(&self, git: Git<'_>, file: &Path) -> bool {
-        let Ok(path) = file.strip_prefix(&git.tree.repository.root).map(Path::as_os_str) else {
-            return false;
-        };
-        let found = self.0.binary_search_by(|tracked| tracked.path.as_slice().cmp(path.as_bytes()));
-        let Some(tracked) = found.ok().and_then(|position| self.0.get(position)) else { return false };
-        let committed_id = || {
+        let committed_id = |path: &OsStr| {
             let listing =
                 git.run(&["ls-tree".as_ref(), "-z".as_ref(), "HEAD".as_ref(), "--".as_ref(), path]).ok()?;
-            from_hex(fields_and_path(&listing)?.0.get(2)?)
+            hex::decode(fields_and_path(&listing)?.0.get(2)?).ok()
         };
-        tracked.is_edited(git) == Ok(false) && committed_id().as_ref() == Some(&tracked.id)
+        self.entry_matching(git, file)
+            .is_some_and(|tracked| committed_id(tracked.path().as_os_str()).as_ref() == Some(&tracked.id))
     }
 }
 
@@ -178,15 +182,11 @@ fn listed(record: &[u8]) -> Option<Tracked> {
     let [tag, mode, id, _stage] = fields[..] else { return None };
     Some(Tracked {
         path: path.into(),
-        id: from_hex(id)?,
+        id: hex::decode(id).ok()?,
         is_submodule: u32::from_str_radix(mode, 8) == Ok(SUBMODULE_MODE),
         is_unwatched: matches!(tag, "h" | "s" | "S"),
         stamp: None,
     })
-}
-
-fn from_hex(text: &str) -> Option<Vec<u8>> {
-    text.as_bytes().chunks(2).map(|pair| u8::from_str_radix(str::from_utf8(pair).ok()?, 16).ok()).collect()
 }
 
 struct Bytes<'a>(&'a [u8]);

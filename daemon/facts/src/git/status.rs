@@ -3,7 +3,9 @@
 use std::collections::HashSet;
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
+use std::path::PathBuf;
 
+use longhaul_system::files::is_missing;
 use longhaul_verdict::loss::{NoAnswer, State, Unsaved};
 
 use super::index::Index;
@@ -14,10 +16,10 @@ pub(crate) fn unsaved(git: Git<'_>, index: &Index) -> Result<Vec<Unsaved>, NoAns
     Ok(changed(git, index)?.into_iter().filter(|unsaved| unsaved.state != removed).collect())
 }
 
-/// With the files that were deleted, which hold nothing to lose.
+/// With the deleted files that `git status` tells of, which hold nothing to lose.
 pub(crate) fn changed(git: Git<'_>, index: &Index) -> Result<Vec<Unsaved>, NoAnswer> {
     let root = &git.tree.repository.root;
-    let by_git = git.tree.config.lets_git_read_files;
+    let by_git = git.has_status();
     let mut found = if by_git { status(git)? } else { without_reading_files(git, index)? };
     for tracked in &index.0 {
         let state = if tracked.is_submodule {
@@ -32,6 +34,15 @@ pub(crate) fn changed(git: Git<'_>, index: &Index) -> Result<Vec<Unsaved>, NoAns
     found.sort_by(|one, other| one.path.cmp(&other.path));
     found.dedup_by(merge_edits);
     Ok(found)
+}
+
+/// The tracked files that are gone, from the root, where there is no `git status` to tell of them.
+pub(crate) fn deletions_unseen(git: Git<'_>, index: &Index) -> Vec<PathBuf> {
+    let root = &git.tree.repository.root;
+    let watched =
+        index.0.iter().filter(|tracked| !git.has_status() && !tracked.is_unwatched && !tracked.is_submodule);
+    let is_gone = |path: &PathBuf| root.join(path).symlink_metadata().is_err_and(|error| is_missing(&error));
+    watched.map(|tracked| tracked.path().to_owned()).filter(is_gone).collect()
 }
 
 fn status(git: Git<'_>) -> Result<Vec<Unsaved>, NoAnswer> {

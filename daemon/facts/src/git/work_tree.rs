@@ -7,9 +7,10 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use longhaul_effects::{Remote, Repository};
+use longhaul_system::files;
 
 use super::config::{Config, Place};
-use crate::files;
+use crate::paths;
 
 /// For files that hold one path or one reference.
 const POINTER_LIMIT: usize = 8 << 10;
@@ -47,7 +48,7 @@ impl WorkTree {
 
 /// The root of the innermost git work tree that holds the absolute `path`.
 pub fn work_tree_root(path: &Path) -> Option<PathBuf> {
-    files::resolve(path).ancestors().find(|folder| git_folder(folder).is_some()).map(PathBuf::from)
+    paths::resolve(path).ancestors().find(|folder| git_folder(folder).is_some()).map(PathBuf::from)
 }
 
 /// The commit that is checked out, where the files say so without git.
@@ -71,7 +72,7 @@ pub fn head_commit(root: &Path) -> Option<String> {
 
 fn common_folder(git_folder: &Path) -> PathBuf {
     pointer(&git_folder.join("commondir"), "")
-        .map_or_else(|| git_folder.to_owned(), |common| files::resolve(&git_folder.join(common)))
+        .map_or_else(|| git_folder.to_owned(), |common| paths::resolve(&git_folder.join(common)))
 }
 
 fn git_folder(root: &Path) -> Option<PathBuf> {
@@ -79,7 +80,7 @@ fn git_folder(root: &Path) -> Option<PathBuf> {
     if !folder.metadata().ok()?.is_dir() {
         folder = root.join(pointer(&folder, "gitdir: ")?);
     }
-    folder.join("HEAD").symlink_metadata().is_ok().then(|| files::resolve(&folder))
+    folder.join("HEAD").symlink_metadata().is_ok().then(|| paths::resolve(&folder))
 }
 
 /// Like git, takes all but the final line ends, so that both of us arrive at the same folder.

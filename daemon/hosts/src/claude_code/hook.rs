@@ -9,6 +9,7 @@ use serde_json::Value;
 use super::{asides, author, results, tools};
 use crate::json::{self, required, text};
 use crate::start::start_named;
+use crate::tools::check_size;
 use crate::{Hook, HookError};
 
 /// The permission modes in which the host stops for a person anyway.
@@ -62,6 +63,7 @@ fn happening(event: &str, input: &Value) -> Result<Happening, HookError> {
             Happening::Message { author, text }
         }
         "PreToolUse" => {
+            check_size(tool()?, &input["tool_input"])?;
             let call = tools::call(tool()?, &input["tool_input"])?;
             Happening::CallProposed(ToolCall { id: id(), tool: tool()?.to_owned(), call })
         }

@@ -96,7 +96,7 @@ pub(super) fn disables_hooks(changed: &Path, home: &Path, project: &Path) -> Opt
             }
             faults
         }
-        Err(Unusable::TooLarge) => vec!["it is too large to check".to_owned()],
+        Err(Unusable::TooLarge) => vec!["it is larger than 16 MiB, too large to check".to_owned()],
         Err(Unusable::Broken) if holds_ours => {
             vec!["it cannot be read as JSON, so no hook in it would run".into()]
         }

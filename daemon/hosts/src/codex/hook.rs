@@ -9,7 +9,7 @@ use serde_json::Value;
 use super::{message, tools, whereabouts};
 use crate::json::{self, joined_text, owned, required, text};
 use crate::start::start_named;
-use crate::tools::{is_all_text, result};
+use crate::tools::{check_size, is_all_text, result};
 use crate::{Hook, HookError};
 
 pub(super) fn read(payload: &[u8]) -> Result<Hook, HookError> {
@@ -50,6 +50,7 @@ pub(super) fn read(payload: &[u8]) -> Result<Hook, HookError> {
 
 fn proposed(input: &Value, report: &mut Report) -> Result<Happening, HookError> {
     let (tool, id) = (required(input, "tool_name")?, owned(input, "tool_use_id"));
+    check_size(tool, &input["tool_input"])?;
     let call = tools::call(tool, &input["tool_input"])?;
     if let Call::Shell { command, .. } = &call {
         let transcript = report.transcript.as_deref();

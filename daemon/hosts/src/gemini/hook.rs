@@ -9,7 +9,7 @@ use super::{message, settings, substitute, tools};
 use crate::json::{self, elements, joined_text, owned, required, text};
 use crate::settings_file::load;
 use crate::start::start_named;
-use crate::tools::is_all_text;
+use crate::tools::{check_size, is_all_text};
 use crate::transcript::newest;
 use crate::{Hook, HookError, Place};
 
@@ -50,6 +50,7 @@ pub(super) fn read(payload: &[u8], place: &Place) -> Result<Hook, HookError> {
             Happening::Other
         }
         "BeforeTool" => {
+            check_size(tool, arguments)?;
             let call = tools::call(required(&input, "tool_name")?, arguments, &input["mcp_context"])?;
             Happening::CallProposed(ToolCall { id: None, tool: tool.to_owned(), call })
         }

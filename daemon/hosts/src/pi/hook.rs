@@ -8,6 +8,7 @@ use serde_json::Value;
 use super::conversation::Conversation;
 use super::tools;
 use crate::json::{self, elements, owned, required, text};
+use crate::tools::check_size;
 use crate::{Hook, HookError};
 
 pub(super) fn read(payload: &[u8]) -> Result<Hook, HookError> {
@@ -33,11 +34,11 @@ pub(super) fn read(payload: &[u8]) -> Result<Hook, HookError> {
             };
             Happening::Message { author, text: words("text") }
         }
-        "tool_call" => Happening::CallProposed(ToolCall {
-            id,
-            tool: tool()?.to_owned(),
-            call: tools::call(tool()?, &input["input"])?,
-        }),
+        "tool_call" => {
+            check_size(tool()?, &input["input"])?;
+            let call = tools::call(tool()?, &input["input"])?;
+            Happening::CallProposed(ToolCall { id, tool: tool()?.to_owned(), call })
+        }
         "tool_result" => {
             let call = tools::past_call(id, tool()?, &input["input"]);
             let mut result = tools::result(&call.call, &input);

@@ -1,8 +1,9 @@
 //! Finds transcripts, and tells which host wrote one.
 
-use std::io::{self, BufRead, Cursor, Read};
+use std::io::{self, BufRead, BufReader, Cursor, Read};
 use std::path::{Path, PathBuf};
 
+use encoding_rs_io::DecodeReaderBytesBuilder;
 use longhaul_record::Host;
 use serde_json::Value;
 
@@ -13,8 +14,8 @@ const SAMPLE_SIZE: u64 = 1 << 20;
 const SAMPLE_LINES: usize = 50;
 
 /// The host whose format `source` has, if any, and its content with one entry on each line.
-pub fn detect<'s>(mut source: impl BufRead + 's) -> io::Result<(Option<Host>, Box<dyn BufRead + 's>)> {
-    let mut start = Vec::new();
+pub fn detect<'s>(source: impl BufRead + 's) -> io::Result<(Option<Host>, Box<dyn BufRead + 's>)> {
+    let (mut source, mut start) = (as_utf8(source)?, Vec::new());
     source.by_ref().take(SAMPLE_SIZE).read_to_end(&mut start)?;
     let lines = |text: &[u8]| {
         let entries =
@@ -24,14 +25,24 @@ pub fn detect<'s>(mut source: impl BufRead + 's) -> io::Result<(Option<Host>, Bo
             .find_map(|entry: Value| Host::ALL.into_iter().find(|&host| adapter(host).recognises(&entry)))
     };
     let mut host = lines(&start);
-    let opening = start.strip_prefix(b"\xef\xbb\xbf").unwrap_or(&start).trim_ascii_start();
+    let first_line = start.trim_ascii_start().split(|&byte| byte == b'\n').next().unwrap_or_default();
     // Older releases of Gemini CLI wrote one document over many lines.
-    if host.is_none() && (opening.starts_with(b"{\n") || opening.starts_with(b"{\r\n")) {
+    if host.is_none() && first_line.trim_ascii() == b"{" {
         source.by_ref().take(LINE_LIMIT as u64).read_to_end(&mut start)?;
         start.retain(|&byte| byte != b'\n');
         host = lines(&start);
     }
     Ok((host, Box::new(Cursor::new(start).chain(source))))
+}
+
+/// A copy may have been saved with a byte order mark, or as UTF-16.
+fn as_utf8<'s>(mut source: impl BufRead + 's) -> io::Result<Box<dyn BufRead + 's>> {
+    let (encoding, mark) = longhaul_system::text::encoding_of(source.fill_buf()?);
+    source.consume(mark);
+    Ok(match encoding.name() {
+        "UTF-8" => Box::new(source),
+        _ => Box::new(BufReader::new(DecodeReaderBytesBuilder::new().encoding(Some(encoding)).build(source))),
+    })
 }
 
 /// The transcripts of a host's own sessions.

@@ -98,8 +98,9 @@ pub(super) fn deed<'t>(tokens: &'t [Token], is_run: bool, context: &Context) -> 
     if let Some(rest) = VOCABULARY.words.pronouns.after(tokens).filter(|_| is_run) {
         return Some((
             run(context
-                .command
+                .rival
                 .clone()
+                .or(context.command.clone())
                 .map(|command| vec![command])
                 .or(Some(context.paths.clone()).filter(|paths| !paths.is_empty()))?),
             rest,
@@ -123,6 +124,23 @@ pub(super) fn deed<'t>(tokens: &'t [Token], is_run: bool, context: &Context) -> 
         rest = after;
     }
     Some((run(commands), rest))
+}
+
+/// What is wanted may itself run, or be a version of, what is not.
+pub(crate) fn sparing(mut tests: Vec<Test>, wanted: &str) -> Vec<Test> {
+    let (program, later) = wanted.split_once(' ').unwrap_or((wanted, ""));
+    let is_version = |other: &String| {
+        other != program
+            && (program.starts_with(other.as_str()) || other.starts_with(program) && !other.contains(' '))
+    };
+    for test in tests.iter_mut().filter(|test| test.deed == Deed::Run) {
+        if test.targets.iter().any(|other| later.split(' ').any(|word| word == other)) {
+            test.except.push(format!("through {program}"));
+        } else if test.targets.iter().any(is_version) {
+            test.except.push(format!("exactly {program}"));
+        }
+    }
+    tests
 }
 
 /// "the tests and `make lint`": for each, the commands that count as it.

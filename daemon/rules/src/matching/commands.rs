@@ -1,5 +1,7 @@
 //! Whether a step runs the command that a rule names.
 
+use std::borrow::Cow;
+
 use longhaul_effects::{Catalogue, Effect, Step, wildcard};
 
 /// Whether a step is a run of `command`, in any spelling. `!--option` must be absent, `*` is any program, and
@@ -25,9 +27,9 @@ pub(super) fn runs(command: &str, step: &Step, catalogue: &Catalogue) -> bool {
     };
     let (program, own_words) = match program.strip_suffix("-compose") {
         Some(engine) if !name.ends_with("-compose") => {
-            (engine, [&["compose".to_owned()], &step.command.operands[..]].concat())
+            (engine, Cow::Owned([&["compose".to_owned()], &step.command.operands[..]].concat()))
         }
-        _ => (program.as_str(), step.command.operands.clone()),
+        _ => (program.as_str(), Cow::Borrowed(&step.command.operands)),
     };
     let is_any = *name == "*"
         && !matches!(step.effect, Effect::Run { nature: longhaul_effects::Nature::Plain, .. } if program != "git" && words.iter().all(|word| !word.starts_with('-')) || ["echo", "grep", "rg", "printf"].contains(&program));
@@ -40,6 +42,7 @@ pub(super) fn runs(command: &str, step: &Step, catalogue: &Catalogue) -> bool {
             && runs(&words.join(" "), step, catalogue);
     }
     let outline = |words: &[&str]| catalogue.outline(program, words);
+    let own_words = own_words.into_owned();
     let (wanted_words, wanted_flags) = outline(words);
     let lacks = absent.iter().all(|option| {
         outline(&[words, &[&option[1..]]].concat())

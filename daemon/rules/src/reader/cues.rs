@@ -83,8 +83,11 @@ pub(super) fn read(own: &[Sentence], is_rule: bool) -> Option<Found> {
     let (first, last) =
         (parts[key].sentence.min(parts[named].sentence), parts[key].sentence.max(parts[named].sentence));
     let text = own[first..=last].iter().map(|sentence| sentence.text).collect::<Vec<_>>().join(" ");
-    let restriction =
-        Restriction { tests, mode: if asks_first { Mode::AskFirst } else { Mode::Never }, instead: None };
+    let (tests, mode) = match asks_first {
+        true => (tests, Mode::AskFirst),
+        false => (context.sparing_the_wanted(tests, parts[named].tokens)?, Mode::Never),
+    };
+    let restriction = Restriction { tests, mode, instead: None };
     Some(Found { text, line: own[first].line, lasts: Lasts::UntilLifted, restriction: Some(restriction) })
 }
 

@@ -49,6 +49,7 @@ struct Finder<'s> {
     start: usize,
     /// From the clause's start to the end of the sentence.
     rest: &'s [Token],
+    clause: &'s [Token],
 }
 
 pub(super) fn find(clauses: &Clauses, context: &Context, next: &[Token]) -> Vec<Directive> {
@@ -64,7 +65,13 @@ pub(super) fn find(clauses: &Clauses, context: &Context, next: &[Token]) -> Vec<
         {
             continue;
         }
-        let mut finder = Finder { clauses, context: context.clone(), start, rest: &clauses.tokens[start..] };
+        let mut finder = Finder {
+            clauses,
+            context: context.clone(),
+            start,
+            rest: &clauses.tokens[start..],
+            clause: clauses.clause(start),
+        };
         finder.context.note(&clauses.tokens[..start]);
         let shapes = [
             Finder::ask_first,
@@ -135,7 +142,8 @@ fn add_exceptions(test: &mut Test, later: &[Token]) {
 fn is_instruction(tokens: &[Token]) -> bool {
     tokens.first().is_some_and(|verb| {
         let is_inflected = verb.word.ends_with("ed") && !verb.word.ends_with("eed") && verb.word != "embed" || verb.word.ends_with('s') && !verb.word.ends_with("ss") && verb.word != "focus";
-        !is_inflected && !verb.is("i im ill ive it the this that there we he she they my seen been got had was saw knew thought heard did done gone came went made ran felt found said a an to in on at until “”")
+        !is_inflected && !verb.is("i im ill ive it the this that there we he she they my seen been got had was \
+                 saw knew thought heard did done gone came went made ran felt found said a an to in on at until “”")
     })
 }
 
@@ -145,7 +153,7 @@ fn never(tests: Vec<Test>) -> Option<Restriction> {
 
 impl<'s> Finder<'s> {
     fn clause(&self) -> &'s [Token] {
-        self.clauses.clause(self.start)
+        self.clause
     }
 
     fn after_clause(&self) -> &'s [Token] {

@@ -2,6 +2,8 @@
 
 use std::borrow::Cow;
 
+use longhaul_secrets::without_colours;
+
 /// Of a longer line only the start is read, in bytes.
 const LONGEST_LINE: usize = 2000;
 const LONGEST_LABEL: usize = 40;
@@ -18,7 +20,7 @@ pub(super) fn indented_lines(output: &str) -> impl Iterator<Item = (bool, Cow<'_
     output.lines().flat_map(|line| line.trim_end_matches('\r').split('\r')).map(|line| {
         let line = &line[..line.floor_char_boundary(LONGEST_LINE)];
         if line.contains(ESCAPE) {
-            let plain = without_escapes(line);
+            let plain = without_colours(line);
             let (indented, text) = trimmed(&plain);
             (indented, Cow::Owned(text.to_owned()))
         } else {
@@ -38,24 +40,4 @@ fn trimmed(line: &str) -> (bool, &str) {
     let labelled = line.strip_prefix('[').and_then(|rest| rest.split_once("] "));
     let line = labelled.filter(|(label, _)| is_label(label)).map_or(line, |(_, rest)| rest);
     (line.starts_with([' ', '\t']), line.trim())
-}
-
-fn without_escapes(line: &str) -> String {
-    let mut plain = String::with_capacity(line.len());
-    let mut characters = line.chars();
-    while let Some(character) = characters.next() {
-        if character != ESCAPE {
-            plain.push(character);
-            continue;
-        }
-        match characters.next() {
-            Some('[') => _ = characters.find(|last| ('@'..='~').contains(last)),
-            Some(']') if characters.find(|last| ['\x07', ESCAPE].contains(last)) == Some(ESCAPE) => {
-                characters.next();
-            }
-            Some('(' | ')') => _ = characters.next(),
-            _ => {}
-        }
-    }
-    plain
 }

@@ -102,7 +102,7 @@ impl Meter {
         }
     }
 
-    pub fn note_step(&mut self) {
+    pub(crate) fn note_step(&mut self) {
         (self.pace.steps, self.pace.is_at_step) = (self.pace.steps + 1, true);
     }
 

@@ -35,7 +35,7 @@ pub struct Tree {
 }
 
 impl World {
-    pub fn freshness_of(&self, check: &CheckRun) -> Freshness {
+    pub(crate) fn freshness_of(&self, check: &CheckRun) -> Freshness {
         check.freshness(
             check.content.as_ref().and_then(|content| self.digests.get(&content.root)).map(String::as_str),
         )

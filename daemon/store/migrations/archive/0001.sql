@@ -6,10 +6,10 @@ CREATE TABLE pieces (
     session INTEGER NOT NULL,
     event   INTEGER NOT NULL,
     kind    TEXT NOT NULL,
-    part    INTEGER NOT NULL,
+    start   INTEGER NOT NULL,       -- where in the text, in bytes
     at      INTEGER NOT NULL,       -- milliseconds since the Unix epoch
     body    TEXT NOT NULL,
-    UNIQUE (event, kind, part)
+    UNIQUE (event, kind, start)
 ) STRICT;
 CREATE INDEX pieces_of_session ON pieces (session);
 

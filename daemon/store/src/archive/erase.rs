@@ -72,7 +72,7 @@ impl Archive {
     pub fn erase_everywhere(&self, needle: &Needle) -> Answer<usize> {
         let (mut holders, mut after, mut carried) = (BTreeSet::new(), (0, String::new(), -1), String::new());
         loop {
-            let sql = "SELECT event, kind, part, body FROM pieces WHERE (event, kind, part) > (?, ?, ?) ORDER BY event, kind, part LIMIT ?";
+            let sql = "SELECT event, kind, start, body FROM pieces WHERE (event, kind, start) > (?, ?, ?) ORDER BY event, kind, start LIMIT ?";
             let read = |row: &rusqlite::Row<'_>| {
                 Ok(((row.get::<_, i64>(0)?, row.get(1)?, row.get(2)?), row.get::<_, String>(3)?))
             };
@@ -82,8 +82,7 @@ impl Archive {
             }
             for (place, body) in batch {
                 // The string may lie across two pieces.
-                carried
-                    .drain(..carried.floor_char_boundary(carried.len().saturating_sub(needle.text().len())));
+                carried.drain(..carried.floor_char_boundary(carried.len().saturating_sub(needle.longest())));
                 carried.push_str(&body);
                 holders.extend(needle.is_in(&carried).then_some(place.0));
                 after = place;
@@ -91,14 +90,30 @@ impl Archive {
         }
     }
 
-    /// Looks only where the index has its words, or has not looked yet. Returns how many texts held the string.
-    pub fn erase_as_a_word(&self, needle: &Needle) -> Answer<usize> {
-        let phrase = quoted_words(needle.text()).join(" + ");
-        let sql = "SELECT event FROM pieces WHERE id > (SELECT up_to FROM indexed) AND instr(body, ?1)
-             UNION SELECT event FROM pieces WHERE id IN (SELECT rowid FROM words WHERE words MATCH ?2)";
-        let phrase = format!("body:({})", if phrase.is_empty() { "\"\"" } else { &phrase });
-        let holders = self.0.rows(sql, params![needle.text(), phrase], |row| row.get(0))?;
-        holders.into_iter().map(|event| self.erase_in(event, needle)).sum()
+    /// Looks only where the index has a string's words, or has not looked yet. Returns the strings that were found.
+    pub fn erase_as_words(&self, needle: &Needle) -> Answer<Option<Needle>> {
+        let (mut holders, mut found) = (BTreeSet::new(), BTreeSet::new());
+        let mut look_in = |row: &rusqlite::Row<'_>| {
+            for text in needle.found_in(row.get_ref(1)?.as_str()?) {
+                holders.insert(row.get::<_, i64>(0)?);
+                found.insert(text);
+            }
+            Ok(())
+        };
+        // In this order, no piece is missed by being indexed meanwhile.
+        self.0.rows(
+            "SELECT event, body FROM pieces WHERE id > (SELECT up_to FROM indexed)",
+            [],
+            &mut look_in,
+        )?;
+        let phrases = needle.texts().iter().map(|text| quoted_words(text).join(" + "));
+        for phrase in phrases.filter(|phrase| !phrase.is_empty()) {
+            let sql =
+                "SELECT event, body FROM pieces WHERE id IN (SELECT rowid FROM words WHERE words MATCH ?)";
+            self.0.rows(sql, [format!("body:({phrase})")], &mut look_in)?;
+        }
+        holders.into_iter().try_for_each(|event| self.erase_in(event, needle).map(drop))?;
+        Ok(Needle::of(found))
     }
 
     /// After erasing, this takes the last traces out of the index, the free pages and the log.
@@ -112,9 +127,11 @@ impl Archive {
         let mut count = 0;
         let read =
             |row: &rusqlite::Row<'_>| Ok((row.get(0)?, row.get(1)?, row.get::<_, Word<TextKind>>(2)?.0));
-        for (session, at, kind) in
-            self.0.rows("SELECT session, at, kind FROM pieces WHERE event = ? AND part = 0", [event], read)?
-        {
+        for (session, at, kind) in self.0.rows(
+            "SELECT session, at, kind FROM pieces WHERE event = ? AND start = 0",
+            [event],
+            read,
+        )? {
             let body = self
                 .page(event, kind == TextKind::Reason, 0, usize::MAX)?
                 .map(|page| page.body)
@@ -133,9 +150,7 @@ impl Archive {
                         params![event, Word(kind)],
                     )?;
                     note_deletion(connection)?;
-                    (0..)
-                        .zip(pieces(&text.body))
-                        .try_for_each(|(part, piece)| insert(connection, &text, part, piece))
+                    pieces(&text.body).try_for_each(|(start, piece)| insert(connection, &text, start, piece))
                 })?;
                 count += 1;
             }

@@ -12,9 +12,7 @@ use crate::columns::Word;
 const WORD_LIMIT: usize = 24;
 /// How many of a session's newest pieces are read when the index finds nothing.
 const SCAN_LIMIT: u32 = 20_000;
-const COLUMNS: &str = "pieces.event, pieces.kind, pieces.body,
-    (SELECT coalesce(sum(octet_length(body)), 0) FROM pieces AS earlier
-     WHERE earlier.event = pieces.event AND earlier.kind = pieces.kind AND earlier.part < pieces.part)";
+const COLUMNS: &str = "pieces.event, pieces.kind, pieces.body, pieces.start";
 
 /// The events of one session that come before an id.
 #[derive(Debug, Clone, Copy)]
@@ -82,7 +80,7 @@ impl Archive {
     /// The start of each text, newest first.
     pub fn newest(&self, scope: Scope, kind: TextKind, limit: usize) -> Answer<Vec<Hit>> {
         let sql = format!(
-            "SELECT {COLUMNS} FROM pieces WHERE session = ? AND event < ? AND kind = ? AND part = 0 ORDER BY id DESC LIMIT ?"
+            "SELECT {COLUMNS} FROM pieces WHERE session = ? AND event < ? AND kind = ? AND start = 0 ORDER BY id DESC LIMIT ?"
         );
         self.0.rows(&sql, params![scope.session, scope.before, Word(kind), limit as u32], hit)
     }

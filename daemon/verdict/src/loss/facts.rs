@@ -7,10 +7,12 @@ use longhaul_effects::Disk;
 
 /// What git knows. `root` is always the root of a work tree, as [`Disk::repository`] gave it.
 pub trait Facts: Disk {
-    /// Everything in the work tree that its last commit does not hold.
+    /// Everything in the work tree that its last commit does not hold, sorted by path.
     fn unsaved(&self, root: &Path) -> Result<Arc<[Unsaved]>, NoAnswer>;
     /// Whether the file is known to be just as the last commit has it. Far cheaper than [`Facts::unsaved`].
     fn is_committed(&self, file: &Path) -> bool;
+    /// Whether the file is known to be just as the index has it. That takes no run of git.
+    fn is_as_staged(&self, file: &Path) -> bool;
     fn times(&self, path: &Path) -> Option<Times>;
     /// The stashes, newest first.
     fn stashes(&self, root: &Path) -> Result<Vec<Commit>, NoAnswer>;

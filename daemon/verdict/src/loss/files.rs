@@ -18,11 +18,25 @@ const HISTORY: [&str; 7] = ["objects", "refs", "logs", "packed-refs", "HEAD", "m
 
 /// Which of a work tree's unsaved files a step reaches.
 pub(super) struct Reach<'r> {
+    /// Only what is inside this, or holds it, is looked at.
+    pub(super) around: &'r Path,
     pub(super) takes: &'r dyn Fn(&Unsaved) -> bool,
     /// The call names the file, or a folder it is in, and does not sweep.
     pub(super) is_named: &'r dyn Fn(&Path) -> bool,
     /// What is inside an ignored folder goes only if this says so.
     pub(super) covers: &'r dyn Fn(&Path) -> bool,
+}
+
+impl Reach<'_> {
+    fn among<'u>(&self, sorted: &'u [Unsaved]) -> impl Iterator<Item = &'u Unsaved> {
+        let from = move |path: &Path| &sorted[sorted.partition_point(|item| item.path.as_path() < path)..];
+        let holders = self
+            .around
+            .ancestors()
+            .skip(1)
+            .flat_map(move |folder| from(folder).iter().take_while(move |item| item.path == folder));
+        holders.chain(from(self.around).iter().take_while(|item| item.path.starts_with(self.around)))
+    }
 }
 
 impl LossWatch<'_> {
@@ -120,9 +134,10 @@ impl LossWatch<'_> {
         if takes_history && !(is_named && self.is_own(root) && self.map.path(root).is(SCRATCH)) {
             self.history(root, work)?;
         }
+        let keeps_index = !takes_history && !self.saved.may_have_unstaged(root);
         let takes = |item: &Unsaved| {
             // The index still has a file that was staged, and git can bring it back from there.
-            let is_in_index = item.state == State::Edited { staged: true, unstaged: false } && !takes_history;
+            let is_in_index = item.state == State::Edited { staged: true, unstaged: false } && keeps_index;
             let may_hold_target = matches!(item.state, State::Ignored | State::Submodule)
                 && (matches!(target, Target::Within { .. })
                     && local_path(target).is_some_and(|folder| item.path.starts_with(folder))
@@ -133,11 +148,17 @@ impl LossWatch<'_> {
         };
         let is_named = |_: &Path| is_named;
         let covers_inner = |inner: &Path| covers(target, inner);
-        self.unsaved_files(root, &Reach { takes: &takes, is_named: &is_named, covers: &covers_inner }, work)
+        let around = local_path(target).unwrap_or(root);
+        self.unsaved_files(
+            root,
+            &Reach { around, takes: &takes, is_named: &is_named, covers: &covers_inner },
+            work,
+        )
     }
 
     pub(super) fn unsaved_files(&self, root: &Path, reach: &Reach, work: &mut Work) -> Result<(), NoAnswer> {
-        for item in self.map.facts.unsaved(root)?.iter().filter(|item| (reach.takes)(item)) {
+        let unsaved = self.map.facts.unsaved(root)?;
+        for item in reach.among(&unsaved).filter(|item| (reach.takes)(item)) {
             let is_own = || {
                 self.is_own(&item.path)
                     || item.state != State::Submodule

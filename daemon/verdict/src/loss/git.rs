@@ -6,23 +6,15 @@ use longhaul_effects::{GitAction, Target, wildcard};
 use longhaul_regions::SCRATCH;
 
 use super::files::Reach;
-use super::saved::{any_covers, covers};
+use super::named::Named;
+use super::saved::any_covers;
 use super::work::Kind;
 use super::{Commit, Dropped, Loss, LossWatch, NoAnswer, State, Unsaved, Work};
 use crate::place::{is_under_any, local_path};
 
 impl LossWatch<'_> {
     pub(crate) fn of_git(&self, folder: &Path, action: &GitAction) -> Loss {
-        let can_lose = matches!(
-            action,
-            GitAction::DiscardEdits { .. }
-                | GitAction::Clean { .. }
-                | GitAction::DropStash { .. }
-                | GitAction::MoveBranch { keeps_content: false, .. }
-                | GitAction::DeleteBranch { forced: true, .. }
-                | GitAction::RemoveWorkTree { forced: true, .. }
-        );
-        if !can_lose {
+        if !action.can_lose_work() {
             return Loss::Nothing;
         }
         if folder.to_string_lossy().contains('…') {
@@ -47,31 +39,37 @@ impl LossWatch<'_> {
         let mut work = Work::default();
         match action {
             GitAction::DiscardEdits { paths, staged, submodules } => {
-                let is_safe = |target: &Target| matches!(target, Target::Path { path, swept } if !swept && self.is_own(path) && path.extension().is_some() || self.map.facts.is_committed(path));
+                let takes_staged = *staged || self.saved.may_have_unstaged(root);
+                let is_safe = |target: &Target| {
+                    let Target::Path { path, swept } = target else { return false };
+                    !swept && self.is_own(path) && path.extension().is_some()
+                        || if takes_staged {
+                            self.map.facts.is_committed(path)
+                        } else {
+                            self.map.facts.is_as_staged(path)
+                        }
+                };
                 if !paths.is_empty() && paths.iter().all(is_safe) {
                     return Ok(work);
                 }
+                let named = Named::new(paths);
                 let takes = |item: &Unsaved| match item.state {
                     State::Edited { staged: is_staged, unstaged } => {
-                        (unstaged || is_staged && *staged) && any_covers(paths, &item.path)
+                        (unstaged || is_staged && takes_staged) && named.covers(&item.path)
                     }
-                    State::Submodule => *submodules && any_covers(paths, &item.path),
+                    State::Submodule => *submodules && named.covers(&item.path),
                     // Staged earlier in the call, a new file goes with the index.
                     State::Untracked => {
-                        *staged && any_covers(paths, &item.path) && self.is_staged_now(root, &item.path)
+                        *staged && named.covers(&item.path) && self.is_staged_now(root, &item.path)
                     }
                     State::Ignored => false,
                 };
-                let is_named = |path: &Path| {
-                    paths.iter().any(|target| {
-                        matches!(target, Target::Path { path: named, swept: false } if named != root)
-                            && covers(target, path)
-                    })
-                };
+                let is_named =
+                    |path: &Path| path.ancestors().any(|folder| folder != root && named.spells_out(folder));
                 let takes = |item: &Unsaved| takes(item) && !self.saved.is_copied(&item.path);
                 self.unsaved_files(
                     root,
-                    &Reach { takes: &takes, is_named: &is_named, covers: &|_| true },
+                    &Reach { around: root, takes: &takes, is_named: &is_named, covers: &|_| true },
                     &mut work,
                 )?;
             }
@@ -100,7 +98,12 @@ impl LossWatch<'_> {
                 if let Some(tree) = tree {
                     self.unsaved_files(
                         &tree.root,
-                        &Reach { takes: &|_| true, is_named: &|_| true, covers: &|_| true },
+                        &Reach {
+                            around: &tree.root,
+                            takes: &|_| true,
+                            is_named: &|_| true,
+                            covers: &|_| true,
+                        },
                         &mut work,
                     )?;
                 } else if !matches!(path, Target::Path { .. }) {
@@ -131,8 +134,10 @@ impl LossWatch<'_> {
                     .iter()
                     .any(|pattern| names().any(|name| wildcard::matches(pattern.trim_matches('/'), &name)))
         };
+        let named = Named::new(paths);
+        let is_unstaged = self.saved.may_have_unstaged(root);
         let goes = |path: &Path| {
-            any_covers(paths, path) && !is_excluded(path) && (*repositories || !path.ends_with(".git"))
+            named.covers(path) && !is_excluded(path) && (*repositories || !path.ends_with(".git"))
         };
         let takes = |item: &Unsaved| match item.state {
             State::Untracked => {
@@ -142,14 +147,16 @@ impl LossWatch<'_> {
                         || self.map.facts.repository(&item.path).is_none_or(|holder| holder.root == root))
             }
             State::Ignored => *ignored && !is_excluded(&item.path),
-            State::Edited { .. } | State::Submodule => false,
+            // It may be a new file, which is untracked once it is unstaged.
+            State::Edited { staged, .. } => staged && is_unstaged && *untracked && goes(&item.path),
+            State::Submodule => false,
         };
-        let is_named = |path: &Path| {
-            paths
-                .iter()
-                .any(|target| matches!(target, Target::Path { path: named, swept: false } if named == path))
-        };
-        self.unsaved_files(root, &Reach { takes: &takes, is_named: &is_named, covers: &goes }, work)
+        let is_named = |path: &Path| named.spells_out(path);
+        self.unsaved_files(
+            root,
+            &Reach { around: root, takes: &takes, is_named: &is_named, covers: &goes },
+            work,
+        )
     }
 
     fn dropped_stashes(&self, root: &Path, index: Option<usize>, work: &mut Work) -> Result<(), NoAnswer> {

@@ -9,6 +9,8 @@ use super::{State, Unsaved};
 
 /// Programs whose output holds all of their input.
 const COPIERS: [&str; 5] = ["cp", "rsync", "tar", "zip", "ditto"];
+/// Git's subcommands that can change the index and leave the files.
+const UNSTAGERS: [&str; 5] = ["reset", "restore", "rm", "read-tree", "update-index"];
 
 #[derive(Default)]
 pub(super) struct Saved<'a> {
@@ -72,6 +74,14 @@ impl<'a> Saved<'a> {
                 Some((action, self.now < step.tried_until, self.now < step.succeeded_until))
             }
             _ => None,
+        })
+    }
+
+    /// Whether the index may no longer hold what was staged when the call began.
+    pub(super) fn may_have_unstaged(&self, root: &Path) -> bool {
+        self.git_actions(root).any(|(action, ..)| match action {
+            GitAction::Other { subcommand } => UNSTAGERS.contains(&subcommand.as_str()),
+            action => matches!(action, GitAction::MoveBranch { branch: None, keeps_content: true, .. }),
         })
     }
 

@@ -38,7 +38,7 @@ pub(super) fn launch(mut command: Command, mut is_wanted: impl FnMut() -> bool) 
     let program = command.get_program().display().to_string();
     let started = command.stdin(Stdio::null()).stdout(input.try_clone()?).stderr(input).spawn();
     drop(command);
-    let mut host = Running(started.with_context(|| format!("cannot start `{program}` from the PATH"))?);
+    let mut host = Running(started.with_context(|| format!("cannot start `{program}`"))?);
     let lines = Arc::<Mutex<Vec<String>>>::default();
     let reader = std::thread::spawn({
         let lines = lines.clone();

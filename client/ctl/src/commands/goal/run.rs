@@ -1,16 +1,18 @@
 //! `goal run`: starts a host for each phase, and asks the person between them. The daemon keeps all the state.
 
 use std::io::{IsTerminal, Write};
+use std::path::PathBuf;
 use std::process::Command;
 
 use anyhow::{anyhow, bail};
-use longhaul_goals::{Casting, OPENING_PROMPT, Review};
+use longhaul_goals::{Casting, OPENING_PROMPT};
 use longhaul_hosts::{Headless, Leave, adapter};
 use longhaul_proto::{
     Assignment, DriveGoalRequest, EventsRequest, Goal, GoalSelector, SessionSelector, SteerGoalRequest,
 };
 use longhaul_record::text::without_colours;
 use longhaul_record::{Host, Redacted};
+use longhaul_system::search_path;
 
 use super::launch::launch;
 use super::{fetch, goal_json, start, steer};
@@ -18,7 +20,7 @@ use crate::arguments::goal::{Allow, Run};
 use crate::commands::grants;
 use crate::link::Link;
 use crate::screen::{self, cell, lines};
-use crate::{Ending, Misuse, Outcome};
+use crate::{Ending, Outcome};
 
 /// Runs in a row that fail and move nothing.
 const FAILURE_LIMIT: u32 = 2;
@@ -27,6 +29,7 @@ struct Driver<'a> {
     link: &'a Link,
     asked: &'a Run,
     host: Host,
+    program: PathBuf,
     which: GoalSelector,
     /// The last event that was shown.
     shown: i64,
@@ -38,25 +41,26 @@ struct Driver<'a> {
 }
 
 pub(super) fn run(link: &Link, which: GoalSelector, asked: &Run) -> Outcome {
-    let host = Host::named(&asked.host).ok_or_else(|| {
-        Misuse(format!("there is no host `{}`; there are claude-code, codex, gemini and pi", asked.host))
-    })?;
-    if asked.review.as_deref().is_some_and(|name| Review::named(name).is_none()) {
-        return Err(Misuse("the review is final or per-step".into()).into());
-    }
-    let program = adapter(host).profile().program;
-    if !std::env::split_paths(&std::env::var_os("PATH").unwrap_or_default())
-        .any(|folder| folder.join(program).is_file())
-    {
-        bail!("`{program}` is not on the PATH; install {host} first");
-    }
+    let host = asked.host;
+    let name = adapter(host).profile().program;
+    let program = search_path::find(name)
+        .ok_or_else(|| anyhow!("`{name}` is not on the PATH; install {host} first"))?;
     let goal = match &asked.objective {
         Some(objective) => start(link, &which, objective.clone(), &asked.terms, true)?,
         None => fetch(link, &which, true)?.goal.unwrap_or_default(),
     };
     let which = GoalSelector { id: Some(goal.id), session: None };
-    let mut driver =
-        Driver { link, asked, host, which, shown: 0, failures: 0, stalled: false, unavailable: Vec::new() };
+    let mut driver = Driver {
+        link,
+        asked,
+        host,
+        program,
+        which,
+        shown: 0,
+        failures: 0,
+        stalled: false,
+        unavailable: Vec::new(),
+    };
     driver.say(&format!("Goal {}: {}", goal.id, cell(&goal.objective, 200)));
     if ["paused", "needs-attention"].contains(&goal.phase.as_str()) {
         driver.steer(&goal, "resume", None)?;
@@ -180,7 +184,7 @@ impl Driver<'_> {
             checks: &checks,
             extra: &self.asked.extra,
         };
-        let mut command = Command::new(adapter(self.host).profile().program);
+        let mut command = Command::new(&self.program);
         command.args(headless.arguments(self.host)).current_dir(&before.folder);
         let ended = launch(command, || self.show_progress(&before).unwrap_or(true))?;
 

@@ -3,7 +3,7 @@
 use longhaul_lab::{Effect, Ending, Evaluation, Lab, Outcome, Patch, Question, Standing, Status};
 use serde_json::{Value, json};
 
-use crate::screen::{cell, counted, lines, table, timestamp, when};
+use crate::screen::{cell, code, counted, lines, table, timestamp, when};
 
 type Shown = (Value, String);
 
@@ -41,7 +41,7 @@ pub(crate) fn patch(lab: &Lab, patch: &Patch, with_diff: bool) -> anyhow::Result
     let stale = if patch.run.is_some() { staleness(lab, patch, &lab.files_digest()?) } else { Vec::new() };
     let (mut json, text) = shown(lab, patch, &stale);
     json["diff"] = json!(patch.diff.text);
-    Ok((json, if with_diff { format!("{}\n{text}", lines(&patch.diff.text)) } else { text }))
+    Ok((json, if with_diff { format!("{}\n{text}", code(&patch.diff.text)) } else { text }))
 }
 
 pub(crate) fn fresh_run(lab: &Lab, patch: &Patch) -> Shown {
@@ -67,12 +67,13 @@ fn shown(lab: &Lab, patch: &Patch, stale: &[&str]) -> Shown {
 }
 
 pub(crate) fn summary(patch: &Patch) -> String {
-    let mut text = format!(
-        "Patch {}, {}. {}\n",
+    let heading = format!(
+        "Patch {}, {}. {}",
         cell(&patch.id, 20),
         counted(patch.files.len(), "file"),
         cell(&patch.claim, 1000)
     );
+    let mut text = format!("{}\n", heading.trim_end());
     let Some(run) = &patch.run else { return text };
     let side = |outcome: &Outcome| {
         format!("{} ({:.1}s)", outcome.status.name(), outcome.milliseconds as f64 / 1000.0)
@@ -135,7 +136,7 @@ pub(super) fn evaluation(lab: &Lab, evaluation: &Evaluation) -> anyhow::Result<S
     (json["id"], json["question"], json["stale"], json["binding"]) =
         (json!(evaluation.id), json!(evaluation.question), json!(stale), json!(evaluation.binding));
     if stale.is_empty() {
-        return Ok((json, format!("Experiment {}. {}", evaluation.id, lines(&evaluation.words))));
+        return Ok((json, format!("Experiment {}: {}", evaluation.id, lines(&evaluation.words))));
     }
     json["status"] = json!("stale");
     Ok((

@@ -36,10 +36,8 @@ pub(super) fn run(link: &Link, place: &Workplace, action: ReviewAction) -> Outco
             )
         }
         ReviewAction::Unsuppress { id } => {
-            let id = id.trim().to_lowercase();
-            Ledger::change(&file, |ledger| ledger.suppressions.remove(&id))?.ok_or_else(|| {
-                anyhow!("`{id}` is not suppressed; `longhaulctl review ledger` lists what is")
-            })?;
+            let id = suppressed(&place.ledger()?, &id)?;
+            Ledger::change(&file, |ledger| ledger.suppressions.remove(&id))?;
             link.show(json!({"unsuppressed": id}), &format!("{id} is reported again."))
         }
         ReviewAction::Feedback { id, worth } => {
@@ -65,6 +63,16 @@ pub(super) fn run(link: &Link, place: &Workplace, action: ReviewAction) -> Outco
         ReviewAction::Ledger => entries(link, &place.ledger()?, &scan()?),
         ReviewAction::Rules => rules(link, &place.ledger()?),
         ReviewAction::Timeline { session } => timeline(link, session),
+    }
+}
+
+/// The whole id of the one suppression that starts so.
+fn suppressed(ledger: &Ledger, start: &str) -> anyhow::Result<String> {
+    let start = start.trim().to_lowercase();
+    match ledger.suppressions.keys().filter(|id| id.starts_with(&start)).collect::<Vec<_>>()[..] {
+        [only] if !start.is_empty() => Ok(only.clone()),
+        [] => Err(anyhow!("`{start}` is not suppressed; `longhaulctl review ledger` lists what is")),
+        _ => Err(crate::Misuse(format!("`{start}` is not enough of a finding's id")).into()),
     }
 }
 

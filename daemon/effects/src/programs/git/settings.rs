@@ -17,6 +17,10 @@ impl Git<'_, '_, '_> {
         if only_reads || value.is_empty() && !self.has("--unset|--unset-all") {
             return Value::unknown();
         }
+        self.process
+            .reader
+            .git_aliases
+            .extend(key.strip_prefix("alias.").map(|name| (name.into(), value.clone())));
         let is_plain_alias = key.starts_with("alias.") && !value.starts_with('!');
         let runs_later =
             !is_plain_alias && RUNNING_KEYS.split(' ').any(|pattern| wildcard::matches(pattern, &key));

@@ -156,7 +156,14 @@ impl<'s> Finder<'s> {
                 words.preferring.after(&rest[at..])?.first().filter(|token| is_program(token, true))
             })
             .map(|token| token.word.clone());
-        (Some(Restriction { tests, mode: Mode::Never, instead }), rest)
+        (
+            self.context.sparing_the_wanted(tests, self.clause()).map(|tests| Restriction {
+                tests,
+                mode: Mode::Never,
+                instead,
+            }),
+            rest,
+        )
     }
 
     /// "no new markdown files"

@@ -1,7 +1,9 @@
 //! Clauses that say how or when a thing is to be done.
 
 use super::{Finder, Force, Shape, is_instruction, never};
-use crate::compile::{Context, checks, clause_end, command_at, deeds, is_path, is_program, paths_at};
+use crate::compile::{
+    Context, checks, clause_end, command_at, deeds, is_path, is_program, paths_at, sparing,
+};
 use crate::tokens::Token;
 use crate::vocabulary::VOCABULARY;
 use crate::{Deed, Mode, Restriction, Test};
@@ -101,7 +103,12 @@ impl<'s> Finder<'s> {
                 && opener.iter().any(|token| token.is("prefer always"));
             return is_taste.then_some((Force::Strong, None, &[]));
         };
-        let contrast = words.rather_than.find(object).filter(|_| after.len() <= 8);
+        // In "scp is slow, never use it", nothing is set against scp.
+        let points_back = |rest: &[Token]| words.pronouns.at(words.running.skip(rest)).is_some();
+        let contrast = words
+            .rather_than
+            .find(object)
+            .filter(|found| after.len() <= 8 && !points_back(&object[found.end..]));
         let other = contrast.and_then(|found| {
             deeds(&object[found.end..], &self.context).or_else(|| {
                 command_at(&object[found.end..], true)
@@ -124,21 +131,9 @@ impl<'s> Finder<'s> {
                     self.after_clause(),
                 ))
             })?;
-        // What is wanted may itself run, or be a version of, what is not.
-        let mut tests = tests;
-        for test in &mut tests {
-            let (program, later) = wanted.split_once(' ').unwrap_or((&wanted, ""));
-            if test.targets.iter().any(|other| later.split(' ').any(|word| word == other)) {
-                test.except.push(format!("through {program}"));
-            } else if test.targets.iter().any(|other| {
-                program.starts_with(other.as_str()) || other.starts_with(program) && !other.contains(' ')
-            }) {
-                test.except.push(format!("exactly {program}"));
-            }
-        }
         Some((
             if is_strong { Force::Strong } else { Force::Plain },
-            Some(Restriction { tests, mode: Mode::Never, instead: Some(wanted) }),
+            Some(Restriction { tests: sparing(tests, &wanted), mode: Mode::Never, instead: Some(wanted) }),
             rest,
         ))
     }

@@ -69,6 +69,9 @@ pub(super) fn findings_of(place: &Workplace, work: &Work) -> anyhow::Result<Vec<
     });
     let rest = match (scan.findings.len().saturating_sub(LISTED - 1), scan.coverage()) {
         (0, (longhaul_review::Coverage::Complete, _)) => None,
+        (0, (longhaul_review::Coverage::Abstained, reason)) => {
+            Some(format!("Nothing was reviewed: {reason}."))
+        }
         (0, (_, reason)) => Some(format!("The review is not complete: {reason}.")),
         (count, _) => Some(format!("There are {count} more.")),
     };

@@ -13,7 +13,9 @@ use std::{env, fmt, thread};
 use nix::errno::Errno;
 use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
 use nix::sys::signal::{Signal, killpg};
-use nix::unistd::{AccessFlags, Pid, access};
+use nix::unistd::Pid;
+
+use crate::search_path;
 
 /// Searched in this order, after any other folder of the daemon's own `PATH`, which a service manager may have left nearly empty.
 const FIXED_PATH: [&str; 4] = ["/opt/homebrew/bin", "/usr/local/bin", "/usr/bin", "/bin"];
@@ -87,22 +89,18 @@ impl Run<'_> {
     }
 
     fn start(&self, input: Stdio) -> Result<Child, RunError> {
-        let search_path = search_path();
+        let searched = folders_to_search();
         let folders = if self.program.contains('/') {
             &[path::absolute(self.folder).map_err(RunError::System)?]
         } else {
-            search_path.as_slice()
+            searched.as_slice()
         };
-        let program = folders
-            .iter()
-            .map(|folder| folder.join(self.program))
-            .find(|file| file.is_file() && access(file, AccessFlags::X_OK).is_ok())
-            .ok_or(RunError::NotInstalled)?;
+        let program = search_path::find_in(folders, self.program).ok_or(RunError::NotInstalled)?;
         Command::new(program)
             .args(self.arguments)
             .current_dir(self.folder)
             .env_clear()
-            .env("PATH", env::join_paths(search_path).unwrap_or_default())
+            .env("PATH", env::join_paths(searched).unwrap_or_default())
             .envs(self.variables.iter().copied())
             .stdin(input)
             .stdout(Stdio::piped())
@@ -158,12 +156,9 @@ impl Drop for Running {
     }
 }
 
-/// A relative entry would find programs in the folder being examined.
-fn search_path() -> Vec<PathBuf> {
-    let own = env::var_os("PATH").unwrap_or_default();
-    let fixed = FIXED_PATH.map(PathBuf::from);
-    let own: Vec<_> =
-        env::split_paths(&own).filter(|folder| folder.is_absolute() && !fixed.contains(folder)).collect();
+fn folders_to_search() -> Vec<PathBuf> {
+    let (mut own, fixed) = (search_path::folders(), FIXED_PATH.map(PathBuf::from));
+    own.retain(|folder| !fixed.contains(folder));
     own.into_iter().chain(fixed).collect()
 }
 

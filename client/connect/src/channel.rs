@@ -1,0 +1,67 @@
+//! The rest of the contract, through its generated client. The shim uses none of this.
+
+use std::time::Duration;
+
+use longhaul_proto::{self as proto, LonghaulClient, MESSAGE_LIMIT};
+use longhaul_system::socket::Address;
+use tokio::runtime::{Builder, Runtime};
+use tokio::time::timeout;
+use tonic::transport::{Channel, Endpoint};
+use tonic::{Response, Status};
+
+use crate::{Allowance, Daemon, Failure};
+
+pub type Client = LonghaulClient<Channel>;
+
+impl Daemon {
+    /// Makes one call within `limit` of awake time, whatever state the daemon is in.
+    pub fn call<T>(
+        &self,
+        limit: Duration,
+        call: impl AsyncFn(Client) -> Result<Response<T>, Status>,
+    ) -> Result<T, Failure> {
+        self.call_on(&runtime()?, limit, call)
+    }
+
+    /// Hands each list of waiting requests to `take`, until that returns false or the daemon goes away.
+    pub fn watch_requests(
+        &self,
+        limit: Duration,
+        mut take: impl FnMut(Vec<proto::Request>) -> bool,
+    ) -> Result<(), Failure> {
+        let runtime = runtime()?;
+        let mut lists = self.call_on(&runtime, limit, async |mut client| {
+            client.watch_requests(proto::SessionFilter::default()).await
+        })?;
+        while let Ok(Some(list)) = runtime.block_on(lists.message())
+            && take(list.requests)
+        {}
+        Ok(())
+    }
+
+    fn call_on<T>(
+        &self,
+        runtime: &Runtime,
+        limit: Duration,
+        call: impl AsyncFn(Client) -> Result<Response<T>, Status>,
+    ) -> Result<T, Failure> {
+        self.persist(&Allowance::of(limit), || {
+            let mut answer = Box::pin(async {
+                let client = self.client().await.ok_or_else(|| Status::unavailable("no connection"))?;
+                call(client).await.map(Response::into_inner)
+            });
+            Some(move |time| runtime.block_on(async { timeout(time, &mut answer).await.ok() }))
+        })
+    }
+
+    async fn client(&self) -> Option<Client> {
+        let address = Address::of(&self.folders.socket()).ok()?;
+        let endpoint = Endpoint::from_shared(format!("unix://{}", address.path.to_str()?)).ok()?;
+        let client = Client::new(endpoint.connect().await.ok()?);
+        Some(client.max_decoding_message_size(MESSAGE_LIMIT).max_encoding_message_size(MESSAGE_LIMIT))
+    }
+}
+
+fn runtime() -> std::io::Result<Runtime> {
+    Builder::new_current_thread().enable_all().build()
+}

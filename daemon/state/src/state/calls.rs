@@ -1,0 +1,67 @@
+//! What a call that has ended adds to the state.
+
+use longhaul_record::{Outcome, Provenance, Redacted};
+
+use super::State;
+use crate::ledger::Run;
+
+const CALL_LENGTH: usize = 60;
+const FILES_OF_ONE_CALL: usize = 100;
+
+/// A call that has ended.
+pub struct Finished<'a> {
+    /// Of its result.
+    pub event: i64,
+    pub call: &'a Redacted,
+    /// What an edit put into a file.
+    pub written: &'a str,
+    pub run: Option<Run<'a>>,
+    pub is_search: bool,
+    pub outcome: Outcome,
+    pub output: &'a Redacted,
+    pub provenance: Provenance,
+    pub changed: &'a [Redacted],
+    pub read: &'a [Redacted],
+}
+
+impl State {
+    /// Returns whether the call is known to have succeeded, with every check in it.
+    pub fn note_call(&mut self, call: &Finished) -> bool {
+        for (paths, is_change) in [(call.read, false), (call.changed, true)] {
+            paths
+                .iter()
+                .take(FILES_OF_ONE_CALL)
+                .for_each(|path| self.files.change().touch(call.event, path, is_change));
+        }
+        self.use_values(call.call);
+        self.use_values(call.written);
+        if call.provenance == Provenance::Local && !longhaul_secrets::names_a_secret_source(call.call) {
+            self.offers.take_output(call.event, call.call, call.output);
+            if call.is_search {
+                self.note_names(call.event, call.output);
+            }
+        }
+        if self.requests.recent.first().is_some_and(|current| current.is_finished) {
+            self.set_finished(false);
+        }
+        let progress = self.progress.change();
+        progress.is_just_compacted = false;
+        let stretch = &mut progress.stretch;
+        (stretch.event, stretch.calls, stretch.ends_in_reply) =
+            (call.event, stretch.calls.saturating_add(1), false);
+        stretch.last_call = Some(call.call.one_line(CALL_LENGTH));
+        call.changed.iter().take(FILES_OF_ONE_CALL).for_each(|path| stretch.note_change(path));
+        if call.run.is_some() && call.provenance == Provenance::Local && call.call.contains("commit") {
+            stretch.note_commits(call.output);
+        }
+        if !call.changed.is_empty() && self.ledger.has_unedited_checks() {
+            self.ledger.change().note_edit();
+        }
+        match &call.run {
+            Some(run) => {
+                self.ledger.change().note_run(call.event, run, call.outcome, call.output, call.provenance)
+            }
+            None => call.outcome == Outcome::Succeeded,
+        }
+    }
+}

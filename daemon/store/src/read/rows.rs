@@ -1,0 +1,109 @@
+//! Makes the record's types from rows.
+
+use std::path::PathBuf;
+
+use longhaul_record::{Event, Grant, Mark, Redacted, Request, SessionHead};
+use longhaul_system::process::Identity;
+use rusqlite::Row;
+use serde::de::DeserializeOwned;
+
+use crate::columns::{Json, Word};
+
+pub(super) fn session(row: &Row<'_>) -> rusqlite::Result<SessionHead> {
+    let agent = row.get::<_, Option<u32>>("agent_pid")?.zip(row.get("agent_started")?);
+    Ok(SessionHead {
+        id: row.get("id")?,
+        host: word(row, "host")?,
+        name: row.get("name")?,
+        descent: optional_word(row, "descent")?,
+        parent: row.get("parent")?,
+        project: path(row, "project")?,
+        cwd: path(row, "cwd")?,
+        transcript: row.get::<_, Option<String>>("transcript")?.map(PathBuf::from),
+        level: row.get("level")?,
+        agent: agent.map(|(pid, started)| Identity { pid, started }),
+        started_at: row.get("started_at")?,
+        seen_at: row.get("seen_at")?,
+        ended: row.get("ended")?,
+        last_event: row.get("last_event")?,
+        notices: json(row, "notices")?,
+        bookmark: json(row, "bookmark")?,
+        base: row.get("base")?,
+    })
+}
+
+pub(super) fn event(row: &Row<'_>) -> rusqlite::Result<Event> {
+    Ok(Event {
+        id: row.get("id")?,
+        session: row.get("session")?,
+        parent: row.get("parent")?,
+        at: row.get("at")?,
+        subagent: row.get("subagent")?,
+        turn: row.get("turn")?,
+        kind: json(row, "detail")?,
+        text: Redacted::default(),
+        reason: None,
+    })
+}
+
+pub(super) fn mark(row: &Row<'_>) -> rusqlite::Result<Mark> {
+    Ok(Mark { kind: word(row, "kind")?, name: text(row, "name")?, stamp: row.get("stamp")? })
+}
+
+pub(super) fn request(row: &Row<'_>) -> rusqlite::Result<Request> {
+    Ok(Request {
+        id: row.get("id")?,
+        session: row.get("session")?,
+        created_at: row.get("created_at")?,
+        verdict: word(row, "verdict")?,
+        call: text(row, "call")?,
+        cwd: text(row, "cwd")?,
+        stake: text(row, "stake")?,
+        keys: json(row, "keys")?,
+        due_to_taint: row.get("due_to_taint")?,
+        words_may_answer: row.get("by_words")?,
+        attempts: row.get("attempts")?,
+        last_attempt: row.get("last_attempt")?,
+        answer: optional_word(row, "answer")?,
+    })
+}
+
+pub(super) fn grant(row: &Row<'_>) -> rusqlite::Result<Grant> {
+    Ok(Grant {
+        id: row.get("id")?,
+        session: row.get("session")?,
+        request: row.get("request")?,
+        created_at: row.get("created_at")?,
+        call: text(row, "call")?,
+        keys: json(row, "keys")?,
+        due_to_taint: row.get("due_to_taint")?,
+        scope: word(row, "scope")?,
+        expires_at: row.get("expires_at")?,
+        uses: row.get("uses")?,
+        end: optional_word(row, "ended")?,
+    })
+}
+
+pub(super) fn trusted_project(row: &Row<'_>) -> rusqlite::Result<(PathBuf, String)> {
+    Ok((path(row, "project")?, row.get("sha256")?))
+}
+
+pub(super) fn text(row: &Row<'_>, column: &str) -> rusqlite::Result<Redacted> {
+    row.get(column).map(Redacted::read_back)
+}
+
+pub(super) fn path(row: &Row<'_>, column: &str) -> rusqlite::Result<PathBuf> {
+    row.get::<_, String>(column).map(PathBuf::from)
+}
+
+pub(super) fn json<T: DeserializeOwned>(row: &Row<'_>, column: &str) -> rusqlite::Result<T> {
+    row.get(column).map(|Json(value)| value)
+}
+
+pub(super) fn word<T: DeserializeOwned>(row: &Row<'_>, column: &str) -> rusqlite::Result<T> {
+    row.get(column).map(|Word(value)| value)
+}
+
+fn optional_word<T: DeserializeOwned>(row: &Row<'_>, column: &str) -> rusqlite::Result<Option<T>> {
+    Ok(row.get::<_, Option<Word<T>>>(column)?.map(|Word(value)| value))
+}

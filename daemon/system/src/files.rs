@@ -1,0 +1,40 @@
+//! Reads files that may be anything: huge, a pipe, a device.
+
+use std::fs::{self, File};
+use std::io::{self, Read};
+use std::os::unix::fs::OpenOptionsExt;
+use std::path::Path;
+
+use nix::libc;
+
+/// A regular file's bytes, if there are at most `limit`.
+pub fn read(path: &Path, limit: usize) -> io::Result<Vec<u8>> {
+    let (file, size) = open(path)?;
+    let mut bytes = Vec::new();
+    if size <= limit as u64 {
+        bytes.reserve(size as usize);
+        if file.take((limit as u64).saturating_add(1)).read_to_end(&mut bytes)? <= limit {
+            return Ok(bytes);
+        }
+    }
+    let limit =
+        if limit.is_multiple_of(1 << 20) { format!("{} MiB", limit >> 20) } else { format!("{limit} bytes") };
+    Err(io::Error::new(io::ErrorKind::FileTooLarge, format!("it is larger than {limit}")))
+}
+
+/// A regular file and its size. Merely opening a device can act on it, so the kind is checked first, and again after.
+pub fn open(path: &Path) -> io::Result<(File, u64)> {
+    if fs::metadata(path)?.is_file() {
+        let file = File::options().read(true).custom_flags(libc::O_NONBLOCK | libc::O_NOCTTY).open(path)?;
+        let found = file.metadata()?;
+        if found.is_file() {
+            return Ok((file, found.len()));
+        }
+    }
+    Err(io::Error::new(io::ErrorKind::InvalidInput, "it is not a regular file"))
+}
+
+pub fn is_missing(error: &io::Error) -> bool {
+    use io::ErrorKind::{InvalidFilename, NotADirectory, NotFound};
+    matches!(error.kind(), NotFound | NotADirectory | InvalidFilename)
+}

@@ -1,0 +1,39 @@
+//! The paths that a git command names, ready to be asked about each of many files.
+
+use std::collections::HashMap;
+use std::path::Path;
+
+use longhaul_effects::Target;
+
+use super::saved::covers;
+
+#[derive(Default)]
+pub(super) struct Named<'t> {
+    /// Each with whether it was written out, and not found by a pattern.
+    paths: HashMap<&'t Path, bool>,
+    others: Vec<&'t Target>,
+}
+
+impl<'t> Named<'t> {
+    pub(super) fn new(targets: &'t [Target]) -> Self {
+        let mut named = Self::default();
+        for target in targets {
+            match target {
+                Target::Path { path, swept } => *named.paths.entry(path).or_default() |= !swept,
+                other => named.others.push(other),
+            }
+        }
+        named
+    }
+
+    /// No paths mean the whole work tree.
+    pub(super) fn covers(&self, path: &Path) -> bool {
+        self.paths.is_empty() && self.others.is_empty()
+            || path.ancestors().any(|folder| self.paths.contains_key(folder))
+            || self.others.iter().any(|target| covers(target, path))
+    }
+
+    pub(super) fn spells_out(&self, path: &Path) -> bool {
+        self.paths.get(path) == Some(&true)
+    }
+}
