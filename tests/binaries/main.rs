@@ -6,6 +6,7 @@ mod configuration;
 mod dialects;
 mod doctor;
 mod faults;
+mod formats;
 mod gate;
 mod goals;
 mod grants;
