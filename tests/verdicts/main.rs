@@ -11,3 +11,4 @@ mod rules;
 #[path = "../support/scene.rs"]
 mod scene;
 mod session;
+mod ways_round;
