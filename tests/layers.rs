@@ -1,0 +1,152 @@
+//! House rules about which crate may use which.
+#![cfg(test)]
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use serde_json::Value;
+
+/// Lowest first. A crate uses only those of its own layer and below.
+const LAYERS: [&[&str]; 7] = [
+    DECIDING,
+    &["system", "proto"],
+    &["record", "facts", "model", "savers", "state", "goals", "config", "hosts"],
+    &["store", "engine"],
+    &["server"],
+    &["connect", "evidence", "experiments", "review", "lab", "setup"],
+    &["hook", "ctl"],
+];
+/// They do no input or output.
+const DECIDING: &[&str] =
+    &["shell", "secrets", "effects", "regions", "levels", "rules", "runners", "verdict"];
+const PURE_LIBRARIES: &str =
+    "aho-corasick fnv globset hex parking_lot regex rpds rust-stemmers serde serde_json sha2 thiserror toml";
+/// What only some crates may use directly, and which those are.
+const CONFINED: [(&str, &str); 5] = [
+    ("rusqlite", "store"),
+    ("store", "engine server"),
+    ("server", ""),
+    ("proto prost tonic tokio", "proto server connect hook ctl"),
+    ("ureq", "model evidence"),
+];
+
+struct Crate {
+    folder: PathBuf,
+    description: String,
+    uses: BTreeSet<String>,
+    tests_use: BTreeSet<String>,
+}
+
+/// The inner crates. Ours are named without their prefix.
+fn crates() -> BTreeMap<String, Crate> {
+    let mut cargo = Command::new(env!("CARGO"));
+    cargo
+        .args(["metadata", "--no-deps", "--offline", "--format-version=1"])
+        .current_dir(env!("CARGO_MANIFEST_DIR"));
+    let metadata: Value = serde_json::from_slice(&cargo.output().unwrap().stdout).unwrap();
+    let name = |item: &Value| item["name"].as_str().unwrap().trim_start_matches("longhaul-").to_owned();
+    let read = |package: &Value| {
+        let dependencies = |kind: Option<&str>| {
+            let all = package["dependencies"].as_array().unwrap().iter();
+            all.filter(|dependency| dependency["kind"].as_str() == kind).map(name).collect()
+        };
+        let found = Crate {
+            folder: Path::new(package["manifest_path"].as_str().unwrap()).parent().unwrap().to_owned(),
+            description: package["description"].as_str().unwrap_or_default().to_owned(),
+            uses: dependencies(None),
+            tests_use: dependencies(Some("dev")),
+        };
+        (name(package), found)
+    };
+    metadata["packages"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .filter(|package| package["name"] != "longhaul")
+        .map(read)
+        .collect()
+}
+
+fn sources_in(folder: &Path) -> String {
+    let read = |path: PathBuf| match path.extension() {
+        _ if path.is_dir() => sources_in(&path),
+        Some(ending) if ending == "rs" => std::fs::read_to_string(path).unwrap(),
+        _ => String::new(),
+    };
+    folder.read_dir().unwrap().map(|entry| read(entry.unwrap().path())).collect()
+}
+
+fn is_among(list: &str, name: &str) -> bool {
+    list.split(' ').any(|listed| listed == name)
+}
+
+#[test]
+fn crates_depend_one_way_only() {
+    let (crates, layer) = (crates(), |name: &str| LAYERS.iter().position(|layer| layer.contains(&name)));
+    assert_eq!(BTreeSet::from_iter(crates.keys().map(String::as_str)), BTreeSet::from_iter(LAYERS.concat()));
+    for (name, used) in
+        crates.iter().flat_map(|(name, found)| found.uses.iter().map(move |used| (name, used)))
+    {
+        assert!(layer(used) <= layer(name), "{name} uses {used}, which is in a higher layer");
+        for (_, users) in CONFINED.iter().filter(|(confined, _)| is_among(confined, used)) {
+            assert!(is_among(users, name), "{name} uses {used}, which is only for: {users}");
+        }
+    }
+}
+
+#[test]
+fn the_deciding_crates_do_no_input_or_output() {
+    for (name, found) in crates().iter().filter(|(name, _)| DECIDING.contains(&name.as_str())) {
+        for used in &found.uses {
+            assert!(
+                DECIDING.contains(&used.as_str()) || is_among(PURE_LIBRARIES, used),
+                "{name} uses {used}"
+            );
+        }
+        let sources = sources_in(&found.folder.join("src"));
+        for sign in
+            ["std::fs", "std::process", "std::env", "SystemTime", "TcpStream", ".canonicalize()", ".exists()"]
+        {
+            assert!(!sources.contains(sign), "{name} has `{sign}`");
+        }
+    }
+}
+
+#[test]
+fn the_shim_links_only_what_reaches_the_daemon() {
+    let (crates, mut linked, mut open) = (crates(), BTreeSet::new(), vec!["hook".to_owned()]);
+    while let Some(name) = open.pop() {
+        open.extend(crates[&name].uses.iter().filter(|used| crates.contains_key(*used)).cloned());
+        linked.insert(name);
+    }
+    assert_eq!(Vec::from_iter(linked), ["connect", "hook", "proto", "system"]);
+}
+
+#[test]
+fn every_dependency_is_used() {
+    let (crates, mut unused) = (crates(), Vec::new());
+    // What `proto` uses is named only in generated code.
+    for (name, found) in crates.iter().filter(|(name, _)| *name != "proto") {
+        let sources = sources_in(&found.folder);
+        for used in found.uses.union(&found.tests_use) {
+            let prefix = if crates.contains_key(used) { "longhaul_" } else { "" };
+            let is_named = ["::", " as "]
+                .iter()
+                .any(|after| sources.contains(&format!("{prefix}{}{after}", used.replace('-', "_"))));
+            unused.extend((!is_named).then(|| format!("{used} in {name}")));
+        }
+    }
+    assert_eq!(unused, [""; 0]);
+}
+
+#[test]
+fn every_inner_crate_says_that_it_is_no_public_api() {
+    for (name, found) in crates() {
+        let introduction = std::fs::read_to_string(found.folder.join("src/lib.rs")).unwrap();
+        assert!(
+            [found.description, introduction].iter().all(|text| text.contains("not a public API")),
+            "{name}"
+        );
+    }
+}
