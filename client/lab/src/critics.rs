@@ -80,7 +80,7 @@ pub fn ask_critics(model: &dyn Model, patch: &Patch) -> Answer<Vec<Critique>> {
         let answer = model
             .complete(SYSTEM, &[Turn::user(&format!("{question}\n\n{}", summaries.join("\n")))], MAX_TOKENS)
             .or_else(|failure| refuse(failure.to_string()))?;
-        let said = json_in(&answer.text).find(serde_json::Value::is_object).unwrap_or_default();
+        let said = json_in(&answer).find(serde_json::Value::is_object).unwrap_or_default();
         let cited = |id: &serde_json::Value| {
             summaries.iter().find(|summary| summary.split(':').next() == id.as_str()).cloned()
         };

@@ -7,7 +7,7 @@ use ureq::http::{HeaderMap, HeaderValue};
 
 use crate::endpoint::Endpoint;
 use crate::wire::{Question, blames_size, wants_newer_limit_key};
-use crate::{Completion, Failure, Turn};
+use crate::{Failure, Turn};
 
 const RESPONSE_LIMIT: u64 = 1 << 20;
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
@@ -49,12 +49,7 @@ impl Client {
         Ok(Self { endpoint, headers, agent: config.build().new_agent() })
     }
 
-    pub(crate) fn complete(
-        &self,
-        system: &str,
-        turns: &[Turn],
-        max_tokens: u32,
-    ) -> Result<Completion, Failure> {
+    pub(crate) fn complete(&self, system: &str, turns: &[Turn], max_tokens: u32) -> Result<String, Failure> {
         let Endpoint { api, name, timeout, .. } = &self.endpoint;
         let deadline = Instant::now() + *timeout;
         let mut question =
@@ -62,7 +57,7 @@ impl Client {
         let (mut retries, mut has_doubled) = (0, false);
         loop {
             let (failure, retry_after) = match self.post(&api.request(&question), deadline) {
-                Ok(Response { status: 200..300, body, .. }) => match api.completion(&body, &question) {
+                Ok(Response { status: 200..300, body, .. }) => match api.completion(&body) {
                     Err(Failure::Truncated) if !has_doubled => {
                         (question.max_tokens, has_doubled) = (max_tokens.saturating_mul(2), true);
                         continue;

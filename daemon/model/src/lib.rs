@@ -22,7 +22,7 @@ mod wire;
 pub use diff::{Claim, Diff, Entry, Mode, NamedValue, Quote, Span, Speaker, propose};
 pub use failure::Failure;
 pub use json::json_in;
-pub use model::{Completion, Model, Role, Turn, Usage};
+pub use model::{Model, Role, Turn};
 pub use port::{Line, Origin, Port};
 pub use relay::{Errand, Relay};
 pub use settings::Settings;

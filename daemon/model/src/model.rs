@@ -8,7 +8,8 @@ use crate::Failure;
 
 pub trait Model {
     /// `system` must be a constant of ours. `turns` alternate, and start and end with [`Role::User`].
-    fn complete(&self, system: &str, turns: &[Turn], max_tokens: u32) -> Result<Completion, Failure>;
+    /// The answer is as the model wrote it: neither verified nor redacted.
+    fn complete(&self, system: &str, turns: &[Turn], max_tokens: u32) -> Result<String, Failure>;
 
     /// How long a job of several calls may go on starting new ones.
     fn time_budget(&self) -> Duration {
@@ -36,20 +37,6 @@ impl Turn {
     pub fn assistant(text: &str) -> Self {
         Self { role: Role::Assistant, text: Redacted::new(text) }
     }
-}
-
-#[derive(Debug, Clone, Default, PartialEq, Eq)]
-pub struct Completion {
-    /// As the model wrote it: neither verified nor redacted.
-    pub text: String,
-    /// `None` when the provider's numbers are missing or cannot be true.
-    pub usage: Option<Usage>,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct Usage {
-    pub input_tokens: u64,
-    pub output_tokens: u64,
 }
 
 /// What follows a model's reasoning. Some chat templates open the block themselves, so only its end shows.

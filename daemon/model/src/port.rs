@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use crate::breaker::Breakers;
 use crate::client::Client;
 use crate::locality::is_local_only;
-use crate::{Completion, Failure, Mode, Model, Settings, Turn};
+use crate::{Failure, Mode, Model, Settings, Turn};
 
 /// A job's time budget, in timeouts of one call.
 pub(crate) const TIMEOUTS_PER_JOB: u32 = 3;
@@ -72,7 +72,7 @@ impl Line<'_> {
 }
 
 impl Model for Line<'_> {
-    fn complete(&self, system: &str, turns: &[Turn], max_tokens: u32) -> Result<Completion, Failure> {
+    fn complete(&self, system: &str, turns: &[Turn], max_tokens: u32) -> Result<String, Failure> {
         self.check_breaker()?;
         let result = self.client.complete(system, turns, max_tokens);
         match result {

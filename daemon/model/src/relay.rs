@@ -5,7 +5,7 @@ use std::time::Duration;
 use longhaul_record::{Lent, Question};
 use parking_lot::{Condvar, Mutex};
 
-use crate::{Completion, Failure, Model, Turn};
+use crate::{Failure, Model, Turn};
 
 const ANSWER_LIMIT: usize = 1 << 20;
 
@@ -69,7 +69,7 @@ impl Relay {
 }
 
 impl Model for Relay {
-    fn complete(&self, system: &str, turns: &[Turn], max_tokens: u32) -> Result<Completion, Failure> {
+    fn complete(&self, system: &str, turns: &[Turn], max_tokens: u32) -> Result<String, Failure> {
         let turns = turns.iter().map(|turn| turn.text.to_string()).collect();
         let mut slot = self.slot.lock();
         *slot = Slot::Asked(Question { system: system.to_owned(), turns, max_tokens });
@@ -77,9 +77,7 @@ impl Model for Relay {
         self.changed.wait_while_for(&mut slot, |slot| !matches!(slot, Slot::Answered(_)), self.timeout);
         match std::mem::replace(&mut *slot, Slot::Empty) {
             Slot::Answered(Lent::Answer(text)) if text.len() > ANSWER_LIMIT => Err(Failure::ResponseTooLarge),
-            Slot::Answered(Lent::Answer(text)) => {
-                Ok(Completion { text: crate::model::without_thinking(&text).to_owned(), usage: None })
-            }
+            Slot::Answered(Lent::Answer(text)) => Ok(crate::model::without_thinking(&text).to_owned()),
             Slot::Answered(Lent::CutOff) => Err(Failure::Truncated),
             Slot::Answered(Lent::Failed) => Err(Failure::Unreachable),
             _ => Err(Failure::TimedOut),

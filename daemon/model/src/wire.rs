@@ -3,12 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::model::without_thinking;
-use crate::{Completion, Failure, Role, Turn, Usage};
-
-/// No tokenizer packs ordinary text tighter than this.
-const MOST_BYTES_PER_TOKEN: u64 = 32;
-/// Room for what a chat template or a gateway adds.
-const MOST_ADDED_TOKENS: u64 = 8192;
+use crate::{Failure, Role, Turn};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Api {
@@ -72,7 +67,7 @@ impl Api {
         body.to_string()
     }
 
-    pub(crate) fn completion(self, body: &[u8], question: &Question) -> Result<Completion, Failure> {
+    pub(crate) fn completion(self, body: &[u8]) -> Result<String, Failure> {
         let body: Value =
             serde_json::from_str(&String::from_utf8_lossy(body)).map_err(|_| Failure::Malformed)?;
         let (message, stop) = match self {
@@ -101,27 +96,8 @@ impl Api {
             "length" | "max_tokens" | "model_context_window_exceeded" => Err(Failure::Truncated),
             "content_filter" | "refusal" => Err(Failure::Unusable),
             _ if text.is_empty() => Err(Failure::Unusable),
-            _ => Ok(Completion { text: text.to_owned(), usage: self.usage(&body["usage"], question, text) }),
+            _ => Ok(text.to_owned()),
         }
-    }
-
-    /// Believed only within what the request and the answer themselves allow.
-    fn usage(self, usage: &Value, question: &Question, answer: &str) -> Option<Usage> {
-        let optional = |key: &str| if usage[key].is_null() { Some(0) } else { usage[key].as_u64() };
-        let (input_tokens, output_tokens) = match self {
-            Self::OpenAi => (usage["prompt_tokens"].as_u64()?, usage["completion_tokens"].as_u64()?),
-            Self::Anthropic => (
-                (usage["input_tokens"].as_u64()?)
-                    .checked_add(optional("cache_read_input_tokens")?)?
-                    .checked_add(optional("cache_creation_input_tokens")?)?,
-                usage["output_tokens"].as_u64()?,
-            ),
-        };
-        let sent = question.system.len() + question.turns.iter().map(|turn| turn.text.len()).sum::<usize>();
-        let fewest = |bytes: usize| (bytes as u64).div_ceil(MOST_BYTES_PER_TOKEN);
-        let is_possible = (fewest(sent)..=sent as u64 + MOST_ADDED_TOKENS).contains(&input_tokens)
-            && (fewest(answer.len())..=question.max_tokens.into()).contains(&output_tokens);
-        is_possible.then_some(Usage { input_tokens, output_tokens })
     }
 }
 

@@ -34,9 +34,8 @@ pub fn receipt_by_model(model: &dyn Model, log: &Log) -> Result<String, &'static
     let answer = model
         .complete(INSTRUCTIONS, &[Turn::user(&question)], ANSWER_TOKENS)
         .map_err(|failure| failure.code())?;
-    let proposal: Proposal = json_in(&answer.text)
-        .find_map(|json| serde_json::from_value(json).ok())
-        .ok_or("unreadable-answer")?;
+    let proposal: Proposal =
+        json_in(&answer).find_map(|json| serde_json::from_value(json).ok()).ok_or("unreadable-answer")?;
     let mut quotes: Vec<_> = proposal.quotes.iter().map(|quote| quote.trim()).collect();
     quotes.sort_unstable();
     quotes.dedup();

@@ -1,7 +1,7 @@
 //! Receipts of logs that the real tools wrote for one small project, in which the same six tests fail.
 #![cfg(test)]
 
-use longhaul_model::{Completion, Failure, Model, Turn};
+use longhaul_model::{Failure, Model, Turn};
 use longhaul_record::Outcome;
 use longhaul_savers::{Log, placeholder, receipt, receipt_by_model};
 
@@ -100,9 +100,9 @@ fn a_placeholder_has_whole_lines_from_each_end_in_any_script() {
 struct Scripted(String);
 
 impl Model for Scripted {
-    fn complete(&self, _: &str, turns: &[Turn], _: u32) -> Result<Completion, Failure> {
+    fn complete(&self, _: &str, turns: &[Turn], _: u32) -> Result<String, Failure> {
         let hash = &turns[0].text["sha256: ".len()..][..64];
-        Ok(Completion { text: format!("Here you are: {}", self.0.replace("HASH", hash)), usage: None })
+        Ok(format!("Here you are: {}", self.0.replace("HASH", hash)))
     }
 }
 

@@ -10,8 +10,8 @@ mod port {
     pub mod wire;
 }
 use port::failure::Failure;
-use port::model::{self, Completion, Role, Turn, Usage};
-use port::wire::{Api, Question};
+use port::model::{self, Role, Turn};
+use port::wire::Api;
 
 use longhaul_fuzz::{scratch, with_text};
 use longhaul_goals::{
@@ -58,17 +58,15 @@ impl longhaul_model::Model for Says<'_> {
         _: &str,
         _: &[longhaul_model::Turn],
         _: u32,
-    ) -> Result<longhaul_model::Completion, longhaul_model::Failure> {
-        Ok(longhaul_model::Completion { text: self.0.to_owned(), usage: None })
+    ) -> Result<String, longhaul_model::Failure> {
+        Ok(self.0.to_owned())
     }
 }
 
 fn check_body(body: &str) {
-    let question =
-        Question { model: None, system: "", turns: &[], max_tokens: 100, has_newer_limit_key: false };
     for api in [Api::OpenAi, Api::Anthropic] {
-        if let Ok(Completion { text, usage }) = api.completion(body.as_bytes(), &question) {
-            assert!(!text.is_empty() && usage.is_none_or(|usage| usage.output_tokens <= 100));
+        if let Ok(text) = api.completion(body.as_bytes()) {
+            assert!(!text.is_empty());
         }
     }
 }

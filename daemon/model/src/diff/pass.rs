@@ -115,7 +115,7 @@ impl Pass<'_> {
             return Err(Failure::TimedOut);
         }
         self.calls += 1;
-        Ok(self.model.complete(prompt::SYSTEM, turns, self.plan.max_tokens)?.text)
+        self.model.complete(prompt::SYSTEM, turns, self.plan.max_tokens)
     }
 }
 

@@ -10,9 +10,7 @@ mod verification;
 
 use std::path::Path;
 
-use longhaul_model::{
-    Completion, Diff, Entry, Failure, Mode, Model, Origin, Port, Settings, Span, Speaker, Turn,
-};
+use longhaul_model::{Diff, Entry, Failure, Mode, Model, Origin, Port, Settings, Span, Speaker, Turn};
 use longhaul_record::Redacted;
 use server::{Reply, Server};
 
@@ -30,7 +28,7 @@ fn token() -> String {
     ["ghp", "Zx81Kq0TnV4bLr7YwE2uJm5HcA9sDf3GiO6p"].join("_")
 }
 
-fn complete(port: &Port, settings: &Settings, origin: &Origin) -> Result<Completion, Failure> {
+fn complete(port: &Port, settings: &Settings, origin: &Origin) -> Result<String, Failure> {
     port.open(settings, origin)?.complete("Be brief.", &[Turn::user("Hello there")], 100)
 }
 

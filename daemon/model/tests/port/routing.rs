@@ -61,9 +61,7 @@ fn the_provider_chooses_the_route_and_then_the_host() {
         other.url()
     );
     let (port, settings) = (Port::default(), default.settings("openai", &routes));
-    let ask = |host, provider| {
-        complete(&port, &settings, &Origin { host, provider, ..origin() }).map(|done| done.text)
-    };
+    let ask = |host, provider| complete(&port, &settings, &Origin { host, provider, ..origin() });
     assert_eq!(ask("pi", Some("anthropic")).unwrap(), "other");
     assert_eq!(ask("pi", Some("google")), Err(Failure::Off));
     assert_eq!(ask("codex", Some("openai")).unwrap(), "default");

@@ -1,6 +1,6 @@
 //! One call, against servers that answer well and badly.
 
-use longhaul_model::{Failure, Port, Usage};
+use longhaul_model::{Failure, Port};
 use serde_json::json;
 
 use crate::server::{Reply, Server};
@@ -11,8 +11,7 @@ use crate::{APIS, complete, origin};
 fn check(script: &[Reply], expected: Result<&str, Failure>, requests: usize) {
     for api in APIS {
         let server = Server::start(script);
-        let result =
-            complete(&Port::default(), &server.settings(api, ""), &origin()).map(|answer| answer.text);
+        let result = complete(&Port::default(), &server.settings(api, ""), &origin());
         assert_eq!((result, server.requests().len()), (expected.map(str::to_owned), requests), "{api}");
     }
 }
@@ -21,7 +20,7 @@ fn check(script: &[Reply], expected: Result<&str, Failure>, requests: usize) {
 fn each_api_is_asked_in_its_own_form() {
     let server = Server::start([Reply::text("<think>Hm.</think> Hi")]);
     for api in ["OpenAI", "ANTHROPIC"] {
-        assert_eq!(complete(&Port::default(), &server.settings(api, ""), &origin()).unwrap().text, "Hi");
+        assert_eq!(complete(&Port::default(), &server.settings(api, ""), &origin()).unwrap(), "Hi");
     }
     let (requests, user) = (server.requests(), json!({"role": "user", "content": "Hello there"}));
     assert_eq!([&requests[0].path, &requests[1].path], ["/v1/chat/completions", "/v1/messages"]);
@@ -110,20 +109,6 @@ fn a_server_that_refuses_max_tokens_gets_the_newer_key() {
     complete(&Port::default(), &server.settings("openai", ""), &origin()).unwrap();
     let body = &server.requests()[1].body;
     assert_eq!((&body["max_completion_tokens"], body.get("max_tokens")), (&json!(100), None));
-}
-
-#[test]
-fn impossible_usage_is_dropped_and_the_answer_kept() {
-    let usage = |input, output| {
-        let usage = json!({"prompt_tokens": input, "completion_tokens": output});
-        let body = json!({"choices": [{"message": {"content": "Hi"}}], "usage": usage});
-        let settings = Server::start([Reply::status(200, &body.to_string())]).settings("openai", "");
-        complete(&Port::default(), &settings, &origin()).unwrap().usage
-    };
-    assert_eq!(usage(json!(20), json!(2)), Some(Usage { input_tokens: 20, output_tokens: 2 }));
-    for lie in [json!(0), json!(-1), json!(1.5), json!("9"), json!(null), json!(u64::MAX)] {
-        assert_eq!((usage(lie.clone(), json!(2)), usage(json!(20), lie)), (None, None));
-    }
 }
 
 #[test]
