@@ -121,6 +121,35 @@ fn unpushed_commits_count_unless_something_else_holds_them() {
 }
 
 #[test]
+fn a_commit_that_is_undone_and_then_swept_away_is_lost() {
+    let scene = Scene::clean();
+    scene.write("src/edited.rs", "a night's work");
+    scene.git("commit -qam local");
+    let sweeps = [
+        "git reset HEAD~ && git checkout .",
+        "git reset origin/main; git restore src",
+        "git reset --mixed HEAD~1 && git clean -fd",
+        "git reset --soft HEAD~ && git reset --hard",
+        "git reset --soft HEAD~ && git restore --staged . && git restore .",
+    ];
+    for command in sweeps {
+        assert!(scene.stake(command).is_some_and(|stake| stake.contains("local")), "{command}");
+    }
+    for command in [
+        "git reset HEAD~",
+        "git reset --soft HEAD~ && git checkout . && git clean -fd",
+        "git reset HEAD~ && git checkout -- src/edited.rs",
+        "git reset HEAD~ && git stash -u && git checkout .",
+        "git reset HEAD~ && git commit -am again && git checkout .",
+        "git branch backup && git reset HEAD~ && git checkout .",
+    ] {
+        assert_eq!(scene.stake(command), None, "{command}");
+    }
+    scene.git("push -q");
+    sweeps.iter().for_each(|command| assert_eq!(scene.stake(command), None, "{command}"));
+}
+
+#[test]
 fn the_work_tree_that_the_command_reaches_is_the_one_looked_at() {
     let scene = Scene::clean();
     scene.git("worktree add -q ../linked -b linked");

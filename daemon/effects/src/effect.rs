@@ -265,11 +265,13 @@ pub enum GitAction {
     DropStash {
         index: Option<usize>,
     },
-    /// Points a branch (`None`: the current one) at `to`. With `keeps_content`, the files stay as they are.
+    /// Points a branch (`None`: the current one) at `to`. With `keeps_content`, the files stay as they are;
+    /// with `keeps_index`, so does the index.
     MoveBranch {
         branch: Option<String>,
         to: String,
         keeps_content: bool,
+        keeps_index: bool,
     },
     CreateBranch {
         branch: String,

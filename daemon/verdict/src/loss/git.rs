@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use longhaul_effects::{GitAction, Target, wildcard};
+use longhaul_effects::{Entry, GitAction, Target, wildcard};
 use longhaul_regions::SCRATCH;
 
 use super::files::Reach;
@@ -37,6 +37,15 @@ impl LossWatch<'_> {
         action: &GitAction,
     ) -> Result<Work, NoAnswer> {
         let mut work = Work::default();
+        if let Some(to) = self.saved.undone_to(root)
+            && self.sweeps_undone_commits(root, action)
+        {
+            self.stranded(
+                root,
+                Dropped::Tip { branch: self.branch_now(root, checked_out), moved_to: Some(to) },
+                &mut work,
+            )?;
+        }
         match action {
             GitAction::DiscardEdits { paths, staged, submodules } => {
                 let takes_staged = *staged || self.saved.may_have_unstaged(root);
@@ -76,14 +85,7 @@ impl LossWatch<'_> {
             GitAction::Clean { .. } => self.cleaned(root, action, &mut work)?,
             GitAction::DropStash { index } => self.dropped_stashes(root, *index, &mut work)?,
             GitAction::MoveBranch { branch, to, .. } => {
-                let switched = self
-                    .saved
-                    .git_actions(root)
-                    .filter_map(|(action, ..)| {
-                        if let GitAction::Switch { branch } = action { branch.as_deref() } else { None }
-                    })
-                    .last();
-                let branch = branch.as_deref().or(switched).or(checked_out);
+                let branch = branch.as_deref().or(self.branch_now(root, checked_out));
                 self.stranded(root, Dropped::Tip { branch, moved_to: Some(to) }, &mut work)?;
             }
             GitAction::DeleteBranch { branch, .. } if branch.contains('…') => {
@@ -113,6 +115,25 @@ impl LossWatch<'_> {
             _ => {}
         }
         Ok(work)
+    }
+
+    fn branch_now<'b>(&'b self, root: &Path, checked_out: Option<&'b str>) -> Option<&'b str> {
+        let switches = self.saved.git_actions(root).filter_map(|(action, ..)| {
+            if let GitAction::Switch { branch } = action { branch.as_deref() } else { None }
+        });
+        switches.last().or(checked_out)
+    }
+
+    /// Naming files is how one is taken out of a commit, so only a wider reach counts.
+    fn sweeps_undone_commits(&self, root: &Path, action: &GitAction) -> bool {
+        let is_unstaged = self.saved.may_have_unstaged(root);
+        let paths = match action {
+            GitAction::DiscardEdits { paths, staged, .. } if *staged || is_unstaged => paths,
+            GitAction::Clean { paths, untracked: true, .. } if is_unstaged => paths,
+            _ => return false,
+        };
+        let is_one_file = |target: &Target| matches!(target, Target::Path { path, swept: false } if self.map.facts.entry(path) != Entry::Folder);
+        paths.is_empty() || !paths.iter().all(is_one_file)
     }
 
     fn is_staged_now(&self, root: &Path, path: &Path) -> bool {

@@ -81,7 +81,20 @@ impl<'a> Saved<'a> {
     pub(super) fn may_have_unstaged(&self, root: &Path) -> bool {
         self.git_actions(root).any(|(action, ..)| match action {
             GitAction::Other { subcommand } => UNSTAGERS.contains(&subcommand.as_str()),
-            action => matches!(action, GitAction::MoveBranch { branch: None, keeps_content: true, .. }),
+            action => matches!(
+                action,
+                GitAction::MoveBranch { branch: None, keeps_content: true, keeps_index: false, .. }
+            ),
+        })
+    }
+
+    /// Where a reset has moved the branch, if it left the commits' content in the files and nothing has saved it since.
+    pub(super) fn undone_to(&self, root: &Path) -> Option<&'a str> {
+        self.git_actions(root).fold(None, |undone, (action, tried, succeeded)| match action {
+            GitAction::MoveBranch { branch: None, to, keeps_content: true, .. } => Some(to),
+            GitAction::Commit { .. } if succeeded => None,
+            GitAction::Stash { .. } if tried => None,
+            _ => undone,
         })
     }
 

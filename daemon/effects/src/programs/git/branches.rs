@@ -43,7 +43,12 @@ impl Git<'_, '_, '_> {
         {
             if self.has("--force") {
                 let to = names.get(1).map_or("HEAD", String::as_str).to_owned();
-                self.act(GitAction::MoveBranch { branch: Some(branch.clone()), to, keeps_content: false });
+                self.act(GitAction::MoveBranch {
+                    branch: Some(branch.clone()),
+                    to,
+                    keeps_content: false,
+                    keeps_index: false,
+                });
             }
             self.act(GitAction::CreateBranch { branch: branch.clone() });
         }
@@ -81,7 +86,12 @@ impl Git<'_, '_, '_> {
             None if reference == "refs/stash" => self.act(GitAction::DropStash { index: None }),
             None => self.other(),
             Some(branch) if self.has("-d") => self.act(GitAction::DeleteBranch { branch, forced: true }),
-            branch => self.act(GitAction::MoveBranch { branch, to: self.word(1), keeps_content: false }),
+            branch => self.act(GitAction::MoveBranch {
+                branch,
+                to: self.word(1),
+                keeps_content: false,
+                keeps_index: false,
+            }),
         }
     }
 

@@ -73,7 +73,12 @@ impl Git<'_, '_, '_> {
         let (created, reset, start) = (named(creating), named(resetting), self.word(0));
         if let Some(branch) = &reset {
             let to = if start.is_empty() { "HEAD".to_owned() } else { start.clone() };
-            self.act(GitAction::MoveBranch { branch: Some(branch.clone()), to, keeps_content: false });
+            self.act(GitAction::MoveBranch {
+                branch: Some(branch.clone()),
+                to,
+                keeps_content: false,
+                keeps_index: false,
+            });
         }
         if let Some(branch) = created.clone().or(reset.clone()) {
             self.act(GitAction::CreateBranch { branch });
@@ -105,6 +110,7 @@ impl Git<'_, '_, '_> {
                 branch: None,
                 to,
                 keeps_content: !self.has("--hard|--keep|--merge"),
+                keeps_index: self.has("--soft"),
             });
         } else if !is_hard {
             self.other();
