@@ -60,6 +60,20 @@ fn anything_but_yes_leaves_the_request_waiting_and_repeats_fold_into_it() {
 }
 
 #[test]
+fn a_request_ends_when_its_call_passes_after_all() {
+    let rig = Rig::new();
+    assert_eq!(
+        [rig.bash("s", "git reset --hard").decision(), rig.bash("s", PUSH).decision()],
+        ["deny", "deny"]
+    );
+    rig.scene.git("stash -q");
+    assert_eq!(rig.bash("s", "git reset --hard").decision(), "pass");
+    rig.ctl(&["daemon", "restart"]);
+    let pending = rig.json(&["pending"]);
+    assert_eq!((pending.as_array().unwrap().len(), &pending[0]["call"]), (1, &json!(PUSH)));
+}
+
+#[test]
 fn a_wider_grant_lasts_until_it_is_revoked() {
     let rig = Rig::new();
     for widening in [&["--for", "30m"][..], &["--session-long"]] {

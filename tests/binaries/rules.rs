@@ -49,6 +49,27 @@ fn a_rule_holds_in_every_spelling_and_comes_back_in_the_state() {
 }
 
 #[test]
+fn a_request_ends_with_the_last_rule_that_it_waits_on() {
+    let rig = Rig::new();
+    rig.types("Never push to main.");
+    rig.types("Never use npm.");
+    assert!(rig.stops("git push") && rig.stops("npm test && git push") && rig.stops("git push --force"));
+    let waiting = || {
+        // A lift lands at the next hook, when the transcript has shown who typed it.
+        rig.bash("s", "ls");
+        let pending = rig.json(&["pending"]);
+        let mut calls = Vec::from_iter(pending.as_array().unwrap().iter().map(|it| it["call"].to_string()));
+        calls.sort();
+        calls.concat()
+    };
+    rig.types("lift rule R1");
+    assert_eq!(waiting(), r#""git push --force""npm test && git push""#);
+    rig.ctl(&["daemon", "restart"]);
+    rig.types("lift rule R2");
+    assert_eq!(waiting(), r#""git push --force""#);
+}
+
+#[test]
 fn machine_text_does_nothing_and_unknown_text_only_tightens() {
     let rig = Rig::new();
     rig.types("never push to main");

@@ -36,6 +36,8 @@ pub enum Answer {
     Approved,
     ApprovedAtPrompt,
     Refused,
+    /// What stopped the call is gone, so nobody need answer.
+    Moot,
 }
 
 #[derive(Debug, Clone, PartialEq)]

@@ -234,13 +234,16 @@ fn key(count: &Count, call: &Call) -> String {
     // A path that is not UTF-8 has no JSON.
     let effect =
         serde_json::to_string(&count.step.effect).unwrap_or_else(|_| format!("{:?}", count.step.effect));
-    let bound = serde_json::json!([
-        effect,
-        command.flags,
-        command.setting,
-        lost,
-        exact,
-        count.rule.map(|rule| &rule.id)
-    ]);
-    hex::encode(Sha256::digest(bound.to_string()))
+    let rule = count.rule.map(|rule| &rule.id);
+    let bound = serde_json::json!([effect, command.flags, command.setting, lost, exact, rule]);
+    let hash = hex::encode(Sha256::digest(bound.to_string()));
+    match rule {
+        Some(rule) => format!("{rule}:{hash}"),
+        None => hash,
+    }
+}
+
+/// The id of the rule that one of an objection's keys stands for.
+pub fn rule_of_key(key: &str) -> Option<&str> {
+    key.split_once(':').map(|(rule, _)| rule)
 }

@@ -14,7 +14,7 @@ mod rules;
 mod situation;
 mod wording;
 
-pub use decide::decide;
+pub use decide::{decide, rule_of_key};
 pub use decision::*;
 pub use policy::Policy;
 pub use situation::*;

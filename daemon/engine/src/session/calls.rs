@@ -85,6 +85,7 @@ impl Session {
                 self.approve(request, Scope::Once, None);
                 grant = self.use_grant(answered).or(grant);
             }
+            self.close_requests_of_passed(&text, &report.cwd);
         }
         let prompts = objection
             .is_some_and(|objection| objection.verdict == Verdict::Ask && objection.grantable)

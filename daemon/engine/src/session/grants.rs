@@ -3,11 +3,11 @@
 use std::path::Path;
 
 use longhaul_record::{
-    Answer, Audience, ControlAct, EventKind, Grant, GrantEnd, Redacted, Request, Scope, ToolCall,
+    Answer, Audience, ControlAct, EventKind, Grant, GrantEnd, Redacted, Request, Rule, Scope, ToolCall,
 };
 use longhaul_store::Change;
 use longhaul_system::clock;
-use longhaul_verdict::Objection;
+use longhaul_verdict::{Objection, rule_of_key};
 
 use super::{Session, next};
 use crate::goals::phases::PHASE_KEY;
@@ -70,7 +70,26 @@ impl Session {
 
     /// What a goal's phase refused needs no answer once that phase is over.
     pub(crate) fn close_phase_requests(&mut self) {
-        while self.close_request(|request| request.keys.contains(PHASE_KEY), Answer::Refused).is_some() {}
+        self.close_moot_requests(|request| request.keys.contains(PHASE_KEY));
+    }
+
+    /// Nor does what only rules refused, once they have ended.
+    pub(super) fn close_requests_of_ended_rules(&mut self) {
+        if !self.open_requests.is_empty() {
+            let in_force: Vec<_> = self.active_rules().map(Rule::id).collect();
+            let has_ended =
+                |key: &String| rule_of_key(key).is_some_and(|id| in_force.iter().all(|rule| rule != id));
+            self.close_moot_requests(|request| request.keys.iter().all(has_ended));
+        }
+    }
+
+    /// Nor does a call that now passes, as when the work has been saved or the taint cleared.
+    pub(super) fn close_requests_of_passed(&mut self, call: &Redacted, cwd: &Path) {
+        self.close_moot_requests(|request| request.call == *call && request.cwd == Redacted::of_path(cwd));
+    }
+
+    fn close_moot_requests(&mut self, is_moot: impl Fn(&Request) -> bool) {
+        while self.close_request(&is_moot, Answer::Moot).is_some() {}
     }
 
     /// One that the work waits for, which is none that a goal's phase refused.

@@ -49,6 +49,7 @@ impl Session {
     pub(super) fn journal_book(&mut self) {
         if std::mem::take(&mut self.book_changed) {
             self.journal.push(Change::Rules { session: self.head.id, book: self.book.clone() });
+            self.close_requests_of_ended_rules();
         }
     }
 
