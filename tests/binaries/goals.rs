@@ -201,7 +201,9 @@ fn the_full_way_survives_a_kill_in_each_phase_and_its_finding_is_recalled_until_
     rig.types("goal approve per-step");
     assert!(rig.tries_to_stop("Yes.").unwrap().contains("Do step 1"));
     assert_eq!((rig.edits(), rig.json(&["pending"])), ("pass".to_owned(), json!([])));
-    assert!(rig.plans().starts_with("wrong-phase"));
+    let (to_agent, to_person) = (rig.plans(), rig.ctl(&["goal", "verify"]).stderr);
+    assert!(to_agent.starts_with("wrong-phase") && to_agent.contains("Do step 1"), "{to_agent}");
+    assert!(to_person.contains("executing") && to_person.contains("goal pause"), "{to_person}");
     survives("executing");
     rig.person(&["goal", "pause"], "");
     survives("paused");

@@ -80,7 +80,7 @@ impl Goal {
             );
         }
         Ok(match (self.phase, step) {
-            (Complete | Cleared, _) => return self.out_of_turn(),
+            (Complete | Cleared, _) => return self.out_of_turn(step, now),
 
             (Planning | AwaitingApproval, Move::Plan(draft)) => {
                 let (plan, checks) = draft.read()?;
@@ -135,7 +135,7 @@ impl Goal {
                 Planning
             }
             (_, Move::Clear { .. }) => Cleared,
-            _ => return self.out_of_turn(),
+            _ => return self.out_of_turn(step, now),
         })
     }
 
@@ -218,10 +218,20 @@ impl Goal {
         self.resumes_in.take().unwrap_or(self.phase)
     }
 
-    fn out_of_turn<T>(&self) -> Result<T, Refusal> {
+    fn out_of_turn<T>(&self, step: &Move, now: &Now) -> Result<T, Refusal> {
+        let next = match (step, self.choices()) {
+            (Move::Plan(_) | Move::Done { .. } | Move::Verdict(_) | Move::Stuck(_), _) => {
+                self.next_step(now.content)
+            }
+            _ if matches!(self.phase, Phase::Complete | Phase::Cleared) => {
+                "Begin another with: goal start OBJECTIVE".to_owned()
+            }
+            (_, "") => "It is the agent's turn. To stop it: goal pause, or goal clear".to_owned(),
+            (_, choices) => format!("Next: {choices}"),
+        };
         refuse(
             "wrong-phase",
-            format!("The goal's phase is {}, where that cannot be done.", self.phase.name()),
+            format!("The goal's phase is {}, where that cannot be done. {next}", self.phase.name()),
         )
     }
 
