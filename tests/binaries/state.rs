@@ -111,6 +111,26 @@ fn the_most_rules_that_a_session_takes_are_all_named() {
 }
 
 #[test]
+fn a_word_to_longhaul_does_not_push_the_work_out_of_a_full_state() {
+    let rig = Rig::new();
+    rig.types(&(1..=200).map(|number| format!("- Never edit part{number}/.\n")).collect::<String>());
+    for step in 0..8 {
+        let (options, folders) = ("--long-option ".repeat(12), "deep/".repeat(24));
+        rig.ran(
+            &format!("make test{step} {options} > out/{folders}{step}.txt"),
+            1,
+            &format!("error: {folders}{step} broke"),
+        );
+        rig.bash("s", &format!("git push --force origin {folders}{step}"));
+    }
+    rig.types(&format!("Port the lexer to Rust, {}", "token by token, ".repeat(20)));
+    rig.replies(&"I am halfway through. ".repeat(30));
+    rig.types("lift rule R1");
+    let state = rig.compacts();
+    assert!(state.contains("finished): Port the lexer to Rust"), "{state}");
+}
+
+#[test]
 fn requests_read_as_finished_and_the_plan_and_notes_come_back() {
     let rig = Rig::new();
     rig.types("Port the parser to Rust. You are done when cargo test is green.");

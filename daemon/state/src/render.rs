@@ -61,7 +61,7 @@ pub fn render(state: &State, standing: Standing<'_>, limit: usize) -> String {
     let mut sections = vec![
         Section::new("Goal", standing.world.goal.clone(), 3, 8),
         Section::whole("Objective", objective(&state.requests)),
-        Section::new("Objective", earlier_requests(&state.requests), 0, 3),
+        earlier_requests(&state.requests),
         Section::new("Also said by the person; it may still apply", said(&state.requests), 1, 5),
         Section::whole("Taint", taints(standing.taints)),
         Section::new("Waiting for the person", waiting(standing.open_requests), 2, 2),
@@ -121,20 +121,19 @@ fn objective(requests: &Requests) -> Vec<String> {
     latest.into_iter().chain(opening).chain(done_when).collect()
 }
 
-/// "Go on" says nothing, so the requests before it are shown.
-fn earlier_requests(requests: &Requests) -> Vec<String> {
+/// "Go on" or "lift rule R1" says nothing of the work, so the request before it is sure of its room.
+fn earlier_requests(requests: &Requests) -> Section {
     const SLIGHT_LENGTH: usize = 16;
+    let is_slight = |request: &crate::requests::Request| request.text.len() <= SLIGHT_LENGTH;
     let is_opening = |event| requests.opening.as_ref().is_some_and(|opening| opening.event == event);
-    let earlier = requests
-        .recent
-        .iter()
-        .skip(1)
-        .filter(|request| !is_opening(request.event) && request.text.len() > SLIGHT_LENGTH);
+    let earlier =
+        requests.recent.iter().skip(1).filter(|request| !is_opening(request.event) && !is_slight(request));
     let line = |request: &crate::requests::Request| {
         let status = if request.is_finished { ", finished" } else { "" };
         format!("Earlier request (#{}{status}): {}", request.event, one_line(&request.text, 300))
     };
-    earlier.take(EARLIER_SHOWN).map(line).collect()
+    let floor = usize::from(requests.recent.first().is_some_and(is_slight));
+    Section::new("Objective", earlier.take(EARLIER_SHOWN).map(line).collect(), floor, 3)
 }
 
 fn said(requests: &Requests) -> Vec<String> {
