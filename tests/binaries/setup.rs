@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use serde_json::{Value, json};
 
-use crate::rig::{Rig, SHIM};
+use crate::rig::{CTL, Rig, SHIM};
 
 const OWN_SETTINGS: &str = "{\n    \"model\": \"opus\",\n    \"hooks\": {\n        \"Stop\": [{\"hooks\": [{\"type\": \"command\", \"command\": \"say done\"}]}]\n    }\n}\n";
 
@@ -55,7 +55,14 @@ fn with_no_agent_installed_uninstall_leaves_no_trace() {
     let rig = Rig::new();
     std::fs::remove_dir_all(rig.scene.home.join(".claude")).unwrap();
     assert_eq!([rig.ctl(&["setup", "--yes"]).code, rig.ctl(&["uninstall", "--yes"]).code], [0, 0]);
-    assert!(!rig.scene.home.join(".claude").exists() && !rig.scene.home.join(".claude.json").exists());
+    let mut setup = rig.command(CTL);
+    setup.args(["setup", "codex", "gemini", "pi", "--yes"]).env("PATH", rig.folder.join("nowhere"));
+    let told = crate::rig::run(&mut setup, b"").stdout;
+    assert!(told.contains("codex is connected, though its program is not on the PATH"), "{told}");
+    assert_eq!(rig.ctl(&["uninstall", "--yes"]).code, 0);
+    for name in [".claude", ".claude.json", ".codex", ".gemini", ".pi"] {
+        assert!(!rig.scene.home.join(name).exists(), "{name}");
+    }
 }
 
 #[test]

@@ -70,7 +70,13 @@ pub(crate) fn setup(link: &Link, named: &[Host], yes: bool, templates: Option<Te
     for (host, plan) in hosts.iter().zip(&plans) {
         plan.apply()?;
         _ = std::fs::remove_file(link.folders().uninstalled_mark(host.name()));
-        writeln!(out, "{host} {}.", if plan.is_empty() { "was already connected" } else { "is connected" })?;
+        let done = if plan.is_empty() { "was already connected" } else { "is connected" };
+        let absent = if installation.program(*host).is_none() {
+            ", though its program is not on the PATH"
+        } else {
+            ""
+        };
+        writeln!(out, "{host} {done}{absent}.")?;
     }
     if let Some(((manager, _), plan)) = manager.zip(service) {
         writeln!(out, "{}", lines(&install_service(link, &installation, manager, &plan)))?;
