@@ -17,6 +17,7 @@ const DEFAULT_HITS: usize = 8;
 const MOST_HITS: usize = 100;
 /// In bytes.
 const PAGE_SIZE: usize = 8_000;
+const LARGE_PAGE_SIZE: usize = 1 << 20;
 const CALL_LENGTH: usize = 100;
 /// A search waits this long for text that has only just come.
 const INDEXING_TIME: Duration = Duration::from_secs(5);
@@ -33,6 +34,7 @@ pub struct Recall {
     /// Where a page starts, as a line counted from 1.
     pub line: Option<usize>,
     pub limit: usize,
+    pub has_large_pages: bool,
 }
 
 #[derive(Debug, Clone, Default)]
@@ -168,7 +170,8 @@ impl Engine {
                 .sum(),
             None => recall.offset,
         };
-        let length = if query.is_empty() { PAGE_SIZE } else { usize::MAX };
+        let page_size = if recall.has_large_pages { LARGE_PAGE_SIZE } else { PAGE_SIZE };
+        let length = if query.is_empty() { page_size } else { usize::MAX };
         let page = archive.page(event.id, false, offset, length)?.ok_or_else(|| {
             EngineError::NotFound(match event.kind {
                 EventKind::Result { provenance: Provenance::Secret, .. } => {
@@ -179,7 +182,7 @@ impl Engine {
         })?;
         let (ranges, end) = match query.is_empty() {
             true => (std::iter::once(0..page.body.len()).collect(), page.body.len()),
-            false => excerpt::lines_with(&page.body, query, PAGE_SIZE),
+            false => excerpt::lines_with(&page.body, query, page_size),
         };
         let excerpt = |range: std::ops::Range<usize>| {
             self.excerpt(archive, event.id, page.kind, page.offset + range.start, page.body.part(range))

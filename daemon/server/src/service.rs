@@ -228,7 +228,7 @@ impl Longhaul for Service {
 
     async fn recall(&self, request: Request<proto::RecallRequest>) -> Reply<proto::Recalled> {
         self.run(request, |engine, peer, asked| {
-            let proto::RecallRequest { of, query, id, kind, offset, limit, line } = asked;
+            let proto::RecallRequest { of, query, id, kind, offset, limit, line, large_pages } = asked;
             let recall = Recall {
                 query,
                 id,
@@ -236,6 +236,7 @@ impl Longhaul for Service {
                 offset: offset.try_into().unwrap_or(usize::MAX),
                 limit: limit as usize,
                 line: line.map(|line| line as usize),
+                has_large_pages: large_pages,
             };
             let recalled = match of {
                 Some(Of::Caller(caller)) => {

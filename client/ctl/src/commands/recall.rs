@@ -23,6 +23,7 @@ pub(crate) fn recall(link: &Link, asked: Recall) -> Outcome {
         offset,
         limit: limit.unwrap_or_default(),
         line,
+        large_pages: raw,
     };
     if raw {
         return write_whole(link, request);
