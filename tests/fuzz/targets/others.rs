@@ -2,6 +2,7 @@
 #![no_main]
 
 // Their crates keep these readers private, so they are built in here.
+#[expect(clippy::duplicate_mod, reason = "the copy under `facts::git` is private")]
 #[path = "../../../daemon/facts/src/git/config_syntax.rs"]
 mod config_syntax;
 #[path = "../../../client/evidence/src"]
