@@ -132,7 +132,10 @@ impl LossWatch<'_> {
             GitAction::Clean { paths, untracked: true, .. } if is_unstaged => paths,
             _ => return false,
         };
-        let is_one_file = |target: &Target| matches!(target, Target::Path { path, swept: false } if self.map.facts.entry(path) != Entry::Folder);
+        let is_one_file = |target: &Target| match target {
+            Target::Path { path, swept: false } => self.map.facts.entry(path) != Entry::Folder,
+            _ => false,
+        };
         paths.is_empty() || !paths.iter().all(is_one_file)
     }
 
