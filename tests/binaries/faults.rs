@@ -117,8 +117,10 @@ fn with_no_room_to_write_it_guards_from_memory_with_what_it_knew() {
         (rig.session("s")["taint"].take(), rig.daemon_pid()),
         (json!(["untrusted"]), daemon.id().cast_signed())
     );
+    let warnings = rig.warnings();
     assert!(
-        rig.warnings().contains("guards from memory. Once it can be written: longhaulctl daemon restart")
+        warnings.contains("guards from memory. Once it can be written: longhaulctl daemon restart"),
+        "{warnings}"
     );
     rig.ctl(&["daemon", "restart"]);
     daemon.wait().unwrap();

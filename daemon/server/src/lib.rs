@@ -78,8 +78,9 @@ fn run() -> Result<(), StartError> {
     let folders = Folders::find(None)?;
     folders.create().map_err(cannot("make its folders"))?;
     let lock = folders.instance_lock();
-    let claimed = instance::claim(&lock).map_err(cannot(format!("lock {}", lock.display())))?;
-    let _instance = claimed.ok_or_else(|| StartError::AlreadyRunning(instance::holder(&lock)))?;
+    if !instance::claim(&lock).map_err(cannot(format!("lock {}", lock.display())))? {
+        return Err(StartError::AlreadyRunning(instance::holder(&lock)));
+    }
     folders.clear_spare_run();
     log::start(folders.log());
     let engine = Engine::open(folders.clone())

@@ -11,18 +11,16 @@ use nix::libc;
 
 use crate::private;
 
-/// Proof of being the only daemon. It lasts until it is dropped, or the process ends.
-#[derive(Debug)]
-pub struct Instance {
-    _lock: File,
-}
-
-/// Takes the lock, or gives `None` when another process has it.
-pub fn claim(lock: &Path) -> io::Result<Option<Instance>> {
+/// Takes the lock, unless another process has it. It is held until this one ends, since a thread may have the
+/// databases open to the last.
+pub fn claim(lock: &Path) -> io::Result<bool> {
     let file = private::open(lock)?;
     match fcntl(&file, FcntlArg::F_SETLK(&whole_file())) {
-        Ok(_) => Ok(Some(Instance { _lock: file })),
-        Err(Errno::EAGAIN | Errno::EACCES) => Ok(None),
+        Ok(_) => {
+            std::mem::forget(file);
+            Ok(true)
+        }
+        Err(Errno::EAGAIN | Errno::EACCES) => Ok(false),
         Err(error) => Err(error.into()),
     }
 }
