@@ -14,7 +14,7 @@ use rig::{Bench, Fallible, Figure, medians};
 use serde_json::json;
 
 const ROUNDS: usize = 20;
-const CARGO_LOG: &str = include_str!("../../daemon/savers/tests/logs/cargo-test.log");
+const CARGO_LOG: &str = include_str!("../../daemon/memory/savers/tests/logs/cargo-test.log");
 
 fn main() -> Fallible<ExitCode> {
     Bench::new(10)?.report(Bench::measure)

@@ -45,10 +45,10 @@ def literals(*patterns):
 
 
 def shell():
-    yield from examples("daemon/effects/catalogue/*.toml", {"stops", "passes"})
+    yield from examples("daemon/guard/effects/catalogue/*.toml", {"stops", "passes"})
     yield from strings(cases("tests/verdicts/corpus/s*.jsonl"), {"command"})
     yield from literals("tests/verdicts/reading.rs")
-    for text in texts("daemon/shell/tests/*.txt"):
+    for text in texts("daemon/guard/shell/tests/*.txt"):
         yield from text.split("\n%%\n")
     yield f"a=x; {REPEAT}a=$a$a; {REPEAT}rm $a"
     yield f"echo {REPEAT}$(echo {REPEAT}x{REPEAT}){REPEAT}"
@@ -61,9 +61,9 @@ def shell():
 def clauses():
     for case in cases("tests/verdicts/corpus/rules-*.jsonl"):
         yield BREAK.join([case["message"], "", next(strings(case, {"command"}), "rm src/main.rs")])
-    for case in cases("daemon/rules/tests/*.jsonl"):
+    for case in cases("daemon/guard/rules/tests/*.jsonl"):
         yield BREAK.join([case["message"], "\n".join(case["rules"]), "git push"])
-    yield from literals("daemon/rules/tests/*.rs")
+    yield from literals("daemon/guard/rules/tests/*.rs")
 
 
 def redactor():
@@ -71,16 +71,16 @@ def redactor():
         alphabet = {"a": "q7Xw2Lp9ZkR4", "A": "Q7XW2LP5ZKR4", "x": "9f3a7c1e5b2d", "d": "8203946175"}[blank[1]]
         return (alphabet * 99)[: int(blank[2])]
 
-    for example in examples("daemon/secrets/rules.toml", {"removes", "keeps"}) + examples(
-        "daemon/secrets/tests/*.toml"
+    for example in examples("daemon/guard/secrets/rules.toml", {"removes", "keeps"}) + examples(
+        "daemon/guard/secrets/tests/*.toml"
     ):
         yield re.sub(r"\{([aAxd])(\d+)\}", fill, re.sub("[«»]", "", example))
 
 
 def transcripts():
-    for payload in texts("daemon/hosts/tests/fixtures/*/*.json"):
+    for payload in texts("daemon/world/hosts/tests/fixtures/*/*.json"):
         yield json.dumps(json.loads(payload))
-    for text in texts("daemon/hosts/tests/fixtures/*/*.jsonl"):
+    for text in texts("daemon/world/hosts/tests/fixtures/*/*.jsonl"):
         lines = text.splitlines(keepends=True)
         yield from ("".join(lines[start : start + count]) for start in range(len(lines)) for count in (1, 3))
     yield 'await tools.exec_command({ cmd: "ls \\u0041", workdir: `src`, tty: true, x: [1] })'
@@ -98,19 +98,19 @@ def patches():
 
 
 def reports():
-    for report in texts("client/evidence/tests/fixtures/*"):
+    for report in texts("client/tools/evidence/tests/fixtures/*"):
         yield json.dumps(json.loads(report)) if report.startswith(("{", "[")) else report
         yield report[:1000].encode("utf-16")
-    commands = tomllib.loads(texts("daemon/runners/commands.toml")[0])
-    for form in tomllib.loads(texts("daemon/runners/formats.toml")[0])["format"]:
+    commands = tomllib.loads(texts("daemon/memory/runners/commands.toml")[0])
+    for form in tomllib.loads(texts("daemon/memory/runners/formats.toml")[0])["format"]:
         runner = next(
             entry for entry in commands["runner"] + commands["tasks"] if form["name"] in entry.get("prints", [])
         )
         command = max(strings(runner["examples"]), key=len)
         yield from (f"{output}{BREAK}{command} | tail -5" for output in strings(form, {"passes", "fails", "neither"}))
-    yield from examples("daemon/runners/[ef]*.toml", {"examples"})
-    yield from (BREAK + command for command in literals("daemon/runners/tests/*.rs"))
-    yield from (log[-3000:] for log in texts("daemon/savers/tests/logs/*"))
+    yield from examples("daemon/memory/runners/[ef]*.toml", {"examples"})
+    yield from (BREAK + command for command in literals("daemon/memory/runners/tests/*.rs"))
+    yield from (log[-3000:] for log in texts("daemon/memory/savers/tests/logs/*"))
 
 
 def answers():
@@ -154,21 +154,21 @@ def others():
     for version in (2, 3, 4):
         entry = bytes(60) + b"\0\1" + (b"\0a\0" if version == 4 else b"a\0")
         yield b"DIRC" + version.to_bytes(4) + (2).to_bytes(4) + entry * 2 + b"TREE" + bytes(24)
-    for text in literals("client/experiments/tests/*.rs"):
+    for text in literals("client/tools/experiments/tests/*.rs"):
         yield BREAK.join([text, "x", "x=-9..9 y=0,1 p=bool", "sat\n((v0 #x01) (v1 (_ bv1 64)) (v2 true))"])
         yield BREAK.join(["x", "x", "x=1", text])
 
 
 # For each target, its seeds and the folders of the code that it reaches.
 TARGETS = {
-    "shell": (shell, "daemon/shell/src daemon/effects/src"),
-    "clauses": (clauses, "daemon/rules"),
-    "redactor": (redactor, "daemon/secrets"),
-    "transcripts": (transcripts, "daemon/hosts/src"),
-    "patches": (patches, "client/lab/src daemon/effects/src"),
-    "reports": (reports, "client/evidence/src/report daemon/runners"),
-    "answers": (answers, "daemon/model/src daemon/goals/src"),
-    "others": (others, "client/experiments/src"),
+    "shell": (shell, "daemon/guard/shell/src daemon/guard/effects/src"),
+    "clauses": (clauses, "daemon/guard/rules"),
+    "redactor": (redactor, "daemon/guard/secrets"),
+    "transcripts": (transcripts, "daemon/world/hosts/src"),
+    "patches": (patches, "client/tools/lab/src daemon/guard/effects/src"),
+    "reports": (reports, "client/tools/evidence/src/report daemon/memory/runners"),
+    "answers": (answers, "daemon/world/model/src daemon/memory/goals/src"),
+    "others": (others, "client/tools/experiments/src"),
 }
 
 

@@ -2,7 +2,7 @@
 #![no_main]
 
 // The port keeps its wire format private, so it is built in here.
-#[path = "../../../daemon/model/src"]
+#[path = "../../../daemon/world/model/src"]
 #[expect(dead_code)]
 mod port {
     pub mod failure;

@@ -3,22 +3,22 @@
 
 // Their crates keep these readers private, so they are built in here.
 #[expect(clippy::duplicate_mod, reason = "the copy under `facts::git` is private")]
-#[path = "../../../daemon/facts/src/git/config_syntax.rs"]
+#[path = "../../../daemon/world/facts/src/git/config_syntax.rs"]
 mod config_syntax;
-#[path = "../../../client/evidence/src"]
+#[path = "../../../client/tools/evidence/src"]
 #[expect(dead_code)]
 mod evidence {
     pub mod diagnostic;
 }
-#[path = "../../../daemon/facts/src"]
+#[path = "../../../daemon/world/facts/src"]
 #[expect(dead_code)]
 mod facts {
     pub mod git;
     pub mod paths;
 }
-#[path = "../../../client/evidence/src/server/frames.rs"]
+#[path = "../../../client/tools/evidence/src/server/frames.rs"]
 mod frames;
-#[path = "../../../client/evidence/src/server/error.rs"]
+#[path = "../../../client/tools/evidence/src/server/error.rs"]
 #[expect(dead_code)]
 mod server_error;
 use evidence::diagnostic;

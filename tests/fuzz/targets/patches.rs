@@ -2,7 +2,7 @@
 #![no_main]
 
 // The lab keeps its reader private, so it is built in here, with what it takes from its crate.
-#[path = "../../../client/lab/src/diff.rs"]
+#[path = "../../../client/tools/lab/src/diff.rs"]
 mod diff;
 mod shelf {
     pub fn remove_tree(folder: &std::path::Path) {

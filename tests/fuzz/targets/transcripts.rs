@@ -1,7 +1,7 @@
 //! Lines that are read as each host's transcript, and one by one as its hooks' payloads.
 #![no_main]
 
-#[path = "../../../daemon/hosts/src/codex/script.rs"]
+#[path = "../../../daemon/world/hosts/src/codex/script.rs"]
 mod script;
 
 use std::collections::BTreeMap;
