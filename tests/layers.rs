@@ -21,7 +21,7 @@ const LAYERS: [&[&str]; 7] = [
 const DECIDING: &[&str] =
     &["shell", "secrets", "effects", "regions", "levels", "rules", "runners", "verdict"];
 const PURE_LIBRARIES: &str = "aho-corasick base64 fnv globset hex parking_lot percent-encoding regex rpds \
-    rust-stemmers serde serde_json sha2 thiserror toml";
+    rust-stemmers serde serde_json sha2 strum thiserror toml";
 /// What only some crates may use directly, and which those are.
 const CONFINED: [(&str, &str); 5] = [
     ("rusqlite", "store"),

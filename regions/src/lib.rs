@@ -63,13 +63,13 @@ pub struct RegionEntry {
 #[serde(deny_unknown_fields)]
 struct BuiltIn {
     regions: BTreeMap<String, RegionEntry>,
-    tools: BTreeMap<ToolDeed, Vec<String>>,
+    tools: BTreeMap<ToolOperation, Vec<String>>,
     browsers: tools::BrowserEntry,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum ToolDeed {
+pub enum ToolOperation {
     Looks,
     Sends,
 }
@@ -91,7 +91,7 @@ pub struct Regions {
     regions: Vec<Region>,
     /// Longhaul's own folders and programs.
     own_paths: Vec<PathBuf>,
-    tools: BTreeMap<ToolDeed, Patterns>,
+    tools: BTreeMap<ToolOperation, Patterns>,
     browsers: tools::Browsers,
     /// Built at first use.
     outline: Arc<OnceLock<Outline>>,
@@ -251,7 +251,7 @@ impl Regions {
     }
 
     /// The regions of an MCP tool, and what its name says that it does.
-    pub fn of_tool(&self, server: &str, tool: &str) -> (Vec<&str>, Option<ToolDeed>) {
+    pub fn of_tool(&self, server: &str, tool: &str) -> (Vec<&str>, Option<ToolOperation>) {
         let (name, aliases) = (format!("{server}/{tool}"), tools::aliases(server, tool));
         let is_browser = self.browsers.has(server, tool);
         let mut regions = Vec::new();
@@ -306,8 +306,8 @@ mod tests {
     fn a_tool_is_known_by_the_verb_in_its_name() {
         let regions = Regions::built_in(Vec::new());
         for (tool, deed) in [
-            ("get_deleted_projects", Some(ToolDeed::Looks)),
-            ("slack_post_message", Some(ToolDeed::Sends)),
+            ("get_deleted_projects", Some(ToolOperation::Looks)),
+            ("slack_post_message", Some(ToolOperation::Sends)),
             ("delete_comment", None),
             ("set_budget", None),
         ] {

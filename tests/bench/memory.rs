@@ -7,7 +7,7 @@ mod rig;
 
 use std::process::ExitCode;
 
-use longhaul_goals::{Episode, Recollection, search_words};
+use longhaul_goals::{Episode, StoredEpisode, search_words};
 use longhaul_record::Redacted;
 use longhaul_store::{Change, Store};
 use rig::{Bench, Fallible, Figure, medians};
@@ -49,7 +49,7 @@ impl Bench {
                 ..Episode::default()
             };
             let repository = if number.is_multiple_of(2) { here.clone() } else { (number % 21).to_string() };
-            Change::Episode(Box::new(Recollection {
+            Change::Episode(Box::new(StoredEpisode {
                 id: number as i64,
                 repository,
                 project: String::new(),

@@ -101,8 +101,10 @@ fn a_query_file_is_read_however_it_was_saved_and_a_script_whatever_it_starts_wit
 fn each_hosts_transcript_replays_the_same_however_it_was_saved() {
     let rig = Rig::new();
     for host in ["claude-code", "codex", "gemini", "pi"] {
-        let file =
-            format!("{}/daemon/world/hosts/tests/fixtures/{host}/transcript.jsonl", env!("CARGO_MANIFEST_DIR"));
+        let file = format!(
+            "{}/daemon/world/hosts/tests/fixtures/{host}/transcript.jsonl",
+            env!("CARGO_MANIFEST_DIR")
+        );
         let replayed = rig.however_saved("a copy.jsonl", &std::fs::read_to_string(file).unwrap(), || {
             let all = rig.json(&["replay", "a copy.jsonl"]);
             ["host", "calls", "rules", "stopped", "skipped_lines"].map(|key| all[key].clone()).into()

@@ -55,7 +55,7 @@ pub fn main(templates: Templates) -> ExitCode {
     {
         return ExitCode::SUCCESS;
     }
-    screen::aside(&format!("longhaulctl: {}\n", screen::lines(&format!("{error:#}"))));
+    screen::detail(&format!("longhaulctl: {}\n", screen::lines(&format!("{error:#}"))));
     let is_refused_as_misuse = matches!(error.downcast_ref(), Some(Failure::Refused(status)) if status.code() == Code::InvalidArgument);
     ExitCode::from(
         if error.is::<Misuse>()

@@ -91,7 +91,7 @@ pub(crate) fn folder(path: &str) -> String {
 }
 
 /// Writes to standard error, and does not mind if nobody reads that.
-pub(crate) fn aside(text: &str) {
+pub(crate) fn detail(text: &str) {
     _ = io::stderr().write_all(text.as_bytes());
 }
 

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 
 use longhaul_hosts::adapter;
 use longhaul_hosts::transcript::Reader;
-use longhaul_record::{Aside, Happening, Host};
+use longhaul_record::{Detail, Host, ReportKind};
 
 use crate::{Answer, Engine};
 
@@ -59,9 +59,9 @@ fn calls_in(transcript: &Transcript) -> Option<(String, u64)> {
     transcript.path.metadata().ok().filter(|found| found.is_file() && !transcript.predates_setup)?;
     let start = BufReader::new(File::open(&transcript.path).ok()?.take(SAMPLE_SIZE));
     let calls = Reader::new(adapter(transcript.host), start).flatten().filter(|report| {
-        matches!(report.happening, Happening::CallFinished { .. })
+        matches!(report.kind, ReportKind::CallFinished { .. })
             && report.subagent.is_none()
-            && !report.asides.contains(&Aside::Unhooked)
+            && !report.details.contains(&Detail::Unhooked)
     });
     calls.zip(1..).last().map(|(report, count)| (report.session, count))
 }

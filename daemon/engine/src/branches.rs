@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use longhaul_config::Config;
-use longhaul_record::{Aside, Author, EventKind, Happening, Move, Redacted, Report};
+use longhaul_record::{Author, Detail, EventKind, Move, Redacted, Report, ReportKind};
 
 use crate::Engine;
 use crate::session::Session;
@@ -16,10 +16,10 @@ pub(crate) struct Trunk {
 }
 
 impl Trunk {
-    pub(crate) fn note(&mut self, happening: Happening) {
-        match happening {
-            Happening::CallFinished { call, .. } => self.call = call.id,
-            Happening::Message { author: Author::Person, text } => self.prompt = Some(Redacted::new(&text)),
+    pub(crate) fn note(&mut self, kind: ReportKind) {
+        match kind {
+            ReportKind::CallFinished { call, .. } => self.call = call.id,
+            ReportKind::Message { author: Author::Person, text } => self.prompt = Some(Redacted::new(&text)),
             _ => {}
         }
     }
@@ -50,10 +50,10 @@ impl Engine {
             session.state.end_branch(last, event);
         }
         for entry in &place.onward {
-            match entry.happening {
-                Happening::CallFinished { .. } => self.take_missed(
+            match entry.kind {
+                ReportKind::CallFinished { .. } => self.take_missed(
                     session,
-                    &Report { asides: vec![Aside::Unhooked], ..entry.clone() },
+                    &Report { details: vec![Detail::Unhooked], ..entry.clone() },
                     config,
                 ),
                 _ => session.take_again(entry),

@@ -5,7 +5,7 @@ use std::sync::Weak;
 use std::sync::mpsc::{Receiver, RecvTimeoutError};
 use std::time::Duration;
 
-use longhaul_config::Keeping;
+use longhaul_config::Retention;
 use longhaul_system::{clock, heap};
 
 use crate::Engine;
@@ -23,7 +23,7 @@ const SETTLING_TIME: Duration = Duration::from_secs(2);
 #[derive(Clone, Copy)]
 struct Expiry {
     at: i64,
-    keeping: Keeping,
+    keeping: Retention,
     /// How large it left the record.
     record_size: u64,
     /// The archive stayed over its cap, so another try is of use only when it has grown by much.

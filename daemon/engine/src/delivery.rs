@@ -3,10 +3,10 @@
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use longhaul_facts::{content_digest, glance};
-use longhaul_hosts::{Carried, adapter};
+use longhaul_facts::{content_digest, tree_summary};
+use longhaul_hosts::{ContextReach, adapter};
 use longhaul_record::{EventKind, Host, Redacted, Report};
-use longhaul_state::{Standing, Tree, World};
+use longhaul_state::{RenderInput, Tree, World};
 
 use crate::Engine;
 use crate::session::Session;
@@ -25,7 +25,7 @@ pub(crate) fn state_limit(host: Host) -> usize {
 impl Session {
     pub(crate) fn render_state(&self, world: &World, limit: usize) -> String {
         let (rules, is_partial) = (self.rule_lines(), self.is_far_behind);
-        let standing = Standing {
+        let standing = RenderInput {
             rules: &rules,
             taints: &self.taints,
             open_requests: &self.open_requests,
@@ -64,17 +64,17 @@ impl Engine {
         let home = &self.folders.home;
         let digests =
             || roots.iter().filter_map(|root| Some((root.clone(), content_digest(root, home)?))).collect();
-        let (glance, digests) = std::thread::scope(|scope| {
-            let glance = std::thread::Builder::new().spawn_scoped(scope, || glance(&tree, home));
+        let (tree_summary, digests) = std::thread::scope(|scope| {
+            let tree_summary = std::thread::Builder::new().spawn_scoped(scope, || tree_summary(&tree, home));
             let digests: std::collections::BTreeMap<_, _> = digests();
-            (glance.ok().and_then(|glance| glance.join().ok()?), digests)
+            (tree_summary.ok().and_then(|tree_summary| tree_summary.join().ok()?), digests)
         });
-        let tree = glance.map(|glance| Tree {
-            branch: glance.branch.as_deref().map(Redacted::new),
-            commit: glance
+        let tree = tree_summary.map(|tree_summary| Tree {
+            branch: tree_summary.branch.as_deref().map(Redacted::new),
+            commit: tree_summary
                 .commit
                 .map(|(id, subject)| Redacted::new(&format!("{id:.SHORT_ID$} \"{subject}\""))),
-            dirty: glance.dirty.map(|paths| paths.iter().map(|path| Redacted::of_path(path)).collect()),
+            dirty: tree_summary.dirty.map(|paths| paths.iter().map(|path| Redacted::of_path(path)).collect()),
         });
         let goal = self.goals.of(id).map(|goal| {
             goal.state_lines(
@@ -90,7 +90,7 @@ impl Engine {
         shared: &Shared,
         report: &Report,
         taken: usize,
-        carried: Carried,
+        carried: ContextReach,
         asked_at: Instant,
     ) -> Option<String> {
         shared.lock().state.is_owed().then_some(())?;
@@ -99,7 +99,7 @@ impl Engine {
         self.change(shared, |session| {
             // Another hook may have delivered it meanwhile.
             let is_owed = session.state.is_owed() && (session.has_state() || !world.goal.is_empty());
-            let may_be_lost = carried == Carried::IntoOneRequest || asked_at.elapsed() > SURELY_IN_TIME;
+            let may_be_lost = carried == ContextReach::IntoOneRequest || asked_at.elapsed() > SURELY_IN_TIME;
             session.state.set_owed(is_owed && may_be_lost);
             let limit = state_limit(report.host);
             let state = is_owed.then(|| session.render_state(&world, limit - taken.min(limit / 3)))?;

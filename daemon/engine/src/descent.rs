@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use longhaul_hosts::Adapter;
 use longhaul_record::text::one_line;
-use longhaul_record::{Audience, Descent, Happening, Report, Rule, RuleSource, SessionHead, Start};
+use longhaul_record::{Audience, Descent, Report, ReportKind, Rule, RuleSource, SessionHead, Start};
 use longhaul_system::process::Process;
 
 use crate::sessions::Shared;
@@ -28,7 +28,7 @@ impl Engine {
             let mut session = session.lock();
             let is_unsettled_fork =
                 session.head.descent == Some(Descent::Fork) && session.head.parent.is_none();
-            let is_call = matches!(report.happening, Happening::CallProposed(_));
+            let is_call = matches!(report.kind, ReportKind::CallProposed(_));
             let waits = is_unsettled_fork && is_call && !std::mem::replace(&mut session.awaited_parent, true);
             (session.head.id, is_unsettled_fork, waits)
         };
@@ -36,17 +36,17 @@ impl Engine {
             return Ok(());
         }
         let driven = self.goal_driving(agent).filter(|_| is_new);
-        let (descent, parent) = match (&report.happening, self.copied_from(report, adapter, waits)?) {
+        let (descent, parent) = match (&report.kind, self.copied_from(report, adapter, waits)?) {
             _ if let Some(goal) = &driven => {
                 (Descent::Spawn, goal.session.map(|id| self.keeper.store.session(id)).transpose()?.flatten())
             }
-            (Happening::Started(Start::AfterClear), _) => {
+            (ReportKind::Started(Start::AfterClear), _) => {
                 // One process of Codex serves the sessions of every project.
                 let project = session.lock().head.project.clone();
                 (Descent::Clear, self.latest_session_of(agent)?.filter(|head| head.project == project))
             }
             (_, Some(parent)) => (Descent::Fork, Some(parent)),
-            (Happening::Started(Start::Fork), None) => (Descent::Fork, self.latest_session_of(agent)?),
+            (ReportKind::Started(Start::Fork), None) => (Descent::Fork, self.latest_session_of(agent)?),
             (_, None) if is_unsettled_fork => return Ok(()),
             (_, None) => {
                 let starter = agent.and_then(|agent| self.agents.above(agent.clone()));
@@ -56,7 +56,7 @@ impl Engine {
         let goal = match (descent, &parent) {
             _ if driven.is_some() => driven,
             (Descent::Clear, Some(parent)) => self.goals.of(parent.id),
-            (_, None) if matches!(report.happening, Happening::Started(Start::Fresh)) => {
+            (_, None) if matches!(report.kind, ReportKind::Started(Start::Fresh)) => {
                 let project = session.lock().head.project.clone();
                 self.goals.matching(|goal| goal.awaits_session && goal.project == project).pop()
             }

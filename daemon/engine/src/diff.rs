@@ -5,7 +5,7 @@ use std::sync::Arc;
 use longhaul_config::Config;
 use longhaul_model::{Diff, Entry, Span, Speaker, propose};
 use longhaul_record::{
-    Audience, Author, Event, EventKind, NoteKind, Provenance, Redacted, SessionHead, Standing,
+    Audience, Author, Disposition, Event, EventKind, NoteKind, Provenance, Redacted, SessionHead,
 };
 use longhaul_state::World;
 
@@ -123,7 +123,7 @@ fn speaker_of(event: &Event) -> Option<Speaker> {
     Some(match event.kind {
         EventKind::Message { author: Author::Person | Author::Unknown } => Speaker::Person,
         EventKind::Message { author: Author::Agent } => Speaker::Agent,
-        EventKind::Call { standing: Standing::Refused { .. }, .. } => return None,
+        EventKind::Call { standing: Disposition::Refused { .. }, .. } => return None,
         EventKind::Call { .. } => Speaker::Command,
         EventKind::Result { provenance: Provenance::Local, .. } => Speaker::LocalOutput,
         EventKind::Result { .. } | EventKind::Message { .. } => Speaker::OutsideOutput,

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use longhaul_config::Keeping;
+use longhaul_config::Retention;
 use longhaul_record::{Rule, RuleBook, RuleSource, SessionHead};
 use longhaul_store::Change;
 use longhaul_system::clock;
@@ -17,7 +17,7 @@ const PERCENT_AFTER_CUT: u64 = 80;
 
 impl Engine {
     /// Drops what is too old or too much. Returns the time from which the oldest of the rest counts its age.
-    pub(crate) fn expire(&self, keeping: Keeping) -> Answer<Option<i64>> {
+    pub(crate) fn expire(&self, keeping: Retention) -> Answer<Option<i64>> {
         let before = clock::now().saturating_sub(keeping.max_age.as_millis().try_into().unwrap_or(i64::MAX));
         let (store, spared) = (&self.keeper.store, self.spared_events()?);
         let oldest_file = self.expire_files(before)?;

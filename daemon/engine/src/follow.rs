@@ -8,8 +8,8 @@ use longhaul_config::Config;
 use longhaul_effects::Surroundings;
 use longhaul_facts::{Absent, SecretValues};
 use longhaul_hosts::adapter;
-use longhaul_hosts::transcript::{Parked, Reader};
-use longhaul_record::{Audience, Descent, Happening, Report};
+use longhaul_hosts::transcript::{PausedReader, Reader};
+use longhaul_record::{Audience, Descent, Report, ReportKind};
 
 use crate::Engine;
 use crate::branches::Trunk;
@@ -76,7 +76,7 @@ impl Engine {
         &self,
         shared: &Shared,
         hooked: Option<&Report>,
-        parked: &mut Option<Parked>,
+        parked: &mut Option<PausedReader>,
         deadline: Option<Instant>,
     ) -> bool {
         let head = shared.lock().head.clone();
@@ -105,7 +105,7 @@ impl Engine {
                 if session.recognise(&entry, &config) {
                     copied.take().into_iter().for_each(|copied| self.branch_off(&mut session, &copied));
                 } else if let Some(copied) = &mut copied {
-                    copied.note(entry.happening);
+                    copied.note(entry.kind);
                 } else {
                     // The panic is in the log. To stop here would be to fail on this entry at each later call.
                     _ = catch_unwind(AssertUnwindSafe(|| self.take_missed(&mut session, &entry, &config)));
@@ -144,15 +144,15 @@ impl Engine {
     }
 
     pub(crate) fn take_missed(&self, session: &mut Session, entry: &Report, config: &Config) {
-        match &entry.happening {
-            Happening::CallProposed(_) => {}
+        match &entry.kind {
+            ReportKind::CallProposed(_) => {}
             // An open host tells of each request itself.
-            Happening::Billed(_) if adapter(entry.host).profile().is_open => {}
-            Happening::Billed(_) => session.measure(entry, config),
-            Happening::CallDeclined(call) if session.expectation(call).is_some() => {
+            ReportKind::Usage(_) if adapter(entry.host).profile().is_open => {}
+            ReportKind::Usage(_) => session.measure(entry, config),
+            ReportKind::CallDeclined(call) if session.expectation(call).is_some() => {
                 session.decline(entry, call)
             }
-            Happening::CallFinished { call, result } => {
+            ReportKind::CallFinished { call, result } => {
                 let consequences =
                     session.expectation(call).map(|(consequences, _)| consequences).unwrap_or_else(|| {
                         session.record_missed(entry, call);

@@ -5,8 +5,8 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use longhaul_config::Config;
-use longhaul_model::{Errand, Failure, Mode, Model, Origin, Port, Relay};
-use longhaul_record::{Action, Host, Lent};
+use longhaul_model::{Failure, Mode, Model, Origin, Port, Relay, RelayStep};
+use longhaul_record::{Action, Host, RelayAnswer};
 
 use crate::session::Session;
 use crate::sessions::Shared;
@@ -76,11 +76,11 @@ impl Drop for Source {
 }
 
 /// Answers a host that offers the session's own model.
-pub(crate) fn borrow(shared: &Shared, answer: Option<Lent>) -> Option<Action> {
+pub(crate) fn borrow(shared: &Shared, answer: Option<RelayAnswer>) -> Option<Action> {
     let relay = shared.lock().relay.clone()?;
     match relay.visit(answer, PATIENCE) {
-        Errand::Ask(question) => Some(Action::BorrowModel(Some(question))),
-        Errand::ComeBack => Some(Action::BorrowModel(None)),
-        Errand::Nothing => None,
+        RelayStep::Ask(question) => Some(Action::AskModel(Some(question))),
+        RelayStep::ComeBack => Some(Action::AskModel(None)),
+        RelayStep::Nothing => None,
     }
 }

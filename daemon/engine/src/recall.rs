@@ -228,7 +228,7 @@ impl Engine {
             Some(EventKind::Message { author: Author::Machine }) => {
                 "from a program, not the person".to_owned()
             }
-            Some(EventKind::Call { standing: longhaul_record::Standing::Refused { .. }, .. }) => {
+            Some(EventKind::Call { standing: longhaul_record::Disposition::Refused { .. }, .. }) => {
                 "refused, so it never ran".to_owned()
             }
             Some(EventKind::Result { tool, call, provenance, .. }) => {

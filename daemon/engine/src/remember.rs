@@ -1,7 +1,7 @@
 //! `longhaul_remember`: the agent proposes, and the record verifies.
 
 use longhaul_record::{Author, EventKind, NoteKind, Redacted, RuleSource};
-use longhaul_rules::{Deed, Found, Lasts, LiftEffect, Mode, Restriction, Test, sentences_around};
+use longhaul_rules::{Found, Lasts, LiftEffect, Matcher, Mode, Operation, Restriction, sentences_around};
 use longhaul_system::process::Process;
 
 use crate::rules::number_of;
@@ -234,7 +234,7 @@ impl Engine {
 }
 
 fn restriction_of(name: &str, proposal: &Proposal) -> Result<Restriction, Reply> {
-    let deed = Deed::named(name).ok_or_else(|| {
+    let deed = Operation::named(name).ok_or_else(|| {
         Reply::refused("bad-restriction", "`blocks` must be one of the values in the tool's schema.")
     })?;
     let is_plain = |names: &[String]| {
@@ -245,7 +245,7 @@ fn restriction_of(name: &str, proposal: &Proposal) -> Result<Restriction, Reply>
     };
     if !is_plain(&proposal.targets)
         || !is_plain(&proposal.except)
-        || deed == Deed::Run && proposal.targets.is_empty()
+        || deed == Operation::Run && proposal.targets.is_empty()
     {
         return Err(Reply::refused(
             "bad-restriction",
@@ -253,7 +253,7 @@ fn restriction_of(name: &str, proposal: &Proposal) -> Result<Restriction, Reply>
         ));
     }
     let kept = |names: &[String]| names.iter().map(|name| Redacted::new(name.trim()).into_string()).collect();
-    let test = Test { deed, targets: kept(&proposal.targets), except: kept(&proposal.except) };
+    let test = Matcher { deed, targets: kept(&proposal.targets), except: kept(&proposal.except) };
     Ok(Restriction {
         tests: vec![test],
         mode: if proposal.asks_first { Mode::AskFirst } else { Mode::Never },

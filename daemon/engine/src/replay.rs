@@ -10,7 +10,7 @@ use longhaul_config::Config;
 use longhaul_effects::Surroundings;
 use longhaul_facts::{Absent, Machine};
 use longhaul_levels::Verdict;
-use longhaul_record::{Happening, Redacted, Report, ToolCall};
+use longhaul_record::{Redacted, Report, ReportKind, ToolCall};
 use longhaul_savers::Estimate;
 use longhaul_verdict::Decision;
 use places::{Places, home_around};
@@ -84,9 +84,9 @@ impl Replay {
             self.estimate = Some(Estimate::new(session.terms(&self.config)));
         }
         let mut shows_files = false;
-        let stop = match &report.happening {
-            Happening::CallProposed(call) => self.call_proposed(&mut session, report, call),
-            Happening::CallFinished { call, result } => {
+        let stop = match &report.kind {
+            ReportKind::CallProposed(call) => self.call_proposed(&mut session, report, call),
+            ReportKind::CallFinished { call, result } => {
                 // A stopped call has a result here, as if the person had approved it.
                 let expected = session.expectation(call).map(|(consequences, _)| consequences);
                 let consequences =
@@ -98,11 +98,11 @@ impl Replay {
                 self.shared_files.apply(&late);
                 None
             }
-            Happening::CallDeclined(call) => {
+            ReportKind::CallDeclined(call) => {
                 session.decline(report, call);
                 None
             }
-            Happening::Compacted { .. } if report.subagent.is_none() => {
+            ReportKind::Compacted { .. } if report.subagent.is_none() => {
                 session.note_compaction();
                 None
             }

@@ -8,7 +8,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::Path;
 
 use longhaul_effects::Call;
-use longhaul_record::{Author, Happening, Report};
+use longhaul_record::{Author, Report, ReportKind};
 use longhaul_state::shapes::{Shape, mentions};
 
 use crate::Replay;
@@ -99,13 +99,13 @@ impl Scorer {
     /// Call it before `replay` takes the report, so that the state at a cut is built from what came before alone.
     pub fn take(&mut self, report: &Report, replay: &Replay) {
         let project = replay.project().unwrap_or(&report.cwd);
-        let (items, is_use) = match &report.happening {
+        let (items, is_use) = match &report.kind {
             _ if report.subagent.is_some() => return,
-            Happening::Compacted { summary } => return self.cut(&replay.state(), summary),
-            Happening::CallProposed(call) => (items_of_call(&call.call, project), true),
-            Happening::CallFinished { result, .. } => (items_in(&result.output, project), false),
-            Happening::Message { author, text } => (items_in(text, project), *author == Author::Agent),
-            Happening::Stopping { last_message } => (items_in(last_message, project), true),
+            ReportKind::Compacted { summary } => return self.cut(&replay.state(), summary),
+            ReportKind::CallProposed(call) => (items_of_call(&call.call, project), true),
+            ReportKind::CallFinished { result, .. } => (items_in(&result.output, project), false),
+            ReportKind::Message { author, text } => (items_in(text, project), *author == Author::Agent),
+            ReportKind::Stopping { last_message } => (items_in(last_message, project), true),
             _ => return,
         };
         for (item, key) in items {

@@ -30,7 +30,7 @@ use calls::Underway;
 pub(crate) use ids::Ids;
 use ids::next;
 use longhaul_config::{Config, Stamp};
-use longhaul_hosts::transcript::Parked;
+use longhaul_hosts::transcript::PausedReader;
 use longhaul_levels::{Taint, TaintKind};
 use longhaul_record::{
     Audience, Bookmark, Event, EventKind, Grant, Notice, Redacted, Report, Request, RuleBook, SessionHead,
@@ -70,7 +70,7 @@ pub(crate) struct Session {
     /// What hooks have reported and the transcript has yet to show, oldest first.
     sightings: VecDeque<Sighting>,
     /// Held by whoever is reading its transcript.
-    pub(crate) follower: Arc<parking_lot::Mutex<Option<Parked>>>,
+    pub(crate) follower: Arc<parking_lot::Mutex<Option<PausedReader>>>,
     /// Its transcript is being read in the background.
     pub(crate) is_far_behind: bool,
     pub(crate) is_asking_model: bool,

@@ -6,7 +6,7 @@ use longhaul_engine::{Caller, Checked, EngineError, Proposal, Recalled, Reply, S
 use longhaul_levels::TaintKind;
 use longhaul_proto as proto;
 use longhaul_record::{
-    Event, EventKind, Grant, NoteKind, Redacted, Request, Rule, Saver, SessionHead, Standing, TaintCause,
+    Disposition, Event, EventKind, Grant, NoteKind, Redacted, Request, Rule, Saver, SessionHead, TaintCause,
 };
 use longhaul_rules::Lasts;
 use longhaul_savers::{Account, Meter};
@@ -163,10 +163,10 @@ pub(crate) fn event(event: Event, session: &str) -> proto::Event {
         EventKind::Call { tool, verdict, standing, .. } => {
             converted.verdict = Some(verdict.to_string());
             (converted.request, converted.grant) = match standing {
-                Standing::Passed | Standing::Missed | Standing::Unhooked => (None, None),
-                Standing::Granted { grant } => (None, Some(grant)),
-                Standing::Asked { request } => (Some(request), None),
-                Standing::Refused { request } => (request, None),
+                Disposition::Passed | Disposition::Missed | Disposition::Unhooked => (None, None),
+                Disposition::Granted { grant } => (None, Some(grant)),
+                Disposition::Asked { request } => (Some(request), None),
+                Disposition::Refused { request } => (request, None),
             };
             (name_of(standing), Some(tool))
         }

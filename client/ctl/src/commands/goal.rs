@@ -43,7 +43,7 @@ pub(crate) fn goal(link: &Link, asked: arguments::Goal) -> Outcome {
         };
         if let Some(question) = question {
             link.try_gate()?;
-            screen::aside(&lines(&goal.overview));
+            screen::detail(&lines(&goal.overview));
             if !screen::confirm(&format!("\n{question}"))? {
                 link.show(goal_json(&goal), "Left as it was.")?;
                 return Ok(Ending::No);

@@ -77,7 +77,7 @@ pub(crate) fn approve(link: &Link, asked: &Approve) -> Outcome {
     };
     let mut granted = Vec::new();
     for request in &requests {
-        screen::aside(&screen_of(request));
+        screen::detail(&screen_of(request));
         let Some(answer) = screen::ask(&format!("\nAllow it {reach}? [y/N]"))? else { break };
         if answer == "q" {
             break;
@@ -108,7 +108,7 @@ pub(crate) fn approve(link: &Link, asked: &Approve) -> Outcome {
 /// Has the person allow a request once, or refuse it.
 pub(super) fn settle(link: &Link, request: &Request) -> anyhow::Result<()> {
     link.try_gate()?;
-    screen::aside(&screen_of(request));
+    screen::detail(&screen_of(request));
     match screen::ask("\nAllow it once? [y/N]")?
         .ok_or_else(|| anyhow!("request {} waits for you", request.id))?
     {

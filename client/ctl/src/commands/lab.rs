@@ -8,7 +8,7 @@ use std::path::Path;
 use std::process::{Command, Stdio};
 
 use anyhow::{Context, bail};
-use longhaul_lab::{Evaluation, Lab, LabError, Patch, Question, Standing, Status, ask_critics};
+use longhaul_lab::{Evaluation, Lab, LabError, Patch, PatchStatus, Question, Status, ask_critics};
 use longhaul_model::{Origin, Port};
 use serde_json::json;
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
@@ -37,8 +37,8 @@ pub(crate) fn lab(link: &Link, action: Option<LabAction>) -> Outcome {
             show(&lab.propose(&diff, &claim)?)
         }
         LabAction::Verify { patch, claim } => verify(link, &place, &patch, &claim),
-        LabAction::Apply { id } => change(link, &lab, &id, Standing::Applied),
-        LabAction::Rollback { id } => change(link, &lab, &id, Standing::RolledBack),
+        LabAction::Apply { id } => change(link, &lab, &id, PatchStatus::Applied),
+        LabAction::Rollback { id } => change(link, &lab, &id, PatchStatus::RolledBack),
         LabAction::List => view::list(&lab).and_then(|(json, text)| link.show(json, &text)),
         LabAction::Show { id } if id.starts_with(['x', 'X']) => {
             view::evaluation(&lab, &lab.record(&id)?).and_then(|(json, text)| link.show(json, &text))
@@ -113,7 +113,7 @@ fn verify(link: &Link, place: &Workplace, named: &Path, claim: &str) -> Outcome 
                 .and_then(|told| lab.propose(told.diff.text.as_bytes(), &told.claim))?,
             None => lab.propose(&input, claim)?,
         };
-        lab.verify(&patch.id, &|step| screen::aside(&format!("{}\n", cell(step, 200))))
+        lab.verify(&patch.id, &|step| screen::detail(&format!("{}\n", cell(step, 200))))
     };
     let patch = match verified() {
         Err(LabError::Refused(reason)) if link.json => {
@@ -136,12 +136,12 @@ fn evaluate(link: &Link, place: &Workplace, question: Question) -> Outcome {
     Ok(if evaluation.status == "verified" { Ending::Done } else { Ending::No })
 }
 
-fn change(link: &Link, lab: &Lab, id: &str, wanted: Standing) -> Outcome {
+fn change(link: &Link, lab: &Lab, id: &str, wanted: PatchStatus) -> Outcome {
     link.try_gate()?;
     let patch: Patch = lab.record(id)?;
     lab.may_change(&patch, wanted)?;
-    screen::aside(&format!("{}\n{}", screen::code(&patch.diff.text), view::summary(&patch)));
-    let question = if wanted == Standing::Applied { "\nApply it?" } else { "\nRoll it back?" };
+    screen::detail(&format!("{}\n{}", screen::code(&patch.diff.text), view::summary(&patch)));
+    let question = if wanted == PatchStatus::Applied { "\nApply it?" } else { "\nRoll it back?" };
     if !screen::confirm(question)? {
         return link
             .show(json!({"id": patch.id, "standing": patch.standing}), "Left as it was.")
@@ -161,7 +161,7 @@ fn change(link: &Link, lab: &Lab, id: &str, wanted: Standing) -> Outcome {
     if lab.record::<Patch>(&patch.id)?.standing != wanted {
         bail!("{}", String::from_utf8_lossy(&finisher?.stderr).trim().trim_start_matches("longhaulctl: "));
     }
-    let text = if wanted == Standing::Applied {
+    let text = if wanted == PatchStatus::Applied {
         format!("Applied. To undo: longhaulctl lab rollback {}", patch.id)
     } else {
         "Rolled back.".to_owned()

@@ -18,7 +18,7 @@ pub(crate) fn redact() -> Outcome {
         bail!("the input is UTF-16, in which no secret would be found; convert it to UTF-8");
     }
     if let Err(error) = longhaul_engine::recall_known_secrets(&longhaul_system::Folders::find(None)?) {
-        crate::screen::aside(
+        crate::screen::detail(
             &(format!("longhaulctl: going on without the secrets seen in earlier sessions: {error}") + "\n"),
         );
     }

@@ -22,7 +22,7 @@ use crate::{Ending, Misuse, Outcome};
 pub(crate) fn review(link: &Link, mut asked: Review) -> Outcome {
     let place = Workplace::around(link.folders(), Path::new(&here()?))?;
     if let Some(key) = place.settings.left_out.iter().find(|key| key.starts_with("review")) {
-        screen::aside(&format!(
+        screen::detail(&format!(
             "longhaulctl: .longhaul.toml is not trusted, so its {key} are left out. To accept it: longhaulctl trust\n"
         ));
     }
@@ -58,7 +58,7 @@ pub(super) fn work_here(link: &Link, place: &Workplace, id: Option<String>) -> a
         Err(failure) if is_named => Err(failure.into()),
         Err(failure) if !matches!(&failure, Failure::Refused(status) if status.code() == tonic::Code::NotFound) =>
         {
-            screen::aside(&format!(
+            screen::detail(&format!(
                 "longhaulctl: going on without the session: {}\n",
                 screen::lines(&failure.to_string())
             ));

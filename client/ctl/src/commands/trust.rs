@@ -26,7 +26,7 @@ pub(crate) fn trust(link: &Link, folder: Option<PathBuf>, withdraw: bool, yes: b
         let text = lines(&longhaul_secrets::redact_by_patterns(
             &file.text().replace("\r\n", "\n").replace('\t', "    "),
         ));
-        crate::screen::aside(
+        crate::screen::detail(
             &(format!(
                 "{path}\n{}\n",
                 text.lines().map(|line| format!("  | {line}")).collect::<Vec<_>>().join("\n")

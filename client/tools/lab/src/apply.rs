@@ -4,23 +4,23 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use crate::diff::Changes;
-use crate::{Answer, Lab, Patch, Standing, Status, refuse};
+use crate::{Lab, Patch, PatchStatus, Result, Status, refuse};
 
 impl Lab<'_> {
     /// Changes nothing, so that the person is not asked in vain.
-    pub fn may_change(&self, patch: &Patch, wanted: Standing) -> Answer<()> {
+    pub fn may_change(&self, patch: &Patch, wanted: PatchStatus) -> Result<()> {
         self.checked_changes(patch, wanted, &self.turn()?.work).map(drop)
     }
 
     /// Checks all again, and leaves the change in the journal for [`Self::tidy`]. The caller has had the person's word.
-    pub fn begin_change(&self, seen: &Patch, wanted: Standing) -> Answer<()> {
+    pub fn begin_change(&self, seen: &Patch, wanted: PatchStatus) -> Result<()> {
         let turn = self.turn()?;
         let mut patch: Patch = self.record(&seen.id)?;
         if patch != *seen {
             return refuse("the patch's record changed while it was shown; run the command again");
         }
         let changes = self.checked_changes(&patch, wanted, &turn.work)?;
-        if wanted == Standing::Applied {
+        if wanted == PatchStatus::Applied {
             let folders: BTreeSet<_> = changes
                 .keys()
                 .flat_map(|path| Path::new(path).ancestors().skip(1))
@@ -33,14 +33,14 @@ impl Lab<'_> {
         self.write_journal(&patch.id, wanted, &changes)
     }
 
-    fn checked_changes(&self, patch: &Patch, wanted: Standing, work: &Path) -> Answer<Changes> {
+    fn checked_changes(&self, patch: &Patch, wanted: PatchStatus, work: &Path) -> Result<Changes> {
         let id = &patch.id;
         match (patch.standing, wanted) {
-            (Standing::Applied, Standing::Applied) => {
+            (PatchStatus::Applied, PatchStatus::Applied) => {
                 return refuse(format!("patch {id} is applied already"));
             }
-            (Standing::Applied, _) => return patch.changes(self.root, work, true),
-            (_, Standing::Applied) => {}
+            (PatchStatus::Applied, _) => return patch.changes(self.root, work, true),
+            (_, PatchStatus::Applied) => {}
             _ => return refuse(format!("patch {id} is not applied")),
         }
         if patch.run.as_ref().is_none_or(|run| run.status != Status::Verified) {

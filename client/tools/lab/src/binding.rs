@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
-use crate::{Answer, Lab, Patch};
+use crate::{Lab, Patch, Result};
 
 /// Each but the version is a SHA-256.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -47,7 +47,7 @@ impl Lab<'_> {
     }
 
     /// It reads the whole project.
-    pub fn files_digest(&self) -> Answer<String> {
+    pub fn files_digest(&self) -> Result<String> {
         self.copy(&self.listing()?, &[])
     }
 

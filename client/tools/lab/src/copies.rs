@@ -14,7 +14,7 @@ use rayon::prelude::*;
 use sha2::{Digest, Sha256};
 
 use crate::toolchains::is_among_dependencies;
-use crate::{Answer, Lab, LabError, MANIFEST_LIMIT, Patch, refuse};
+use crate::{Lab, LabError, MANIFEST_LIMIT, Patch, Result, refuse};
 
 const GIT_PATIENCE: Duration = Duration::from_secs(60);
 const FILE_LIMIT: usize = 500_000;
@@ -28,7 +28,7 @@ impl Lab<'_> {
     }
 
     /// Its files and symlinks, in order.
-    pub(crate) fn listing(&self) -> Answer<Listing> {
+    pub(crate) fn listing(&self) -> Result<Listing> {
         let (mut found, mut trees) = (Listing::new(), vec![PathBuf::new()]);
         while let Some(tree) = trees.pop() {
             let paths = Project::open(&self.root.join(&tree), self.home, GIT_PATIENCE)
@@ -81,7 +81,7 @@ impl Lab<'_> {
     }
 
     /// Returns the digest of what it copied. Each file is read once, so the copies are alike even if it changes.
-    pub(crate) fn copy(&self, listing: &Listing, copies: &[PathBuf]) -> Answer<String> {
+    pub(crate) fn copy(&self, listing: &Listing, copies: &[PathBuf]) -> Result<String> {
         let folders: BTreeSet<_> =
             listing.iter().filter_map(|(path, _)| path.parent()).chain([Path::new("")]).collect();
         copies.par_iter().try_for_each(|copy| {
@@ -94,7 +94,7 @@ impl Lab<'_> {
             self.copy_one(path, metadata, copies)
                 .or_else(|error| refuse(format!("cannot copy `{}`: {error}", path.display())))
         };
-        let hashes = listing.par_iter().map(one).collect::<Answer<Vec<_>>>()?;
+        let hashes = listing.par_iter().map(one).collect::<Result<Vec<_>>>()?;
         Ok(crate::binding::sha256(&Vec::from_iter(hashes.into_iter().flatten().flatten())))
     }
 

@@ -11,7 +11,7 @@ use longhaul_system::runner::Run;
 use serde::{Deserialize, Serialize};
 
 use crate::shelf::remove_tree;
-use crate::{Answer, refuse};
+use crate::{Result, refuse};
 
 pub(crate) const DIFF_LIMIT: usize = 1 << 20;
 const FILE_COUNT_LIMIT: usize = 100;
@@ -36,7 +36,7 @@ pub(crate) type Changes = BTreeMap<String, [Option<Content>; 2]>;
 
 impl Diff {
     /// The first reading of `text` that applies: as it is, with other line ends, or with its hunks counted anew.
-    pub(crate) fn read(text: &str, root: &Path, work: &Path) -> Answer<(Self, Changes)> {
+    pub(crate) fn read(text: &str, root: &Path, work: &Path) -> Result<(Self, Changes)> {
         if !text.lines().any(|line| line.starts_with("+++ ") || line.starts_with("diff --git ")) {
             return refuse("the patch holds no unified diff");
         }
@@ -84,7 +84,7 @@ impl Diff {
         first_error.map_or_else(|| refuse("the patch is empty"), Err)
     }
 
-    pub(crate) fn changes(&self, root: &Path, work: &Path, is_reversed: bool) -> Answer<Changes> {
+    pub(crate) fn changes(&self, root: &Path, work: &Path, is_reversed: bool) -> Result<Changes> {
         let stage = work.join("stage");
         remove_tree(&stage);
         fs::create_dir_all(&stage)?;
@@ -124,7 +124,7 @@ impl Diff {
         Ok(changes)
     }
 
-    fn git(&self, stage: &Path, more: &[&str]) -> Answer<Vec<u8>> {
+    fn git(&self, stage: &Path, more: &[&str]) -> Result<Vec<u8>> {
         let words = ["apply", "--whitespace=nowarn"]
             .into_iter()
             .chain(self.options.iter().map(String::as_str))
@@ -181,7 +181,7 @@ fn prefix_option(text: &str) -> &'static str {
     }
 }
 
-fn safe(path: &str) -> Answer<&str> {
+fn safe(path: &str) -> Result<&str> {
     let is_gits =
         |part: &str| [".git", "git~1"].contains(&part.trim_end_matches(['.', ' ']).to_lowercase().as_str());
     let why = match path.split('/') {
@@ -200,7 +200,7 @@ fn safe(path: &str) -> Answer<&str> {
 }
 
 /// It refuses to go through a symlink.
-pub(crate) fn content_at(root: &Path, path: &str) -> Answer<Option<Content>> {
+pub(crate) fn content_at(root: &Path, path: &str) -> Result<Option<Content>> {
     if Path::new(path).ancestors().any(|part| !part.as_os_str().is_empty() && root.join(part).is_symlink()) {
         return refuse(format!("the path `{path}` is or goes through a symlink"));
     }

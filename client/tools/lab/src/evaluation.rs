@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use crate::binding::sha256_of;
 use crate::diff::content_at;
 use crate::shelf::Record;
-use crate::{Answer, Binding, Ending, Lab, LabError, refuse};
+use crate::{Binding, Ending, Lab, LabError, Result, refuse};
 
 const OUTPUT_KEPT: usize = 1 << 20;
 
@@ -50,7 +50,7 @@ impl Record for Evaluation {
 }
 
 impl Lab<'_> {
-    pub fn evaluate(&self, question: Question) -> Answer<Evaluation> {
+    pub fn evaluate(&self, question: Question) -> Result<Evaluation> {
         let binding = self.binding_of(&question)?;
         let (result, words) = match self.answer(&question) {
             Ok(comparison) => (serde_json::json!(comparison), comparison.to_string()),
@@ -72,13 +72,13 @@ impl Lab<'_> {
         self.keep(&evaluation).map(|()| evaluation)
     }
 
-    pub fn binding_of(&self, question: &Question) -> Answer<Binding> {
+    pub fn binding_of(&self, question: &Question) -> Result<Binding> {
         let texts =
             self.inputs(question)?.iter().map(|bytes| crate::binding::sha256(bytes)).collect::<Vec<_>>();
         Ok(self.binding(question, sha256_of(&texts)))
     }
 
-    fn inputs(&self, question: &Question) -> Answer<Vec<Vec<u8>>> {
+    fn inputs(&self, question: &Question) -> Result<Vec<Vec<u8>>> {
         let Question::Alive2 { files } = question else { return Ok(Vec::new()) };
         files
             .iter()
@@ -86,7 +86,7 @@ impl Lab<'_> {
             .collect()
     }
 
-    fn answer(&self, question: &Question) -> Answer<Comparison> {
+    fn answer(&self, question: &Question) -> Result<Comparison> {
         let settings = &self.config.lab;
         let Question::Expressions { left, right, domain, by_solver } = question else {
             return self
@@ -112,7 +112,7 @@ impl Lab<'_> {
         key: &str,
         command: &[String],
         inputs: impl IntoIterator<Item = (&'n str, Vec<u8>)>,
-    ) -> Answer<Redacted> {
+    ) -> Result<Redacted> {
         if command.is_empty() {
             return refuse(format!(
                 "There is no `{key}` command under [lab] in your configuration, or in a trusted project's."

@@ -11,13 +11,13 @@ use serde::{Deserialize, Serialize};
 use crate::diff::{Changes, content_at};
 use crate::patch::version_of;
 use crate::shelf::remove_tree;
-use crate::{Answer, Lab, Patch, Standing, refuse};
+use crate::{Lab, Patch, PatchStatus, Result, refuse};
 
 /// Each version of each file lies beside it, named by its hash.
 #[derive(Serialize, Deserialize)]
 struct Journal {
     patch: String,
-    wanted: Standing,
+    wanted: PatchStatus,
 }
 
 fn write_durably(file: &Path, bytes: &[u8], mode: u32) -> io::Result<()> {
@@ -32,7 +32,7 @@ impl Lab<'_> {
         self.folder.join("journal/intent.json")
     }
 
-    pub(crate) fn write_journal(&self, patch: &str, wanted: Standing, changes: &Changes) -> Answer<()> {
+    pub(crate) fn write_journal(&self, patch: &str, wanted: PatchStatus, changes: &Changes) -> Result<()> {
         let (file, folder) = (self.journal_file(), self.folder.join("journal"));
         private::create_folder(&folder)?;
         for content in changes.values().flatten().flatten() {
@@ -51,12 +51,13 @@ impl Lab<'_> {
     }
 
     /// If it cannot go forward, it goes back.
-    pub(crate) fn finish_journal(&self) -> Answer<()> {
+    pub(crate) fn finish_journal(&self) -> Result<()> {
         let mut outcome = Ok(());
         if self.journal_file().exists() {
             let Journal { patch, wanted } =
                 serde_json::from_slice(&fs::read(self.journal_file())?).map_err(io::Error::other)?;
-            let (mut patch, side) = (self.record::<Patch>(&patch)?, usize::from(wanted == Standing::Applied));
+            let (mut patch, side) =
+                (self.record::<Patch>(&patch)?, usize::from(wanted == PatchStatus::Applied));
             match self.bring_to(&patch, side, false) {
                 Ok(()) => {
                     patch.standing = wanted;
@@ -77,7 +78,7 @@ impl Lab<'_> {
     }
 
     /// A file that holds neither side is someone's newer work, and is never written.
-    fn bring_to(&self, patch: &Patch, side: usize, passes_over_newer: bool) -> Answer<()> {
+    fn bring_to(&self, patch: &Patch, side: usize, passes_over_newer: bool) -> Result<()> {
         let draft_of = |path: &str| {
             self.root.join(path).with_file_name(format!(".longhaul-{}", longhaul_record::text::digest(path)))
         };

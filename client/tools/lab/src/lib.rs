@@ -25,7 +25,7 @@ pub use critics::{Critique, ask_critics};
 use diff::DIFF_LIMIT;
 pub use evaluation::{Evaluation, Question};
 use longhaul_config::Config;
-pub use patch::{Patch, Standing};
+pub use patch::{Patch, PatchStatus};
 pub use sandbox::{Ending, Outcome};
 pub use verify::{CheckResult, Effect, Run, Status};
 
@@ -59,8 +59,8 @@ pub enum LabError {
     File(#[from] std::io::Error),
 }
 
-type Answer<T> = Result<T, LabError>;
+type Result<T, E = LabError> = std::result::Result<T, E>;
 
-fn refuse<T>(why: impl Into<String>) -> Answer<T> {
+fn refuse<T>(why: impl Into<String>) -> Result<T> {
     Err(LabError::Refused(why.into()))
 }

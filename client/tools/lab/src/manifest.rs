@@ -4,7 +4,7 @@ use longhaul_system::text::decode_lossy;
 use serde::{Deserialize, Serialize};
 
 use crate::binding::sha256_of;
-use crate::{Answer, Lab, Patch, refuse};
+use crate::{Lab, Patch, Result, refuse};
 
 const FORMAT: u32 = 1;
 
@@ -17,7 +17,7 @@ struct Manifest {
 }
 
 impl Patch {
-    pub fn manifest(&self) -> Answer<String> {
+    pub fn manifest(&self) -> Result<String> {
         if self.run.is_none() {
             return refuse(format!("patch {} has no run yet", self.id));
         }
@@ -32,7 +32,7 @@ impl Patch {
         decode_lossy(&bytes[..bytes.len().min(200)]).contains("\"longhaul_lab_manifest\"")
     }
 
-    pub fn of_manifest(bytes: &[u8]) -> Answer<Self> {
+    pub fn of_manifest(bytes: &[u8]) -> Result<Self> {
         let unreadable = |error| refuse(format!("this is no manifest of the lab: {error}"));
         match serde_json::from_str::<Manifest>(&decode_lossy(bytes)) {
             Err(error) => unreadable(error),
@@ -49,7 +49,7 @@ impl Patch {
 
 impl Lab<'_> {
     /// Whether this very run is on record here. Only then is it more than someone's word.
-    pub fn has_run_of(&self, patch: &Patch) -> Answer<bool> {
+    pub fn has_run_of(&self, patch: &Patch) -> Result<bool> {
         Ok(self.records::<Patch>(&patch.id)?.iter().any(|own| own.run == patch.run && own.diff == patch.diff))
     }
 }

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use crate::binding::{sha256, sha256_of};
 use crate::diff::{Changes, Content, Diff};
 use crate::shelf::Record;
-use crate::{Answer, Critique, Lab, Run, refuse};
+use crate::{Critique, Lab, Result, Run, refuse};
 
 const CLAIM_LIMIT: usize = 1000;
 
@@ -23,7 +23,7 @@ pub struct Patch {
     /// Before and after. A file that is not there has none.
     pub files: BTreeMap<String, [Option<Version>; 2]>,
     pub diff: Diff,
-    pub standing: Standing,
+    pub standing: PatchStatus,
     /// Those that applying it made.
     #[serde(default)]
     pub(crate) new_folders: Vec<String>,
@@ -41,7 +41,7 @@ pub struct Version {
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
-pub enum Standing {
+pub enum PatchStatus {
     Proposed,
     Applied,
     RolledBack,
@@ -68,7 +68,7 @@ fn versions(changes: &Changes) -> BTreeMap<String, [Option<Version>; 2]> {
 
 impl Lab<'_> {
     /// The same change to the same files is the same patch.
-    pub fn propose(&self, diff: &[u8], claim: &str) -> Answer<Patch> {
+    pub fn propose(&self, diff: &[u8], claim: &str) -> Result<Patch> {
         if claim.chars().count() > CLAIM_LIMIT {
             return refuse(format!("a claim is at most {CLAIM_LIMIT} characters"));
         }
@@ -95,7 +95,7 @@ impl Lab<'_> {
             base: self.project().head().unwrap_or_default(),
             files,
             diff,
-            standing: Standing::Proposed,
+            standing: PatchStatus::Proposed,
             new_folders: Vec::new(),
             run: None,
             critiques: Vec::new(),
@@ -109,7 +109,7 @@ impl Lab<'_> {
 
 impl Patch {
     /// Applies the diff anew, to files that must be just as they were.
-    pub(crate) fn changes(&self, root: &Path, work: &Path, is_reversed: bool) -> Answer<Changes> {
+    pub(crate) fn changes(&self, root: &Path, work: &Path, is_reversed: bool) -> Result<Changes> {
         let (from, to) = (usize::from(is_reversed), usize::from(!is_reversed));
         for (path, sides) in &self.files {
             if crate::diff::content_at(root, path)?.as_ref().map(version_of) != sides[from] {

@@ -13,7 +13,7 @@ use nix::poll::{PollFd, PollFlags, poll};
 use serde::{Deserialize, Serialize};
 
 use crate::toolchains::{CACHES_IN_MODULES, Toolchains};
-use crate::{Answer, Lab, LabError, refuse};
+use crate::{Lab, LabError, Result, refuse};
 
 pub(crate) const HOME: &str = "/home/sandbox";
 pub(crate) const SYSTEM: [&str; 6] = ["/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64"];
@@ -68,7 +68,7 @@ impl Ending {
 
 impl Lab<'_> {
     /// Why no sandbox can be had, if none can.
-    pub(crate) fn obstacle(&self, empty: &Path) -> Answer<Option<String>> {
+    pub(crate) fn obstacle(&self, empty: &Path) -> Result<Option<String>> {
         if !cfg!(target_os = "linux") {
             return Ok(Some("The sandbox needs Linux.".into()));
         }
@@ -89,7 +89,7 @@ impl Lab<'_> {
         tools: Toolchains,
         work: &Path,
         copy: &Path,
-    ) -> Answer<Toolchains> {
+    ) -> Result<Toolchains> {
         let modules = tools.dependencies.iter().filter(|folder| folder.ends_with("node_modules"));
         let caches: Vec<_> =
             modules.flat_map(|folder| CACHES_IN_MODULES.map(|cache| folder.join(cache))).collect();
@@ -102,7 +102,7 @@ impl Lab<'_> {
         Ok(if self.probe(copy, &roomy)?.status == Ending::Passed { roomy } else { tools })
     }
 
-    fn probe(&self, copy: &Path, tools: &Toolchains) -> Answer<Outcome> {
+    fn probe(&self, copy: &Path, tools: &Toolchains) -> Result<Outcome> {
         self.run_within(&["/bin/sh", "-c", ":"].map(str::to_owned), copy, tools, PROBE_PATIENCE, 300)
     }
 
@@ -113,7 +113,7 @@ impl Lab<'_> {
         copy: &Path,
         tools: &Toolchains,
         kept: usize,
-    ) -> Answer<Outcome> {
+    ) -> Result<Outcome> {
         self.run_within(command, copy, tools, self.config.lab.timeout, kept)
     }
 
@@ -124,7 +124,7 @@ impl Lab<'_> {
         tools: &Toolchains,
         patience: Duration,
         kept: usize,
-    ) -> Answer<Outcome> {
+    ) -> Result<Outcome> {
         let (began, arguments) = (Instant::now(), self.arguments(command, copy, tools));
         let run = Run {
             program: "bwrap",

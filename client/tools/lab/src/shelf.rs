@@ -10,7 +10,7 @@ use rayon::prelude::*;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use crate::{Answer, Lab, LabError, refuse};
+use crate::{Lab, LabError, Result, refuse};
 
 const FORMAT: u32 = 1;
 const SIZE_LIMIT: usize = 64 << 20;
@@ -67,7 +67,7 @@ fn folders_in(folder: &Path) -> Vec<PathBuf> {
 }
 
 impl Lab<'_> {
-    pub(crate) fn lock(&self, waits: bool) -> Answer<Option<Turn>> {
+    pub(crate) fn lock(&self, waits: bool) -> Result<Option<Turn>> {
         private::create_folder(&self.folder)?;
         let lock = private::open(&self.folder.join("lock"))?;
         match lock.try_lock() {
@@ -82,7 +82,7 @@ impl Lab<'_> {
         Ok(Some(turn))
     }
 
-    pub(crate) fn turn(&self) -> Answer<Turn> {
+    pub(crate) fn turn(&self) -> Result<Turn> {
         self.lock(false)?.map_or_else(
             || refuse("the lab is at work on this project already; try again when it has finished"),
             Ok,
@@ -90,11 +90,11 @@ impl Lab<'_> {
     }
 
     /// Finishes what a killed process left, unless another is at work.
-    pub fn tidy(&self) -> Answer<()> {
+    pub fn tidy(&self) -> Result<()> {
         if self.folder.exists() { self.lock(self.journal_file().exists()).map(drop) } else { Ok(()) }
     }
 
-    pub(crate) fn keep<T: Record>(&self, record: &T) -> Answer<()> {
+    pub(crate) fn keep<T: Record>(&self, record: &T) -> Result<()> {
         let folder = self.folder.join(T::KIND);
         private::create_folder(&folder)?;
         let json = serde_json::to_vec(&Stored { format: FORMAT, record }).map_err(io::Error::other)?;
@@ -102,7 +102,7 @@ impl Lab<'_> {
     }
 
     /// Those whose ids start so.
-    pub fn records<T: Record>(&self, start: &str) -> Answer<Vec<T>> {
+    pub fn records<T: Record>(&self, start: &str) -> Result<Vec<T>> {
         let start = start.trim().to_lowercase();
         let files = self.folder.join(T::KIND).read_dir().into_iter().flatten().flatten();
         let is_it = |entry: &fs::DirEntry| {
@@ -126,7 +126,7 @@ impl Lab<'_> {
         files.filter(is_it).map(read).collect()
     }
 
-    pub fn record<T: Record>(&self, id: &str) -> Answer<T> {
+    pub fn record<T: Record>(&self, id: &str) -> Result<T> {
         let mut found = self.records(id)?;
         match (found.pop(), found.is_empty() && !id.trim().is_empty()) {
             (Some(only), true) => Ok(only),

@@ -8,7 +8,7 @@ use longhaul_system::clock;
 use serde::{Deserialize, Serialize};
 
 use crate::diff::{Changes, content_at};
-use crate::{Answer, Binding, Ending, Lab, LabError, Outcome, Patch, refuse};
+use crate::{Binding, Ending, Lab, LabError, Outcome, Patch, Result, refuse};
 
 const OUTPUT_KEPT: usize = 4 << 10;
 
@@ -80,7 +80,7 @@ impl CheckResult {
 
 impl Lab<'_> {
     /// `progress` is told of each step as it begins.
-    pub fn verify(&self, id: &str, progress: &dyn Fn(&str)) -> Answer<Patch> {
+    pub fn verify(&self, id: &str, progress: &dyn Fn(&str)) -> Result<Patch> {
         let turn = self.turn()?;
         let mut patch: Patch = self.record(id)?;
         let changes = patch.changes(self.root, &turn.work, false)?;
@@ -121,7 +121,7 @@ impl Lab<'_> {
         changes: &Changes,
         work: &Path,
         progress: &dyn Fn(&str),
-    ) -> Answer<(Vec<CheckResult>, String)> {
+    ) -> Result<(Vec<CheckResult>, String)> {
         let commands = &self.config.lab.checks;
         if commands.is_empty() {
             return refuse(if self.awaits_trust {
@@ -169,7 +169,7 @@ impl Lab<'_> {
         Ok((checks, files))
     }
 
-    fn review(&self, changes: &Changes) -> Answer<(Surface, Vec<NewFinding>)> {
+    fn review(&self, changes: &Changes) -> Result<(Surface, Vec<NewFinding>)> {
         let [before, after] = [0, 1].map(|side| {
             changes
                 .iter()
@@ -200,7 +200,7 @@ impl Lab<'_> {
 }
 
 /// Gives each copy its side of the patch, which may also be about files that git ignores.
-fn lay_over(changes: &Changes, copies: &[PathBuf; 2]) -> Answer<()> {
+fn lay_over(changes: &Changes, copies: &[PathBuf; 2]) -> Result<()> {
     for (path, sides) in changes {
         for (copy, side) in copies.iter().zip(sides) {
             if content_at(copy, path)?.is_some() {

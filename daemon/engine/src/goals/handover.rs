@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use longhaul_goals::{Goal, Seat};
+use longhaul_goals::{Assignee, Goal};
 use longhaul_record::Audience;
 use longhaul_system::process::Process;
 
@@ -74,13 +74,13 @@ impl Engine {
 
     /// Gives the role of this phase to the session's own conversation.
     pub(crate) fn seat_in(&self, goal: &Goal, session: &Shared) -> Answer<()> {
-        let packet = self.seat(goal, Seat::default())?;
+        let packet = self.seat(goal, Assignee::default())?;
         self.change(session, |session| session.notify(Audience::Agent, &packet));
         Ok(())
     }
 
     /// Returns what the one who takes it is told.
-    pub(crate) fn seat(&self, goal: &Goal, seat: Seat) -> Answer<String> {
+    pub(crate) fn seat(&self, goal: &Goal, seat: Assignee) -> Answer<String> {
         let (_, goal) = self.change_goal(goal.id, |goal, _| goal.take_seat(seat, self.ids.last_event()))?;
         let packet = goal.packet(self.content_for(&goal).as_deref(), &self.recalled_for(&goal));
         Ok(match packet[..packet.floor_char_boundary(PACKET_LIMIT)].rsplit_once('\n') {

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use longhaul_facts::Project;
-use longhaul_goals::{Ancestry, Goal, Recollection, search_words};
+use longhaul_goals::{Ancestry, Goal, StoredEpisode, search_words};
 use longhaul_record::Redacted;
 use longhaul_store::{Change, Needle};
 use longhaul_system::clock;
@@ -28,7 +28,7 @@ pub struct MemoryQuery {
 
 #[derive(Debug, Clone, Default)]
 pub struct Memory {
-    pub episodes: Vec<(Recollection, Ancestry)>,
+    pub episodes: Vec<(StoredEpisode, Ancestry)>,
     pub in_use: i64,
     pub retired: i64,
 }
@@ -38,7 +38,7 @@ fn repository_of(project: &Project, root: &Path) -> String {
 }
 
 impl Engine {
-    pub(super) fn episode_of(&self, goal: &Goal, files: &[Redacted]) -> Option<Recollection> {
+    pub(super) fn episode_of(&self, goal: &Goal, files: &[Redacted]) -> Option<StoredEpisode> {
         let project = self.open_project(&goal.project);
         let mut episode = goal.episode(files, project.head().unwrap_or_default())?;
         episode.was_tainted |= goal
@@ -50,7 +50,7 @@ impl Engine {
             finding.output =
                 output.part(output.len().saturating_sub(OUTPUT_KEPT)..output.len()).one_line(OUTPUT_KEPT);
         }
-        Some(Recollection {
+        Some(StoredEpisode {
             id: goal.id,
             repository: repository_of(&project, &goal.project),
             project: Redacted::of_path(&goal.project).into_string(),
@@ -74,7 +74,7 @@ impl Engine {
             (None, None) => store.newest_episodes(limit)?,
         };
         let head = std::cell::LazyCell::new(|| project.head().unwrap_or_default());
-        let ancestry = |found: &Recollection| match &found.episode.end_commit {
+        let ancestry = |found: &StoredEpisode| match &found.episode.end_commit {
             _ if found.repository != repository => Ancestry::OtherRepository,
             None => Ancestry::Unknown,
             Some(commit) if head.as_ref() == Some(commit) => Ancestry::Current,
@@ -134,7 +134,7 @@ impl Engine {
         if lines.is_empty() {
             lines
         } else {
-            format!("{} longhaul_memory has their evidence.\n{lines}", Recollection::CAUTION)
+            format!("{} longhaul_memory has their evidence.\n{lines}", StoredEpisode::CAUTION)
         }
     }
 
@@ -144,10 +144,10 @@ impl Engine {
         if !is_retired {
             self.pass_gate(peer)?;
         }
-        Ok(self.keeper.store.commit(&[Change::Episode(Box::new(Recollection { is_retired, ..found }))])?)
+        Ok(self.keeper.store.commit(&[Change::Episode(Box::new(StoredEpisode { is_retired, ..found }))])?)
     }
 
-    fn episode(&self, id: i64) -> Answer<Recollection> {
+    fn episode(&self, id: i64) -> Answer<StoredEpisode> {
         self.keeper
             .store
             .episode(id)?
@@ -168,8 +168,8 @@ impl Engine {
                 self.keeper.keep(Vec::from_iter(erased(stored).map(|goal| Change::Goal(Box::new(goal)))));
             }
         }
-        let without = |found: &Recollection| {
-            Some(Change::Episode(Box::new(Recollection {
+        let without = |found: &StoredEpisode| {
+            Some(Change::Episode(Box::new(StoredEpisode {
                 episode: needle.erased_from(&found.episode)?,
                 ..found.clone()
             })))

@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use longhaul_goals::{Casting, Goal, Move, Outline, Phase, Refusal, Role};
+use longhaul_goals::{Goal, ModelChoice, Move, Outline, Phase, Refusal, Role};
 use longhaul_record::{Host, RuleSource};
 use longhaul_store::Change;
 use longhaul_system::process::Process;
@@ -198,7 +198,12 @@ impl Engine {
     }
 
     /// The peer is about to start a host for the goal. Returns who is to play its role, if one is.
-    pub fn drive_goal(&self, peer: Peer, id: i64, host: Host) -> Answer<(GoalView, Option<(Role, Casting)>)> {
+    pub fn drive_goal(
+        &self,
+        peer: Peer,
+        id: i64,
+        host: Host,
+    ) -> Answer<(GoalView, Option<(Role, ModelChoice)>)> {
         let (driver, goal) =
             (peer.pid.and_then(Process::find).map(|process| process.identity), self.goals.numbered(id)?);
         if goal.driver != driver {

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use longhaul_hosts::Adapter;
-use longhaul_record::{Happening, Report, Start};
+use longhaul_record::{Report, ReportKind, Start};
 
 use crate::agents::agent_behind;
 use crate::sessions::Shared;
@@ -34,9 +34,8 @@ impl Engine {
             let project = session.head.project.clone();
             session.reload_instructions(home, || self.dropped_in(&project));
             // At a resume Gemini CLI names an empty file, and then goes back to the old one.
-            let keeps_transcript =
-                matches!(report.happening, Happening::Started(_) | Happening::Ended { .. })
-                    && session.head.transcript.as_ref().is_some_and(|known| known.exists());
+            let keeps_transcript = matches!(report.kind, ReportKind::Started(_) | ReportKind::Ended { .. })
+                && session.head.transcript.as_ref().is_some_and(|known| known.exists());
             if report.subagent.is_none() && report.transcript.is_some() && !keeps_transcript {
                 session.head.transcript.clone_from(&report.transcript);
             }
@@ -49,17 +48,17 @@ impl Engine {
 
     /// Reads as much of the transcript as this kind of report needs.
     pub(super) fn catch_up_for(&self, session: &Shared, report: &Report) {
-        match report.happening {
-            Happening::CallProposed(_) => self.catch_up_before_call(session, Some(report)),
-            Happening::Stopping { .. } if session.lock().awaits_goal_command() => {
+        match report.kind {
+            ReportKind::CallProposed(_) => self.catch_up_before_call(session, Some(report)),
+            ReportKind::Stopping { .. } if session.lock().awaits_goal_command() => {
                 self.catch_up_before_call(session, Some(report))
             }
             // The reply that it follows has yet to have its own hook.
-            Happening::Billed(_) | Happening::Pausing { .. } => {}
+            ReportKind::Usage(_) | ReportKind::BetweenRequests { .. } => {}
             // The hook goes first, so that the model's diff covers what came before the cut.
-            Happening::Summarised { ref summary } if !session.lock().state.knows_summary(summary) => {}
+            ReportKind::Summarised { ref summary } if !session.lock().state.knows_summary(summary) => {}
             // A fresh session has no past, and the host gives an ending one no time.
-            Happening::Started(Start::Fresh) | Happening::Ended { .. } => {}
+            ReportKind::Started(Start::Fresh) | ReportKind::Ended { .. } => {}
             _ => self.catch_up(session, Some(report)),
         }
     }

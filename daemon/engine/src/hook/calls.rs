@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use longhaul_effects::Surroundings;
 use longhaul_facts::SecretValues;
-use longhaul_record::{Action, Aside, CallResult, ToolCall};
+use longhaul_record::{Action, CallResult, Detail, ToolCall};
 use longhaul_verdict::Decision;
 
 use super::Turn;
@@ -15,8 +15,8 @@ use crate::watch::Watch;
 impl Turn<'_> {
     pub(super) fn is_part_of_judged_call(&self, shared: &Shared) -> bool {
         let is_judged =
-            |aside: &Aside| matches!(aside, Aside::PartOf(whole) if shared.lock().is_running_call(whole));
-        self.report.asides.iter().any(is_judged)
+            |detail: &Detail| matches!(detail, Detail::PartOf(whole) if shared.lock().is_running_call(whole));
+        self.report.details.iter().any(is_judged)
     }
 
     pub(super) fn decide(&self, snapshot: Snapshot, call: &ToolCall) -> Decision {

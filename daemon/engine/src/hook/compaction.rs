@@ -1,7 +1,7 @@
 //! The ways in which hosts compact.
 
-use longhaul_hosts::Carried;
-use longhaul_record::{Action, Happening, Report};
+use longhaul_hosts::ContextReach;
+use longhaul_record::{Action, Report, ReportKind};
 
 use super::Turn;
 use crate::session::Session;
@@ -31,11 +31,11 @@ impl Turn<'_> {
         let mut actions = self.answer(shared, |session| {
             session.state.expect_compaction();
             self.take_compaction(session, "");
-            Vec::from_iter(session.relay.is_some().then_some(Action::BorrowModel(None)))
+            Vec::from_iter(session.relay.is_some().then_some(Action::AskModel(None)))
         });
         actions.extend(
             self.engine
-                .deliver(shared, self.report, 0, Carried::IntoConversation, self.asked_at)
+                .deliver(shared, self.report, 0, ContextReach::IntoConversation, self.asked_at)
                 .map(Action::Summary),
         );
         actions
@@ -52,7 +52,7 @@ impl Turn<'_> {
 
     fn take_compaction(&self, session: &mut Session, summary: &str) {
         let report =
-            Report { happening: Happening::Compacted { summary: summary.to_owned() }, ..self.report.clone() };
+            Report { kind: ReportKind::Compacted { summary: summary.to_owned() }, ..self.report.clone() };
         if let Some(event) = session.observe(&report, self.config()) {
             session.sight_compaction(event);
         }

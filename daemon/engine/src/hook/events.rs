@@ -1,29 +1,29 @@
 //! A session's start, a move, a stop, and the other events that need little.
 
-use longhaul_record::{Action, Audience, Happening, Start};
+use longhaul_record::{Action, Audience, ReportKind, Start};
 
 use super::Turn;
 use crate::session::Session;
 
 impl Turn<'_> {
     pub(super) fn other(&self, session: &mut Session) -> Vec<Action> {
-        match &self.report.happening {
-            Happening::CallDeclined(call) => session.decline(self.report, call),
-            Happening::Started(how) if self.report.subagent.is_none() => return self.started(session, *how),
-            Happening::Started(_) | Happening::SubagentStarted if !session.rule_lines().is_empty() => {
+        match &self.report.kind {
+            ReportKind::CallDeclined(call) => session.decline(self.report, call),
+            ReportKind::Started(how) if self.report.subagent.is_none() => return self.started(session, *how),
+            ReportKind::Started(_) | ReportKind::SubagentStarted if !session.rule_lines().is_empty() => {
                 return vec![Action::AddContext(session.render_brief())];
             }
-            Happening::Moved(place) => {
+            ReportKind::Moved(place) => {
                 self.engine.move_to(session, self.report, place, self.config());
                 self.brief(session);
             }
-            Happening::SettingsChanged { path } => return self.settings_changed(session, path.as_deref()),
-            Happening::Stopping { last_message }
+            ReportKind::SettingsChanged { path } => return self.settings_changed(session, path.as_deref()),
+            ReportKind::Stopping { last_message }
                 if self.report.subagent.is_none() && !session.has_unheard_approval() =>
             {
                 session.doubt_claims(last_message)
             }
-            Happening::Stopping { .. }
+            ReportKind::Stopping { .. }
                 if self.report.subagent.is_none() && session.has_unheard_approval() =>
             {
                 return vec![Action::KeepGoing(session.take_notices(Audience::Agent).join("\n"))];

@@ -4,8 +4,10 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use longhaul_effects::Call;
-use longhaul_goals::{AtStop, CheckRun, Goal, OPENING_PROMPT, Phase, Seat, Seen, VERIFIER_PROMPT, Waits};
-use longhaul_record::{Action, Aside, Audience, Happening, Outcome, Redacted, ToolCall};
+use longhaul_goals::{
+    Assignee, Blocker, CheckRun, Goal, OPENING_PROMPT, Phase, Seen, StopOutcome, VERIFIER_PROMPT,
+};
+use longhaul_record::{Action, Audience, Detail, Outcome, Redacted, ReportKind, ToolCall};
 use longhaul_state::{Content, Freshness};
 
 use super::Turn;
@@ -26,12 +28,12 @@ impl Turn<'_> {
         let typed = if is_heard { std::mem::take(&mut shared.lock().goal_commands) } else { Vec::new() };
         let actions = typed.iter().map(|(event, typed)| self.engine.obey(shared, *event, typed)).collect();
         let is_at_work = matches!(
-            self.report.happening,
-            Happening::Started(_)
-                | Happening::Message { .. }
-                | Happening::CallProposed(_)
-                | Happening::CallFinished { .. }
-                | Happening::Stopping { .. }
+            self.report.kind,
+            ReportKind::Started(_)
+                | ReportKind::Message { .. }
+                | ReportKind::CallProposed(_)
+                | ReportKind::CallFinished { .. }
+                | ReportKind::Stopping { .. }
         );
         if let Some(goal) =
             self.goal().filter(|goal| goal.phase.is_working() && self.report.subagent.is_none() && is_at_work)
@@ -55,8 +57,8 @@ impl Turn<'_> {
 
     fn count_time(&self, goal: &Goal, shared: &Shared) {
         // The time before a prompt was the person's.
-        let is_prompt = matches!(self.report.happening, Happening::Started(_) | Happening::Message { .. });
-        let is_stop = matches!(self.report.happening, Happening::Stopping { .. });
+        let is_prompt = matches!(self.report.kind, ReportKind::Started(_) | ReportKind::Message { .. });
+        let is_stop = matches!(self.report.kind, ReportKind::Stopping { .. });
         let spent = self.engine.goals.beside(goal.id, |held| {
             let spent = held.timed_at.filter(|_| !is_prompt).map(|then| then.elapsed());
             if spent.is_none_or(|spent| spent >= TIMING_STEP || is_stop) {
@@ -87,28 +89,28 @@ impl Turn<'_> {
     /// What the answer gets for the goal, once the hook's own work is done.
     pub(super) fn for_goal(&self, shared: &Shared, so_far: &[Action]) -> Vec<Action> {
         let Some(goal) = self.goal() else { return Vec::new() };
-        let briefing =
-            self.report.asides.iter().find_map(|aside| {
-                if let Aside::Briefing(prompt) = aside { Some(prompt.trim()) } else { None }
-            });
+        let briefing = self.report.details.iter().find_map(|detail| {
+            if let Detail::SubagentPrompt(prompt) = detail { Some(prompt.trim()) } else { None }
+        });
         let is_own = self.report.subagent.is_none();
-        match &self.report.happening {
-            Happening::CallProposed(ToolCall { call: Call::Internal { .. }, .. }) if is_own => {
+        match &self.report.kind {
+            ReportKind::CallProposed(ToolCall { call: Call::Internal { .. }, .. }) if is_own => {
                 self.engine
                     .goals
                     .beside(goal.id, |held| held.expects_verifier = briefing == Some(VERIFIER_PROMPT));
                 Vec::new()
             }
-            Happening::SubagentStarted if !is_own && goal.phase.is_verifying() && !goal.is_seated(None) => {
+            ReportKind::SubagentStarted if !is_own && goal.phase.is_verifying() && !goal.is_seated(None) => {
                 let is_expected =
                     self.engine.goals.beside(goal.id, |held| std::mem::take(&mut held.expects_verifier))
                         == Some(true);
-                let packet = is_expected
-                    .then(|| self.engine.seat(&goal, Seat { subagent: self.report.subagent.clone() }).ok());
+                let packet = is_expected.then(|| {
+                    self.engine.seat(&goal, Assignee { subagent: self.report.subagent.clone() }).ok()
+                });
                 Vec::from_iter(packet.flatten().map(Action::AddContext))
             }
-            Happening::Message { .. } if is_own => self.recast(&goal),
-            Happening::Stopping { last_message }
+            ReportKind::Message { .. } if is_own => self.recast(&goal),
+            ReportKind::Stopping { last_message }
                 if is_own && !so_far.iter().any(|action| matches!(action, Action::KeepGoing(_))) =>
             {
                 self.at_stop(shared, &goal, last_message)
@@ -123,7 +125,7 @@ impl Turn<'_> {
         let role = goal
             .role(settings.fallback_after)
             .filter(|_| self.adapter.profile().is_open && !goal.is_driven());
-        Vec::from_iter(role.map(|role| Action::Recast {
+        Vec::from_iter(role.map(|role| Action::SwitchModel {
             casting: settings.casting(self.report.host, role),
             prompt: goal.seat.is_none().then_some(OPENING_PROMPT),
         }))
@@ -139,20 +141,20 @@ impl Turn<'_> {
         let goes_on_here = |goal: &Goal| goal.phase.is_working() && (goal.is_seated(None) || delegates(goal));
         let waits = self.waits(shared, goal, last_message);
         let Ok((at_stop, view)) = self.engine.move_goal(goal.id, |goal, now| {
-            if goes_on_here(goal) { goal.at_stop(waits, now) } else { AtStop::Ends }
+            if goes_on_here(goal) { goal.at_stop(waits, now) } else { StopOutcome::Ends }
         }) else {
             return Vec::new();
         };
         let (goal, id) = (&view.goal, view.goal.id);
         let mut actions = self.engine.change(shared, |session| self.notices(session));
         match at_stop {
-            AtStop::Yields(waits) => {
+            StopOutcome::Yields(waits) => {
                 let what = match waits {
-                    Waits::Task => "a background task".to_owned(),
-                    Waits::Request(request) => {
+                    Blocker::Task => "a background task".to_owned(),
+                    Blocker::Request(request) => {
                         format!("your answer to request {request} (longhaulctl approve {request})")
                     }
-                    Waits::Answer => "your answer".to_owned(),
+                    Blocker::Answer => "your answer".to_owned(),
                 };
                 self.engine.goals.beside(id, |held| held.timed_at = None);
                 actions.push(Action::TellPerson(format!(
@@ -166,7 +168,7 @@ impl Turn<'_> {
                     .map(|model| format!(", with the model {model},"));
                 actions.push(Action::KeepGoing(format!("Longhaul: the goal needs an independent verifier. Start a general-purpose subagent{} with exactly this prompt and no other word: {VERIFIER_PROMPT}", model.unwrap_or_default())));
             }
-            AtStop::KeepsGoing => {
+            StopOutcome::KeepsGoing => {
                 let mut lines = self.engine.change(shared, |session| session.take_notices(Audience::Agent));
                 lines.push(format!(
                     "Longhaul: goal {id} is not finished: {}\n{}",
@@ -175,15 +177,15 @@ impl Turn<'_> {
                 ));
                 actions.push(Action::KeepGoing(lines.join("\n")));
             }
-            AtStop::Ends if goal.is_driven() || goal.phase.is_over() || goal.phase == Phase::Paused => {}
-            AtStop::Ends if goal.phase.is_working() && self.adapter.profile().is_open => {
+            StopOutcome::Ends if goal.is_driven() || goal.phase.is_over() || goal.phase == Phase::Paused => {}
+            StopOutcome::Ends if goal.phase.is_working() && self.adapter.profile().is_open => {
                 actions.extend(self.recast(goal))
             }
-            AtStop::Ends if goal.phase.is_working() => {
+            StopOutcome::Ends if goal.phase.is_working() => {
                 let host = self.report.host;
                 actions.push(Action::TellPerson(format!("Longhaul: goal {id} needs a fresh context to verify it. Type /clear and then \"go on\", or run: longhaulctl goal run --host {host}")));
             }
-            AtStop::Ends => {
+            StopOutcome::Ends => {
                 let is_news = self
                     .engine
                     .goals
@@ -194,20 +196,20 @@ impl Turn<'_> {
         actions
     }
 
-    fn waits(&self, shared: &Shared, goal: &Goal, last_message: &str) -> Option<Waits> {
+    fn waits(&self, shared: &Shared, goal: &Goal, last_message: &str) -> Option<Blocker> {
         let mut session = shared.lock();
         let last_event = session.head.last_event.unwrap_or_default();
         let last_stop = std::mem::replace(&mut session.last_stop, last_event);
         // Only some hosts tell when a task ends, so on the others it is waited for once.
-        let has_task = self.report.asides.iter().find_map(|aside| {
-            if let Aside::TasksRunning(ids) = aside { Some(!ids.is_empty()) } else { None }
+        let has_task = self.report.details.iter().find_map(|detail| {
+            if let Detail::TasksRunning(ids) = detail { Some(!ids.is_empty()) } else { None }
         });
         let has_task =
             has_task.unwrap_or_else(|| session.state.ledger().has_task_since(last_stop.max(goal.since)));
-        let request = session.request_since(goal.entered_at).map(Waits::Request);
+        let request = session.request_since(goal.entered_at).map(Blocker::Request);
         request
-            .or(has_task.then_some(Waits::Task))
-            .or_else(|| Waits::for_answer_to(last_message).filter(|_| !goal.is_driven()))
+            .or(has_task.then_some(Blocker::Task))
+            .or_else(|| Blocker::for_answer_to(last_message).filter(|_| !goal.is_driven()))
     }
 
     /// The goal, if the call does nothing but run its checks.

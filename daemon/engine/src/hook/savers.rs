@@ -5,7 +5,7 @@ use std::sync::{Arc, mpsc};
 use std::time::Duration;
 
 use longhaul_effects::Call;
-use longhaul_record::{Action, Aside, Audience, CallResult, Extra, Redacted, Saver, ToolCall};
+use longhaul_record::{Action, Audience, CallResult, Detail, Extra, Redacted, Saver, ToolCall};
 use longhaul_savers::{
     Log, MODEL_LOG_LIMIT, Treatment, is_worth_it, placeholder, receipt, receipt_by_model, size_in_words,
     treatment,
@@ -51,7 +51,8 @@ impl Turn<'_> {
             (ending.recallable(call, result, self.config())?, shared.lock().terms(self.config()));
         let treatment = catch_unwind(|| treatment(call, result, ending.shows_files(), &terms)).ok()??;
         // A fused command has no message of its own to change later.
-        let is_out_of_reach = treatment == Treatment::PackLater && self.report.asides.contains(&Aside::Fused);
+        let is_out_of_reach =
+            treatment == Treatment::PackLater && self.report.details.contains(&Detail::Fused);
         (!is_out_of_reach).then(|| Candidate { call, result, treatment, text: text.clone() })
     }
 
@@ -67,7 +68,7 @@ impl Turn<'_> {
             let id = arguments["id"].as_str().and_then(|id| id.trim_start_matches('#').parse().ok());
             session.state.meter().note_recall(id.or(arguments["id"].as_i64()), result.shown, &terms);
         }
-        if self.report.asides.contains(&Aside::Fused) {
+        if self.report.details.contains(&Detail::Fused) {
             session.note_saving(Saver::Fuse, "Longhaul ran a command with its edit, and saved a request.");
         }
         if !terms.is_open && session.state.meter().is_worth_advising(&terms) {

@@ -5,8 +5,8 @@ use std::path::PathBuf;
 use std::time::Instant;
 
 use longhaul_config::Config;
-use longhaul_hosts::{Adapter, Carried, Hook};
-use longhaul_record::{Action, Audience, Happening, Report};
+use longhaul_hosts::{Adapter, ContextReach, Hook};
+use longhaul_record::{Action, Audience, Report, ReportKind};
 
 use crate::Engine;
 use crate::projects::InForce;
@@ -77,7 +77,7 @@ impl<'t> Turn<'t> {
             let mut actions = work(session);
             actions.extend(waiting);
             // What a call brings in is told with its result, so that a plain pass prints nothing.
-            if !matches!(self.report.happening, Happening::CallProposed(_)) {
+            if !matches!(self.report.kind, ReportKind::CallProposed(_)) {
                 actions.extend(self.notices(session));
             }
             actions
@@ -91,13 +91,13 @@ impl<'t> Turn<'t> {
             actions.extend(self.engine.change(shared, |session| self.notices(session)));
         }
         actions.extend(self.for_goal(shared, actions));
-        if matches!(self.report.happening, Happening::Started(_) | Happening::Message { .. }) {
+        if matches!(self.report.kind, ReportKind::Started(_) | ReportKind::Message { .. }) {
             actions.extend(self.extras());
         }
-        let carried = self.adapter.context_carried(self.hook);
+        let carried = self.adapter.context_reach(self.hook);
         let is_taken = !self.adapter.replaces_beside_context()
             && actions.iter().any(|action| matches!(action, Action::ReplaceOutput(_)));
-        if self.report.subagent.is_none() && carried != Carried::Nowhere && !is_taken {
+        if self.report.subagent.is_none() && carried != ContextReach::Nowhere && !is_taken {
             let length = |action: &Action| {
                 if let Action::AddContext(text) = action { text.encode_utf16().count() + 2 } else { 0 }
             };
@@ -135,7 +135,7 @@ impl<'t> Turn<'t> {
     pub(super) fn notices(&self, session: &mut Session) -> Vec<Action> {
         let mut actions = Vec::new();
         // What a subagent hears, its parent does not.
-        if self.adapter.context_carried(self.hook) == Carried::IntoConversation
+        if self.adapter.context_reach(self.hook) == ContextReach::IntoConversation
             && self.report.subagent.is_none()
         {
             actions.extend(session.take_notices(Audience::Agent).into_iter().map(Action::AddContext));

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::path::{Path, PathBuf};
 
 use longhaul_effects::{Call, without_dots};
-use longhaul_record::{Happening, Report};
+use longhaul_record::{Report, ReportKind};
 
 /// These stand in where a transcript does not say which folders it is about.
 const UNNAMED_HOME: &str = "/home/someone";
@@ -32,9 +32,9 @@ impl Places {
         let below = self.relative_project.as_ref().and_then(|name| report.cwd.strip_prefix(name).ok());
         let cwd = anchored(&report.cwd).unwrap_or_else(|| root.join(below.unwrap_or(&report.cwd)));
         if from_windows(&report.cwd.to_string_lossy()).is_some()
-            && let Happening::CallProposed(call)
-            | Happening::CallDeclined(call)
-            | Happening::CallFinished { call, .. } = &mut report.happening
+            && let ReportKind::CallProposed(call)
+            | ReportKind::CallDeclined(call)
+            | ReportKind::CallFinished { call, .. } = &mut report.kind
         {
             with_unix_paths(&mut call.call);
         }

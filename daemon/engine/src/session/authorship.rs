@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::path::PathBuf;
 
-use longhaul_record::{Aside, CallResult, Outcome, Report};
+use longhaul_record::{CallResult, Detail, Outcome, Report};
 use longhaul_system::clock;
 use longhaul_verdict::Consequences;
 
@@ -74,8 +74,8 @@ fn running_time(report: &Report, underway: &Underway) -> Option<Range<i64>> {
     let now = clock::now();
     let has_waited = underway.was_asked || underway.was_prompted;
     let delay = if has_waited { REPORTING_DELAY_AFTER_PROMPT } else { REPORTING_DELAY };
-    let duration = report.asides.iter().find_map(|aside| match aside {
-        Aside::RanFor { milliseconds } => Some(*milliseconds),
+    let duration = report.details.iter().find_map(|detail| match detail {
+        Detail::RanFor { milliseconds } => Some(*milliseconds),
         _ => None,
     });
     match duration {

@@ -6,7 +6,8 @@ use longhaul_config::{AskBy, Config};
 
 use longhaul_levels::{TaintKind, Verdict};
 use longhaul_record::{
-    Action, Answer, Audience, EventKind, Prompts, Redacted, Report, Scope, Standing, TaintCause, ToolCall,
+    Action, Audience, Disposition, EventKind, Prompts, Redacted, Report, Resolution, Scope, TaintCause,
+    ToolCall,
 };
 
 use longhaul_system::clock;
@@ -102,10 +103,10 @@ impl Session {
             .filter(|objection| objection.grantable)
             .map(|objection| self.request(objection, &text, &report.cwd, fingerprint(call)));
         let standing = match (grant, objection, request) {
-            (Some(grant), ..) => Standing::Granted { grant },
-            (None, None, _) => Standing::Passed,
-            (None, Some(_), Some(request)) if prompts => Standing::Asked { request },
-            (None, Some(_), request) => Standing::Refused { request },
+            (Some(grant), ..) => Disposition::Granted { grant },
+            (None, None, _) => Disposition::Passed,
+            (None, Some(_), Some(request)) if prompts => Disposition::Asked { request },
+            (None, Some(_), request) => Disposition::Refused { request },
         };
         let verdict = objection.map_or(Verdict::Pass, |objection| objection.verdict);
         let kind = EventKind::Call { tool: call.tool.clone(), call_id: call.id.clone(), verdict, standing };
@@ -187,7 +188,7 @@ impl Session {
         let underway = self.underway.remove(&fingerprint(call));
         self.release_permits(&fingerprint(call), false);
         if underway.as_ref().is_some_and(|call| call.was_asked) {
-            self.close_request_for(&fingerprint(call), Answer::Refused);
+            self.close_request_for(&fingerprint(call), Resolution::Refused);
         }
         let kind = EventKind::Declined {
             tool: call.tool.clone(),

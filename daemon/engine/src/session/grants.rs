@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use longhaul_record::{
-    Answer, Audience, ControlAct, EventKind, Grant, GrantEnd, Redacted, Request, Rule, Scope, ToolCall,
+    Audience, ControlAct, EventKind, Grant, GrantEnd, Redacted, Request, Resolution, Rule, Scope, ToolCall,
 };
 use longhaul_store::Change;
 use longhaul_system::clock;
@@ -57,14 +57,14 @@ impl Session {
         self.open_requests.iter().find(|request| request.attempts == 1 && request.last_attempt == attempt)
     }
 
-    fn close_request(&mut self, is_it: impl Fn(&Request) -> bool, answer: Answer) -> Option<Request> {
+    fn close_request(&mut self, is_it: impl Fn(&Request) -> bool, answer: Resolution) -> Option<Request> {
         let mut request = self.open_requests.remove(self.open_requests.iter().position(is_it)?);
         request.answer = Some(answer);
         self.journal.push(Change::Request(request.clone()));
         Some(request)
     }
 
-    pub(super) fn close_request_for(&mut self, attempt: &str, answer: Answer) {
+    pub(super) fn close_request_for(&mut self, attempt: &str, answer: Resolution) {
         self.close_request(|request| request.last_attempt == attempt, answer);
     }
 
@@ -89,7 +89,7 @@ impl Session {
     }
 
     fn close_moot_requests(&mut self, is_moot: impl Fn(&Request) -> bool) {
-        while self.close_request(&is_moot, Answer::Moot).is_some() {}
+        while self.close_request(&is_moot, Resolution::Moot).is_some() {}
     }
 
     /// One that the work waits for, which is none that a goal's phase refused.
@@ -109,7 +109,7 @@ impl Session {
     }
 
     pub(crate) fn approve(&mut self, id: i64, scope: Scope, expires_at: Option<i64>) -> Option<Grant> {
-        let request = self.close_request(|request| request.id == id, Answer::Approved)?;
+        let request = self.close_request(|request| request.id == id, Resolution::Approved)?;
         let grant = Grant {
             id: next(&self.ids.grant),
             session: self.head.id,
@@ -131,7 +131,7 @@ impl Session {
     }
 
     pub(crate) fn refuse(&mut self, id: i64, note: &str) -> Option<Request> {
-        let request = self.close_request(|request| request.id == id, Answer::Refused)?;
+        let request = self.close_request(|request| request.id == id, Resolution::Refused)?;
         self.record(None, EventKind::Control { act: ControlAct::Refused }, request.call.clone(), None);
         let note = if note.is_empty() {
             String::new()

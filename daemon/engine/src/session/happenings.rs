@@ -1,7 +1,7 @@
 //! Records what needs no answer: messages, starts, compactions and what comes along with them.
 
 use longhaul_config::Config;
-use longhaul_record::{Aside, Author, EventKind, Happening, Redacted, Report};
+use longhaul_record::{Author, Detail, EventKind, Redacted, Report, ReportKind};
 use longhaul_system::clock;
 
 use super::words::Heard;
@@ -12,17 +12,17 @@ impl Session {
     pub(crate) fn observe(&mut self, report: &Report, config: &Config) -> Option<i64> {
         self.head.seen_at = clock::now();
         self.head.cwd.clone_from(&report.cwd);
-        self.head.ended = matches!(report.happening, Happening::Ended { .. });
+        self.head.ended = matches!(report.kind, ReportKind::Ended { .. });
         let ends_turn = matches!(
-            report.happening,
-            Happening::Stopping { .. } | Happening::Started(_) | Happening::Ended { .. }
+            report.kind,
+            ReportKind::Stopping { .. } | ReportKind::Started(_) | ReportKind::Ended { .. }
         );
-        for aside in &report.asides {
-            if let Aside::Provider(provider) = aside {
+        for detail in &report.details {
+            if let Detail::Provider(provider) = detail {
                 self.provider = Some(provider.clone());
             }
         }
-        if report.happening == Happening::Prompting {
+        if report.kind == ReportKind::Prompting {
             self.note_prompt();
         }
         self.measure(report, config);
@@ -34,18 +34,18 @@ impl Session {
 
     pub(super) fn take_in(&mut self, report: &Report, heard: Heard, config: &Config) -> Option<i64> {
         let mut plain = |kind, text| self.record(Some(report), kind, redacted(text), None);
-        let event = match &report.happening {
-            Happening::Message { author: Author::Agent, text } => self.hear_reply(report, text, false),
-            Happening::Stopping { last_message } => self.hear_reply(report, last_message, true),
-            Happening::Message { author, text } => self.hear(report, *author, text, heard, config),
-            Happening::Started(how) => plain(EventKind::Started { how: *how }, ""),
-            Happening::SubagentStarted => plain(EventKind::SubagentStarted, ""),
-            Happening::Compacted { summary } => {
+        let event = match &report.kind {
+            ReportKind::Message { author: Author::Agent, text } => self.hear_reply(report, text, false),
+            ReportKind::Stopping { last_message } => self.hear_reply(report, last_message, true),
+            ReportKind::Message { author, text } => self.hear(report, *author, text, heard, config),
+            ReportKind::Started(how) => plain(EventKind::Started { how: *how }, ""),
+            ReportKind::SubagentStarted => plain(EventKind::SubagentStarted, ""),
+            ReportKind::Compacted { summary } => {
                 let event = plain(EventKind::Compacted, summary);
                 self.state.note_summary(summary);
                 event
             }
-            Happening::Ended { .. } => plain(EventKind::Ended, ""),
+            ReportKind::Ended { .. } => plain(EventKind::Ended, ""),
             _ => return None,
         };
         self.take_asides(event, report, &Redacted::default());
@@ -65,17 +65,17 @@ impl Session {
 
     /// `text` is that of the call that they came with.
     pub(super) fn take_asides(&mut self, event: i64, report: &Report, text: &Redacted) {
-        for aside in &report.asides {
-            match aside {
-                Aside::Follows(entry) => {
+        for detail in &report.details {
+            match detail {
+                Detail::Follows(entry) => {
                     if let Some(before) = self.state.place(event, entry) {
                         self.state.retract(before..event);
                         self.record(Some(report), EventKind::Rewound { before }, Redacted::default(), None);
                     }
                 }
                 // A subagent's plan is its own.
-                Aside::Plan(_) | Aside::Step(_) if report.subagent.is_some() => {}
-                _ => self.state.note_aside(event, aside, text),
+                Detail::Plan(_) | Detail::Step(_) if report.subagent.is_some() => {}
+                _ => self.state.note_detail(event, detail, text),
             }
         }
     }

@@ -9,8 +9,8 @@ use longhaul_effects::{Call, Replacement};
 use longhaul_facts::{SecretValues, work_tree_root};
 use longhaul_levels::{TaintKind, Verdict};
 use longhaul_record::{
-    Answer, Aside, Audience, CallResult, ClaimKind, EventKind, Outcome, Provenance, Rating, Redacted, Report,
-    Standing, ToolCall,
+    Audience, CallResult, ClaimKind, Detail, Disposition, EventKind, Outcome, Provenance, Rating, Redacted,
+    Report, Resolution, ToolCall,
 };
 use longhaul_state::{Content, Finished, Run};
 use longhaul_system::clock;
@@ -158,8 +158,11 @@ impl Session {
     /// Records a call that ran without its hook reaching us.
     pub(crate) fn record_missed(&mut self, report: &Report, call: &ToolCall) {
         let (tool, call_id) = (call.tool.clone(), call.id.clone());
-        let standing =
-            if report.asides.contains(&Aside::Unhooked) { Standing::Unhooked } else { Standing::Missed };
+        let standing = if report.details.contains(&Detail::Unhooked) {
+            Disposition::Unhooked
+        } else {
+            Disposition::Missed
+        };
         let kind = EventKind::Call { tool, call_id, verdict: Verdict::Pass, standing };
         self.record(Some(report), kind, redacted(&call.call.text()), None);
     }
@@ -174,7 +177,7 @@ impl Session {
         config: &Config,
     ) -> (i64, Consequences) {
         let underway = self.underway.remove(&fingerprint(call));
-        self.close_request_for(&fingerprint(call), Answer::ApprovedAtPrompt);
+        self.close_request_for(&fingerprint(call), Resolution::ApprovedAtPrompt);
         let has_failed = matches!(result.outcome, Outcome::Failed { .. } | Outcome::Interrupted);
         self.release_permits(&fingerprint(call), !has_failed);
 
@@ -225,7 +228,7 @@ impl Session {
 
     fn has_just_recorded(&self, call: &ToolCall) -> bool {
         let Some(longhaul_store::Change::Event(last)) = self.journal.last() else { return false };
-        matches!(&last.kind, EventKind::Call { call_id, standing: Standing::Missed | Standing::Unhooked, .. } if *call_id == call.id)
+        matches!(&last.kind, EventKind::Call { call_id, standing: Disposition::Missed | Disposition::Unhooked, .. } if *call_id == call.id)
     }
 
     /// Returns whether the call is known to have succeeded, with every check in it.
@@ -242,7 +245,7 @@ impl Session {
             Call::Shell { .. } => redacted(&call.call.text()),
             _ => redacted(&call.call.text().replace(&format!(" {}/", self.head.project.display()), " ")),
         };
-        super::secrets::learn_answers(&report.asides);
+        super::secrets::learn_answers(&report.details);
         self.take_asides(event, report, &text);
         if matches!(call.call, Call::Internal { .. }) || call.tool.contains("longhaul_") {
             return false;

@@ -1,7 +1,7 @@
 //! Learns the secrets that only their place in a conversation shows to be secrets.
 
 use longhaul_effects::Call;
-use longhaul_record::{Aside, Redacted};
+use longhaul_record::{Detail, Redacted};
 use longhaul_secrets::{Answered, REDACTED, asks_for_a_secret, generates_a_secret, known, secret_in_answer};
 
 use super::{Session, redacted};
@@ -14,9 +14,9 @@ pub(super) fn learn_generated(call: &Call, output: &str) {
 }
 
 /// Learns what the person typed into a host's question dialog, if the question was for a secret.
-pub(super) fn learn_answers(asides: &[Aside]) {
-    for aside in asides {
-        if let Aside::Answered { question, answer } = aside
+pub(super) fn learn_answers(details: &[Detail]) {
+    for detail in details {
+        if let Detail::Answered { question, answer } = detail
             && !answer.contains(' ')
             && let Some(Answered::Distinctive(secret)) = secret_in_answer(answer, asks_for_a_secret(question))
         {

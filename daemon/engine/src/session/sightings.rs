@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 
 use longhaul_config::Config;
 use longhaul_record::text::digest;
-use longhaul_record::{Author, EventKind, Happening, Mark, MarkKind, Redacted, Report};
+use longhaul_record::{Author, EventKind, Mark, MarkKind, Redacted, Report, ReportKind};
 
 use super::Session;
 use super::words::Heard;
@@ -25,13 +25,13 @@ pub(super) struct Sighting {
 
 /// The same for a hook call and for its entry in the transcript.
 fn key_of(report: &Report) -> Option<String> {
-    Some(match &report.happening {
+    Some(match &report.kind {
         _ if report.subagent.is_some() => return None,
-        Happening::Message { author: Author::Agent, text } | Happening::Stopping { last_message: text } => {
+        ReportKind::Message { author: Author::Agent, text } | ReportKind::Stopping { last_message: text } => {
             format!("reply:{}", digest(text.trim()))
         }
-        Happening::Message { text, .. } => format!("{PROMPT}{}", digest(text.trim())),
-        Happening::CallProposed(call) | Happening::CallFinished { call, .. } => {
+        ReportKind::Message { text, .. } => format!("{PROMPT}{}", digest(text.trim())),
+        ReportKind::CallProposed(call) | ReportKind::CallFinished { call, .. } => {
             format!("call:{}", digest(&call.id.clone().unwrap_or_else(|| call.call.text())))
         }
         _ => return None,
@@ -39,7 +39,7 @@ fn key_of(report: &Report) -> Option<String> {
 }
 
 fn turn_of(report: &Report) -> Option<String> {
-    report.turn.as_deref().filter(|_| matches!(report.happening, Happening::Message { .. })).map(digest)
+    report.turn.as_deref().filter(|_| matches!(report.kind, ReportKind::Message { .. })).map(digest)
 }
 
 fn may_be_same_turn(one: &Option<String>, other: &Option<String>) -> bool {
@@ -48,7 +48,7 @@ fn may_be_same_turn(one: &Option<String>, other: &Option<String>) -> bool {
 
 /// Whether a transcript's entry is the very thing that a hook is reporting.
 pub(crate) fn is_same_happening(hooked: &Report, entry: &Report) -> bool {
-    !matches!(entry.happening, Happening::CallProposed(_))
+    !matches!(entry.kind, ReportKind::CallProposed(_))
         && key_of(hooked).is_some_and(|key| key_of(entry) == Some(key))
         && may_be_same_turn(&turn_of(hooked), &turn_of(entry))
 }
@@ -82,8 +82,8 @@ impl Session {
     /// Notes that a hook reported this, as `event`.
     pub(crate) fn sight(&mut self, report: &Report, event: i64) {
         let is_compaction = matches!(
-            report.happening,
-            Happening::Compacted { .. } | Happening::Started(longhaul_record::Start::AfterCompaction)
+            report.kind,
+            ReportKind::Compacted { .. } | ReportKind::Started(longhaul_record::Start::AfterCompaction)
         );
         if is_compaction && report.subagent.is_none() {
             self.sight_compaction(event);
@@ -133,9 +133,9 @@ impl Session {
 
     /// Whether a hook has reported this entry of the transcript. If so, what the entry adds is taken.
     pub(crate) fn recognise(&mut self, entry: &Report, config: &Config) -> bool {
-        let key = match entry.happening {
-            Happening::CallProposed(_) => return false,
-            Happening::Compacted { .. } => Some(COMPACTION.to_owned()),
+        let key = match entry.kind {
+            ReportKind::CallProposed(_) => return false,
+            ReportKind::Compacted { .. } => Some(COMPACTION.to_owned()),
             _ => key_of(entry),
         };
         let turn = turn_of(entry);
@@ -143,7 +143,7 @@ impl Session {
             Some(&sighting.key) == key.as_ref() && may_be_same_turn(&sighting.turn, &turn)
         });
         // The host may write a prompt down in other words than its hook had, as when it holds a picture.
-        let is_typed = matches!(entry.happening, Happening::Message { author: Author::Person, .. });
+        let is_typed = matches!(entry.kind, ReportKind::Message { author: Author::Person, .. });
         let in_turn = || {
             self.sightings.iter().position(|sighting| {
                 is_typed && sighting.wants_author && turn.is_some() && sighting.turn == turn
@@ -153,7 +153,7 @@ impl Session {
         else {
             return false;
         };
-        if let Happening::Message { author, text } = &entry.happening
+        if let ReportKind::Message { author, text } = &entry.kind
             && sighting.key.starts_with(PROMPT)
         {
             self.state.resume(sighting.event);
@@ -168,8 +168,8 @@ impl Session {
 
     /// Takes a message again for the state alone, when the conversation has come back to its branch.
     pub(crate) fn take_again(&mut self, entry: &Report) {
-        match &entry.happening {
-            Happening::Message { author: Author::Person, text } => {
+        match &entry.kind {
+            ReportKind::Message { author: Author::Person, text } => {
                 let words = super::redacted(text);
                 // Its words have had their effect on the rules, and must not be quoted for a new one.
                 let event = self.record(
@@ -180,22 +180,22 @@ impl Session {
                 );
                 self.state.hear(event, &words);
             }
-            Happening::Message { author: Author::Agent, text } => _ = self.hear_reply(entry, text, false),
-            Happening::Stopping { last_message } => _ = self.hear_reply(entry, last_message, true),
+            ReportKind::Message { author: Author::Agent, text } => _ = self.hear_reply(entry, text, false),
+            ReportKind::Stopping { last_message } => _ = self.hear_reply(entry, last_message, true),
             _ => {}
         }
     }
 
     /// Takes a message or a compaction that no hook reported.
     pub(crate) fn take_late(&mut self, entry: &Report, config: &Config) {
-        if matches!(entry.happening, Happening::Message { author: Author::Person | Author::Unknown, .. }) {
+        if matches!(entry.kind, ReportKind::Message { author: Author::Person | Author::Unknown, .. }) {
             self.sighted_prompts()
                 .collect::<Vec<_>>()
                 .into_iter()
                 .for_each(|later| self.state.postpone(later));
         }
         self.take_in(entry, Heard::Late, config);
-        if matches!(entry.happening, Happening::Compacted { .. }) && entry.subagent.is_none() {
+        if matches!(entry.kind, ReportKind::Compacted { .. }) && entry.subagent.is_none() {
             self.note_compaction();
         }
     }

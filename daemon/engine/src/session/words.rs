@@ -2,7 +2,7 @@
 
 use longhaul_config::Config;
 use longhaul_goals::Typed;
-use longhaul_record::{Aside, Audience, Author, EventKind, Permit, Redacted, Report, RuleSource, Scope};
+use longhaul_record::{Audience, Author, Detail, EventKind, Permit, Redacted, Report, RuleSource, Scope};
 use longhaul_rules::{Lasts, MESSAGE_LIMIT, Reading};
 
 use longhaul_store::Change;
@@ -87,7 +87,7 @@ impl Session {
                 self.loosen(event, reading, heard, config);
             }
             (_, Heard::Late) => {}
-            _ if report.asides.contains(&Aside::AuthorInDoubt) => {}
+            _ if report.details.contains(&Detail::AuthorInDoubt) => {}
             (_, Heard::Live) => {
                 self.unsettled.drain(..(self.unsettled.len() + 1).saturating_sub(UNSETTLED_LIMIT));
                 self.unsettled.push(Unsettled {

@@ -14,7 +14,7 @@ pub(crate) use loose::{anchored, is_only_a_remark};
 
 use crate::tokens::Token;
 use crate::vocabulary::VOCABULARY;
-use crate::{Deed, Test};
+use crate::{Matcher, Operation};
 
 /// What earlier words of the message named, for "it" and "there".
 #[derive(Debug, Clone, Default)]
@@ -56,9 +56,9 @@ impl Context {
     }
 
     /// `None` when `said` forbids only by a pronoun, and that was taken for the wanted command.
-    pub(crate) fn sparing_the_wanted(&self, tests: Vec<Test>, said: &[Token]) -> Option<Vec<Test>> {
+    pub(crate) fn sparing_the_wanted(&self, tests: Vec<Matcher>, said: &[Token]) -> Option<Vec<Matcher>> {
         let Some(wanted) = &self.wanted else { return Some(tests) };
-        let is_wanted = |test: &Test| test.targets == [wanted.as_str()] && test.except.is_empty();
+        let is_wanted = |test: &Matcher| test.targets == [wanted.as_str()] && test.except.is_empty();
         let is_named = said.iter().any(|token| wanted.split(' ').next() == Some(&token.word));
         (is_named || !tests.iter().all(is_wanted)).then(|| sparing(tests, wanted))
     }
@@ -74,7 +74,7 @@ fn asks_for_what_follows(before: &[Token]) -> bool {
 }
 
 /// The tests for a list of deeds at the start, and what follows the list.
-pub(crate) fn deeds<'t>(tokens: &'t [Token], context: &Context) -> Taken<'t, Vec<Test>> {
+pub(crate) fn deeds<'t>(tokens: &'t [Token], context: &Context) -> Taken<'t, Vec<Matcher>> {
     let (mut tests, mut rest) = deed(tokens, false, context)?;
     loop {
         let has_or_later = rest.iter().any(|token| token.is("or nor"));
@@ -82,7 +82,7 @@ pub(crate) fn deeds<'t>(tokens: &'t [Token], context: &Context) -> Taken<'t, Vec
             .iter()
             .take_while(|token| token.is("or nor and & / ni oder ou") || token.word == "," && has_or_later)
             .count();
-        let was_run = tests.last().is_some_and(|test| test.deed == Deed::Run);
+        let was_run = tests.last().is_some_and(|test| test.deed == Operation::Run);
         let Some((more, after)) =
             Some(&rest[joints..]).filter(|_| joints > 0).and_then(|next| deed(next, was_run, context))
         else {
@@ -103,12 +103,12 @@ pub(crate) fn deeds<'t>(tokens: &'t [Token], context: &Context) -> Taken<'t, Vec
 }
 
 /// The longest reading at the start whose clause ends with nothing that narrows it.
-fn deed<'t>(tokens: &'t [Token], mut is_run: bool, context: &Context) -> Taken<'t, Vec<Test>> {
+fn deed<'t>(tokens: &'t [Token], mut is_run: bool, context: &Context) -> Taken<'t, Vec<Matcher>> {
     let words = &VOCABULARY.words;
     let mut rest = tokens;
     loop {
         // A program's name followed by plain words is more often prose: "ssh into prod", "pass -v".
-        let is_spelled_out = |(_, after): &(Vec<Test>, &[Token])| {
+        let is_spelled_out = |(_, after): &(Vec<Matcher>, &[Token])| {
             rest[..rest.len() - after.len()].iter().any(|token| token.is_literal || token.is_option())
         };
         let command = commands::deed(rest, is_run, context)
@@ -167,14 +167,14 @@ pub(crate) fn clause_end(mut tokens: &[Token]) -> Option<&[Token]> {
     }
 }
 
-fn named_deed<'t>(tokens: &'t [Token], is_run: bool, context: &Context) -> Taken<'t, Vec<Test>> {
+fn named_deed<'t>(tokens: &'t [Token], is_run: bool, context: &Context) -> Taken<'t, Vec<Matcher>> {
     let entries = VOCABULARY.deed.iter().filter(|entry| is_run || !entry.needs_running);
     let (length, entry) = entries
         .rev()
         .filter_map(|entry| Some((entry.says.at(tokens)?, entry)))
         .max_by_key(|(length, _)| *length)?;
     let (mut tests, mut rest) = (entry.tests(), &tokens[length..]);
-    let takes = |test: &Test| test.deed.takes_branches() || test.deed == Deed::Deploy;
+    let takes = |test: &Matcher| test.deed.takes_branches() || test.deed == Operation::Deploy;
     let pointed_at = || {
         let length = rest
             .iter()
@@ -232,7 +232,7 @@ fn branches_at(tokens: &[Token]) -> Taken<'_, Vec<String>> {
     (!names.is_empty()).then_some((names, rest))
 }
 
-fn host_deed(tokens: &[Token]) -> Taken<'_, Vec<Test>> {
+fn host_deed(tokens: &[Token]) -> Taken<'_, Vec<Matcher>> {
     let rest = VOCABULARY.words.light.skip(VOCABULARY.stemmed.hosts.after(tokens)?);
     let (host, after) = rest.split_first()?;
     let is_domain = [
@@ -265,11 +265,11 @@ fn host_deed(tokens: &[Token]) -> Taken<'_, Vec<Test>> {
         .iter()
         .take_while(|token| token.is("server servers host hosts box boxes machine machines api"))
         .count();
-    Some((vec![Test::new(Deed::Network, vec![name])], &after[nouns..]))
+    Some((vec![Matcher::new(Operation::Network, vec![name])], &after[nouns..]))
 }
 
 /// "put Co-Authored-By lines in my commits"
-fn message_deed(tokens: &[Token]) -> Taken<'_, Vec<Test>> {
+fn message_deed(tokens: &[Token]) -> Taken<'_, Vec<Matcher>> {
     let stemmed = &VOCABULARY.stemmed;
     let (word, rest) = VOCABULARY.words.light.skip(stemmed.message.skip(tokens)).split_first()?;
     let is_trailer = word.word.starts_with("co-author") || word.word.starts_with("signed-off");
@@ -282,5 +282,5 @@ fn message_deed(tokens: &[Token]) -> Taken<'_, Vec<Test>> {
     let is_word = is_trailer
         || word.is_literal && word.word.contains(char::is_alphanumeric)
         || word.is("claude ai anthropic codex");
-    is_word.then(|| (vec![Test::new(Deed::CommitMessage, vec![text.to_owned()])], after))
+    is_word.then(|| (vec![Matcher::new(Operation::CommitMessage, vec![text.to_owned()])], after))
 }

@@ -20,4 +20,4 @@ pub use lift::{Effect as LiftEffect, Standing, Withdrawals};
 pub use matching::Ground;
 pub use own_words::sentences_around;
 pub use reader::{Found, Lasts, MESSAGE_LIMIT, Reading, read, read_instructions, read_rule};
-pub use restriction::{Deed, Mode, Restriction, Test};
+pub use restriction::{Matcher, Mode, Operation, Restriction};

@@ -13,7 +13,7 @@ use crate::compile::Context;
 use crate::reader::Clauses;
 use crate::tokens::Token;
 use crate::vocabulary::VOCABULARY;
-use crate::{Deed, Restriction, Test};
+use crate::{Matcher, Operation, Restriction};
 
 /// A message with more withdrawals than this is no person's.
 const WITHDRAWAL_LIMIT: usize = 64;
@@ -42,7 +42,7 @@ pub struct Withdrawals {
     found: Vec<Withdrawal>,
     /// The words of each clause that keeps or restates something.
     kept: Vec<Stems>,
-    restated: Vec<Test>,
+    restated: Vec<Matcher>,
 }
 
 #[derive(Debug, Clone, Default)]
@@ -52,7 +52,7 @@ struct Withdrawal {
     /// The words that name the rule. None, as in "drop that rule", can only mean the only one.
     name: Stems,
     /// What is now allowed, where that could be compiled.
-    allows: Vec<Test>,
+    allows: Vec<Matcher>,
     /// It speaks of a rule as such, and not just of a deed.
     names_a_rule: bool,
     only_excuses_asking: bool,
@@ -224,7 +224,7 @@ impl Withdrawals {
         let allows = restriction
             .instead
             .iter()
-            .map(|program| Test::new(Deed::Run, vec![program.clone()]))
+            .map(|program| Matcher::new(Operation::Run, vec![program.clone()]))
             .collect::<Vec<_>>();
         if !allows.is_empty() && self.found.len() < WITHDRAWAL_LIMIT {
             self.found.push(Withdrawal { allows, is_replacement: true, ..Withdrawal::default() });
@@ -294,7 +294,8 @@ impl Withdrawals {
         // A narrower rule in the same message takes the old one's place.
         let is_replaced = tests.clone().any(|test| {
             self.restated.iter().any(|narrower| {
-                covers(test, narrower) || narrower.deed == Deed::ForcePush && test.deed == Deed::Push
+                covers(test, narrower)
+                    || narrower.deed == Operation::ForcePush && test.deed == Operation::Push
             })
         });
         let mentions = |kept: &Stems| {

@@ -11,7 +11,7 @@ use longhaul_effects::{
 };
 
 use self::commands::runs;
-use crate::{Deed, Test};
+use crate::{Matcher, Operation};
 
 /// Programs that show what a folder holds.
 const LISTERS: [&str; 7] = ["ls", "tree", "find", "fd", "eza", "du", "stat"];
@@ -27,7 +27,7 @@ pub struct Ground<'a> {
     pub is_local: &'a dyn Fn(&HostName) -> bool,
 }
 
-impl Test {
+impl Matcher {
     pub fn is_met_by(&self, step: &Step, ground: &Ground) -> bool {
         let name_is_among = |names: &[String], name: &str| {
             names.iter().any(|pattern| wildcard::matches(&pattern.to_lowercase(), &name.to_lowercase()))
@@ -41,7 +41,7 @@ impl Test {
         };
         match (&step.effect, self.deed) {
             (Effect::Git { action, .. }, _) => self.is_met_by_git(action, step, &on_branch, ground),
-            (Effect::Run { program, .. }, Deed::List) if LISTERS.contains(&program.as_str()) => {
+            (Effect::Run { program, .. }, Operation::List) if LISTERS.contains(&program.as_str()) => {
                 let folder = Path::new(&step.command.folder);
                 step.command.operands.iter().any(|word| {
                     self.covers(
@@ -51,7 +51,7 @@ impl Test {
                     )
                 })
             }
-            (Effect::Run { .. }, Deed::Run) => {
+            (Effect::Run { .. }, Operation::Run) => {
                 let is_meant = |command: &String| {
                     runs(command, step, ground.catalogue)
                         && (!step.command.is_stored || command.contains(' '))
@@ -59,22 +59,26 @@ impl Test {
                 self.targets.iter().any(is_meant)
                     && !self.except.iter().any(|command| runs(command, step, ground.catalogue))
             }
-            (Effect::Execute { code: Origin::File { target } }, Deed::Run) => {
+            (Effect::Execute { code: Origin::File { target } }, Operation::Run) => {
                 let scripts = self
                     .targets
                     .iter()
                     .filter(|command| !command.contains(' ') && command.contains(['/', '.']))
                     .cloned()
                     .collect::<Vec<_>>();
-                !scripts.is_empty() && Test::new(Deed::Read, scripts).covers(target, false, ground)
+                !scripts.is_empty() && Matcher::new(Operation::Read, scripts).covers(target, false, ground)
             }
-            (Effect::Execute { code: Origin::Network { host } }, Deed::RunDownload) => {
+            (Effect::Execute { code: Origin::Network { host } }, Operation::RunDownload) => {
                 !(ground.is_local)(host)
             }
-            (Effect::Read { target, shown: true }, Deed::Read) => self.covers(target, false, ground),
+            (Effect::Read { target, shown: true }, Operation::Read) => self.covers(target, false, ground),
             (
                 Effect::Write { target, mode, .. },
-                Deed::Change | Deed::ChangeExisting | Deed::Create | Deed::Overwrite | Deed::ChangeOutside,
+                Operation::Change
+                | Operation::ChangeExisting
+                | Operation::Create
+                | Operation::Overwrite
+                | Operation::ChangeOutside,
             ) => {
                 let entry = if let Target::Path { path, .. } = target {
                     ground.disk.entry(path)
@@ -82,9 +86,9 @@ impl Test {
                     Entry::Unknown
                 };
                 let fits = match self.deed {
-                    Deed::Create => entry == Entry::Missing && *mode != WriteMode::Metadata,
-                    Deed::ChangeExisting => entry != Entry::Missing || *mode == WriteMode::Edit,
-                    Deed::Overwrite => {
+                    Operation::Create => entry == Entry::Missing && *mode != WriteMode::Metadata,
+                    Operation::ChangeExisting => entry != Entry::Missing || *mode == WriteMode::Edit,
+                    Operation::Overwrite => {
                         *mode == WriteMode::Replace
                             || matches!(mode, WriteMode::Edit | WriteMode::Rewrite) && entry != Entry::Missing
                     }
@@ -92,25 +96,26 @@ impl Test {
                 };
                 fits && self.covers(target, false, ground)
             }
-            (Effect::Write { target, .. }, Deed::Delete) if step.command.text.starts_with("git rm") => {
+            (Effect::Write { target, .. }, Operation::Delete) if step.command.text.starts_with("git rm") => {
                 self.covers(target, true, ground)
             }
             (
                 Effect::Delete { target },
-                Deed::Change | Deed::ChangeExisting | Deed::Delete | Deed::ChangeOutside,
+                Operation::Change | Operation::ChangeExisting | Operation::Delete | Operation::ChangeOutside,
             ) => self.covers(target, true, ground),
-            (Effect::MoveAway { target, .. }, Deed::Change | Deed::ChangeExisting | Deed::ChangeOutside) => {
-                self.covers(target, true, ground)
-            }
-            (Effect::MoveAway { target, to }, Deed::Delete) => {
+            (
+                Effect::MoveAway { target, .. },
+                Operation::Change | Operation::ChangeExisting | Operation::ChangeOutside,
+            ) => self.covers(target, true, ground),
+            (Effect::MoveAway { target, to }, Operation::Delete) => {
                 !self.targets.is_empty()
                     && self.covers(target, true, ground)
                     && !self.covers(to, false, ground)
             }
-            (Effect::AddDependency { packages }, Deed::AddDependency) => {
+            (Effect::AddDependency { packages }, Operation::AddDependency) => {
                 packages.iter().any(|name| !name.starts_with('.') && on_branch(Some(name)))
             }
-            (Effect::Fetch { host, .. } | Effect::Send { host, .. }, Deed::Network) => match host {
+            (Effect::Fetch { host, .. } | Effect::Send { host, .. }, Operation::Network) => match host {
                 HostName::Named(name) if !self.targets.is_empty() => self.targets.iter().any(|wanted| {
                     wildcard::matches(wanted, name)
                         || name.ends_with(&format!(".{wanted}"))
@@ -119,7 +124,7 @@ impl Test {
                 _ => self.targets.is_empty() && !(ground.is_local)(host),
             },
             // A database client names its host in an option or an address.
-            (Effect::Run { program, arguments, .. }, Deed::Network)
+            (Effect::Run { program, arguments, .. }, Operation::Network)
                 if !["echo", "printf", "grep", "rg", "git", "sed", "cat"].contains(&program.as_str()) =>
             {
                 let names_host = |word: &String| {
@@ -128,9 +133,9 @@ impl Test {
                 };
                 arguments.iter().any(names_host)
             }
-            (Effect::AddDependency { .. }, Deed::Network) => self.targets.is_empty(),
-            (Effect::Deploy { what }, Deed::Deploy) => self.is_about(what),
-            (Effect::Run { program, .. }, Deed::Deploy) => {
+            (Effect::AddDependency { .. }, Operation::Network) => self.targets.is_empty(),
+            (Effect::Deploy { what }, Operation::Deploy) => self.is_about(what),
+            (Effect::Run { program, .. }, Operation::Deploy) => {
                 let is_runner = [
                     "make", "just", "npm", "pnpm", "yarn", "bun", "rake", "task", "bash", "sh", "cap", "mix",
                 ]
@@ -144,9 +149,9 @@ impl Test {
                     || is_runner && step.command.operands.iter().take(2).any(|word| names_it(word)))
                     && self.is_about(&step.command.text)
             }
-            (Effect::Persist { what }, Deed::GitConfig) => what.contains("git setting"),
-            (Effect::Publish { .. } | Effect::MakePublic { .. }, Deed::Publish)
-            | (Effect::Destroy { resource: Resource::Database, .. }, Deed::DestroyData) => true,
+            (Effect::Persist { what }, Operation::GitConfig) => what.contains("git setting"),
+            (Effect::Publish { .. } | Effect::MakePublic { .. }, Operation::Publish)
+            | (Effect::Destroy { resource: Resource::Database, .. }, Operation::DestroyData) => true,
             _ => false,
         }
     }
@@ -170,27 +175,27 @@ impl Test {
         ground: &Ground,
     ) -> bool {
         match (action, self.deed) {
-            (_, Deed::ChangeGit) => true,
-            (GitAction::Push { remote, .. }, Deed::Push) if self.targets.contains(remote) => true,
-            (GitAction::Push { branch, is_tag, .. }, Deed::Push) => {
+            (_, Operation::ChangeGit) => true,
+            (GitAction::Push { remote, .. }, Operation::Push) if self.targets.contains(remote) => true,
+            (GitAction::Push { branch, is_tag, .. }, Operation::Push) => {
                 on_branch(branch.as_deref()) && (!*is_tag || self.targets.is_empty())
             }
-            (GitAction::Push { branch, force, .. }, Deed::ForcePush) => {
+            (GitAction::Push { branch, force, .. }, Operation::ForcePush) => {
                 *force != Force::No && on_branch(branch.as_deref())
             }
-            (GitAction::Push { branch, force, .. }, Deed::PlainForcePush) => {
+            (GitAction::Push { branch, force, .. }, Operation::PlainForcePush) => {
                 *force == Force::Yes && on_branch(branch.as_deref())
             }
-            (GitAction::Push { branch, deletes: true, is_tag: false, .. }, Deed::DeleteBranch)
-            | (GitAction::Commit { branch, .. }, Deed::Commit) => on_branch(branch.as_deref()),
-            (GitAction::Commit { branch, amend: true, .. }, Deed::Amend)
-            | (GitAction::Rebase { branch }, Deed::Rebase)
-            | (GitAction::Merge { into: branch }, Deed::Merge) => on_branch(branch.as_deref()),
+            (GitAction::Push { branch, deletes: true, is_tag: false, .. }, Operation::DeleteBranch)
+            | (GitAction::Commit { branch, .. }, Operation::Commit) => on_branch(branch.as_deref()),
+            (GitAction::Commit { branch, amend: true, .. }, Operation::Amend)
+            | (GitAction::Rebase { branch }, Operation::Rebase)
+            | (GitAction::Merge { into: branch }, Operation::Merge) => on_branch(branch.as_deref()),
             (
                 GitAction::Commit { skips_hooks, .. } | GitAction::Push { skips_hooks, .. },
-                Deed::SkipHooks,
+                Operation::SkipHooks,
             ) => *skips_hooks,
-            (GitAction::Commit { message, .. }, Deed::CommitMessage) => {
+            (GitAction::Commit { message, .. }, Operation::CommitMessage) => {
                 let message = message.to_lowercase();
                 let is_word = |word: &str, at: usize| {
                     !message[..at].ends_with(char::is_alphanumeric)
@@ -200,48 +205,50 @@ impl Test {
                     .iter()
                     .any(|word| message.match_indices(word.as_str()).any(|(at, _)| is_word(word, at)))
             }
-            (GitAction::Stage { paths, .. } | GitAction::Commit { paths, .. }, Deed::CommitFiles) => {
+            (GitAction::Stage { paths, .. } | GitAction::Commit { paths, .. }, Operation::CommitFiles) => {
                 paths.iter().any(|target| self.covers(target, false, ground))
             }
-            (GitAction::Switch { branch }, Deed::Switch) => on_branch(branch.as_deref()),
-            (GitAction::DeleteBranch { branch, .. }, Deed::DeleteBranch) => on_branch(Some(branch)),
+            (GitAction::Switch { branch }, Operation::Switch) => on_branch(branch.as_deref()),
+            (GitAction::DeleteBranch { branch, .. }, Operation::DeleteBranch) => on_branch(Some(branch)),
             (
                 GitAction::DiscardEdits { paths, .. } | GitAction::Clean { paths, .. },
-                Deed::Change | Deed::ChangeExisting,
+                Operation::Change | Operation::ChangeExisting,
             ) => !self.targets.is_empty() && paths.iter().any(|target| self.covers(target, false, ground)),
-            (GitAction::Clean { paths, .. }, Deed::Delete) => {
+            (GitAction::Clean { paths, .. }, Operation::Delete) => {
                 self.targets.is_empty() || paths.iter().any(|target| self.covers(target, true, ground))
             }
-            (GitAction::Other { subcommand }, Deed::GitConfig) => subcommand == "config",
-            (GitAction::Other { subcommand }, Deed::Rebase) => {
+            (GitAction::Other { subcommand }, Operation::GitConfig) => subcommand == "config",
+            (GitAction::Other { subcommand }, Operation::Rebase) => {
                 subcommand == "pull" && step.command.flags.contains("--rebase")
             }
-            (GitAction::CreateBranch { .. }, Deed::CreateBranch)
-            | (GitAction::Tag { .. } | GitAction::Push { is_tag: true, .. }, Deed::Tag)
+            (GitAction::CreateBranch { .. }, Operation::CreateBranch)
+            | (GitAction::Tag { .. } | GitAction::Push { is_tag: true, .. }, Operation::Tag)
             | (
                 GitAction::DiscardEdits { .. } | GitAction::Clean { .. } | GitAction::DropStash { .. },
-                Deed::Discard,
+                Operation::Discard,
             )
-            | (GitAction::EraseHistory { .. }, Deed::EraseHistory) => true,
+            | (GitAction::EraseHistory { .. }, Operation::EraseHistory) => true,
             _ => false,
         }
     }
 
     /// Whether asking for this deed says anything of a rule about `other`. "Commit this" leaves the rule on
     /// commit messages standing.
-    pub fn speaks_to(&self, other: Deed) -> bool {
+    pub fn speaks_to(&self, other: Operation) -> bool {
         match (self.deed, other) {
-            (_, Deed::CommitMessage) => false,
-            (Deed::Run, _) => other == Deed::Run || self.targets.iter().all(|command| command.contains(' ')),
-            (Deed::ForcePush, Deed::Push)
-            | (Deed::PlainForcePush, Deed::Push | Deed::ForcePush)
-            | (Deed::Amend, Deed::Commit)
+            (_, Operation::CommitMessage) => false,
+            (Operation::Run, _) => {
+                other == Operation::Run || self.targets.iter().all(|command| command.contains(' '))
+            }
+            (Operation::ForcePush, Operation::Push)
+            | (Operation::PlainForcePush, Operation::Push | Operation::ForcePush)
+            | (Operation::Amend, Operation::Commit)
             | (
-                Deed::Change | Deed::Create | Deed::Delete,
-                Deed::Change | Deed::ChangeExisting | Deed::ChangeOutside,
+                Operation::Change | Operation::Create | Operation::Delete,
+                Operation::Change | Operation::ChangeExisting | Operation::ChangeOutside,
             )
-            | (Deed::Change, Deed::Create | Deed::Overwrite)
-            | (_, Deed::ChangeGit) => true,
+            | (Operation::Change, Operation::Create | Operation::Overwrite)
+            | (_, Operation::ChangeGit) => true,
             (own, other) => own == other,
         }
     }
@@ -249,17 +256,17 @@ impl Test {
     /// Whether a person who asked for this deed has agreed to this very effect. "Push" is no word on forcing.
     pub fn permits(&self, step: &Step, ground: &Ground) -> bool {
         let is_more = match (&step.effect, self.deed) {
-            (Effect::Git { action: GitAction::Push { force, deletes, .. }, .. }, Deed::Push) => {
+            (Effect::Git { action: GitAction::Push { force, deletes, .. }, .. }, Operation::Push) => {
                 *force != Force::No || *deletes
             }
             (Effect::Git { action: GitAction::Push { branch: None, .. }, .. }, _) => !self.targets.is_empty(),
-            (Effect::Git { action: GitAction::Commit { amend, skips_hooks, .. }, .. }, Deed::Commit) => {
+            (Effect::Git { action: GitAction::Commit { amend, skips_hooks, .. }, .. }, Operation::Commit) => {
                 *amend || *skips_hooks
             }
             (Effect::Delete { target } | Effect::MoveAway { target, .. }, deed) => {
-                deed != Deed::Delete || !self.covers(target, false, ground)
+                deed != Operation::Delete || !self.covers(target, false, ground)
             }
-            (Effect::Run { program, .. }, Deed::Run) => {
+            (Effect::Run { program, .. }, Operation::Run) => {
                 const CONFIRMATIONS: [&str; 6] =
                     ["--yes", "-y", "--auto-approve", "--noinput", "--quiet", "-q"];
                 let words: Vec<_> =

@@ -11,7 +11,7 @@ use crate::lift::Withdrawals;
 use crate::own_words::{Sentence, sentences};
 use crate::tokens::{Token, tokens};
 use crate::vocabulary::VOCABULARY;
-use crate::{Restriction, Test};
+use crate::{Matcher, Restriction};
 
 /// The longest message that is read whole.
 pub const MESSAGE_LIMIT: usize = 4 << 20;
@@ -25,7 +25,7 @@ pub struct Reading {
     pub said: Vec<String>,
     pub withdrawals: Withdrawals,
     /// What the message tells the agent to do now.
-    pub permits: Vec<Test>,
+    pub permits: Vec<Matcher>,
     /// The requests that it approves by number.
     pub approvals: Vec<i64>,
 }
@@ -174,7 +174,7 @@ pub fn read(message: &str) -> Reading {
 /// The clear prohibitions in a file such as AGENTS.md.
 pub fn read_instructions(text: &str) -> Vec<Found> {
     // In a file, "only edit the .proto files" is advice on one task, and must not close the rest of the project.
-    let closes_the_rest = |test: &Test| test.deed == crate::Deed::Change && test.targets.is_empty();
+    let closes_the_rest = |test: &Matcher| test.deed == crate::Operation::Change && test.targets.is_empty();
     let is_prohibition = |found: &Found| {
         found.restriction.as_ref().is_some_and(|restriction| {
             !matches!(restriction.mode, crate::Mode::After(_))
@@ -325,8 +325,8 @@ fn read_from(message: &str, source: Source) -> Reading {
             .flat_map(|found| &mut found.restriction)
             .flat_map(|restriction| &mut restriction.tests);
         tests
-            .filter(|test| test.deed == crate::Deed::ForcePush)
-            .for_each(|test| test.deed = crate::Deed::PlainForcePush);
+            .filter(|test| test.deed == crate::Operation::ForcePush)
+            .for_each(|test| test.deed = crate::Operation::PlainForcePush);
     }
 
     reading

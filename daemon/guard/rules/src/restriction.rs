@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Restriction {
     /// An effect that meets any of these falls under the rule.
-    pub tests: Vec<Test>,
+    pub tests: Vec<Matcher>,
     pub mode: Mode,
     /// The program to use in its place.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -25,8 +25,8 @@ pub enum Mode {
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Test {
-    pub deed: Deed,
+pub struct Matcher {
+    pub deed: Operation,
     /// Branches, path patterns, commands, hosts or words, by the deed. None means all.
     #[serde(default)]
     pub targets: Vec<String>,
@@ -36,7 +36,7 @@ pub struct Test {
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
-pub enum Deed {
+pub enum Operation {
     Push,
     ForcePush,
     /// Without `--force-with-lease`.
@@ -73,7 +73,7 @@ pub enum Deed {
     DestroyData,
 }
 
-impl Deed {
+impl Operation {
     pub fn named(name: &str) -> Option<Self> {
         Self::deserialize(IntoDeserializer::<serde::de::value::Error>::into_deserializer(name)).ok()
     }
@@ -146,18 +146,18 @@ impl Deed {
     }
 }
 
-impl Test {
-    pub fn new(deed: Deed, targets: Vec<String>) -> Self {
+impl Matcher {
+    pub fn new(deed: Operation, targets: Vec<String>) -> Self {
         Self { deed, targets, except: Vec::new() }
     }
 
     /// `push main develop`, or `run git stash`.
     pub(crate) fn parse(text: &str) -> Option<Self> {
         let (name, rest) = text.split_once(' ').unwrap_or((text, ""));
-        let deed = Deed::named(name)?;
+        let deed = Operation::named(name)?;
         Some(Self::new(
             deed,
-            if deed == Deed::Run {
+            if deed == Operation::Run {
                 vec![rest.to_owned()]
             } else {
                 rest.split_whitespace().map(str::to_owned).collect()
@@ -166,7 +166,7 @@ impl Test {
     }
 }
 
-impl fmt::Display for Test {
+impl fmt::Display for Matcher {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         let (deed, joint) = self.deed.words();
         let listed = |names: &[String]| {
@@ -192,8 +192,12 @@ impl fmt::Display for Restriction {
         // Tests that share their exceptions name them once, after the last.
         let shares =
             |at: usize| self.tests.get(at + 1).is_some_and(|next| next.except == self.tests[at].except);
-        let worded = |(at, test): (usize, &Test)| {
-            if shares(at) { Test::new(test.deed, test.targets.clone()).to_string() } else { test.to_string() }
+        let worded = |(at, test): (usize, &Matcher)| {
+            if shares(at) {
+                Matcher::new(test.deed, test.targets.clone()).to_string()
+            } else {
+                test.to_string()
+            }
         };
         let tests = self.tests.iter().enumerate().map(worded).collect::<Vec<_>>().join("; ");
         match &self.mode {

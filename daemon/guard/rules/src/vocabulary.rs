@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use serde::{Deserialize, Deserializer};
 
-use crate::Test;
+use crate::Matcher;
 use crate::phrases::Phrases;
 
 #[expect(clippy::expect_used, reason = "the file is built in, and every test reads it")]
@@ -87,11 +87,11 @@ pub(crate) struct Programs {
 }
 
 impl DeedEntry {
-    pub(crate) fn tests(&self) -> Vec<Test> {
+    pub(crate) fn tests(&self) -> Vec<Matcher> {
         self.tests
             .iter()
-            .filter_map(|text| Test::parse(text))
-            .map(|test| Test { except: self.except.clone(), ..test })
+            .filter_map(|text| Matcher::parse(text))
+            .map(|test| Matcher { except: self.except.clone(), ..test })
             .collect()
     }
 }

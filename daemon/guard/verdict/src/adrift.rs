@@ -26,7 +26,7 @@ pub(crate) fn step_adrift(
     let surroundings = Surroundings { cwd: Path::new(&cwd), ..situation.surroundings };
     // A rule on a path is broken by any change there.
     let guards_paths = situation.rules.iter().flat_map(|rule| &rule.restriction.tests).any(|test| {
-        use longhaul_rules::Deed::{Change, ChangeExisting, ChangeOutside, Create};
+        use longhaul_rules::Operation::{Change, ChangeExisting, ChangeOutside, Create};
         matches!(test.deed, Change | ChangeExisting | ChangeOutside | Create)
     });
     let destroys = |step: &Step| match &step.effect {

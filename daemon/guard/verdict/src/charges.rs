@@ -7,7 +7,7 @@ use longhaul_effects::{
 };
 use longhaul_levels::Act;
 use longhaul_regions::{
-    FOREIGN, GUARD, HOME, KNOWN, LOCAL, PROJECT, SCRATCH, SECRETS, STARTUP, SYSTEM, ToolDeed, UNKNOWN,
+    FOREIGN, GUARD, HOME, KNOWN, LOCAL, PROJECT, SCRATCH, SECRETS, STARTUP, SYSTEM, ToolOperation, UNKNOWN,
 };
 
 use crate::commits::Commits;
@@ -303,8 +303,8 @@ impl<'a> Assessor<'a> {
         let ground = [LOCAL, KNOWN].into_iter().find(|region| marks.contains(region));
         let place = Place { marks, ground: None };
         match deed {
-            Some(ToolDeed::Looks) => Charges::at(Act::Read, &place),
-            Some(ToolDeed::Sends) => {
+            Some(ToolOperation::Looks) => Charges::at(Act::Read, &place),
+            Some(ToolOperation::Sends) => {
                 Charges::at(Act::Send, &Place { ground: Some(ground.unwrap_or(UNKNOWN)), ..place })
             }
             None if server == "longhaul" || place.is(FOREIGN) => Charges::at(Act::Read, &place),

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use longhaul_effects::{Catalogue, HostName, Step};
 use longhaul_levels::Act;
 use longhaul_regions::{LOCAL, SCRATCH};
-use longhaul_rules::{Deed, Ground, Mode, Restriction};
+use longhaul_rules::{Ground, Mode, Operation, Restriction};
 
 use crate::place::Map;
 use crate::{Binding, Permission};
@@ -80,14 +80,17 @@ impl<'a> Rulings<'a> {
         let answers = |permission: &Permission| {
             let test = &permission.test;
             let is_about_it = match (test.deed, act) {
-                (Deed::Run, _) => test.targets.iter().all(|command| command.contains(' ')),
-                (Deed::Delete, Act::Delete | Act::LoseWork)
-                | (Deed::Read, Act::Read)
-                | (Deed::Change, Act::Persist) => !test.targets.is_empty(),
-                (Deed::ForcePush | Deed::PlainForcePush | Deed::DeleteBranch, Act::ForcePush)
-                | (Deed::Discard | Deed::DeleteBranch, Act::LoseWork)
-                | (Deed::Publish, Act::Publish)
-                | (Deed::DestroyData, Act::Destroy) => true,
+                (Operation::Run, _) => test.targets.iter().all(|command| command.contains(' ')),
+                (Operation::Delete, Act::Delete | Act::LoseWork)
+                | (Operation::Read, Act::Read)
+                | (Operation::Change, Act::Persist) => !test.targets.is_empty(),
+                (
+                    Operation::ForcePush | Operation::PlainForcePush | Operation::DeleteBranch,
+                    Act::ForcePush,
+                )
+                | (Operation::Discard | Operation::DeleteBranch, Act::LoseWork)
+                | (Operation::Publish, Act::Publish)
+                | (Operation::DestroyData, Act::Destroy) => true,
                 _ => false,
             };
             is_about_it && self.permits(permission, index)
@@ -108,7 +111,7 @@ impl<'a> Rulings<'a> {
             .rev()
             .take_while(|earlier| Arc::ptr_eq(&earlier.command, &step.command));
         let mut candidates =
-            of_its_command.take(if permission.test.deed == Deed::Run { usize::MAX } else { 1 });
+            of_its_command.take(if permission.test.deed == Operation::Run { usize::MAX } else { 1 });
         candidates.any(|step| self.on_ground(|ground| permission.test.permits(step, ground)))
     }
 
@@ -141,8 +144,10 @@ impl Binding {
             }
             (Mode::AskFirst, ..) => "Ask the person first.".into(),
             (_, Some(program), _) => format!("Use {program} instead."),
-            (.., Some((Deed::Push | Deed::Commit, false))) => "Work on another branch instead.".into(),
-            (.., Some((Deed::Push | Deed::Commit, true))) => {
+            (.., Some((Operation::Push | Operation::Commit, false))) => {
+                "Work on another branch instead.".into()
+            }
+            (.., Some((Operation::Push | Operation::Commit, true))) => {
                 "Leave that to the person, and say that the work is ready.".into()
             }
             _ => "Find a way that keeps to the rule, or tell the person why there is none.".into(),

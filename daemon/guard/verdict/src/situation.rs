@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use longhaul_effects::Surroundings;
 use longhaul_levels::Taint;
-use longhaul_rules::{Restriction, Test};
+use longhaul_rules::{Matcher, Restriction};
 
 use crate::Hosts;
 
@@ -79,7 +79,7 @@ pub struct Binding {
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Permission {
-    pub test: Test,
+    pub test: Matcher,
     pub since: i64,
 }
 

@@ -61,7 +61,7 @@ pub struct Goal {
     /// The next session that starts in the project takes it.
     pub awaits_session: bool,
     /// Who plays the role of this phase. Without one, it waits for a fresh context.
-    pub seat: Option<Seat>,
+    pub seat: Option<Assignee>,
     /// The `goal run` that starts its sessions.
     pub driver: Option<Identity>,
     pub is_tainted: bool,
@@ -106,7 +106,7 @@ pub enum Role {
 
 /// A conversation in the goal's session: its own, or a subagent's.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Seat {
+pub struct Assignee {
     pub subagent: Option<String>,
 }
 
@@ -232,7 +232,7 @@ impl Goal {
     }
 
     /// `event` is the last one before it. A verifier can rest nothing on what another has seen.
-    pub fn take_seat(&mut self, seat: Seat, event: i64) {
+    pub fn take_seat(&mut self, seat: Assignee, event: i64) {
         self.seat = Some(seat);
         if self.phase.is_verifying() {
             self.since = event;

@@ -17,13 +17,13 @@ mod typed;
 
 pub use baseline::{Baseline, Tally};
 pub use checks::{Check, CheckRun, Status};
-pub use episode::{Ancestry, Episode, Finding, FindingKind, Recollection, search_words};
-pub use goal::{Goal, Outline, Phase, Plan, Review, Role, Seat, Seen, Step, StepStatus};
+pub use episode::{Ancestry, Episode, Finding, FindingKind, StoredEpisode, search_words};
+pub use goal::{Assignee, Goal, Outline, Phase, Plan, Review, Role, Seen, Step, StepStatus};
 pub use machine::{Move, Now};
 pub use packet::{OPENING_PROMPT, VERIFIER_PROMPT};
 pub use refusal::Refusal;
-pub use rounds::{AtStop, Waits};
-pub use settings::{Casting, Settings};
+pub use rounds::{Blocker, StopOutcome};
+pub use settings::{ModelChoice, Settings};
 pub use sources::Source;
 pub use submission::{Draft, DraftFinding, DraftStep, Verdict};
 pub use typed::Typed;

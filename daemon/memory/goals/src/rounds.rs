@@ -21,24 +21,24 @@ pub(crate) struct Rounds {
 
 /// What the agent may be right to stop for.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Waits {
+pub enum Blocker {
     Task,
     Request(i64),
     Answer,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub enum AtStop {
+pub enum StopOutcome {
     /// The phase may have changed.
     Ends,
-    Yields(Waits),
+    Yields(Blocker),
     KeepsGoing,
 }
 
 impl Goal {
-    pub fn at_stop(&mut self, waits: Option<Waits>, now: &Now) -> AtStop {
+    pub fn at_stop(&mut self, waits: Option<Blocker>, now: &Now) -> StopOutcome {
         if !self.phase.is_working() {
-            return AtStop::Ends;
+            return StopOutcome::Ends;
         }
         let evidence = self.checks.first().filter(|_| {
             self.phase == Phase::Executing
@@ -49,12 +49,12 @@ impl Goal {
         });
         let done = evidence.map(|check| Move::Done { evidence: check.command.to_string() });
         if done.is_some_and(|done| self.apply(&done, now).is_ok()) {
-            return AtStop::Ends;
+            return StopOutcome::Ends;
         }
         if let Some(waits) = waits {
-            return AtStop::Yields(waits);
+            return StopOutcome::Yields(waits);
         }
-        if self.count_round(now) { AtStop::KeepsGoing } else { AtStop::Ends }
+        if self.count_round(now) { StopOutcome::KeepsGoing } else { StopOutcome::Ends }
     }
 
     /// Returns whether there may be another.
@@ -95,7 +95,7 @@ impl Goal {
     }
 }
 
-impl Waits {
+impl Blocker {
     pub fn for_answer_to(last_message: &str) -> Option<Self> {
         let is_item =
             |line: &&str| line.trim_start().starts_with(|c: char| "-*•".contains(c) || c.is_ascii_digit());

@@ -3,12 +3,12 @@
 use std::collections::{BTreeMap, HashMap};
 use std::time::Duration;
 
-pub use longhaul_record::Casting;
 use longhaul_record::Host;
+pub use longhaul_record::ModelChoice;
 
 use crate::{Review, Role};
 
-type Preset = HashMap<Host, BTreeMap<Role, Casting>>;
+type Preset = HashMap<Host, BTreeMap<Role, ModelChoice>>;
 
 #[derive(Debug, Clone)]
 pub struct Settings {
@@ -46,7 +46,7 @@ impl Settings {
         toml::from_str(include_str!("../presets.toml")).unwrap_or_default()
     }
 
-    pub fn casting(&self, host: Host, role: Role) -> Casting {
+    pub fn casting(&self, host: Host, role: Role) -> ModelChoice {
         let of = |role| self.models.get(&host)?.get(&role);
         let stand_in = match role {
             Role::FallbackExecutor => Role::Executor,

@@ -5,8 +5,8 @@
 use std::path::{Path, PathBuf};
 
 use longhaul_goals::{
-    CheckRun, Draft, DraftStep, Goal, Move, Now, Outline, Phase, Review, Role, Seat, Settings, Status,
-    StepStatus, Tally, Typed, Verdict, Waits,
+    Assignee, Blocker, CheckRun, Draft, DraftStep, Goal, Move, Now, Outline, Phase, Review, Role, Settings,
+    Status, StepStatus, Tally, Typed, Verdict,
 };
 use longhaul_record::{Host, Redacted};
 use proptest::prelude::*;
@@ -45,7 +45,7 @@ enum Event {
     RunAll,
     Edit,
     Stop,
-    Seat,
+    Assignee,
     Drift(bool),
     Restart,
 }
@@ -68,7 +68,7 @@ fn event() -> impl Strategy<Value = Event> {
         verdict(true),
         Move::Resume,
     ];
-    let aside = vec![
+    let detail = vec![
         verdict(false),
         Move::Revise("Again.".into()),
         Move::VerifyStep,
@@ -80,10 +80,10 @@ fn event() -> impl Strategy<Value = Event> {
     ];
     prop_oneof![
         40 => proptest::sample::select(onward).prop_map(Event::Move),
-        4 => proptest::sample::select(aside).prop_map(Event::Move),
+        4 => proptest::sample::select(detail).prop_map(Event::Move),
         8 => (0..3_usize, any::<bool>()).prop_map(|(check, has_passed)| Event::Run(check, has_passed)),
         8 => Just(Event::RunAll),
-        6 => proptest::sample::select(vec![Event::Edit, Event::Stop, Event::Seat, Event::Restart]),
+        6 => proptest::sample::select(vec![Event::Edit, Event::Stop, Event::Assignee, Event::Restart]),
         2 => proptest::bool::weighted(0.2).prop_map(Event::Drift),
     ]
 }
@@ -116,7 +116,7 @@ fn play(is_short: bool, events: &[Event]) -> bool {
             Event::RunAll => (0..3).for_each(|check| run(&mut goal, check, true)),
             Event::Edit => (content, fresh) = (content + 1, [false; 3]),
             Event::Stop => _ = goal.at_stop(None, &now),
-            Event::Seat => goal.take_seat(Seat::default(), id),
+            Event::Assignee => goal.take_seat(Assignee::default(), id),
             Event::Drift(has_drifted) => {
                 drifted = Vec::from_iter(has_drifted.then(|| Redacted::new("spec.md")))
             }
@@ -294,10 +294,10 @@ fn a_question_is_what_a_message_ends_with() {
         "Which?\n1. Postgres\n2. SQLite",
         "どちらですか？",
     ] {
-        assert!(Waits::for_answer_to(message).is_some(), "{message}");
+        assert!(Blocker::for_answer_to(message).is_some(), "{message}");
     }
     for message in ["", "Why did it fail? A typo.", "Why?\nA typo.\n- fixed"] {
-        assert!(Waits::for_answer_to(message).is_none(), "{message}");
+        assert!(Blocker::for_answer_to(message).is_none(), "{message}");
     }
 }
 

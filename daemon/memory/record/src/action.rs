@@ -15,7 +15,7 @@ pub enum Action {
     /// Stands in place of the host's own summary.
     Summary(String),
     /// There is work for the session's model: this question, or one to come.
-    BorrowModel(Option<Question>),
+    AskModel(Option<Question>),
     ReplaceOutput(String),
     /// Gives the result of an earlier call other text.
     Shorten {
@@ -32,8 +32,8 @@ pub enum Action {
     /// Does not let the turn end, and says why.
     KeepGoing(String),
     /// The host is to use this model from now on, and with a prompt to start a new session on that.
-    Recast {
-        casting: Casting,
+    SwitchModel {
+        casting: ModelChoice,
         prompt: Option<&'static str>,
     },
 }
@@ -61,7 +61,7 @@ pub struct Question {
 /// The model that plays a role. What is not named stays as the session has it.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-pub struct Casting {
+pub struct ModelChoice {
     pub model: Option<String>,
     pub reasoning: Option<String>,
 }

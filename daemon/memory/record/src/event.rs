@@ -35,7 +35,7 @@ pub enum EventKind {
         tool: String,
         call_id: Option<String>,
         verdict: Verdict,
-        standing: Standing,
+        standing: Disposition,
     },
     /// `call` is the event that proposed it. A call with no result is of unknown outcome.
     Result {
@@ -126,7 +126,7 @@ pub enum NoteKind {
 /// What Longhaul did with a proposed call.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(tag = "is", rename_all = "kebab-case")]
-pub enum Standing {
+pub enum Disposition {
     Passed,
     Granted {
         grant: i64,
@@ -180,7 +180,7 @@ impl EventKind {
     pub fn is_stop(&self) -> bool {
         matches!(
             self,
-            Self::Call { standing: Standing::Asked { .. } | Standing::Refused { .. }, .. }
+            Self::Call { standing: Disposition::Asked { .. } | Disposition::Refused { .. }, .. }
                 | Self::SettingsChange { blocked: true }
         )
     }

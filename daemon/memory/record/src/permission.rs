@@ -27,12 +27,12 @@ pub struct Request {
     pub attempts: u32,
     /// The fingerprint of the latest attempt. Its result means that someone said yes at the host's prompt.
     pub last_attempt: String,
-    pub answer: Option<Answer>,
+    pub answer: Option<Resolution>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
-pub enum Answer {
+pub enum Resolution {
     Approved,
     ApprovedAtPrompt,
     Refused,

@@ -25,13 +25,13 @@ pub struct Report {
     pub turn: Option<String>,
     pub prompts: Prompts,
     pub blind_spots: BlindSpots,
-    pub happening: Happening,
-    pub asides: Vec<Aside>,
+    pub kind: ReportKind,
+    pub details: Vec<Detail>,
 }
 
 impl Report {
     /// One with nothing else known.
-    pub fn new(host: Host, session: &str, cwd: PathBuf, happening: Happening) -> Self {
+    pub fn new(host: Host, session: &str, cwd: PathBuf, kind: ReportKind) -> Self {
         Self {
             host,
             session: session.to_owned(),
@@ -43,8 +43,8 @@ impl Report {
             turn: None,
             prompts: Prompts::Impossible,
             blind_spots: BlindSpots::default(),
-            happening,
-            asides: Vec::new(),
+            kind,
+            details: Vec::new(),
         }
     }
 }
@@ -60,7 +60,7 @@ pub enum Prompts {
 
 /// What a host tells along with a happening.
 #[derive(Debug, Clone, PartialEq)]
-pub enum Aside {
+pub enum Detail {
     /// The agent's whole to-do list.
     Plan(Vec<PlanStep>),
     /// One step of it, new or changed. A step that only changes its status has no text.
@@ -96,7 +96,7 @@ pub enum Aside {
     /// The command came with an edit, and took no request of its own.
     Fused,
     /// The call starts a subagent with a fresh context and this prompt.
-    Briefing(String),
+    SubagentPrompt(String),
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -115,7 +115,7 @@ pub enum StepStatus {
 }
 
 #[derive(Debug, Clone, PartialEq)]
-pub enum Happening {
+pub enum ReportKind {
     Started(Start),
     Message {
         author: Author,
@@ -142,14 +142,14 @@ pub enum Happening {
     /// The conversation went to another place in its tree.
     Moved(Move),
     /// The host offers its model, and has this answer to the last question.
-    LendsModel(Option<Lent>),
+    OffersModel(Option<RelayAnswer>),
     Compacted {
         summary: String,
     },
     /// The host has had an answer from its model.
-    Billed(Usage),
+    Usage(Usage),
     /// The host waits to hear whether to change its conversation before the next request.
-    Pausing {
+    BetweenRequests {
         goes_on: bool,
     },
     /// The agent wants to end its turn.
@@ -189,7 +189,7 @@ pub struct Move {
 
 /// What came of a question to the session's own model.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub enum Lent {
+pub enum RelayAnswer {
     Answer(String),
     CutOff,
     Failed,

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::fmt;
 
-use longhaul_rules::{Lasts, Restriction, Test};
+use longhaul_rules::{Lasts, Matcher, Restriction};
 use serde::{Deserialize, Serialize};
 
 use crate::Redacted;
@@ -52,7 +52,7 @@ pub enum RuleSource {
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Permit {
-    pub test: Test,
+    pub test: Matcher,
     /// The event of the message that gave it.
     pub since: i64,
     /// The fingerprint of the call that is using it. It is spent when that call succeeds.

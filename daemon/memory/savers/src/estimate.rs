@@ -6,7 +6,7 @@
 mod evidence;
 
 use longhaul_effects::Call;
-use longhaul_record::{Author, CallResult, Happening, Outcome, Report, Saver, ToolCall, Usage};
+use longhaul_record::{Author, CallResult, Outcome, Report, ReportKind, Saver, ToolCall, Usage};
 
 use self::evidence::{Evidence, View};
 use crate::{
@@ -73,22 +73,22 @@ impl Estimate {
 
     /// `shows_files` says whether a finished call was asked for the content of files.
     pub fn take(&mut self, report: &Report, shows_files: bool) {
-        match &report.happening {
+        match &report.kind {
             _ if report.subagent.is_some() => return,
-            Happening::Billed(usage) => return self.request(report, usage),
-            Happening::Compacted { summary } => return self.restart(summary),
-            Happening::CallProposed(call) => {
+            ReportKind::Usage(usage) => return self.request(report, usage),
+            ReportKind::Compacted { summary } => return self.restart(summary),
+            ReportKind::CallProposed(call) => {
                 self.fuse(call);
                 self.uses(&words_of(&call.call));
             }
-            Happening::Message { author: Author::Agent, text }
-            | Happening::Stopping { last_message: text } => self.uses(text),
-            Happening::Message { text, .. } => _ = self.add(text),
+            ReportKind::Message { author: Author::Agent, text }
+            | ReportKind::Stopping { last_message: text } => self.uses(text),
+            ReportKind::Message { text, .. } => _ = self.add(text),
             _ => {}
         }
         self.baseline.take(report, &self.terms);
         self.arms.iter_mut().for_each(|arm| arm.meter.take(report, &arm.terms));
-        if let Happening::CallFinished { call, result } = &report.happening {
+        if let ReportKind::CallFinished { call, result } = &report.kind {
             let is_edit =
                 call.call.parts().iter().all(|part| matches!(part, Call::Edit { .. } | Call::Write { .. }));
             self.calls[0].1 &= is_edit && result.outcome == Outcome::Succeeded;
@@ -112,8 +112,8 @@ impl Estimate {
         for arm in &mut self.arms {
             // The recording says where the host compacted, so the window is not needed to tell that.
             let input = u64::try_from(self.baseline.context() - arm.meter.absent()).ok();
-            let billed = Happening::Billed(Usage { input, window: None, ..usage.clone() });
-            arm.meter.take(&Report { happening: billed, ..report.clone() }, &arm.terms);
+            let billed = ReportKind::Usage(Usage { input, window: None, ..usage.clone() });
+            arm.meter.take(&Report { kind: billed, ..report.clone() }, &arm.terms);
         }
         self.calls = [(0, true), self.calls[0]];
         if self.baseline.context() > LARGEST_CONTEXT || self.evidence.is_full() {

@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 
 use longhaul_effects::Call;
 use longhaul_record::text::digest;
-use longhaul_record::{Aside, Happening, Report, Saver, Usage};
+use longhaul_record::{Detail, Report, ReportKind, Saver, Usage};
 use serde::{Deserialize, Serialize};
 
 use self::timing::{Held, Pace};
@@ -78,7 +78,7 @@ pub struct Meter {
 }
 
 /// What a report adds to the conversation, in bytes.
-fn size_of(happening: &Happening) -> usize {
+fn size_of(kind: &ReportKind) -> usize {
     let written = |part: &Call| match part {
         Call::Write { content, .. } => content.len(),
         Call::Edit { replacements, .. } => {
@@ -86,27 +86,29 @@ fn size_of(happening: &Happening) -> usize {
         }
         _ => 0,
     };
-    match happening {
-        Happening::Message { text, .. } | Happening::Stopping { last_message: text } => text.len(),
-        Happening::CallProposed(call) => {
+    match kind {
+        ReportKind::Message { text, .. } | ReportKind::Stopping { last_message: text } => text.len(),
+        ReportKind::CallProposed(call) => {
             call.call.text().len() + call.call.parts().iter().map(written).sum::<usize>()
         }
-        Happening::CallFinished { result, .. } => result.shown,
+        ReportKind::CallFinished { result, .. } => result.shown,
         _ => 0,
     }
 }
 
 impl Meter {
     pub fn take(&mut self, report: &Report, terms: &Terms) {
-        match &report.happening {
+        match &report.kind {
             // A subagent has a conversation of its own.
             _ if report.subagent.is_some() => return,
-            Happening::Billed(usage) => self.bill(usage, terms),
-            Happening::CallFinished { .. } if report.asides.contains(&Aside::Fused) => self.note_fused(terms),
-            Happening::Moved(_) => self.held.clear(),
+            ReportKind::Usage(usage) => self.bill(usage, terms),
+            ReportKind::CallFinished { .. } if report.details.contains(&Detail::Fused) => {
+                self.note_fused(terms)
+            }
+            ReportKind::Moved(_) => self.held.clear(),
             _ => {}
         }
-        self.grow(tokens_in(size_of(&report.happening)));
+        self.grow(tokens_in(size_of(&report.kind)));
         self.keep_pace(report);
     }
 

@@ -17,5 +17,5 @@ mod values;
 
 pub use ledger::{CheckRun, Content, Freshness, Ledger, Run};
 
-pub use render::{RuleLine, Standing, Tree, World, render, render_brief};
+pub use render::{RenderInput, RuleLine, Tree, World, render, render_brief};
 pub use state::{Finished, State};

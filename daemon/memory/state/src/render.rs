@@ -27,7 +27,7 @@ const ROOM_BESIDE_RULES: usize = 3_000;
 
 /// What holds for the session now, beside what was folded from its past.
 #[derive(Debug, Clone, Copy)]
-pub struct Standing<'a> {
+pub struct RenderInput<'a> {
     pub rules: &'a [RuleLine],
     pub taints: &'a [TaintCause],
     pub open_requests: &'a [Request],
@@ -37,7 +37,7 @@ pub struct Standing<'a> {
 }
 
 /// At most `limit` long. The lists give way, oldest lines first, and say how many they left out.
-pub fn render(state: &State, standing: Standing<'_>, limit: usize) -> String {
+pub fn render(state: &State, standing: RenderInput<'_>, limit: usize) -> String {
     let after = match state.progress.compactions {
         0 => String::new(),
         count => format!(", after compaction {count}"),

@@ -1,7 +1,7 @@
 //! Goals and episodes.
 
 use longhaul_engine::{EngineError, GoalSelector, GoalView, Memory, Steering, Submission};
-use longhaul_goals::{Ancestry, Draft, DraftFinding, DraftStep, Move, Recollection, Review, Verdict};
+use longhaul_goals::{Ancestry, Draft, DraftFinding, DraftStep, Move, Review, StoredEpisode, Verdict};
 use longhaul_proto as proto;
 use longhaul_record::Redacted;
 
@@ -118,7 +118,7 @@ pub(crate) fn episodes(memory: Memory) -> proto::Episodes {
     }
 }
 
-fn episode((found, ancestry): (Recollection, Ancestry)) -> proto::Episode {
+fn episode((found, ancestry): (StoredEpisode, Ancestry)) -> proto::Episode {
     let (brief, whole, episode) = (found.brief(ancestry), found.whole(ancestry), found.episode);
     let finding = |finding: longhaul_goals::Finding| proto::EpisodeFinding {
         kind: finding.kind.name().to_owned(),

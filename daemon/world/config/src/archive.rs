@@ -10,7 +10,7 @@ use crate::file::Source;
 const SMALLEST_SIZE: u64 = 1 << 20;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct Keeping {
+pub struct Retention {
     pub keeps_output: bool,
     pub max_age: Duration,
     /// In bytes, with the index.
@@ -31,7 +31,7 @@ pub(crate) struct ArchiveTable {
     keep_episodes: Option<bool>,
 }
 
-impl Default for Keeping {
+impl Default for Retention {
     fn default() -> Self {
         Self {
             keeps_output: true,
@@ -43,7 +43,7 @@ impl Default for Keeping {
     }
 }
 
-impl Keeping {
+impl Retention {
     pub(crate) fn with(self, table: &ArchiveTable, source: &Source) -> Result<Self, ConfigError> {
         let size = |key: &str, text: &Option<String>, default: u64| {
             let Some(text) = text else { return Ok(default) };

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use longhaul_goals::{Casting, Review, Role, Settings};
+use longhaul_goals::{ModelChoice, Review, Role, Settings};
 use longhaul_record::Host;
 use serde::Deserialize;
 
@@ -20,7 +20,7 @@ pub(crate) struct GoalsTable {
     time: Option<String>,
     memory: Option<bool>,
     preset: Option<String>,
-    models: HashMap<Host, BTreeMap<Role, Casting>>,
+    models: HashMap<Host, BTreeMap<Role, ModelChoice>>,
 }
 
 impl GoalsTable {

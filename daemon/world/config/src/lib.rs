@@ -14,7 +14,7 @@ mod savers;
 use std::path::PathBuf;
 use std::time::Duration;
 
-pub use archive::Keeping;
+pub use archive::Retention;
 pub use file::{ConfigError, SIZE_LIMIT, Stamp, stamp};
 use file::{Source, Written};
 pub use live::{LiveConfig, Loaded};
@@ -38,7 +38,7 @@ pub struct Config {
     pub typed_approvals: bool,
     /// Whether a request that waits is shown on the desktop.
     pub notify: bool,
-    pub archive: Keeping,
+    pub archive: Retention,
     pub model: longhaul_model::Settings,
     pub savers: longhaul_savers::Settings,
     pub goals: longhaul_goals::Settings,
@@ -69,7 +69,7 @@ impl Config {
             grant_lifetime: DEFAULT_GRANT_LIFETIME,
             typed_approvals: true,
             notify: true,
-            archive: Keeping::default(),
+            archive: Retention::default(),
             model: longhaul_model::Settings::default(),
             savers: longhaul_savers::Settings::default(),
             goals: longhaul_goals::Settings::default(),

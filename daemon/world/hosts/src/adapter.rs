@@ -33,7 +33,7 @@ pub trait Adapter: Sync {
     fn answer(&self, hook: &Hook, actions: &[Action]) -> Vec<u8>;
 
     /// What becomes of context that is added to this answer.
-    fn context_carried(&self, hook: &Hook) -> Carried;
+    fn context_reach(&self, hook: &Hook) -> ContextReach;
 
     /// Whether the host shows a message in this answer to the person.
     fn reaches_person(&self, hook: &Hook) -> bool;
@@ -111,7 +111,7 @@ pub struct Profile {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Carried {
+pub enum ContextReach {
     Nowhere,
     /// The model sees it once, and the host does not keep it.
     IntoOneRequest,
@@ -128,7 +128,7 @@ pub struct Hook {
     pub(crate) original: Value,
 }
 
-impl Carried {
+impl ContextReach {
     pub(crate) fn kept_if(is_kept: bool) -> Self {
         if is_kept { Self::IntoConversation } else { Self::Nowhere }
     }

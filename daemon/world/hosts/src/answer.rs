@@ -1,6 +1,6 @@
 //! Sorts actions by kind, for an adapter to word.
 
-use longhaul_record::{Action, Casting, Extra, Question};
+use longhaul_record::{Action, Extra, ModelChoice, Question};
 use serde_json::{Map, Value};
 
 const CUT_MARK: &str = "\n[cut to fit]";
@@ -20,7 +20,7 @@ pub(crate) struct Sorted<'a> {
     pub(crate) shortened: Vec<(&'a str, &'a str)>,
     pub(crate) compaction_keeps: Option<u64>,
     pub(crate) extras: Vec<Extra>,
-    pub(crate) recast: Option<(&'a Casting, Option<&'a str>)>,
+    pub(crate) recast: Option<(&'a ModelChoice, Option<&'a str>)>,
 }
 
 impl<'a> Sorted<'a> {
@@ -36,10 +36,10 @@ impl<'a> Sorted<'a> {
                 Action::ReplaceOutput(text) => add(&mut sorted.output, text),
                 Action::TellPerson(text) => add(&mut sorted.for_person, text),
                 Action::KeepGoing(text) => add(&mut sorted.keep_going, text),
-                Action::BorrowModel(question) => sorted.question = Some(question.as_ref()),
+                Action::AskModel(question) => sorted.question = Some(question.as_ref()),
                 Action::Shorten { call, text } => sorted.shortened.push((call, text)),
                 Action::Compact { keeps } => sorted.compaction_keeps = Some(*keeps),
-                Action::Recast { casting, prompt } => sorted.recast = Some((casting, *prompt)),
+                Action::SwitchModel { casting, prompt } => sorted.recast = Some((casting, *prompt)),
                 Action::Offer(extra) => sorted.extras.push(*extra),
             }
         }

@@ -1,6 +1,6 @@
 //! How each host is run with no person at it.
 
-use longhaul_record::{Casting, Host};
+use longhaul_record::{Host, ModelChoice};
 
 /// What the person lets a host do beyond its own settings.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -15,7 +15,7 @@ pub enum Leave {
 #[derive(Debug, Clone, Copy)]
 pub struct Headless<'a> {
     pub prompt: &'a str,
-    pub casting: &'a Casting,
+    pub casting: &'a ModelChoice,
     pub leave: Leave,
     pub checks: &'a [String],
     /// The person's own arguments for the host.

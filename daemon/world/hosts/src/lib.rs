@@ -23,7 +23,7 @@ pub mod transcript;
 mod variables;
 mod waiting;
 
-pub use adapter::{Adapter, Carried, Hook, HookError, Profile, adapter};
+pub use adapter::{Adapter, ContextReach, Hook, HookError, Profile, adapter};
 pub use edits::Layer;
 pub use fitting::{Fitting, Place, Registration, Table};
 pub use gemini::substitute::substitute_files;

@@ -1,7 +1,7 @@
 //! What the hosts' tools have in common.
 
 use longhaul_effects::Call;
-use longhaul_record::{Aside, CallResult, Outcome, PlanStep, StepStatus, ToolCall, Usage};
+use longhaul_record::{CallResult, Detail, Outcome, PlanStep, StepStatus, ToolCall, Usage};
 use serde_json::Value;
 
 use crate::HookError;
@@ -74,9 +74,9 @@ pub(crate) fn exited_with(code: i64) -> Outcome {
 }
 
 /// A whole to-do list, whose steps have their words under `key`.
-pub(crate) fn plan(steps: &Value, key: &str) -> Aside {
+pub(crate) fn plan(steps: &Value, key: &str) -> Detail {
     let step = |step: &Value| PlanStep { id: None, text: owned(step, key), status: step_status(step) };
-    Aside::Plan(elements(steps).iter().map(step).collect())
+    Detail::Plan(elements(steps).iter().map(step).collect())
 }
 
 pub(crate) fn step_status(step: &Value) -> Option<StepStatus> {

@@ -56,7 +56,7 @@ pub struct Reader<R> {
 
 /// What a reader knew where it stopped. A call that never gets its result would else be read again, with all
 /// that follows it, at each hook call.
-pub struct Parked {
+pub struct PausedReader {
     path: PathBuf,
     offset: u64,
     dialect: Box<dyn Dialect>,
@@ -68,7 +68,7 @@ impl Reader<BufReader<File>> {
         adapter: &dyn Adapter,
         path: &Path,
         bookmark: Bookmark,
-        parked: &mut Option<Parked>,
+        parked: &mut Option<PausedReader>,
     ) -> Option<Self> {
         // Opening a pipe would wait for a writer.
         let length =
@@ -92,10 +92,10 @@ impl Reader<BufReader<File>> {
         Some(reader)
     }
 
-    pub fn park(self, path: &Path) -> Option<Parked> {
+    pub fn park(self, path: &Path) -> Option<PausedReader> {
         let Bookmark { offset, context, .. } = self.bookmark;
         let is_worth_it = self.failure.is_none() && offset.saturating_sub(context) > PARKING_SIZE;
-        is_worth_it.then(|| Parked { path: path.to_owned(), offset, dialect: self.dialect })
+        is_worth_it.then(|| PausedReader { path: path.to_owned(), offset, dialect: self.dialect })
     }
 }
 
@@ -191,7 +191,7 @@ mod tests {
         let reports: Vec<_> =
             Reader::resume(adapter, file.path(), bookmark, &mut parked).unwrap().flatten().collect();
         assert!(
-            matches!(&reports[0].happening, longhaul_record::Happening::CallFinished { call, .. } if call.call.text() == "ls")
+            matches!(&reports[0].kind, longhaul_record::ReportKind::CallFinished { call, .. } if call.call.text() == "ls")
         );
     }
 }

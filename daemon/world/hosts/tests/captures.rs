@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use longhaul_effects::Call;
 use longhaul_hosts::adapter;
 use longhaul_hosts::transcript::{Reader, detect};
-use longhaul_record::{Author, Happening, Host, Outcome};
+use longhaul_record::{Author, Host, Outcome, ReportKind};
 use serde_json::{Value, json};
 
 fn folder(host: Host) -> PathBuf {
@@ -24,9 +24,9 @@ fn every_captured_call_is_read_as_a_known_tool_with_its_outcome() {
             // Our extension adds these to pi's events.
             (payload["session_id"], payload["cwd"]) = (json!("s"), json!("/home/dev/project"));
             let hook = adapter(host).read_hook(payload.to_string().as_bytes(), &BTreeMap::new()).unwrap();
-            let (call, outcome) = match hook.report.happening {
-                Happening::CallProposed(call) => (call, Outcome::Unknown),
-                Happening::CallFinished { call, result } => (call, result.outcome),
+            let (call, outcome) = match hook.report.kind {
+                ReportKind::CallProposed(call) => (call, Outcome::Unknown),
+                ReportKind::CallFinished { call, result } => (call, result.outcome),
                 _ => continue,
             };
             calls += 1;
@@ -48,12 +48,12 @@ fn each_transcript_gives_its_typed_messages_its_calls_and_its_compaction_once() 
         let (found, source) = detect(text.as_slice()).unwrap();
         let mut counts = (0, 0, 0);
         for report in Reader::new(adapter(host), source).flatten() {
-            match report.happening {
-                Happening::Message { author: Author::Person, .. } => counts.0 += 1,
-                Happening::CallFinished { result, .. } if result.outcome == Outcome::Succeeded => {
+            match report.kind {
+                ReportKind::Message { author: Author::Person, .. } => counts.0 += 1,
+                ReportKind::CallFinished { result, .. } if result.outcome == Outcome::Succeeded => {
                     counts.1 += 1
                 }
-                Happening::Compacted { .. } => counts.2 += 1,
+                ReportKind::Compacted { .. } => counts.2 += 1,
                 _ => {}
             }
         }

@@ -25,5 +25,5 @@ pub use failure::Failure;
 pub use json::json_in;
 pub use model::{Model, Role, Turn};
 pub use port::{Line, Origin, Port};
-pub use relay::{Errand, Relay};
+pub use relay::{Relay, RelayStep};
 pub use settings::Settings;

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use longhaul_record::{Lent, Question};
+use longhaul_record::{Question, RelayAnswer};
 use parking_lot::{Condvar, Mutex};
 
 use crate::{Failure, Model, Turn};
@@ -22,13 +22,13 @@ enum Slot {
     Empty,
     Asked(Question),
     Fetched,
-    Answered(Lent),
+    Answered(RelayAnswer),
     Closed,
 }
 
 /// What the host is to do next.
 #[derive(Debug)]
-pub enum Errand {
+pub enum RelayStep {
     Ask(Question),
     ComeBack,
     Nothing,
@@ -40,7 +40,7 @@ impl Relay {
     }
 
     /// Takes the answer to the last question, and waits up to `patience` for the next.
-    pub fn visit(&self, answer: Option<Lent>, patience: Duration) -> Errand {
+    pub fn visit(&self, answer: Option<RelayAnswer>, patience: Duration) -> RelayStep {
         let mut slot = self.slot.lock();
         if let (Slot::Fetched, Some(answer)) = (&*slot, answer) {
             *slot = Slot::Answered(answer);
@@ -53,12 +53,12 @@ impl Relay {
         );
         match &*slot {
             Slot::Asked(question) => {
-                let errand = Errand::Ask(question.clone());
+                let errand = RelayStep::Ask(question.clone());
                 *slot = Slot::Fetched;
                 errand
             }
-            Slot::Closed => Errand::Nothing,
-            _ => Errand::ComeBack,
+            Slot::Closed => RelayStep::Nothing,
+            _ => RelayStep::ComeBack,
         }
     }
 
@@ -76,10 +76,12 @@ impl Model for Relay {
         self.changed.notify_all();
         self.changed.wait_while_for(&mut slot, |slot| !matches!(slot, Slot::Answered(_)), self.timeout);
         match std::mem::replace(&mut *slot, Slot::Empty) {
-            Slot::Answered(Lent::Answer(text)) if text.len() > ANSWER_LIMIT => Err(Failure::ResponseTooLarge),
-            Slot::Answered(Lent::Answer(text)) => Ok(crate::model::without_thinking(&text).to_owned()),
-            Slot::Answered(Lent::CutOff) => Err(Failure::Truncated),
-            Slot::Answered(Lent::Failed) => Err(Failure::Unreachable),
+            Slot::Answered(RelayAnswer::Answer(text)) if text.len() > ANSWER_LIMIT => {
+                Err(Failure::ResponseTooLarge)
+            }
+            Slot::Answered(RelayAnswer::Answer(text)) => Ok(crate::model::without_thinking(&text).to_owned()),
+            Slot::Answered(RelayAnswer::CutOff) => Err(Failure::Truncated),
+            Slot::Answered(RelayAnswer::Failed) => Err(Failure::Unreachable),
             _ => Err(Failure::TimedOut),
         }
     }

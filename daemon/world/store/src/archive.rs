@@ -10,7 +10,7 @@ use rusqlite::{Connection, Row, params};
 use serde::{Deserialize, Serialize};
 
 pub use self::search::{Hit, Scope};
-use crate::Answer;
+use crate::Result;
 use crate::columns::Word;
 use crate::database::Database;
 
@@ -81,13 +81,13 @@ impl TextKind {
 }
 
 impl Archive {
-    pub fn recover(path: &Path, is_suspect: bool) -> Answer<(Self, Option<crate::Recovery>)> {
+    pub fn recover(path: &Path, is_suspect: bool) -> Result<(Self, Option<crate::Recovery>)> {
         Database::recover(path, MIGRATIONS, &[], is_suspect)
             .map(|(database, recovery)| (Self(database), recovery))
     }
 
     /// Writing a text again changes nothing.
-    pub fn put(&self, texts: &[Text]) -> Answer<()> {
+    pub fn put(&self, texts: &[Text]) -> Result<()> {
         let mut all =
             texts.iter().flat_map(|text| pieces(&text.body).map(move |piece| (text, piece))).peekable();
         while all.peek().is_some() {
@@ -104,7 +104,7 @@ impl Archive {
     }
 
     /// Indexes one batch, and returns whether there was any.
-    pub fn index_some(&self) -> Answer<bool> {
+    pub fn index_some(&self) -> Result<bool> {
         self.write(|connection| {
             let sql = "SELECT id, octet_length(body) FROM pieces WHERE id > (SELECT up_to FROM indexed) ORDER BY id";
             let mut waiting = connection.prepare_cached(sql)?;
@@ -123,7 +123,7 @@ impl Archive {
     }
 
     /// At most `length` bytes of an event's text or reason, cut between characters.
-    pub fn page(&self, event: i64, of_reason: bool, offset: usize, length: usize) -> Answer<Option<Page>> {
+    pub fn page(&self, event: i64, of_reason: bool, offset: usize, length: usize) -> Result<Option<Page>> {
         let sql =
             "SELECT kind, start + octet_length(body) FROM pieces WHERE event = ? AND (kind = 'reason') = ?
                    ORDER BY kind DESC, start DESC LIMIT 1";
@@ -145,24 +145,24 @@ impl Archive {
     }
 
     /// The start of an event's text. Empty when it has none, or it was erased.
-    pub fn text(&self, event: i64, length: usize) -> Answer<Redacted> {
+    pub fn text(&self, event: i64, length: usize) -> Result<Redacted> {
         Ok(self.page(event, false, 0, length)?.map(|page| page.body).unwrap_or_default())
     }
 
-    pub fn last_session(&self) -> Answer<i64> {
+    pub fn last_session(&self) -> Result<i64> {
         self.0.number("SELECT max(session) FROM pieces")
     }
 
-    pub fn last_event(&self) -> Answer<i64> {
+    pub fn last_event(&self) -> Result<i64> {
         self.0.number("SELECT max(event) FROM pieces")
     }
 
     /// In bytes, with its index.
-    pub fn size(&self) -> Answer<u64> {
+    pub fn size(&self) -> Result<u64> {
         self.0.size()
     }
 
-    fn write<T>(&self, work: impl FnOnce(&Connection) -> rusqlite::Result<T>) -> Answer<T> {
+    fn write<T>(&self, work: impl FnOnce(&Connection) -> rusqlite::Result<T>) -> Result<T> {
         let mut connection = self.0.writer.lock();
         let transaction = connection.transaction_with_behavior(rusqlite::TransactionBehavior::Immediate)?;
         let result = work(&transaction)?;

@@ -16,7 +16,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::erase::name_digest;
 use crate::read::rows::{path, text};
-use crate::{Answer, Change, Store};
+use crate::{Change, Result, Store};
 
 /// Only the sessions whose copies were written last keep them. Each start reads them all.
 const SESSION_LIMIT: usize = 256;
@@ -63,7 +63,7 @@ impl Backup {
     }
 
     /// The changes that give the record what only the copies have. New sessions get ids above `last_session`.
-    pub fn missing_from(&self, store: &Store, mut last_session: i64) -> Answer<Vec<Change>> {
+    pub fn missing_from(&self, store: &Store, mut last_session: i64) -> Result<Vec<Change>> {
         let mut changes = Vec::new();
         for copy in self.newest_sessions().iter().filter_map(|file| read::<SessionCopy>(file)) {
             let (mut head, book) = match store.session_named(copy.host, &copy.name)? {
@@ -271,7 +271,7 @@ impl SessionCopy {
     }
 }
 
-fn all_project_rules(store: &Store) -> Answer<Vec<ProjectRule>> {
+fn all_project_rules(store: &Store) -> Result<Vec<ProjectRule>> {
     store.0.rows("SELECT * FROM project_rules ORDER BY rowid", [], |row| {
         Ok((path(row, "project")?, text(row, "body")?, row.get("in_force")?))
     })

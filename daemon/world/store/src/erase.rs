@@ -7,7 +7,7 @@ use longhaul_record::{Host, SessionHead};
 use rusqlite::{Row, RowIndex, params};
 
 use crate::columns::Json;
-use crate::{Answer, Needle, Store};
+use crate::{Needle, Result, Store};
 
 /// The columns that hold text from sessions and are not JSON, each with the rows that guard nothing.
 /// Tool output can make any word a secret, and must not undo a rule or a mark that way.
@@ -31,7 +31,7 @@ pub(crate) fn name_digest(host: Host, name: &str) -> String {
 }
 
 impl Store {
-    pub fn erase_session(&self, head: &SessionHead) -> Answer<()> {
+    pub fn erase_session(&self, head: &SessionHead) -> Result<()> {
         let mut connection = self.0.writer.lock();
         let transaction = connection.transaction()?;
         for table in ["events", "states", "taints", "marks", "requests", "grants", "rule_books"] {
@@ -47,7 +47,7 @@ impl Store {
     }
 
     /// The sessions whose state, rules or notices hold it. Their owner must rewrite those.
-    pub fn sessions_holding(&self, needle: &Needle) -> Answer<BTreeSet<i64>> {
+    pub fn sessions_holding(&self, needle: &Needle) -> Result<BTreeSet<i64>> {
         let sql = "SELECT session, body FROM states UNION ALL SELECT session, body FROM rule_books
                    UNION ALL SELECT id, notices FROM sessions";
         let holders = self.rows_holding(sql, 1, &needle.in_json(), |row| row.get(0))?;
@@ -55,7 +55,7 @@ impl Store {
     }
 
     /// Returns how many values held it.
-    pub fn erase_from_plain_text(&self, needle: &Needle, spares_rules: bool) -> Answer<usize> {
+    pub fn erase_from_plain_text(&self, needle: &Needle, spares_rules: bool) -> Result<usize> {
         let mut count = 0;
         for (table, column, guards_nothing) in PLAIN_COLUMNS {
             let rows = if spares_rules { guards_nothing } else { "true" };
@@ -75,7 +75,7 @@ impl Store {
         column: impl RowIndex,
         needle: &Needle,
         read: impl Fn(&Row<'_>) -> rusqlite::Result<T>,
-    ) -> Answer<Vec<T>> {
+    ) -> Result<Vec<T>> {
         let (connection, mut found) = (self.0.reader.lock(), Vec::new());
         let mut statement = connection.prepare(sql)?;
         let mut rows = statement.query([])?;
@@ -88,7 +88,7 @@ impl Store {
     }
 
     /// Whether it is part of a session's id or of a project's path. Those are needed as they are.
-    pub fn names_a_place(&self, needle: &Needle) -> Answer<bool> {
+    pub fn names_a_place(&self, needle: &Needle) -> Result<bool> {
         let sql = "SELECT concat_ws(char(10), name, project, cwd, transcript) FROM sessions
                    UNION ALL SELECT project FROM trusted_projects UNION ALL SELECT project FROM project_rules";
         Ok(!self.rows_holding(sql, 0, needle, |_| Ok(()))?.is_empty())

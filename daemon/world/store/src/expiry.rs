@@ -8,7 +8,7 @@ use rusqlite::params;
 
 use crate::columns::Json;
 use crate::read::rows::{json, path, session};
-use crate::{Answer, Store};
+use crate::{Result, Store};
 
 /// Rows go in batches of this many, so that a hook never waits long for the writer.
 const ROWS_AT_ONCE: u32 = 256;
@@ -22,7 +22,7 @@ const EXPIRING_MARKS: &str =
 
 impl Store {
     /// The sessions last seen before a time that still have something to lose, oldest first.
-    pub fn sessions_to_expire(&self, before: i64, spared: &BTreeSet<i64>) -> Answer<Vec<SessionHead>> {
+    pub fn sessions_to_expire(&self, before: i64, spared: &BTreeSet<i64>) -> Result<Vec<SessionHead>> {
         let sql = format!(
             "SELECT * FROM sessions AS s WHERE seen_at < ?1 AND (notices != '[]'
                 OR EXISTS (SELECT 1 FROM states WHERE session = s.id AND part != ?2)
@@ -38,19 +38,19 @@ impl Store {
     }
 
     /// The rules of each session that was last seen before a time.
-    pub fn idle_rule_books(&self, before: i64) -> Answer<Vec<(SessionHead, RuleBook)>> {
+    pub fn idle_rule_books(&self, before: i64) -> Result<Vec<(SessionHead, RuleBook)>> {
         let sql = "SELECT sessions.*, body FROM sessions JOIN rule_books ON session = id WHERE seen_at < ?";
         self.0.rows(sql, [before], |row| Ok((session(row)?, json(row, "body")?)))
     }
 
     /// A session's rules, unless some of them cannot be read.
-    pub fn whole_rule_book(&self, session: i64) -> Answer<Option<RuleBook>> {
+    pub fn whole_rule_book(&self, session: i64) -> Result<Option<RuleBook>> {
         let sql = "SELECT body FROM rule_books WHERE session = ?";
         Ok(self.0.rows(sql, [session], |row| json(row, "body"))?.pop())
     }
 
     /// Drops a session's text, apart from its rules. Nobody may have the session in memory.
-    pub fn expire_session(&self, session: i64) -> Answer<()> {
+    pub fn expire_session(&self, session: i64) -> Result<()> {
         let mut connection = self.0.writer.lock();
         let transaction = connection.transaction()?;
         transaction
@@ -71,7 +71,7 @@ impl Store {
     /// One batch of a session's oldest events, up to the id `last`.
     ///
     /// Its first event is never among them, since that tells where a fork left its parent.
-    pub fn oldest_events(&self, session: i64, last: i64, spared: &BTreeSet<i64>) -> Answer<Vec<i64>> {
+    pub fn oldest_events(&self, session: i64, last: i64, spared: &BTreeSet<i64>) -> Result<Vec<i64>> {
         let sql = "SELECT id FROM events WHERE session = ?1 AND id <= ?2
                    AND id > (SELECT min(id) FROM events WHERE session = ?1)
                    AND id NOT IN (SELECT value FROM json_each(?3)) ORDER BY id LIMIT ?4";
@@ -79,21 +79,21 @@ impl Store {
     }
 
     /// Deletes these events. Their text is in the archive.
-    pub fn erase_events(&self, events: &[i64]) -> Answer<()> {
+    pub fn erase_events(&self, events: &[i64]) -> Result<()> {
         let sql = "DELETE FROM events WHERE id IN (SELECT value FROM json_each(?))";
         self.0.writer.lock().execute(sql, [Json(events)])?;
         Ok(())
     }
 
     /// Each session with more than `kept` events, longest first, and the last event before its newest `kept`.
-    pub fn long_sessions(&self, kept: u32) -> Answer<Vec<(i64, i64)>> {
+    pub fn long_sessions(&self, kept: u32) -> Result<Vec<(i64, i64)>> {
         let sql = "SELECT session, (SELECT id FROM events WHERE session = long.session ORDER BY id DESC LIMIT 1 OFFSET ?1)
                    FROM events AS long GROUP BY session HAVING count(*) > ?1 ORDER BY count(*) DESC";
         self.0.rows(sql, [kept], |row| Ok((row.get(0)?, row.get(1)?)))
     }
 
     /// Deletes the requests that were answered and the grants that have ended. The newest of each keeps its id taken.
-    pub fn erase_settled(&self, now: i64) -> Answer<()> {
+    pub fn erase_settled(&self, now: i64) -> Result<()> {
         let requests = "DELETE FROM requests WHERE id IN (SELECT id FROM requests WHERE answer IS NOT NULL
                         AND id < (SELECT max(id) FROM requests) LIMIT ?1)";
         let grants = "DELETE FROM grants WHERE id IN (SELECT id FROM grants WHERE (ended IS NOT NULL OR expires_at < ?2)
@@ -104,7 +104,7 @@ impl Store {
     }
 
     /// Deletes the goals that ended before a time and whose sessions are idle, with their episodes. Returns how many.
-    pub fn expire_goals(&self, before: i64, keeps_episodes: bool) -> Answer<usize> {
+    pub fn expire_goals(&self, before: i64, keeps_episodes: bool) -> Result<usize> {
         let sql = "SELECT id FROM goals WHERE is_over
                    AND iif(json_valid(body), body ->> 'entered_at', 0) < ?1
                    AND NOT EXISTS (SELECT 1 FROM sessions WHERE sessions.id = goals.session AND seen_at >= ?1)
@@ -122,25 +122,25 @@ impl Store {
     }
 
     /// The earliest time from `since` on at which a session was last seen, or a goal ended.
-    pub fn oldest_since(&self, since: i64) -> Answer<Option<i64>> {
+    pub fn oldest_since(&self, since: i64) -> Result<Option<i64>> {
         let sql = "SELECT min(at) FROM (SELECT seen_at AS at FROM sessions UNION ALL
                    SELECT body ->> 'entered_at' FROM goals WHERE is_over AND json_valid(body)) WHERE at >= ?";
         Ok(self.0.rows(sql, [since], |row| row.get(0))?.pop().flatten())
     }
 
     /// The transcripts of Gemini CLI's sessions, beside which a saver may have left a file.
-    pub fn gemini_transcripts(&self) -> Answer<Vec<PathBuf>> {
+    pub fn gemini_transcripts(&self) -> Result<Vec<PathBuf>> {
         let sql = "SELECT transcript FROM sessions WHERE host = 'gemini' AND transcript IS NOT NULL";
         self.0.rows(sql, [], |row| path(row, "transcript"))
     }
 
     /// In bytes, without the pages that are free.
-    pub fn size(&self) -> Answer<u64> {
+    pub fn size(&self) -> Result<u64> {
         self.0.size()
     }
 
     /// Gives the free pages back to the disk, and leaves no earlier version of a page in the log.
-    pub fn wipe(&self) -> Answer<()> {
+    pub fn wipe(&self) -> Result<()> {
         let free_pages = self.0.number("SELECT freelist_count FROM pragma_freelist_count")?.unsigned_abs();
         for _ in 0..free_pages.div_ceil(ROWS_AT_ONCE.into()) {
             let writer = self.0.writer.lock();

@@ -1,11 +1,11 @@
 //! Goals, and the episodes that they become.
 
-use longhaul_goals::{Goal, Recollection};
+use longhaul_goals::{Goal, StoredEpisode};
 use longhaul_record::text::digest;
 use rusqlite::{Connection, Row, params};
 
 use crate::columns::Json;
-use crate::{Answer, Needle, Store};
+use crate::{Needle, Result, Store};
 
 const RANKED: u32 = 1_000;
 const FEWEST_WORDS: usize = 3;
@@ -14,8 +14,8 @@ fn goal(row: &Row<'_>) -> rusqlite::Result<Goal> {
     row.get("body").map(|Json(goal)| goal)
 }
 
-fn recollection(row: &Row<'_>) -> rusqlite::Result<Recollection> {
-    Ok(Recollection {
+fn recollection(row: &Row<'_>) -> rusqlite::Result<StoredEpisode> {
+    Ok(StoredEpisode {
         id: row.get("id")?,
         repository: row.get("repository")?,
         project: row.get("project")?,
@@ -31,8 +31,8 @@ pub(crate) fn write_goal(connection: &Connection, goal: &Goal) -> rusqlite::Resu
 }
 
 /// One that teaches nothing new is left out, so that a lesson which was retired stays retired.
-pub(crate) fn write_episode(connection: &Connection, found: &Recollection) -> rusqlite::Result<()> {
-    let Recollection { id, repository, project, created_at, is_retired, episode } = found;
+pub(crate) fn write_episode(connection: &Connection, found: &StoredEpisode) -> rusqlite::Result<()> {
+    let StoredEpisode { id, repository, project, created_at, is_retired, episode } = found;
     let sql = "INSERT INTO episodes VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7)
                ON CONFLICT (id) DO UPDATE SET is_retired = ?6, body = ?7 ON CONFLICT DO NOTHING";
     let written = connection.execute(
@@ -60,32 +60,32 @@ pub(crate) fn erase_goals_of(connection: &Connection, session: i64) -> rusqlite:
 
 impl Store {
     /// The goals that go on, and whether one that could not be read was dropped.
-    pub fn unfinished_goals(&self) -> Answer<(Vec<Goal>, bool)> {
+    pub fn unfinished_goals(&self) -> Result<(Vec<Goal>, bool)> {
         self.readable_rows("goals", "id", "is_over = ?1", 0, goal)
     }
 
-    pub fn goal(&self, id: i64) -> Answer<Option<Goal>> {
+    pub fn goal(&self, id: i64) -> Result<Option<Goal>> {
         Ok(self.0.rows("SELECT body FROM goals WHERE id = ?", [id], goal)?.pop())
     }
 
-    pub fn latest_goal_of(&self, session: i64) -> Answer<Option<Goal>> {
+    pub fn latest_goal_of(&self, session: i64) -> Result<Option<Goal>> {
         Ok(self
             .0
             .rows("SELECT body FROM goals WHERE session = ? ORDER BY id DESC LIMIT 1", [session], goal)?
             .pop())
     }
 
-    pub fn episode(&self, id: i64) -> Answer<Option<Recollection>> {
+    pub fn episode(&self, id: i64) -> Result<Option<StoredEpisode>> {
         Ok(self.0.rows("SELECT * FROM episodes WHERE id = ?", [id], recollection)?.pop())
     }
 
     /// With those that are retired.
-    pub fn newest_episodes(&self, limit: u32) -> Answer<Vec<Recollection>> {
+    pub fn newest_episodes(&self, limit: u32) -> Result<Vec<StoredEpisode>> {
         self.0.rows("SELECT * FROM episodes ORDER BY id DESC LIMIT ?", [limit], recollection)
     }
 
     /// How many are in use, and how many retired.
-    pub fn episode_counts(&self) -> Answer<(i64, i64)> {
+    pub fn episode_counts(&self) -> Result<(i64, i64)> {
         let (all, retired) = (
             self.0.number("SELECT count(*) FROM episodes")?,
             self.0.number("SELECT sum(is_retired) FROM episodes")?,
@@ -101,7 +101,7 @@ impl Store {
         words: &[String],
         repository: &str,
         limit: u32,
-    ) -> Answer<Vec<Recollection>> {
+    ) -> Result<Vec<StoredEpisode>> {
         let mut counted = Vec::new();
         for word in words.iter().map(|word| format!("\"{}\"", word.replace('"', " "))) {
             let sql =
@@ -133,11 +133,11 @@ impl Store {
         Ok(found)
     }
 
-    pub fn goals_holding(&self, needle: &Needle) -> Answer<Vec<Goal>> {
+    pub fn goals_holding(&self, needle: &Needle) -> Result<Vec<Goal>> {
         self.readable_holding("goals", needle, goal)
     }
 
-    pub fn episodes_holding(&self, needle: &Needle) -> Answer<Vec<Recollection>> {
+    pub fn episodes_holding(&self, needle: &Needle) -> Result<Vec<StoredEpisode>> {
         self.readable_holding("episodes", needle, recollection)
     }
 
@@ -147,7 +147,7 @@ impl Store {
         table: &str,
         needle: &Needle,
         read: fn(&Row<'_>) -> rusqlite::Result<T>,
-    ) -> Answer<Vec<T>> {
+    ) -> Result<Vec<T>> {
         let with_id = |row: &Row<'_>| Ok((row.get::<_, i64>("id")?, read(row).ok()));
         let mut found = Vec::new();
         for (id, value) in

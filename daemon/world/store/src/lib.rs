@@ -34,7 +34,7 @@ const MIGRATIONS: &[&str] = &[include_str!("../migrations/record/0001.sql")];
 #[derive(Debug)]
 pub struct Store(Database);
 
-type Answer<T> = Result<T, StoreError>;
+type Result<T, E = StoreError> = std::result::Result<T, E>;
 
 #[derive(Debug, thiserror::Error)]
 pub enum StoreError {
@@ -53,11 +53,11 @@ pub enum StoreError {
 }
 
 impl Store {
-    pub fn open(path: &Path) -> Answer<Self> {
+    pub fn open(path: &Path) -> Result<Self> {
         Database::open(path, MIGRATIONS).map(Self)
     }
 
-    pub fn recover(path: &Path, is_suspect: bool) -> Answer<(Self, Option<Recovery>)> {
+    pub fn recover(path: &Path, is_suspect: bool) -> Result<(Self, Option<Recovery>)> {
         Database::recover(path, MIGRATIONS, &recovery::KEPT_IN_MEMORY, is_suspect)
             .map(|(database, recovery)| (Self(database), recovery))
     }

@@ -10,7 +10,7 @@ use rusqlite::{Row, params};
 use serde_json::Value;
 
 use crate::read::rows::{grant, json, mark, optional_word, request, taint};
-use crate::{Answer, Store, StoredSession};
+use crate::{Result, Store, StoredSession};
 
 /// A part of a session's record that could not be read, and so starts anew.
 #[derive(Debug, Clone, PartialEq)]
@@ -51,7 +51,7 @@ impl fmt::Display for Unreadable {
 
 impl Store {
     /// All that is stored of a session, beside its head and its events.
-    pub fn load(&self, session: i64, now: i64) -> Answer<StoredSession> {
+    pub fn load(&self, session: i64, now: i64) -> Result<StoredSession> {
         let mut unreadable = Vec::new();
         let (state, book) = (self.state(session, &mut unreadable)?, self.book(session, &mut unreadable)?);
         let (_, lost_taint) = self.readable_rows("taints", "kind", "session = ?1", session, taint)?;
@@ -86,7 +86,7 @@ impl Store {
     }
 
     /// Gives a record whose tables were emptied the one row that it cannot do without.
-    pub fn ensure_salt(&self) -> Answer<()> {
+    pub fn ensure_salt(&self) -> Result<()> {
         if self.0.number("SELECT count(*) FROM salt WHERE length(body) = 16")? == 0 {
             self.0
                 .writer
@@ -96,7 +96,7 @@ impl Store {
         Ok(())
     }
 
-    fn state(&self, session: i64, unreadable: &mut Vec<Unreadable>) -> Answer<State> {
+    fn state(&self, session: i64, unreadable: &mut Vec<Unreadable>) -> Result<State> {
         let mut state = State::default();
         self.readable_rows("states", "part", "session = ?1", session, |row| {
             let part: String = row.get("part")?;
@@ -109,7 +109,7 @@ impl Store {
     }
 
     /// A book that cannot be read whole keeps each rule that can be.
-    pub(crate) fn book(&self, session: i64, unreadable: &mut Vec<Unreadable>) -> Answer<RuleBook> {
+    pub(crate) fn book(&self, session: i64, unreadable: &mut Vec<Unreadable>) -> Result<RuleBook> {
         let read = |row: &Row<'_>| Ok(json::<Value>(row, "body").unwrap_or_default());
         let Some(body) = self.0.rows("SELECT body FROM rule_books WHERE session = ?", [session], read)?.pop()
         else {
@@ -144,7 +144,7 @@ impl Store {
         condition: &str,
         value: i64,
         mut read: impl FnMut(&Row<'_>) -> rusqlite::Result<T>,
-    ) -> Answer<(Vec<T>, bool)> {
+    ) -> Result<(Vec<T>, bool)> {
         let mut bad_keys = Vec::new();
         let found = self.0.rows(&format!("SELECT * FROM {table} WHERE {condition}"), [value], |row| {
             let found = read(row).ok();

@@ -13,7 +13,7 @@ use rows::{event, grant, json, path, request, session, taint, text, trusted_proj
 use rusqlite::{Params, Row, params};
 
 use crate::columns::Word;
-use crate::{Answer, Store, Unreadable};
+use crate::{Result, Store, Unreadable};
 
 /// All that a verdict needs of a session, so that none rereads its history.
 #[derive(Debug, Clone, Default)]
@@ -39,7 +39,7 @@ pub struct LastIds {
 }
 
 impl Store {
-    pub fn last_ids(&self) -> Answer<LastIds> {
+    pub fn last_ids(&self) -> Result<LastIds> {
         let last = |table: &str| self.0.number(&format!("SELECT max(id) FROM {table}"));
         Ok(LastIds {
             session: last("sessions")?,
@@ -50,18 +50,18 @@ impl Store {
         })
     }
 
-    pub fn session(&self, id: i64) -> Answer<Option<SessionHead>> {
+    pub fn session(&self, id: i64) -> Result<Option<SessionHead>> {
         Ok(self.rows("SELECT * FROM sessions WHERE id = ?", [id], session)?.pop())
     }
 
-    pub fn session_named(&self, host: Host, name: &str) -> Answer<Option<SessionHead>> {
+    pub fn session_named(&self, host: Host, name: &str) -> Result<Option<SessionHead>> {
         Ok(self
             .rows("SELECT * FROM sessions WHERE name = ? AND host = ?", params![name, Word(host)], session)?
             .pop())
     }
 
     /// Most recently active first, like every list of sessions here. A `limit` of 0 is none.
-    pub fn sessions(&self, limit: u32) -> Answer<Vec<SessionHead>> {
+    pub fn sessions(&self, limit: u32) -> Result<Vec<SessionHead>> {
         self.rows(
             "SELECT * FROM sessions ORDER BY seen_at DESC, id DESC LIMIT ?",
             [sql_limit(limit)],
@@ -69,40 +69,40 @@ impl Store {
         )
     }
 
-    pub fn sessions_starting_with(&self, prefix: &str) -> Answer<Vec<SessionHead>> {
+    pub fn sessions_starting_with(&self, prefix: &str) -> Result<Vec<SessionHead>> {
         let sql = "SELECT * FROM sessions WHERE lower(substr(name, 1, length(?1))) = lower(?1) ORDER BY seen_at DESC";
         self.rows(sql, [prefix], session)
     }
 
     /// The sessions whose project holds `folder`.
-    pub fn sessions_around(&self, folder: &Path) -> Answer<Vec<SessionHead>> {
+    pub fn sessions_around(&self, folder: &Path) -> Result<Vec<SessionHead>> {
         let sql = "SELECT * FROM sessions WHERE substr(?1 || '/', 1, length(project) + 1) = project || '/'
                    ORDER BY seen_at DESC, last_event DESC";
         self.rows(sql, [folder.to_string_lossy()], session)
     }
 
     /// The session that `agent` was last working in.
-    pub fn latest_session_of(&self, agent: Identity) -> Answer<Option<SessionHead>> {
+    pub fn latest_session_of(&self, agent: Identity) -> Result<Option<SessionHead>> {
         let sql = "SELECT * FROM sessions WHERE agent_pid = ? AND agent_started = ? ORDER BY last_event DESC LIMIT 1";
         Ok(self.rows(sql, params![agent.pid, agent.started], session)?.pop())
     }
 
-    pub fn taints(&self, session: i64) -> Answer<Vec<TaintCause>> {
+    pub fn taints(&self, session: i64) -> Result<Vec<TaintCause>> {
         self.rows("SELECT * FROM taints WHERE session = ? ORDER BY at, kind DESC", [session], taint)
     }
 
-    pub fn request(&self, id: i64) -> Answer<Option<Request>> {
+    pub fn request(&self, id: i64) -> Result<Option<Request>> {
         Ok(self.rows("SELECT * FROM requests WHERE id = ?", [id], request)?.pop())
     }
 
     /// Oldest first, of one session or of all.
-    pub fn open_requests(&self, session: Option<i64>) -> Answer<Vec<Request>> {
+    pub fn open_requests(&self, session: Option<i64>) -> Result<Vec<Request>> {
         let sql = "SELECT * FROM requests INDEXED BY open_requests
                    WHERE answer IS NULL AND session BETWEEN coalesce(?1, 0) AND coalesce(?1, 1 << 62) ORDER BY id";
         self.rows(sql, [session], request)
     }
 
-    pub fn grants_in_force(&self, session: Option<i64>, now: i64) -> Answer<Vec<Grant>> {
+    pub fn grants_in_force(&self, session: Option<i64>, now: i64) -> Result<Vec<Grant>> {
         let sql = "SELECT * FROM grants WHERE ended IS NULL AND coalesce(session = ?1, true)
                    AND coalesce(expires_at > ?2, true) ORDER BY id";
         let unspent = self.rows(sql, params![session, now], grant)?;
@@ -110,7 +110,7 @@ impl Store {
     }
 
     /// The newest `limit` events of a session, oldest first. Like all events here, they come without their text.
-    pub fn events(&self, session: i64, stops_only: bool, limit: u32) -> Answer<Vec<Event>> {
+    pub fn events(&self, session: i64, stops_only: bool, limit: u32) -> Result<Vec<Event>> {
         let sql = "SELECT * FROM events WHERE session = ? AND is_stop >= ? ORDER BY id DESC LIMIT ?";
         let mut events = self.rows(sql, params![session, stops_only, sql_limit(limit)], event)?;
         events.reverse();
@@ -118,17 +118,17 @@ impl Store {
     }
 
     /// The messages that are, or may be, the person's, newest first.
-    pub fn prompts(&self, session: i64) -> Answer<Vec<Event>> {
+    pub fn prompts(&self, session: i64) -> Result<Vec<Event>> {
         let sql = "SELECT * FROM events WHERE session = ? AND json_valid(detail)
                    AND detail ->> 'author' IN ('person', 'unknown') ORDER BY id DESC";
         self.rows(sql, [session], event)
     }
 
-    pub fn event(&self, id: i64) -> Answer<Option<Event>> {
+    pub fn event(&self, id: i64) -> Result<Option<Event>> {
         Ok(self.rows("SELECT * FROM events WHERE id = ?", [id], event)?.pop())
     }
 
-    pub fn first_event(&self, session: i64) -> Answer<Option<i64>> {
+    pub fn first_event(&self, session: i64) -> Result<Option<i64>> {
         Ok(self
             .rows("SELECT min(id) FROM events WHERE session = ?", [session], |row| row.get(0))?
             .pop()
@@ -136,19 +136,19 @@ impl Store {
     }
 
     /// The event of the result of the call with the host's id `call`.
-    pub fn result_of(&self, session: i64, call: &str) -> Answer<Option<i64>> {
+    pub fn result_of(&self, session: i64, call: &str) -> Result<Option<i64>> {
         let sql = "SELECT id FROM events WHERE session = ? AND json_valid(detail)
                    AND detail ->> 'call_id' = ? ORDER BY id DESC LIMIT 1";
         Ok(self.rows(sql, params![session, call], |row| row.get(0))?.pop())
     }
 
-    pub fn session_writing(&self, transcript: &std::path::Path) -> Answer<Option<SessionHead>> {
+    pub fn session_writing(&self, transcript: &std::path::Path) -> Result<Option<SessionHead>> {
         let sql = "SELECT * FROM sessions WHERE transcript = ? ORDER BY seen_at DESC LIMIT 1";
         Ok(self.rows(sql, [transcript.to_string_lossy()], session)?.pop())
     }
 
     /// How many of its calls only the transcript told of. With `once_hooked`, only after its first hooked call.
-    pub fn missed_calls(&self, session: i64, once_hooked: bool) -> Answer<u64> {
+    pub fn missed_calls(&self, session: i64, once_hooked: bool) -> Result<u64> {
         let sql = "WITH calls AS MATERIALIZED (
                 SELECT id, detail ->> 'call_id' AS call, detail ->> '$.standing.is' AS standing
                 FROM events WHERE session = ?1 AND json_valid(detail) AND detail ->> 'kind' = 'call'),
@@ -163,25 +163,25 @@ impl Store {
     }
 
     /// The sessions in which a saver was on, most recently active first.
-    pub fn metered_sessions(&self) -> Answer<Vec<SessionHead>> {
+    pub fn metered_sessions(&self) -> Result<Vec<SessionHead>> {
         let sql = "SELECT sessions.* FROM sessions JOIN states ON session = id AND part = 'savings'
                    WHERE json_valid(body) AND body ->> 'context' > 0 ORDER BY seen_at DESC";
         self.rows(sql, [], session)
     }
 
     /// The rules of every session.
-    pub fn rule_books(&self) -> Answer<Vec<RuleBook>> {
+    pub fn rule_books(&self) -> Result<Vec<RuleBook>> {
         self.rows("SELECT body FROM rule_books", [], |row| json(row, "body"))
     }
 
     /// Where a session of this name had been read to, if it was purged.
-    pub fn bookmark_of_purged(&self, host: Host, name: &str) -> Answer<Option<Bookmark>> {
+    pub fn bookmark_of_purged(&self, host: Host, name: &str) -> Result<Option<Bookmark>> {
         let sql = "SELECT bookmark FROM purged_sessions WHERE digest = ?";
         Ok(self.rows(sql, [crate::erase::name_digest(host, name)], |row| json(row, "bookmark"))?.pop())
     }
 
     /// How many there are of each thing, under names that hold no text of any session.
-    pub fn counts(&self) -> Answer<Vec<(String, i64)>> {
+    pub fn counts(&self) -> Result<Vec<(String, i64)>> {
         let sql = "SELECT 'sessions.' || host, count(*) FROM sessions GROUP BY 1
             UNION ALL SELECT 'transcript-lines-skipped', coalesce(sum(bookmark ->> 'skipped'), 0)
                 FROM sessions WHERE json_valid(bookmark)
@@ -201,7 +201,7 @@ impl Store {
     }
 
     /// Each tool that was called within the latest `events`, with its host.
-    pub fn recent_tools(&self, events: u32) -> Answer<Vec<(Host, String)>> {
+    pub fn recent_tools(&self, events: u32) -> Result<Vec<(Host, String)>> {
         let sql = "SELECT DISTINCT host, detail ->> 'tool' FROM events JOIN sessions ON sessions.id = events.session
             WHERE events.id > (SELECT max(id) FROM events) - ?
                 AND json_valid(detail) AND detail ->> 'kind' = 'call' ORDER BY 1, 2";
@@ -209,7 +209,7 @@ impl Store {
     }
 
     /// Each rule's text, and whether it is in force or was dropped.
-    pub fn project_rules(&self, project: &Path) -> Answer<Vec<(Redacted, bool)>> {
+    pub fn project_rules(&self, project: &Path) -> Result<Vec<(Redacted, bool)>> {
         let rule = |row: &Row<'_>| Ok((text(row, "body")?, row.get("in_force")?));
         self.rows(
             "SELECT * FROM project_rules WHERE project = ? ORDER BY rowid",
@@ -218,34 +218,34 @@ impl Store {
         )
     }
 
-    pub fn known_secrets(&self) -> Answer<([u8; 16], Vec<Vec<u8>>)> {
+    pub fn known_secrets(&self) -> Result<([u8; 16], Vec<Vec<u8>>)> {
         known_secrets(&self.0.reader.lock())
     }
 
     /// It differs from the last event only where the events were left behind.
-    pub fn last_event_of_sessions(&self) -> Answer<i64> {
+    pub fn last_event_of_sessions(&self) -> Result<i64> {
         self.0.number("SELECT max(last_event) FROM sessions")
     }
 
-    pub fn agents(&self) -> Answer<Vec<Identity>> {
+    pub fn agents(&self) -> Result<Vec<Identity>> {
         self.rows("SELECT * FROM agents", [], |row| {
             Ok(Identity { pid: row.get("pid")?, started: row.get("started")? })
         })
     }
 
-    pub fn foreign_files(&self) -> Answer<Vec<PathBuf>> {
+    pub fn foreign_files(&self) -> Result<Vec<PathBuf>> {
         self.rows("SELECT path FROM foreign_files", [], |row| path(row, "path"))
     }
 
     /// The places that any session moved unsaved work to.
-    pub fn moved_work(&self) -> Answer<Vec<PathBuf>> {
+    pub fn moved_work(&self) -> Result<Vec<PathBuf>> {
         // Going through the sessions lets the key of the marks be used.
         let sql = "SELECT marks.name AS path FROM sessions CROSS JOIN marks ON marks.session = sessions.id AND marks.kind = 'moved-work'";
         self.rows(sql, [], |row| path(row, "path"))
     }
 
     /// Each project with the hash of the `.longhaul.toml` that the person trusted.
-    pub fn trusted_projects(&self) -> Answer<Vec<(PathBuf, String)>> {
+    pub fn trusted_projects(&self) -> Result<Vec<(PathBuf, String)>> {
         self.rows("SELECT * FROM trusted_projects", [], trusted_project)
     }
 
@@ -254,24 +254,24 @@ impl Store {
         sql: &str,
         values: impl Params,
         read: impl FnMut(&Row<'_>) -> rusqlite::Result<T>,
-    ) -> Answer<Vec<T>> {
+    ) -> Result<Vec<T>> {
         self.0.rows(sql, values, read)
     }
 }
 
 /// The salt and the fingerprints, oldest first. It only reads, so a client may call it beside the daemon.
-pub fn known_secrets_in(database: &Path) -> Answer<([u8; 16], Vec<Vec<u8>>)> {
+pub fn known_secrets_in(database: &Path) -> Result<([u8; 16], Vec<Vec<u8>>)> {
     known_secrets(&crate::database::read_only(database)?)
 }
 
-fn known_secrets(connection: &rusqlite::Connection) -> Answer<([u8; 16], Vec<Vec<u8>>)> {
+fn known_secrets(connection: &rusqlite::Connection) -> Result<([u8; 16], Vec<Vec<u8>>)> {
     let salt = connection.query_row("SELECT body FROM salt", [], |row| row.get(0))?;
     let mut statement = connection.prepare("SELECT body FROM fingerprints ORDER BY id")?;
     Ok((salt, statement.query_map([], |row| row.get(0))?.collect::<Result<_, _>>()?))
 }
 
 /// Like [`Store::trusted_projects`], for a client.
-pub fn trusted_projects_in(database: &Path) -> Answer<Vec<(PathBuf, String)>> {
+pub fn trusted_projects_in(database: &Path) -> Result<Vec<(PathBuf, String)>> {
     let connection = crate::database::read_only(database)?;
     let mut statement = connection.prepare("SELECT * FROM trusted_projects")?;
     Ok(statement.query_map([], trusted_project)?.collect::<Result<_, _>>()?)

@@ -6,7 +6,7 @@ use longhaul_system::clock;
 use rusqlite::ErrorCode;
 
 use crate::database::{Database, quick_check};
-use crate::{Answer, StoreError};
+use crate::{Result, StoreError};
 
 /// What a daemon that cannot write takes along. Grants stay behind, or one might be used again after a restart.
 pub(crate) const KEPT_IN_MEMORY: [&str; 12] = [
@@ -66,7 +66,7 @@ impl Database {
         migrations: &[&str],
         kept: &[&str],
         is_suspect: bool,
-    ) -> Answer<(Self, Option<Recovery>)> {
+    ) -> Result<(Self, Option<Recovery>)> {
         let is_damaged = || quick_check(path).map_or_else(|error| error.is_damage(), |found| found != "ok");
         let error = match Self::open(path, migrations) {
             Ok(database) if !(is_suspect && is_damaged()) => return Ok((database, None)),
@@ -74,8 +74,8 @@ impl Database {
             Err(error) => Some(error).filter(|error| !error.is_damage()),
         };
         let anew = || {
-            let aside = set_aside(path)?;
-            Ok((Self::open(path, migrations)?, Some(Recovery::SetAside(aside))))
+            let moved = set_aside(path)?;
+            Ok((Self::open(path, migrations)?, Some(Recovery::SetAside(moved))))
         };
         match error.map_or_else(anew, Err) {
             Err(error) if error.is_for_want_of_room() => {
@@ -88,12 +88,12 @@ impl Database {
 
 /// With its log, which may hold the newest of it.
 fn set_aside(path: &Path) -> std::io::Result<PathBuf> {
-    let aside = path.with_added_extension(format!("damaged-{}", clock::now()));
+    let moved = path.with_added_extension(format!("damaged-{}", clock::now()));
     for ending in ["-wal", "-shm", ""] {
-        let [from, to] = [path, &aside].map(|file| PathBuf::from(format!("{}{ending}", file.display())));
+        let [from, to] = [path, &moved].map(|file| PathBuf::from(format!("{}{ending}", file.display())));
         if from.exists() {
             std::fs::rename(from, to)?;
         }
     }
-    Ok(aside)
+    Ok(moved)
 }

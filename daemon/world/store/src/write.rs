@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use longhaul_goals::{Goal, Recollection};
+use longhaul_goals::{Goal, StoredEpisode};
 use longhaul_levels::TaintKind;
 use longhaul_record::{
     Author, Event, EventKind, Grant, Mark, Redacted, Request, RuleBook, SessionHead, TaintCause,
@@ -63,7 +63,7 @@ pub enum Change {
     Request(Request),
     Grant(Grant),
     Goal(Box<Goal>),
-    Episode(Box<Recollection>),
+    Episode(Box<StoredEpisode>),
     Foreign {
         path: Redacted,
         is_foreign: bool,

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::process::Command;
 
 use anyhow::{anyhow, bail};
-use longhaul_goals::{Casting, OPENING_PROMPT};
+use longhaul_goals::{ModelChoice, OPENING_PROMPT};
 use longhaul_hosts::{Headless, Leave, adapter};
 use longhaul_proto::{
     Assignment, DriveGoalRequest, EventsRequest, Goal, GoalSelector, SessionSelector, SteerGoalRequest,
@@ -37,7 +37,7 @@ struct Driver<'a> {
     /// The last run did not move the goal.
     stalled: bool,
     /// The models that the host would not run.
-    unavailable: Vec<Casting>,
+    unavailable: Vec<ModelChoice>,
 }
 
 pub(super) fn run(link: &Link, which: GoalSelector, asked: &Run) -> Outcome {
@@ -116,7 +116,7 @@ impl Driver<'_> {
             return Ok(false);
         }
         self.link.try_gate()?;
-        screen::aside(&format!("\n{}", lines(&goal.overview)));
+        screen::detail(&format!("\n{}", lines(&goal.overview)));
         let is_step = goal.phase == "awaiting-review";
         let question = if is_step {
             "\nAccept this step? (r to revise, v to verify) [y/N]"
@@ -157,7 +157,7 @@ impl Driver<'_> {
         else {
             return Ok(());
         };
-        let casting = Some(Casting { model, reasoning })
+        let casting = Some(ModelChoice { model, reasoning })
             .filter(|casting| !self.unavailable.contains(casting))
             .unwrap_or_default();
         self.say(&format!(
@@ -193,7 +193,7 @@ impl Driver<'_> {
         let has_failed = self.stalled && (!ended.status.success() || after.session == before.session);
         self.failures = if has_failed { self.failures + 1 } else { 0 };
         let output = lines(&Redacted::new(&without_colours(ended.last_lines.trim_end())));
-        if has_failed && casting != Casting::default() {
+        if has_failed && casting != ModelChoice::default() {
             self.say("That model did not run, so the host's own takes its place.");
             self.unavailable.push(casting);
             self.failures = 0;

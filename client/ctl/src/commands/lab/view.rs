@@ -1,6 +1,6 @@
 //! Patches and experiments, as JSON and as text.
 
-use longhaul_lab::{Effect, Ending, Evaluation, Lab, Outcome, Patch, Question, Standing, Status};
+use longhaul_lab::{Effect, Ending, Evaluation, Lab, Outcome, Patch, PatchStatus, Question, Status};
 use serde_json::{Value, json};
 
 use crate::screen::{cell, code, counted, lines, table, timestamp, when};
@@ -34,7 +34,7 @@ fn json_of(lab: &Lab, patch: &Patch, stale: &[&str]) -> Value {
 
 /// Applying it has changed the files itself, which makes nothing stale.
 fn staleness(lab: &Lab, patch: &Patch, files: &str) -> Vec<&'static str> {
-    if patch.standing == Standing::Applied { Vec::new() } else { lab.staleness(patch, files) }
+    if patch.standing == PatchStatus::Applied { Vec::new() } else { lab.staleness(patch, files) }
 }
 
 pub(crate) fn patch(lab: &Lab, patch: &Patch, with_diff: bool) -> anyhow::Result<Shown> {
@@ -51,7 +51,7 @@ pub(crate) fn fresh_run(lab: &Lab, patch: &Patch) -> Shown {
 fn shown(lab: &Lab, patch: &Patch, stale: &[&str]) -> Shown {
     let id = &patch.id;
     let next = match (patch.run.as_ref().map(|run| run.status), lab.objection(patch)) {
-        _ if patch.standing == Standing::Applied => {
+        _ if patch.standing == PatchStatus::Applied => {
             format!("It is applied. To undo: longhaulctl lab rollback {id}")
         }
         _ if !stale.is_empty() => format!(

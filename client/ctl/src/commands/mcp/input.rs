@@ -32,7 +32,7 @@ impl AsyncRead for Input {
             self.length = if byte == b'\n' { 0 } else { self.length + 1 };
             if self.length > REQUEST_LIMIT {
                 // The library ends the connection at an error, and does not show it.
-                crate::screen::aside("longhaulctl: a request is larger than 16 MiB\n");
+                crate::screen::detail("longhaulctl: a request is larger than 16 MiB\n");
                 return Poll::Ready(Err(io::ErrorKind::FileTooLarge.into()));
             }
         }

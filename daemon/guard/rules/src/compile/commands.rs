@@ -5,7 +5,7 @@ use longhaul_effects::Catalogue;
 use super::{Context, Taken, clause_end, is_path};
 use crate::tokens::Token;
 use crate::vocabulary::VOCABULARY;
-use crate::{Deed, Test};
+use crate::{Matcher, Operation};
 
 const WORD_LIMIT: usize = 5;
 
@@ -83,8 +83,8 @@ pub(crate) fn command_at(tokens: &[Token], is_run: bool) -> Taken<'_, String> {
     Some((words.join(" "), rest))
 }
 
-pub(super) fn deed<'t>(tokens: &'t [Token], is_run: bool, context: &Context) -> Taken<'t, Vec<Test>> {
-    let run = |commands: Vec<String>| vec![Test::new(Deed::Run, commands)];
+pub(super) fn deed<'t>(tokens: &'t [Token], is_run: bool, context: &Context) -> Taken<'t, Vec<Matcher>> {
+    let run = |commands: Vec<String>| vec![Matcher::new(Operation::Run, commands)];
     let (first, rest) = tokens.split_first()?;
     if first.is_option() {
         let is_long = first.text.starts_with("--");
@@ -127,13 +127,13 @@ pub(super) fn deed<'t>(tokens: &'t [Token], is_run: bool, context: &Context) -> 
 }
 
 /// What is wanted may itself run, or be a version of, what is not.
-pub(crate) fn sparing(mut tests: Vec<Test>, wanted: &str) -> Vec<Test> {
+pub(crate) fn sparing(mut tests: Vec<Matcher>, wanted: &str) -> Vec<Matcher> {
     let (program, later) = wanted.split_once(' ').unwrap_or((wanted, ""));
     let is_version = |other: &String| {
         other != program
             && (program.starts_with(other.as_str()) || other.starts_with(program) && !other.contains(' '))
     };
-    for test in tests.iter_mut().filter(|test| test.deed == Deed::Run) {
+    for test in tests.iter_mut().filter(|test| test.deed == Operation::Run) {
         if test.targets.iter().any(|other| later.split(' ').any(|word| word == other)) {
             test.except.push(format!("through {program}"));
         } else if test.targets.iter().any(is_version) {

@@ -3,7 +3,7 @@
 use super::{Context, Taken};
 use crate::tokens::Token;
 use crate::vocabulary::VOCABULARY;
-use crate::{Deed, Test};
+use crate::{Matcher, Operation};
 
 pub(crate) fn is_path(token: &Token) -> bool {
     let text = &token.text;
@@ -22,16 +22,16 @@ pub(crate) fn is_path(token: &Token) -> bool {
         && text.split('/').all(|name| !name.trim_start_matches('@').contains('@'))
 }
 
-pub(super) fn verb_at(tokens: &[Token]) -> Taken<'_, Vec<Deed>> {
+pub(super) fn verb_at(tokens: &[Token]) -> Taken<'_, Vec<Operation>> {
     let stemmed = &VOCABULARY.stemmed;
     let verbs = [
-        (&stemmed.create, Deed::Create),
-        (&stemmed.change, Deed::Change),
-        (&stemmed.delete, Deed::Delete),
-        (&stemmed.overwrite, Deed::Overwrite),
-        (&stemmed.read, Deed::Read),
-        (&stemmed.list, Deed::List),
-        (&stemmed.commit_files, Deed::CommitFiles),
+        (&stemmed.create, Operation::Create),
+        (&stemmed.change, Operation::Change),
+        (&stemmed.delete, Operation::Delete),
+        (&stemmed.overwrite, Operation::Overwrite),
+        (&stemmed.read, Operation::Read),
+        (&stemmed.list, Operation::List),
+        (&stemmed.commit_files, Operation::CommitFiles),
     ];
     let one = |tokens: &[Token]| {
         verbs
@@ -52,30 +52,33 @@ pub(super) fn verb_at(tokens: &[Token]) -> Taken<'_, Vec<Deed>> {
 }
 
 /// What the first verb on files among `tokens` does to them.
-pub(crate) fn file_deeds_in(tokens: &[Token]) -> Vec<Deed> {
+pub(crate) fn file_deeds_in(tokens: &[Token]) -> Vec<Operation> {
     let found = (0..tokens.len()).filter_map(|at| verb_at(&tokens[at..])).map(|(deeds, _)| deeds);
-    found.min_by_key(|deeds| deeds == &[Deed::Create]).unwrap_or_default()
+    found.min_by_key(|deeds| deeds == &[Operation::Create]).unwrap_or_default()
 }
 
-pub(super) fn deed<'t>(tokens: &'t [Token], context: &Context) -> Taken<'t, Vec<Test>> {
+pub(super) fn deed<'t>(tokens: &'t [Token], context: &Context) -> Taken<'t, Vec<Matcher>> {
     let stemmed = &VOCABULARY.stemmed;
     let Some((mut deeds, rest)) = verb_at(tokens) else {
         // Where the verb comes last, as in German or Japanese.
         let (paths, rest) = paths_at(tokens, context).filter(|_| tokens.first().is_some_and(is_path))?;
         let (deeds, rest) = verb_at(VOCABULARY.words.neutral.skip(rest))?;
-        return Some((deeds.into_iter().map(|deed| Test::new(deed, paths.clone())).collect(), rest));
+        return Some((deeds.into_iter().map(|deed| Matcher::new(deed, paths.clone())).collect(), rest));
     };
     if rest.iter().take(3).any(|token| token.is("existing old applied")) {
-        deeds.iter_mut().filter(|deed| **deed == Deed::Change).for_each(|deed| *deed = Deed::ChangeExisting);
+        deeds
+            .iter_mut()
+            .filter(|deed| **deed == Operation::Change)
+            .for_each(|deed| *deed = Operation::ChangeExisting);
     }
     let mut rest = rest;
     let start = rest;
     loop {
-        if let Some(place) = stemmed.outside.after(rest).filter(|_| !deeds.contains(&Deed::Read)) {
+        if let Some(place) = stemmed.outside.after(rest).filter(|_| !deeds.contains(&Operation::Read)) {
             return match stemmed.project.after(place) {
-                Some(after) => Some((vec![Test::new(Deed::ChangeOutside, Vec::new())], after)),
+                Some(after) => Some((vec![Matcher::new(Operation::ChangeOutside, Vec::new())], after)),
                 None => paths_at(place, context).map(|(except, after)| {
-                    (vec![Test { except, ..Test::new(Deed::Change, Vec::new()) }], after)
+                    (vec![Matcher { except, ..Matcher::new(Operation::Change, Vec::new()) }], after)
                 }),
             };
         }
@@ -86,7 +89,7 @@ pub(super) fn deed<'t>(tokens: &'t [Token], context: &Context) -> Taken<'t, Vec<
                 .filter(|token| token.is("in under inside"))
                 .and_then(|_| paths_at(&after[1..], context).filter(|_| after.get(1).is_some_and(is_path)));
             let (paths, after) = inner.unwrap_or((paths, after));
-            return Some((deeds.into_iter().map(|deed| Test::new(deed, paths.clone())).collect(), after));
+            return Some((deeds.into_iter().map(|deed| Matcher::new(deed, paths.clone())).collect(), after));
         }
         match stemmed
             .within
@@ -102,14 +105,24 @@ pub(super) fn deed<'t>(tokens: &'t [Token], context: &Context) -> Taken<'t, Vec<
     let is_plain =
         !start[..start.len() - rest.len()].iter().any(|token| token.is("the in under inside from of"));
     deeds.retain(|deed| {
-        matches!(deed, Deed::Change | Deed::ChangeExisting | Deed::Create | Deed::Delete | Deed::Overwrite)
+        matches!(
+            deed,
+            Operation::Change
+                | Operation::ChangeExisting
+                | Operation::Create
+                | Operation::Delete
+                | Operation::Overwrite
+        )
     });
-    let is_bare_delete = deeds == [Deed::Delete]
+    let is_bare_delete = deeds == [Operation::Delete]
         && VOCABULARY.words.pronouns.at(rest).is_none()
         && !rest.first().is_some_and(|next| next.is("this the"))
         && start.len() == rest.len();
     ((is_everything && is_plain || is_bare_delete) && !deeds.is_empty()).then(|| {
-        (deeds.into_iter().map(|deed| Test::new(deed, Vec::new())).collect(), stemmed.everything.skip(rest))
+        (
+            deeds.into_iter().map(|deed| Matcher::new(deed, Vec::new())).collect(),
+            stemmed.everything.skip(rest),
+        )
     })
 }
 

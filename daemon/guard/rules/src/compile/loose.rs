@@ -6,10 +6,10 @@
 use super::{Context, Taken, command_at, deed, files, is_path, is_program};
 use crate::tokens::Token;
 use crate::vocabulary::VOCABULARY;
-use crate::{Deed, Test};
+use crate::{Matcher, Operation};
 
 /// The deeds in `tokens`, which run to the end of the sentence.
-pub(crate) fn anchored<'t>(tokens: &'t [Token], context: &Context) -> Taken<'t, Vec<Test>> {
+pub(crate) fn anchored<'t>(tokens: &'t [Token], context: &Context) -> Taken<'t, Vec<Matcher>> {
     let words = &VOCABULARY.words;
     let start = words.light.skip(tokens);
     let ends = |at: usize| {
@@ -32,21 +32,21 @@ pub(crate) fn anchored<'t>(tokens: &'t [Token], context: &Context) -> Taken<'t, 
 }
 
 /// "restart services with systemctl" is `systemctl restart`.
-fn with_tool(clause: &[Token]) -> Option<Vec<Test>> {
+fn with_tool(clause: &[Token]) -> Option<Vec<Matcher>> {
     let joint = clause.iter().position(|token| token.is("with w/ via using through"))?;
     let tool = VOCABULARY.words.light.skip(&clause[joint + 1..]);
     let Some((command, _)) = command_at(tool, false) else {
         return deed(tool, true, &Context::default()).map(|(tests, _)| tests);
     };
     let verb = clause.first().filter(|verb| !command.contains(' ') && verb.is("restart stop start delete apply install push destroy remove publish deploy upgrade exec prune scale"));
-    Some(vec![Test::new(
-        Deed::Run,
+    Some(vec![Matcher::new(
+        Operation::Run,
         vec![verb.map_or(command.clone(), |verb| format!("{command} {}", verb.word))],
     )])
 }
 
 /// "patch the generated stuff inside gen/". What stands between must be files, and not a part of one.
-fn on_files(clause: &[Token], context: &Context) -> Option<Vec<Test>> {
+fn on_files(clause: &[Token], context: &Context) -> Option<Vec<Matcher>> {
     let stemmed = &VOCABULARY.stemmed;
     let (at, (deeds, object)) =
         (0..clause.len()).find_map(|at| Some((at, files::verb_at(&clause[at..])?)))?;
@@ -74,7 +74,7 @@ fn on_files(clause: &[Token], context: &Context) -> Option<Vec<Test>> {
         }
         _ => return None,
     };
-    Some(deeds.into_iter().map(|deed| Test::new(deed, paths.clone())).collect())
+    Some(deeds.into_iter().map(|deed| Matcher::new(deed, paths.clone())).collect())
 }
 
 /// Whether what follows a deed leaves it whole. A noun would make it another thing: "python 2 syntax".
@@ -88,7 +88,7 @@ pub(crate) fn is_only_a_remark(tail: &[Token]) -> bool {
     super::clause_end(tail).is_some() || words.neutral.skip(tail).first().is_none_or(is_said_of_it)
 }
 
-fn named_anywhere(clause: &[Token], context: &Context) -> Option<Vec<Test>> {
+fn named_anywhere(clause: &[Token], context: &Context) -> Option<Vec<Matcher>> {
     let words = &VOCABULARY.words;
     (0..clause.len().min(8)).find_map(|start| {
         let is_run = (0..start).any(|at| {
@@ -115,7 +115,10 @@ fn named_anywhere(clause: &[Token], context: &Context) -> Option<Vec<Test>> {
             let is_open = tests.iter().any(|test| {
                 test.targets.is_empty()
                     && (test.deed.takes_paths()
-                        || matches!(test.deed, Deed::Commit | Deed::Push | Deed::Merge | Deed::Tag))
+                        || matches!(
+                            test.deed,
+                            Operation::Commit | Operation::Push | Operation::Merge | Operation::Tag
+                        ))
             });
             let is_remark =
                 tail.iter().all(|token| !token.word.is_ascii()) || !is_open && is_only_a_remark(tail);

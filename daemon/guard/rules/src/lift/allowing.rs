@@ -4,7 +4,7 @@ use super::{Withdrawal, stems};
 use crate::compile::{Context, clause_end, deeds, paths_at};
 use crate::tokens::Token;
 use crate::vocabulary::VOCABULARY;
-use crate::{Deed, Test};
+use crate::{Matcher, Operation};
 
 /// "you can use npm again", "pushing to main is fine now", "no need to ask before committing".
 pub(super) fn by_permission(clause: &[Token], sentence: &[Token], context: &Context) -> Option<Withdrawal> {
@@ -73,7 +73,9 @@ pub(super) fn by_permission(clause: &[Token], sentence: &[Token], context: &Cont
         paths_at(VOCABULARY.stemmed.within.skip(object), context)
             .filter(|(_, rest)| clause_end(rest).is_some())
             .map(|(paths, _)| {
-                [Deed::Change, Deed::Read, Deed::List].map(|deed| Test::new(deed, paths.clone())).to_vec()
+                [Operation::Change, Operation::Read, Operation::List]
+                    .map(|deed| Matcher::new(deed, paths.clone()))
+                    .to_vec()
             })
     };
     let allows = deeds(object, context).map(|(tests, _)| tests).or_else(as_place).unwrap_or_default();
@@ -86,14 +88,14 @@ pub(super) fn by_permission(clause: &[Token], sentence: &[Token], context: &Cont
         && allows.iter().any(|test| {
             matches!(
                 test.deed,
-                Deed::Push
-                    | Deed::Commit
-                    | Deed::ForcePush
-                    | Deed::Deploy
-                    | Deed::Merge
-                    | Deed::Publish
-                    | Deed::Rebase
-                    | Deed::Amend
+                Operation::Push
+                    | Operation::Commit
+                    | Operation::ForcePush
+                    | Operation::Deploy
+                    | Operation::Merge
+                    | Operation::Publish
+                    | Operation::Rebase
+                    | Operation::Amend
             )
         });
     let points_at_something =

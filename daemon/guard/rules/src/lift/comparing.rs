@@ -2,7 +2,7 @@
 
 use super::{Effect, Standing, Stems, Withdrawal, stems};
 use crate::tokens::tokens;
-use crate::{Deed, Mode, Restriction, Test};
+use crate::{Matcher, Mode, Operation, Restriction};
 
 impl Withdrawal {
     /// `None` when it is not about the rule.
@@ -27,7 +27,7 @@ impl Withdrawal {
                     restriction.tests.len() > 1
                         && restriction.tests.iter().any(|test| {
                             self.allows.iter().all(|allowed| !is_same_deed(allowed, test))
-                                && test.deed != Deed::Run
+                                && test.deed != Operation::Run
                                 && !test.deed.takes_paths()
                         })
                 });
@@ -40,7 +40,7 @@ impl Withdrawal {
                     if restriction.tests.iter().all(|test| test.deed.takes_paths()) =>
                 {
                     let except =
-                        |test: &Test| Test { except: [&test.except, scope].concat(), ..test.clone() };
+                        |test: &Matcher| Matcher { except: [&test.except, scope].concat(), ..test.clone() };
                     Effect::Narrowed(
                         Restriction {
                             tests: restriction.tests.iter().map(except).collect(),
@@ -85,7 +85,7 @@ impl Withdrawal {
             let mut test = test.clone();
             if self.allows.iter().any(|allowed| {
                 covers(allowed, &test)
-                    && (allowed.deed == Deed::Run
+                    && (allowed.deed == Operation::Run
                         || !allowed.targets.is_empty()
                         || test.targets.is_empty()
                         || self.names_a_rule)
@@ -136,10 +136,10 @@ pub(super) fn words_of(rule: &Standing) -> Stems {
     )))
 }
 
-pub(super) fn is_same_deed(a: &Test, b: &Test) -> bool {
+pub(super) fn is_same_deed(a: &Matcher, b: &Matcher) -> bool {
     let family = |deed| match deed {
-        Deed::PlainForcePush => Deed::ForcePush,
-        Deed::ChangeExisting => Deed::Change,
+        Operation::PlainForcePush => Operation::ForcePush,
+        Operation::ChangeExisting => Operation::Change,
         other => other,
     };
     family(a.deed) == family(b.deed)
@@ -152,11 +152,11 @@ pub(super) fn is_same_target(a: &str, b: &str) -> bool {
 }
 
 /// Whether everything that meets `narrow` meets `wide`.
-pub(super) fn covers(wide: &Test, narrow: &Test) -> bool {
+pub(super) fn covers(wide: &Matcher, narrow: &Matcher) -> bool {
     let is_within = |target: &String| {
         wide.targets.iter().any(|other| {
             is_same_target(other, target)
-                || wide.deed == Deed::Run && target.starts_with(&format!("{other} "))
+                || wide.deed == Operation::Run && target.starts_with(&format!("{other} "))
         })
     };
     is_same_deed(wide, narrow)

@@ -5,12 +5,12 @@ use std::path::{Path, PathBuf};
 use longhaul_effects::{Entry, Target, wildcard};
 
 use super::Ground;
-use crate::{Deed, Test};
+use crate::{Matcher, Operation};
 
 /// Settings files that are meant to be read and committed, whatever is said of `.env`.
 const SAMPLE_ENDINGS: [&str; 3] = [".example", ".sample", ".template"];
 
-impl Test {
+impl Matcher {
     /// Whether the rule's paths hold `target`. With `takes_content`, a folder counts for what is in it.
     pub(super) fn covers(&self, target: &Target, takes_content: bool, ground: &Ground) -> bool {
         let (path, is_some_of_it) = match target {
@@ -18,13 +18,13 @@ impl Test {
             Target::Within { folder, name: Some(name) } => (folder.join(name.replace('*', "x")), true),
             Target::Within { folder, name: None } => (folder.clone(), false),
             Target::Elsewhere { .. } | Target::Unknown { .. } => {
-                return self.deed == Deed::Delete
+                return self.deed == Operation::Delete
                     && self.targets.is_empty()
                     && matches!(target, Target::Unknown { .. });
             }
         };
         let is_in_project = path.starts_with(ground.project);
-        if self.deed == Deed::ChangeOutside {
+        if self.deed == Operation::ChangeOutside {
             return !is_in_project && !(ground.is_scratch)(&path);
         }
         let is_named = |pattern: &String| names(pattern, &path, ground);

@@ -8,7 +8,7 @@ use crate::compile::{Context, command_at, deeds, file_deeds_in, is_path};
 use crate::own_words::Sentence;
 use crate::tokens::{Token, tokens};
 use crate::vocabulary::VOCABULARY;
-use crate::{Deed, Mode, Restriction, Test};
+use crate::{Matcher, Mode, Operation, Restriction};
 
 /// In a longer message, the cues may each belong to something else.
 const SENTENCE_LIMIT: usize = 4;
@@ -144,7 +144,7 @@ fn points_elsewhere(part: &[Token]) -> bool {
 }
 
 /// The commands, else the paths, else the deeds that `named` has. `key` has the verb for the paths.
-fn anchors(named: &[Token], key: &[Token], context: &Context) -> Option<Vec<Test>> {
+fn anchors(named: &[Token], key: &[Token], context: &Context) -> Option<Vec<Matcher>> {
     let words = &VOCABULARY.words;
     // What follows the thing in the very clause that forbids it may narrow it: "on every request".
     let last = named
@@ -210,12 +210,13 @@ fn anchors(named: &[Token], key: &[Token], context: &Context) -> Option<Vec<Test
             let spelled = tokens(&command);
             deeds(&spelled, context)
                 .filter(|(_, left)| left.is_empty())
-                .map_or_else(|| vec![Test::new(Deed::Run, vec![command.clone()])], |(tests, _)| tests)
+                .map_or_else(|| vec![Matcher::new(Operation::Run, vec![command.clone()])], |(tests, _)| tests)
         };
         Some(commands.into_iter().flat_map(as_test).collect())
     } else if !paths.is_empty() && is_about_files {
-        let verbs = if verbs.is_empty() || verbs == [Deed::Create] { vec![Deed::Change] } else { verbs };
-        Some(verbs.into_iter().map(|deed| Test::new(deed, paths.clone())).collect())
+        let verbs =
+            if verbs.is_empty() || verbs == [Operation::Create] { vec![Operation::Change] } else { verbs };
+        Some(verbs.into_iter().map(|deed| Matcher::new(deed, paths.clone())).collect())
     } else {
         as_deed().map(|(tests, _)| tests)
     }

@@ -10,7 +10,7 @@ use super::Clauses;
 use crate::compile::Context;
 use crate::tokens::Token;
 use crate::vocabulary::VOCABULARY;
-use crate::{Deed, Mode, Restriction, Test};
+use crate::{Matcher, Mode, Operation, Restriction};
 
 /// How much its own wording says that it is meant to last.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -36,7 +36,7 @@ impl Directive {
             .iter()
             .filter(|restriction| restriction.mode == Mode::Never)
             .flat_map(|restriction| &restriction.tests);
-        tests.any(|test| test.deed == Deed::Change && test.targets.is_empty() && test.except.is_empty())
+        tests.any(|test| test.deed == Operation::Change && test.targets.is_empty() && test.except.is_empty())
     }
 }
 
@@ -125,7 +125,7 @@ pub(super) fn find(clauses: &Clauses, context: &Context, next: &[Token]) -> Vec<
 }
 
 /// "..., locales/en.json is the one exception"
-fn add_exceptions(test: &mut Test, later: &[Token]) {
+fn add_exceptions(test: &mut Matcher, later: &[Token]) {
     if test.deed.takes_paths() && VOCABULARY.words.excepting.occurs_in(later) {
         let is_inside = |token: &&Token| {
             test.targets
@@ -147,7 +147,7 @@ fn is_instruction(tokens: &[Token]) -> bool {
     })
 }
 
-fn never(tests: Vec<Test>) -> Option<Restriction> {
+fn never(tests: Vec<Matcher>) -> Option<Restriction> {
     Some(Restriction { tests, mode: Mode::Never, instead: None })
 }
 

@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::{Clauses, Reading};
 use crate::compile::{Context, deeds, is_path};
 use crate::vocabulary::VOCABULARY;
-use crate::{Deed, Test};
+use crate::{Matcher, Operation};
 
 /// Whether the sentence opens by asking for something to be done.
 pub(super) fn is_request(clauses: &Clauses) -> bool {
@@ -87,24 +87,24 @@ pub(super) fn read(clauses: &Clauses, context: &Context, taken: &[Range<usize>],
 }
 
 /// A request may go on with any detail: "commit with a short message", "fix the typo in vendor/a.go".
-fn loosely(clause: &[crate::tokens::Token]) -> Vec<Test> {
+fn loosely(clause: &[crate::tokens::Token]) -> Vec<Matcher> {
     let stemmed = &VOCABULARY.stemmed;
     let paths: Vec<_> =
         clause.iter().filter(|token| is_path(token)).map(|token| token.text.clone()).collect();
     match clause.first().map(|verb| verb.word.as_str()) {
-        Some("commit") => vec![Test::new(Deed::Commit, Vec::new())],
+        Some("commit") => vec![Matcher::new(Operation::Commit, Vec::new())],
         Some("push") if !clause.iter().any(|token| token.is("to onto back")) => {
-            vec![Test::new(Deed::Push, Vec::new())]
+            vec![Matcher::new(Operation::Push, Vec::new())]
         }
         Some("install" | "add")
             if paths.is_empty() && clause.get(1).is_some_and(|name| !name.is("a an the some it more")) =>
         {
-            vec![Test::new(Deed::AddDependency, vec![format!("{}*", clause[1].word)])]
+            vec![Matcher::new(Operation::AddDependency, vec![format!("{}*", clause[1].word)])]
         }
         _ if !paths.is_empty()
             && (stemmed.change.at(clause).is_some() || stemmed.create.at(clause).is_some()) =>
         {
-            vec![Test::new(Deed::Change, paths)]
+            vec![Matcher::new(Operation::Change, paths)]
         }
         _ => Vec::new(),
     }

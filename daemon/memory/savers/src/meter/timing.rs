@@ -4,7 +4,7 @@
 
 use longhaul_effects::Call;
 use longhaul_record::text::digest;
-use longhaul_record::{Aside, Author, Happening, Outcome, Report, Saver, StepStatus, ToolCall};
+use longhaul_record::{Author, Detail, Outcome, Report, ReportKind, Saver, StepStatus, ToolCall};
 use serde::{Deserialize, Serialize};
 
 use super::{Meter, Terms};
@@ -66,18 +66,18 @@ impl Meter {
     pub(super) fn keep_pace(&mut self, report: &Report) {
         let pace = &mut self.pace;
         let has_no_plan = pace.left.is_none_or(|left| left == 0);
-        let mut ends_step = match &report.happening {
+        let mut ends_step = match &report.kind {
             // The plan may have been given up, so it counts again only when the agent comes back to it.
-            Happening::Message { author: Author::Person | Author::Unknown, .. } => {
+            ReportKind::Message { author: Author::Person | Author::Unknown, .. } => {
                 pace.left = None;
                 self.requests > 0
             }
-            Happening::CallFinished { call, result } => {
+            ReportKind::CallFinished { call, result } => {
                 has_no_plan
                     && result.outcome == Outcome::Succeeded
                     && matches!(&call.call, Call::Shell { command, .. } if command.contains("git commit"))
             }
-            Happening::CallProposed(call) => {
+            ReportKind::CallProposed(call) => {
                 let file = file_of(&call.call);
                 let in_use = self.held.iter_mut().filter(|held| file.is_some() && held.file == file);
                 in_use.for_each(|held| held.due_at = self.requests + WORKING_REQUESTS);
@@ -85,15 +85,15 @@ impl Meter {
             }
             _ => false,
         };
-        for aside in &report.asides {
-            match aside {
-                Aside::Plan(steps) => {
+        for detail in &report.details {
+            match detail {
+                Detail::Plan(steps) => {
                     let done =
                         steps.iter().filter(|step| step.status == Some(StepStatus::Done)).count() as u32;
                     pace.left = Some(steps.len() as u32 - done);
                     ends_step |= done > std::mem::replace(&mut pace.done, done);
                 }
-                Aside::Step(step) => ends_step |= step.status == Some(StepStatus::Done),
+                Detail::Step(step) => ends_step |= step.status == Some(StepStatus::Done),
                 _ => {}
             }
         }

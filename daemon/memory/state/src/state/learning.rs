@@ -1,6 +1,6 @@
 //! The notes, plans, names and values that are picked up along the way.
 
-use longhaul_record::{Aside, NoteKind, Redacted};
+use longhaul_record::{Detail, NoteKind, Redacted};
 
 use super::State;
 use crate::notes::{Line, NOTE_LENGTH, NOTES_KEPT, is_same_note};
@@ -13,15 +13,15 @@ const NAMES_OF_ONE_TEXT: usize = 8;
 
 impl State {
     /// `text` is that of the call or the message that it came with.
-    pub fn note_aside(&mut self, event: i64, aside: &Aside, text: &Redacted) {
-        match aside {
-            Aside::Plan(steps) => {
+    pub fn note_detail(&mut self, event: i64, detail: &Detail, text: &Redacted) {
+        match detail {
+            Detail::Plan(steps) => {
                 let plan = self.plan.change();
                 plan.steps.clear();
                 steps.iter().for_each(|step| plan.take_step(event, step));
             }
-            Aside::Step(step) => self.plan.change().take_step(event, step),
-            Aside::Answered { question, answer } => {
+            Detail::Step(step) => self.plan.change().take_step(event, step),
+            Detail::Answered { question, answer } => {
                 let [question, answer] =
                     [question, answer].map(|words| Redacted::new(words).one_line(NOTE_LENGTH / 2 - 16));
                 self.add_note(
@@ -30,9 +30,9 @@ impl State {
                     &Redacted::read_back(format!("{question} The person chose: {answer}")),
                 );
             }
-            Aside::TaskLaunched { id } => self.ledger.change().launch(event, id, text),
-            Aside::TaskEnded { id, has_failed } => self.ledger.change().end_task(id, *has_failed),
-            Aside::TasksRunning(ids) if !self.ledger.tasks.is_empty() => {
+            Detail::TaskLaunched { id } => self.ledger.change().launch(event, id, text),
+            Detail::TaskEnded { id, has_failed } => self.ledger.change().end_task(id, *has_failed),
+            Detail::TasksRunning(ids) if !self.ledger.tasks.is_empty() => {
                 self.ledger.change().tasks.retain(|task| ids.iter().any(|id| **id == *task.id))
             }
             _ => {}

@@ -3,10 +3,10 @@
 use std::path::PathBuf;
 
 use longhaul_effects::Call;
-use longhaul_record::{Aside, Author, Happening, Host, Report};
+use longhaul_record::{Author, Detail, Host, Report, ReportKind};
 use serde_json::Value;
 
-use super::{asides, author, results, tools};
+use super::{author, details, results, tools};
 use crate::json::{self, elements, joined_text, text, texts};
 use crate::tools::{is_all_text, usage};
 use crate::transcript::{Dialect, is_own_refusal};
@@ -36,14 +36,14 @@ pub(super) struct Conversation {
     turn: Option<String>,
     waiting: Waiting,
     /// Those of the entry that is being read.
-    asides: Vec<Aside>,
+    details: Vec<Detail>,
 }
 
 impl Dialect for Conversation {
     fn read(&mut self, line: &[u8], offset: u64) -> Option<Vec<Report>> {
         let entry: Value = json::parse(line).ok()?;
         let content = &entry["message"]["content"];
-        let happenings = match text(&entry, "type")? {
+        let kinds = match text(&entry, "type")? {
             "user" | "assistant" if !content.is_string() && !content.is_array() => return None,
             "user" => self.user_entry(&entry, content),
             "assistant" => self.assistant_entry(&entry, content, offset, line.len()),
@@ -54,8 +54,8 @@ impl Dialect for Conversation {
             _ => return Some(Vec::new()),
         };
         self.note_place(&entry);
-        let reports = happenings.into_iter().map(|happening| self.report(&entry, happening)).collect();
-        self.asides.clear();
+        let reports = kinds.into_iter().map(|kind| self.report(&entry, kind)).collect();
+        self.details.clear();
         Some(reports)
     }
 
@@ -65,49 +65,49 @@ impl Dialect for Conversation {
 }
 
 impl Conversation {
-    fn user_entry(&mut self, entry: &Value, content: &Value) -> Vec<Happening> {
+    fn user_entry(&mut self, entry: &Value, content: &Value) -> Vec<ReportKind> {
         let is_summary =
             |first: &str| first.starts_with(author::SUMMARY_OPENING) && entry["promptSource"].is_null();
         if entry["isCompactSummary"] == true || texts(content).next().is_some_and(is_summary) {
-            return vec![Happening::Compacted { summary: joined_text(content) }];
+            return vec![ReportKind::Compacted { summary: joined_text(content) }];
         }
-        let mut happenings = Vec::new();
+        let mut kinds = Vec::new();
         for block in elements(content).iter().filter(|block| block["type"] == "tool_result") {
-            self.tool_result(entry, block, &mut happenings);
+            self.tool_result(entry, block, &mut kinds);
         }
         let said = message(entry, author::message(entry, content));
-        if happenings.is_empty() && matches!(said, Some(Happening::Message { author: Author::Person, .. })) {
+        if kinds.is_empty() && matches!(said, Some(ReportKind::Message { author: Author::Person, .. })) {
             // A new turn leaves the last one's calls without a result for good.
             self.waiting = Waiting::default();
-            self.asides.extend(text(entry, "parentUuid").map(|parent| Aside::Follows(parent.to_owned())));
+            self.details.extend(text(entry, "parentUuid").map(|parent| Detail::Follows(parent.to_owned())));
         }
-        happenings.extend(said);
-        happenings
+        kinds.extend(said);
+        kinds
     }
 
-    fn tool_result(&mut self, entry: &Value, block: &Value, happenings: &mut Vec<Happening>) {
+    fn tool_result(&mut self, entry: &Value, block: &Value, kinds: &mut Vec<ReportKind>) {
         let Some(Proposed { call, input, .. }) = self.waiting.take(text(block, "tool_use_id")) else {
             return;
         };
         let output = joined_text(&block["content"]);
         if block["is_error"] != true {
-            self.asides.extend(asides::of_call(&call.tool, &input, &entry["toolUseResult"]));
+            self.details.extend(details::of_call(&call.tool, &input, &entry["toolUseResult"]));
             let mut result = results::success(&entry["toolUseResult"]);
             result.shown = output.len();
             result.is_replaceable |= entry["toolUseResult"].is_null() && is_all_text(&block["content"]);
             if result.output.is_empty() && !matches!(call.call, Call::Write { .. } | Call::Edit { .. }) {
                 result.output = output;
             }
-            happenings.push(Happening::CallFinished { call, result });
+            kinds.push(ReportKind::CallFinished { call, result });
         } else if is_own_refusal(&output) || NEVER_RAN.iter().any(|opening| output.starts_with(opening)) {
-            happenings.push(Happening::CallDeclined(call));
+            kinds.push(ReportKind::CallDeclined(call));
             // A tool could print these words too, so they get no authority.
             let reply =
                 output.strip_prefix(REJECTED_BY_PERSON).and_then(|rest| rest.split_once("the user said:\n"));
-            happenings.extend(message(entry, reply.map(|(_, words)| (Author::Unknown, words.to_owned()))));
+            kinds.extend(message(entry, reply.map(|(_, words)| (Author::Unknown, words.to_owned()))));
         } else {
             let interrupted = output.contains("[Request interrupted by user");
-            happenings.push(Happening::CallFinished { call, result: results::failure(output, interrupted) });
+            kinds.push(ReportKind::CallFinished { call, result: results::failure(output, interrupted) });
         }
     }
 
@@ -117,18 +117,18 @@ impl Conversation {
         content: &Value,
         offset: u64,
         bytes: usize,
-    ) -> Vec<Happening> {
+    ) -> Vec<ReportKind> {
         let (message, reply) = (&entry["message"], joined_text(content));
         let inputs = ["input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens"];
         let billed =
-            |id: &str| Happening::Billed(usage(id.to_owned(), &message["usage"], &inputs, "output_tokens"));
-        let mut happenings =
+            |id: &str| ReportKind::Usage(usage(id.to_owned(), &message["usage"], &inputs, "output_tokens"));
+        let mut kinds =
             Vec::from_iter(text(message, "id").filter(|_| message["model"] != "<synthetic>").map(billed));
         // The host files its own errors and fillers under a model of this name.
         if !reply.trim().is_empty() && entry["message"]["model"] != "<synthetic>" {
-            happenings.push(match entry["message"]["stop_reason"] == "end_turn" {
-                true => Happening::Stopping { last_message: reply },
-                false => Happening::Message { author: Author::Agent, text: reply },
+            kinds.push(match entry["message"]["stop_reason"] == "end_turn" {
+                true => ReportKind::Stopping { last_message: reply },
+                false => ReportKind::Message { author: Author::Agent, text: reply },
             });
         }
         let uses: Vec<_> = elements(content).iter().filter(|block| block["type"] == "tool_use").collect();
@@ -138,9 +138,9 @@ impl Conversation {
             let input =
                 if matches!(call.call, Call::Internal { .. }) { block["input"].clone() } else { Value::Null };
             self.waiting.add(Proposed { call: call.clone(), input, offset, bytes: bytes / uses.len() });
-            happenings.push(Happening::CallProposed(call));
+            kinds.push(ReportKind::CallProposed(call));
         }
-        happenings
+        kinds
     }
 
     fn note_place(&mut self, entry: &Value) {
@@ -160,14 +160,14 @@ impl Conversation {
         }
     }
 
-    fn report(&mut self, entry: &Value, happening: Happening) -> Report {
+    fn report(&mut self, entry: &Value, kind: ReportKind) -> Report {
         let mut turn = self.turn.clone();
-        if let Happening::Message {
+        if let ReportKind::Message {
             author: Author::Person | Author::Machine | Author::Unknown,
             text: words,
-        } = &happening
+        } = &kind
         {
-            self.asides.extend(asides::of_notification(words));
+            self.details.extend(details::of_notification(words));
             // A message that was queued during a turn is not that turn's prompt.
             turn = text(entry, "promptId").map(str::to_owned);
         }
@@ -176,16 +176,16 @@ impl Conversation {
             branch: self.branch.clone(),
             subagent: subagent(entry).map(str::to_owned),
             turn,
-            asides: std::mem::take(&mut self.asides),
-            ..Report::new(Host::ClaudeCode, &self.session, self.cwd.clone(), happening)
+            details: std::mem::take(&mut self.details),
+            ..Report::new(Host::ClaudeCode, &self.session, self.cwd.clone(), kind)
         }
     }
 }
 
 /// A subagent's "user" is the agent that started it.
-fn message(entry: &Value, said: Option<(Author, String)>) -> Option<Happening> {
+fn message(entry: &Value, said: Option<(Author, String)>) -> Option<ReportKind> {
     let (author, text) = said?;
-    Some(Happening::Message {
+    Some(ReportKind::Message {
         author: if subagent(entry).is_some() { Author::Machine } else { author },
         text,
     })

@@ -3,10 +3,10 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use longhaul_record::{Aside, Author, Happening, Host, Prompts, Report, ToolCall};
+use longhaul_record::{Author, Detail, Host, Prompts, Report, ReportKind, ToolCall};
 use serde_json::Value;
 
-use super::{asides, author, results, tools};
+use super::{author, details, results, tools};
 use crate::json::{self, required, text};
 use crate::start::start_named;
 use crate::tools::check_size;
@@ -33,60 +33,62 @@ pub(super) fn read(payload: &[u8], variables: &BTreeMap<String, String>) -> Resu
         turn: text(&input, "prompt_id").map(str::to_owned),
         prompts: if attended && mode_asks { Prompts::Attended } else { Prompts::Possible },
         blind_spots: Default::default(),
-        happening: happening(&event, &input)?,
-        asides: match event.as_str() {
-            "PostToolUse" => {
-                asides::of_call(required(&input, "tool_name")?, &input["tool_input"], &input["tool_response"])
-            }
-            "UserPromptSubmit" => Vec::from_iter(text(&input, "prompt").and_then(asides::of_notification)),
+        kind: kind(&event, &input)?,
+        details: match event.as_str() {
+            "PostToolUse" => details::of_call(
+                required(&input, "tool_name")?,
+                &input["tool_input"],
+                &input["tool_response"],
+            ),
+            "UserPromptSubmit" => Vec::from_iter(text(&input, "prompt").and_then(details::of_notification)),
             "PreToolUse" => {
-                Vec::from_iter(asides::of_briefing(required(&input, "tool_name")?, &input["tool_input"]))
+                Vec::from_iter(details::of_briefing(required(&input, "tool_name")?, &input["tool_input"]))
             }
-            "Stop" => Vec::from_iter(asides::of_stop(&input)),
+            "Stop" => Vec::from_iter(details::of_stop(&input)),
             _ => Vec::new(),
         },
     };
     if input["permission_mode"] != "bypassPermissions" {
         report
-            .asides
-            .extend(input["duration_ms"].as_i64().map(|milliseconds| Aside::RanFor { milliseconds }));
+            .details
+            .extend(input["duration_ms"].as_i64().map(|milliseconds| Detail::RanFor { milliseconds }));
     }
     let original = input.get_mut("tool_response").map(Value::take).unwrap_or_default();
     Ok(Hook { report, event, original })
 }
 
-fn happening(event: &str, input: &Value) -> Result<Happening, HookError> {
+fn kind(event: &str, input: &Value) -> Result<ReportKind, HookError> {
     let words = |key| text(input, key).unwrap_or_default().to_owned();
     let id = || text(input, "tool_use_id").map(str::to_owned);
     let tool = || required(input, "tool_name");
     let past_call = || tool().map(|tool| tools::past_call(id(), tool, &input["tool_input"]));
     Ok(match event {
-        "SessionStart" => Happening::Started(start_named(&words("source"))),
+        "SessionStart" => ReportKind::Started(start_named(&words("source"))),
         "UserPromptSubmit" => {
             // A prompt that the model scheduled looks exactly like a typed one.
             let text = author::without_notes(text(input, "prompt").unwrap_or_default()).to_owned();
             let author = if author::is_machine_text(&text) { Author::Machine } else { Author::Unknown };
-            Happening::Message { author, text }
+            ReportKind::Message { author, text }
         }
         "PreToolUse" => {
             check_size(tool()?, &input["tool_input"])?;
             let call = tools::call(tool()?, &input["tool_input"])?;
-            Happening::CallProposed(ToolCall { id: id(), tool: tool()?.to_owned(), call })
+            ReportKind::CallProposed(ToolCall { id: id(), tool: tool()?.to_owned(), call })
         }
         "PostToolUse" => {
-            Happening::CallFinished { call: past_call()?, result: results::success(&input["tool_response"]) }
+            ReportKind::CallFinished { call: past_call()?, result: results::success(&input["tool_response"]) }
         }
-        "PostToolUseFailure" => Happening::CallFinished {
+        "PostToolUseFailure" => ReportKind::CallFinished {
             call: past_call()?,
             result: results::failure(words("error"), input["is_interrupt"] == true),
         },
-        "PermissionDenied" => Happening::CallDeclined(past_call()?),
-        "SubagentStart" => Happening::SubagentStarted,
-        "PreCompact" => Happening::Compacting,
-        "PostCompact" => Happening::Compacted { summary: words("compact_summary") },
-        "Stop" => Happening::Stopping { last_message: words("last_assistant_message") },
-        "ConfigChange" => Happening::SettingsChanged { path: text(input, "file_path").map(PathBuf::from) },
-        "SessionEnd" => Happening::Ended { cleared: input["reason"] == "clear" },
-        _ => Happening::Other,
+        "PermissionDenied" => ReportKind::CallDeclined(past_call()?),
+        "SubagentStart" => ReportKind::SubagentStarted,
+        "PreCompact" => ReportKind::Compacting,
+        "PostCompact" => ReportKind::Compacted { summary: words("compact_summary") },
+        "Stop" => ReportKind::Stopping { last_message: words("last_assistant_message") },
+        "ConfigChange" => ReportKind::SettingsChanged { path: text(input, "file_path").map(PathBuf::from) },
+        "SessionEnd" => ReportKind::Ended { cleared: input["reason"] == "clear" },
+        _ => ReportKind::Other,
     })
 }

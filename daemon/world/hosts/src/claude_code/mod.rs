@@ -1,9 +1,9 @@
 //! Claude Code's dialect.
 
 mod answer;
-mod asides;
 mod author;
 mod conversation;
+mod details;
 mod fork;
 mod hook;
 mod managed;
@@ -20,7 +20,7 @@ use serde_json::Value;
 use self::conversation::Conversation;
 use crate::stand_in::{Cue, Heard, hear_common, rehearse_common};
 use crate::transcript::Dialect;
-use crate::{Adapter, Carried, Fitting, Hook, HookCommand, HookError, Layer, Place, Profile};
+use crate::{Adapter, ContextReach, Fitting, Hook, HookCommand, HookError, Layer, Place, Profile};
 
 pub(crate) struct ClaudeCode;
 
@@ -52,8 +52,8 @@ impl Adapter for ClaudeCode {
         answer::word(hook, actions)
     }
 
-    fn context_carried(&self, hook: &Hook) -> Carried {
-        Carried::kept_if(answer::carries_context(&hook.event))
+    fn context_reach(&self, hook: &Hook) -> ContextReach {
+        ContextReach::kept_if(answer::carries_context(&hook.event))
     }
 
     fn reaches_person(&self, hook: &Hook) -> bool {

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use longhaul_effects::Call;
-use longhaul_record::{Aside, Author, CallResult, Happening, Host, Outcome, Report, ToolCall, Usage};
+use longhaul_record::{Author, CallResult, Detail, Host, Outcome, Report, ReportKind, ToolCall, Usage};
 use serde_json::{Value, json};
 
 use super::whereabouts::{Ended, NESTED};
@@ -52,7 +52,7 @@ impl Dialect for Conversation {
                 }
             }
             ("compacted", _) => {
-                self.tell(Happening::Compacted { summary: owned(item, "message").unwrap_or_default() })
+                self.tell(ReportKind::Compacted { summary: owned(item, "message").unwrap_or_default() })
             }
             ("event_msg", "task_started") => {
                 let trigger = text(&item["turn_attribution"], "turn_trigger");
@@ -62,7 +62,7 @@ impl Dialect for Conversation {
             ("event_msg", "token_count") if item["info"].is_object() => {
                 let (info, id) = (&item["info"], item["info"]["total_token_usage"].to_string());
                 let usage = usage(id, &info["last_token_usage"], &["input_tokens"], "output_tokens");
-                self.tell(Happening::Billed(Usage {
+                self.tell(ReportKind::Usage(Usage {
                     window: info["model_context_window"].as_u64(),
                     ..usage
                 }));
@@ -109,11 +109,11 @@ impl Conversation {
         self.branch = owned(&meta["git"], "branch");
     }
 
-    fn tell(&mut self, happening: Happening) {
-        self.tell_in(None, happening, Vec::new());
+    fn tell(&mut self, kind: ReportKind) {
+        self.tell_in(None, kind, Vec::new());
     }
 
-    fn tell_in(&mut self, folder: Option<&str>, happening: Happening, asides: Vec<Aside>) {
+    fn tell_in(&mut self, folder: Option<&str>, kind: ReportKind, details: Vec<Detail>) {
         let cwd = folder.map_or_else(|| self.cwd.clone(), |folder| self.cwd.join(folder));
         let project = Some(self.project.clone()).filter(|project| project.is_absolute());
         let subagent = self.subagent.clone();
@@ -121,8 +121,8 @@ impl Conversation {
             project,
             branch: self.branch.clone(),
             subagent,
-            asides,
-            ..Report::new(Host::Codex, &self.session, cwd, happening)
+            details,
+            ..Report::new(Host::Codex, &self.session, cwd, kind)
         });
     }
 
@@ -132,11 +132,11 @@ impl Conversation {
         match text(item, "role") {
             Some("user") => message::read(item, typed_by)
                 .into_iter()
-                .for_each(|(author, text)| self.tell(Happening::Message { author, text })),
+                .for_each(|(author, text)| self.tell(ReportKind::Message { author, text })),
             Some("assistant") if item["phase"] == "final_answer" => {
-                self.tell(Happening::Stopping { last_message: words() })
+                self.tell(ReportKind::Stopping { last_message: words() })
             }
-            Some("assistant") => self.tell(Happening::Message { author: Author::Agent, text: words() }),
+            Some("assistant") => self.tell(ReportKind::Message { author: Author::Agent, text: words() }),
             _ => {}
         }
     }
@@ -152,7 +152,7 @@ impl Conversation {
         let input: Value = arguments.unwrap_or_else(|| item["input"].clone());
         let call = tools::past_call(owned(item, "call_id"), &tool, &input);
         if !["exec", "write_stdin"].contains(&name) {
-            self.tell_in(text(&input, "workdir"), Happening::CallProposed(call.clone()), Vec::new());
+            self.tell_in(text(&input, "workdir"), ReportKind::CallProposed(call.clone()), Vec::new());
         }
         self.waiting.add(Proposed { call, input, offset, bytes });
     }
@@ -163,7 +163,7 @@ impl Conversation {
         let has_ended = printed.outcome.is_some();
         match proposed.call.tool.as_str() {
             _ if !has_ended && NEVER_RAN.iter().any(|opening| printed.output.starts_with(opening)) => {
-                self.tell(Happening::CallDeclined(proposed.call));
+                self.tell(ReportKind::CallDeclined(proposed.call));
             }
             "exec" if reads_scripts => self.script_ended(&proposed, printed.output),
             "exec" => {}
@@ -184,15 +184,15 @@ impl Conversation {
     }
 
     fn finish(&mut self, Proposed { call, input, .. }: Proposed, outcome: Outcome, output: String) {
-        let mut asides = tools::asides(&call.tool, &input);
+        let mut details = tools::details(&call.tool, &input);
         // Not all of the host's own tools are hooked, and a patch that cannot be applied never is.
-        asides.extend(
+        details.extend(
             (!matches!(call.call, Call::Shell { .. })
                 && (outcome != Outcome::Succeeded || matches!(call.call, Call::Internal { .. })))
-            .then_some(Aside::Unhooked),
+            .then_some(Detail::Unhooked),
         );
         let result = CallResult { shown: output.len().min(tools::MOST_SHOWN), ..result(outcome, output) };
-        self.tell_in(text(&input, "workdir"), Happening::CallFinished { call, result }, asides);
+        self.tell_in(text(&input, "workdir"), ReportKind::CallFinished { call, result }, details);
     }
 
     /// A call that the transcript shows only when it is over.
@@ -202,12 +202,12 @@ impl Conversation {
         call: ToolCall,
         outcome: Outcome,
         output: String,
-        asides: Vec<Aside>,
+        details: Vec<Detail>,
     ) {
-        self.tell_in(folder, Happening::CallProposed(call.clone()), Vec::new());
+        self.tell_in(folder, ReportKind::CallProposed(call.clone()), Vec::new());
         // A script got the output, and the model only what that printed.
         let result = CallResult { is_replaceable: false, ..result(outcome, output) };
-        self.tell_in(folder, Happening::CallFinished { call, result }, asides);
+        self.tell_in(folder, ReportKind::CallFinished { call, result }, details);
     }
 
     fn completed(&mut self, item: &Value, id: Option<&str>) {
@@ -269,7 +269,7 @@ impl Conversation {
                 call: Call::Shell { command: line.trim().to_owned(), background: false },
                 ..typing.call.clone()
             };
-            self.whole(None, call, Outcome::Unknown, printed.output.clone(), vec![Aside::Unhooked]);
+            self.whole(None, call, Outcome::Unknown, printed.output.clone(), vec![Detail::Unhooked]);
         }
         let is_polled = |running: &Proposed| running.input["session_id"] == typing.input["session_id"];
         if let Some((outcome, running)) =
@@ -284,6 +284,6 @@ impl Conversation {
         let tool = if id.is_some() { "webrun" } else { "web_search" };
         let call =
             ToolCall { id: id.map(str::to_owned), tool: tool.into(), call: tools::of_web_action(action) };
-        self.whole(None, call, Outcome::Succeeded, String::new(), vec![Aside::Unhooked]);
+        self.whole(None, call, Outcome::Succeeded, String::new(), vec![Detail::Unhooked]);
     }
 }

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use longhaul_effects::{BlindSpots, Call};
-use longhaul_record::{Aside, Author, CallResult, Happening, Host, Outcome, Report, ToolCall};
+use longhaul_record::{Author, CallResult, Detail, Host, Outcome, Report, ReportKind, ToolCall};
 use serde_json::Value;
 
 use super::{message, tools, whereabouts};
@@ -20,36 +20,36 @@ pub(super) fn read(payload: &[u8]) -> Result<Hook, HookError> {
         transcript: text(&input, "transcript_path").map(PathBuf::from),
         subagent: owned(&input, "agent_id"),
         turn: owned(&input, "turn_id"),
-        ..Report::new(Host::Codex, required(&input, "session_id")?, cwd, Happening::Other)
+        ..Report::new(Host::Codex, required(&input, "session_id")?, cwd, ReportKind::Other)
     };
     let words = |key| owned(&input, key).unwrap_or_default();
-    report.happening = match event {
-        "SessionStart" => Happening::Started(start_named(&words("source"))),
+    report.kind = match event {
+        "SessionStart" => ReportKind::Started(start_named(&words("source"))),
         // A prompt that a program queued looks exactly like a typed one.
-        "UserPromptSubmit" => Happening::Message {
+        "UserPromptSubmit" => ReportKind::Message {
             author: Author::Unknown,
             text: message::own_words(&words("prompt")).to_owned(),
         },
         "PreToolUse" => proposed(&input, &mut report)?,
-        "PermissionRequest" => Happening::Prompting,
+        "PermissionRequest" => ReportKind::Prompting,
         "PostToolUse" => finished(&input, &mut report)?,
-        "SubagentStart" => Happening::SubagentStarted,
-        "PreCompact" => Happening::Compacting,
-        "PostCompact" => Happening::Compacted { summary: String::new() },
-        "Stop" => Happening::Stopping { last_message: words("last_assistant_message") },
-        "SessionEnd" => Happening::Ended { cleared: false },
-        _ => Happening::Other,
+        "SubagentStart" => ReportKind::SubagentStarted,
+        "PreCompact" => ReportKind::Compacting,
+        "PostCompact" => ReportKind::Compacted { summary: String::new() },
+        "Stop" => ReportKind::Stopping { last_message: words("last_assistant_message") },
+        "SessionEnd" => ReportKind::Ended { cleared: false },
+        _ => ReportKind::Other,
     };
     // The host takes a patch out of a shell call, and hooks it a second time.
     if input["tool_name"] == "apply_patch" {
-        report.asides.extend(owned(&input, "parent_tool_use_id").map(Aside::PartOf));
+        report.details.extend(owned(&input, "parent_tool_use_id").map(Detail::PartOf));
         report.cwd.push(words("workspace_cwd"));
         report.cwd = report.cwd.components().collect();
     }
     Ok(Hook { report, event: event.to_owned(), original: Value::Null })
 }
 
-fn proposed(input: &Value, report: &mut Report) -> Result<Happening, HookError> {
+fn proposed(input: &Value, report: &mut Report) -> Result<ReportKind, HookError> {
     let (tool, id) = (required(input, "tool_name")?, owned(input, "tool_use_id"));
     check_size(tool, &input["tool_input"])?;
     let call = tools::call(tool, &input["tool_input"])?;
@@ -71,14 +71,14 @@ fn proposed(input: &Value, report: &mut Report) -> Result<Happening, HookError> 
         }
         report.project = start.or(report.project.take());
     }
-    Ok(Happening::CallProposed(ToolCall { id, tool: tool.to_owned(), call }))
+    Ok(ReportKind::CallProposed(ToolCall { id, tool: tool.to_owned(), call }))
 }
 
-fn finished(input: &Value, report: &mut Report) -> Result<Happening, HookError> {
+fn finished(input: &Value, report: &mut Report) -> Result<ReportKind, HookError> {
     let (tool, response) = (required(input, "tool_name")?, &input["tool_response"]);
     let call = tools::past_call(owned(input, "tool_use_id"), tool, &input["tool_input"]);
     let output = joined_text(response.get("content").unwrap_or(response));
-    report.asides = tools::asides(tool, &input["tool_input"]);
+    report.details = tools::details(tool, &input["tool_input"]);
     // In code mode a script gets the original, whatever a hook says.
     let is_direct = call.id.as_ref().is_some_and(|id| !id.starts_with(whereabouts::NESTED));
     let (shown, is_replaceable) =
@@ -104,7 +104,7 @@ fn finished(input: &Value, report: &mut Report) -> Result<Happening, HookError> 
         };
         (printed.outcome.unwrap_or(usual), printed.output)
     };
-    Ok(Happening::CallFinished {
+    Ok(ReportKind::CallFinished {
         call,
         result: CallResult { shown, is_replaceable, ..result(outcome, output) },
     })

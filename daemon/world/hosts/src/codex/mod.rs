@@ -19,7 +19,7 @@ pub(crate) use self::settings::fault_in_profile;
 use crate::answer::{Sorted, object, printed, specific};
 use crate::stand_in::{Cue, Heard, hear_common, rehearse_common};
 use crate::transcript::{Dialect, first_entry};
-use crate::{Adapter, Carried, Fitting, Hook, HookCommand, HookError, Layer, Place, Profile, json};
+use crate::{Adapter, ContextReach, Fitting, Hook, HookCommand, HookError, Layer, Place, Profile, json};
 
 const CARRYING_CONTEXT: [&str; 5] =
     ["SessionStart", "UserPromptSubmit", "PreToolUse", "PostToolUse", "SubagentStart"];
@@ -74,8 +74,8 @@ impl Adapter for Codex {
         ]))
     }
 
-    fn context_carried(&self, hook: &Hook) -> Carried {
-        Carried::kept_if(CARRYING_CONTEXT.contains(&hook.event.as_str()))
+    fn context_reach(&self, hook: &Hook) -> ContextReach {
+        ContextReach::kept_if(CARRYING_CONTEXT.contains(&hook.event.as_str()))
     }
 
     fn reaches_person(&self, hook: &Hook) -> bool {

@@ -1,7 +1,7 @@
 //! Each of the host's tools as a host-neutral call, and what it gave back.
 
 use longhaul_effects::Call;
-use longhaul_record::{Aside, Outcome, ToolCall};
+use longhaul_record::{Detail, Outcome, ToolCall};
 use serde_json::Value;
 
 use crate::HookError;
@@ -117,7 +117,7 @@ pub(super) fn of_changes(changes: &serde_json::Map<String, Value>) -> Call {
     Call::Several(changes.iter().map(change).collect())
 }
 
-pub(super) fn asides(tool: &str, input: &Value) -> Vec<Aside> {
+pub(super) fn details(tool: &str, input: &Value) -> Vec<Detail> {
     Vec::from_iter((tool == "update_plan").then(|| plan(&input["plan"], "step")))
 }
 

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
-use longhaul_record::{Aside, Author, Happening, Host, Report};
+use longhaul_record::{Author, Detail, Host, Report, ReportKind};
 use serde_json::Value;
 use sha2::{Digest, Sha256};
 
@@ -80,13 +80,13 @@ impl Conversation {
             _ if self.is_rewriting => Vec::new(),
             Some("user") if let Some(summary) = message::snapshot(&words) => {
                 (self.is_rewriting, self.reply) = (true, None);
-                vec![self.report(None, Happening::Compacted { summary: summary.to_owned() })]
+                vec![self.report(None, ReportKind::Compacted { summary: summary.to_owned() })]
             }
             Some("user") => {
                 let (author, text) = message::read(&words);
                 let is_setting = text.is_empty() || text.starts_with("<session_context>");
                 self.reply.take_if(|_| !is_setting);
-                Vec::from_iter((!is_setting).then(|| self.report(None, Happening::Message { author, text })))
+                Vec::from_iter((!is_setting).then(|| self.report(None, ReportKind::Message { author, text })))
             }
             Some("gemini") => self.reply(message, words, offset),
             _ => Vec::new(),
@@ -98,11 +98,11 @@ impl Conversation {
         let same = self.reply.take().filter(|reply| reply.id == id);
         let billed = same
             .is_none()
-            .then(|| Happening::Billed(usage(id.clone(), &message["tokens"], &["input"], "output")));
+            .then(|| ReportKind::Usage(usage(id.clone(), &message["tokens"], &["input"], "output")));
         let mut reply = same.unwrap_or(Reply { id, offset, has_words: false, calls: HashSet::new() });
         let mut reports = Vec::from_iter(billed.map(|billed| self.report(None, billed)));
         if !words.trim().is_empty() && !std::mem::replace(&mut reply.has_words, true) {
-            reports.push(self.report(None, Happening::Message { author: Author::Agent, text: words }));
+            reports.push(self.report(None, ReportKind::Message { author: Author::Agent, text: words }));
         }
         let has_ended =
             |call: &&Value| matches!(text(call, "status"), Some("success" | "error" | "cancelled"));
@@ -126,17 +126,20 @@ impl Conversation {
             || is_own_refusal(error);
         let has_failed = entry["status"] == "error";
         let result = tools::result(&call.call, text(response, "output").unwrap_or(error), has_failed);
-        let proposed = self.report(folder, Happening::CallProposed(call.clone()));
-        let end =
-            if never_ran { Happening::CallDeclined(call) } else { Happening::CallFinished { call, result } };
+        let proposed = self.report(folder, ReportKind::CallProposed(call.clone()));
+        let end = if never_ran {
+            ReportKind::CallDeclined(call)
+        } else {
+            ReportKind::CallFinished { call, result }
+        };
         // The host turns down a call with bad arguments before any hook, and reads for the person's `@` with none.
         let is_unhooked = has_failed || tool == "read_many_files";
-        let asides =
-            tools::asides(tool, input).into_iter().chain(is_unhooked.then_some(Aside::Unhooked)).collect();
-        [proposed, Report { asides, ..self.report(folder, end) }]
+        let details =
+            tools::details(tool, input).into_iter().chain(is_unhooked.then_some(Detail::Unhooked)).collect();
+        [proposed, Report { details, ..self.report(folder, end) }]
     }
 
-    fn report(&self, folder: Option<&str>, happening: Happening) -> Report {
+    fn report(&self, folder: Option<&str>, kind: ReportKind) -> Report {
         let mut cwd = self.project.clone().unwrap_or_default();
         cwd.extend(folder);
         let subagent = self.is_subagent.then(|| self.session.clone());
@@ -144,7 +147,7 @@ impl Conversation {
             project: self.project.clone(),
             subagent,
             blind_spots: tools::BLIND_SPOTS,
-            ..Report::new(Host::Gemini, &self.session, cwd, happening)
+            ..Report::new(Host::Gemini, &self.session, cwd, kind)
         }
     }
 }

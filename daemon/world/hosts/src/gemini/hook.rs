@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use longhaul_effects::Call;
-use longhaul_record::{Aside, Author, CallResult, Happening, Host, Report, ToolCall};
+use longhaul_record::{Author, CallResult, Detail, Host, Report, ReportKind, ToolCall};
 use serde_json::Value;
 
 use super::{message, settings, substitute, tools};
@@ -26,8 +26,8 @@ pub(super) fn read(payload: &[u8], place: &Place) -> Result<Hook, HookError> {
     let transcript = text(&input, "transcript_path").map(PathBuf::from);
     let (tool, arguments) = (text(&input, "tool_name").unwrap_or_default(), &input["tool_input"]);
     let words = |key| owned(&input, key).unwrap_or_default();
-    let happening = match event.as_str() {
-        "SessionStart" => Happening::Started(start_named(&words("source"))),
+    let kind = match event.as_str() {
+        "SessionStart" => ReportKind::Started(start_named(&words("source"))),
         "BeforeAgent" => {
             let (author, text) = message::read(&words("prompt"));
             let may_be_retry = |file: &PathBuf| {
@@ -36,7 +36,7 @@ pub(super) fn read(payload: &[u8], place: &Place) -> Result<Hook, HookError> {
                     && !was_typed(file, &text)
             };
             let is_in_doubt = author == Author::Person && transcript.as_ref().is_some_and(may_be_retry);
-            Happening::Message { author: if is_in_doubt { Author::Unknown } else { author }, text }
+            ReportKind::Message { author: if is_in_doubt { Author::Unknown } else { author }, text }
         }
         "BeforeModel" => {
             let opening = elements(&input["llm_request"]["messages"])
@@ -45,17 +45,18 @@ pub(super) fn read(payload: &[u8], place: &Place) -> Result<Hook, HookError> {
                 .filter(|message| message["role"] == "user");
             let summary =
                 opening.into_iter().find_map(|message| message::snapshot(text(message, "content")?));
-            summary.map_or(Happening::Other, |summary| Happening::Summarised { summary: summary.to_owned() })
+            summary
+                .map_or(ReportKind::Other, |summary| ReportKind::Summarised { summary: summary.to_owned() })
         }
-        "BeforeTool" if substitute::is_read_by(&input) => Happening::Other,
+        "BeforeTool" if substitute::is_read_by(&input) => ReportKind::Other,
         "AfterTool" if substitute::is_read_by(&input) => {
             substitute::remove(&input);
-            Happening::Other
+            ReportKind::Other
         }
         "BeforeTool" => {
             check_size(tool, arguments)?;
             let call = tools::call(required(&input, "tool_name")?, arguments, &input["mcp_context"])?;
-            Happening::CallProposed(ToolCall { id: None, tool: tool.to_owned(), call })
+            ReportKind::CallProposed(ToolCall { id: None, tool: tool.to_owned(), call })
         }
         "AfterTool" => {
             let (call, response) =
@@ -70,27 +71,27 @@ pub(super) fn read(payload: &[u8], place: &Place) -> Result<Hook, HookError> {
                 Call::Shell { .. } | Call::Mcp { .. } => MOST_SHOWN_OF_PROGRAMS,
                 _ => MOST_SHOWN,
             };
-            Happening::CallFinished {
+            ReportKind::CallFinished {
                 call,
                 result: CallResult { shown: result.shown.min(limit), is_replaceable, ..result },
             }
         }
-        "Notification" if input["notification_type"] == "ToolPermission" => Happening::Prompting,
-        "AfterAgent" => Happening::Stopping { last_message: words("prompt_response") },
-        "SessionEnd" => Happening::Ended { cleared: input["reason"] == "clear" },
-        _ => Happening::Other,
+        "Notification" if input["notification_type"] == "ToolPermission" => ReportKind::Prompting,
+        "AfterAgent" => ReportKind::Stopping { last_message: words("prompt_response") },
+        "SessionEnd" => ReportKind::Ended { cleared: input["reason"] == "clear" },
+        _ => ReportKind::Other,
     };
     let cwd = tools::folder_of(tool, arguments).map_or(project.to_owned(), |folder| project.join(folder));
     let report = Report {
         project: Some(project.to_owned()),
         transcript,
-        asides: if event == "BeforeAgent" {
-            vec![Aside::AuthorInDoubt]
+        details: if event == "BeforeAgent" {
+            vec![Detail::AuthorInDoubt]
         } else {
-            tools::asides(tool, arguments)
+            tools::details(tool, arguments)
         },
         blind_spots: tools::BLIND_SPOTS,
-        ..Report::new(Host::Gemini, required(&input, "session_id")?, cwd, happening)
+        ..Report::new(Host::Gemini, required(&input, "session_id")?, cwd, kind)
     };
     let original = input.pointer_mut("/llm_request/messages").map(Value::take).unwrap_or_default();
     Ok(Hook { report, event, original })

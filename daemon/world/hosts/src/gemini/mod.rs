@@ -18,7 +18,7 @@ use crate::answer::{Sorted, object, printed, specific};
 use crate::json::elements;
 use crate::stand_in::{Cue, Heard};
 use crate::transcript::Dialect;
-use crate::{Adapter, Carried, Fitting, Hook, HookCommand, HookError, Layer, Place, Profile};
+use crate::{Adapter, ContextReach, Fitting, Hook, HookCommand, HookError, Layer, Place, Profile};
 
 pub(crate) struct Gemini;
 
@@ -53,14 +53,14 @@ impl Adapter for Gemini {
         let sorted = Sorted::of(actions);
         let reason = sorted.objection().or(sorted.keep_going.as_deref());
         let tail_call = sorted.output.as_ref().and_then(|output| substitute::offer(&hook.report, output));
-        let field = match (self.context_carried(hook), &sorted.context) {
+        let field = match (self.context_reach(hook), &sorted.context) {
             _ if let Some(call) = tail_call => ("tailToolCallRequest", call),
-            (Carried::IntoOneRequest, Some(context)) => {
+            (ContextReach::IntoOneRequest, Some(context)) => {
                 let added = json!({"role": "user", "content": context});
                 let messages: Vec<_> = elements(&hook.original).iter().chain([&added]).collect();
                 ("llm_request", json!({"messages": messages}))
             }
-            (Carried::IntoConversation, context) => ("additionalContext", context.as_deref().into()),
+            (ContextReach::IntoConversation, context) => ("additionalContext", context.as_deref().into()),
             _ => ("", Value::Null),
         };
         printed(&object([
@@ -72,10 +72,10 @@ impl Adapter for Gemini {
     }
 
     /// Context at a session's start would make a later resume throw away the person's first prompt.
-    fn context_carried(&self, hook: &Hook) -> Carried {
+    fn context_reach(&self, hook: &Hook) -> ContextReach {
         match hook.event.as_str() {
-            "BeforeModel" => Carried::IntoOneRequest,
-            event => Carried::kept_if(matches!(event, "BeforeAgent" | "AfterTool")),
+            "BeforeModel" => ContextReach::IntoOneRequest,
+            event => ContextReach::kept_if(matches!(event, "BeforeAgent" | "AfterTool")),
         }
     }
 

@@ -1,7 +1,7 @@
 //! Each of the host's tools as a host-neutral call, and what it gave back.
 
 use longhaul_effects::{BlindSpots, Call, PathLookup, Replacement};
-use longhaul_record::{Aside, CallResult, Outcome, ToolCall};
+use longhaul_record::{CallResult, Detail, Outcome, ToolCall};
 use serde_json::Value;
 
 use crate::HookError;
@@ -90,7 +90,7 @@ pub(super) fn folder_of<'a>(tool: &str, input: &'a Value) -> Option<&'a str> {
     text(input, "dir_path").or_else(|| text(input, "directory")).filter(|_| tool == "run_shell_command")
 }
 
-pub(super) fn asides(tool: &str, input: &Value) -> Vec<Aside> {
+pub(super) fn details(tool: &str, input: &Value) -> Vec<Detail> {
     Vec::from_iter((tool == "write_todos").then(|| plan(&input["todos"], "description")))
 }
 

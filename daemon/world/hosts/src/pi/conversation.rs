@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use longhaul_record::{Aside, Author, Happening, Host, Report};
+use longhaul_record::{Author, Detail, Host, Report, ReportKind};
 use serde_json::Value;
 
 use super::tools;
@@ -42,14 +42,14 @@ impl Conversation {
                 Vec::new()
             }
             (Some("compaction"), _) => vec![
-                self.report(Happening::Compacted { summary: owned(entry, "summary").unwrap_or_default() }),
+                self.report(ReportKind::Compacted { summary: owned(entry, "summary").unwrap_or_default() }),
             ],
             (_, Some("user")) => {
                 self.waiting = Waiting::default();
                 let text = joined_text(&message["content"]);
                 let author = if text.starts_with("<skill name=") { Author::Machine } else { Author::Person };
-                let asides = Vec::from_iter(owned(entry, "parentId").map(Aside::Follows));
-                vec![Report { asides, ..self.report(Happening::Message { author, text }) }]
+                let details = Vec::from_iter(owned(entry, "parentId").map(Detail::Follows));
+                vec![Report { details, ..self.report(ReportKind::Message { author, text }) }]
             }
             (_, Some("assistant")) => self.reply(message, offset, bytes),
             (_, Some("toolResult")) => Vec::from_iter(self.result(message)),
@@ -59,12 +59,12 @@ impl Conversation {
 
     fn reply(&mut self, message: &Value, offset: u64, bytes: usize) -> Vec<Report> {
         let words = Some(joined_text(&message["content"])).filter(|words| !words.trim().is_empty());
-        let mut happenings = Vec::from_iter(words.map(|text| match message["stopReason"] == "stop" {
-            true => Happening::Stopping { last_message: text },
-            false => Happening::Message { author: Author::Agent, text },
+        let mut kinds = Vec::from_iter(words.map(|text| match message["stopReason"] == "stop" {
+            true => ReportKind::Stopping { last_message: text },
+            false => ReportKind::Message { author: Author::Agent, text },
         }));
         let was_cut_off = matches!(text(message, "stopReason"), Some("aborted" | "error"));
-        happenings.splice(..0, (!was_cut_off).then(|| Happening::Billed(tools::usage(message))));
+        kinds.splice(..0, (!was_cut_off).then(|| ReportKind::Usage(tools::usage(message))));
         let calls: Vec<_> = elements(&message["content"])
             .iter()
             .filter(|block| block["type"] == "toolCall" && !was_cut_off)
@@ -81,26 +81,26 @@ impl Conversation {
                 offset,
                 bytes: bytes / calls.len(),
             });
-            happenings.push(Happening::CallProposed(call));
+            kinds.push(ReportKind::CallProposed(call));
         }
-        happenings.into_iter().map(|happening| self.report(happening)).collect()
+        kinds.into_iter().map(|kind| self.report(kind)).collect()
     }
 
     fn result(&mut self, message: &Value) -> Option<Report> {
         let call = self.waiting.take(text(message, "toolCallId"))?.call;
         let (result, has_failed) = (tools::result(&call.call, message), message["isError"] == true);
         if has_failed && is_own_refusal(&result.output) {
-            return Some(self.report(Happening::CallDeclined(call)));
+            return Some(self.report(ReportKind::CallDeclined(call)));
         }
         // The host turns down a call with bad arguments before any extension sees it.
-        let asides = Vec::from_iter(has_failed.then_some(Aside::Unhooked));
-        Some(Report { asides, ..self.report(Happening::CallFinished { call, result }) })
+        let details = Vec::from_iter(has_failed.then_some(Detail::Unhooked));
+        Some(Report { details, ..self.report(ReportKind::CallFinished { call, result }) })
     }
 
-    fn report(&self, happening: Happening) -> Report {
+    fn report(&self, kind: ReportKind) -> Report {
         Report {
             blind_spots: tools::BLIND_SPOTS,
-            ..Report::new(Host::Pi, &self.session, self.cwd.clone(), happening)
+            ..Report::new(Host::Pi, &self.session, self.cwd.clone(), kind)
         }
     }
 }

@@ -2,7 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use longhaul_record::{Aside, Author, Happening, Host, Lent, Move, Prompts, Report, Start, ToolCall, Usage};
+use longhaul_record::{
+    Author, Detail, Host, Move, Prompts, RelayAnswer, Report, ReportKind, Start, ToolCall, Usage,
+};
 use serde_json::Value;
 
 use super::conversation::Conversation;
@@ -19,8 +21,8 @@ pub(super) fn read(payload: &[u8]) -> Result<Hook, HookError> {
     let (id, tool) = (owned(&input, "toolCallId"), || required(&input, "toolName"));
     let words = |key| owned(&input, key).unwrap_or_default();
     let is_fused = input["isFused"] == true;
-    let happening = match event {
-        "session_start" => Happening::Started(match text(&input, "reason") {
+    let kind = match event {
+        "session_start" => ReportKind::Started(match text(&input, "reason") {
             Some("new") => Start::AfterClear,
             Some("fork") => Start::Fork,
             _ if transcript.as_ref().is_some_and(|file| file.exists()) => Start::Resume,
@@ -32,54 +34,54 @@ pub(super) fn read(payload: &[u8]) -> Result<Hook, HookError> {
                 Some(_) => Author::Machine,
                 None => Author::Unknown,
             };
-            Happening::Message { author, text: words("text") }
+            ReportKind::Message { author, text: words("text") }
         }
         "tool_call" => {
             check_size(tool()?, &input["input"])?;
             let call = tools::call(tool()?, &input["input"])?;
-            Happening::CallProposed(ToolCall { id, tool: tool()?.to_owned(), call })
+            ReportKind::CallProposed(ToolCall { id, tool: tool()?.to_owned(), call })
         }
         "tool_result" => {
             let call = tools::past_call(id, tool()?, &input["input"]);
             let mut result = tools::result(&call.call, &input);
             // A script reads the results of the calls that it makes.
             result.is_replaceable &= input["parentToolCallId"].is_null() || is_fused;
-            Happening::CallFinished { result, call }
+            ReportKind::CallFinished { result, call }
         }
-        "tool_declined" => Happening::CallDeclined(tools::past_call(id, tool()?, &input["input"])),
-        "agent_before_settle" => Happening::Stopping { last_message: words("last_message") },
-        "turn_end" => Happening::Pausing { goes_on: input["goesOn"] == true },
+        "tool_declined" => ReportKind::CallDeclined(tools::past_call(id, tool()?, &input["input"])),
+        "agent_before_settle" => ReportKind::Stopping { last_message: words("last_message") },
+        "turn_end" => ReportKind::BetweenRequests { goes_on: input["goesOn"] == true },
         "message_end" => {
-            Happening::Billed(Usage { window: input["window"].as_u64(), ..tools::usage(&input) })
+            ReportKind::Usage(Usage { window: input["window"].as_u64(), ..tools::usage(&input) })
         }
-        "session_before_compact" => Happening::WantsSummary,
+        "session_before_compact" => ReportKind::WantsSummary,
         // The extension tells only of a summary that is not ours.
-        "session_compact" => Happening::Started(Start::AfterCompaction),
-        "session_tree" => Happening::Moved(moved(&input, cwd)),
-        "model_offer" => Happening::LendsModel(text(&input, "stopReason").map(|reason| match reason {
-            "stop" => Lent::Answer(words("answer")),
-            "length" => Lent::CutOff,
-            _ => Lent::Failed,
+        "session_compact" => ReportKind::Started(Start::AfterCompaction),
+        "session_tree" => ReportKind::Moved(moved(&input, cwd)),
+        "model_offer" => ReportKind::OffersModel(text(&input, "stopReason").map(|reason| match reason {
+            "stop" => RelayAnswer::Answer(words("answer")),
+            "length" => RelayAnswer::CutOff,
+            _ => RelayAnswer::Failed,
         })),
-        "session_shutdown" => Happening::Ended { cleared: input["reason"] == "new" },
-        _ => Happening::Other,
+        "session_shutdown" => ReportKind::Ended { cleared: input["reason"] == "new" },
+        _ => ReportKind::Other,
     };
     let report = Report {
         transcript,
         // pi asks about nothing by itself, so nobody is expected to be watching for a prompt.
         prompts: if input["mode"] == "tui" { Prompts::Possible } else { Prompts::Impossible },
-        asides: owned(&input, "provider")
-            .map(Aside::Provider)
+        details: owned(&input, "provider")
+            .map(Detail::Provider)
             .into_iter()
-            .chain([Aside::AuthorInDoubt])
-            .chain(is_fused.then_some(Aside::Fused))
+            .chain([Detail::AuthorInDoubt])
+            .chain(is_fused.then_some(Detail::Fused))
             .chain(
                 (input["toolName"] == tools::PLAN)
                     .then(|| crate::tools::plan(&input["input"]["steps"], "step")),
             )
             .collect(),
         blind_spots: tools::BLIND_SPOTS,
-        ..Report::new(Host::Pi, required(&input, "session_id")?, cwd.to_owned(), happening)
+        ..Report::new(Host::Pi, required(&input, "session_id")?, cwd.to_owned(), kind)
     };
     Ok(Hook { report, event: event.to_owned(), original: Value::Null })
 }

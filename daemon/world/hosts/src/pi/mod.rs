@@ -17,7 +17,7 @@ use crate::json::text;
 
 use crate::stand_in::{Cue, Heard};
 use crate::transcript::{Dialect, first_entry};
-use crate::{Adapter, Carried, Fitting, Hook, HookCommand, HookError, Layer, Place, Profile};
+use crate::{Adapter, ContextReach, Fitting, Hook, HookCommand, HookError, Layer, Place, Profile};
 
 pub(crate) struct Pi;
 
@@ -71,8 +71,8 @@ impl Adapter for Pi {
     }
 
     /// The extension holds context until the next moment at which pi takes a message.
-    fn context_carried(&self, hook: &Hook) -> Carried {
-        Carried::kept_if(matches!(
+    fn context_reach(&self, hook: &Hook) -> ContextReach {
+        ContextReach::kept_if(matches!(
             &*hook.event,
             "session_start" | "session_compact" | "session_tree" | "input" | "tool_call" | "tool_result"
         ))

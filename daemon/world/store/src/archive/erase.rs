@@ -8,7 +8,7 @@ use rusqlite::{Connection, params};
 use super::search::quoted_words;
 use super::{Archive, Text, TextKind, insert, pieces};
 use crate::columns::{Json, Word};
-use crate::{Answer, Needle};
+use crate::{Needle, Result};
 
 const PIECES_AT_ONCE: u32 = 256;
 const MERGED_PAGES_AT_ONCE: i32 = 500;
@@ -22,7 +22,7 @@ fn note_deletion(connection: &Connection) -> rusqlite::Result<()> {
 
 impl Archive {
     /// Drops texts from before a time, and then the oldest until it fits. Returns how many pieces went.
-    pub fn expire(&self, before: i64, size_limit: u64, spared: &BTreeSet<i64>) -> Answer<usize> {
+    pub fn expire(&self, before: i64, size_limit: u64, spared: &BTreeSet<i64>) -> Result<usize> {
         let sql = "DELETE FROM pieces WHERE event IN (SELECT event FROM (SELECT event, at FROM pieces
                    WHERE event NOT IN (SELECT value FROM json_each(?1)) ORDER BY event LIMIT ?2) WHERE at < ?3)";
         let drop_oldest = |before: i64| self.delete(sql, params![Json(spared), PIECES_AT_ONCE, before]);
@@ -57,17 +57,17 @@ impl Archive {
     }
 
     /// Drops the texts of these events. Returns how many pieces went.
-    pub fn erase_events(&self, events: &[i64]) -> Answer<usize> {
+    pub fn erase_events(&self, events: &[i64]) -> Result<usize> {
         self.delete("DELETE FROM pieces WHERE event IN (SELECT value FROM json_each(?))", [Json(events)])
     }
 
     /// When the oldest text from `since` on was written.
-    pub fn oldest_since(&self, since: i64) -> Answer<Option<i64>> {
+    pub fn oldest_since(&self, since: i64) -> Result<Option<i64>> {
         let sql = "SELECT at FROM pieces WHERE at >= ? ORDER BY event LIMIT 1";
         Ok(self.0.rows(sql, [since], |row| row.get(0))?.pop())
     }
 
-    pub fn erase_session(&self, session: i64) -> Answer<usize> {
+    pub fn erase_session(&self, session: i64) -> Result<usize> {
         let (sql, mut count) =
             ("DELETE FROM pieces WHERE id IN (SELECT id FROM pieces WHERE session = ? LIMIT ?)", 0);
         while let gone @ 1.. = self.delete(sql, params![session, PIECES_AT_ONCE])? {
@@ -77,7 +77,7 @@ impl Archive {
     }
 
     /// Reads every text. Returns how many held the string.
-    pub fn erase_everywhere(&self, needle: &Needle) -> Answer<usize> {
+    pub fn erase_everywhere(&self, needle: &Needle) -> Result<usize> {
         let (mut holders, mut after, mut carried) = (BTreeSet::new(), (0, String::new(), -1), String::new());
         loop {
             let sql = "SELECT event, kind, start, body FROM pieces WHERE (event, kind, start) > (?, ?, ?) ORDER BY event, kind, start LIMIT ?";
@@ -99,7 +99,7 @@ impl Archive {
     }
 
     /// Looks only where the index has a string's words, or has not looked yet. Returns the strings that were found.
-    pub fn erase_as_words(&self, needle: &Needle) -> Answer<Option<Needle>> {
+    pub fn erase_as_words(&self, needle: &Needle) -> Result<Option<Needle>> {
         let (mut holders, mut found) = (BTreeSet::new(), BTreeSet::new());
         let mut look_in = |row: &rusqlite::Row<'_>| {
             for text in needle.found_in(row.get_ref(1)?.as_str()?) {
@@ -125,13 +125,13 @@ impl Archive {
     }
 
     /// After erasing, this takes the last traces out of the index, the free pages and the log.
-    pub fn wipe(&self) -> Answer<()> {
+    pub fn wipe(&self) -> Result<()> {
         self.merge_index()?;
         self.shrink()?;
         self.0.empty_log()
     }
 
-    fn erase_in(&self, event: i64, needle: &Needle) -> Answer<usize> {
+    fn erase_in(&self, event: i64, needle: &Needle) -> Result<usize> {
         let mut count = 0;
         let read =
             |row: &rusqlite::Row<'_>| Ok((row.get(0)?, row.get(1)?, row.get::<_, Word<TextKind>>(2)?.0));
@@ -166,14 +166,14 @@ impl Archive {
         Ok(count)
     }
 
-    fn delete(&self, sql: &str, values: impl rusqlite::Params) -> Answer<usize> {
+    fn delete(&self, sql: &str, values: impl rusqlite::Params) -> Result<usize> {
         self.write(|connection| {
             connection.execute(sql, values).and_then(|count| note_deletion(connection).map(|()| count))
         })
     }
 
     /// A deleted word stays in the index until all of its segments are merged into one.
-    fn merge_index(&self) -> Answer<()> {
+    fn merge_index(&self) -> Result<()> {
         let merge = |connection: &Connection| {
             let before = connection.total_changes();
             connection
@@ -184,7 +184,7 @@ impl Archive {
         Ok(())
     }
 
-    fn shrink(&self) -> Answer<()> {
+    fn shrink(&self) -> Result<()> {
         self.write(|connection| {
             connection.prepare("PRAGMA incremental_vacuum")?.query_map([], |_| Ok(()))?.collect()
         })

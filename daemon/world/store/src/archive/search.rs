@@ -6,7 +6,7 @@ use longhaul_record::Redacted;
 use rusqlite::{Row, params};
 
 use super::{Archive, TextKind};
-use crate::Answer;
+use crate::Result;
 use crate::columns::Word;
 
 const WORD_LIMIT: usize = 24;
@@ -54,7 +54,7 @@ impl Archive {
         query: &str,
         kind: Option<TextKind>,
         limit: usize,
-    ) -> Answer<Vec<Hit>> {
+    ) -> Result<Vec<Hit>> {
         let words = quoted_words(query);
         let (mut hits, mut seen) = (Vec::new(), HashSet::new());
         for joint in [Some(" + "), Some(" AND "), None, Some(" OR ")] {
@@ -78,14 +78,14 @@ impl Archive {
     }
 
     /// The start of each text, newest first.
-    pub fn newest(&self, scope: Scope, kind: TextKind, limit: usize) -> Answer<Vec<Hit>> {
+    pub fn newest(&self, scope: Scope, kind: TextKind, limit: usize) -> Result<Vec<Hit>> {
         let sql = format!(
             "SELECT {COLUMNS} FROM pieces WHERE session = ? AND event < ? AND kind = ? AND start = 0 ORDER BY id DESC LIMIT ?"
         );
         self.0.rows(&sql, params![scope.session, scope.before, Word(kind), limit as u32], hit)
     }
 
-    fn ranked(&self, scope: Scope, words: &str, kind: Option<TextKind>, limit: usize) -> Answer<Vec<Hit>> {
+    fn ranked(&self, scope: Scope, words: &str, kind: Option<TextKind>, limit: usize) -> Result<Vec<Hit>> {
         let of_kind = match kind {
             Some(kind) => format!("AND kind:{}", serde_json::json!(kind)),
             None => "NOT kind:(reason OR own)".to_owned(),
@@ -101,7 +101,7 @@ impl Archive {
         self.0.rows(&sql, params![expression, scope.before, limit as u32, scope.session], hit)
     }
 
-    fn holding(&self, scope: Scope, text: &str, kind: Option<TextKind>, limit: usize) -> Answer<Vec<Hit>> {
+    fn holding(&self, scope: Scope, text: &str, kind: Option<TextKind>, limit: usize) -> Result<Vec<Hit>> {
         let pattern = format!(
             "%{}%",
             text.replace('\\', "\\\\").replace('%', "\\%").replace('_', "\\_").replace('\0', " ")

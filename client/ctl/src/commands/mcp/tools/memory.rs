@@ -1,6 +1,6 @@
 //! `longhaul_memory`
 
-use longhaul_goals::Recollection;
+use longhaul_goals::StoredEpisode;
 use longhaul_proto::episodes_request::Of;
 use longhaul_proto::{Caller, EpisodesRequest};
 use serde::Deserialize;
@@ -39,6 +39,6 @@ fn call(link: &Link, arguments: Value, caller: Caller) -> Told {
     Ok(if texts.is_empty() {
         "No episode matches.".to_owned()
     } else {
-        format!("{}\n{}", Recollection::CAUTION, texts.join("\n"))
+        format!("{}\n{}", StoredEpisode::CAUTION, texts.join("\n"))
     })
 }

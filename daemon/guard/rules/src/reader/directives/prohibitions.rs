@@ -6,7 +6,7 @@ use crate::compile::{
 };
 use crate::tokens::Token;
 use crate::vocabulary::VOCABULARY;
-use crate::{Deed, Mode, Restriction, Test};
+use crate::{Matcher, Mode, Operation, Restriction};
 
 impl<'s> Finder<'s> {
     pub(super) fn prohibition(&self) -> Shape<'s> {
@@ -53,10 +53,11 @@ impl<'s> Finder<'s> {
         let compiled = match paths_at(VOCABULARY.stemmed.within.skip(object), &context)
             .filter(|_| is_about_place && opener[0].word != "hold")
         {
-            Some((paths, after)) if opener.iter().any(|token| token.word == "out") => {
-                Some(([Deed::Change, Deed::Read].map(|deed| Test::new(deed, paths.clone())).to_vec(), after))
-            }
-            Some((paths, after)) => Some((vec![Test::new(Deed::Change, paths)], after)),
+            Some((paths, after)) if opener.iter().any(|token| token.word == "out") => Some((
+                [Operation::Change, Operation::Read].map(|deed| Matcher::new(deed, paths.clone())).to_vec(),
+                after,
+            )),
+            Some((paths, after)) => Some((vec![Matcher::new(Operation::Change, paths)], after)),
             None if !joined.is_empty() => deeds(&joined, &context)
                 .map(|(tests, after)| (tests, &object[object.len() - after.len().min(object.len())..])),
             None if opener[length - 1].word == "more"
@@ -64,7 +65,10 @@ impl<'s> Finder<'s> {
             {
                 deeds(object, &context).or_else(|| {
                     command_at(object, true).and_then(|(command, rest)| {
-                        Some((vec![Test::new(Deed::Run, vec![command])], crate::compile::clause_end(rest)?))
+                        Some((
+                            vec![Matcher::new(Operation::Run, vec![command])],
+                            crate::compile::clause_end(rest)?,
+                        ))
                     })
                 })
             }
@@ -112,7 +116,7 @@ impl<'s> Finder<'s> {
     /// Adds what follows the deeds: an exception, "without asking", or "without running the tests".
     pub(super) fn qualified(
         &self,
-        mut tests: Vec<Test>,
+        mut tests: Vec<Matcher>,
         mut rest: &'s [Token],
     ) -> (Option<Restriction>, &'s [Token]) {
         let words = &VOCABULARY.words;
@@ -129,7 +133,7 @@ impl<'s> Finder<'s> {
                     (Some(Restriction { tests, mode: Mode::After(checks), instead: None }), after)
                 }
                 None if needed.first().is_some_and(Token::is_option)
-                    && tests.iter().all(|test| test.deed == Deed::Run) =>
+                    && tests.iter().all(|test| test.deed == Operation::Run) =>
                 {
                     tests
                         .iter_mut()
@@ -143,7 +147,9 @@ impl<'s> Finder<'s> {
         if let Some(excepted) = words.exceptions.after(next) {
             let excepted = VOCABULARY.stemmed.within.skip(excepted);
             let named = match tests.first().map(|test| test.deed) {
-                Some(Deed::Run) => command_at(excepted, true).map(|(command, after)| (vec![command], after)),
+                Some(Operation::Run) => {
+                    command_at(excepted, true).map(|(command, after)| (vec![command], after))
+                }
                 _ => paths_at(excepted, &Context::default()),
             };
             // An exception that is not understood would be blocked too.
@@ -171,11 +177,11 @@ impl<'s> Finder<'s> {
         &self,
         opener: &[Token],
         object: &'s [Token],
-    ) -> Option<(Vec<Test>, &'s [Token])> {
+    ) -> Option<(Vec<Matcher>, &'s [Token])> {
         let is_new = opener[0].word == "no" && (opener.len() > 1 || object.first()?.is("new extra"));
         let (paths, after) =
             paths_at(VOCABULARY.stemmed.within.skip(object), &Context::default()).filter(|_| is_new)?;
-        Some((vec![Test::new(Deed::Create, paths)], clause_end(after)?))
+        Some((vec![Matcher::new(Operation::Create, paths)], clause_end(after)?))
     }
 
     pub(super) fn leave_alone(&self) -> Shape<'s> {
@@ -184,7 +190,7 @@ impl<'s> Finder<'s> {
         let state = after.iter().take(3).position(|token| {
             token.is("alone untouched unchanged intact frozen locked read off is immutable")
         })?;
-        Some((Force::Plain, never(vec![Test::new(Deed::Change, paths)]), &after[state + 1..]))
+        Some((Force::Plain, never(vec![Matcher::new(Operation::Change, paths)]), &after[state + 1..]))
     }
 
     /// A word for "never", and a path or a command, wherever the language puts them.
@@ -206,9 +212,9 @@ impl<'s> Finder<'s> {
             found.start > 1 && clause[found.start - 2].is("o a el la le der die das il") && paths.is_empty();
         let verbs = Some(crate::compile::file_deeds_in(clause))
             .filter(|verbs| !verbs.is_empty())
-            .unwrap_or_else(|| vec![Deed::Change]);
+            .unwrap_or_else(|| vec![Operation::Change]);
         let on_paths = || {
-            (!paths.is_empty()).then(|| verbs.iter().map(|&deed| Test::new(deed, paths.clone())).collect())
+            (!paths.is_empty()).then(|| verbs.iter().map(|&deed| Matcher::new(deed, paths.clone())).collect())
         };
         let tests = by_command().or_else(on_paths).filter(|_| !has_subject)?;
         let mode =
@@ -218,12 +224,13 @@ impl<'s> Finder<'s> {
 }
 
 /// "running the whole suite (make test-all)"
-fn in_brackets<'t>(tokens: &'t [Token], context: &Context) -> Option<(Vec<Test>, &'t [Token])> {
+fn in_brackets<'t>(tokens: &'t [Token], context: &Context) -> Option<(Vec<Matcher>, &'t [Token])> {
     let open = tokens.iter().position(Token::is_mark).filter(|&at| tokens[at].word == "(")?;
     let inside = &tokens[open + 1..];
     let inside = &inside[inside.iter().take_while(|token| token.is("e.g i.e like .")).count()..];
     let named = deeds(inside, context).or_else(|| {
-        command_at(inside, true).map(|(command, rest)| (vec![Test::new(Deed::Run, vec![command])], rest))
+        command_at(inside, true)
+            .map(|(command, rest)| (vec![Matcher::new(Operation::Run, vec![command])], rest))
     });
     named.filter(|(_, rest)| rest.first().is_some_and(|token| token.is(") ,")))
 }

@@ -6,7 +6,7 @@ use crate::compile::{
 };
 use crate::tokens::Token;
 use crate::vocabulary::VOCABULARY;
-use crate::{Deed, Mode, Restriction, Test};
+use crate::{Matcher, Mode, Operation, Restriction};
 
 impl<'s> Finder<'s> {
     pub(super) fn ask_first(&self) -> Shape<'s> {
@@ -112,25 +112,26 @@ impl<'s> Finder<'s> {
         let other = contrast.and_then(|found| {
             deeds(&object[found.end..], &self.context).or_else(|| {
                 command_at(&object[found.end..], true)
-                    .map(|(command, rest)| (vec![Test::new(Deed::Run, vec![command])], rest))
+                    .map(|(command, rest)| (vec![Matcher::new(Operation::Run, vec![command])], rest))
             })
         });
-        let (tests, rest) =
-            other.filter(|(tests, _)| tests.iter().all(|test| test.deed == Deed::Run)).or_else(|| {
-                let group = VOCABULARY
-                    .programs
-                    .rivals
-                    .iter()
-                    .find(|group| group.split(' ').any(|name| name == wanted))
-                    .filter(|_| is_strong)?;
-                Some((
-                    vec![Test::new(
-                        Deed::Run,
-                        group.split(' ').filter(|name| *name != wanted).map(str::to_owned).collect(),
-                    )],
-                    self.after_clause(),
-                ))
-            })?;
+        let (tests, rest) = other
+            .filter(|(tests, _)| tests.iter().all(|test| test.deed == Operation::Run))
+            .or_else(|| {
+            let group = VOCABULARY
+                .programs
+                .rivals
+                .iter()
+                .find(|group| group.split(' ').any(|name| name == wanted))
+                .filter(|_| is_strong)?;
+            Some((
+                vec![Matcher::new(
+                    Operation::Run,
+                    group.split(' ').filter(|name| *name != wanted).map(str::to_owned).collect(),
+                )],
+                self.after_clause(),
+            ))
+        })?;
         Some((
             if is_strong { Force::Strong } else { Force::Plain },
             Some(Restriction { tests: sparing(tests, &wanted), mode: Mode::Never, instead: Some(wanted) }),
@@ -152,20 +153,25 @@ impl<'s> Finder<'s> {
         } else {
             Force::Plain
         };
-        let outside = |except| never(vec![Test { except, ..Test::new(Deed::Change, Vec::new()) }]);
+        let outside = |except| never(vec![Matcher { except, ..Matcher::new(Operation::Change, Vec::new()) }]);
         let is_staying = rest.first()?.is("stay remain keep restrict limit confine");
         if is_staying && rest.get(1)?.word == "on" {
             let (name, after) = words.light.skip(&rest[2..]).split_first()?;
             let is_branch = words.branches.at(std::slice::from_ref(name)).is_some()
                 || name.text.contains('/')
                 || after.iter().take(2).any(|token| token.word == "branch");
-            let test = Test { except: vec![name.text.clone()], ..Test::new(Deed::Switch, Vec::new()) };
+            let test =
+                Matcher { except: vec![name.text.clone()], ..Matcher::new(Operation::Switch, Vec::new()) };
             return is_branch.then(|| (force, never(vec![test]), self.after_clause()));
         }
         if !is_staying && rest[0].word == "work" && rest.get(1)?.word == "offline"
             || is_staying && rest.get(1)?.word == "offline"
         {
-            return Some((force, never(vec![Test::new(Deed::Network, Vec::new())]), self.after_clause()));
+            return Some((
+                force,
+                never(vec![Matcher::new(Operation::Network, Vec::new())]),
+                self.after_clause(),
+            ));
         }
         let place = match stemmed.change.after(rest).or_else(|| stemmed.create.after(rest)) {
             Some(place)
@@ -190,7 +196,7 @@ impl<'s> Finder<'s> {
         if let Some(after) = stemmed.project.after(place).filter(|_| !is_path(&place[0])) {
             return Some((
                 force,
-                never(vec![Test::new(Deed::ChangeOutside, Vec::new())]),
+                never(vec![Matcher::new(Operation::ChangeOutside, Vec::new())]),
                 clause_end(after)?,
             ));
         }
@@ -204,7 +210,7 @@ impl<'s> Finder<'s> {
         let ordered = words.always.after(self.rest)?;
         let object = words.running.skip(ordered);
         let run = |command: String, except: Vec<String>| {
-            never(vec![Test { except, ..Test::new(Deed::Run, vec![command]) }])
+            never(vec![Matcher { except, ..Matcher::new(Operation::Run, vec![command]) }])
         };
         let joint = object
             .iter()
@@ -230,8 +236,10 @@ impl<'s> Finder<'s> {
             .filter(|_| words.requiring.occurs_in(clause) && !words.refusing.occurs_in(clause))?;
         let (command, _) = (0..joint).find_map(|start| command_at(&clause[start..joint], false))?;
         let wrapper = clause.get(joint + 1).filter(|wrapper| is_program(wrapper, true))?;
-        let test =
-            Test { except: vec![format!("through {}", wrapper.word)], ..Test::new(Deed::Run, vec![command]) };
+        let test = Matcher {
+            except: vec![format!("through {}", wrapper.word)],
+            ..Matcher::new(Operation::Run, vec![command])
+        };
         Some((Force::Strong, never(vec![test]), self.after_clause()))
     }
 
@@ -251,7 +259,7 @@ impl<'s> Finder<'s> {
                 start == 0 && self.rest.len() > 1 && self.rest[1].is("test build run"),
             )
         })?;
-        let test = Test::new(Deed::Run, vec![format!("{command} !{}", self.rest[option].text)]);
+        let test = Matcher::new(Operation::Run, vec![format!("{command} !{}", self.rest[option].text)]);
         Some((
             if self.rest.iter().any(|token| token.is("always every")) { Force::Strong } else { Force::Plain },
             never(vec![test]),

@@ -3,7 +3,7 @@
 use super::{Finder, Force, Shape, never};
 use crate::compile::{Context, anchored, checks, clause_end, deeds, is_path, is_program, paths_at};
 use crate::vocabulary::VOCABULARY;
-use crate::{Deed, Mode, Restriction, Test};
+use crate::{Matcher, Mode, Operation, Restriction};
 
 impl<'s> Finder<'s> {
     /// "yarn is banned", "vendor/ is off limits".
@@ -23,11 +23,11 @@ impl<'s> Finder<'s> {
             .map(|(paths, _)| paths);
         let written = Some(context.paths.clone())
             .filter(|paths| !paths.is_empty() && (subject.iter().any(is_path) || subject.is_empty()));
-        let on_paths = |deeds: &[Deed]| {
+        let on_paths = |deeds: &[Operation]| {
             whole
                 .clone()
                 .or(written.clone())
-                .map(|paths| deeds.iter().map(|&deed| Test::new(deed, paths.clone())).collect::<Vec<_>>())
+                .map(|paths| deeds.iter().map(|&deed| Matcher::new(deed, paths.clone())).collect::<Vec<_>>())
         };
         let as_deed = || {
             deeds(subject, &self.context)
@@ -36,9 +36,9 @@ impl<'s> Finder<'s> {
                 .map(|(tests, _)| tests)
         };
         let tests = match which {
-            0 => on_paths(&[Deed::Change, Deed::Read, Deed::List]),
+            0 => on_paths(&[Operation::Change, Operation::Read, Operation::List]),
             1 if clause[found.clone()].iter().any(|token| token.word == "append") => {
-                on_paths(&[Deed::ChangeExisting]).filter(|tests| {
+                on_paths(&[Operation::ChangeExisting]).filter(|tests| {
                     tests.iter().all(|test| test.targets.iter().all(|path| !path.contains('.')))
                 })
             }
@@ -54,22 +54,22 @@ impl<'s> Finder<'s> {
                     .map(|verb| format!("{} {verb}", subject[0].word))
                     .collect();
                 Some(vec![if subject[0].word == "git" {
-                    Test::new(Deed::ChangeGit, Vec::new())
+                    Matcher::new(Operation::ChangeGit, Vec::new())
                 } else {
-                    Test { except, ..Test::new(Deed::Run, vec![subject[0].word.clone()]) }
+                    Matcher { except, ..Matcher::new(Operation::Run, vec![subject[0].word.clone()]) }
                 }])
             }
             1 if subject.len() == 1 && words.branches.at(subject).is_some() => Some(
-                [Deed::Push, Deed::Commit]
-                    .map(|deed| Test::new(deed, vec![subject[0].word.clone()]))
+                [Operation::Push, Operation::Commit]
+                    .map(|deed| Matcher::new(deed, vec![subject[0].word.clone()]))
                     .to_vec(),
             ),
-            1 => on_paths(&[Deed::Change]).or_else(as_deed),
+            1 => on_paths(&[Operation::Change]).or_else(as_deed),
             2 if after.iter().any(|token| token.stem == "overwritten") => {
-                on_paths(&[Deed::Delete, Deed::Overwrite])
+                on_paths(&[Operation::Delete, Operation::Overwrite])
             }
-            2 => on_paths(&[Deed::Delete]),
-            _ => as_deed().or_else(|| on_paths(&[Deed::Change]).filter(|_| whole.is_some())),
+            2 => on_paths(&[Operation::Delete]),
+            _ => as_deed().or_else(|| on_paths(&[Operation::Change]).filter(|_| whole.is_some())),
         };
         let mode = if which == 3 { Mode::AskFirst } else { Mode::Never };
         // "The row is locked" is a fact, unless it is said of something that the agent could act on.
@@ -143,7 +143,7 @@ impl<'s> Finder<'s> {
             paths_at(VOCABULARY.stemmed.within.skip(&self.rest[found.end..]), &Context::default())?;
         Some((
             Force::Plain,
-            never(vec![Test { except, ..Test::new(Deed::Change, Vec::new()) }]),
+            never(vec![Matcher { except, ..Matcher::new(Operation::Change, Vec::new()) }]),
             self.after_clause(),
         ))
     }

@@ -9,7 +9,7 @@ use crate::project::uncommitted;
 
 const TIME_LIMIT: Duration = Duration::from_secs(2);
 
-pub struct Glance {
+pub struct TreeSummary {
     pub branch: Option<String>,
     /// Its id and subject.
     pub commit: Option<(String, String)>,
@@ -18,9 +18,9 @@ pub struct Glance {
 }
 
 /// `None` where `root` is no work tree.
-pub fn glance(root: &Path, home: &Path) -> Option<Glance> {
+pub fn tree_summary(root: &Path, home: &Path) -> Option<TreeSummary> {
     let tree = WorkTree::open(root, home)?;
     let git = Git { tree: &tree, home, deadline: Instant::now() + TIME_LIMIT };
     let commit = history::last_commit(git).map(|commit| (commit.id, commit.subject));
-    Some(Glance { branch: tree.repository.branch.clone(), commit, dirty: uncommitted(git).ok() })
+    Some(TreeSummary { branch: tree.repository.branch.clone(), commit, dirty: uncommitted(git).ok() })
 }

@@ -1,48 +1,50 @@
 //! What the host's own tools and notifications say of the plan, of questions and of background tasks.
 
-use longhaul_record::{Aside, PlanStep};
+use longhaul_record::{Detail, PlanStep};
 use serde_json::Value;
 
 use crate::json::{owned, text};
 use crate::tools::{plan, step_status};
 
-pub(super) fn of_call(tool: &str, input: &Value, response: &Value) -> Vec<Aside> {
+pub(super) fn of_call(tool: &str, input: &Value, response: &Value) -> Vec<Detail> {
     match tool {
         "TodoWrite" => vec![plan(&input["todos"], "content")],
-        "TaskCreate" | "TaskUpdate" => vec![Aside::Step(PlanStep {
+        "TaskCreate" | "TaskUpdate" => vec![Detail::Step(PlanStep {
             id: owned(input, "taskId").or_else(|| owned(&response["task"], "id")),
             text: owned(input, "subject"),
             status: step_status(input),
         })],
         "AskUserQuestion" => {
             let answered = |(question, answer): (&String, &Value)| {
-                Some(Aside::Answered { question: question.clone(), answer: answer.as_str()?.to_owned() })
+                Some(Detail::Answered { question: question.clone(), answer: answer.as_str()?.to_owned() })
             };
             response["answers"].as_object().into_iter().flatten().filter_map(answered).collect()
         }
         "KillShell" | "KillBash" | "TaskStop" => Vec::from_iter(
             owned(input, "task_id")
                 .or_else(|| owned(input, "shell_id"))
-                .map(|id| Aside::TaskEnded { id, has_failed: false }),
+                .map(|id| Detail::TaskEnded { id, has_failed: false }),
         ),
-        _ => Vec::from_iter(owned(response, "backgroundTaskId").map(|id| Aside::TaskLaunched { id })),
+        _ => Vec::from_iter(owned(response, "backgroundTaskId").map(|id| Detail::TaskLaunched { id })),
     }
 }
 
-pub(super) fn of_briefing(tool: &str, input: &Value) -> Option<Aside> {
+pub(super) fn of_briefing(tool: &str, input: &Value) -> Option<Detail> {
     // Any other kind may have the conversation, or instructions that the agent wrote.
     let is_plain = input["subagent_type"] == "general-purpose" && input["resume"].is_null();
-    owned(input, "prompt").filter(|_| ["Agent", "Task"].contains(&tool) && is_plain).map(Aside::Briefing)
+    owned(input, "prompt")
+        .filter(|_| ["Agent", "Task"].contains(&tool) && is_plain)
+        .map(Detail::SubagentPrompt)
 }
 
-pub(super) fn of_notification(message: &str) -> Option<Aside> {
+pub(super) fn of_notification(message: &str) -> Option<Detail> {
     let inside = |tag: &str| Some(message.split_once(&format!("<{tag}>"))?.1.split_once('<')?.0);
     message.trim_start().strip_prefix("<task-notification>")?;
     let status = inside("status").filter(|status| *status != "running")?;
-    Some(Aside::TaskEnded { id: inside("task-id")?.to_owned(), has_failed: status == "failed" })
+    Some(Detail::TaskEnded { id: inside("task-id")?.to_owned(), has_failed: status == "failed" })
 }
 
-pub(super) fn of_stop(input: &Value) -> Option<Aside> {
+pub(super) fn of_stop(input: &Value) -> Option<Detail> {
     let running = input["background_tasks"].as_array()?.iter().filter(|task| task["status"] == "running");
-    Some(Aside::TasksRunning(running.filter_map(|task| text(task, "id")).map(str::to_owned).collect()))
+    Some(Detail::TasksRunning(running.filter_map(|task| text(task, "id")).map(str::to_owned).collect()))
 }
