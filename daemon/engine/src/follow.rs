@@ -147,7 +147,7 @@ impl Engine {
         match &entry.kind {
             ReportKind::CallProposed(_) => {}
             // An open host tells of each request itself.
-            ReportKind::Usage(_) if adapter(entry.host).profile().is_open => {}
+            ReportKind::Usage(_) if adapter(entry.host).profile().is_extensible => {}
             ReportKind::Usage(_) => session.measure(entry, config),
             ReportKind::CallDeclined(call) if session.expectation(call).is_some() => {
                 session.decline(entry, call)

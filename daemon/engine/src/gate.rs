@@ -4,20 +4,6 @@ use longhaul_system::process::{self, Identity, Process};
 
 use crate::{Answer, Engine, EngineError, Peer};
 
-/// Variables that hosts set for the commands they run, and that no person sets in their profile.
-const HOST_MARKERS: [&str; 10] = [
-    "CLAUDECODE",
-    "CLAUDE_CODE_SESSION_ID",
-    "CLAUDE_CODE_ENTRYPOINT",
-    "AI_AGENT",
-    "CODEX_THREAD_ID",
-    "CODEX_SANDBOX",
-    "CODEX_SANDBOX_NETWORK_DISABLED",
-    "CODEX_CI",
-    "GEMINI_CLI",
-    "PI_CODING_AGENT",
-];
-
 impl Engine {
     /// Tries the gate without going through. The right passphrase lets the same process through once.
     pub fn try_gate(&self, peer: Peer, passphrase: Option<&str>) -> Answer<()> {
@@ -68,7 +54,8 @@ impl Engine {
             ));
         }
         let names = process.variable_names().unwrap_or_default();
-        let marker = HOST_MARKERS.iter().find(|marker| names.iter().any(|name| name == *marker))?;
+        let mut markers = longhaul_hosts::adapters().flat_map(|adapter| adapter.profile().marker_variables);
+        let marker = markers.find(|marker| names.iter().any(|name| name == *marker))?;
         Some(format!(
             "this process has an agent's variable {marker}. Run it in a terminal that no agent started."
         ))

@@ -7,7 +7,8 @@ use std::fs;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use longhaul_record::{Host, Redacted, SessionHead};
+use longhaul_hosts::adapter;
+use longhaul_record::{Redacted, SessionHead};
 use longhaul_store::Needle;
 use longhaul_system::{clock, files, private};
 use projects::ProjectFiles;
@@ -76,8 +77,8 @@ impl Engine {
     /// Deletes the files that may hold some of a session.
     pub(crate) fn erase_files_of(&self, head: &SessionHead, erased: &mut Erased) {
         self.delete_set_aside(erased);
-        if let Some(transcript) = head.transcript.as_ref().filter(|_| head.host == Host::Gemini) {
-            for file in longhaul_hosts::substitute_files(transcript) {
+        if let Some(transcript) = &head.transcript {
+            for file in adapter(head.host).temporary_files(transcript) {
                 erased.delete(&file);
             }
         }
@@ -119,11 +120,11 @@ impl Engine {
 
     /// Files that are needed only for a moment, and that a crash leaves behind.
     fn passing_files(&self) -> Answer<BTreeSet<PathBuf>> {
-        let mut transcripts = self.keeper.store.gemini_transcripts()?;
+        let mut transcripts = self.keeper.store.transcripts()?;
         // The sessions of one project share a folder, which need be listed only once.
-        transcripts.sort();
-        transcripts.dedup_by(|one, other| one.parent() == other.parent());
-        let substitutes = transcripts.iter().flat_map(|file| longhaul_hosts::substitute_files(file));
+        transcripts.sort_by(|one, other| one.1.cmp(&other.1));
+        transcripts.dedup_by(|one, other| one.0 == other.0 && one.1.parent() == other.1.parent());
+        let substitutes = transcripts.iter().flat_map(|(host, file)| adapter(*host).temporary_files(file));
         Ok(substitutes
             .chain(entries(&self.folders.backup()).into_iter().filter(|file| is_draft(file)))
             .collect())

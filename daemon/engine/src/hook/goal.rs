@@ -52,7 +52,7 @@ impl Turn<'_> {
     }
 
     fn can_start_afresh(&self, goal: &Goal) -> bool {
-        self.adapter.profile().is_open && !goal.is_short && goal.phase != Phase::Planning
+        self.adapter.profile().is_extensible && !goal.is_short && goal.phase != Phase::Planning
     }
 
     fn count_time(&self, goal: &Goal, shared: &Shared) {
@@ -124,7 +124,7 @@ impl Turn<'_> {
         let settings = &self.config().goals;
         let role = goal
             .role(settings.fallback_after)
-            .filter(|_| self.adapter.profile().is_open && !goal.is_driven());
+            .filter(|_| self.adapter.profile().is_extensible && !goal.is_driven());
         Vec::from_iter(role.map(|role| Action::SwitchModel {
             casting: settings.casting(self.report.host, role),
             prompt: goal.seat.is_none().then_some(OPENING_PROMPT),
@@ -178,7 +178,7 @@ impl Turn<'_> {
                 actions.push(Action::KeepGoing(lines.join("\n")));
             }
             StopOutcome::Ends if goal.is_driven() || goal.phase.is_over() || goal.phase == Phase::Paused => {}
-            StopOutcome::Ends if goal.phase.is_working() && self.adapter.profile().is_open => {
+            StopOutcome::Ends if goal.phase.is_working() && self.adapter.profile().is_extensible => {
                 actions.extend(self.recast(goal))
             }
             StopOutcome::Ends if goal.phase.is_working() => {

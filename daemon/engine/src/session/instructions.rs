@@ -1,7 +1,7 @@
 //! The prohibitions in AGENTS.md and its kin.
 
 use std::collections::HashMap;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use longhaul_config::stamp;
 use longhaul_effects::Disk;
@@ -12,19 +12,12 @@ use longhaul_verdict::loss::Facts;
 use super::Session;
 use super::rules::{Added, RULE_LIMIT, essence};
 
-const IN_PROJECT: [&str; 5] = ["AGENTS.md", "CLAUDE.md", "GEMINI.md", "CLAUDE.local.md", ".claude/CLAUDE.md"];
-const IN_HOME: [&str; 3] = [".claude/CLAUDE.md", ".codex/AGENTS.md", ".gemini/GEMINI.md"];
 const SIZE_LIMIT: usize = 1 << 20;
 
 impl Session {
     /// Reads each file that has changed. `dropped` has the essence of each rule that the person dropped here.
     pub(crate) fn reload_instructions(&mut self, home: &Path, dropped: impl Fn() -> Vec<String>) {
-        let files: Vec<PathBuf> = IN_PROJECT
-            .iter()
-            .map(|name| self.head.project.join(name))
-            .chain(IN_HOME.iter().map(|name| home.join(name)))
-            .collect();
-        for file in files {
+        for file in longhaul_hosts::instruction_files(&self.head.project, home) {
             let now = stamp(&file);
             if self.instruction_stamps.insert(file.clone(), now).flatten() != now && now.is_some() {
                 self.reload(&file, home, &dropped());

@@ -9,14 +9,14 @@ use super::Session;
 
 impl Session {
     pub(crate) fn provider(&self) -> Option<&str> {
-        self.provider.as_deref().or(self.head.host.provider())
+        self.provider.as_deref().or(adapter(self.head.host).profile().provider)
     }
 
     pub(crate) fn terms(&self, config: &Config) -> Terms {
         Terms {
             settings: config.savers,
             prices: config.savers.prices(self.provider()),
-            is_open: adapter(self.head.host).profile().is_open,
+            is_open: adapter(self.head.host).profile().is_extensible,
         }
     }
 

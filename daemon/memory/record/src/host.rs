@@ -26,16 +26,6 @@ impl Host {
         }
     }
 
-    /// Whose models it runs, where it runs only one maker's.
-    pub fn provider(self) -> Option<&'static str> {
-        match self {
-            Self::ClaudeCode => Some("anthropic"),
-            Self::Codex => Some("openai"),
-            Self::Gemini => Some("google"),
-            Self::Pi => None,
-        }
-    }
-
     pub fn named(name: &str) -> Option<Self> {
         Self::ALL.into_iter().find(|host| host.name().eq_ignore_ascii_case(name))
     }

@@ -1,6 +1,6 @@
 //! What every host's dialect must provide.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use longhaul_record::{Action, Host, Report};
@@ -17,6 +17,28 @@ pub fn adapter(host: Host) -> &'static dyn Adapter {
         Host::Gemini => &gemini::Gemini,
         Host::Pi => &pi::Pi,
     }
+}
+
+/// Every host's adapter, in the order of [`Host::ALL`].
+pub fn adapters() -> impl Iterator<Item = &'static dyn Adapter> {
+    Host::ALL.into_iter().map(adapter)
+}
+
+/// The instruction files of all hosts, each once, in the order in which their rules are numbered.
+///
+/// The project's files come before the person's. In each group every host's main file comes before
+/// any host's second one, and files of the same rank go by name.
+pub fn instruction_files(project: &Path, home: &Path) -> Vec<PathBuf> {
+    let below = |folder: &Path, names: fn(&Profile) -> &'static [&'static str]| {
+        let mut ranked: Vec<_> =
+            adapters().flat_map(|adapter| names(adapter.profile()).iter().enumerate()).collect();
+        ranked.sort();
+        let mut seen = BTreeSet::new();
+        ranked.retain(|(_, name)| seen.insert(*name));
+        ranked.iter().map(|(_, name)| folder.join(name)).collect::<Vec<_>>()
+    };
+    [below(project, |profile| profile.project_instructions), below(home, |profile| profile.home_instructions)]
+        .concat()
 }
 
 /// Translates between one host and the host-neutral record.
@@ -54,6 +76,13 @@ pub trait Adapter: Sync {
     /// A fork's transcript may not exist before its first tool call, so ask again then.
     fn forked_from(&self, _transcript: &Path) -> Option<String> {
         None
+    }
+
+    /// The files that our answers left near a transcript for the host to read, and that are still there.
+    ///
+    /// They hold tools' outputs, so expiry and purging must find them. Transcripts in one folder share them.
+    fn temporary_files(&self, _transcript: &Path) -> Vec<PathBuf> {
+        Vec::new()
     }
 
     /// What connects the host to `command`.
@@ -102,10 +131,19 @@ pub struct Profile {
     pub connection: &'static str,
     /// The folder of its transcripts in there, and how many folders deep they lie.
     pub transcripts: (&'static str, usize),
+    /// The maker of its models, if it runs only one maker's.
+    pub provider: Option<&'static str>,
+    /// Variables that it sets for the commands that it runs, and that no person sets in a shell profile.
+    /// The gate refuses a process that has one.
+    pub marker_variables: &'static [&'static str],
+    /// The instruction files that it reads in a project, as paths from the project, the main one first.
+    pub project_instructions: &'static [&'static str],
+    /// The person's own instruction files, as paths from the home folder, the main one first.
+    pub home_instructions: &'static [&'static str],
     /// How many characters of context one answer can carry whole.
     pub context_limit: usize,
     /// We can change its tools, its earlier messages and its model, and start a compaction or a session.
-    pub is_open: bool,
+    pub is_extensible: bool,
     /// Its hooks show all that a subagent is told, and can tell it more.
     pub briefs_subagents: bool,
 }

@@ -23,10 +23,9 @@ pub mod transcript;
 mod variables;
 mod waiting;
 
-pub use adapter::{Adapter, ContextReach, Hook, HookError, Profile, adapter};
+pub use adapter::{Adapter, ContextReach, Hook, HookError, Profile, adapter, adapters, instruction_files};
 pub use edits::Layer;
 pub use fitting::{Fitting, Place, Registration, Table};
-pub use gemini::substitute::substitute_files;
 pub use headless::{Headless, Leave};
 pub use hook_command::HookCommand;
 pub use locations::{Locations, folders_set_up, setup_notes};

@@ -3,11 +3,11 @@
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 
-use longhaul_record::{RuleBook, SessionHead};
+use longhaul_record::{Host, RuleBook, SessionHead};
 use rusqlite::params;
 
 use crate::columns::Json;
-use crate::read::rows::{json, path, session};
+use crate::read::rows::{json, path, session, word};
 use crate::{Result, Store};
 
 /// Rows go in batches of this many, so that a hook never waits long for the writer.
@@ -128,10 +128,10 @@ impl Store {
         Ok(self.0.rows(sql, [since], |row| row.get(0))?.pop().flatten())
     }
 
-    /// The transcripts of Gemini CLI's sessions, beside which a saver may have left a file.
-    pub fn gemini_transcripts(&self) -> Result<Vec<PathBuf>> {
-        let sql = "SELECT transcript FROM sessions WHERE host = 'gemini' AND transcript IS NOT NULL";
-        self.0.rows(sql, [], |row| path(row, "transcript"))
+    /// The transcript of every session that has one, with its host. A saver may have left a file beside it.
+    pub fn transcripts(&self) -> Result<Vec<(Host, PathBuf)>> {
+        let sql = "SELECT host, transcript FROM sessions WHERE transcript IS NOT NULL";
+        self.0.rows(sql, [], |row| Ok((word(row, "host")?, path(row, "transcript")?)))
     }
 
     /// In bytes, without the pages that are free.

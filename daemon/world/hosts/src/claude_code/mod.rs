@@ -34,8 +34,12 @@ impl Adapter for ClaudeCode {
             moved_along: Some(".claude.json"),
             connection: "settings.json",
             transcripts: ("projects", 1),
+            provider: Some("anthropic"),
+            marker_variables: &["CLAUDECODE", "CLAUDE_CODE_SESSION_ID", "CLAUDE_CODE_ENTRYPOINT", "AI_AGENT"],
+            project_instructions: &["CLAUDE.md", "CLAUDE.local.md", ".claude/CLAUDE.md"],
+            home_instructions: &[".claude/CLAUDE.md"],
             context_limit: 9_000,
-            is_open: false,
+            is_extensible: false,
             briefs_subagents: true,
         }
     }

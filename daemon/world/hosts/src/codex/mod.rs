@@ -36,8 +36,17 @@ impl Adapter for Codex {
             moved_along: None,
             connection: "hooks.json",
             transcripts: ("sessions", 3),
+            provider: Some("openai"),
+            marker_variables: &[
+                "CODEX_THREAD_ID",
+                "CODEX_SANDBOX",
+                "CODEX_SANDBOX_NETWORK_DISABLED",
+                "CODEX_CI",
+            ],
+            project_instructions: &["AGENTS.md"],
+            home_instructions: &[".codex/AGENTS.md"],
             context_limit: 9_000,
-            is_open: false,
+            is_extensible: false,
             briefs_subagents: false,
         }
     }

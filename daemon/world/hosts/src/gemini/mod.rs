@@ -4,11 +4,11 @@ mod conversation;
 mod hook;
 mod message;
 mod settings;
-pub(crate) mod substitute;
+mod substitute;
 mod tools;
 
 use std::collections::BTreeMap;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use longhaul_record::Action;
 use serde_json::{Value, json};
@@ -32,8 +32,12 @@ impl Adapter for Gemini {
             moved_along: None,
             connection: "extensions/longhaul/hooks/hooks.json",
             transcripts: ("tmp", 2),
+            provider: Some("google"),
+            marker_variables: &["GEMINI_CLI"],
+            project_instructions: &["GEMINI.md"],
+            home_instructions: &[".gemini/GEMINI.md"],
             context_limit: 9_000,
-            is_open: false,
+            is_extensible: false,
             briefs_subagents: false,
         }
     }
@@ -93,6 +97,10 @@ impl Adapter for Gemini {
 
     fn recognises(&self, entry: &Value) -> bool {
         entry["projectHash"].is_string() || entry["type"] == "gemini"
+    }
+
+    fn temporary_files(&self, transcript: &Path) -> Vec<PathBuf> {
+        substitute::files(transcript)
     }
 
     fn fittings(&self, place: &Place, command: &HookCommand) -> Vec<Fitting> {

@@ -25,7 +25,7 @@ pub(super) fn offer(report: &Report, output: &str) -> Option<Value> {
 }
 
 /// The outputs that were offered to a transcript's project, and that its host has not read.
-pub fn substitute_files(transcript: &Path) -> Vec<PathBuf> {
+pub(super) fn files(transcript: &Path) -> Vec<PathBuf> {
     let entries =
         folder(transcript).and_then(|folder| folder.read_dir().ok()).into_iter().flatten().flatten();
     let ours = entries.filter(|entry| entry.file_name().to_string_lossy().starts_with(PREFIX));

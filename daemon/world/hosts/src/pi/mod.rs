@@ -31,8 +31,12 @@ impl Adapter for Pi {
             moved_along: None,
             connection: "extensions/longhaul/index.ts",
             transcripts: ("sessions", 1),
+            provider: None,
+            marker_variables: &["PI_CODING_AGENT"],
+            project_instructions: &["AGENTS.md", "CLAUDE.md"],
+            home_instructions: &[],
             context_limit: 13_500,
-            is_open: true,
+            is_extensible: true,
             briefs_subagents: false,
         }
     }
