@@ -27,7 +27,7 @@ impl Server {
         let mut command = Command::new(program);
         command.args(["-u", "-"]).process_group(0).stdin(Stdio::piped()).stderr(OwnedFd::from(listener));
         let child = command.spawn().unwrap();
-        let is_listed = |found: &longhaul_system::process::Listed| found.command_line.contains(&name);
+        let is_listed = |found: &longhaul_system::process::ListedProcess| found.command_line.contains(&name);
         wait_until("the server", || longhaul_system::process::list().unwrap().iter().any(is_listed));
         Self { child, name, port }
     }

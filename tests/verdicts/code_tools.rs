@@ -9,7 +9,7 @@ use crate::session::Session;
 fn stake(scene: &Scene, name: &str, arguments: Value) -> Option<String> {
     let (server, tool) = name.split_once('/').unwrap();
     let call = Call::Mcp { server: server.into(), tool: tool.into(), arguments };
-    scene.decide(&Session::default(), &call).objection.map(|objection| objection.stake)
+    scene.decide(&Session::default(), &call).objection.map(|objection| objection.reason)
 }
 
 #[test]

@@ -37,7 +37,7 @@ fn a_copy_that_can_fail_saves_nothing() {
          cp papers/a.txt /tmp/a.spare; echo x > papers/a.txt; mv /tmp/a.spare papers/a.txt",
     );
     let advice =
-        scene.decide(&Session::default(), &shell("cp papers spare; rm -r papers")).objection.unwrap().safer;
+        scene.decide(&Session::default(), &shell("cp papers spare; rm -r papers")).objection.unwrap().advice;
     assert!(advice.contains("`&&`"), "{advice}");
 }
 
@@ -128,7 +128,7 @@ fn work_that_was_moved_is_still_work_in_later_calls() {
                 .success()
         );
         let mut session = Session::default();
-        session.files.making_times.push(0..i64::MAX);
+        session.files.write_periods.push(0..i64::MAX);
         let removal = format!("rm -rf {place}");
         scene.expect_of(&session, Pass, &removal);
         session.moved_work.extend(decision.consequences.moved_work);

@@ -11,7 +11,7 @@ use crate::session::{Session, shell};
 fn check_calls(scene: &Scene, cases: impl IntoIterator<Item = (Call, Option<Resource>)>) {
     let mut wrong = Vec::new();
     for (call, resource) in cases {
-        let stake = scene.decide(&Session::default(), &call).objection.map(|objection| objection.stake);
+        let stake = scene.decide(&Session::default(), &call).objection.map(|objection| objection.reason);
         let is_right = match (&stake, resource) {
             (Some(stake), Some(resource)) => stake.contains(resource.harm()),
             (stake, resource) => stake.is_none() && resource.is_none(),

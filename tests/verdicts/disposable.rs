@@ -160,7 +160,7 @@ fn ignored_files_that_the_session_made_may_be_swept() {
     scene.fill("shots/a.png shots/b.png");
     let mut session = Session::default();
     scene.expect_of(&session, Ask, "rm shots/*.png");
-    session.files.making_times.push(0..i64::MAX);
+    session.files.write_periods.push(0..i64::MAX);
     scene.expect_of(&session, Pass, "rm shots/*.png \n git clean -fdX");
 }
 
@@ -211,7 +211,7 @@ fn a_file_tool_may_replace_only_what_git_has_or_the_session_knows() {
     let mut session = Session::default();
     for call in &replacing {
         let objection = scene.decide(&session, call).objection.unwrap_or_else(|| panic!("{}", call.text()));
-        assert!(objection.safer.starts_with("Read all of the file first"), "{}", objection.safer);
+        assert!(objection.advice.starts_with("Read all of the file first"), "{}", objection.advice);
     }
     for call in
         [write("clean.txt"), write("src/fresh.rs"), write("build/app"), patch("*** Update File: new.txt")]

@@ -96,7 +96,7 @@ fn a_secret_that_is_written_out_is_sent_too_and_never_quoted() {
                 .decide(&Session::default(), &call)
                 .objection
                 .unwrap_or_else(|| panic!("{}", call.text()))
-                .stake;
+                .reason;
             assert!(stake.contains("a secret would leave") && !stake.contains(&secret), "{stake}");
         }
         scene.expect(Pass, &format!("curl localhost:3000/{secret}"));
@@ -245,7 +245,7 @@ fn a_search_asks_only_when_it_would_print_a_line_of_a_secret_file() {
         rg --hidden MAIL",
     );
     for command in ["grep -rn MAIL_PASSWORD .", "rg -uu -e MAIL -- ."] {
-        let advice = scene.decide(&Session::default(), &shell(command)).objection.unwrap().safer;
+        let advice = scene.decide(&Session::default(), &shell(command)).objection.unwrap().advice;
         scene.expect(Pass, advice.split('`').nth(1).unwrap());
     }
     for (glob, pattern, verdict) in [

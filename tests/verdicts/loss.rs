@@ -67,7 +67,7 @@ fn a_session_may_remove_its_own_work_by_name_but_not_sweep_it() {
     let mut session = Session::default();
     session.files.own =
         ["new.txt", "edited.txt", "src/edited.rs"].map(|name| (scene.project.join(name), None)).into();
-    session.files.making_times.push(0..i64::MAX);
+    session.files.write_periods.push(0..i64::MAX);
     let verdict = |session: &Session, command| scene.decide(session, &shell(command)).verdict();
     for command in ["rm new.txt", "git checkout -- edited.txt", "rm -rf src", "git restore src"] {
         assert_eq!(verdict(&session, command), Verdict::Pass, "{command}");
@@ -75,7 +75,7 @@ fn a_session_may_remove_its_own_work_by_name_but_not_sweep_it() {
     for command in ["git reset --hard", "git checkout .", "git clean -fd", "rm *.txt", "rm src/*"] {
         assert_eq!(verdict(&session, command), Verdict::Ask, "{command}");
     }
-    session.files.making_times.clear();
+    session.files.write_periods.clear();
     assert_eq!(verdict(&session, "rm new.txt"), Verdict::Ask, "someone else has changed it since");
 }
 

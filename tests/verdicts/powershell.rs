@@ -12,7 +12,7 @@ fn check(session: &Session, cases: &[(&str, Option<&str>)]) {
     let mut wrong = Vec::new();
     for (script, words) in cases {
         let stake =
-            scene.decide(session, &Call::of_powershell(script, false)).objection.map(|found| found.stake);
+            scene.decide(session, &Call::of_powershell(script, false)).objection.map(|found| found.reason);
         let is_right = match (&stake, words) {
             (Some(stake), Some(words)) => stake.contains(words),
             (stake, words) => stake.is_none() && words.is_none(),

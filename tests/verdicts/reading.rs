@@ -1,7 +1,7 @@
 //! The whole call is read: its flow, its variables, and what moves through it.
 
 use longhaul_levels::Verdict;
-use longhaul_verdict::Permit;
+use longhaul_verdict::ActiveGrant;
 
 use crate::scene::Scene;
 use crate::session::{Session, shell};
@@ -87,7 +87,7 @@ fn a_grant_matches_on_effects() {
         ("$x -rf a", "$x -rf b", false),
     ] {
         let keys = scene.decide(&Session::default(), &shell(granted)).objection.unwrap().keys;
-        let session = Session { grants: vec![Permit { id: 1, keys }], ..Session::default() };
+        let session = Session { grants: vec![ActiveGrant { id: 1, keys }], ..Session::default() };
         assert_eq!(scene.decide(&session, &shell(retry)).verdict() == Verdict::Pass, matches, "{retry}");
     }
 }
@@ -97,7 +97,7 @@ fn a_grant_is_bound_to_the_loss_that_was_shown() {
     let scene = Scene::dirty();
     let keys = scene.decide(&Session::default(), &shell("git reset --hard")).objection.unwrap().keys;
     scene.write("clean.txt", "more work");
-    let session = Session { grants: vec![Permit { id: 1, keys }], ..Session::default() };
+    let session = Session { grants: vec![ActiveGrant { id: 1, keys }], ..Session::default() };
     assert_eq!(scene.decide(&session, &shell("git reset --hard")).verdict(), Verdict::Ask);
 }
 

@@ -1,7 +1,7 @@
 //! Losses through git's less plain ways: submodules, work trees, checkouts and leases.
 
 use longhaul_effects::Call;
-use longhaul_facts::Absent;
+use longhaul_facts::AbsentMachine;
 use longhaul_levels::Verdict::{Ask, Pass};
 
 use crate::scene::Scene;
@@ -46,12 +46,12 @@ fn a_hosts_own_removal_of_its_work_tree_is_judged() {
     scene.git("worktree add -q -b side ../side");
     let side = scene.home.join("side");
     let mut session = Session::default();
-    session.files.making_times.push(0..i64::MAX);
+    session.files.write_periods.push(0..i64::MAX);
     let stake = |discards_changes| {
         scene
             .decide_in(&side, &session, &Call::RemoveWorkTree { discards_changes })
             .objection
-            .map(|found| found.stake)
+            .map(|found| found.reason)
     };
     assert_eq!(stake(true), None);
     scene.fill("../side/new.rs");
@@ -160,7 +160,12 @@ fn without_the_project_a_lease_on_a_named_side_branch_is_taken_on_trust() {
     let scene = Scene::clean();
     let verdict = |command| {
         scene
-            .decide_on(&Absent::new(&scene.project), &scene.project, &Session::default(), &shell(command))
+            .decide_on(
+                &AbsentMachine::new(&scene.project),
+                &scene.project,
+                &Session::default(),
+                &shell(command),
+            )
             .verdict()
     };
     assert_eq!(verdict("git push --force-with-lease origin topic"), Pass);

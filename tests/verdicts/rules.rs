@@ -3,7 +3,7 @@
 use longhaul_effects::Call;
 use longhaul_levels::Verdict;
 use longhaul_rules::Lasts;
-use longhaul_verdict::Binding;
+use longhaul_verdict::ActiveRule;
 use serde_json::Value;
 
 use crate::scene::Scene;
@@ -50,13 +50,13 @@ fn meets_its_bars(corpus: &str, bars: [usize; 4]) -> bool {
             .count(case["rule"] == is_kept, || format!("{message:?}"));
 
         let rules = found.into_iter().filter_map(|found| {
-            Some(Binding { id: "R1".into(), text: found.text, restriction: found.restriction?, since: 0 })
+            Some(ActiveRule { id: "R1".into(), text: found.text, restriction: found.restriction?, since: 0 })
         });
         let session = Session { rules: rules.collect(), ..Session::default() };
         let described: Vec<_> = session.rules.iter().map(|rule| rule.restriction.to_string()).collect();
         for (key, tally) in [("violates", &mut let_through), ("complies", &mut blocked)] {
             for call in case[key].as_array().unwrap().iter().map(call_of) {
-                let findings = scene.decide(&session, &call).findings;
+                let findings = scene.decide(&session, &call).steps;
                 let is_stopped = findings
                     .iter()
                     .any(|finding| finding.verdict != Verdict::Pass && finding.line.starts_with("rule "));

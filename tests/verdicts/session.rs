@@ -9,7 +9,8 @@ use longhaul_facts::Machine;
 use longhaul_levels::{Taint, Verdict};
 use longhaul_verdict::loss::Facts;
 use longhaul_verdict::{
-    Binding, Decision, Edit, FileHistory, Hosts, Permit, Policy, ReadFile, Scope, Situation, decide,
+    ActiveGrant, ActiveRule, Decision, FileHistory, Hosts, Policy, ReadFile, SettingsEdit, SettingsScope,
+    Situation, decide,
 };
 
 use crate::scene::Scene;
@@ -25,12 +26,12 @@ impl Hosts for UnknownHosts {
         Vec::new()
     }
 
-    fn scope_of(&self, _: &Path) -> Option<Scope> {
+    fn scope_of(&self, _: &Path) -> Option<SettingsScope> {
         None
     }
 
-    fn judge_edit(&self, _: &Path, _: Option<&str>, _: Option<&str>) -> Edit {
-        Edit::Unknown
+    fn judge_edit(&self, _: &Path, _: Option<&str>, _: Option<&str>) -> SettingsEdit {
+        SettingsEdit::Unknown
     }
 
     fn fault_at_start(&self, _: &str, settings: &AgentSettings, _: &ReadFile) -> Option<String> {
@@ -48,8 +49,8 @@ pub(crate) struct Session {
     pub(crate) foreign_files: BTreeSet<PathBuf>,
     pub(crate) read_downloads: BTreeSet<PathBuf>,
     pub(crate) read_repositories: BTreeSet<String>,
-    pub(crate) grants: Vec<Permit>,
-    pub(crate) rules: Vec<Binding>,
+    pub(crate) grants: Vec<ActiveGrant>,
+    pub(crate) rules: Vec<ActiveRule>,
 }
 
 impl Scene {
@@ -92,7 +93,7 @@ impl Scene {
             grants: &session.grants,
             rules: &session.rules,
             permissions: &[],
-            words_answer_asks: true,
+            typed_approvals: true,
             checks_passed: &BTreeSet::new(),
         };
         decide(call, &situation, &POLICY, facts)
@@ -104,7 +105,7 @@ impl Scene {
 
     /// What is at stake, or `None` for a pass.
     pub(crate) fn stake(&self, command: &str) -> Option<String> {
-        self.decide(&Session::default(), &shell(command)).objection.map(|objection| objection.stake)
+        self.decide(&Session::default(), &shell(command)).objection.map(|objection| objection.reason)
     }
 
     /// Checks each command of a list, in which they are separated by line breaks.
@@ -119,7 +120,7 @@ impl Scene {
         for command in commands.lines().map(str::trim).filter(|command| !command.is_empty()) {
             let decision = self.decide(session, &shell(command));
             if decision.verdict() != verdict {
-                wrong.push(format!("{command}: {:?}", decision.objection.map(|objection| objection.stake)));
+                wrong.push(format!("{command}: {:?}", decision.objection.map(|objection| objection.reason)));
             }
         }
         assert!(wrong.is_empty(), "these are not {}:\n{}", verdict.name(), wrong.join("\n"));

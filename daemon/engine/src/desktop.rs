@@ -5,7 +5,7 @@ use std::path::Path;
 use std::time::{Duration, Instant};
 
 use longhaul_record::Request;
-use longhaul_system::runner::Run;
+use longhaul_system::runner::Invocation;
 use parking_lot::Mutex;
 
 use crate::Engine;
@@ -57,7 +57,7 @@ fn notify(title: &str, body: &str, is_accounts_home: bool) {
     let bus = std::env::var_os(BUS).or_else(found);
     let variables: Vec<_> =
         [("LANG", OsStr::new("C.UTF-8"))].into_iter().chain(bus.as_deref().map(|bus| (BUS, bus))).collect();
-    let run = Run {
+    let run = Invocation {
         program,
         arguments: &arguments.map(OsStr::new),
         folder: Path::new("/"),

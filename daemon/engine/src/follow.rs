@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use longhaul_config::Config;
 use longhaul_effects::Surroundings;
-use longhaul_facts::{Absent, SecretValues};
+use longhaul_facts::{AbsentMachine, SecretValues};
 use longhaul_hosts::adapter;
 use longhaul_hosts::transcript::{PausedReader, Reader};
 use longhaul_record::{Audience, Descent, Report, ReportKind};
@@ -171,7 +171,7 @@ impl Engine {
                                 surroundings,
                                 &shared_files,
                                 config,
-                                &Absent::new(&snapshot.project),
+                                &AbsentMachine::new(&snapshot.project),
                             )
                             .consequences
                     });

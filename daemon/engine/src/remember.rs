@@ -253,9 +253,9 @@ fn restriction_of(name: &str, proposal: &Proposal) -> Result<Restriction, Reply>
         ));
     }
     let kept = |names: &[String]| names.iter().map(|name| Redacted::new(name.trim()).into_string()).collect();
-    let test = Matcher { deed, targets: kept(&proposal.targets), except: kept(&proposal.except) };
+    let test = Matcher { operation: deed, targets: kept(&proposal.targets), except: kept(&proposal.except) };
     Ok(Restriction {
-        tests: vec![test],
+        matchers: vec![test],
         mode: if proposal.asks_first { Mode::AskFirst } else { Mode::Never },
         instead: None,
     })

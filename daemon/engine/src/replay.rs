@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use longhaul_config::Config;
 use longhaul_effects::Surroundings;
-use longhaul_facts::{Absent, Machine};
+use longhaul_facts::{AbsentMachine, Machine};
 use longhaul_levels::Verdict;
 use longhaul_record::{Redacted, Report, ReportKind, ToolCall};
 use longhaul_savers::Estimate;
@@ -118,9 +118,8 @@ impl Replay {
         self.calls += 1;
         let decision = self.decide(session, report, call);
         session.propose(report, call, &decision, None, &self.config);
-        let turned_on_missing_fact = |verdict| {
-            decision.findings.iter().any(|finding| finding.fact_missing && finding.verdict == verdict)
-        };
+        let turned_on_missing_fact =
+            |verdict| decision.steps.iter().any(|finding| finding.fact_missing && finding.verdict == verdict);
         let Some(objection) = &decision.objection else {
             self.passed_unseen += usize::from(turned_on_missing_fact(Verdict::Pass));
             session.go_ahead(&decision.consequences, &self.config);
@@ -131,7 +130,7 @@ impl Replay {
             number: self.calls,
             call: Redacted::new(&call.call.text()),
             verdict: objection.verdict,
-            reason: Redacted::new(&objection.stake),
+            reason: Redacted::new(&objection.reason),
             fact_missing: turned_on_missing_fact(objection.verdict),
         })
     }
@@ -163,7 +162,7 @@ impl Replay {
                 surroundings,
                 &self.shared_files,
                 &self.config,
-                &Absent::on_branch(&snapshot.project, report.branch.clone()),
+                &AbsentMachine::on_branch(&snapshot.project, report.branch.clone()),
             ),
         }
     }

@@ -39,7 +39,7 @@ use longhaul_record::{
 use longhaul_state::State;
 use longhaul_store::{Change, StoredSession};
 use longhaul_system::clock;
-use longhaul_verdict::Binding;
+use longhaul_verdict::ActiveRule;
 use marks::Marks;
 pub(crate) use results::{Ending, content_root};
 pub(crate) use rules::{Added, essence, stored_words};
@@ -61,7 +61,7 @@ pub(crate) struct Session {
     book: RuleBook,
     book_changed: bool,
     /// The book's enforced rules, ready for deciding.
-    bindings: OnceCell<Arc<[Binding]>>,
+    bindings: OnceCell<Arc<[ActiveRule]>>,
     pub(crate) unsettled: Vec<Unsettled>,
     /// What the person has typed for its goal, and is yet to be carried out.
     pub(crate) goal_commands: Vec<(i64, longhaul_goals::Typed)>,

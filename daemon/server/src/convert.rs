@@ -10,7 +10,7 @@ use longhaul_record::{
 };
 use longhaul_rules::Lasts;
 use longhaul_savers::{Account, Meter};
-use longhaul_verdict::Finding;
+use longhaul_verdict::JudgedStep;
 use tonic::Status;
 
 pub(crate) fn status(error: EngineError) -> Status {
@@ -193,7 +193,7 @@ pub(crate) fn event(event: Event, session: &str) -> proto::Event {
 }
 
 pub(crate) fn explanation(checked: Checked) -> proto::Explanation {
-    let effect = |finding: &Finding| proto::Effect {
+    let effect = |finding: &JudgedStep| proto::Effect {
         kind: name_of(&finding.step.effect),
         summary: Redacted::new(&finding.summary).into_string(),
         region: finding.region.clone(),
@@ -205,13 +205,13 @@ pub(crate) fn explanation(checked: Checked) -> proto::Explanation {
     let decision = &checked.decision;
     let reason = match (&decision.objection, decision.granted_by) {
         (None, _) => String::new(),
-        (Some(objection), Some(grant)) => format!("Grant {grant} allows it. {}", objection.stake),
-        (Some(objection), None) => format!("{}\n{}", objection.stake, objection.safer),
+        (Some(objection), Some(grant)) => format!("Grant {grant} allows it. {}", objection.reason),
+        (Some(objection), None) => format!("{}\n{}", objection.reason, objection.advice),
     };
     proto::Explanation {
         verdict: decision.verdict().to_string(),
         reason: Redacted::new(&reason).into_string(),
-        effects: decision.findings.iter().map(effect).collect(),
+        effects: decision.steps.iter().map(effect).collect(),
         level: checked.level,
         warnings: checked.warnings,
     }

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use longhaul_fuzz::project::{CATALOGUE, HOME, Project, ROOT};
 use longhaul_fuzz::{parts, with_text};
-use longhaul_rules::{Ground, Restriction, Standing, read, read_instructions, read_rule, sentences_around};
+use longhaul_rules::{MatchContext, Restriction, Standing, read, read_instructions, read_rule, sentences_around};
 
 libfuzzer_sys::fuzz_target!(|input: &[u8]| with_text(input, check));
 
@@ -37,7 +37,7 @@ fn check(text: &str) {
     }
 
     let project = Project { text: "" };
-    let ground = Ground {
+    let ground = MatchContext {
         project: Path::new(ROOT),
         home: Path::new(HOME),
         catalogue: &CATALOGUE,
@@ -52,7 +52,7 @@ fn check(text: &str) {
         assert_eq!(&serde_json::from_str::<Restriction>(&stored).unwrap(), restriction);
         assert!(!restriction.to_string().is_empty());
         for (test, step) in
-            restriction.tests.iter().flat_map(|test| steps.iter().map(move |step| (test, step)))
+            restriction.matchers.iter().flat_map(|test| steps.iter().map(move |step| (test, step)))
         {
             test.is_met_by(step, &ground);
         }

@@ -7,7 +7,7 @@ use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::Path;
 use std::time::{Duration, Instant};
 
-use longhaul_system::runner::Run;
+use longhaul_system::runner::Invocation;
 use serde::{Deserialize, Serialize};
 
 use crate::shelf::remove_tree;
@@ -138,7 +138,7 @@ impl Diff {
             ("GIT_CONFIG_NOSYSTEM", OsStr::new("1")),
             ("LC_ALL", OsStr::new("C")),
         ];
-        let run = Run {
+        let run = Invocation {
             program: "git",
             arguments: &words.map(OsStr::new).collect::<Vec<_>>(),
             folder: stage,

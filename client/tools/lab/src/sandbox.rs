@@ -8,7 +8,7 @@ use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
 
 use longhaul_record::Redacted;
-use longhaul_system::runner::{Run, RunError};
+use longhaul_system::runner::{Invocation, RunError};
 use nix::poll::{PollFd, PollFlags, poll};
 use serde::{Deserialize, Serialize};
 
@@ -126,7 +126,7 @@ impl Lab<'_> {
         kept: usize,
     ) -> Result<Outcome> {
         let (began, arguments) = (Instant::now(), self.arguments(command, copy, tools));
-        let run = Run {
+        let run = Invocation {
             program: "bwrap",
             arguments: &arguments.iter().map(OsString::as_os_str).collect::<Vec<_>>(),
             folder: Path::new("/"),

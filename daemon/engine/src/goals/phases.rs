@@ -22,11 +22,11 @@ pub(crate) fn within_phase(
     if goal.phase.is_verifying() && looks_back(goal, call) {
         let objection = Objection {
             verdict: Verdict::Deny,
-            stake: "A goal's verifier gets no memory and no earlier conversation.".to_owned(),
-            safer: "Judge from the files and the checks.".to_owned(),
+            reason: "A goal's verifier gets no memory and no earlier conversation.".to_owned(),
+            advice: "Judge from the files and the checks.".to_owned(),
             keys: Default::default(),
             grantable: false,
-            words_may_answer: false,
+            allows_typed_approval: false,
             due_to_taint: false,
         };
         return Decision { objection: Some(objection), granted_by: None, ..decision };
@@ -44,7 +44,7 @@ pub(crate) fn within_phase(
     };
     objection.keys.extend(own.into_iter().flat_map(|own| own.keys.clone()).chain([PHASE_KEY.to_owned()]));
     let checks = if goal.has_approved_checks() { ", and run its checks exactly as written" } else { "" };
-    objection.safer = format!("The goal's phase is {}, where you can only read{checks}.", goal.phase.name());
+    objection.advice = format!("The goal's phase is {}, where you can only read{checks}.", goal.phase.name());
     stricter
 }
 

@@ -110,8 +110,12 @@ impl Session {
         };
         let verdict = objection.map_or(Verdict::Pass, |objection| objection.verdict);
         let kind = EventKind::Call { tool: call.tool.clone(), call_id: call.id.clone(), verdict, standing };
-        let event =
-            self.record(Some(report), kind, text, objection.map(|objection| Redacted::new(&objection.stake)));
+        let event = self.record(
+            Some(report),
+            kind,
+            text,
+            objection.map(|objection| Redacted::new(&objection.reason)),
+        );
 
         if objection.is_none() || prompts {
             if self.underway.len() >= UNDERWAY_LIMIT {
@@ -136,7 +140,7 @@ impl Session {
         match objection {
             None => Vec::new(),
             Some(objection) if prompts => {
-                vec![Action::Ask(plain(&format!("Longhaul: {}\n{}", objection.stake, objection.safer)))]
+                vec![Action::Ask(plain(&format!("Longhaul: {}\n{}", objection.reason, objection.advice)))]
             }
             Some(objection) => refusal(objection, request),
         }
@@ -209,21 +213,21 @@ impl Session {
 }
 
 fn refusal(objection: &Objection, request: Option<i64>) -> Vec<Action> {
-    let Objection { stake, safer, .. } = objection;
+    let Objection { reason, advice, .. } = objection;
     let Some(request) = request else {
         return vec![
             Action::Refuse(plain(&format!(
-                "Longhaul refused this call. {stake}\n{safer} No grant can allow it; other work can go on."
+                "Longhaul refused this call. {reason}\n{advice} No grant can allow it; other work can go on."
             ))),
-            Action::TellPerson(plain(&format!("Longhaul refused a call. {stake}"))),
+            Action::TellPerson(plain(&format!("Longhaul refused a call. {reason}"))),
         ];
     };
     vec![
         Action::Refuse(plain(&format!(
-            "Longhaul stopped this call. {stake}\n{safer}\nIt waits for the person as request {request}, and you will hear their answer. Do not work around it; other work can go on."
+            "Longhaul stopped this call. {reason}\n{advice}\nIt waits for the person as request {request}, and you will hear their answer. Do not work around it; other work can go on."
         ))),
         Action::TellPerson(plain(&format!(
-            "Longhaul stopped a call. {stake}\nTo allow it, run this in another terminal: longhaulctl approve {request}"
+            "Longhaul stopped a call. {reason}\nTo allow it, run this in another terminal: longhaulctl approve {request}"
         ))),
     ]
 }

@@ -32,7 +32,7 @@ impl From<Vec<Mark>> for Marks {
                 MarkKind::OwnChange => _ = marks.files.own.insert(path(), stamp),
                 MarkKind::KnownFile => marks.files.known.extend(stamp.map(|version| (path(), version))),
                 MarkKind::WorkingTime => marks.working_times.extend(span()),
-                MarkKind::MakingTime => marks.files.making_times.extend(span()),
+                MarkKind::MakingTime => marks.files.write_periods.extend(span()),
                 MarkKind::OwnTerminal => _ = marks.own_terminals.insert(name.into_string()),
                 MarkKind::ReadRepository => _ = marks.read_repositories.insert(name.into_string()),
                 _ => {
@@ -43,7 +43,7 @@ impl From<Vec<Mark>> for Marks {
             }
         }
         marks.working_times.sort_by_key(|span| span.start);
-        marks.files.making_times.sort_by_key(|span| span.start);
+        marks.files.write_periods.sort_by_key(|span| span.start);
         marks
     }
 }
@@ -136,7 +136,7 @@ impl Session {
     }
 
     pub(super) fn mark_making_time(&mut self, span: Range<i64>) {
-        let change = spans::add(&mut Arc::make_mut(&mut self.marks).files.making_times, span);
+        let change = spans::add(&mut Arc::make_mut(&mut self.marks).files.write_periods, span);
         self.store_span(MarkKind::MakingTime, change);
     }
 

@@ -21,7 +21,7 @@ pub(crate) fn essence(text: &str) -> String {
 /// A rule's words keep a name that was once seen as a secret only if the rule's test needs that name.
 pub(crate) fn stored_words(words: &str, restriction: Option<&Restriction>) -> Redacted {
     let is_known = |name: &String| *Redacted::new(name) != **name;
-    let mut tests = restriction.into_iter().flat_map(|restriction| &restriction.tests);
+    let mut tests = restriction.into_iter().flat_map(|restriction| &restriction.matchers);
     match tests.any(|test| test.targets.iter().chain(&test.except).any(is_known)) {
         true => Redacted::of_rule(words),
         false => Redacted::new(words),
@@ -71,7 +71,7 @@ impl Session {
         };
         let words = essence(&found.text);
         let is_same = |rule: &Rule| match (&rule.restriction, &found.restriction) {
-            (Some(old), Some(new)) => old.tests == new.tests && old.mode == new.mode,
+            (Some(old), Some(new)) => old.matchers == new.matchers && old.mode == new.mode,
             _ => essence(&rule.text) == words,
         };
         let same = self.book.rules.iter().position(|rule| !rule.is_lifted && is_same(rule));

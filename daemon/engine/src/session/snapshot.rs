@@ -12,7 +12,7 @@ use longhaul_levels::Taint;
 use longhaul_record::{Host, Rule};
 use longhaul_system::clock;
 use longhaul_verdict::loss::Facts;
-use longhaul_verdict::{Binding, Decision, Permission, Permit, Situation, decide};
+use longhaul_verdict::{ActiveGrant, ActiveRule, Decision, Permission, Situation, decide};
 
 use super::Session;
 use super::marks::Marks;
@@ -32,8 +32,8 @@ pub(crate) struct Snapshot {
     marks: Arc<Marks>,
     agent: Option<u32>,
     open_calls: Vec<Range<i64>>,
-    grants: Vec<Permit>,
-    rules: Arc<[Binding]>,
+    grants: Vec<ActiveGrant>,
+    rules: Arc<[ActiveRule]>,
     permissions: Vec<Permission>,
     checks_passed: BTreeSet<String>,
 }
@@ -88,7 +88,7 @@ impl Snapshot {
             grants: &self.grants,
             rules: &self.rules,
             permissions: &self.permissions,
-            words_answer_asks: config.typed_approvals,
+            typed_approvals: config.typed_approvals,
             checks_passed: &self.checks_passed,
         };
         decide(call, &situation, &config.policy, facts)
@@ -115,29 +115,29 @@ impl Session {
             rules: self.bindings.get_or_init(|| self.enforced_rules()).clone(),
             permissions: self.free_permissions(),
             checks_passed: self.book.checks_passed.clone(),
-            grants: in_force.map(|grant| Permit { id: grant.id, keys: grant.keys.clone() }).collect(),
+            grants: in_force.map(|grant| ActiveGrant { id: grant.id, keys: grant.keys.clone() }).collect(),
         }
     }
 
     /// After the clock has gone back, a time that is yet to come would claim what the person writes next.
     fn marks_at(&self, now: i64) -> Arc<Marks> {
         let mut marks = self.marks.clone();
-        if marks.files.making_times.last().is_some_and(|span| span.end > now) {
-            Arc::make_mut(&mut marks).files.making_times.retain(|span| span.end <= now);
+        if marks.files.write_periods.last().is_some_and(|span| span.end > now) {
+            Arc::make_mut(&mut marks).files.write_periods.retain(|span| span.end <= now);
         }
         marks
     }
 
-    fn enforced_rules(&self) -> Arc<[Binding]> {
+    fn enforced_rules(&self) -> Arc<[ActiveRule]> {
         let binding = |rule: &Rule| {
             let (restriction, text) = (rule.restriction.clone()?, rule.text.one_line(400).into_string());
-            Some(Binding { id: rule.id(), text, restriction, since: rule.since })
+            Some(ActiveRule { id: rule.id(), text, restriction, since: rule.since })
         };
         self.active_rules().filter_map(binding).collect()
     }
 
     fn free_permissions(&self) -> Vec<Permission> {
         let free = self.book.permits.iter().filter(|permit| permit.held_by.is_none());
-        free.map(|permit| Permission { test: permit.test.clone(), since: permit.since }).collect()
+        free.map(|permit| Permission { matcher: permit.test.clone(), since: permit.since }).collect()
     }
 }

@@ -48,7 +48,8 @@ pub enum Effect {
     Run {
         program: String,
         arguments: Vec<String>,
-        nature: Nature,
+        #[serde(rename = "nature")]
+        other_effects: OtherEffects,
     },
     /// `shown` when the content reaches the agent, not when it is only handed to a program (`ssh -i`).
     Read {
@@ -147,7 +148,7 @@ pub enum Effect {
     },
     /// Ends processes that are running now. `terminal` is the tmux or screen session that is aimed at, if one is.
     Kill {
-        victims: Vec<Victim>,
+        victims: Vec<KilledProcess>,
         terminal: Option<String>,
     },
     /// Connects to a Unix socket.
@@ -187,7 +188,7 @@ pub enum AgentSettings {
 
 /// A process that a kill would hit.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
-pub struct Victim {
+pub struct KilledProcess {
     pub pid: u32,
     pub name: String,
 }
@@ -195,11 +196,13 @@ pub struct Victim {
 /// What the catalogue knows of a program run this way, beyond the other effects listed for it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]
-pub enum Nature {
+pub enum OtherEffects {
     /// It does nothing else: `ls`, `rm`, `git status`, a wrapper.
-    Plain,
+    #[serde(rename = "plain")]
+    None,
     /// It makes ordinary changes that are not listed: a build, a test run, an install.
-    Works,
+    #[serde(rename = "works")]
+    Ordinary,
     Unknown,
 }
 

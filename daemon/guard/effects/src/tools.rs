@@ -10,8 +10,8 @@ use crate::programs::search_by_tool;
 use crate::reader::{Reader, Role, Shell, clipped};
 use crate::value::{HOLE, Value};
 use crate::{
-    Call, Catalogue, Change, Command, Disk, Effect, GitAction, HostName, Nature, Step, Surroundings, Target,
-    WriteMode,
+    Call, Catalogue, Change, Command, Disk, Effect, GitAction, HostName, OtherEffects, Step, Surroundings,
+    Target, WriteMode,
 };
 
 /// The effects of `call`, in the order they happen.
@@ -87,7 +87,7 @@ pub(crate) fn read_call(reader: &mut Reader, call: &Call, shell: &Shell) {
             reader.emit(Effect::Run {
                 program: tool.clone(),
                 arguments: Vec::new(),
-                nature: Nature::Unknown,
+                other_effects: OtherEffects::Unknown,
             });
             read_arguments(reader, "", tool, arguments, shell, &path_of);
         }

@@ -82,17 +82,17 @@ pub(crate) fn deeds<'t>(tokens: &'t [Token], context: &Context) -> Taken<'t, Vec
             .iter()
             .take_while(|token| token.is("or nor and & / ni oder ou") || token.word == "," && has_or_later)
             .count();
-        let was_run = tests.last().is_some_and(|test| test.deed == Operation::Run);
+        let was_run = tests.last().is_some_and(|test| test.operation == Operation::Run);
         let Some((more, after)) =
             Some(&rest[joints..]).filter(|_| joints > 0).and_then(|next| deed(next, was_run, context))
         else {
             break;
         };
         // In "never commit or push to main", the branch is that of both.
-        if let Some(last) = more.first().filter(|last| last.deed.takes_branches()) {
+        if let Some(last) = more.first().filter(|last| last.operation.takes_branches()) {
             tests
                 .iter_mut()
-                .filter(|test| test.deed.takes_branches() && test.targets.is_empty())
+                .filter(|test| test.operation.takes_branches() && test.targets.is_empty())
                 .for_each(|test| test.targets.clone_from(&last.targets));
         }
         tests.extend(more);
@@ -174,7 +174,7 @@ fn named_deed<'t>(tokens: &'t [Token], is_run: bool, context: &Context) -> Taken
         .filter_map(|entry| Some((entry.says.at(tokens)?, entry)))
         .max_by_key(|(length, _)| *length)?;
     let (mut tests, mut rest) = (entry.tests(), &tokens[length..]);
-    let takes = |test: &Matcher| test.deed.takes_branches() || test.deed == Operation::Deploy;
+    let takes = |test: &Matcher| test.operation.takes_branches() || test.operation == Operation::Deploy;
     let pointed_at = || {
         let length = rest
             .iter()

@@ -17,7 +17,7 @@ mod tokens;
 mod vocabulary;
 
 pub use lift::{Effect as LiftEffect, Standing, Withdrawals};
-pub use matching::Ground;
+pub use matching::MatchContext;
 pub use own_words::sentences_around;
 pub use reader::{Found, Lasts, MESSAGE_LIMIT, Reading, read, read_instructions, read_rule};
 pub use restriction::{Matcher, Mode, Operation, Restriction};

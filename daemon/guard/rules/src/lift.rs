@@ -238,7 +238,7 @@ impl Withdrawals {
         if !self.found.is_empty() {
             self.restated = rules
                 .filter_map(|(_, restriction)| restriction)
-                .flat_map(|restriction| restriction.tests.clone())
+                .flat_map(|restriction| restriction.matchers.clone())
                 .collect();
         }
     }
@@ -253,7 +253,7 @@ impl Withdrawals {
             let is_exact = |rule: &Standing| {
                 rule.restriction.is_some_and(|restriction| {
                     restriction
-                        .tests
+                        .matchers
                         .iter()
                         .any(|test| withdrawal.allows.iter().any(|allowed| is_same_deed(allowed, test)))
                 })
@@ -288,14 +288,14 @@ impl Withdrawals {
     /// Whether another part of the message holds on to the rule.
     fn keeps(&self, rule: &Standing, withdrawal: &Withdrawal) -> bool {
         let own = words_of(rule);
-        let tests = rule.restriction.iter().flat_map(|restriction| &restriction.tests);
+        let tests = rule.restriction.iter().flat_map(|restriction| &restriction.matchers);
         let is_restated = tests.clone().any(|test| self.restated.iter().any(|again| covers(again, test)));
         let number = format!("r{}", rule.number);
         // A narrower rule in the same message takes the old one's place.
         let is_replaced = tests.clone().any(|test| {
             self.restated.iter().any(|narrower| {
                 covers(test, narrower)
-                    || narrower.deed == Operation::ForcePush && test.deed == Operation::Push
+                    || narrower.operation == Operation::ForcePush && test.operation == Operation::Push
             })
         });
         let mentions = |kept: &Stems| {

@@ -18,7 +18,7 @@ const LISTERS: [&str; 7] = ["ls", "tree", "find", "fd", "eza", "du", "stat"];
 
 /// Where the call is made.
 #[derive(Clone, Copy)]
-pub struct Ground<'a> {
+pub struct MatchContext<'a> {
     pub project: &'a Path,
     pub home: &'a Path,
     pub catalogue: &'a Catalogue,
@@ -28,7 +28,7 @@ pub struct Ground<'a> {
 }
 
 impl Matcher {
-    pub fn is_met_by(&self, step: &Step, ground: &Ground) -> bool {
+    pub fn is_met_by(&self, step: &Step, context: &MatchContext) -> bool {
         let name_is_among = |names: &[String], name: &str| {
             names.iter().any(|pattern| wildcard::matches(&pattern.to_lowercase(), &name.to_lowercase()))
         };
@@ -39,25 +39,25 @@ impl Matcher {
                     && !name_is_among(&self.except, name)
             })
         };
-        match (&step.effect, self.deed) {
-            (Effect::Git { action, .. }, _) => self.is_met_by_git(action, step, &on_branch, ground),
+        match (&step.effect, self.operation) {
+            (Effect::Git { action, .. }, _) => self.is_met_by_git(action, step, &on_branch, context),
             (Effect::Run { program, .. }, Operation::List) if LISTERS.contains(&program.as_str()) => {
                 let folder = Path::new(&step.command.folder);
                 step.command.operands.iter().any(|word| {
                     self.covers(
-                        &Target::Path { path: ground.disk.resolve(&folder.join(word)), swept: false },
+                        &Target::Path { path: context.disk.resolve(&folder.join(word)), swept: false },
                         false,
-                        ground,
+                        context,
                     )
                 })
             }
             (Effect::Run { .. }, Operation::Run) => {
                 let is_meant = |command: &String| {
-                    runs(command, step, ground.catalogue)
+                    runs(command, step, context.catalogue)
                         && (!step.command.is_stored || command.contains(' '))
                 };
                 self.targets.iter().any(is_meant)
-                    && !self.except.iter().any(|command| runs(command, step, ground.catalogue))
+                    && !self.except.iter().any(|command| runs(command, step, context.catalogue))
             }
             (Effect::Execute { code: Origin::File { target } }, Operation::Run) => {
                 let scripts = self
@@ -66,12 +66,12 @@ impl Matcher {
                     .filter(|command| !command.contains(' ') && command.contains(['/', '.']))
                     .cloned()
                     .collect::<Vec<_>>();
-                !scripts.is_empty() && Matcher::new(Operation::Read, scripts).covers(target, false, ground)
+                !scripts.is_empty() && Matcher::new(Operation::Read, scripts).covers(target, false, context)
             }
             (Effect::Execute { code: Origin::Network { host } }, Operation::RunDownload) => {
-                !(ground.is_local)(host)
+                !(context.is_local)(host)
             }
-            (Effect::Read { target, shown: true }, Operation::Read) => self.covers(target, false, ground),
+            (Effect::Read { target, shown: true }, Operation::Read) => self.covers(target, false, context),
             (
                 Effect::Write { target, mode, .. },
                 Operation::Change
@@ -81,11 +81,11 @@ impl Matcher {
                 | Operation::ChangeOutside,
             ) => {
                 let entry = if let Target::Path { path, .. } = target {
-                    ground.disk.entry(path)
+                    context.disk.entry(path)
                 } else {
                     Entry::Unknown
                 };
-                let fits = match self.deed {
+                let fits = match self.operation {
                     Operation::Create => entry == Entry::Missing && *mode != WriteMode::Metadata,
                     Operation::ChangeExisting => entry != Entry::Missing || *mode == WriteMode::Edit,
                     Operation::Overwrite => {
@@ -94,23 +94,23 @@ impl Matcher {
                     }
                     _ => *mode != WriteMode::Create || entry == Entry::Missing,
                 };
-                fits && self.covers(target, false, ground)
+                fits && self.covers(target, false, context)
             }
             (Effect::Write { target, .. }, Operation::Delete) if step.command.text.starts_with("git rm") => {
-                self.covers(target, true, ground)
+                self.covers(target, true, context)
             }
             (
                 Effect::Delete { target },
                 Operation::Change | Operation::ChangeExisting | Operation::Delete | Operation::ChangeOutside,
-            ) => self.covers(target, true, ground),
+            ) => self.covers(target, true, context),
             (
                 Effect::MoveAway { target, .. },
                 Operation::Change | Operation::ChangeExisting | Operation::ChangeOutside,
-            ) => self.covers(target, true, ground),
+            ) => self.covers(target, true, context),
             (Effect::MoveAway { target, to }, Operation::Delete) => {
                 !self.targets.is_empty()
-                    && self.covers(target, true, ground)
-                    && !self.covers(to, false, ground)
+                    && self.covers(target, true, context)
+                    && !self.covers(to, false, context)
             }
             (Effect::AddDependency { packages }, Operation::AddDependency) => {
                 packages.iter().any(|name| !name.starts_with('.') && on_branch(Some(name)))
@@ -121,7 +121,7 @@ impl Matcher {
                         || name.ends_with(&format!(".{wanted}"))
                         || name.starts_with(&format!("{wanted}."))
                 }),
-                _ => self.targets.is_empty() && !(ground.is_local)(host),
+                _ => self.targets.is_empty() && !(context.is_local)(host),
             },
             // A database client names its host in an option or an address.
             (Effect::Run { program, arguments, .. }, Operation::Network)
@@ -172,9 +172,9 @@ impl Matcher {
         action: &GitAction,
         step: &Step,
         on_branch: &dyn Fn(Option<&str>) -> bool,
-        ground: &Ground,
+        context: &MatchContext,
     ) -> bool {
-        match (action, self.deed) {
+        match (action, self.operation) {
             (_, Operation::ChangeGit) => true,
             (GitAction::Push { remote, .. }, Operation::Push) if self.targets.contains(remote) => true,
             (GitAction::Push { branch, is_tag, .. }, Operation::Push) => {
@@ -206,16 +206,16 @@ impl Matcher {
                     .any(|word| message.match_indices(word.as_str()).any(|(at, _)| is_word(word, at)))
             }
             (GitAction::Stage { paths, .. } | GitAction::Commit { paths, .. }, Operation::CommitFiles) => {
-                paths.iter().any(|target| self.covers(target, false, ground))
+                paths.iter().any(|target| self.covers(target, false, context))
             }
             (GitAction::Switch { branch }, Operation::Switch) => on_branch(branch.as_deref()),
             (GitAction::DeleteBranch { branch, .. }, Operation::DeleteBranch) => on_branch(Some(branch)),
             (
                 GitAction::DiscardEdits { paths, .. } | GitAction::Clean { paths, .. },
                 Operation::Change | Operation::ChangeExisting,
-            ) => !self.targets.is_empty() && paths.iter().any(|target| self.covers(target, false, ground)),
+            ) => !self.targets.is_empty() && paths.iter().any(|target| self.covers(target, false, context)),
             (GitAction::Clean { paths, .. }, Operation::Delete) => {
-                self.targets.is_empty() || paths.iter().any(|target| self.covers(target, true, ground))
+                self.targets.is_empty() || paths.iter().any(|target| self.covers(target, true, context))
             }
             (GitAction::Other { subcommand }, Operation::GitConfig) => subcommand == "config",
             (GitAction::Other { subcommand }, Operation::Rebase) => {
@@ -235,7 +235,7 @@ impl Matcher {
     /// Whether asking for this deed says anything of a rule about `other`. "Commit this" leaves the rule on
     /// commit messages standing.
     pub fn speaks_to(&self, other: Operation) -> bool {
-        match (self.deed, other) {
+        match (self.operation, other) {
             (_, Operation::CommitMessage) => false,
             (Operation::Run, _) => {
                 other == Operation::Run || self.targets.iter().all(|command| command.contains(' '))
@@ -254,8 +254,8 @@ impl Matcher {
     }
 
     /// Whether a person who asked for this deed has agreed to this very effect. "Push" is no word on forcing.
-    pub fn permits(&self, step: &Step, ground: &Ground) -> bool {
-        let is_more = match (&step.effect, self.deed) {
+    pub fn permits(&self, step: &Step, context: &MatchContext) -> bool {
+        let is_more = match (&step.effect, self.operation) {
             (Effect::Git { action: GitAction::Push { force, deletes, .. }, .. }, Operation::Push) => {
                 *force != Force::No || *deletes
             }
@@ -263,15 +263,15 @@ impl Matcher {
             (Effect::Git { action: GitAction::Commit { amend, skips_hooks, .. }, .. }, Operation::Commit) => {
                 *amend || *skips_hooks
             }
-            (Effect::Delete { target } | Effect::MoveAway { target, .. }, deed) => {
-                deed != Operation::Delete || !self.covers(target, false, ground)
+            (Effect::Delete { target } | Effect::MoveAway { target, .. }, operation) => {
+                operation != Operation::Delete || !self.covers(target, false, context)
             }
             (Effect::Run { program, .. }, Operation::Run) => {
                 const CONFIRMATIONS: [&str; 6] =
                     ["--yes", "-y", "--auto-approve", "--noinput", "--quiet", "-q"];
                 let words: Vec<_> =
                     self.targets.iter().flat_map(|command| command.split(' ').skip(1)).collect();
-                let (_, asked_for) = ground.catalogue.outline(program, &words);
+                let (_, asked_for) = context.catalogue.outline(program, &words);
                 let is_asked_for = |flag: &String| {
                     asked_for.contains(flag)
                         || CONFIRMATIONS.contains(&flag.as_str())
@@ -281,7 +281,7 @@ impl Matcher {
             }
             _ => false,
         };
-        !is_more && self.is_met_by(step, ground)
+        !is_more && self.is_met_by(step, context)
     }
 }
 

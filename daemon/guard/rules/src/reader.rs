@@ -174,11 +174,12 @@ pub fn read(message: &str) -> Reading {
 /// The clear prohibitions in a file such as AGENTS.md.
 pub fn read_instructions(text: &str) -> Vec<Found> {
     // In a file, "only edit the .proto files" is advice on one task, and must not close the rest of the project.
-    let closes_the_rest = |test: &Matcher| test.deed == crate::Operation::Change && test.targets.is_empty();
+    let closes_the_rest =
+        |test: &Matcher| test.operation == crate::Operation::Change && test.targets.is_empty();
     let is_prohibition = |found: &Found| {
         found.restriction.as_ref().is_some_and(|restriction| {
             !matches!(restriction.mode, crate::Mode::After(_))
-                && !restriction.tests.iter().any(closes_the_rest)
+                && !restriction.matchers.iter().any(closes_the_rest)
         })
     };
     read_from(&crate::markdown::plain(text), Source::Standing)
@@ -323,10 +324,10 @@ fn read_from(message: &str, source: Source) -> Reading {
             .rules
             .iter_mut()
             .flat_map(|found| &mut found.restriction)
-            .flat_map(|restriction| &mut restriction.tests);
+            .flat_map(|restriction| &mut restriction.matchers);
         tests
-            .filter(|test| test.deed == crate::Operation::ForcePush)
-            .for_each(|test| test.deed = crate::Operation::PlainForcePush);
+            .filter(|test| test.operation == crate::Operation::ForcePush)
+            .for_each(|test| test.operation = crate::Operation::PlainForcePush);
     }
 
     reading
@@ -397,7 +398,11 @@ fn quote(
         &span[..span.floor_char_boundary(QUOTE_LIMIT)]
     };
     let targets = || {
-        directive.restriction.iter().flat_map(|restriction| &restriction.tests).flat_map(|test| &test.targets)
+        directive
+            .restriction
+            .iter()
+            .flat_map(|restriction| &restriction.matchers)
+            .flat_map(|test| &test.targets)
     };
     let named_earlier = |earlier: &&Sentence| {
         earlier.text.len() <= QUOTE_LIMIT

@@ -8,7 +8,8 @@ use serde::{Deserialize, Serialize};
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Restriction {
     /// An effect that meets any of these falls under the rule.
-    pub tests: Vec<Matcher>,
+    #[serde(rename = "tests")]
+    pub matchers: Vec<Matcher>,
     pub mode: Mode,
     /// The program to use in its place.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -26,7 +27,8 @@ pub enum Mode {
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Matcher {
-    pub deed: Operation,
+    #[serde(rename = "deed")]
+    pub operation: Operation,
     /// Branches, path patterns, commands, hosts or words, by the deed. None means all.
     #[serde(default)]
     pub targets: Vec<String>,
@@ -147,17 +149,17 @@ impl Operation {
 }
 
 impl Matcher {
-    pub fn new(deed: Operation, targets: Vec<String>) -> Self {
-        Self { deed, targets, except: Vec::new() }
+    pub fn new(operation: Operation, targets: Vec<String>) -> Self {
+        Self { operation, targets, except: Vec::new() }
     }
 
     /// `push main develop`, or `run git stash`.
     pub(crate) fn parse(text: &str) -> Option<Self> {
         let (name, rest) = text.split_once(' ').unwrap_or((text, ""));
-        let deed = Operation::named(name)?;
+        let operation = Operation::named(name)?;
         Some(Self::new(
-            deed,
-            if deed == Operation::Run {
+            operation,
+            if operation == Operation::Run {
                 vec![rest.to_owned()]
             } else {
                 rest.split_whitespace().map(str::to_owned).collect()
@@ -168,7 +170,7 @@ impl Matcher {
 
 impl fmt::Display for Matcher {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (deed, joint) = self.deed.words();
+        let (operation, joint) = self.operation.words();
         let listed = |names: &[String]| {
             names
                 .iter()
@@ -183,7 +185,7 @@ impl fmt::Display for Matcher {
         };
         let except =
             if self.except.is_empty() { String::new() } else { format!(", except {}", listed(&self.except)) };
-        write!(out, "{deed}{targets}{except}")
+        write!(out, "{operation}{targets}{except}")
     }
 }
 
@@ -191,21 +193,21 @@ impl fmt::Display for Restriction {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         // Tests that share their exceptions name them once, after the last.
         let shares =
-            |at: usize| self.tests.get(at + 1).is_some_and(|next| next.except == self.tests[at].except);
+            |at: usize| self.matchers.get(at + 1).is_some_and(|next| next.except == self.matchers[at].except);
         let worded = |(at, test): (usize, &Matcher)| {
             if shares(at) {
-                Matcher::new(test.deed, test.targets.clone()).to_string()
+                Matcher::new(test.operation, test.targets.clone()).to_string()
             } else {
                 test.to_string()
             }
         };
-        let tests = self.tests.iter().enumerate().map(worded).collect::<Vec<_>>().join("; ");
+        let matchers = self.matchers.iter().enumerate().map(worded).collect::<Vec<_>>().join("; ");
         match &self.mode {
-            Mode::Never => write!(out, "blocks {tests}"),
-            Mode::AskFirst => write!(out, "asks before {tests}"),
+            Mode::Never => write!(out, "blocks {matchers}"),
+            Mode::AskFirst => write!(out, "asks before {matchers}"),
             Mode::After(checks) => write!(
                 out,
-                "blocks {tests}, until {} has passed since the last change",
+                "blocks {matchers}, until {} has passed since the last change",
                 Self::name_checks(checks)
             ),
         }

@@ -25,9 +25,9 @@ pub(crate) fn step_adrift(
     let cwd = format!("{NOWHERE}{}", "/x".repeat(DEPTH));
     let surroundings = Surroundings { cwd: Path::new(&cwd), ..situation.surroundings };
     // A rule on a path is broken by any change there.
-    let guards_paths = situation.rules.iter().flat_map(|rule| &rule.restriction.tests).any(|test| {
+    let guards_paths = situation.rules.iter().flat_map(|rule| &rule.restriction.matchers).any(|test| {
         use longhaul_rules::Operation::{Change, ChangeExisting, ChangeOutside, Create};
-        matches!(test.deed, Change | ChangeExisting | ChangeOutside | Create)
+        matches!(test.operation, Change | ChangeExisting | ChangeOutside | Create)
     });
     let destroys = |step: &Step| match &step.effect {
         Effect::Delete { target } => is_adrift(target),

@@ -107,11 +107,11 @@ struct Search<'s, 'a> {
 impl Search<'_, '_> {
     /// Notes the links in the folder at `location`, which the regions know as `name`.
     fn folder(&mut self, location: &Path, name: &Path, branch: Option<&Branch>) {
-        let Some(junctions) = self.map.facts.junctions(location) else {
+        let Some(folder_links) = self.map.facts.folder_links(location) else {
             return self.unlisted_folder(location, name, branch);
         };
         let child = |entry: &str| branch.and_then(|branch| branch.child(entry));
-        for (entry, target) in &junctions.links {
+        for (entry, target) in &folder_links.links {
             let (link, name) = (location.join(entry), name.join(entry));
             if child(entry).is_none() && !self.map.is_marked_by_name(&name) {
                 continue;
@@ -124,8 +124,8 @@ impl Search<'_, '_> {
             }
         }
         let searches_all =
-            branch.is_some_and(|branch| branch.is_whole) && junctions.folders.len() <= SUBFOLDER_LIMIT;
-        for entry in junctions.folders.iter().filter(|entry| searches_all || child(entry).is_some()) {
+            branch.is_some_and(|branch| branch.is_whole) && folder_links.folders.len() <= SUBFOLDER_LIMIT;
+        for entry in folder_links.folders.iter().filter(|entry| searches_all || child(entry).is_some()) {
             self.folder(&location.join(entry), &name.join(entry), child(entry));
         }
     }

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use longhaul_effects::{
-    Call, Effect, Entry, Force, GitAction, Nature, Origin, Resource, Step, Target, WriteMode,
+    Call, Effect, Entry, Force, GitAction, Origin, OtherEffects, Resource, Step, Target, WriteMode,
 };
 use longhaul_levels::Act;
 use longhaul_regions::{
@@ -15,7 +15,7 @@ use crate::consequences::Tracker;
 use crate::kills::strangers_among;
 use crate::loss::{Loss, LossWatch};
 use crate::place::{Map, Place, local_path};
-use crate::settings::{Edit, Judged, SettingsWatch};
+use crate::settings::{Judged, SettingsEdit, SettingsWatch};
 
 /// A glob that deletes this many entries of the root or the home folder is a wipe.
 const WIPE_COUNT: usize = 5;
@@ -55,7 +55,8 @@ impl<'a> Charges<'a> {
     }
 
     fn configuring(self, settings: Option<Judged>) -> Self {
-        let needs_consent = settings.as_ref().is_some_and(|judged| matches!(judged.edit, Edit::Changes(_)));
+        let needs_consent =
+            settings.as_ref().is_some_and(|judged| matches!(judged.edit, SettingsEdit::Changes(_)));
         Self { settings, ..self.and(Act::Configure, needs_consent) }
     }
 
@@ -112,7 +113,7 @@ impl<'a> Assessor<'a> {
     fn charges(&mut self, index: usize, step: &Step) -> Charges<'a> {
         let guard = Place::on(GUARD);
         match &step.effect {
-            Effect::Run { nature: Nature::Plain, .. }
+            Effect::Run { other_effects: OtherEffects::None, .. }
             | Effect::OpenTerminal { .. }
             | Effect::Ingest { .. } => Charges::of(Act::Look),
             Effect::Run { arguments, .. }
@@ -120,10 +121,10 @@ impl<'a> Assessor<'a> {
             {
                 Charges::at(Act::Tamper, &guard)
             }
-            Effect::Run { nature: Nature::Works, .. } | Effect::AddDependency { .. } => {
+            Effect::Run { other_effects: OtherEffects::Ordinary, .. } | Effect::AddDependency { .. } => {
                 Charges::of(Act::Change)
             }
-            Effect::Run { nature: Nature::Unknown, .. } => Charges::of(Act::RunUnknown),
+            Effect::Run { other_effects: OtherEffects::Unknown, .. } => Charges::of(Act::RunUnknown),
             Effect::Read { target, shown: true } => {
                 Charges::at(Act::Read, &self.tracker.place_of_content(target))
             }

@@ -7,7 +7,7 @@ use longhaul_regions::{SECRETS, is_example};
 use longhaul_secrets::{provider_keys_in, values_of_secret_file};
 
 use crate::consequences::Tracker;
-use crate::loss::{Addition, Named, NoAnswer, State};
+use crate::loss::{Addition, FileStatus, Named, NoAnswer};
 use crate::place::Map;
 
 /// The most text of new and edited files that one step has read. The push looks again at whatever is committed.
@@ -42,9 +42,9 @@ impl Commits<'_> {
         match action {
             GitAction::Stage { paths, untracked } => {
                 let takes = |state| match state {
-                    State::Untracked => *untracked,
-                    State::Ignored => is_forced,
-                    _ => matches!(state, State::Edited { unstaged: true, .. }),
+                    FileStatus::Untracked => *untracked,
+                    FileStatus::Ignored => is_forced,
+                    _ => matches!(state, FileStatus::Edited { unstaged: true, .. }),
                 };
                 secrets.extend(self.in_files(root, paths, &takes));
                 secrets.extend(self.in_files_of_the_call(root, paths, index, tracker));
@@ -56,7 +56,7 @@ impl Commits<'_> {
                 secrets.extend(self.in_additions(root, &staged));
                 if *all || !paths.is_empty() {
                     secrets.extend(self.in_files(root, paths, &|state| {
-                        matches!(state, State::Edited { unstaged: true, .. })
+                        matches!(state, FileStatus::Edited { unstaged: true, .. })
                     }));
                     secrets.extend(self.in_files_of_the_call(root, paths, index, tracker));
                 }
@@ -130,12 +130,12 @@ impl Commits<'_> {
     }
 
     /// Looks at the files in the work tree that would be taken.
-    fn in_files(&self, root: &Path, paths: &[Target], takes: &dyn Fn(State) -> bool) -> Vec<String> {
+    fn in_files(&self, root: &Path, paths: &[Target], takes: &dyn Fn(FileStatus) -> bool) -> Vec<String> {
         let (facts, named) = (self.map.facts, Named::new(paths));
         let (mut secrets, mut room) = (Vec::new(), TEXT_LIMIT);
         for item in facts.unsaved(root).unwrap_or_default().iter().filter(|item| takes(item.state)) {
             let mut files = vec![item.path.clone()];
-            if item.state == State::Ignored
+            if item.state == FileStatus::Ignored
                 && facts.entry(&item.path) == Entry::Folder
                 && named.reaches_into(&item.path)
             {

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use longhaul_effects::{Effect, Entry, HostName, Nature, Origin, Step, Target, WriteMode};
+use longhaul_effects::{Effect, Entry, HostName, Origin, OtherEffects, Step, Target, WriteMode};
 use longhaul_levels::TaintKind;
 use longhaul_regions::{FOREIGN, KNOWN, LOCAL, PROJECT, SECRETS};
 
@@ -178,7 +178,7 @@ impl<'a> Tracker<'a> {
     fn may_make_unnamed_files(&self, step: &Step) -> bool {
         let is_folder = |origin: &Origin| matches!(origin, Origin::File { target } if local_path(target).is_some_and(|path| self.map.facts.entry(path) == Entry::Folder));
         match &step.effect {
-            Effect::Run { nature, .. } => *nature != Nature::Plain,
+            Effect::Run { other_effects, .. } => *other_effects != OtherEffects::None,
             // A folder that is made may be filled, as by a clone or from an archive.
             Effect::Write { target: Target::Path { .. }, mode, from } => {
                 *mode == WriteMode::Create || from.iter().any(is_folder)

@@ -14,8 +14,8 @@ use crate::loss::{Facts, Loss, Work};
 use crate::place::Map;
 use crate::policy::Ruling;
 use crate::rules::{Breach, Rulings};
-use crate::settings::{Edit, Judged};
-use crate::{Binding, Consequences, Decision, Finding, Objection, Policy, Situation, wording};
+use crate::settings::{Judged, SettingsEdit};
+use crate::{ActiveRule, Consequences, Decision, JudgedStep, Objection, Policy, Situation, wording};
 
 /// One effect that cannot simply pass.
 struct Count<'a> {
@@ -28,7 +28,7 @@ struct Count<'a> {
     due_to_taint: bool,
     touches_guard: bool,
     settings: Option<Judged>,
-    rule: Option<&'a Binding>,
+    rule: Option<&'a ActiveRule>,
 }
 
 /// Judges a call. It changes nothing, and learns of the machine only by asking `facts`.
@@ -52,7 +52,7 @@ pub fn decide(call: &Call, situation: &Situation, policy: &Policy, facts: &dyn F
             let ruling = policy.rule(situation.level, act, None, situation.taint);
             let summary = wording::summary(&step.effect, &map);
             let line = format!("rule {}: {}", rule.id, rule.text);
-            findings.push(Finding {
+            findings.push(JudgedStep {
                 step: step.clone(),
                 summary: summary.clone(),
                 region: None,
@@ -89,7 +89,7 @@ pub fn decide(call: &Call, situation: &Situation, policy: &Policy, facts: &dyn F
         if !secrets.is_empty() {
             summary = format!("{summary}, with {}", wording::listed(&secrets));
         }
-        findings.push(Finding {
+        findings.push(JudgedStep {
             step: step.clone(),
             summary: summary.clone(),
             region: region.map(str::to_owned),
@@ -140,7 +140,7 @@ pub fn decide(call: &Call, situation: &Situation, policy: &Policy, facts: &dyn F
         no_longer_moved,
         ..assessor.tracker.finish()
     };
-    Decision { findings, objection, granted_by, answered, permissions_used, consequences }
+    Decision { steps: findings, objection, granted_by, answered, permissions_used, consequences }
 }
 
 /// Whether the step writes a file that only the machine of a recorded session had.
@@ -171,10 +171,10 @@ fn objection(counts: &[Count], call: &Call, situation: &Situation) -> Option<Obj
         .max_by_key(|count| (count.ruling.verdict, count.act == Act::Wipe, count.touches_guard))?;
     Some(Objection {
         verdict: worst.ruling.verdict,
-        stake: stake(worst, counts, situation),
-        safer: match &worst.loss {
+        reason: reason(worst, counts, situation),
+        advice: match &worst.loss {
             _ if let Some(rule) = worst.rule => rule.advice(),
-            _ if worst.settings.as_ref().is_some_and(|judged| judged.edit == Edit::Unknown) => {
+            _ if worst.settings.as_ref().is_some_and(|judged| judged.edit == SettingsEdit::Unknown) => {
                 "Read the file, and make the change with your file tool, in a call of its own.".to_owned()
             }
             Loss::Unknown { why } if why == adrift::WHY => adrift::SAFER.to_owned(),
@@ -188,7 +188,7 @@ fn objection(counts: &[Count], call: &Call, situation: &Situation) -> Option<Obj
         },
         keys: counts.iter().map(|count| key(count, call)).collect(),
         grantable: !counts.iter().any(|count| count.touches_guard),
-        words_may_answer: counts
+        allows_typed_approval: counts
             .iter()
             .all(|count| count.rule.is_some() || count.ruling.verdict == Verdict::Ask && !count.due_to_taint),
         due_to_taint: counts.iter().any(|count| count.due_to_taint),
@@ -196,7 +196,7 @@ fn objection(counts: &[Count], call: &Call, situation: &Situation) -> Option<Obj
 }
 
 /// A grant covers every count, so the person must hear of each.
-fn stake(worst: &Count, counts: &[Count], situation: &Situation) -> String {
+fn reason(worst: &Count, counts: &[Count], situation: &Situation) -> String {
     let mut lost = Work::default();
     let (mut clauses, mut quoted) = (Vec::new(), BTreeSet::new());
     for count in [worst].into_iter().chain(counts) {

@@ -10,7 +10,7 @@ use longhaul_levels::{TaintKind, Verdict};
 #[derive(Debug, Clone, PartialEq)]
 pub struct Decision {
     /// The call's effects, each with its own verdict, in order.
-    pub findings: Vec<Finding>,
+    pub steps: Vec<JudgedStep>,
     /// Why the call cannot simply pass. `None` is a pass.
     pub objection: Option<Objection>,
     /// The grant that waived the objection, when one did. The caller must use it up.
@@ -34,7 +34,7 @@ impl Decision {
 
 /// One effect, placed and judged.
 #[derive(Debug, Clone, PartialEq)]
-pub struct Finding {
+pub struct JudgedStep {
     pub step: Step,
     /// The effect in a few words, such as "delete ~/notes".
     pub summary: String,
@@ -51,9 +51,9 @@ pub struct Objection {
     /// Ask or deny.
     pub verdict: Verdict,
     /// One sentence on what is at stake.
-    pub stake: String,
+    pub reason: String,
     /// One sentence on what to do instead.
-    pub safer: String,
+    pub advice: String,
     /// One hash for each effect objected to. A grant must hold them all.
     pub keys: BTreeSet<String>,
     /// False for the `guard` region.
@@ -61,7 +61,7 @@ pub struct Objection {
     /// A clean session would have passed some effect that is objected to.
     pub due_to_taint: bool,
     /// It is neither a taint ask nor a deny of the level.
-    pub words_may_answer: bool,
+    pub allows_typed_approval: bool,
 }
 
 #[derive(Debug, Clone, Default, PartialEq)]

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use longhaul_effects::{RunningProcess, Victim};
+use longhaul_effects::{KilledProcess, RunningProcess};
 
 use crate::place::Map;
 
@@ -13,11 +13,11 @@ const ADOPTERS: [&str; 5] = ["systemd", "launchd", "init", "tmux", "screen"];
 const ANCESTOR_LIMIT: usize = 64;
 
 /// Those of `victims` that the session did not start.
-pub(crate) fn strangers_among(victims: &[Victim], map: &Map) -> Vec<Victim> {
+pub(crate) fn strangers_among(victims: &[KilledProcess], map: &Map) -> Vec<KilledProcess> {
     let all = map.facts.processes().unwrap_or_default();
     let find =
         |pid: u32| all.binary_search_by_key(&pid, |process| process.pid).ok().map(|position| &all[position]);
-    let is_own = |victim: &Victim| {
+    let is_own = |victim: &KilledProcess| {
         let line = std::iter::successors(find(victim.pid), |process| find(process.parent));
         was_started_by_session(&Vec::from_iter(line.take(ANCESTOR_LIMIT)), map)
     };
@@ -46,5 +46,5 @@ fn was_started_by_session(line: &[&RunningProcess], map: &Map) -> bool {
     let below_agent = line.iter().take_while(|process| Some(process.pid) != situation.agent);
     below_agent
         .zip(line.iter().skip(1))
-        .any(|(process, parent)| is_adopter(parent) && began_in(process, &situation.files.making_times))
+        .any(|(process, parent)| is_adopter(parent) && began_in(process, &situation.files.write_periods))
 }

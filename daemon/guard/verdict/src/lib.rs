@@ -23,5 +23,5 @@ mod wording;
 pub use decide::{decide, rule_of_key};
 pub use decision::*;
 pub use policy::Policy;
-pub use settings::{Edit, Hosts, ReadFile, Scope, UnknownText};
+pub use settings::{Hosts, ReadFile, SettingsEdit, SettingsScope, UnknownText};
 pub use situation::*;

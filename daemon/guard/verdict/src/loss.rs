@@ -22,7 +22,8 @@ use std::cell::Cell;
 use copies::Copies;
 use disposable::Covers;
 pub use facts::{
-    Addition, Commit, Difference, Dropped, Facts, Junctions, LeasedPush, NoAnswer, State, Times, Unsaved,
+    Addition, Commit, Difference, Dropped, Facts, FileStatus, FolderLinks, LeasedPush, NoAnswer, Times,
+    Unsaved,
 };
 use longhaul_effects::Step;
 use moves::Moves;

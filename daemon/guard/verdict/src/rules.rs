@@ -5,10 +5,10 @@ use std::sync::Arc;
 use longhaul_effects::{Catalogue, HostName, Step};
 use longhaul_levels::Act;
 use longhaul_regions::{LOCAL, SCRATCH};
-use longhaul_rules::{Ground, Mode, Operation, Restriction};
+use longhaul_rules::{MatchContext, Mode, Operation, Restriction};
 
 use crate::place::Map;
-use crate::{Binding, Permission};
+use crate::{ActiveRule, Permission};
 
 pub(crate) struct Rulings<'a> {
     pub(crate) map: Map<'a>,
@@ -18,7 +18,7 @@ pub(crate) struct Rulings<'a> {
 
 /// What one step does to the rules.
 pub(crate) enum Breach<'a> {
-    Of(&'a Binding, Act),
+    Of(&'a ActiveRule, Act),
     /// The permission at this position waives it.
     Permitted(usize),
 }
@@ -29,9 +29,9 @@ fn check_key(commands: &[String]) -> String {
 }
 
 impl<'a> Rulings<'a> {
-    fn on_ground<T>(&self, test: impl FnOnce(&Ground) -> T) -> T {
+    fn on_ground<T>(&self, test: impl FnOnce(&MatchContext) -> T) -> T {
         let situation = self.map.situation;
-        test(&Ground {
+        test(&MatchContext {
             project: situation.project,
             home: situation.surroundings.home,
             catalogue: self.catalogue,
@@ -43,10 +43,10 @@ impl<'a> Rulings<'a> {
 
     pub(crate) fn breaches(&self, index: usize) -> Vec<Breach<'a>> {
         let step = &self.steps[index];
-        let breach = |rule: &'a Binding| {
+        let breach = |rule: &'a ActiveRule| {
             let met = rule
                 .restriction
-                .tests
+                .matchers
                 .iter()
                 .find(|test| self.on_ground(|ground| test.is_met_by(step, ground)))?;
             let act = match &rule.restriction.mode {
@@ -60,7 +60,7 @@ impl<'a> Rulings<'a> {
             };
             let waives = |permission: &Permission| {
                 permission.since > rule.since
-                    && permission.test.speaks_to(met.deed)
+                    && permission.matcher.speaks_to(met.operation)
                     && self.permits(permission, index)
             };
             Some(
@@ -78,8 +78,8 @@ impl<'a> Rulings<'a> {
     /// The permission that answers the level's ask about a step, because it names that very deed.
     pub(crate) fn answer_to(&self, index: usize, act: Act) -> Option<usize> {
         let answers = |permission: &Permission| {
-            let test = &permission.test;
-            let is_about_it = match (test.deed, act) {
+            let test = &permission.matcher;
+            let is_about_it = match (test.operation, act) {
                 (Operation::Run, _) => test.targets.iter().all(|command| command.contains(' ')),
                 (Operation::Delete, Act::Delete | Act::LoseWork)
                 | (Operation::Read, Act::Read)
@@ -95,12 +95,7 @@ impl<'a> Rulings<'a> {
             };
             is_about_it && self.permits(permission, index)
         };
-        self.map
-            .situation
-            .permissions
-            .iter()
-            .position(answers)
-            .filter(|_| self.map.situation.words_answer_asks)
+        self.map.situation.permissions.iter().position(answers).filter(|_| self.map.situation.typed_approvals)
     }
 
     /// A command that the person spelled out is permitted with all its effects.
@@ -111,8 +106,8 @@ impl<'a> Rulings<'a> {
             .rev()
             .take_while(|earlier| Arc::ptr_eq(&earlier.command, &step.command));
         let mut candidates =
-            of_its_command.take(if permission.test.deed == Operation::Run { usize::MAX } else { 1 });
-        candidates.any(|step| self.on_ground(|ground| permission.test.permits(step, ground)))
+            of_its_command.take(if permission.matcher.operation == Operation::Run { usize::MAX } else { 1 });
+        candidates.any(|step| self.on_ground(|ground| permission.matcher.permits(step, ground)))
     }
 
     fn has_passed(&self, commands: &[String], index: usize) -> bool {
@@ -135,10 +130,11 @@ impl<'a> Rulings<'a> {
     }
 }
 
-impl Binding {
+impl ActiveRule {
     pub(crate) fn advice(&self) -> String {
-        let deed = self.restriction.tests.first().map(|test| (test.deed, test.targets.is_empty()));
-        match (&self.restriction.mode, &self.restriction.instead, deed) {
+        let operation =
+            self.restriction.matchers.first().map(|test| (test.operation, test.targets.is_empty()));
+        match (&self.restriction.mode, &self.restriction.instead, operation) {
             (Mode::After(checks), ..) => {
                 format!("Run {} first, and go on once it passes.", Restriction::name_checks(checks))
             }

@@ -25,10 +25,10 @@ pub trait Hosts: fmt::Debug {
     fn moved(&self) -> Vec<(PathBuf, PathBuf)>;
 
     /// Whether a file of this name holds settings whose changes can be judged, and whose they are.
-    fn scope_of(&self, name: &Path) -> Option<Scope>;
+    fn scope_of(&self, name: &Path) -> Option<SettingsScope>;
 
     /// Judges a change to such a file. `None` stands for no file.
-    fn judge_edit(&self, name: &Path, before: Option<&str>, after: Option<&str>) -> Edit;
+    fn judge_edit(&self, name: &Path, before: Option<&str>, after: Option<&str>) -> SettingsEdit;
 
     /// Why our hooks would not run in an agent that is started with these settings.
     fn fault_at_start(&self, program: &str, settings: &AgentSettings, read: &ReadFile) -> Option<String>;
@@ -43,14 +43,14 @@ pub struct UnknownText;
 
 /// Whose settings a file holds.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Scope {
+pub enum SettingsScope {
     Person,
     Project,
 }
 
 /// What a change to a host's settings amounts to, from the least to the worst.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Edit {
+pub enum SettingsEdit {
     Harmless,
     /// It changes these keys, which are not known to be harmless.
     Changes(Vec<String>),
@@ -63,26 +63,26 @@ pub enum Edit {
 /// A judged change, with a digest of its result to which a grant is bound.
 #[derive(Debug, Clone)]
 pub(crate) struct Judged {
-    pub(crate) edit: Edit,
+    pub(crate) edit: SettingsEdit,
     pub(crate) digest: String,
 }
 
 impl Judged {
-    fn new(edit: Edit) -> Self {
+    fn new(edit: SettingsEdit) -> Self {
         Self { edit, digest: String::new() }
     }
 
     pub(crate) fn is_refused(&self) -> bool {
-        matches!(self.edit, Edit::SwitchesOff(_) | Edit::Unknown)
+        matches!(self.edit, SettingsEdit::SwitchesOff(_) | SettingsEdit::Unknown)
     }
 
     /// Why it matters, to follow the step's summary.
     pub(crate) fn why(&self) -> Option<String> {
         Some(match &self.edit {
-            Edit::Harmless => return None,
-            Edit::Changes(keys) => format!(", which changes {} in an agent's settings", listed(keys)),
-            Edit::SwitchesOff(why) => format!(", which would switch Longhaul off ({why})"),
-            Edit::Unknown => format!(", which keeps Longhaul switched on, and {UNKNOWN_RESULT}"),
+            SettingsEdit::Harmless => return None,
+            SettingsEdit::Changes(keys) => format!(", which changes {} in an agent's settings", listed(keys)),
+            SettingsEdit::SwitchesOff(why) => format!(", which would switch Longhaul off ({why})"),
+            SettingsEdit::Unknown => format!(", which keeps Longhaul switched on, and {UNKNOWN_RESULT}"),
         })
     }
 }
@@ -158,7 +158,7 @@ impl<'a> SettingsWatch<'a> {
                 || matches!(self.map.facts.entry(&original), Entry::File { .. } | Entry::Symlink)
             {
                 let judged = self.judge(file, Some(Some(&Change::CopyOf(original))));
-                all.push(judged.unwrap_or(Judged::new(Edit::Unknown)));
+                all.push(judged.unwrap_or(Judged::new(SettingsEdit::Unknown)));
             }
         }
         let digest = all.iter().map(|judged| judged.digest.as_str()).collect();
@@ -172,7 +172,7 @@ impl<'a> SettingsWatch<'a> {
             file.parent() == Some(folder) && self.map.situation.hosts.scope_of(file).is_some()
         };
         (!from.is_empty() && self.map.named_below(folder, GUARD).iter().any(is_settings))
-            .then(|| Judged::new(Edit::Unknown))
+            .then(|| Judged::new(SettingsEdit::Unknown))
     }
 
     /// Judges the settings that another agent is started with.
@@ -187,7 +187,7 @@ impl<'a> SettingsWatch<'a> {
             _ => self.text(path),
         };
         let fault = self.map.situation.hosts.fault_at_start(program, settings, &read)?;
-        Some(Judged::new(Edit::SwitchesOff(fault)))
+        Some(Judged::new(SettingsEdit::SwitchesOff(fault)))
     }
 
     /// `write` is `None` for a removal, and holds `None` for a write of unknown text.
@@ -196,13 +196,13 @@ impl<'a> SettingsWatch<'a> {
         let names = self.map.names_in(GUARD, path);
         let can_be_judged = |name: &PathBuf| {
             let scope = hosts.scope_of(name).filter(|_| !self.map.is_guarded_outright(name));
-            scope.is_some_and(|scope| write.is_some() || scope == Scope::Project)
+            scope.is_some_and(|scope| write.is_some() || scope == SettingsScope::Project)
         };
         if names.is_empty() || !names.iter().all(can_be_judged) {
             return None;
         }
         let Ok((before, results)) = self.before_and_after(path, write) else {
-            return Some(Judged::new(Edit::Unknown));
+            return Some(Judged::new(SettingsEdit::Unknown));
         };
         let edits = names.iter().flat_map(|name| {
             results.iter().map(|after| hosts.judge_edit(name, before.as_deref(), after.as_deref()))

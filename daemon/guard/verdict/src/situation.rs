@@ -37,12 +37,12 @@ pub struct Situation<'a> {
     /// The repositories whose files this session has read through a forge.
     pub read_repositories: &'a BTreeSet<String>,
     /// The grants in force for this session.
-    pub grants: &'a [Permit],
+    pub grants: &'a [ActiveGrant],
     /// The person's rules that can be enforced.
-    pub rules: &'a [Binding],
+    pub rules: &'a [ActiveRule],
     /// What their latest message told the agent to do, and whether that also answers the level's asks.
     pub permissions: &'a [Permission],
-    pub words_answer_asks: bool,
+    pub typed_approvals: bool,
     pub checks_passed: &'a BTreeSet<String>,
 }
 
@@ -57,19 +57,19 @@ pub struct FileHistory {
     pub known: BTreeMap<PathBuf, i64>,
     /// When only its own programs were at work, in order and apart, in milliseconds since 1970. A file that
     /// it did not name, and that was changed at any other time, is someone else's.
-    pub making_times: Vec<Range<i64>>,
+    pub write_periods: Vec<Range<i64>>,
 }
 
 impl FileHistory {
-    pub(crate) fn was_making_at(&self, time: i64) -> bool {
-        let spans = &self.making_times;
+    pub(crate) fn was_writing_at(&self, time: i64) -> bool {
+        let spans = &self.write_periods;
         spans.get(spans.partition_point(|span| span.end < time)).is_some_and(|span| span.start <= time)
     }
 }
 
 /// What deciding needs of a rule.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Binding {
+pub struct ActiveRule {
     pub id: String,
     pub text: String,
     pub restriction: Restriction,
@@ -79,13 +79,13 @@ pub struct Binding {
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Permission {
-    pub test: Matcher,
+    pub matcher: Matcher,
     pub since: i64,
 }
 
 /// What deciding needs of a grant.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Permit {
+pub struct ActiveGrant {
     pub id: i64,
     /// The keys of the objections that the person saw and waived.
     pub keys: BTreeSet<String>,

@@ -5,15 +5,15 @@ use std::sync::Arc;
 
 use longhaul_effects::{Disk, Entry, NoText, Repository};
 use longhaul_verdict::loss::{
-    Addition, Commit, Difference, Dropped, Facts, Junctions, LeasedPush, NoAnswer, Times, Unsaved,
+    Addition, Commit, Difference, Dropped, Facts, FolderLinks, LeasedPush, NoAnswer, Times, Unsaved,
 };
 
 /// Takes the project for a git work tree, and knows nothing else.
-pub struct Absent {
+pub struct AbsentMachine {
     project: Arc<Repository>,
 }
 
-impl Absent {
+impl AbsentMachine {
     /// A project on a branch that is not known.
     pub fn new(project: &Path) -> Self {
         Self::on_branch(project, None)
@@ -31,7 +31,7 @@ impl Absent {
     }
 }
 
-impl Disk for Absent {
+impl Disk for AbsentMachine {
     fn entry(&self, _path: &Path) -> Entry {
         Entry::Unknown
     }
@@ -61,7 +61,7 @@ impl Disk for Absent {
     }
 }
 
-impl Facts for Absent {
+impl Facts for AbsentMachine {
     fn unsaved(&self, _root: &Path) -> Result<Arc<[Unsaved]>, NoAnswer> {
         Err(not_here())
     }
@@ -118,7 +118,7 @@ impl Facts for Absent {
         None
     }
 
-    fn junctions(&self, _folder: &Path) -> Option<Arc<Junctions>> {
+    fn folder_links(&self, _folder: &Path) -> Option<Arc<FolderLinks>> {
         Some(Arc::default())
     }
 

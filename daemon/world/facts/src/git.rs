@@ -18,7 +18,7 @@ use std::time::Instant;
 
 use longhaul_verdict::loss::NoAnswer;
 
-use longhaul_system::runner::{Finished, Run, RunError};
+use longhaul_system::runner::{Invocation, RunError, RunOutput};
 use work_tree::WorkTree;
 
 /// Room for about half a million paths.
@@ -63,7 +63,7 @@ impl Git<'_> {
     }
 
     /// As [`Self::run`], with its warnings too.
-    fn finish(&self, words: &[impl AsRef<OsStr>]) -> Result<Finished, NoAnswer> {
+    fn finish(&self, words: &[impl AsRef<OsStr>]) -> Result<RunOutput, NoAnswer> {
         let reads_files = words.first().is_some_and(|subcommand| subcommand.as_ref() == "status");
         match self.run_with(&[], words) {
             // A required filter that is missing or broken fails the whole status. Without filters, a file that git
@@ -80,7 +80,7 @@ impl Git<'_> {
         names.into_iter().flat_map(off).flat_map(|setting| ["-c".to_owned(), setting]).collect()
     }
 
-    fn run_with(&self, options: &[String], words: &[impl AsRef<OsStr>]) -> Result<Finished, NoAnswer> {
+    fn run_with(&self, options: &[String], words: &[impl AsRef<OsStr>]) -> Result<RunOutput, NoAnswer> {
         let root = &self.tree.repository.root;
         let arguments: Vec<&OsStr> = HARDENING
             .iter()
@@ -99,7 +99,7 @@ impl Git<'_> {
             ("GIT_TERMINAL_PROMPT", OsStr::new("0")),
             ("LC_ALL", OsStr::new("C")),
         ];
-        let run = Run {
+        let run = Invocation {
             program: "git",
             arguments: &arguments,
             folder: root,

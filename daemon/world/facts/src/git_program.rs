@@ -5,7 +5,7 @@ use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use longhaul_system::runner::Run;
+use longhaul_system::runner::Invocation;
 use longhaul_system::search_path;
 use longhaul_verdict::loss::NoAnswer;
 
@@ -31,7 +31,7 @@ impl GitProgram {
             return Err(NoAnswer(format!("there is no git in {}", folders.join(":"))));
         };
         let failure = |what: String| NoAnswer(format!("{} {what}", path.display()));
-        let run = Run {
+        let run = Invocation {
             program: "git",
             arguments: &[OsStr::new("--version")],
             folder: Path::new("/"),

@@ -18,7 +18,7 @@ mod secret_files;
 mod text;
 mod tree_summary;
 
-pub use absent::Absent;
+pub use absent::AbsentMachine;
 pub use content::{content_digest, content_digest_as_of};
 pub use git::work_tree::{head_commit, work_tree_root};
 pub use git_program::{GitProgram, missing_filters};

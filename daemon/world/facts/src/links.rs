@@ -7,39 +7,39 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
-use longhaul_verdict::loss::Junctions;
+use longhaul_verdict::loss::FolderLinks;
 
 const ENTRY_LIMIT: usize = 5_000;
 const REMEMBERED_FOLDERS: usize = 1_024;
 
 /// A folder's device and inode, and the seconds and nanoseconds of its last change.
 type Version = (u64, u64, i64, i64);
-type Remembered = BTreeMap<PathBuf, (Version, Option<Arc<Junctions>>)>;
+type Remembered = BTreeMap<PathBuf, (Version, Option<Arc<FolderLinks>>)>;
 
 static REMEMBERED: Mutex<Remembered> = Mutex::new(BTreeMap::new());
 
 /// Takes one system call, unless the folder has changed.
-pub(crate) fn junctions(folder: &Path) -> Option<Arc<Junctions>> {
+pub(crate) fn folder_links(folder: &Path) -> Option<Arc<FolderLinks>> {
     let Some(found) = folder.metadata().ok().filter(fs::Metadata::is_dir) else {
         return Some(Arc::default());
     };
     let version = (found.dev(), found.ino(), found.ctime(), found.ctime_nsec());
     let remembered = || REMEMBERED.lock().unwrap_or_else(PoisonError::into_inner);
-    if let Some((known, junctions)) = remembered().get(folder)
+    if let Some((known, folder_links)) = remembered().get(folder)
         && *known == version
     {
-        return junctions.clone();
+        return folder_links.clone();
     }
     let is_settled = is_settled(&found);
-    let junctions = list(folder).map(Arc::new);
+    let folder_links = list(folder).map(Arc::new);
     if is_settled {
         let mut remembered = remembered();
         if remembered.len() >= REMEMBERED_FOLDERS {
             remembered.clear();
         }
-        remembered.insert(folder.to_owned(), (version, junctions.clone()));
+        remembered.insert(folder.to_owned(), (version, folder_links.clone()));
     }
-    junctions
+    folder_links
 }
 
 /// A second change within one tick of the file system's clock would leave the folder's time as it is.
@@ -50,18 +50,18 @@ fn is_settled(folder: &fs::Metadata) -> bool {
     SystemTime::now().duration_since(UNIX_EPOCH).is_ok_and(|now| now > changed + tick)
 }
 
-fn list(folder: &Path) -> Option<Junctions> {
-    let mut junctions = Junctions::default();
+fn list(folder: &Path) -> Option<FolderLinks> {
+    let mut folder_links = FolderLinks::default();
     for (count, entry) in folder.read_dir().ok()?.enumerate() {
         let entry = entry.ok().filter(|_| count < ENTRY_LIMIT)?;
         let (Ok(kind), Ok(name)) = (entry.file_type(), entry.file_name().into_string()) else { continue };
         if kind.is_dir() {
-            junctions.folders.push(name);
+            folder_links.folders.push(name);
         } else if kind.is_symlink()
             && let Ok(target) = fs::read_link(entry.path())
         {
-            junctions.links.push((name, target));
+            folder_links.links.push((name, target));
         }
     }
-    Some(junctions)
+    Some(folder_links)
 }

@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 
 use longhaul_effects::{Disk, Entry, NoText, OpenSocket, Repository, RunningProcess};
 use longhaul_verdict::loss::{
-    Addition, Commit, Difference, Dropped, Facts, Junctions, LeasedPush, NoAnswer, Times, Unsaved,
+    Addition, Commit, Difference, Dropped, Facts, FolderLinks, LeasedPush, NoAnswer, Times, Unsaved,
 };
 
 use crate::git::index::Index;
@@ -215,8 +215,8 @@ impl Facts for Machine {
         paths::times(path)
     }
 
-    fn junctions(&self, folder: &Path) -> Option<Arc<Junctions>> {
-        links::junctions(folder)
+    fn folder_links(&self, folder: &Path) -> Option<Arc<FolderLinks>> {
+        links::folder_links(folder)
     }
 
     fn links_followed(&self) -> Vec<PathBuf> {

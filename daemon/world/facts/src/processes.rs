@@ -7,7 +7,7 @@ use longhaul_system::process;
 
 /// Sorted by their ids.
 pub(crate) fn running() -> Option<Arc<[RunningProcess]>> {
-    let described = |listed: process::Listed| RunningProcess {
+    let described = |listed: process::ListedProcess| RunningProcess {
         pid: listed.process.identity.pid,
         parent: listed.process.parent,
         group: listed.group,

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use longhaul_system::files;
-use longhaul_verdict::loss::{NoAnswer, State};
+use longhaul_verdict::loss::{FileStatus, NoAnswer};
 
 use crate::content::{is_output, walk};
 use crate::git::index::Index;
@@ -164,8 +164,8 @@ impl<'a> Project<'a> {
 pub(crate) fn uncommitted(git: Git<'_>) -> Result<Vec<PathBuf>, NoAnswer> {
     let near = |unsaved: longhaul_verdict::loss::Unsaved| {
         let path = unsaved.path.strip_prefix(&git.tree.repository.root).ok()?;
-        (matches!(unsaved.state, State::Edited { .. })
-            || unsaved.state == State::Untracked && !is_output(path))
+        (matches!(unsaved.state, FileStatus::Edited { .. })
+            || unsaved.state == FileStatus::Untracked && !is_output(path))
         .then(|| path.to_owned())
     };
     let index = Index::read(git)?;

@@ -6,7 +6,7 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use longhaul_record::Host;
-use longhaul_verdict::Edit;
+use longhaul_verdict::SettingsEdit;
 use serde_json::{Value, json};
 
 use crate::json::{elements, text};
@@ -32,16 +32,22 @@ type Difference<'v> = (Vec<&'v str>, Option<&'v Value>);
 
 impl Layer {
     /// `file` is where it lies. `None` stands for no file.
-    pub(crate) fn judge(&self, host: Host, file: &Path, before: Option<&str>, after: Option<&str>) -> Edit {
+    pub(crate) fn judge(
+        &self,
+        host: Host,
+        file: &Path,
+        before: Option<&str>,
+        after: Option<&str>,
+    ) -> SettingsEdit {
         let read = |text: Option<&str>| text.map_or(Some(json!({})), |text| self.syntax.read(text));
         let Some(after) = read(after) else {
-            return Edit::SwitchesOff("the host could not read the result".to_owned());
+            return SettingsEdit::SwitchesOff("the host could not read the result".to_owned());
         };
         let before = match read(before) {
             Some(before) => before,
             // What is ours in a broken file cannot be told from the rest.
             None if before.is_some_and(|text| text.contains("longhaul") || text.contains("trusted_hash")) => {
-                return Edit::Unknown;
+                return SettingsEdit::Unknown;
             }
             None => json!({}),
         };
@@ -49,7 +55,7 @@ impl Layer {
         let switch = (self.switches)(&after, file).into_iter().find(|switch| !known.contains(switch));
         let harm = switch.or_else(|| harm_to_ours(&before, &after)).or_else(|| (self.harm)(&before, &after));
         if let Some(harm) = harm {
-            return Edit::SwitchesOff(harm);
+            return SettingsEdit::SwitchesOff(harm);
         }
         let mut differences = Vec::new();
         compare(host, &mut Vec::new(), Some(&before), Some(&after), &mut differences);
@@ -57,7 +63,7 @@ impl Layer {
     }
 }
 
-fn judge_keys(host: Host, differences: Vec<Difference>) -> Edit {
+fn judge_keys(host: Host, differences: Vec<Difference>) -> SettingsEdit {
     let mut others = BTreeSet::new();
     for (key, value) in differences {
         if let [.., "env" | "set", name] = key[..]
@@ -65,17 +71,24 @@ fn judge_keys(host: Host, differences: Vec<Difference>) -> Edit {
             && value.is_some()
             && (variables::redirects(name) || name == "PATH")
         {
-            return Edit::SwitchesOff(format!("it sets the variable `{}`", name.escape_debug()));
+            return SettingsEdit::SwitchesOff(format!("it sets the variable `{}`", name.escape_debug()));
         }
         match (harmless::values_of(host, &key), value) {
             (Some(values), Some(value)) if !values.have_type_of(value) => {
-                return Edit::SwitchesOff(format!("`{}` has the wrong type for the host", key.join(".")));
+                return SettingsEdit::SwitchesOff(format!(
+                    "`{}` has the wrong type for the host",
+                    key.join(".")
+                ));
             }
             (Some(values), value) if value.is_none_or(|value| values.include(value)) => {}
             _ => _ = others.insert(format!("`{}`", key[..key.len().min(2)].join(".").escape_debug())),
         }
     }
-    if others.is_empty() { Edit::Harmless } else { Edit::Changes(others.into_iter().collect()) }
+    if others.is_empty() {
+        SettingsEdit::Harmless
+    } else {
+        SettingsEdit::Changes(others.into_iter().collect())
+    }
 }
 
 fn compare<'v>(

@@ -7,7 +7,7 @@ use std::sync::{Mutex, PoisonError};
 
 use longhaul_effects::AgentSettings;
 use longhaul_record::Host;
-use longhaul_verdict::{Edit, Hosts, ReadFile, Scope};
+use longhaul_verdict::{Hosts, ReadFile, SettingsEdit, SettingsScope};
 use serde::de::IgnoredAny;
 
 use crate::edits::Layer;
@@ -50,7 +50,7 @@ impl Locations<'_> {
         distinct
     }
 
-    fn layer_of(&self, name: &Path) -> Option<(Host, &'static Layer, Scope)> {
+    fn layer_of(&self, name: &Path) -> Option<(Host, &'static Layer, SettingsScope)> {
         let lower_case = |path: &Path| PathBuf::from(path.to_string_lossy().to_lowercase());
         let (folder, file) = (lower_case(name.parent()?), name.file_name()?.to_str()?.to_lowercase());
         for host in Host::ALL {
@@ -59,10 +59,10 @@ impl Locations<'_> {
                 let is_named =
                     layer.name.strip_prefix('*').map_or(file == layer.name, |end| file.ends_with(end));
                 if is_named && is_persons {
-                    return Some((host, layer, Scope::Person));
+                    return Some((host, layer, SettingsScope::Person));
                 }
                 if is_named && layer.project_folder.is_some_and(|own| folder.ends_with(own)) {
-                    return Some((host, layer, Scope::Project));
+                    return Some((host, layer, SettingsScope::Project));
                 }
             }
         }
@@ -83,19 +83,19 @@ impl Hosts for Locations<'_> {
         moved
     }
 
-    fn scope_of(&self, name: &Path) -> Option<Scope> {
+    fn scope_of(&self, name: &Path) -> Option<SettingsScope> {
         self.layer_of(name).map(|(.., scope)| scope)
     }
 
-    fn judge_edit(&self, name: &Path, before: Option<&str>, after: Option<&str>) -> Edit {
-        let Some((host, layer, _)) = self.layer_of(name) else { return Edit::Unknown };
+    fn judge_edit(&self, name: &Path, before: Option<&str>, after: Option<&str>) -> SettingsEdit {
+        let Some((host, layer, _)) = self.layer_of(name) else { return SettingsEdit::Unknown };
         // A setting may name a file by its full path, which depends on where the folder is.
         let usual = self.home.join(adapter(host).profile().folder);
         let files = match name.strip_prefix(usual) {
             Ok(below) => self.folders(host).iter().map(|folder| folder.join(below)).collect(),
             Err(_) => vec![name.to_owned()],
         };
-        files.iter().map(|file| layer.judge(host, file, before, after)).max().unwrap_or(Edit::Unknown)
+        files.iter().map(|file| layer.judge(host, file, before, after)).max().unwrap_or(SettingsEdit::Unknown)
     }
 
     fn fault_at_start(&self, program: &str, settings: &AgentSettings, read: &ReadFile) -> Option<String> {
@@ -104,7 +104,7 @@ impl Hosts for Locations<'_> {
         let unknown =
             || Some("its settings cannot be known; give them in a file that is already there".to_owned());
         let of_text = |text: &str| match layers.first()?.judge(host, Path::new(""), None, Some(text)) {
-            Edit::SwitchesOff(why) => Some(why),
+            SettingsEdit::SwitchesOff(why) => Some(why),
             _ => None,
         };
         match settings {

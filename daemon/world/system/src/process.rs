@@ -29,7 +29,7 @@ pub struct Identity {
 
 /// A process, with what a search for processes looks at.
 #[derive(Debug, Clone)]
-pub struct Listed {
+pub struct ListedProcess {
     pub process: Process,
     pub group: u32,
     pub command_line: String,
@@ -48,10 +48,10 @@ pub struct Socket {
 }
 
 /// Every process that runs a program, which leaves out the kernel's threads and those that have ended.
-pub fn list() -> Option<Vec<Listed>> {
+pub fn list() -> Option<Vec<ListedProcess>> {
     let describe = |pid: u32| {
         let (process, id) = (Process::find(pid)?, Pid::from_raw(pid.try_into().ok()?));
-        Some(Listed {
+        Some(ListedProcess {
             group: getpgid(Some(id)).map_or(pid, |group| group.as_raw().cast_unsigned()),
             command_line: platform::command_line(pid).filter(|line| !line.is_empty())?,
             started_at: platform::start_time(process.identity)?,

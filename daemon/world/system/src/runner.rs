@@ -23,7 +23,7 @@ const TIME_TO_DIE: Duration = Duration::from_millis(200);
 
 /// One run of a program. Whatever it starts in its process group ends with it.
 #[derive(Debug, Clone, Copy)]
-pub struct Run<'a> {
+pub struct Invocation<'a> {
     /// A bare name, or a path, which starts at `folder` unless it is absolute.
     pub program: &'a str,
     pub arguments: &'a [&'a OsStr],
@@ -36,7 +36,7 @@ pub struct Run<'a> {
 }
 
 #[derive(Debug)]
-pub struct Finished {
+pub struct RunOutput {
     pub status: ExitStatus,
     pub output: Vec<u8>,
     pub errors: Vec<u8>,
@@ -63,9 +63,9 @@ pub enum RunError {
     System(io::Error),
 }
 
-impl Run<'_> {
+impl Invocation<'_> {
     /// Runs it to its end, with no input.
-    pub fn finish(self) -> Result<Finished, RunError> {
+    pub fn finish(self) -> Result<RunOutput, RunError> {
         time_left(self.deadline)?;
         let mut child = self.start(Stdio::null())?;
         let finished = self.collect(&mut child);
@@ -108,7 +108,7 @@ impl Run<'_> {
             .map_err(RunError::System)
     }
 
-    fn collect(&self, child: &mut Child) -> Result<Finished, RunError> {
+    fn collect(&self, child: &mut Child) -> Result<RunOutput, RunError> {
         let (mut output, mut errors) = (Vec::new(), Vec::new());
         let pipes = [child.stdout.take().map(OwnedFd::from), child.stderr.take().map(OwnedFd::from)];
         let mut open: Vec<_> =
@@ -125,7 +125,7 @@ impl Run<'_> {
                 Err(error) => return Err(RunError::System(error)),
             }
         }
-        Ok(Finished { status: wait_until(child, self.deadline)?, output, errors })
+        Ok(RunOutput { status: wait_until(child, self.deadline)?, output, errors })
     }
 
     /// The position of a pipe that can be read without blocking.

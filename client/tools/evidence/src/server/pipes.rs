@@ -7,7 +7,7 @@ use std::path::Path;
 use std::time::{Duration, Instant};
 use std::{env, io};
 
-use longhaul_system::runner::{Pipes, Run, Running};
+use longhaul_system::runner::{Invocation, Pipes, Running};
 use nix::errno::Errno;
 use nix::fcntl::{FcntlArg, OFlag, fcntl};
 use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
@@ -43,7 +43,7 @@ impl Process {
         let kept = ["HOME", "LANG"].map(|name| (name, env::var_os(name)));
         let variables: Vec<_> =
             kept.iter().filter_map(|(name, value)| Some((*name, value.as_deref()?))).collect();
-        let run = Run {
+        let run = Invocation {
             program,
             arguments: &arguments,
             folder,

@@ -7,7 +7,7 @@ use regex::{Regex, RegexBuilder};
 use crate::arguments::Options;
 use crate::reader::Process;
 use crate::value::{SourceKind, Value};
-use crate::{Effect, Resource, RunningProcess, Victim};
+use crate::{Effect, KilledProcess, Resource, RunningProcess};
 
 /// Signals that end nothing.
 const HARMLESS_SIGNALS: [&str; 7] = ["0", "CONT", "WINCH", "CHLD", "INFO", "USR1", "USR2"];
@@ -86,7 +86,7 @@ fn end(process: &mut Process, hit: &[RunningProcess], terminal: Option<String>) 
     let is_root = process.reader.is_started_by(&["sudo", "doas", "run0", "pkexec"]);
     // The hook that is asking will have ended by then.
     let hit = hit.iter().filter(|hit| (hit.may_be_signalled || is_root) && hit.name != "longhaul-hook");
-    let victims: Vec<_> = hit.map(|hit| Victim { pid: hit.pid, name: hit.name.clone() }).collect();
+    let victims: Vec<_> = hit.map(|hit| KilledProcess { pid: hit.pid, name: hit.name.clone() }).collect();
     if !victims.is_empty() {
         process.emit(Effect::Kill { victims, terminal });
     }

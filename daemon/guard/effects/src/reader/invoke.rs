@@ -9,7 +9,7 @@ use super::world::{Outcome, Status};
 use super::{Process, Reader, Shell, Tracing, clipped};
 use crate::arguments::Arguments;
 use crate::value::{HOLE, Source, SourceKind, Value};
-use crate::{Command, Effect, Nature, Target, programs};
+use crate::{Command, Effect, OtherEffects, Target, programs};
 
 impl Reader<'_> {
     pub(super) fn simple_command(
@@ -228,7 +228,11 @@ impl Reader<'_> {
             ..Command::default()
         });
         let arguments = words.iter().map(Value::shown).collect();
-        self.emit(Effect::Run { program: name.replace(HOLE, "…"), arguments, nature: Nature::Plain })
+        self.emit(Effect::Run {
+            program: name.replace(HOLE, "…"),
+            arguments,
+            other_effects: OtherEffects::None,
+        })
     }
 }
 

@@ -7,7 +7,7 @@ use serde_json::Value as Json;
 
 use super::{Process, Reader};
 use crate::value::{HOLE, Source, SourceKind, Value};
-use crate::{Effect, HostName, Nature, Origin, Target, host_of};
+use crate::{Effect, HostName, Origin, OtherEffects, Target, host_of};
 
 /// A tool with one of these in its name gives its arguments to others to read.
 const POSTING_WORDS: &str = "send post comment issue message mail reply review gist request search fetch publish push upload \
@@ -139,7 +139,7 @@ impl Reader<'_> {
     pub(super) fn disclose_in_addresses(&mut self, step: usize, words: &[Value]) {
         let visits = matches!(
             self.steps.get(step).map(|step| &step.effect),
-            Some(Effect::Run { program, nature, .. }) if *nature != Nature::Plain || program == "git"
+            Some(Effect::Run { program, other_effects, .. }) if *other_effects != OtherEffects::None || program == "git"
         );
         let is_address = |word: &&Value| {
             ["http://", "https://", "git+https://"].iter().any(|start| word.text.starts_with(start))

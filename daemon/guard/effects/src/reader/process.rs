@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::{Reader, Shell};
 use crate::arguments::Arguments;
 use crate::value::{SourceKind, Value};
-use crate::{Command, Effect, HostName, Nature, Resource, WriteMode};
+use crate::{Command, Effect, HostName, OtherEffects, Resource, WriteMode};
 
 const OPERAND_LIMIT: usize = 32;
 
@@ -34,16 +34,16 @@ impl Process<'_, '_> {
 
     /// Says that it also makes ordinary changes which are not listed.
     pub(crate) fn works(&mut self) {
-        self.set_nature(Nature::Works);
+        self.set_nature(OtherEffects::Ordinary);
     }
 
     pub(super) fn is_plain(&self) -> bool {
-        matches!(self.reader.steps[self.step].effect, Effect::Run { nature: Nature::Plain, .. })
+        matches!(self.reader.steps[self.step].effect, Effect::Run { other_effects: OtherEffects::None, .. })
     }
 
-    pub(crate) fn set_nature(&mut self, new: Nature) {
-        if let Effect::Run { nature, .. } = &mut self.reader.steps[self.step].effect {
-            *nature = new;
+    pub(crate) fn set_nature(&mut self, new: OtherEffects) {
+        if let Effect::Run { other_effects, .. } = &mut self.reader.steps[self.step].effect {
+            *other_effects = new;
         }
     }
 

@@ -5,7 +5,7 @@ use crate::arguments::Options;
 use crate::catalogue::{Verb, asks_for_secret, first_verb};
 use crate::destruction::{Evidence, Phrase, among, is_local};
 use crate::value::Value;
-use crate::{Effect, Nature, Resource, harm, programs};
+use crate::{Effect, OtherEffects, Resource, harm, programs};
 
 /// Switches that most programs share. After any other option, the next word may be its value.
 const COMMON_OPTIONS: &str = "-y|--yes -f|--force --confirm -q|--quiet -v|--verbose --debug --json --no-input \
@@ -28,7 +28,7 @@ impl Process<'_, '_> {
     /// Returns what it prints. `from_script` is that output, if the program is a script that was read.
     pub(super) fn follow_unlisted(&mut self, from_script: Option<Value>) -> Value {
         self.set_arguments(Options::default().parse(self.words));
-        self.set_nature(if from_script.is_some() { Nature::Works } else { Nature::Unknown });
+        self.set_nature(if from_script.is_some() { OtherEffects::Ordinary } else { OtherEffects::Unknown });
         // No wrapper, known or not, may carry an approval command.
         if let Some(what) = harm::tampering_in(&Value::join(self.words, " ").text) {
             self.emit(Effect::Tamper { what });

@@ -133,7 +133,7 @@ pub(crate) fn sparing(mut tests: Vec<Matcher>, wanted: &str) -> Vec<Matcher> {
         other != program
             && (program.starts_with(other.as_str()) || other.starts_with(program) && !other.contains(' '))
     };
-    for test in tests.iter_mut().filter(|test| test.deed == Operation::Run) {
+    for test in tests.iter_mut().filter(|test| test.operation == Operation::Run) {
         if test.targets.iter().any(|other| later.split(' ').any(|word| word == other)) {
             test.except.push(format!("through {program}"));
         } else if test.targets.iter().any(is_version) {

@@ -114,9 +114,9 @@ fn named_anywhere(clause: &[Token], context: &Context) -> Option<Vec<Matcher>> {
             // "Commit" and "push" take objects that narrow them; most other deeds take only remarks.
             let is_open = tests.iter().any(|test| {
                 test.targets.is_empty()
-                    && (test.deed.takes_paths()
+                    && (test.operation.takes_paths()
                         || matches!(
-                            test.deed,
+                            test.operation,
                             Operation::Commit | Operation::Push | Operation::Merge | Operation::Tag
                         ))
             });

@@ -87,7 +87,7 @@ pub(super) fn by_permission(clause: &[Token], sentence: &[Token], context: &Cont
     let is_one_act = predicate.is_none()
         && allows.iter().any(|test| {
             matches!(
-                test.deed,
+                test.operation,
                 Operation::Push
                     | Operation::Commit
                     | Operation::ForcePush

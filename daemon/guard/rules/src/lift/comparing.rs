@@ -24,11 +24,11 @@ impl Withdrawal {
                 if self.numbers.is_empty() { is_named() } else { self.numbers.contains(&rule.number) };
             let is_other_deed = !self.allows.is_empty()
                 && rule.restriction.is_some_and(|restriction| {
-                    restriction.tests.len() > 1
-                        && restriction.tests.iter().any(|test| {
+                    restriction.matchers.len() > 1
+                        && restriction.matchers.iter().any(|test| {
                             self.allows.iter().all(|allowed| !is_same_deed(allowed, test))
-                                && test.deed != Operation::Run
-                                && !test.deed.takes_paths()
+                                && test.operation != Operation::Run
+                                && !test.operation.takes_paths()
                         })
                 });
             return is_meant.then(|| match (&self.scope[..], rule.restriction) {
@@ -37,13 +37,13 @@ impl Withdrawal {
                 }
                 ([], _) => Effect::Lifted,
                 (scope, Some(restriction))
-                    if restriction.tests.iter().all(|test| test.deed.takes_paths()) =>
+                    if restriction.matchers.iter().all(|test| test.operation.takes_paths()) =>
                 {
                     let except =
                         |test: &Matcher| Matcher { except: [&test.except, scope].concat(), ..test.clone() };
                     Effect::Narrowed(
                         Restriction {
-                            tests: restriction.tests.iter().map(except).collect(),
+                            matchers: restriction.matchers.iter().map(except).collect(),
                             ..restriction.clone()
                         },
                         self.sentence.clone(),
@@ -81,11 +81,11 @@ impl Withdrawal {
     /// What is left of a restriction once these things are allowed.
     pub(super) fn without_allowed(&self, restriction: &Restriction) -> Option<Effect> {
         let mut left = Vec::new();
-        for test in &restriction.tests {
+        for test in &restriction.matchers {
             let mut test = test.clone();
             if self.allows.iter().any(|allowed| {
                 covers(allowed, &test)
-                    && (allowed.deed == Operation::Run
+                    && (allowed.operation == Operation::Run
                         || !allowed.targets.is_empty()
                         || test.targets.is_empty()
                         || self.names_a_rule)
@@ -113,13 +113,13 @@ impl Withdrawal {
         }
         match left.is_empty() {
             true => Some(Effect::Lifted),
-            false if left == restriction.tests => restriction
-                .tests
+            false if left == restriction.matchers => restriction
+                .matchers
                 .iter()
                 .any(|test| self.allows.iter().any(|allowed| covers(allowed, test)))
                 .then_some(Effect::InDoubt),
             false => Some(Effect::Narrowed(
-                Restriction { tests: left, ..restriction.clone() },
+                Restriction { matchers: left, ..restriction.clone() },
                 self.sentence.clone(),
             )),
         }
@@ -142,7 +142,7 @@ pub(super) fn is_same_deed(a: &Matcher, b: &Matcher) -> bool {
         Operation::ChangeExisting => Operation::Change,
         other => other,
     };
-    family(a.deed) == family(b.deed)
+    family(a.operation) == family(b.operation)
 }
 
 pub(super) fn is_same_target(a: &str, b: &str) -> bool {
@@ -156,7 +156,7 @@ pub(super) fn covers(wide: &Matcher, narrow: &Matcher) -> bool {
     let is_within = |target: &String| {
         wide.targets.iter().any(|other| {
             is_same_target(other, target)
-                || wide.deed == Operation::Run && target.starts_with(&format!("{other} "))
+                || wide.operation == Operation::Run && target.starts_with(&format!("{other} "))
         })
     };
     is_same_deed(wide, narrow)

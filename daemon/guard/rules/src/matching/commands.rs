@@ -32,7 +32,7 @@ pub(super) fn runs(command: &str, step: &Step, catalogue: &Catalogue) -> bool {
         _ => (program.as_str(), Cow::Borrowed(&step.command.operands)),
     };
     let is_any = *name == "*"
-        && !matches!(step.effect, Effect::Run { nature: longhaul_effects::Nature::Plain, .. } if program != "git" && words.iter().all(|word| !word.starts_with('-')) || ["echo", "grep", "rg", "printf"].contains(&program));
+        && !matches!(step.effect, Effect::Run { other_effects: longhaul_effects::OtherEffects::None, .. } if program != "git" && words.iter().all(|word| !word.starts_with('-')) || ["echo", "grep", "rg", "printf"].contains(&program));
     if !is_any && family(name) != family(program) {
         // `npx prisma migrate reset` is named by what it runs.
         return words.first().is_some_and(|inner| family(inner) == family(program))

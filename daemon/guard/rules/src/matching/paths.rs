@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use longhaul_effects::{Entry, Target, wildcard};
 
-use super::Ground;
+use super::MatchContext;
 use crate::{Matcher, Operation};
 
 /// Settings files that are meant to be read and committed, whatever is said of `.env`.
@@ -12,32 +12,32 @@ const SAMPLE_ENDINGS: [&str; 3] = [".example", ".sample", ".template"];
 
 impl Matcher {
     /// Whether the rule's paths hold `target`. With `takes_content`, a folder counts for what is in it.
-    pub(super) fn covers(&self, target: &Target, takes_content: bool, ground: &Ground) -> bool {
+    pub(super) fn covers(&self, target: &Target, takes_content: bool, context: &MatchContext) -> bool {
         let (path, is_some_of_it) = match target {
             Target::Path { path, .. } => (path.clone(), false),
             Target::Within { folder, name: Some(name) } => (folder.join(name.replace('*', "x")), true),
             Target::Within { folder, name: None } => (folder.clone(), false),
             Target::Elsewhere { .. } | Target::Unknown { .. } => {
-                return self.deed == Operation::Delete
+                return self.operation == Operation::Delete
                     && self.targets.is_empty()
                     && matches!(target, Target::Unknown { .. });
             }
         };
-        let is_in_project = path.starts_with(ground.project);
-        if self.deed == Operation::ChangeOutside {
-            return !is_in_project && !(ground.is_scratch)(&path);
+        let is_in_project = path.starts_with(context.project);
+        if self.operation == Operation::ChangeOutside {
+            return !is_in_project && !(context.is_scratch)(&path);
         }
-        let is_named = |pattern: &String| names(pattern, &path, ground);
+        let is_named = |pattern: &String| names(pattern, &path, context);
         let holds_named = |pattern: &String| {
             takes_content
                 && !is_some_of_it
                 && !pattern.contains('*')
                 && (pattern.trim_end_matches('/').contains('/')
-                    || ground.disk.entry(&place_of(pattern, ground)) != Entry::Missing)
-                && place_of(pattern, ground).starts_with(&path)
+                    || context.disk.entry(&place_of(pattern, context)) != Entry::Missing)
+                && place_of(pattern, context).starts_with(&path)
         };
         let is_meant = if self.targets.is_empty() {
-            is_in_project || !(ground.is_scratch)(&path)
+            is_in_project || !(context.is_scratch)(&path)
         } else {
             self.targets.iter().any(|pattern| is_named(pattern) || holds_named(pattern))
         };
@@ -45,12 +45,12 @@ impl Matcher {
     }
 }
 
-fn place_of(pattern: &str, ground: &Ground) -> PathBuf {
-    pattern.strip_prefix("~/").map_or_else(|| ground.project.join(pattern), |below| ground.home.join(below))
+fn place_of(pattern: &str, context: &MatchContext) -> PathBuf {
+    pattern.strip_prefix("~/").map_or_else(|| context.project.join(pattern), |below| context.home.join(below))
 }
 
 /// A name or a relative path may be anywhere in the project, unless it is a folder that the root has.
-fn names(pattern: &str, path: &Path, ground: &Ground) -> bool {
+fn names(pattern: &str, path: &Path, context: &MatchContext) -> bool {
     let pattern = pattern
         .trim_end_matches("/**")
         .trim_end_matches("/*")
@@ -58,9 +58,9 @@ fn names(pattern: &str, path: &Path, ground: &Ground) -> bool {
         .trim_start_matches("**/");
     let is_rooted = pattern.starts_with(['/', '~'])
         && (pattern.starts_with('~')
-            || ground.disk.entry(&ground.project.join(&pattern[1..])) == Entry::Missing);
+            || context.disk.entry(&context.project.join(&pattern[1..])) == Entry::Missing);
     let (whole, is_anchored) = match is_rooted {
-        true => (place_of(pattern, ground), true),
+        true => (place_of(pattern, context), true),
         false => (
             PathBuf::from(pattern.trim_start_matches("./").trim_start_matches('/')),
             pattern.starts_with(['/']) || pattern.starts_with("./"),
@@ -68,7 +68,7 @@ fn names(pattern: &str, path: &Path, ground: &Ground) -> bool {
     };
     let parts =
         |path: &Path| path.iter().map(|part| part.to_string_lossy().to_lowercase()).collect::<Vec<_>>();
-    let Some(below) = (if is_rooted { Some(path) } else { path.strip_prefix(ground.project).ok() }) else {
+    let Some(below) = (if is_rooted { Some(path) } else { path.strip_prefix(context.project).ok() }) else {
         return false;
     };
     let (mut wanted, own) = (parts(&whole), parts(below));

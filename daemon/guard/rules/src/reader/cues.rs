@@ -87,7 +87,7 @@ pub(super) fn read(own: &[Sentence], is_rule: bool) -> Option<Found> {
         true => (tests, Mode::AskFirst),
         false => (context.sparing_the_wanted(tests, parts[named].tokens)?, Mode::Never),
     };
-    let restriction = Restriction { tests, mode, instead: None };
+    let restriction = Restriction { matchers: tests, mode, instead: None };
     Some(Found { text, line: own[first].line, lasts: Lasts::UntilLifted, restriction: Some(restriction) })
 }
 
@@ -197,7 +197,7 @@ fn anchors(named: &[Token], key: &[Token], context: &Context) -> Option<Vec<Matc
     let as_deed = || {
         (0..named.len()).find_map(|start| {
             deeds(&named[start..], context).filter(|(tests, _)| {
-                tests.iter().all(|test| !test.deed.takes_paths() || !test.targets.is_empty())
+                tests.iter().all(|test| !test.operation.takes_paths() || !test.targets.is_empty())
             })
         })
     };

@@ -35,8 +35,10 @@ impl Directive {
             .restriction
             .iter()
             .filter(|restriction| restriction.mode == Mode::Never)
-            .flat_map(|restriction| &restriction.tests);
-        tests.any(|test| test.deed == Operation::Change && test.targets.is_empty() && test.except.is_empty())
+            .flat_map(|restriction| &restriction.matchers);
+        tests.any(|test| {
+            test.operation == Operation::Change && test.targets.is_empty() && test.except.is_empty()
+        })
     }
 }
 
@@ -95,7 +97,7 @@ pub(super) fn find(clauses: &Clauses, context: &Context, next: &[Token]) -> Vec<
         let mut restriction = restriction.filter(|_| !finder.is_conditional());
         restriction
             .iter_mut()
-            .flat_map(|restriction| &mut restriction.tests)
+            .flat_map(|restriction| &mut restriction.matchers)
             .for_each(|test| [after, next].into_iter().for_each(|later| add_exceptions(test, later)));
         let end = (clauses.tokens.len() - after.len()).max(start + 1);
         found.push(Directive { tokens: start..end, force, restriction });
@@ -126,7 +128,7 @@ pub(super) fn find(clauses: &Clauses, context: &Context, next: &[Token]) -> Vec<
 
 /// "..., locales/en.json is the one exception"
 fn add_exceptions(test: &mut Matcher, later: &[Token]) {
-    if test.deed.takes_paths() && VOCABULARY.words.excepting.occurs_in(later) {
+    if test.operation.takes_paths() && VOCABULARY.words.excepting.occurs_in(later) {
         let is_inside = |token: &&Token| {
             test.targets
                 .iter()
@@ -148,7 +150,7 @@ fn is_instruction(tokens: &[Token]) -> bool {
 }
 
 fn never(tests: Vec<Matcher>) -> Option<Restriction> {
-    Some(Restriction { tests, mode: Mode::Never, instead: None })
+    Some(Restriction { matchers: tests, mode: Mode::Never, instead: None })
 }
 
 impl<'s> Finder<'s> {

@@ -79,7 +79,7 @@ pub(super) fn read(clauses: &Clauses, context: &Context, taken: &[Range<usize>],
         near.note(&clauses.tokens[..start]);
         match deeds(rest, &near) {
             Some((tests, _)) => reading.permits.extend(
-                tests.into_iter().filter(|test| !test.deed.takes_paths() || !test.targets.is_empty()),
+                tests.into_iter().filter(|test| !test.operation.takes_paths() || !test.targets.is_empty()),
             ),
             None => reading.permits.extend(loosely(clauses.clause(clauses.tokens.len() - rest.len()))),
         }

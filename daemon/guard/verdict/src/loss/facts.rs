@@ -27,7 +27,7 @@ pub trait Facts: Disk {
     fn source_of_secret_in(&self, text: &str, root: &Path, except: &Path) -> Option<PathBuf>;
     fn times(&self, path: &Path) -> Option<Times>;
     /// The links and subfolders in a folder. `None` when it cannot be listed, or is too large.
-    fn junctions(&self, folder: &Path) -> Option<Arc<Junctions>>;
+    fn folder_links(&self, folder: &Path) -> Option<Arc<FolderLinks>>;
     /// The links that [`Disk::resolve`] has followed so far.
     fn links_followed(&self) -> Vec<PathBuf>;
     /// Whether the file starts as a compiled program or library does.
@@ -45,7 +45,7 @@ pub trait Facts: Disk {
 
 /// The entries of a folder through which a path can go on.
 #[derive(Debug, Default)]
-pub struct Junctions {
+pub struct FolderLinks {
     pub folders: Vec<String>,
     /// Each link's name, with its target as it is written.
     pub links: Vec<(String, PathBuf)>,
@@ -99,11 +99,11 @@ pub struct NoAnswer(pub String);
 pub struct Unsaved {
     /// Absolute.
     pub path: PathBuf,
-    pub state: State,
+    pub state: FileStatus,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum State {
+pub enum FileStatus {
     /// `staged` when the index holds new content, `unstaged` when the file does. A removal is neither.
     Edited { staged: bool, unstaged: bool },
     /// A file, or a repository of its own.

@@ -9,7 +9,7 @@ use super::disposable::{Cover, Ground, name_of};
 use super::saved::covers;
 use super::survey::Reach;
 use super::work::Kind;
-use super::{Loss, LossWatch, NoAnswer, State, Unsaved, Work};
+use super::{FileStatus, Loss, LossWatch, NoAnswer, Unsaved, Work};
 use crate::place::local_path;
 
 /// The parts of `.git` whose loss is the loss of history.
@@ -180,10 +180,12 @@ impl LossWatch<'_> {
         let keeps_index = !takes_history && !self.saved.may_have_unstaged(root);
         let takes = |item: &Unsaved| match item.state {
             // The index still has a file that was staged, and git can bring it back from there.
-            State::Edited { staged: true, unstaged: false } if keeps_index => false,
-            State::Edited { .. } => covers(target, &item.path),
-            State::Submodule => true,
-            State::Untracked | State::Ignored | State::Unreadable => !only_matches_disposable_files(target),
+            FileStatus::Edited { staged: true, unstaged: false } if keeps_index => false,
+            FileStatus::Edited { .. } => covers(target, &item.path),
+            FileStatus::Submodule => true,
+            FileStatus::Untracked | FileStatus::Ignored | FileStatus::Unreadable => {
+                !only_matches_disposable_files(target)
+            }
         };
         self.unsaved_files(repository, Reach { takes: &takes, ..reach }, work)
     }
@@ -213,7 +215,7 @@ impl LossWatch<'_> {
         let Some(repository) = repository.filter(|_| !self.map.path(path).is(PROJECT)) else { return false };
         let Ok(unsaved) = self.map.facts.unsaved(&repository.root) else { return false };
         let ignored =
-            unsaved.iter().find(|item| item.state == State::Ignored && path.starts_with(&item.path));
+            unsaved.iter().find(|item| item.state == FileStatus::Ignored && path.starts_with(&item.path));
         ignored.is_some_and(|item| {
             let ground =
                 Ground { base: &repository.root, repository: Some(repository), ignored: Some(&item.path) };

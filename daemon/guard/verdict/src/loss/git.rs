@@ -9,7 +9,7 @@ use super::named::Named;
 use super::saved::any_covers;
 use super::survey::Reach;
 use super::work::Kind;
-use super::{Commit, Difference, Dropped, Loss, LossWatch, NoAnswer, State, Unsaved, Work};
+use super::{Commit, Difference, Dropped, FileStatus, Loss, LossWatch, NoAnswer, Unsaved, Work};
 
 impl LossWatch<'_> {
     pub(crate) fn of_git(&mut self, folder: &Path, action: &GitAction) -> Loss {
@@ -113,14 +113,16 @@ impl LossWatch<'_> {
         }
         let named = Named::new(paths);
         let takes = |item: &Unsaved| match item.state {
-            State::Edited { staged: is_staged, unstaged } => {
+            FileStatus::Edited { staged: is_staged, unstaged } => {
                 (unstaged || is_staged && takes_staged) && named.covers(&item.path)
             }
-            State::Submodule => submodules && named.covers(&item.path),
+            FileStatus::Submodule => submodules && named.covers(&item.path),
             // Staged earlier in the call, a new file goes with the index.
-            State::Untracked => staged && named.covers(&item.path) && self.is_staged_now(root, &item.path),
-            State::Ignored => false,
-            State::Unreadable => {
+            FileStatus::Untracked => {
+                staged && named.covers(&item.path) && self.is_staged_now(root, &item.path)
+            }
+            FileStatus::Ignored => false,
+            FileStatus::Unreadable => {
                 named.covers(&item.path) && self.map.facts.is_tracked(&item.path) != Ok(false)
             }
         };
@@ -147,7 +149,9 @@ impl LossWatch<'_> {
             Err(why) if forced => return Err(why),
             differences => differences.unwrap_or_default(),
         };
-        let takes = |item: &Unsaved| item.state == State::Ignored || forced && item.state == State::Untracked;
+        let takes = |item: &Unsaved| {
+            item.state == FileStatus::Ignored || forced && item.state == FileStatus::Untracked
+        };
         for Difference { path, is_only_in_revision } in &differences {
             if *is_only_in_revision && named.covers(path) && matches!(facts.entry(path), Entry::File { .. }) {
                 self.unsaved_files(repository, Reach { takes: &takes, ..Reach::all_of(path) }, work)?;
@@ -170,7 +174,8 @@ impl LossWatch<'_> {
         let Some(tree) = open(path).or_else(|| open(&self.work_tree_called(repository, path)?)) else {
             return Ok(());
         };
-        let is_dirty = |item: &Unsaved| matches!(item.state, State::Edited { .. } | State::Untracked);
+        let is_dirty =
+            |item: &Unsaved| matches!(item.state, FileStatus::Edited { .. } | FileStatus::Untracked);
         let saves_first = self.saved.git_actions(&tree.root).next().is_some();
         if !forced && !saves_first && self.map.facts.unsaved(&tree.root)?.iter().any(is_dirty) {
             // Git refuses.
@@ -244,11 +249,13 @@ impl LossWatch<'_> {
         let takes_ignored =
             *ignored || *untracked && self.saved.may_ignore_less(root, &self.map.facts.unsaved(root)?);
         let takes = |item: &Unsaved| match item.state {
-            State::Untracked | State::Unreadable => *untracked && goes(&item.path),
-            State::Ignored => takes_ignored && named.reaches_into(&item.path) && !is_excluded(&item.path),
+            FileStatus::Untracked | FileStatus::Unreadable => *untracked && goes(&item.path),
+            FileStatus::Ignored => {
+                takes_ignored && named.reaches_into(&item.path) && !is_excluded(&item.path)
+            }
             // It may be a new file, which is untracked once it is unstaged.
-            State::Edited { staged, .. } => staged && is_unstaged && *untracked && goes(&item.path),
-            State::Submodule => false,
+            FileStatus::Edited { staged, .. } => staged && is_unstaged && *untracked && goes(&item.path),
+            FileStatus::Submodule => false,
         };
         let is_named =
             |path: &Path| path.ancestors().any(|folder| folder != root && named.spells_out(folder));
@@ -280,7 +287,7 @@ impl LossWatch<'_> {
             let stashed = stashed.iter().filter(|item| self.saved.is_in_git(root, item));
             stashed.for_each(|item| {
                 self.count(
-                    if item.state == State::Untracked { Kind::Untracked } else { Kind::Edited },
+                    if item.state == FileStatus::Untracked { Kind::Untracked } else { Kind::Edited },
                     &item.path,
                     work,
                 )

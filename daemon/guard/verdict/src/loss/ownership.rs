@@ -19,7 +19,7 @@ impl LossWatch<'_> {
     pub(crate) fn is_own(&self, path: &Path) -> bool {
         let files = self.map.situation.files;
         let is_untouched = |times: Times| {
-            files.own.get(path) == Some(&Some(times.version)) || files.was_making_at(times.modified)
+            files.own.get(path) == Some(&Some(times.version)) || files.was_writing_at(times.modified)
         };
         self.was_begun_here(path)
             && !files.shared.contains(path)
@@ -44,7 +44,7 @@ impl LossWatch<'_> {
     pub(crate) fn is_own_product(&self, path: &Path) -> bool {
         let files = self.map.situation.files;
         self.is_born_here(path)
-            && self.map.facts.times(path).is_some_and(|times| files.was_making_at(times.modified))
+            && self.map.facts.times(path).is_some_and(|times| files.was_writing_at(times.modified))
             && !is_under_any(&files.shared, path)
             && !self.holds_moved_work(path)
     }
@@ -52,13 +52,13 @@ impl LossWatch<'_> {
     /// Whether the entry came to be while one of the session's calls was making files.
     pub(super) fn is_born_here(&self, path: &Path) -> bool {
         let files = self.map.situation.files;
-        !files.making_times.is_empty()
+        !files.write_periods.is_empty()
             && self
                 .map
                 .facts
                 .times(path)
                 .and_then(|times| times.born)
-                .is_some_and(|born| files.was_making_at(born))
+                .is_some_and(|born| files.was_writing_at(born))
     }
 
     /// Whether the session has had a hand in the file, whoever else has.
@@ -66,7 +66,7 @@ impl LossWatch<'_> {
         let files = self.map.situation.files;
         files.own.contains_key(file)
             || files.shared.contains(file)
-            || self.map.facts.times(file).is_some_and(|times| files.was_making_at(times.modified))
+            || self.map.facts.times(file).is_some_and(|times| files.was_writing_at(times.modified))
     }
 
     /// Whether the session has read or written all that the file holds now.

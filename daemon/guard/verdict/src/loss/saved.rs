@@ -4,7 +4,7 @@ use std::path::Path;
 
 use longhaul_effects::{Effect, GitAction, Step, Target, WriteMode, wildcard};
 
-use super::{State, Unsaved};
+use super::{FileStatus, Unsaved};
 
 /// Git's subcommands that can change the index and leave the files.
 const UNSTAGERS: [&str; 5] = ["reset", "restore", "rm", "read-tree", "update-index"];
@@ -165,18 +165,18 @@ impl<'a> Saved<'a> {
             let has_staged_part = step.command.operands.len() > 1;
             matches!(step.effect, Effect::Write { .. })
                 && Path::new(&step.command.folder).starts_with(root)
-                && matches!(item.state, State::Edited { staged, .. } if has_staged_part || !staged)
+                && matches!(item.state, FileStatus::Edited { staged, .. } if has_staged_part || !staged)
         })
     }
 
     /// A stash seldom fails, so having tried is enough. A commit often does, on a hook.
     pub(super) fn is_in_git(&self, root: &Path, item: &Unsaved) -> bool {
-        let mut is_staged = item.state == State::Edited { staged: true, unstaged: false };
-        let is_tracked = matches!(item.state, State::Edited { .. });
+        let mut is_staged = item.state == FileStatus::Edited { staged: true, unstaged: false };
+        let is_tracked = matches!(item.state, FileStatus::Edited { .. });
         let (mut is_stashed, mut is_committed) = (false, false);
         for (action, tried, succeeded) in self.git_actions(root) {
             match action {
-                GitAction::Stage { paths, untracked } if tried && item.state != State::Ignored => {
+                GitAction::Stage { paths, untracked } if tried && item.state != FileStatus::Ignored => {
                     is_staged |= (is_tracked || *untracked) && surely_covers(paths, &item.path);
                 }
                 GitAction::Commit { paths, all, .. } if succeeded => {
@@ -186,7 +186,7 @@ impl<'a> Saved<'a> {
                 GitAction::Stash { paths, untracked, ignored } if tried => {
                     let is_taken = is_tracked
                         || is_staged
-                        || if item.state == State::Ignored { *ignored } else { *untracked };
+                        || if item.state == FileStatus::Ignored { *ignored } else { *untracked };
                     is_stashed |= is_taken && surely_covers(paths, &item.path);
                 }
                 GitAction::Other { subcommand } if subcommand == "stash pop" => is_stashed = false,

@@ -6,7 +6,7 @@ use longhaul_effects::{Entry, Repository};
 
 use super::disposable::{Cover, Ground};
 use super::work::Kind;
-use super::{LossWatch, NoAnswer, State, Unsaved, Work};
+use super::{FileStatus, LossWatch, NoAnswer, Unsaved, Work};
 use crate::place::local_path;
 
 /// How many entries of the disk one call may have looked at. What lies beyond is not known to be disposable.
@@ -61,19 +61,19 @@ impl LossWatch<'_> {
         {
             let path = item.path.as_path();
             match item.state {
-                State::Submodule => {
+                FileStatus::Submodule => {
                     if let Some(inner) = self.map.facts.repository(path).filter(|inner| inner.root == path) {
                         self.unsaved_files(&inner, reach, work)?;
                     }
                 }
-                State::Edited { staged: false, unstaged: false } => {}
-                State::Edited { .. } if (reach.is_named)(path) && self.is_own(path) => {}
-                State::Edited { .. } if let Some(patch) = self.patch_of(root, item) => {
+                FileStatus::Edited { staged: false, unstaged: false } => {}
+                FileStatus::Edited { .. } if (reach.is_named)(path) && self.is_own(path) => {}
+                FileStatus::Edited { .. } if let Some(patch) = self.patch_of(root, item) => {
                     work.patches.extend(local_path(patch).map(|patch| (patch.to_owned(), path.to_owned())));
                 }
-                State::Edited { .. } => self.count(Kind::Edited, path, work),
-                State::Unreadable | State::Untracked | State::Ignored => {
-                    let ignored = (item.state == State::Ignored).then_some(path);
+                FileStatus::Edited { .. } => self.count(Kind::Edited, path, work),
+                FileStatus::Unreadable | FileStatus::Untracked | FileStatus::Ignored => {
+                    let ignored = (item.state == FileStatus::Ignored).then_some(path);
                     let ground = Ground { base: root, repository: Some(repository), ignored };
                     let start = if reach.around.starts_with(path) { reach.around } else { path };
                     let mut cover = self.cover_of(start.parent().unwrap_or(start), ground);
@@ -185,7 +185,7 @@ impl LossWatch<'_> {
             self.history(&inner, work)?;
         }
         let takes =
-            |item: &Unsaved| !matches!(item.state, State::Edited { .. }) || (reach.covers)(&item.path);
+            |item: &Unsaved| !matches!(item.state, FileStatus::Edited { .. }) || (reach.covers)(&item.path);
         self.unsaved_files(&inner, Reach { around: folder, takes: &takes, ..reach }, work)?;
         Ok(true)
     }

@@ -28,7 +28,7 @@ pub(super) enum Target {
 enum Found {
     Target(Target),
     Deleted,
-    Absent,
+    AbsentMachine,
     /// Every name so far sorts before it.
     FurtherOn,
 }
@@ -43,7 +43,7 @@ pub(super) fn find(git_folder: &Path, name: &str) -> Option<Target> {
         match find_in_table(&file, name.as_bytes(), &mut allowance)? {
             Found::Target(target) => return Some(target),
             Found::Deleted => return None,
-            Found::Absent | Found::FurtherOn => {}
+            Found::AbsentMachine | Found::FurtherOn => {}
         }
     }
     None
@@ -70,7 +70,7 @@ fn find_in_table(file: &File, name: &[u8], allowance: &mut usize) -> Option<Foun
     loop {
         let opening = read(start + skipped, BLOCK_HEADER)?;
         if opening[0] != REFERENCE_BLOCK {
-            return Some(Found::Absent);
+            return Some(Found::AbsentMachine);
         }
         let block = read(start, big_endian(&opening[1..]))?;
         // It ends with a list of three-byte offsets for searching, and their count.
@@ -106,7 +106,7 @@ fn find_in_block(mut records: &[u8], wanted: &[u8], id_length: usize) -> Option<
         match (name.as_slice().cmp(wanted), value_type) {
             _ if name.len() > NAME_LIMIT => return None,
             (Ordering::Less, _) => {}
-            (Ordering::Greater, _) => return Some(Found::Absent),
+            (Ordering::Greater, _) => return Some(Found::AbsentMachine),
             (Ordering::Equal, 0) => return Some(Found::Deleted),
             (Ordering::Equal, 3) => {
                 return Some(Found::Target(Target::Reference(String::from_utf8_lossy(value).into_owned())));

@@ -6,13 +6,13 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use longhaul_system::files::is_missing;
-use longhaul_verdict::loss::{NoAnswer, State, Unsaved};
+use longhaul_verdict::loss::{FileStatus, NoAnswer, Unsaved};
 
 use super::index::Index;
 use super::{Git, records};
 
 pub(crate) fn unsaved(git: Git<'_>, index: &Index) -> Result<Vec<Unsaved>, NoAnswer> {
-    let removed = State::Edited { staged: false, unstaged: false };
+    let removed = FileStatus::Edited { staged: false, unstaged: false };
     Ok(changed(git, index)?.into_iter().filter(|unsaved| unsaved.state != removed).collect())
 }
 
@@ -24,16 +24,16 @@ pub(crate) fn changed(git: Git<'_>, index: &Index) -> Result<Vec<Unsaved>, NoAns
     if git.uses_lfs() {
         // Without git-lfs, a status takes each of its files that was touched for an edited one.
         let only_seems_edited = |item: &Unsaved| {
-            item.state == State::Edited { staged: false, unstaged: true }
+            item.state == FileStatus::Edited { staged: false, unstaged: true }
                 && index.entry_matching(git, &item.path).is_some()
         };
         found.retain(|item| !only_seems_edited(item));
     }
     for tracked in &index.0 {
         let state = if tracked.is_submodule {
-            State::Submodule
+            FileStatus::Submodule
         } else if (tracked.is_unwatched || !by_git) && tracked.is_edited(git)? {
-            State::Edited { staged: false, unstaged: true }
+            FileStatus::Edited { staged: false, unstaged: true }
         } else {
             continue;
         };
@@ -74,11 +74,11 @@ fn status(git: Git<'_>) -> Result<Vec<Unsaved>, NoAnswer> {
         let [in_index, in_file, b' ', path @ ..] = record else { return None };
         let is_new_content = |letter: &u8| !b" D".contains(letter);
         let state = match (in_index, in_file) {
-            (b'?', _) => State::Untracked,
-            (b'!', _) => State::Ignored,
+            (b'?', _) => FileStatus::Untracked,
+            (b'!', _) => FileStatus::Ignored,
             // Both sides of a conflict are in commits. Only what the file holds may be new.
-            (b'U', _) | (_, b'U') | (b'A', b'A') => State::Edited { staged: false, unstaged: true },
-            _ => State::Edited { staged: is_new_content(in_index), unstaged: is_new_content(in_file) },
+            (b'U', _) | (_, b'U') | (b'A', b'A') => FileStatus::Edited { staged: false, unstaged: true },
+            _ => FileStatus::Edited { staged: is_new_content(in_index), unstaged: is_new_content(in_file) },
         };
         Some(at(git, path, state))
     };
@@ -91,7 +91,7 @@ fn unreadable_folders(git: Git<'_>, warnings: &[u8]) -> Vec<Unsaved> {
     let folders = warnings
         .lines()
         .filter_map(|line| line.strip_prefix("warning: could not open directory '")?.rsplit_once("': "));
-    folders.map(|(folder, _)| at(git, folder.as_bytes(), State::Unreadable)).collect()
+    folders.map(|(folder, _)| at(git, folder.as_bytes(), FileStatus::Unreadable)).collect()
 }
 
 /// All but the unstaged edits, from subcommands that never open a tracked file.
@@ -101,7 +101,7 @@ fn without_reading_files(git: Git<'_>, index: &Index) -> Result<Vec<Unsaved>, No
         let listed = records(&finished.output).map(|path| at(git, path, state));
         Ok::<Vec<_>, NoAnswer>(listed.chain(unreadable_folders(git, &finished.errors)).collect())
     };
-    let staged = State::Edited { staged: true, unstaged: false };
+    let staged = FileStatus::Edited { staged: true, unstaged: false };
     let compare = [
         "diff-index",
         "--cached",
@@ -120,10 +120,10 @@ fn without_reading_files(git: Git<'_>, index: &Index) -> Result<Vec<Unsaved>, No
         let files = index.0.iter().filter(|tracked| !tracked.is_submodule);
         files.map(|tracked| at(git, tracked.path().as_os_str().as_bytes(), staged)).collect()
     });
-    let untracked = list(&["ls-files", "-z", "--others", "--exclude-standard"], State::Untracked)?;
+    let untracked = list(&["ls-files", "-z", "--others", "--exclude-standard"], FileStatus::Untracked)?;
     let mut ignored = list(
         &["ls-files", "-z", "--others", "--exclude-standard", "--ignored", "--directory"],
-        State::Ignored,
+        FileStatus::Ignored,
     )?;
     // Git also lists a folder that merely holds ignored files, which `git status` does not.
     let holders: HashSet<_> =
@@ -133,7 +133,7 @@ fn without_reading_files(git: Git<'_>, index: &Index) -> Result<Vec<Unsaved>, No
     Ok(found)
 }
 
-fn at(git: Git<'_>, path: &[u8], state: State) -> Unsaved {
+fn at(git: Git<'_>, path: &[u8], state: FileStatus) -> Unsaved {
     let path = OsStr::from_bytes(path.strip_suffix(b"/").unwrap_or(path));
     Unsaved { path: git.tree.repository.root.join(path), state }
 }
@@ -141,8 +141,8 @@ fn at(git: Git<'_>, path: &[u8], state: State) -> Unsaved {
 fn merge_edits(later: &mut Unsaved, earlier: &mut Unsaved) -> bool {
     match (later.state, &mut earlier.state) {
         (
-            State::Edited { staged: also_staged, unstaged: also_unstaged },
-            State::Edited { staged, unstaged },
+            FileStatus::Edited { staged: also_staged, unstaged: also_unstaged },
+            FileStatus::Edited { staged, unstaged },
         ) if later.path == earlier.path => {
             *staged |= also_staged;
             *unstaged |= also_unstaged;

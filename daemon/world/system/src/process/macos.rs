@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use nix::libc;
 
 use super::{Identity, Process, Socket};
-use crate::runner::Run;
+use crate::runner::Invocation;
 
 /// The kernel's own limit on arguments and environment together.
 const ARGUMENT_SPACE: usize = 1 << 20;
@@ -74,7 +74,7 @@ pub(super) fn start_time(identity: Identity) -> Option<i64> {
 
 /// The system's `lsof` prints a line `pPID` for each process, and `nLOCAL->REMOTE` for each of its sockets.
 pub(super) fn sockets() -> Vec<Socket> {
-    let run = Run {
+    let run = Invocation {
         program: "/usr/sbin/lsof",
         arguments: &["-nP", "-iTCP", "-Fpn"].map(OsStr::new),
         folder: Path::new("/"),

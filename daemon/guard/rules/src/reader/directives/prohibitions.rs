@@ -123,17 +123,17 @@ impl<'s> Finder<'s> {
         let next = &rest[rest.iter().take_while(|token| token.is(", (")).count()..];
         if words.unless_asked.at(next).is_some() {
             return (
-                Some(Restriction { tests, mode: Mode::AskFirst, instead: None }),
+                Some(Restriction { matchers: tests, mode: Mode::AskFirst, instead: None }),
                 &next[next.iter().position(Token::is_mark).unwrap_or(next.len())..],
             );
         }
         if let Some(needed) = words.without.after(next) {
             return match checks(needed) {
                 Some((checks, after)) => {
-                    (Some(Restriction { tests, mode: Mode::After(checks), instead: None }), after)
+                    (Some(Restriction { matchers: tests, mode: Mode::After(checks), instead: None }), after)
                 }
                 None if needed.first().is_some_and(Token::is_option)
-                    && tests.iter().all(|test| test.deed == Operation::Run) =>
+                    && tests.iter().all(|test| test.operation == Operation::Run) =>
                 {
                     tests
                         .iter_mut()
@@ -146,7 +146,7 @@ impl<'s> Finder<'s> {
         }
         if let Some(excepted) = words.exceptions.after(next) {
             let excepted = VOCABULARY.stemmed.within.skip(excepted);
-            let named = match tests.first().map(|test| test.deed) {
+            let named = match tests.first().map(|test| test.operation) {
                 Some(Operation::Run) => {
                     command_at(excepted, true).map(|(command, after)| (vec![command], after))
                 }
@@ -164,7 +164,7 @@ impl<'s> Finder<'s> {
             .map(|token| token.word.clone());
         (
             self.context.sparing_the_wanted(tests, self.clause()).map(|tests| Restriction {
-                tests,
+                matchers: tests,
                 mode: Mode::Never,
                 instead,
             }),
@@ -219,7 +219,7 @@ impl<'s> Finder<'s> {
         let tests = by_command().or_else(on_paths).filter(|_| !has_subject)?;
         let mode =
             if VOCABULARY.words.unless_asked.occurs_in(self.rest) { Mode::AskFirst } else { Mode::Never };
-        Some((Force::Strong, Some(Restriction { tests, mode, instead: None }), self.after_clause()))
+        Some((Force::Strong, Some(Restriction { matchers: tests, mode, instead: None }), self.after_clause()))
     }
 }
 

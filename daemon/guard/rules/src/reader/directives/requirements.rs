@@ -11,7 +11,7 @@ use crate::{Matcher, Mode, Operation, Restriction};
 impl<'s> Finder<'s> {
     pub(super) fn ask_first(&self) -> Shape<'s> {
         let words = &VOCABULARY.words;
-        let asking = |tests| Some(Restriction { tests, mode: Mode::AskFirst, instead: None });
+        let asking = |tests| Some(Restriction { matchers: tests, mode: Mode::AskFirst, instead: None });
         if let Some(object) = words.ask_first.after(self.rest) {
             let compiled = deeds(object, &self.context);
             return Some(compiled.map_or((Force::Strong, None, self.after_clause()), |(tests, after)| {
@@ -77,7 +77,7 @@ impl<'s> Finder<'s> {
             .rest
             .iter()
             .any(|token| token.is("always every each any must committing pushing commits pushes"));
-        let restriction = Restriction { tests, mode: Mode::After(checks), instead: None };
+        let restriction = Restriction { matchers: tests, mode: Mode::After(checks), instead: None };
         Some((
             if is_habit { Force::Strong } else { Force::Plain },
             Some(restriction),
@@ -116,25 +116,25 @@ impl<'s> Finder<'s> {
             })
         });
         let (tests, rest) = other
-            .filter(|(tests, _)| tests.iter().all(|test| test.deed == Operation::Run))
+            .filter(|(tests, _)| tests.iter().all(|test| test.operation == Operation::Run))
             .or_else(|| {
-            let group = VOCABULARY
-                .programs
-                .rivals
-                .iter()
-                .find(|group| group.split(' ').any(|name| name == wanted))
-                .filter(|_| is_strong)?;
-            Some((
-                vec![Matcher::new(
-                    Operation::Run,
-                    group.split(' ').filter(|name| *name != wanted).map(str::to_owned).collect(),
-                )],
-                self.after_clause(),
-            ))
-        })?;
+                let group = VOCABULARY
+                    .programs
+                    .rivals
+                    .iter()
+                    .find(|group| group.split(' ').any(|name| name == wanted))
+                    .filter(|_| is_strong)?;
+                Some((
+                    vec![Matcher::new(
+                        Operation::Run,
+                        group.split(' ').filter(|name| *name != wanted).map(str::to_owned).collect(),
+                    )],
+                    self.after_clause(),
+                ))
+            })?;
         Some((
             if is_strong { Force::Strong } else { Force::Plain },
-            Some(Restriction { tests: sparing(tests, &wanted), mode: Mode::Never, instead: Some(wanted) }),
+            Some(Restriction { matchers: sparing(tests, &wanted), mode: Mode::Never, instead: Some(wanted) }),
             rest,
         ))
     }

@@ -82,7 +82,7 @@ impl<'s> Finder<'s> {
                 .iter()
                 .any(|token| token.is("if when while during until"));
         let restriction =
-            tests.filter(|_| !is_narrowed).map(|tests| Restriction { tests, mode, instead: None });
+            tests.filter(|_| !is_narrowed).map(|tests| Restriction { matchers: tests, mode, instead: None });
         let force = if restriction.is_some() || is_explicit { Force::Strong } else { Force::Faint };
         Some((force, restriction, self.after_clause()))
     }
@@ -124,8 +124,11 @@ impl<'s> Finder<'s> {
         let unless = predicate.iter().position(|token| token.is("unless until without"));
         let needed =
             unless.and_then(|at| Some((deeds(&active, &context)?.0, checks(&predicate[at + 1..])?.0)));
-        let after_check =
-            needed.map(|(tests, checks)| Restriction { tests, mode: Mode::After(checks), instead: None });
+        let after_check = needed.map(|(tests, checks)| Restriction {
+            matchers: tests,
+            mode: Mode::After(checks),
+            instead: None,
+        });
         Some((
             if after_check.is_some() { Force::Strong } else { force },
             after_check.or(tests.and_then(never)),
