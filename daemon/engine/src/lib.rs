@@ -78,7 +78,7 @@ pub const WORKER_STACK: usize = 16 << 20;
 pub struct Engine {
     /// For work that goes on after a call has been answered.
     this: Weak<Self>,
-    port: longhaul_model::Port,
+    port: longhaul_model::ModelPort,
     /// Held while text is being erased.
     erasing: Mutex<()>,
     /// Shared by those who read a long transcript. Indexing waits for them, so that the two never take two cores.
@@ -156,7 +156,7 @@ impl Engine {
         let (wake, woken) = mpsc::sync_channel(1);
         let engine = Arc::new_cyclic(|this| Self {
             this: this.clone(),
-            port: longhaul_model::Port::default(),
+            port: longhaul_model::ModelPort::default(),
             erasing: Mutex::default(),
             catching_up: RwLock::default(),
             opening_warnings: warnings,

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use longhaul_config::Config;
-use longhaul_model::{Failure, Mode, Model, Origin, Port, Relay, RelayStep};
+use longhaul_model::{Failure, Mode, Model, ModelPort, Relay, RelayStep, SessionOrigin};
 use longhaul_record::{Action, Host, RelayAnswer};
 
 use crate::session::Session;
@@ -45,9 +45,9 @@ impl Source {
         source
     }
 
-    fn with_origin<T>(&self, work: impl FnOnce(&Origin) -> T) -> T {
+    fn with_origin<T>(&self, work: impl FnOnce(&SessionOrigin) -> T) -> T {
         let folders: Vec<_> = self.folders.iter().map(PathBuf::as_path).collect();
-        work(&Origin {
+        work(&SessionOrigin {
             host: self.host.name(),
             provider: self.provider.as_deref(),
             folders: &folders,
@@ -57,7 +57,7 @@ impl Source {
 
     pub(crate) fn ask<T>(
         &self,
-        port: &Port,
+        port: &ModelPort,
         job: impl FnOnce(&dyn Model, Mode) -> Result<T, Failure>,
     ) -> Result<T, Failure> {
         match &self.lent {
@@ -78,7 +78,7 @@ impl Drop for Source {
 /// Answers a host that offers the session's own model.
 pub(crate) fn borrow(shared: &Shared, answer: Option<RelayAnswer>) -> Option<Action> {
     let relay = shared.lock().relay.clone()?;
-    match relay.visit(answer, PATIENCE) {
+    match relay.poll(answer, PATIENCE) {
         RelayStep::Ask(question) => Some(Action::AskModel(Some(question))),
         RelayStep::ComeBack => Some(Action::AskModel(None)),
         RelayStep::Nothing => None,

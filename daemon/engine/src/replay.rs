@@ -108,7 +108,7 @@ impl Replay {
             }
             _ => None,
         };
-        self.estimate.iter_mut().for_each(|estimate| estimate.take(report, shows_files));
+        self.estimate.iter_mut().for_each(|estimate| estimate.observe(report, shows_files));
         session.discard_journal();
         self.session = Some(session);
         stop

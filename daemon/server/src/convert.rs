@@ -9,7 +9,7 @@ use longhaul_record::{
     Disposition, Event, EventKind, Grant, NoteKind, Redacted, Request, Rule, Saver, SessionHead, TaintCause,
 };
 use longhaul_rules::Lasts;
-use longhaul_savers::{Account, Meter};
+use longhaul_savers::{Meter, SaverStats};
 use longhaul_verdict::JudgedStep;
 use tonic::Status;
 
@@ -288,7 +288,7 @@ pub(crate) fn recalled(recalled: Recalled) -> proto::Recalled {
 }
 
 pub(crate) fn savings((head, meter): (SessionHead, Meter)) -> proto::SessionSavings {
-    let saving = |(saver, account): (Saver, &Account)| proto::Saving {
+    let saving = |(saver, account): (Saver, &SaverStats)| proto::Saving {
         saver: saver.name().to_owned(),
         times: account.times,
         recalls: account.recalls,

@@ -10,7 +10,7 @@ mod port {
     pub mod wire;
 }
 use port::failure::Failure;
-use port::model::{self, Role, Turn};
+use port::model::{self, ChatMessage, ChatRole};
 use port::wire::Api;
 
 use longhaul_fuzz::{scratch, with_text};
@@ -18,9 +18,9 @@ use longhaul_goals::{
     Draft, DraftFinding, DraftStep, Goal, Move, Now, Outline, Phase, Settings, Typed, Verdict,
 };
 use longhaul_model::Speaker::{Agent, LocalOutput, OutsideOutput, Person};
-use longhaul_model::{Entry, Mode, Span, Speaker, json_in, propose};
+use longhaul_model::{Entry, Mode, Span, Speaker, json_in, propose, receipt_by_model};
 use longhaul_record::{Outcome, Redacted};
-use longhaul_savers::{Log, receipt_by_model};
+use longhaul_savers::Log;
 use serde_json::Value;
 use sha2::{Digest, Sha256};
 
@@ -56,7 +56,7 @@ impl longhaul_model::Model for Says<'_> {
     fn complete(
         &self,
         _: &str,
-        _: &[longhaul_model::Turn],
+        _: &[longhaul_model::ChatMessage],
         _: u32,
     ) -> Result<String, longhaul_model::Failure> {
         Ok(self.0.to_owned())

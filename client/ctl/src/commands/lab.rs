@@ -9,7 +9,7 @@ use std::process::{Command, Stdio};
 
 use anyhow::{Context, bail};
 use longhaul_lab::{Evaluation, Lab, LabError, Patch, PatchStatus, Question, Status, ask_critics};
-use longhaul_model::{Origin, Port};
+use longhaul_model::{ModelPort, SessionOrigin};
 use serde_json::json;
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 
@@ -53,11 +53,11 @@ pub(crate) fn lab(link: &Link, action: Option<LabAction>) -> Outcome {
             Question::Alive2 { files: [place.inside(&source)?, place.inside(&target)?] },
         ),
         LabAction::Critics { id } => {
-            let (patch, port) = (lab.record(&id)?, Port::default());
+            let (patch, port) = (lab.record(&id)?, ModelPort::default());
             let model = port
                 .open(
                     &lab.config.model,
-                    &Origin { host: "lab", provider: None, folders: &[lab.root], home: lab.home },
+                    &SessionOrigin { host: "lab", provider: None, folders: &[lab.root], home: lab.home },
                 )
                 .context("cannot ask the critics, which use the [model] of your configuration")?;
             let (json, text) =

@@ -1,7 +1,7 @@
 //! `savings`, and the same table for `replay --savings`
 
 use longhaul_proto::{Saving, SessionFilter, SessionSavings};
-use longhaul_savers::{Bill, Estimate, Priced};
+use longhaul_savers::{Cost, Estimate, EstimatedSaving};
 use serde_json::{Value, json};
 
 use crate::Outcome;
@@ -14,7 +14,7 @@ const METHOD: &str = "Savings are estimates, at four bytes a token and after the
 /// One line of a table, against what would have been sent with no saver.
 struct Row {
     saving: Saving,
-    whole: Bill,
+    whole: Cost,
 }
 
 impl Row {
@@ -54,7 +54,7 @@ fn short(count: f64) -> String {
     }
 }
 
-fn report(rows: &[Row], whole: Bill, requests: u32, estimated: u32) -> (Value, String) {
+fn report(rows: &[Row], whole: Cost, requests: u32, estimated: u32) -> (Value, String) {
     let json = json!({
     "requests": requests, "estimated_requests": estimated, "tokens_without_savers": whole.tokens,
     "cost_without_savers": whole.cost.round(), "savers": rows.iter().map(Row::json).collect::<Vec<_>>(),
@@ -78,7 +78,7 @@ fn of_session(session: SessionSavings) -> (Value, String) {
         ..sum
     };
     let all = session.savers.iter().fold(Saving { saver: "all".to_owned(), ..Saving::default() }, add);
-    let whole = Bill { tokens: session.tokens_sent + all.tokens_saved, cost: session.cost + all.cost_saved };
+    let whole = Cost { tokens: session.tokens_sent + all.tokens_saved, cost: session.cost + all.cost_saved };
     let rows: Vec<_> = session.savers.into_iter().chain([all]).map(|saving| Row { saving, whole }).collect();
     let (mut json, table) = report(&rows, whole, session.requests, session.estimated_requests);
     let reasons: std::collections::BTreeMap<_, _> = session.left_whole.into_iter().collect();
@@ -109,7 +109,7 @@ pub(crate) fn savings(link: &Link, id: Option<String>) -> Outcome {
 
 pub(super) fn of_replay(estimate: &Estimate) -> (Value, String) {
     let (baseline, priced) = (estimate.baseline(), estimate.priced());
-    let row = |arm: &Priced| {
+    let row = |arm: &EstimatedSaving| {
         let all = if arm.as_on_pi && !priced[0].as_on_pi { "all, as on pi" } else { "all" };
         let saver = arm.saver.map_or(all, |saver| saver.name()).to_owned();
         Row {

@@ -1,6 +1,6 @@
 //! Asks a model what it makes of a run's evidence. Nothing reads its answers but the person.
 
-use longhaul_model::{Model, Turn, json_in};
+use longhaul_model::{ChatMessage, Model, json_in};
 use longhaul_record::Redacted;
 use serde::{Deserialize, Serialize};
 
@@ -78,7 +78,11 @@ pub fn ask_critics(model: &dyn Model, patch: &Patch) -> Result<Vec<Critique>> {
     let summaries = summaries(patch)?;
     let ask = |(role, question): (&str, &str)| {
         let answer = model
-            .complete(SYSTEM, &[Turn::user(&format!("{question}\n\n{}", summaries.join("\n")))], MAX_TOKENS)
+            .complete(
+                SYSTEM,
+                &[ChatMessage::user(&format!("{question}\n\n{}", summaries.join("\n")))],
+                MAX_TOKENS,
+            )
             .or_else(|failure| refuse(failure.to_string()))?;
         let said = json_in(&answer).find(serde_json::Value::is_object).unwrap_or_default();
         let cited = |id: &serde_json::Value| {

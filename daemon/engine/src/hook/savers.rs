@@ -5,11 +5,9 @@ use std::sync::{Arc, mpsc};
 use std::time::Duration;
 
 use longhaul_effects::Call;
+use longhaul_model::{MODEL_LOG_LIMIT, receipt_by_model};
 use longhaul_record::{Action, Audience, CallResult, Detail, Extra, Redacted, Saver, ToolCall};
-use longhaul_savers::{
-    Log, MODEL_LOG_LIMIT, Treatment, is_worth_it, placeholder, receipt, receipt_by_model, size_in_words,
-    treatment,
-};
+use longhaul_savers::{Log, Shortening, choose_shortening, is_worth_it, placeholder, receipt, size_in_words};
 
 use super::Turn;
 use crate::models::Source;
@@ -23,7 +21,7 @@ const MODEL_PATIENCE: Duration = Duration::from_secs(5);
 pub(super) struct Candidate<'c> {
     call: &'c ToolCall,
     result: &'c CallResult,
-    treatment: Treatment,
+    treatment: Shortening,
     text: Redacted,
 }
 
@@ -49,10 +47,11 @@ impl Turn<'_> {
         (self.config().savers.is_on() && self.report.subagent.is_none()).then_some(())?;
         let (text, terms) =
             (ending.recallable(call, result, self.config())?, shared.lock().terms(self.config()));
-        let treatment = catch_unwind(|| treatment(call, result, ending.shows_files(), &terms)).ok()??;
+        let treatment =
+            catch_unwind(|| choose_shortening(call, result, ending.shows_files(), &terms)).ok()??;
         // A fused command has no message of its own to change later.
         let is_out_of_reach =
-            treatment == Treatment::PackLater && self.report.details.contains(&Detail::Fused);
+            treatment == Shortening::PackLater && self.report.details.contains(&Detail::Fused);
         (!is_out_of_reach).then(|| Candidate { call, result, treatment, text: text.clone() })
     }
 
@@ -71,7 +70,7 @@ impl Turn<'_> {
         if self.report.details.contains(&Detail::Fused) {
             session.note_saving(Saver::Fuse, "Longhaul ran a command with its edit, and saved a request.");
         }
-        if !terms.is_open && session.state.meter().is_worth_advising(&terms) {
+        if !terms.can_edit_context && session.state.meter().is_worth_advising(&terms) {
             let thousands = session.state.savings().context() / 1000;
             session.notify(
                 Audience::Person,
@@ -91,7 +90,7 @@ impl Turn<'_> {
         so_far: &[Action],
     ) -> Vec<Action> {
         let Candidate { call, result, treatment, text } = candidate;
-        let saver = if matches!(treatment, Treatment::Reduce { .. }) { Saver::Reduce } else { Saver::Pack };
+        let saver = if matches!(treatment, Shortening::Reduce { .. }) { Saver::Reduce } else { Saver::Pack };
         let has_context = shared.lock().state.is_owed()
             || so_far.iter().any(|action| matches!(action, Action::AddContext(_)));
         let size = size_in_words(text.len());
@@ -99,7 +98,7 @@ impl Turn<'_> {
             _ if has_context && !self.adapter.replaces_beside_context() => Err("host-cannot"),
             // Nothing is cut that could not be fetched again.
             _ if !self.engine.keeper.archivist.holds(id, text.len()) => Err("not-archived"),
-            Treatment::Reduce { has_failed } => self.reduce(
+            Shortening::Reduce { has_failed } => self.reduce(
                 shared,
                 Log { id, text: &text, outcome: result.outcome, has_failed, shown: result.shown },
             ),
@@ -107,7 +106,7 @@ impl Turn<'_> {
                 .filter(|text| is_worth_it(text, result.shown))
                 .ok_or("not-smaller"),
         };
-        if treatment == Treatment::PackLater {
+        if treatment == Shortening::PackLater {
             self.engine.change(shared, |session| session.state.meter().hold(id, call, result.shown));
             return Vec::new();
         }
@@ -167,7 +166,7 @@ impl Turn<'_> {
             compacts = goes_on
                 && self.config().archive.keeps_output
                 && session.state.meter().compaction_pays(&terms);
-            due = session.state.savings().due_swaps(&terms);
+            due = session.state.savings().due_for_packing(&terms);
             Vec::new()
         });
         if compacts {
@@ -199,7 +198,7 @@ impl Turn<'_> {
         let whole = self.engine.keeper.archivist.written().text(id, usize::MAX).unwrap_or_default();
         let text = (!whole.is_empty()).then(|| placeholder(id, &whole));
         self.engine.change(shared, |session| {
-            session.state.meter().note_swap(id, text.as_ref().map(String::len));
+            session.state.meter().note_packed(id, text.as_ref().map(String::len));
             match &text {
                 Some(text) => session.note_saving(
                     Saver::Pack,

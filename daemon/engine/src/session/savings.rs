@@ -3,7 +3,7 @@
 use longhaul_config::Config;
 use longhaul_hosts::adapter;
 use longhaul_record::{Audience, EventKind, Redacted, Report, Saver};
-use longhaul_savers::Terms;
+use longhaul_savers::SaverOptions;
 
 use super::Session;
 
@@ -12,18 +12,18 @@ impl Session {
         self.provider.as_deref().or(adapter(self.head.host).profile().provider)
     }
 
-    pub(crate) fn terms(&self, config: &Config) -> Terms {
-        Terms {
+    pub(crate) fn terms(&self, config: &Config) -> SaverOptions {
+        SaverOptions {
             settings: config.savers,
             prices: config.savers.prices(self.provider()),
-            is_open: adapter(self.head.host).profile().is_extensible,
+            can_edit_context: adapter(self.head.host).profile().is_extensible,
         }
     }
 
     pub(crate) fn measure(&mut self, report: &Report, config: &Config) {
         if config.savers.is_on() {
             let terms = self.terms(config);
-            self.state.meter().take(report, &terms);
+            self.state.meter().observe(report, &terms);
         }
     }
 

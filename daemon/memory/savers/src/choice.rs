@@ -4,12 +4,12 @@ use longhaul_effects::Call;
 use longhaul_record::{CallResult, Outcome, Saver, ToolCall};
 use longhaul_runners::{self as runners, Exit};
 
-use crate::Terms;
+use crate::SaverOptions;
 
 const SHORTEST_LOG: usize = 4 << 10;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Treatment {
+pub enum Shortening {
     /// `has_failed` holds also where a pipe hid the exit status.
     Reduce {
         has_failed: bool,
@@ -19,12 +19,12 @@ pub enum Treatment {
 }
 
 /// `shows_files` says that the agent asked for the content of files.
-pub fn treatment(
+pub fn choose_shortening(
     call: &ToolCall,
     result: &CallResult,
     shows_files: bool,
-    terms: &Terms,
-) -> Option<Treatment> {
+    terms: &SaverOptions,
+) -> Option<Shortening> {
     let settings = &terms.settings;
     let is_ours = call.tool.contains("longhaul_");
     if is_ours || !result.is_replaceable || result.shown <= SHORTEST_LOG.min(settings.pack_over) {
@@ -45,7 +45,7 @@ pub fn treatment(
     let is_log =
         !shows_files && result.shown > SHORTEST_LOG && is_log(command, !checks.is_empty(), has_failed);
     if settings.has(Saver::Reduce) && is_log && result.outcome != Outcome::Launched {
-        return Some(Treatment::Reduce { has_failed });
+        return Some(Shortening::Reduce { has_failed });
     }
     // A subagent's report is its whole work.
     let is_packed = settings.has(Saver::Pack)
@@ -55,10 +55,10 @@ pub fn treatment(
         && !matches!(call.call, Call::Internal { .. })
 // The archive drops colour codes, and a packed result must come back exactly.
 && !result.output.contains('\u{1b}');
-    match terms.is_open {
-        true => is_packed.then_some(Treatment::PackLater),
+    match terms.can_edit_context {
+        true => is_packed.then_some(Shortening::PackLater),
         false => (is_packed && !shows_files && !matches!(call.call, Call::Read { .. }))
-            .then_some(Treatment::PackNow),
+            .then_some(Shortening::PackNow),
     }
 }
 

@@ -10,7 +10,8 @@ use longhaul_record::{Author, CallResult, Outcome, Report, ReportKind, Saver, To
 
 use self::evidence::{Evidence, View};
 use crate::{
-    Bill, Log, Meter, Settings, Terms, Treatment, is_worth_it, placeholder, receipt, tokens_in, treatment,
+    Cost, Log, Meter, SaverOptions, Settings, Shortening, choose_shortening, is_worth_it, placeholder,
+    receipt, tokens_in,
 };
 
 /// A recall's answer, in bytes.
@@ -19,7 +20,7 @@ const PAGE_SIZE: usize = 8_000;
 const LARGEST_CONTEXT: i64 = 2_000_000;
 
 pub struct Estimate {
-    terms: Terms,
+    terms: SaverOptions,
     baseline: Meter,
     arms: Vec<Arm>,
     evidence: Evidence,
@@ -29,7 +30,7 @@ pub struct Estimate {
 
 /// The session with some savers on.
 struct Arm {
-    terms: Terms,
+    terms: SaverOptions,
     meter: Meter,
     view: View,
     /// The placeholders of the results that are held.
@@ -37,20 +38,24 @@ struct Arm {
 }
 
 #[derive(Debug, Clone, Copy)]
-pub struct Priced {
+pub struct EstimatedSaving {
     /// None for all together.
     pub saver: Option<Saver>,
     /// With all that pi allows, whatever the recording's own host does.
     pub as_on_pi: bool,
     pub times: u32,
     pub recalls: u32,
-    pub saved: Bill,
+    pub saved: Cost,
 }
 
 impl Estimate {
-    pub fn new(terms: Terms) -> Self {
-        let arm = |is_open, switches| Arm {
-            terms: Terms { settings: Settings { switches, ..terms.settings }, is_open, ..terms },
+    pub fn new(terms: SaverOptions) -> Self {
+        let arm = |can_edit_context, switches| Arm {
+            terms: SaverOptions {
+                settings: Settings { switches, ..terms.settings },
+                can_edit_context,
+                ..terms
+            },
             meter: Meter::default(),
             view: View::default(),
             placeholders: Vec::new(),
@@ -58,10 +63,10 @@ impl Estimate {
         let switches =
             Saver::ALL.map(|only| Saver::ALL.map(|saver| saver == only)).into_iter().chain([[true; 4]]);
         let arms = switches
-            .map(|switches| arm(terms.is_open, switches))
-            .chain((!terms.is_open).then(|| arm(true, [true; 4])))
+            .map(|switches| arm(terms.can_edit_context, switches))
+            .chain((!terms.can_edit_context).then(|| arm(true, [true; 4])))
             .collect();
-        let terms = Terms { settings: Settings::default(), ..terms };
+        let terms = SaverOptions { settings: Settings::default(), ..terms };
         Self {
             terms,
             baseline: Meter::default(),
@@ -72,7 +77,7 @@ impl Estimate {
     }
 
     /// `shows_files` says whether a finished call was asked for the content of files.
-    pub fn take(&mut self, report: &Report, shows_files: bool) {
+    pub fn observe(&mut self, report: &Report, shows_files: bool) {
         match &report.kind {
             _ if report.subagent.is_some() => return,
             ReportKind::Usage(usage) => return self.request(report, usage),
@@ -86,8 +91,8 @@ impl Estimate {
             ReportKind::Message { text, .. } => _ = self.add(text),
             _ => {}
         }
-        self.baseline.take(report, &self.terms);
-        self.arms.iter_mut().for_each(|arm| arm.meter.take(report, &arm.terms));
+        self.baseline.observe(report, &self.terms);
+        self.arms.iter_mut().for_each(|arm| arm.meter.observe(report, &arm.terms));
         if let ReportKind::CallFinished { call, result } = &report.kind {
             let is_edit =
                 call.call.parts().iter().all(|part| matches!(part, Call::Edit { .. } | Call::Write { .. }));
@@ -108,12 +113,12 @@ impl Estimate {
             return;
         }
         self.arms.iter_mut().for_each(|arm| arm.pause(&self.evidence, self.baseline.context()));
-        self.baseline.take(report, &self.terms);
+        self.baseline.observe(report, &self.terms);
         for arm in &mut self.arms {
             // The recording says where the host compacted, so the window is not needed to tell that.
             let input = u64::try_from(self.baseline.context() - arm.meter.absent()).ok();
             let billed = ReportKind::Usage(Usage { input, window: None, ..usage.clone() });
-            arm.meter.take(&Report { kind: billed, ..report.clone() }, &arm.terms);
+            arm.meter.observe(&Report { kind: billed, ..report.clone() }, &arm.terms);
         }
         self.calls = [(0, true), self.calls[0]];
         if self.baseline.context() > LARGEST_CONTEXT || self.evidence.is_full() {
@@ -136,8 +141,10 @@ impl Estimate {
         let [(so_far, _), (before, were_edits)] = self.calls;
         let is_check = || matches!(&call.call, Call::Shell { command, .. } if !longhaul_runners::checks_in(command).is_empty());
         if so_far == 0 && before > 0 && were_edits && is_check() {
-            let fusing =
-                self.arms.iter_mut().filter(|arm| arm.terms.is_open && arm.terms.settings.has(Saver::Fuse));
+            let fusing = self
+                .arms
+                .iter_mut()
+                .filter(|arm| arm.terms.can_edit_context && arm.terms.settings.has(Saver::Fuse));
             fusing.for_each(|arm| arm.meter.note_fused(&arm.terms));
         }
         self.calls[0].0 += 1;
@@ -161,10 +168,10 @@ impl Estimate {
         &self.baseline
     }
 
-    pub fn priced(&self) -> Vec<Priced> {
-        let priced = |(position, arm): (usize, &Arm)| Priced {
+    pub fn priced(&self) -> Vec<EstimatedSaving> {
+        let priced = |(position, arm): (usize, &Arm)| EstimatedSaving {
             saver: Saver::ALL.get(position).copied(),
-            as_on_pi: arm.terms.is_open,
+            as_on_pi: arm.terms.can_edit_context,
             times: arm.meter.accounts.iter().map(|account| account.times).sum(),
             recalls: arm.meter.accounts.iter().map(|account| account.recalls).sum(),
             saved: arm.meter.saved(),
@@ -175,16 +182,18 @@ impl Estimate {
 
 impl Arm {
     fn shorten(&mut self, id: i64, call: &ToolCall, result: &CallResult, shows_files: bool) {
-        let result =
-            &CallResult { is_replaceable: result.is_replaceable || self.terms.is_open, ..result.clone() };
-        let (saver, text) = match treatment(call, result, shows_files, &self.terms) {
+        let result = &CallResult {
+            is_replaceable: result.is_replaceable || self.terms.can_edit_context,
+            ..result.clone()
+        };
+        let (saver, text) = match choose_shortening(call, result, shows_files, &self.terms) {
             None => return,
-            Some(Treatment::PackLater) => {
+            Some(Shortening::PackLater) => {
                 self.placeholders.push((id, placeholder(id, &result.output)));
                 return self.meter.hold(id, call, result.shown);
             }
-            Some(Treatment::PackNow) => (Saver::Pack, Some(placeholder(id, &result.output))),
-            Some(Treatment::Reduce { has_failed }) => (
+            Some(Shortening::PackNow) => (Saver::Pack, Some(placeholder(id, &result.output))),
+            Some(Shortening::Reduce { has_failed }) => (
                 Saver::Reduce,
                 receipt(&Log {
                     id,
@@ -204,14 +213,14 @@ impl Arm {
 
     /// What a live session does between two requests.
     fn pause(&mut self, evidence: &Evidence, recorded_size: i64) {
-        if self.terms.is_open && self.meter.compaction_pays(&self.terms) {
+        if self.terms.can_edit_context && self.meter.compaction_pays(&self.terms) {
             self.meter.note_own_compaction(&self.terms);
             self.placeholders.clear();
             return self.view.keep_from(recorded_size - i64::from(self.terms.settings.keep_tokens), evidence);
         }
-        for (id, _) in self.meter.due_swaps(&self.terms) {
+        for (id, _) in self.meter.due_for_packing(&self.terms) {
             let text = self.placeholders.extract_if(.., |(held, _)| *held == id).next().map(|(_, text)| text);
-            self.meter.note_swap(id, text.as_ref().map(String::len));
+            self.meter.note_packed(id, text.as_ref().map(String::len));
             text.into_iter().for_each(|text| self.view.replace(id, &text));
         }
     }

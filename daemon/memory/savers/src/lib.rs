@@ -8,17 +8,15 @@ mod choice;
 mod estimate;
 mod meter;
 mod pack;
-mod proposal;
 mod quotes;
 mod receipt;
 mod settings;
 
-pub use choice::{Treatment, treatment};
-pub use estimate::{Estimate, Priced};
-pub use meter::{Account, Bill, Meter, Terms};
+pub use choice::{Shortening, choose_shortening};
+pub use estimate::{Estimate, EstimatedSaving};
+pub use meter::{Cost, Meter, SaverOptions, SaverStats};
 pub use pack::placeholder;
-pub use proposal::{MODEL_LOG_LIMIT, receipt_by_model};
-pub use receipt::{Log, receipt};
+pub use receipt::{Log, receipt, receipt_from_quotes};
 pub use settings::{Prices, Settings};
 
 /// A token is taken for four bytes throughout. Code has more tokens than that, so savings are understated.

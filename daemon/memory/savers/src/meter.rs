@@ -25,15 +25,15 @@ const DEFINITION_TOKENS: [i64; 4] = [0, 0, 100, 130];
 
 /// All that the arithmetic depends on, beside the session's past.
 #[derive(Debug, Clone, Copy)]
-pub struct Terms {
+pub struct SaverOptions {
     pub settings: Settings,
     pub prices: Prices,
     /// We can change the host's tools and earlier messages, and start a compaction.
-    pub is_open: bool,
+    pub can_edit_context: bool,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
-pub struct Bill {
+pub struct Cost {
     /// Of input.
     pub tokens: i64,
     pub cost: f64,
@@ -41,11 +41,11 @@ pub struct Bill {
 
 #[derive(Debug, Clone, Copy, Default, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Account {
+pub struct SaverStats {
     pub times: u32,
     pub recalls: u32,
     /// Less what its recalls, definitions and broken caches cost. It can be negative.
-    pub saved: Bill,
+    pub saved: Cost,
     /// What it keeps out of each request now, and how much of that the next would have been the first to hold.
     absent: i64,
     unsent: i64,
@@ -59,8 +59,8 @@ pub struct Meter {
     /// Of those, the ones whose size is our estimate, for want of a number that can be believed.
     pub estimated_requests: u32,
     /// With the cost of the model's output.
-    pub sent: Bill,
-    pub accounts: [Account; 4],
+    pub sent: Cost,
+    pub accounts: [SaverStats; 4],
     /// How often each reason left a result whole.
     pub left_whole: BTreeMap<String, u32>,
     /// The size of the next request, of its start that the cache holds, and of what no compaction removes.
@@ -97,7 +97,7 @@ fn size_of(kind: &ReportKind) -> usize {
 }
 
 impl Meter {
-    pub fn take(&mut self, report: &Report, terms: &Terms) {
+    pub fn observe(&mut self, report: &Report, terms: &SaverOptions) {
         match &report.kind {
             // A subagent has a conversation of its own.
             _ if report.subagent.is_some() => return,
@@ -129,7 +129,7 @@ impl Meter {
         self.last_request != digest(&usage.id)
     }
 
-    fn bill(&mut self, usage: &Usage, terms: &Terms) {
+    fn bill(&mut self, usage: &Usage, terms: &SaverOptions) {
         if !self.is_new(usage) {
             return;
         }
@@ -152,7 +152,7 @@ impl Meter {
         self.request(terms);
     }
 
-    pub(crate) fn request(&mut self, terms: &Terms) {
+    pub(crate) fn request(&mut self, terms: &SaverOptions) {
         let (prices, cached) = (terms.prices, self.cached.min(self.context));
         self.requests += 1;
         self.sent.tokens += self.context;
@@ -160,7 +160,7 @@ impl Meter {
         self.cached = self.context;
         for (saver, account) in Saver::ALL.into_iter().zip(&mut self.accounts) {
             let absent = account.absent
-                - if terms.is_open && terms.settings.has(saver) {
+                - if terms.can_edit_context && terms.settings.has(saver) {
                     DEFINITION_TOKENS[saver as usize]
                 } else {
                     0
@@ -191,7 +191,7 @@ impl Meter {
     }
 
     /// A request that was not needed would have read the whole conversation once more.
-    pub(crate) fn note_fused(&mut self, terms: &Terms) {
+    pub(crate) fn note_fused(&mut self, terms: &SaverOptions) {
         let (tokens, account) = (self.context + self.absent(), &mut self.accounts[Saver::Fuse as usize]);
         account.times += 1;
         account.saved.tokens += tokens;
@@ -201,7 +201,7 @@ impl Meter {
     /// Charges a recall to the saver that cut `id`, or else to the one that hides the most.
     ///
     /// It costs one more request, and its answer stays in the conversation. Returns whether any saver hides anything.
-    pub fn note_recall(&mut self, id: Option<i64>, bytes: usize, terms: &Terms) -> bool {
+    pub fn note_recall(&mut self, id: Option<i64>, bytes: usize, terms: &SaverOptions) -> bool {
         let by_id = self.cuts.iter().rfind(|(cut, _)| Some(*cut) == id).map(|(_, saver)| *saver);
         let hiding = Saver::ALL.into_iter().filter(|&saver| self.accounts[saver as usize].absent > 0);
         let Some(saver) = by_id.or_else(|| hiding.max_by_key(|&saver| self.accounts[saver as usize].absent))
@@ -225,11 +225,11 @@ impl Meter {
         self.pace.restart(self.requests);
     }
 
-    pub fn saved(&self) -> Bill {
-        let add = |sum: Bill, account: &Account| Bill {
+    pub fn saved(&self) -> Cost {
+        let add = |sum: Cost, account: &SaverStats| Cost {
             tokens: sum.tokens + account.saved.tokens,
             cost: sum.cost + account.saved.cost,
         };
-        self.accounts.iter().fold(Bill::default(), add)
+        self.accounts.iter().fold(Cost::default(), add)
     }
 }

@@ -1,11 +1,11 @@
 //! A log's receipt: its status, exact quotes with their line numbers, and where the rest is.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use longhaul_record::Outcome;
 use longhaul_record::text::without_colours;
 
-use crate::quotes::pick;
+use crate::quotes::{pick, speaks_of_failure};
 
 /// A log of more lines is left whole.
 const LINE_LIMIT: usize = 4 << 20;
@@ -15,6 +15,9 @@ const ROOM_FOR_NAMES: usize = 16_000;
 /// What is not needed is quoted only while the receipt stays under this, and under an eighth of the log.
 const ROOM: usize = 6_000;
 const HEADING_SIZE: usize = 150;
+const MOST_PROPOSED_QUOTES: usize = 12;
+/// In characters.
+const LONGEST_PROPOSED_QUOTE: usize = 600;
 
 #[derive(Debug, Clone, Copy)]
 pub struct Log<'t> {
@@ -29,13 +32,13 @@ pub struct Log<'t> {
 
 /// Quotes by the position of their line.
 #[derive(Default)]
-pub(crate) struct Sheet {
+struct Sheet {
     quotes: BTreeMap<usize, String>,
     size: usize,
 }
 
 impl Sheet {
-    pub(crate) fn add(&mut self, position: usize, quote: &str) {
+    fn add(&mut self, position: usize, quote: &str) {
         self.size += quote.len() + "0000| \n".len();
         self.quotes
             .entry(position)
@@ -55,7 +58,7 @@ impl Sheet {
         fits
     }
 
-    pub(crate) fn written(&self, log: &Log, line_count: usize, left_out: &str) -> String {
+    fn written(&self, log: &Log, line_count: usize, left_out: &str) -> String {
         let status = match (log.outcome, log.has_failed) {
             (Outcome::Failed { exit_code: Some(code) }, _) => format!("FAILED, exit code {code}"),
             (Outcome::Succeeded, true) => "FAILED, though the call exited 0".to_owned(),
@@ -112,6 +115,31 @@ pub fn receipt(log: &Log) -> Result<String, &'static str> {
     smaller(sheet.written(log, lines.len(), &left_out), log)
 }
 
-pub(crate) fn smaller(receipt: String, log: &Log) -> Result<String, &'static str> {
+/// Builds a receipt from quotes that a model proposed, once each has been found in the log.
+///
+/// The error is a fixed code that says why the log must be left whole.
+pub fn receipt_from_quotes(log: &Log, proposed: &[String]) -> Result<String, &'static str> {
+    let quotes: BTreeSet<_> = proposed.iter().map(|quote| quote.trim()).collect();
+    if quotes.is_empty() || quotes.len() > MOST_PROPOSED_QUOTES {
+        return Err("wrong-number-of-quotes");
+    }
+    if quotes.iter().any(|quote| quote.is_empty() || quote.chars().count() > LONGEST_PROPOSED_QUOTE) {
+        return Err("wrong-length-of-quote");
+    }
+    if log.has_failed && !quotes.iter().flat_map(|quote| quote.lines()).any(speaks_of_failure) {
+        return Err("no-failure-quote");
+    }
+    let mut sheet = Sheet::default();
+    for quote in quotes {
+        let first = log.text[..log.text.find(quote).ok_or("inexact-quote")?].matches('\n').count();
+        for (offset, line) in quote.lines().enumerate() {
+            sheet.add(first + offset, line);
+        }
+    }
+    let footer = "\n[A model chose these quotes. Each is exact, and it may have missed some.]";
+    smaller(sheet.written(log, log.text.lines().count(), footer), log)
+}
+
+fn smaller(receipt: String, log: &Log) -> Result<String, &'static str> {
     Some(receipt).filter(|receipt| crate::is_worth_it(receipt, log.shown)).ok_or("not-smaller")
 }

@@ -1,9 +1,8 @@
 //! Receipts of logs that the real tools wrote for one small project, in which the same six tests fail.
 #![cfg(test)]
 
-use longhaul_model::{Failure, Model, Turn};
 use longhaul_record::Outcome;
-use longhaul_savers::{Log, placeholder, receipt, receipt_by_model};
+use longhaul_savers::{Log, placeholder, receipt};
 
 const FAILING: [(&str, &str); 6] = [
     ("cart", "unicode"),
@@ -94,31 +93,4 @@ fn a_placeholder_has_whole_lines_from_each_end_in_any_script() {
     assert_eq!((shown[0], shown[shown.len() - 1]), ("строка 1", "строка 2000"));
     assert!(packed.contains(&format!("[{} lines left out]", 2000 - shown.len())));
     assert!(placeholder(7, &"語".repeat(9000)).len() < 1300);
-}
-
-/// It repeats the hash that it is given, unless its answer has one.
-struct Scripted(String);
-
-impl Model for Scripted {
-    fn complete(&self, _: &str, turns: &[Turn], _: u32) -> Result<String, Failure> {
-        let hash = &turns[0].text["sha256: ".len()..][..64];
-        Ok(format!("Here you are: {}", self.0.replace("HASH", hash)))
-    }
-}
-
-#[test]
-fn a_models_quotes_count_only_when_every_check_holds() {
-    let log = read("gcc");
-    let ask = |hash: &str, status: &str, quotes: &[&str]| {
-        let answer = serde_json::json!({"sha256": hash, "status": status, "quotes": quotes});
-        receipt_by_model(&Scripted(answer.to_string()), &failed(&log))
-    };
-    let (number, error) = log.lines().enumerate().find(|(_, line)| line.contains("error")).unwrap();
-    assert!(ask("HASH", "failed", &[error]).unwrap().contains(&format!("\n{}| {error}\n", number + 1)));
-    assert_eq!(ask("00", "failed", &[error]), Err("wrong-hash"));
-    assert_eq!(ask("HASH", "passed", &[error]), Err("wrong-status"));
-    assert_eq!(ask("HASH", "failed", &[error, "all is well"]), Err("inexact-quote"));
-    assert_eq!(ask("HASH", "failed", &["int spare"]), Err("no-failure-quote"));
-    assert_eq!(ask("HASH", "failed", &[]), Err("wrong-number-of-quotes"));
-    assert_eq!(receipt_by_model(&Scripted("No.".into()), &failed(&log)), Err("unreadable-answer"));
 }

@@ -7,7 +7,7 @@ use ureq::http::{HeaderMap, HeaderValue};
 
 use crate::endpoint::Endpoint;
 use crate::wire::{Question, blames_size, wants_newer_limit_key};
-use crate::{Failure, Turn, usage};
+use crate::{ChatMessage, Failure, usage};
 
 const RESPONSE_LIMIT: u64 = 1 << 20;
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
@@ -49,7 +49,12 @@ impl Client {
         Ok(Self { endpoint, headers, agent: config.build().new_agent() })
     }
 
-    pub(crate) fn complete(&self, system: &str, turns: &[Turn], max_tokens: u32) -> Result<String, Failure> {
+    pub(crate) fn complete(
+        &self,
+        system: &str,
+        turns: &[ChatMessage],
+        max_tokens: u32,
+    ) -> Result<String, Failure> {
         let Endpoint { api, name, timeout, .. } = &self.endpoint;
         let deadline = Instant::now() + *timeout;
         let mut question =

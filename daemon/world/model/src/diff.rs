@@ -62,8 +62,8 @@ pub struct Diff {
     /// it is for the caller to check.
     pub lifts: Vec<(String, i64)>,
     pub done_when: Option<Quote>,
-    pub decisions: Vec<Claim>,
-    pub dead_ends: Vec<Claim>,
+    pub decisions: Vec<CitedNote>,
+    pub dead_ends: Vec<CitedNote>,
     pub next: Vec<Redacted>,
     pub values: Vec<NamedValue>,
     /// A fixed code for each item that was dropped.
@@ -79,7 +79,7 @@ pub struct Quote {
 
 /// The model's words. Code knows that the evidence exists, not that it bears them out.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Claim {
+pub struct CitedNote {
     pub text: Redacted,
     pub evidence: Option<i64>,
 }

@@ -1,6 +1,6 @@
 //! The model port, where a model proposes and code verifies.
 //!
-//! [`Port::open`] decides whether a session's text may go to a model, and gives a [`Line`] to it. [`propose`] asks
+//! [`ModelPort::open`] decides whether a session's text may go to a model, and gives a [`EndpointModel`] to it. [`propose`] asks
 //! any [`Model`] about a [`Span`], and returns the items that passed their checks. Every call blocks.
 //!
 //! Internal to Longhaul; not a public API.
@@ -15,15 +15,17 @@ mod key;
 mod locality;
 mod model;
 mod port;
+mod receipt;
 mod relay;
 mod settings;
 mod usage;
 mod wire;
 
-pub use diff::{Claim, Diff, Entry, Mode, NamedValue, Quote, Span, Speaker, propose};
+pub use diff::{CitedNote, Diff, Entry, Mode, NamedValue, Quote, Span, Speaker, propose};
 pub use failure::Failure;
 pub use json::json_in;
-pub use model::{Model, Role, Turn};
-pub use port::{Line, Origin, Port};
+pub use model::{ChatMessage, ChatRole, Model};
+pub use port::{EndpointModel, ModelPort, SessionOrigin};
+pub use receipt::{MODEL_LOG_LIMIT, receipt_by_model};
 pub use relay::{Relay, RelayStep};
 pub use settings::Settings;

@@ -4,10 +4,10 @@ use std::fs;
 use std::io::ErrorKind;
 use std::path::{Component, Path, PathBuf};
 
-use crate::Origin;
+use crate::SessionOrigin;
 
 /// In doubt it must: a session or a root that cannot be placed counts as inside.
-pub(crate) fn is_local_only(roots: &[String], origin: &Origin) -> bool {
+pub(crate) fn is_local_only(roots: &[String], origin: &SessionOrigin) -> bool {
     if roots.is_empty() {
         return false;
     }

@@ -7,9 +7,9 @@ use longhaul_record::Redacted;
 use crate::Failure;
 
 pub trait Model {
-    /// `system` must be a constant of ours. `turns` alternate, and start and end with [`Role::User`].
+    /// `system` must be a constant of ours. `turns` alternate, and start and end with [`ChatRole::User`].
     /// The answer is as the model wrote it: neither verified nor redacted.
-    fn complete(&self, system: &str, turns: &[Turn], max_tokens: u32) -> Result<String, Failure>;
+    fn complete(&self, system: &str, turns: &[ChatMessage], max_tokens: u32) -> Result<String, Failure>;
 
     /// How long a job of several calls may go on starting new ones.
     fn time_budget(&self) -> Duration {
@@ -18,24 +18,24 @@ pub trait Model {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Role {
+pub enum ChatRole {
     User,
     Assistant,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Turn {
-    pub role: Role,
+pub struct ChatMessage {
+    pub role: ChatRole,
     pub text: Redacted,
 }
 
-impl Turn {
+impl ChatMessage {
     pub fn user(text: &str) -> Self {
-        Self { role: Role::User, text: Redacted::new(text) }
+        Self { role: ChatRole::User, text: Redacted::new(text) }
     }
 
     pub fn assistant(text: &str) -> Self {
-        Self { role: Role::Assistant, text: Redacted::new(text) }
+        Self { role: ChatRole::Assistant, text: Redacted::new(text) }
     }
 }
 

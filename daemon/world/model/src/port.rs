@@ -8,14 +8,14 @@ use std::time::{Duration, Instant};
 use crate::breaker::Breakers;
 use crate::client::Client;
 use crate::locality::is_local_only;
-use crate::{Failure, Mode, Model, Settings, Turn};
+use crate::{ChatMessage, Failure, Mode, Model, Settings};
 
 /// A job's time budget, in timeouts of one call.
 pub(crate) const TIMEOUTS_PER_JOB: u32 = 3;
 
 /// The session that a job is about.
 #[derive(Debug, Clone, Copy)]
-pub struct Origin<'a> {
+pub struct SessionOrigin<'a> {
     pub host: &'a str,
     pub provider: Option<&'a str>,
     /// Its project and its working folder.
@@ -25,21 +25,25 @@ pub struct Origin<'a> {
 
 /// Remembers which endpoints keep failing. A daemon has one.
 #[derive(Debug, Default)]
-pub struct Port {
+pub struct ModelPort {
     breakers: Breakers,
 }
 
 /// An endpoint that one session's text may be sent to.
-pub struct Line<'p> {
+pub struct EndpointModel<'p> {
     client: Client,
     breakers: &'p Breakers,
     identity: u64,
     cool_down: Duration,
 }
 
-impl Port {
+impl ModelPort {
     /// Reads the key and resolves paths, but connects to nothing.
-    pub fn open<'p>(&'p self, settings: &'p Settings, origin: &Origin) -> Result<Line<'p>, Failure> {
+    pub fn open<'p>(
+        &'p self,
+        settings: &'p Settings,
+        origin: &SessionOrigin,
+    ) -> Result<EndpointModel<'p>, Failure> {
         let endpoint = settings.endpoint_for(origin)?;
         if !endpoint.is_loopback() && is_local_only(settings.local_only(), origin) {
             return Err(Failure::LocalOnly);
@@ -49,7 +53,7 @@ impl Port {
         let mut identity = DefaultHasher::new();
         (&endpoint.address, &endpoint.name, &key, endpoint.timeout).hash(&mut identity);
         endpoint.headers.iter().for_each(|header| header.hash(&mut identity));
-        let line = Line {
+        let line = EndpointModel {
             client: Client::new(endpoint, key.as_deref())?,
             breakers: &self.breakers,
             identity: identity.finish(),
@@ -60,7 +64,7 @@ impl Port {
     }
 }
 
-impl Line<'_> {
+impl EndpointModel<'_> {
     pub fn mode(&self) -> Mode {
         self.client.endpoint.mode
     }
@@ -71,8 +75,8 @@ impl Line<'_> {
     }
 }
 
-impl Model for Line<'_> {
-    fn complete(&self, system: &str, turns: &[Turn], max_tokens: u32) -> Result<String, Failure> {
+impl Model for EndpointModel<'_> {
+    fn complete(&self, system: &str, turns: &[ChatMessage], max_tokens: u32) -> Result<String, Failure> {
         self.check_breaker()?;
         let result = self.client.complete(system, turns, max_tokens);
         match result {
@@ -89,7 +93,7 @@ impl Model for Line<'_> {
     }
 }
 
-impl fmt::Debug for Line<'_> {
+impl fmt::Debug for EndpointModel<'_> {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         let endpoint = &self.client.endpoint;
         out.debug_struct("Line")

@@ -5,7 +5,7 @@ use std::time::Duration;
 use longhaul_record::{Question, RelayAnswer};
 use parking_lot::{Condvar, Mutex};
 
-use crate::{Failure, Model, Turn};
+use crate::{ChatMessage, Failure, Model};
 
 const ANSWER_LIMIT: usize = 1 << 20;
 
@@ -40,7 +40,7 @@ impl Relay {
     }
 
     /// Takes the answer to the last question, and waits up to `patience` for the next.
-    pub fn visit(&self, answer: Option<RelayAnswer>, patience: Duration) -> RelayStep {
+    pub fn poll(&self, answer: Option<RelayAnswer>, patience: Duration) -> RelayStep {
         let mut slot = self.slot.lock();
         if let (Slot::Fetched, Some(answer)) = (&*slot, answer) {
             *slot = Slot::Answered(answer);
@@ -69,7 +69,7 @@ impl Relay {
 }
 
 impl Model for Relay {
-    fn complete(&self, system: &str, turns: &[Turn], max_tokens: u32) -> Result<String, Failure> {
+    fn complete(&self, system: &str, turns: &[ChatMessage], max_tokens: u32) -> Result<String, Failure> {
         let turns = turns.iter().map(|turn| turn.text.to_string()).collect();
         let mut slot = self.slot.lock();
         *slot = Slot::Asked(Question { system: system.to_owned(), turns, max_tokens });

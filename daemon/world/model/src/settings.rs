@@ -8,7 +8,7 @@ use std::time::Duration;
 use serde::Deserialize;
 
 use crate::endpoint::{Endpoint, pace};
-use crate::{Failure, Mode, Origin, Relay};
+use crate::{Failure, Mode, Relay, SessionOrigin};
 
 const DEFAULT_COOL_DOWN: Duration = Duration::from_secs(10 * 60);
 /// Keeps every sum of times far from overflow.
@@ -96,17 +96,17 @@ impl Settings {
     /// A way to the session's own model, if that is wanted and no route is named for the session.
     ///
     /// That model has seen the whole session already, so a local-only root is no obstacle.
-    pub fn relay_for(&self, origin: &Origin) -> Option<(Relay, Mode)> {
+    pub fn relay_for(&self, origin: &SessionOrigin) -> Option<(Relay, Mode)> {
         let (mode, timeout) = pace(self.mode.clone(), self.timeout.clone()).ok()?;
         (self.session && self.route_for(origin).is_none()).then(|| (Relay::new(timeout), mode))
     }
 
-    fn route_for(&self, origin: &Origin) -> Option<&Route> {
+    fn route_for(&self, origin: &SessionOrigin) -> Option<&Route> {
         let named = |wanted: &str| self.routes.iter().find(|(name, _)| name.eq_ignore_ascii_case(wanted));
         origin.provider.and_then(named).or_else(|| named(origin.host)).map(|(_, route)| route)
     }
 
-    pub(crate) fn endpoint_for(&self, origin: &Origin) -> Result<Endpoint, Failure> {
+    pub(crate) fn endpoint_for(&self, origin: &SessionOrigin) -> Result<Endpoint, Failure> {
         // A mistyped root must not leave its sessions free to go anywhere.
         self.check().map_err(|_| Failure::Misconfigured)?;
         let route = match self.route_for(origin) {

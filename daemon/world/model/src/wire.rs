@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::model::without_thinking;
-use crate::{Failure, Role, Turn};
+use crate::{ChatMessage, ChatRole, Failure};
 
 /// In tokens. Ollama loads a model anew whenever its context changes, so most requests should fit this one.
 const OLLAMA_CONTEXT: usize = 16_384;
@@ -21,7 +21,7 @@ pub(crate) enum Api {
 pub(crate) struct Question<'q> {
     pub(crate) model: Option<&'q str>,
     pub(crate) system: &'q str,
-    pub(crate) turns: &'q [Turn],
+    pub(crate) turns: &'q [ChatMessage],
     pub(crate) max_tokens: u32,
     /// OpenAI's reasoning models refuse `max_tokens`, and many compatible servers know nothing else.
     pub(crate) has_newer_limit_key: bool,
@@ -70,7 +70,7 @@ impl Api {
     pub(crate) fn request(self, question: &Question) -> String {
         let mut messages: Vec<Value> = (question.turns.iter())
             .map(|turn| {
-                let role = if turn.role == Role::User { "user" } else { "assistant" };
+                let role = if turn.role == ChatRole::User { "user" } else { "assistant" };
                 json!({"role": role, "content": turn.text})
             })
             .collect();

@@ -7,7 +7,7 @@ use longhaul_record::text::digest;
 use longhaul_record::{Author, Detail, Outcome, Report, ReportKind, Saver, StepStatus, ToolCall};
 use serde::{Deserialize, Serialize};
 
-use super::{Meter, Terms};
+use super::{Meter, SaverOptions};
 use crate::tokens_in;
 
 /// A packed result goes whole in this many requests.
@@ -129,7 +129,7 @@ impl Meter {
     }
 
     /// The results that it pays to pack now, each with the host's id for its call.
-    pub fn due_swaps(&self, terms: &Terms) -> Vec<(i64, String)> {
+    pub fn due_for_packing(&self, terms: &SaverOptions) -> Vec<(i64, String)> {
         let due: Vec<_> = self.held.iter().filter(|held| held.due_at <= self.requests).collect();
         // Packing one breaks the cache from there on, so all the later ones go with it for nothing.
         let gain = |first: usize| {
@@ -145,7 +145,7 @@ impl Meter {
     }
 
     /// A held result now has a placeholder of this size. Without one, it stays whole for good.
-    pub fn note_swap(&mut self, id: i64, placeholder: Option<usize>) {
+    pub fn note_packed(&mut self, id: i64, placeholder: Option<usize>) {
         let Some(held) = self.held.extract_if(.., |held| held.id == id).next() else { return };
         let Some(removed) = placeholder.map(|bytes| held.tokens - tokens_in(bytes)) else { return };
         self.remove(Saver::Pack, id, removed);
@@ -158,12 +158,12 @@ impl Meter {
         self.accounts[Saver::Pack as usize].unsent += removed - broken;
     }
 
-    fn size_after_compaction(&self, terms: &Terms) -> i64 {
+    fn size_after_compaction(&self, terms: &SaverOptions) -> i64 {
         self.prefix + STATE_TOKENS + i64::from(terms.settings.keep_tokens)
     }
 
     /// Whether to compact now. A step's end is weighed once.
-    pub fn compaction_pays(&mut self, terms: &Terms) -> bool {
+    pub fn compaction_pays(&mut self, terms: &SaverOptions) -> bool {
         let (prices, after) = (terms.prices, self.size_after_compaction(terms));
         let (removed, is_at_step) = (self.context - after, std::mem::take(&mut self.pace.is_at_step));
         if !terms.settings.has(Saver::Compact) || removed <= 0 {
@@ -171,7 +171,7 @@ impl Meter {
         }
         // A little before the host's own, so that the run never meets the end of the window in the middle of a step.
         let is_nearly_full = self.window.is_some_and(|window| self.context > window - 2 * RESERVE);
-        let summary = if terms.is_open {
+        let summary = if terms.can_edit_context {
             0.0
         } else {
             self.context as f64 * prices.read + SUMMARY_TOKENS * prices.output
@@ -185,14 +185,14 @@ impl Meter {
     }
 
     /// For a host that we cannot compact. The person hears it again only when the conversation has doubled.
-    pub fn is_worth_advising(&mut self, terms: &Terms) -> bool {
+    pub fn is_worth_advising(&mut self, terms: &SaverOptions) -> bool {
         let is_due = self.compaction_pays(terms) && self.context >= 2 * self.pace.advised_at;
         self.pace.advised_at = if is_due { self.context } else { self.pace.advised_at };
         is_due
     }
 
     /// Returns how many tokens went.
-    pub fn note_own_compaction(&mut self, terms: &Terms) -> i64 {
+    pub fn note_own_compaction(&mut self, terms: &SaverOptions) -> i64 {
         let removed = self.context - self.size_after_compaction(terms);
         let broken = self.cached - self.prefix;
         self.remove(Saver::Compact, 0, removed);
@@ -204,14 +204,14 @@ impl Meter {
     }
 
     /// With no saver the host would have compacted at the end of its window, and from there on nothing is saved.
-    pub(super) fn follow_hosts_compaction(&mut self, terms: &Terms) {
+    pub(super) fn follow_hosts_compaction(&mut self, terms: &SaverOptions) {
         if self.absent() > 0
             && self.window.is_some_and(|window| self.context + self.absent() > window - RESERVE)
         {
             self.accounts.iter_mut().for_each(|account| account.absent = 0);
             let behind = (self.context - self.size_after_compaction(terms)).max(0);
             self.accounts[Saver::Compact as usize].absent =
-                if terms.is_open && terms.settings.has(Saver::Compact) { -behind } else { 0 };
+                if terms.can_edit_context && terms.settings.has(Saver::Compact) { -behind } else { 0 };
         }
     }
 }

@@ -6,7 +6,7 @@ use super::answer::{self, Section};
 use super::fit::{self, Chunk, ROOM};
 use super::verify::Verifier;
 use super::{Diff, Mode, Span, prompt};
-use crate::{Failure, Model, Turn};
+use crate::{ChatMessage, Failure, Model};
 
 /// For a model whose context cannot hold a whole chunk.
 const SMALL_ROOM: usize = ROOM / 4;
@@ -68,7 +68,7 @@ impl Pass<'_> {
             let mut turns = Vec::new();
             for asked in sections.chunks(self.plan.sections_per_turn) {
                 let opening = if turns.is_empty() { &material } else { "" };
-                turns.push(Turn::user(&format!("{opening}{}", prompt::question(asked, &chunk))));
+                turns.push(ChatMessage::user(&format!("{opening}{}", prompt::question(asked, &chunk))));
                 match self.settle(&turns, asked, &chunk) {
                     Ok(answer) => turns.push(answer),
                     Err(failure) if failure.is_about_size() && !self.has_answer => return Err(failure),
@@ -85,7 +85,12 @@ impl Pass<'_> {
 
     /// Asks the last of `turns` and has its faults repaired. Only the last readable answer is returned, since a weak
     /// model that sees its mistakes again repeats them.
-    fn settle(&mut self, turns: &[Turn], sections: &[Section], chunk: &Chunk) -> Result<Turn, Failure> {
+    fn settle(
+        &mut self,
+        turns: &[ChatMessage],
+        sections: &[Section],
+        chunk: &Chunk,
+    ) -> Result<ChatMessage, Failure> {
         let (mut repair, mut readable) = (Vec::new(), None);
         for _ in 0..=self.plan.repairs {
             let text = match self.ask(&[turns, &repair].concat()) {
@@ -103,12 +108,12 @@ impl Pass<'_> {
             if complaints.is_empty() {
                 break;
             }
-            repair = vec![echo, Turn::user(&prompt::repair(&complaints, sections))];
+            repair = vec![echo, ChatMessage::user(&prompt::repair(&complaints, sections))];
         }
         readable.ok_or(Failure::Unusable)
     }
 
-    fn ask(&mut self, turns: &[Turn]) -> Result<String, Failure> {
+    fn ask(&mut self, turns: &[ChatMessage]) -> Result<String, Failure> {
         if self.calls > 0 && self.start.elapsed() >= self.model.time_budget() {
             return Err(Failure::TimedOut);
         }
@@ -117,7 +122,7 @@ impl Pass<'_> {
     }
 }
 
-fn echo(answer: &str) -> Turn {
-    let whole = Turn::assistant(answer);
-    Turn { text: whole.text.one_line(ECHOED_CHARACTERS), ..whole }
+fn echo(answer: &str) -> ChatMessage {
+    let whole = ChatMessage::assistant(answer);
+    ChatMessage { text: whole.text.one_line(ECHOED_CHARACTERS), ..whole }
 }

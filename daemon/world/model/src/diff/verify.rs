@@ -13,7 +13,7 @@ use super::prompt::{self, MOST_LABELS_ASKED};
 use super::refusal::Refusal;
 use super::values::named_value;
 use super::words::{Gist, sentence};
-use super::{Claim, Diff, Span};
+use super::{CitedNote, Diff, Span};
 
 const LONGEST_NARRATIVE: usize = 300;
 const LONGEST_SENTENCE: usize = 240;
@@ -151,7 +151,7 @@ impl<'s> Verifier<'s> {
         let is_known = self.known.iter().any(|known| gist.repeats(known));
         let claims =
             if section == Section::Decisions { &mut self.diff.decisions } else { &mut self.diff.dead_ends };
-        add(claims, Claim { text, evidence }, is_known, MOST_CLAIMS)?;
+        add(claims, CitedNote { text, evidence }, is_known, MOST_CLAIMS)?;
         self.known.push(gist);
         Ok(())
     }

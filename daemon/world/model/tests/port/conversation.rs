@@ -4,7 +4,7 @@ use std::cell::Cell;
 use std::time::Duration;
 
 use longhaul_model::Speaker::{Agent, LocalOutput, OutsideOutput, Person};
-use longhaul_model::{Diff, Failure, Mode, Model, Span, Turn, propose};
+use longhaul_model::{ChatMessage, Diff, Failure, Mode, Model, Span, propose};
 use longhaul_record::Redacted;
 use serde_json::json;
 
@@ -74,7 +74,7 @@ fn turns_mode_keeps_the_sections_that_succeeded() {
 fn no_call_starts_once_the_time_is_spent() {
     struct Hurried(Cell<usize>);
     impl Model for Hurried {
-        fn complete(&self, _: &str, _: &[Turn], _: u32) -> Result<String, Failure> {
+        fn complete(&self, _: &str, _: &[ChatMessage], _: u32) -> Result<String, Failure> {
             self.0.set(self.0.get() + 1);
             Ok(r#"{"narrative": "Changed it."}"#.into())
         }

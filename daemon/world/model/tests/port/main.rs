@@ -3,6 +3,7 @@
 #![expect(clippy::unwrap_used, reason = "a test fails by panicking")]
 
 mod conversation;
+mod receipts;
 mod routing;
 mod server;
 mod transport;
@@ -10,14 +11,16 @@ mod verification;
 
 use std::path::Path;
 
-use longhaul_model::{Diff, Entry, Failure, Mode, Model, Origin, Port, Settings, Span, Speaker, Turn};
+use longhaul_model::{
+    ChatMessage, Diff, Entry, Failure, Mode, Model, ModelPort, SessionOrigin, Settings, Span, Speaker,
+};
 use longhaul_record::Redacted;
 use server::{Reply, Server};
 
 const APIS: [&str; 2] = ["openai", "anthropic"];
 
-fn origin() -> Origin<'static> {
-    Origin { host: "codex", provider: None, folders: &[], home: Path::new("/nonexistent") }
+fn origin() -> SessionOrigin<'static> {
+    SessionOrigin { host: "codex", provider: None, folders: &[], home: Path::new("/nonexistent") }
 }
 
 fn settings(text: &str) -> Settings {
@@ -28,8 +31,8 @@ fn token() -> String {
     ["ghp", "Zx81Kq0TnV4bLr7YwE2uJm5HcA9sDf3GiO6p"].join("_")
 }
 
-fn complete(port: &Port, settings: &Settings, origin: &Origin) -> Result<String, Failure> {
-    port.open(settings, origin)?.complete("Be brief.", &[Turn::user("Hello there")], 100)
+fn complete(port: &ModelPort, settings: &Settings, origin: &SessionOrigin) -> Result<String, Failure> {
+    port.open(settings, origin)?.complete("Be brief.", &[ChatMessage::user("Hello there")], 100)
 }
 
 fn span(entries: &[(Speaker, &str)]) -> Span {
@@ -38,7 +41,7 @@ fn span(entries: &[(Speaker, &str)]) -> Span {
 }
 
 fn propose_to(server: &Server, api: &str, span: &Span, mode: Mode) -> Result<Diff, Failure> {
-    let (port, settings) = (Port::default(), server.settings(api, ""));
+    let (port, settings) = (ModelPort::default(), server.settings(api, ""));
     let line = port.open(&settings, &origin())?;
     longhaul_model::propose(&line, span, mode, &|value| value.contains(|c: char| c.is_ascii_digit()))
 }

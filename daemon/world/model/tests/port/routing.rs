@@ -4,7 +4,7 @@ use std::fs;
 use std::os::unix::fs::symlink;
 use std::path::Path;
 
-use longhaul_model::{Failure, Mode, Origin, Port, Settings};
+use longhaul_model::{Failure, Mode, ModelPort, SessionOrigin, Settings};
 
 use crate::server::{Reply, Server};
 use crate::{APIS, complete, origin, settings};
@@ -13,7 +13,7 @@ use crate::{APIS, complete, origin, settings};
 fn without_an_address_it_is_off() {
     for settings in [Settings::default(), settings("name = 'small'\nroutes.pi.enabled = false")] {
         assert_eq!((settings.is_on(), settings.problem()), (false, None));
-        assert_eq!(Port::default().open(&settings, &origin()).unwrap_err(), Failure::Off);
+        assert_eq!(ModelPort::default().open(&settings, &origin()).unwrap_err(), Failure::Off);
     }
     assert!(settings("routes.pi.url = 'http://localhost:1'").is_on());
 }
@@ -45,7 +45,7 @@ fn each_mistake_is_placed_on_its_line_and_shows_no_credential() {
         let (word, problem) = settings.problem().unwrap();
         assert!(!word.is_empty() && line.contains(&word), "{line}: {word}");
         assert!(!format!("{word} {problem} {settings:?}").contains("hunter2"), "{line}");
-        assert_eq!(Port::default().open(&settings, &origin()).unwrap_err(), Failure::Misconfigured);
+        assert_eq!(ModelPort::default().open(&settings, &origin()).unwrap_err(), Failure::Misconfigured);
     }
     for unknown in ["key = 'a'", "routes.pi.local_only = []"] {
         assert!(toml::from_str::<Settings>(unknown).is_err());
@@ -60,13 +60,16 @@ fn the_provider_chooses_the_route_and_then_the_host() {
          routes.pi.enabled = false\nroutes.gemini = {{ name = 'tiny', mode = 'Turns' }}",
         other.url()
     );
-    let (port, settings) = (Port::default(), default.settings("openai", &routes));
-    let ask = |host, provider| complete(&port, &settings, &Origin { host, provider, ..origin() });
+    let (port, settings) = (ModelPort::default(), default.settings("openai", &routes));
+    let ask = |host, provider| complete(&port, &settings, &SessionOrigin { host, provider, ..origin() });
     assert_eq!(ask("pi", Some("anthropic")).unwrap(), "other");
     assert_eq!(ask("pi", Some("google")), Err(Failure::Off));
     assert_eq!(ask("codex", Some("openai")).unwrap(), "default");
     assert_eq!(ask("gemini", None).unwrap(), "default");
-    assert_eq!(port.open(&settings, &Origin { host: "gemini", ..origin() }).unwrap().mode(), Mode::Turns);
+    assert_eq!(
+        port.open(&settings, &SessionOrigin { host: "gemini", ..origin() }).unwrap().mode(),
+        Mode::Turns
+    );
 
     let (same_server, own_server) = (&default.requests()[1], &other.requests()[0]);
     assert_eq!(same_server.body["model"], "tiny");
@@ -78,7 +81,7 @@ fn the_provider_chooses_the_route_and_then_the_host() {
 #[test]
 fn the_key_comes_from_its_file_and_no_header_replaces_ours() {
     let home = tempfile::tempdir().unwrap();
-    let (port, origin) = (Port::default(), Origin { home: home.path(), ..origin() });
+    let (port, origin) = (ModelPort::default(), SessionOrigin { home: home.path(), ..origin() });
     let more = "key_file = '~/key'\n[headers]\nAuthorization = 'mine'\nX-Api-Key = 'mine'\nContent-Type = 'text/plain'";
     let server = Server::start([Reply::text("Hi")]);
     assert_eq!(complete(&port, &server.settings("openai", more), &origin), Err(Failure::NoKey));
@@ -116,7 +119,7 @@ fn no_spelling_leads_out_of_a_local_only_root_or_into_one() {
     }
     let settings = settings("url = 'https://models.invalid/v1'\nlocal_only = ['~/root/']");
     let refuses = |folders: &[&Path]| {
-        Port::default().open(&settings, &Origin { folders, home, ..origin() }).err()
+        ModelPort::default().open(&settings, &SessionOrigin { folders, home, ..origin() }).err()
             == Some(Failure::LocalOnly)
     };
     for inside in [
@@ -140,7 +143,7 @@ fn no_spelling_leads_out_of_a_local_only_root_or_into_one() {
 #[test]
 fn only_loopback_serves_a_local_only_session() {
     let opens = |host| {
-        Port::default()
+        ModelPort::default()
             .open(&settings(&format!("url = 'http://{host}'\nlocal_only = ['/']")), &origin())
             .is_ok()
     };

@@ -1,6 +1,6 @@
 //! One call, against servers that answer well and badly.
 
-use longhaul_model::{Failure, Port};
+use longhaul_model::{Failure, ModelPort};
 use serde_json::json;
 
 use crate::server::{Reply, Server};
@@ -11,7 +11,7 @@ use crate::{APIS, complete, origin};
 fn check(script: &[Reply], expected: Result<&str, Failure>, requests: usize) {
     for api in APIS {
         let server = Server::start(script);
-        let result = complete(&Port::default(), &server.settings(api, ""), &origin());
+        let result = complete(&ModelPort::default(), &server.settings(api, ""), &origin());
         assert_eq!((result, server.requests().len()), (expected.map(str::to_owned), requests), "{api}");
     }
 }
@@ -20,7 +20,7 @@ fn check(script: &[Reply], expected: Result<&str, Failure>, requests: usize) {
 fn each_api_is_asked_in_its_own_form() {
     let server = Server::start([Reply::text("<think>Hm.</think> Hi")]);
     for api in ["OpenAI", "ANTHROPIC"] {
-        assert_eq!(complete(&Port::default(), &server.settings(api, ""), &origin()).unwrap(), "Hi");
+        assert_eq!(complete(&ModelPort::default(), &server.settings(api, ""), &origin()).unwrap(), "Hi");
     }
     let (requests, user) = (server.requests(), json!({"role": "user", "content": "Hello there"}));
     assert_eq!([&requests[0].path, &requests[1].path], ["/v1/chat/completions", "/v1/messages"]);
@@ -50,7 +50,7 @@ fn passing_failures_are_retried_twice_and_others_never() {
 #[test]
 fn a_wait_that_would_pass_the_deadline_is_not_begun() {
     let server = Server::start([Reply::Http(429, "Retry-After: 3600\r\n".into(), String::new())]);
-    let result = complete(&Port::default(), &server.settings("openai", "timeout = '25s'"), &origin());
+    let result = complete(&ModelPort::default(), &server.settings("openai", "timeout = '25s'"), &origin());
     assert_eq!((result, server.requests().len()), (Err(Failure::RateLimited), 1));
 }
 
@@ -58,7 +58,7 @@ fn a_wait_that_would_pass_the_deadline_is_not_begun() {
 fn a_stall_ends_at_the_deadline() {
     for sent in ["", "HTTP/1.1 200 OK\r\nContent-Length: 99\r\n\r\n{"] {
         let settings = Server::start([Reply::Stall(sent)]).settings("openai", "timeout = '200ms'");
-        assert_eq!(complete(&Port::default(), &settings, &origin()), Err(Failure::TimedOut));
+        assert_eq!(complete(&ModelPort::default(), &settings, &origin()), Err(Failure::TimedOut));
     }
 }
 
@@ -66,7 +66,7 @@ fn a_stall_ends_at_the_deadline() {
 fn a_cut_off_answer_is_asked_for_once_more_with_twice_the_tokens() {
     check(&[Reply::CutOff], Err(Failure::Truncated), 2);
     let server = Server::start([Reply::CutOff, Reply::text("Hi")]);
-    complete(&Port::default(), &server.settings("openai", ""), &origin()).unwrap();
+    complete(&ModelPort::default(), &server.settings("openai", ""), &origin()).unwrap();
     assert_eq!(server.requests()[1].body["max_tokens"], 200);
 }
 
@@ -106,14 +106,14 @@ fn a_server_that_refuses_max_tokens_gets_the_newer_key() {
     let refusal =
         Reply::status(400, "Unsupported parameter: 'max_tokens'. Use 'max_completion_tokens' instead.");
     let server = Server::start([refusal, Reply::text("Hi")]);
-    complete(&Port::default(), &server.settings("openai", ""), &origin()).unwrap();
+    complete(&ModelPort::default(), &server.settings("openai", ""), &origin()).unwrap();
     let body = &server.requests()[1].body;
     assert_eq!((&body["max_completion_tokens"], body.get("max_tokens")), (&json!(100), None));
 }
 
 #[test]
 fn the_breaker_opens_for_the_failing_endpoint_alone() {
-    let (port, server) = (Port::default(), Server::start([Reply::status(404, "")]));
+    let (port, server) = (ModelPort::default(), Server::start([Reply::status(404, "")]));
     let failing = server.settings("openai", "cool_down = '1h'");
     let results: Vec<_> = (0..3).map(|_| complete(&port, &failing, &origin()).unwrap_err()).collect();
     assert_eq!(results, [Failure::Status(404), Failure::Status(404), Failure::BreakerOpen]);
@@ -126,7 +126,7 @@ fn bad_answers_and_lone_failures_leave_the_breaker_closed() {
     let missing = Reply::status(404, "");
     let server =
         Server::start([missing.clone(), Reply::ToolCall, Reply::ToolCall, missing, Reply::text("Hi")]);
-    let (port, settings) = (Port::default(), server.settings("openai", ""));
+    let (port, settings) = (ModelPort::default(), server.settings("openai", ""));
     let results: Vec<_> = (0..5).map(|_| complete(&port, &settings, &origin()).is_ok()).collect();
     assert_eq!(results, [false, false, false, false, true]);
 }

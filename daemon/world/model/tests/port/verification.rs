@@ -1,7 +1,7 @@
 //! What survives of a model's answer, honest or not.
 
 use longhaul_model::Speaker::{Agent, Command, LocalOutput, OutsideOutput, Person};
-use longhaul_model::{Claim, Diff, Mode, NamedValue, Quote, Span};
+use longhaul_model::{CitedNote, Diff, Mode, NamedValue, Quote, Span};
 use longhaul_record::Redacted;
 use serde_json::{Value, json};
 
@@ -58,7 +58,7 @@ fn an_honest_answer_passes_whole() {
             "values": [{"name": "importer port", "value": "48213", "id": 4}],
         }),
     );
-    let claim = |text| vec![Claim { text: Redacted::new(text), evidence: Some(6) }];
+    let claim = |text| vec![CitedNote { text: Redacted::new(text), evidence: Some(6) }];
     let expected = Diff {
         narrative: Some(Redacted::new("Ported the importer.")),
         rules: vec![Quote { message: 2, words: "Schema changes belong in their own commit.".into() }],
