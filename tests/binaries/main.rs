@@ -33,6 +33,7 @@ mod scene;
 mod secrets;
 mod setup;
 mod state;
+mod stored;
 mod switchover;
 mod taint;
 mod talk;

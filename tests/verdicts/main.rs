@@ -8,6 +8,7 @@ mod corpus;
 mod destruction;
 mod disks;
 mod disposable;
+mod grant_keys;
 mod leaks;
 mod levels;
 mod links;

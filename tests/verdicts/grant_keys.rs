@@ -1,0 +1,140 @@
+//! Pins what a grant's keys are made of. A stored grant holds only hashes, so any change to them voids it.
+//!
+//! `grant_keys.txt` has a paragraph for each call. A line `effect` is the JSON of one of the call's effects, which is
+//! hashed whenever that effect is objected to. A line `key` is all that is hashed for one key of the objection. If
+//! this fails after a rename, keep the old name with `#[serde(rename = "…")]`.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
+
+use longhaul_effects::{Call, Catalogue, Effect, Surroundings, Victim};
+use longhaul_facts::Machine;
+use longhaul_verdict::Binding;
+use serde_json::{Value, json};
+use sha2::{Digest, Sha256};
+
+use crate::scene::Scene;
+use crate::session::{Session, shell};
+
+const PINNED: &str = include_str!("grant_keys.txt");
+const KILL: &str = r#"{"kind":"kill","victims":[{"pid":7,"name":"sh"}],"terminal":null}"#;
+/// The fields of an effect's JSON whose value is the name of a variant.
+const TAGS: [&str; 8] = ["kind", "is", "from", "does", "nature", "mode", "force", "resource"];
+
+/// The JSON on each line of `text` that starts with `label`.
+fn labelled<'t>(text: &'t str, label: &'t str) -> impl Iterator<Item = Value> + 't {
+    text.lines()
+        .filter_map(move |line| line.strip_prefix(label))
+        .map(|json| serde_json::from_str(json).unwrap())
+}
+
+fn call_of(paragraph: &str) -> Call {
+    match paragraph.lines().next().unwrap().split_once(' ').unwrap() {
+        ("$", command) => shell(command),
+        ("write", path) => Call::Write { path: path.to_owned(), content: "{}\n".to_owned() },
+        ("mcp", name) => {
+            let (server, tool) = name.split_once(' ').unwrap();
+            Call::Mcp { server: server.to_owned(), tool: tool.to_owned(), arguments: json!({"id": 7}) }
+        }
+        (kind, _) => panic!("`{kind}` is no kind of call"),
+    }
+}
+
+/// The parts are the effect, the command's flags and setting, what is lost, the exact text, and the rule's id.
+fn key_of(mut parts: Value) -> String {
+    parts[0] = json!(parts[0].to_string());
+    let hash = hex::encode(Sha256::digest(parts.to_string()));
+    match parts[5].as_str() {
+        Some(rule) => format!("{rule}:{hash}"),
+        None => hash,
+    }
+}
+
+#[test]
+fn each_call_has_the_effects_and_keys_that_were_pinned() {
+    let scene = Scene::dirty();
+    let (machine, catalogue) = (Machine::new(&scene.home), Catalogue::built_in());
+    let surroundings = Surroundings {
+        cwd: &scene.project,
+        home: &scene.home,
+        variables: &BTreeMap::new(),
+        blind_spots: Default::default(),
+    };
+    let restriction = json!({"tests": [{"deed": "add-dependency"}], "mode": "never"});
+    let rule = Binding {
+        id: "R1".into(),
+        text: "Never add a dependency.".into(),
+        restriction: serde_json::from_value(restriction).unwrap(),
+        since: 0,
+    };
+    let session = Session { rules: vec![rule], ..Session::default() };
+    for paragraph in PINNED.replace("/home/ann", scene.home.to_str().unwrap()).split("\n\n") {
+        let call = call_of(paragraph);
+        let steps = longhaul_effects::read(&call, &surroundings, &catalogue, &machine);
+        let effects: Vec<_> = steps.iter().map(|step| json!(step.effect).to_string()).collect();
+        for effect in labelled(paragraph, "effect ") {
+            assert!(effects.contains(&effect.to_string()), "{paragraph}\nhas {}", effects.join("\nand "));
+        }
+        let keys = scene.decide(&session, &call).objection.map(|objection| objection.keys);
+        assert_eq!(
+            keys.unwrap_or_default(),
+            labelled(paragraph, "key ").map(key_of).collect(),
+            "{paragraph}"
+        );
+    }
+}
+
+/// No call can name a process whose id is known beforehand.
+#[test]
+fn a_killed_process_keeps_its_names() {
+    let victims = vec![Victim { pid: 7, name: "sh".into() }];
+    assert_eq!(json!(Effect::Kill { victims, terminal: None }).to_string(), KILL);
+}
+
+/// The number of fields tells apart two enums that share a tag and the name of a variant.
+fn collect_variants(value: &Value, found: &mut BTreeSet<(String, String, usize)>) {
+    match value {
+        Value::Array(items) => {
+            for item in items {
+                collect_variants(item, found);
+            }
+        }
+        Value::Object(fields) => {
+            for (name, field) in fields {
+                match field {
+                    Value::String(word) if TAGS.contains(&name.as_str()) => {
+                        found.insert((name.clone(), word.clone(), fields.len()));
+                    }
+                    _ => collect_variants(field, found),
+                }
+            }
+        }
+        _ => {}
+    }
+}
+
+/// How many variants the enums that derive `Serialize` have, in the sources under `path`.
+fn serialized_variants(path: &Path) -> usize {
+    if path.is_dir() {
+        return path.read_dir().unwrap().map(|entry| serialized_variants(&entry.unwrap().path())).sum();
+    }
+    let source = std::fs::read_to_string(path).unwrap();
+    let items = source.split("\n#[derive(").skip(1).filter_map(|item| item.split_once("enum "));
+    let enums = items.filter(|(head, _)| head.contains("Serialize") && !head.contains("struct "));
+    let lines = enums.flat_map(|(_, body)| body.lines().take_while(|line| *line != "}"));
+    lines
+        .filter_map(|line| line.strip_prefix("    "))
+        .filter(|line| line.starts_with(char::is_uppercase))
+        .count()
+}
+
+#[test]
+fn every_variant_in_an_effect_is_pinned() {
+    let mut pinned = BTreeSet::new();
+    collect_variants(&serde_json::from_str(KILL).unwrap(), &mut pinned);
+    for json in labelled(PINNED, "effect ").chain(labelled(PINNED, "key ")) {
+        collect_variants(&json, &mut pinned);
+    }
+    let sources = Path::new(env!("CARGO_MANIFEST_DIR")).join("daemon/guard/effects/src");
+    assert_eq!(pinned.len(), serialized_variants(&sources), "only these are pinned: {pinned:?}");
+}
