@@ -7,9 +7,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
-use longhaul_effects::{Call, Catalogue, Effect, Surroundings, Victim};
+use longhaul_effects::{Call, Catalogue, Effect, KilledProcess, Surroundings};
 use longhaul_facts::Machine;
-use longhaul_verdict::Binding;
+use longhaul_verdict::ActiveRule;
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
@@ -61,7 +61,7 @@ fn each_call_has_the_effects_and_keys_that_were_pinned() {
         blind_spots: Default::default(),
     };
     let restriction = json!({"tests": [{"deed": "add-dependency"}], "mode": "never"});
-    let rule = Binding {
+    let rule = ActiveRule {
         id: "R1".into(),
         text: "Never add a dependency.".into(),
         restriction: serde_json::from_value(restriction).unwrap(),
@@ -87,7 +87,7 @@ fn each_call_has_the_effects_and_keys_that_were_pinned() {
 /// No call can name a process whose id is known beforehand.
 #[test]
 fn a_killed_process_keeps_its_names() {
-    let victims = vec![Victim { pid: 7, name: "sh".into() }];
+    let victims = vec![KilledProcess { pid: 7, name: "sh".into() }];
     assert_eq!(json!(Effect::Kill { victims, terminal: None }).to_string(), KILL);
 }
 
