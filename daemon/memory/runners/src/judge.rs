@@ -106,7 +106,7 @@ fn by_itself(
         None if evidence.under_suspicion => UNKNOWN,
         None if evidence.own.iter().any(|(format, run)| proves_a_pass(check, format, run, reading)) => {
             // A task may have gone on to a step whose format is not known.
-            let is_clean = check.runner.runs == Runs::Itself || gravest_error() <= Role::Detail;
+            let is_clean = check.runner.runs == Runs::Itself || gravest_error() <= Role::Aside;
             if is_clean { (Outcome::Passed, false) } else { UNKNOWN }
         }
         None if check.alone && !any_run(Run::passed) && gravest_error() == Role::Fatal => {
