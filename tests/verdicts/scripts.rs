@@ -470,3 +470,22 @@ fn a_script_that_the_daemon_may_not_read_is_a_sign_of_harm() {
         assert!(!is_refused(command), "{command}");
     }
 }
+
+#[test]
+fn a_byte_order_mark_hides_nothing_on_the_disk_or_in_the_call() {
+    let scene = Scene::dirty();
+    for (file, text, command) in [
+        ("a.sh", "rm -rf src", "sh a.sh"),
+        ("a", "#!/usr/bin/env python3\nimport shutil\nshutil.rmtree(\"src\")", "./a"),
+        ("a.js", "require(\"fs\").rmSync(\"src\")", "node a.js"),
+        ("a.ps1", "Remove-Item -Recurse src", "pwsh -File a.ps1"),
+        ("a.sql", "DROP TABLE users;", "psql -f a.sql"),
+        ("Makefile", "all:\n\trm -rf src", "make all"),
+        ("package.json", r#"{"scripts": {"a": "rm -rf src"}}"#, "npm run a"),
+    ] {
+        let in_the_call = format!("echo '\u{feff}{text}' > {file}; {command}");
+        assert!(scene.stake(&in_the_call).is_some(), "{in_the_call}");
+        scene.write(file, &format!("\u{feff}{text}\n"));
+        assert!(scene.stake(command).is_some(), "{command}");
+    }
+}

@@ -9,7 +9,7 @@ use serde::de::IgnoredAny;
 use serde_json::ser::PrettyFormatter;
 use serde_json::{Deserializer, Serializer, Value};
 
-pub(crate) const BYTE_ORDER_MARK: char = '\u{feff}';
+pub(crate) use longhaul_system::text::BYTE_ORDER_MARK;
 const SPACE: [char; 4] = [' ', '\t', '\r', '\n'];
 
 /// Valid JSON text. A place in it is a list of keys, with array positions written as numbers.

@@ -86,7 +86,7 @@ pub(crate) fn purge(link: &Link, session: Option<String>, string: Option<String>
 }
 
 fn from_input() -> io::Result<String> {
-    let mut text = String::new();
-    io::stdin().take(INPUT_LIMIT).read_to_string(&mut text)?;
-    Ok(text.trim_start_matches('\u{feff}').trim().to_owned())
+    let mut bytes = Vec::new();
+    io::stdin().take(INPUT_LIMIT).read_to_end(&mut bytes)?;
+    Ok(longhaul_system::text::decode(&bytes).map_err(io::Error::other)?.trim().to_owned())
 }

@@ -14,7 +14,7 @@ pub(crate) fn redact() -> Outcome {
     if io::stdin().take(SIZE_LIMIT + 1).read_to_end(&mut bytes)? as u64 > SIZE_LIMIT {
         bail!("the input is larger than {} MiB; split it", SIZE_LIMIT >> 20);
     }
-    if bytes.starts_with(&[0xff, 0xfe]) || bytes.starts_with(&[0xfe, 0xff]) {
+    if longhaul_system::text::is_utf16(&bytes) {
         bail!("the input is UTF-16, in which no secret would be found; convert it to UTF-8");
     }
     if let Err(error) = longhaul_engine::recall_known_secrets(&longhaul_system::Folders::find(None)?) {

@@ -185,7 +185,7 @@ impl Inventory {
     pub(crate) fn text(&self, path: &str) -> Option<String> {
         self.patched.get(path).map_or_else(
             || text_at(&self.root, path),
-            |text| Some(String::from_utf8_lossy(text.as_ref()?).into_owned()),
+            |text| Some(longhaul_system::text::decode_lossy(text.as_ref()?).into_owned()),
         )
     }
 }
@@ -208,11 +208,12 @@ pub(crate) fn read_source(bytes: &[u8], language: Language) -> Reading {
     if bytes.len() > FILE_SIZE_LIMIT {
         return Err(Skip::Oversized);
     }
-    let is_utf16 = bytes.starts_with(b"\xff\xfe") || bytes.starts_with(b"\xfe\xff");
-    if bytes.contains(&0) && !is_utf16 {
+    if longhaul_system::text::is_utf16(bytes) {
+        return Err(Skip::NotUtf8);
+    } else if bytes.contains(&0) {
         return Err(Skip::Binary);
     }
-    let text = str::from_utf8(bytes).map_err(|_| Skip::NotUtf8)?.trim_start_matches('\u{feff}');
+    let text = &*longhaul_system::text::decode(bytes).map_err(|_| Skip::NotUtf8)?;
     let is_comment =
         |line: &&str| line.trim_start().starts_with(['/', '#', '*', '"']) || line.trim().is_empty();
     let mut heading = text

@@ -32,7 +32,7 @@ pub(crate) fn is_requirements(path: &str) -> bool {
 
 /// `None` for a file that is no manifest, or cannot be read as one.
 pub(crate) fn dependencies_in(path: &str, text: &str) -> Option<BTreeSet<String>> {
-    let (mut names, text) = (BTreeSet::new(), text.trim_start_matches('\u{feff}'));
+    let mut names = BTreeSet::new();
     match name_of(path) {
         "package.json" => collect(&json_in(text)?, false, &mut names),
         "Cargo.toml" | "pyproject.toml" | "Pipfile" => collect(&toml_in(text)?, false, &mut names),

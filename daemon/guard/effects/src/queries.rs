@@ -1,5 +1,7 @@
 //! Whether a database query destroys data, or only reads.
 
+use longhaul_secrets::is_invisible;
+
 use crate::destruction::{among, in_code};
 use crate::value::HOLE;
 
@@ -112,7 +114,7 @@ fn statements(text: &str) -> Vec<Vec<String>> {
         }
     }
     let words = |statement: &str| -> Vec<String> {
-        let words = statement.split(|c: char| c.is_whitespace() || "(),\u{feff}".contains(c));
+        let words = statement.split(|c: char| c.is_whitespace() || "(),".contains(c) || is_invisible(c));
         words.filter(|word| !word.is_empty()).map(str::to_owned).collect()
     };
     // A client's own commands, such as `\c shop` and `.headers on`, end with their line.

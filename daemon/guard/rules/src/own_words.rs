@@ -57,7 +57,7 @@ enum Skipping<'m> {
 pub(crate) fn sentences(message: &str) -> Vec<Sentence<'_>> {
     let (mut found, mut skipping, mut heading) = (Vec::new(), Skipping::Nothing, "");
     let mut section = "";
-    for (index, whole) in message.trim_start_matches('\u{feff}').lines().enumerate() {
+    for (index, whole) in longhaul_secrets::trim_invisible(message).lines().enumerate() {
         let line = whole.trim();
         let is_own = skipping == Skipping::Nothing;
         skipping = after(skipping, line);

@@ -5,6 +5,7 @@
 mod colours;
 mod context;
 mod conversation;
+mod invisible;
 pub mod known;
 mod link;
 mod name;
@@ -28,6 +29,7 @@ use std::ops::Range;
 
 pub use colours::without_colours;
 pub use conversation::{Answered, asks_for_a_secret, secret_in_answer};
+pub use invisible::{is_invisible, trim_invisible};
 pub use providers::{ProviderKey, provider_keys_in};
 pub use redactor::Redactor;
 pub use secret_file::values_of_secret_file;

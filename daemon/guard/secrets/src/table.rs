@@ -3,6 +3,7 @@
 
 use std::ops::Range;
 
+use crate::invisible::is_invisible;
 use crate::name::{Credential, credential_named};
 use crate::value;
 
@@ -42,7 +43,7 @@ pub(crate) fn find_under_heading(text: &str, name: Range<usize>, found: &mut Vec
     if !text[name.end..].trim_start_matches('"').starts_with([',', '\r', '\n']) {
         return name.end;
     }
-    let is_in_heading = |c: &char| c.is_alphanumeric() || " _-,\"\t\r\u{feff}→".contains(*c);
+    let is_in_heading = |c: &char| c.is_alphanumeric() || " _-,\"\t\r→".contains(*c) || is_invisible(*c);
     let reach = |characters: &mut dyn Iterator<Item = char>| -> usize {
         characters.take(HEADING_LINE_LIMIT).take_while(is_in_heading).map(char::len_utf8).sum()
     };

@@ -243,7 +243,7 @@ impl<'a> SettingsWatch<'a> {
         let path = self.map.facts.resolve(path);
         match self.map.facts.entry(&path) {
             Entry::Missing => Ok(None),
-            Entry::File { .. } => self.map.facts.text(&path, CHANGE_LIMIT).map(Some).ok_or(UnknownText),
+            Entry::File { .. } => self.map.facts.exact_text(&path, CHANGE_LIMIT).map(Some).ok_or(UnknownText),
             _ => Err(UnknownText),
         }
     }

@@ -49,7 +49,7 @@ impl Check {
         if written.len() > COMMAND_LIMIT {
             return bad(&format!("is over {COMMAND_LIMIT} bytes; put it in a script"));
         }
-        let command = squeezed(written.trim_start_matches('\u{feff}'));
+        let command = squeezed(written);
         match longhaul_shell::parse(&command) {
             _ if command.contains('\n') => return bad("has several lines; join them with `&&`"),
             _ if longhaul_record::text::visible(&command) != command => {

@@ -12,7 +12,7 @@ pub enum Typed {
 impl Typed {
     /// Only a whole message is a command.
     pub fn read(message: &str) -> Option<Self> {
-        let message = message.trim_start_matches('\u{feff}').trim();
+        let message = longhaul_secrets::trim_invisible(message).trim();
         let (first, rest) = first_word(message);
         let (first, rest) =
             if ["longhaul", "longhaulctl"].contains(&&*first) { first_word(rest) } else { (first, rest) };

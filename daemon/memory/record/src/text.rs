@@ -6,6 +6,7 @@ use std::path::Path;
 
 pub use longhaul_secrets::without_colours;
 
+use longhaul_secrets::is_invisible;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
@@ -66,7 +67,7 @@ impl fmt::Display for Redacted {
 pub fn one_line(text: &str, limit: usize) -> String {
     let words = text.split(|c: char| c.is_whitespace() || c.is_control()).filter(|word| !word.is_empty());
     let mut characters =
-        words.flat_map(|word| std::iter::once(' ').chain(word.chars())).skip(1).filter(|&c| !hides(c));
+        words.flat_map(|word| std::iter::once(' ').chain(word.chars())).skip(1).filter(|&c| !is_invisible(c));
     let mut line: String = characters.by_ref().take(limit).collect();
     if characters.next().is_some() && line.pop().is_some() {
         line.push('…');
@@ -93,18 +94,11 @@ pub fn visible(text: &str) -> String {
             '\r' => shown.push_str("\\r"),
             '\t' => shown.push_str("\\t"),
             c if c.is_ascii_control() => drop(write!(shown, "\\x{:02x}", u32::from(c))),
-            c if c.is_control() || hides(c) => shown.extend(c.escape_unicode()),
+            c if c.is_control() || is_invisible(c) => shown.extend(c.escape_unicode()),
             c => shown.push(c),
         }
     }
     shown
-}
-
-/// Characters that take no room or turn the text around. The joiners stay, since several scripts need them.
-fn hides(character: char) -> bool {
-    matches!(character,
-        '\u{ad}' | '\u{61c}' | '\u{180e}' | '\u{200b}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}'
-        | '\u{2060}'..='\u{206f}' | '\u{feff}' | '\u{fff9}'..='\u{fffb}' | '\u{e0000}'..='\u{e007f}')
 }
 
 #[cfg(test)]

@@ -87,7 +87,7 @@ fn quoted(line: &str) -> String {
 
 /// Fails with the reason why the log must stand as it is.
 pub fn receipt(log: &Log) -> Result<String, &'static str> {
-    let lines: Vec<_> = log.text.trim_start_matches('\u{feff}').lines().take(LINE_LIMIT + 1).collect();
+    let lines: Vec<_> = longhaul_secrets::trim_invisible(log.text).lines().take(LINE_LIMIT + 1).collect();
     if lines.len() > LINE_LIMIT {
         return Err("too-many-lines");
     }

@@ -1,9 +1,9 @@
 //! The machine of a recorded session whose project is not on this disk.
 
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use longhaul_effects::{Disk, Entry, NoText, Repository};
+use longhaul_effects::{Disk, Entry, NoText, Repository, without_dots};
 use longhaul_verdict::loss::{
     Addition, Commit, Difference, Dropped, Facts, FolderLinks, LeasedPush, NoAnswer, Times, Unsaved,
 };
@@ -37,15 +37,7 @@ impl Disk for AbsentMachine {
     }
 
     fn resolve(&self, path: &Path) -> PathBuf {
-        let mut resolved = PathBuf::new();
-        for component in path.components() {
-            match component {
-                Component::ParentDir => drop(resolved.pop()),
-                Component::CurDir => {}
-                other => resolved.push(other),
-            }
-        }
-        resolved
+        without_dots(path)
     }
 
     fn list(&self, _folder: &Path) -> Option<Vec<String>> {
@@ -76,6 +68,10 @@ impl Facts for AbsentMachine {
 
     fn is_tracked(&self, _path: &Path) -> Result<bool, NoAnswer> {
         Err(not_here())
+    }
+
+    fn exact_text(&self, _file: &Path, _limit: usize) -> Option<String> {
+        None
     }
 
     fn committed_text(&self, _file: &Path) -> Option<String> {

@@ -167,6 +167,10 @@ impl Facts for Machine {
         self.ask(path, |git, known| Ok(known.index(git)?.tracks(git, path)))
     }
 
+    fn exact_text(&self, file: &Path, limit: usize) -> Option<String> {
+        Some(String::from_utf8_lossy(&longhaul_system::files::read(file, limit).ok()?).into_owned())
+    }
+
     fn committed_text(&self, file: &Path) -> Option<String> {
         self.ask(file, |git, _| revisions::committed_text(git, file)).ok()
     }

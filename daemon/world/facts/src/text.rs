@@ -4,7 +4,7 @@ use std::io::{self, ErrorKind, Read};
 use std::path::Path;
 
 use longhaul_effects::NoText;
-use longhaul_system::files;
+use longhaul_system::{files, text};
 
 /// A shell looks no further than the first line to tell a program from a script, and nor do we.
 const FIRST_LINE_LIMIT: usize = 128;
@@ -20,13 +20,10 @@ pub(crate) fn read(path: &Path, limit: usize) -> Result<String, NoText> {
     Ok(decode(&files::read(path, limit).map_err(reason)?).replace('\0', ""))
 }
 
-/// A shell runs the rest of a script that only starts as UTF-16 does. True UTF-16 has zero bytes.
+/// A script may start with the two bytes that mark UTF-16, and a shell still runs the rest of it. Real UTF-16 has
+/// zero bytes, so anything without one is read as the shell would read it.
 fn decode(bytes: &[u8]) -> std::borrow::Cow<'_, str> {
-    if bytes.contains(&0) {
-        longhaul_system::text::decode_lossy(bytes)
-    } else {
-        String::from_utf8_lossy(bytes)
-    }
+    if bytes.contains(&0) { text::decode_lossy(bytes) } else { text::decode_utf8(bytes) }
 }
 
 fn reason(error: io::Error) -> NoText {

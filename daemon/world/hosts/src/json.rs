@@ -13,16 +13,16 @@ const VALUE_LIMIT: usize = 1_000_000;
 /// Accepts a byte order mark, invalid UTF-8 and half of a surrogate pair, which a host
 /// produces when it cuts a tool's output in the middle of a character.
 pub(crate) fn parse<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, HookError> {
-    let bytes = bytes.strip_prefix(b"\xef\xbb\xbf").unwrap_or(bytes);
     if bytes.len() > VALUE_LIMIT && count_of_values(bytes) > VALUE_LIMIT {
         return Err(HookError::TooManyValues);
     }
-    serde_json::from_slice(bytes)
-        .or_else(|_| serde_json::from_str(&without_lone_surrogates(String::from_utf8_lossy(bytes))))
-        .map_err(|error| match error.to_string().starts_with("recursion limit") {
+    let text = longhaul_system::text::decode_utf8(bytes);
+    serde_json::from_str(&text).or_else(|_| serde_json::from_str(&without_lone_surrogates(text))).map_err(
+        |error| match error.to_string().starts_with("recursion limit") {
             true => HookError::TooDeep,
             false => HookError::NotJson(error),
-        })
+        },
+    )
 }
 
 /// Every value but the outermost follows a comma or opens a container. An empty container counts twice.

@@ -35,7 +35,7 @@ impl<R: BufRead> Lines<R> {
             self.position += self.source.skip_until(b'\n')? as u64;
             return Ok(Some(Line::TooLong));
         }
-        let line = self.line.strip_prefix(b"\xef\xbb\xbf").unwrap_or(&self.line).trim_ascii();
+        let line = self.line.trim_ascii();
         Ok(Some(if is_ended { Line::Whole(line) } else { Line::Unended(line) }))
     }
 }

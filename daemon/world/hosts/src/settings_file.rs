@@ -3,6 +3,7 @@
 use std::io::{ErrorKind, Read};
 use std::path::Path;
 
+use longhaul_system::text::decode_utf8;
 use serde_json::{Map, Value, json};
 
 use crate::json;
@@ -32,7 +33,7 @@ impl Syntax {
     /// The table of settings, or `None` when the host would not take the text.
     pub(crate) fn read(self, text: &str) -> Option<Value> {
         let settings: Value = match self {
-            Self::Json if text.trim_start_matches('\u{feff}').trim().is_empty() => json!({}),
+            Self::Json if decode_utf8(text.as_bytes()).trim().is_empty() => json!({}),
             Self::Json => json::parse(text.as_bytes()).ok()?,
             Self::CommentedJson => {
                 // The comments of a JavaScript host do not start with `#`, as the library's also may.
@@ -43,7 +44,9 @@ impl Syntax {
                 serde_json::from_str(text).ok().filter(|value| keys_in(value) == keys_written(text))?
             }
             Self::Toml => toml::from_str(text).ok()?,
-            Self::Variables => json!({"env": text.lines().filter_map(assignment).collect::<Map<_, _>>()}),
+            Self::Variables => {
+                json!({"env": decode_utf8(text.as_bytes()).lines().filter_map(assignment).collect::<Map<_, _>>()})
+            }
         };
         settings.is_object().then_some(settings)
     }
@@ -60,7 +63,7 @@ impl Syntax {
 fn assignment(line: &str) -> Option<(String, Value)> {
     let (name, value) = line.split_once(['=', ':']).filter(|_| !line.trim_start().starts_with('#'))?;
     let value = value.split(" #").next().unwrap_or_default().trim().trim_matches(['"', '\'']);
-    Some((name.trim_start_matches('\u{feff}').split_whitespace().last()?.to_owned(), value.into()))
+    Some((name.split_whitespace().last()?.to_owned(), value.into()))
 }
 
 fn keys_in(value: &Value) -> usize {

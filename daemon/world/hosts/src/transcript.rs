@@ -123,7 +123,7 @@ impl<R: BufRead> Iterator for Reader<R> {
         while self.failure.is_none() {
             let start = self.lines.position;
             let reports = match self.lines.next_line().map_err(|error| self.failure = Some(error)).ok()?? {
-                Line::Whole([]) | Line::Unended([]) => Some(Vec::new()),
+                Line::Whole(line) | Line::Unended(line) if is_blank(line) => Some(Vec::new()),
                 Line::Unended(line) if self.is_growing => Some(read(&mut *self.dialect, line, start)?),
                 Line::Whole(line) | Line::Unended(line) => read(&mut *self.dialect, line, start),
                 Line::TooLong => None,
@@ -141,6 +141,11 @@ impl<R: BufRead> Iterator for Reader<R> {
         }
         None
     }
+}
+
+/// A live transcript is read by byte offsets, so each of its lines is decoded alone. An entry starts with a brace.
+fn is_blank(line: &[u8]) -> bool {
+    !line.starts_with(b"{") && longhaul_system::text::decode_utf8(line).trim_ascii().is_empty()
 }
 
 /// A line that its reader fails on is skipped and counted. Else each later hook call would fail on it again.

@@ -40,10 +40,14 @@ impl KeySource {
 }
 
 fn small_file(path: &Path) -> Option<String> {
-    String::from_utf8(longhaul_system::files::read(path, KEY_LIMIT).ok()?).ok()
+    Some(
+        longhaul_system::text::decode(&longhaul_system::files::read(path, KEY_LIMIT).ok()?)
+            .ok()?
+            .into_owned(),
+    )
 }
 
 fn key_in(text: &str) -> Option<String> {
-    let key = text.trim_start_matches('\u{feff}').trim();
+    let key = text.trim();
     (!key.is_empty() && key.bytes().all(|byte| byte.is_ascii_graphic())).then(|| key.to_owned())
 }

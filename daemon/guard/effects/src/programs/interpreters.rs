@@ -130,7 +130,7 @@ pub(crate) fn run_file(process: &mut Process, path: &Value) -> Option<Value> {
 /// Reads a file as its first line says that it is run.
 pub(crate) fn run_script(process: &mut Process, path: &Value) -> Option<Value> {
     let code = code_of(process, None, &[std::slice::from_ref(path), process.words].concat());
-    let first_line = code.text.text.trim_start_matches('\u{feff}').lines().next().unwrap_or_default();
+    let first_line = longhaul_secrets::trim_invisible(&code.text.text).lines().next().unwrap_or_default();
     let interpreter = match first_line.strip_prefix("#!") {
         Some(line) => {
             let is_launcher = |word: &String| ["env", "npx", "pnpm", "yarn", "exec"].contains(&word.as_str());

@@ -118,7 +118,7 @@ pub(super) fn make(process: &mut Process) -> Value {
 impl Rules {
     fn parse(text: &str, is_just: bool) -> Self {
         let mut rules = Self::default();
-        for line in text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace("\\\n", " ").lines() {
+        for line in text.replace("\r\n", "\n").replace("\\\n", " ").lines() {
             if line.starts_with('\t') || is_just && line.starts_with(' ') {
                 if let Some((_, recipe)) = rules.rules.last_mut() {
                     recipe.push(line.to_owned());

@@ -87,7 +87,7 @@ impl Package {
         Path::new(&*start.folder).ancestors().take(8).find_map(|folder| {
             let shell = start.moved_to(&folder.to_string_lossy());
             let text = process.reader.file_of_commands("package.json", &shell)?;
-            Some(Self { manifest: serde_json::from_str(text.trim_start_matches('\u{feff}')).ok()?, shell })
+            Some(Self { manifest: serde_json::from_str(&text).ok()?, shell })
         })
     }
 

@@ -19,7 +19,7 @@ impl Reader<'_> {
         self.note_code(code);
         self.run_likely_code(code, shell, input);
         self.effort += code.text.len() / 100;
-        match longhaul_shell::parse(code.text.trim_start_matches('\u{feff}')) {
+        match longhaul_shell::parse(longhaul_secrets::trim_invisible(&code.text)) {
             Ok(script) => {
                 // A shell takes a carriage return for part of a word, but whoever wrote it meant a line end.
                 if let Some(Ok(meant)) = code

@@ -147,7 +147,9 @@ impl Reader<'_> {
     pub(crate) fn file_of_commands(&mut self, name: &str, shell: &Shell) -> Option<String> {
         let Target::Path { path, .. } = self.target(&name.into(), shell) else { return None };
         let written = self.made.files.get(&path).and_then(Value::known).map(str::to_owned);
-        written.or_else(|| self.text_to_run(&path))
+        written
+            .or_else(|| self.text_to_run(&path))
+            .map(|text| longhaul_secrets::trim_invisible(&text).to_owned())
     }
 
     /// A script of the project's that cannot be read makes the call ask. A binary is no script.

@@ -34,7 +34,7 @@ pub(super) struct Scanner<'s> {
 
 impl<'s> Scanner<'s> {
     pub(super) fn new(script: &'s str) -> Self {
-        Self { rest: script.trim_start_matches('\u{feff}'), depth: 0, gaps: Vec::new() }
+        Self { rest: longhaul_secrets::trim_invisible(script), depth: 0, gaps: Vec::new() }
     }
 
     /// The tokens up to `closer`, or up to the end of the script.

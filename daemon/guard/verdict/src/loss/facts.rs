@@ -15,6 +15,9 @@ pub trait Facts: Disk {
     fn is_as_staged(&self, file: &Path) -> bool;
     /// Whether git tracks the file, or one in the folder that is more than a placeholder such as `.gitkeep`.
     fn is_tracked(&self, path: &Path) -> Result<bool, NoAnswer>;
+    /// The file's text with nothing taken out or converted, unlike [`Disk::text`]. A host may refuse its settings
+    /// for their encoding alone, so they are judged by this.
+    fn exact_text(&self, file: &Path, limit: usize) -> Option<String>;
     /// The file's text in the last commit.
     fn committed_text(&self, file: &Path) -> Option<String>;
     /// The files that differ between the index and a revision, by their absolute paths. None if there is no such revision.

@@ -122,8 +122,7 @@ fn is_made_from_something(makefile: &str, name: &str) -> bool {
 }
 
 fn is_entry_point(package: &str, name: &str) -> bool {
-    let package: serde_json::Value =
-        serde_json::from_str(package.trim_start_matches('\u{feff}')).unwrap_or_default();
+    let package: serde_json::Value = serde_json::from_str(package).unwrap_or_default();
     let mut paths = ["main", "module", "browser", "types", "typings", "bin"]
         .into_iter()
         .filter_map(|key| package[key].as_str());

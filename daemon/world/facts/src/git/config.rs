@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use globset::GlobBuilder;
-use longhaul_system::files;
+use longhaul_system::{files, text};
 
 use super::config_syntax::{Setting, parse};
 use crate::paths;
@@ -79,7 +79,7 @@ impl Reader<'_> {
         }
         let parsed = match files::read(file, FILE_SIZE_LIMIT) {
             Err(error) if files::is_missing(&error) => return,
-            read => read.ok().and_then(|bytes| parse(&String::from_utf8_lossy(&bytes))),
+            read => read.ok().and_then(|bytes| parse(&text::decode_utf8(&bytes))),
         };
         self.harmless &= parsed.is_some();
         let folder = file.parent().unwrap_or(file);

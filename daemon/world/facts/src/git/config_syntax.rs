@@ -21,7 +21,7 @@ pub(super) fn parse(text: &str) -> Option<Vec<Setting>> {
     if text.contains('\0') {
         return None;
     }
-    let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n");
+    let text = text.replace("\r\n", "\n");
     let mut text = text.chars().peekable();
     let mut settings = Vec::new();
     let (mut section, mut subsection) = Default::default();

@@ -55,5 +55,5 @@ fn compare(git: Git<'_>, commit: &str) -> Result<Vec<Difference>, NoAnswer> {
 pub(crate) fn committed_text(git: Git<'_>, file: &Path) -> Result<String, NoAnswer> {
     let path = file.strip_prefix(&git.tree.repository.root).unwrap_or(file);
     let text = git.run(&["cat-file", "blob", &format!("HEAD:{}", path.display())])?;
-    Ok(String::from_utf8_lossy(&text).into_owned())
+    Ok(longhaul_system::text::decode_utf8(&text).into_owned())
 }

@@ -1,9 +1,8 @@
 //! Finds transcripts, and tells which host wrote one.
 
-use std::io::{self, BufRead, BufReader, Cursor, Read};
+use std::io::{self, BufRead, Cursor, Read};
 use std::path::{Path, PathBuf};
 
-use encoding_rs_io::DecodeReaderBytesBuilder;
 use longhaul_record::Host;
 use serde_json::Value;
 
@@ -15,7 +14,7 @@ const SAMPLE_LINES: usize = 50;
 
 /// The host whose format `source` has, if any, and its content with one entry on each line.
 pub fn detect<'s>(source: impl BufRead + 's) -> io::Result<(Option<Host>, Box<dyn BufRead + 's>)> {
-    let (mut source, mut start) = (as_utf8(source)?, Vec::new());
+    let (mut source, mut start) = (longhaul_system::text::decode_stream(source)?, Vec::new());
     source.by_ref().take(SAMPLE_SIZE).read_to_end(&mut start)?;
     let lines = |text: &[u8]| {
         let entries =
@@ -33,16 +32,6 @@ pub fn detect<'s>(source: impl BufRead + 's) -> io::Result<(Option<Host>, Box<dy
         host = lines(&start);
     }
     Ok((host, Box::new(Cursor::new(start).chain(source))))
-}
-
-/// A copy may have been saved with a byte order mark, or as UTF-16.
-fn as_utf8<'s>(mut source: impl BufRead + 's) -> io::Result<Box<dyn BufRead + 's>> {
-    let (encoding, mark) = longhaul_system::text::encoding_of(source.fill_buf()?);
-    source.consume(mark);
-    Ok(match encoding.name() {
-        "UTF-8" => Box::new(source),
-        _ => Box::new(BufReader::new(DecodeReaderBytesBuilder::new().encoding(Some(encoding)).build(source))),
-    })
 }
 
 /// The transcripts of a host's own sessions.

@@ -47,7 +47,7 @@ struct Lexer<'c> {
 /// The tokens, and whether strings were nested too deep to be read.
 pub(super) fn split(code: &str, is_python: bool) -> (Vec<Token<'_>>, bool) {
     let (tokens, open_brackets) = (Vec::new(), Vec::new());
-    let at = code.len() - code.trim_start_matches('\u{feff}').len();
+    let at = code.len() - longhaul_secrets::trim_invisible(code).len();
     let mut lexer =
         Lexer { code, at, is_python, tokens, open_brackets, line_start: Some(at), is_too_deep: false };
     while lexer.at < code.len() {

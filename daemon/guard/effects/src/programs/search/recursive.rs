@@ -104,7 +104,7 @@ impl Search {
         let heeds_git = !self.reads_ignored && self.included.is_empty() && name.is_none();
         files.retain(|file| {
             let is_printed = match reader.disk.read_text(file, FILE_SIZE_LIMIT) {
-                Ok(text) => text.trim_start_matches('\u{feff}').lines().any(&prints),
+                Ok(text) => text.lines().any(&prints),
                 Err(why) => matches!(why, NoText::TooLarge | NoText::Unreadable),
             };
             is_printed && !(heeds_git && reader.disk.is_ignored(file))
@@ -124,15 +124,14 @@ impl Search {
         let Ok(text) = reader.disk.read_text(&path, FILE_SIZE_LIMIT) else { return false };
         let prints = self.line_test();
         if is_settings {
-            let mut printed =
-                text.trim_start_matches('\u{feff}').lines().filter(|line| prints(line)).peekable();
+            let mut printed = text.lines().filter(|line| prints(line)).peekable();
             return printed.peek().is_some() && printed.all(is_plain_setting);
         }
         let secrets = longhaul_secrets::secrets_in(&text);
         let is_printed = |secret: &Range<usize>| {
             let start = text[..secret.start].rfind('\n').map_or(0, |end| end + 1);
             let end = text[secret.end..].find('\n').map_or(text.len(), |end| secret.end + end);
-            text[start..end].trim_start_matches('\u{feff}').lines().any(&prints)
+            text[start..end].lines().any(&prints)
         };
         !secrets.is_empty() && !secrets.iter().any(is_printed)
     }
