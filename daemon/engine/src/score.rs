@@ -159,10 +159,9 @@ fn items_in(text: &str, project: &Path) -> Vec<(Item, String)> {
 fn items_of_call(call: &Call, project: &Path) -> Vec<(Item, String)> {
     match call {
         Call::Shell { command, .. } => {
-            let commands = longhaul_runners::commands_in(command)
-                .into_iter()
-                .filter(|part| !longhaul_runners::is_trivial(part));
-            commands.map(|part| (Item::Command, part)).chain(items_in(command, project)).collect()
+            let commands = longhaul_runners::Commands::of(command);
+            let parts = commands.main().into_iter().filter(|part| !part.only_looks);
+            parts.map(|part| (Item::Command, part.text)).chain(items_in(command, project)).collect()
         }
         Call::Read { path } | Call::Write { path, .. } | Call::Edit { path, .. } => {
             vec![(Item::Path, near(path, project))]

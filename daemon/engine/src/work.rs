@@ -88,9 +88,9 @@ impl Engine {
                 continue;
             };
             let call = archive.text(call, CALL_LENGTH)?;
-            let is_check = !longhaul_runners::checks_in(&call).is_empty();
-            let is_hidden =
-                is_check && outcome == Outcome::Succeeded && longhaul_runners::outcome_is_hidden(&call);
+            let commands = longhaul_runners::Commands::of(&call);
+            let is_check = !commands.checks().is_empty();
+            let is_hidden = is_check && outcome == Outcome::Succeeded && commands.outcome_is_hidden();
             moments.extend((is_check || changes_files).then(|| Moment {
                 event: event.id,
                 at: event.at,

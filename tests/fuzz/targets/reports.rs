@@ -6,9 +6,7 @@ use std::path::{Component, Path};
 use longhaul_evidence::parse_report;
 use longhaul_fuzz::{parts, scratch, with_text};
 use longhaul_record::Outcome as CallOutcome;
-use longhaul_runners::{
-    Exit, Outcome, checks_in, commands_in, errors_in, is_trivial, judge, may_undo_a_change, outcome_is_hidden,
-};
+use longhaul_runners::{Commands, Exit, Outcome, errors_in, judge};
 use longhaul_savers::{Log, placeholder, receipt};
 
 libfuzzer_sys::fuzz_mutator!(|data: &mut [u8], size: usize, most: usize, seed: u32| {
@@ -36,19 +34,16 @@ fn check_report(bytes: &[u8]) {
 }
 
 fn check_run(command: &str, output: &str) {
-    let checks = checks_in(command);
+    let commands = Commands::of(command);
+    let checks = commands.checks();
     for exit in [Exit::Zero, Exit::NonZero, Exit::Unknown] {
-        assert_eq!(judge(&checks, exit, output).len(), checks.len());
+        assert_eq!(judge(checks, exit, output).len(), checks.len());
     }
-    let plain = judge(&checks_in("cargo test"), Exit::NonZero, output);
+    let plain = judge(Commands::of("cargo test").checks(), Exit::NonZero, output);
     assert_ne!(plain[0].outcome, Outcome::Passed, "a failure became a pass");
     assert!(errors_in(output, 5).len() <= 5);
-    _ = (
-        commands_in(command),
-        is_trivial(command),
-        outcome_is_hidden(command),
-        may_undo_a_change(command, false),
-    );
+    _ = (commands.is_trivial(), commands.outcome_is_hidden(), commands.swallows_failure());
+    commands.may_undo_a_change(false);
 }
 
 fn check_receipt(text: &str) {

@@ -59,10 +59,7 @@ fn looks_back(goal: &Goal, call: &Call) -> bool {
             id.is_none_or(|id| id <= goal.since)
         }
         Call::Shell { command, .. } => {
-            command.contains("longhaulctl")
-                && ["memory", "recall", "state", "log"]
-                    .iter()
-                    .any(|word| command.split_whitespace().any(|own| own == *word))
+            longhaul_runners::Commands::of(command).runs("longhaulctl", &["memory", "recall", "state", "log"])
         }
         _ => false,
     }

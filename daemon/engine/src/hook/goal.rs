@@ -269,8 +269,7 @@ impl Turn<'_> {
         if runs.is_empty() && !is_evidence {
             return;
         }
-        let is_hidden =
-            matches!(&call.call, Call::Shell { command, .. } if longhaul_runners::outcome_is_hidden(command));
+        let is_hidden = matches!(&call.call, Call::Shell { command, .. } if longhaul_runners::Commands::of(command).outcome_is_hidden());
         let seen = is_evidence.then(|| Seen {
             event,
             call: Redacted::new(&call.call.text()).one_line(SEEN_LENGTH),

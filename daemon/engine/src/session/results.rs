@@ -117,11 +117,7 @@ fn secret_in(output: &str, values: Option<&SecretValues>) -> Option<String> {
 pub(super) fn learn_written_secrets(call: &Call, consequences: &Consequences) {
     let written = match call {
         _ if !consequences.writes_secrets => return,
-        Call::Shell { command, .. } => command
-            .split_whitespace()
-            .filter(|word| word.contains('='))
-            .flat_map(|word| [word, "\n"])
-            .collect(),
+        Call::Shell { command, .. } => longhaul_secrets::settings_in_command(command),
         _ => written_by(call),
     };
     longhaul_secrets::known::learn_output_of_secret_source(&written);
@@ -130,9 +126,8 @@ pub(super) fn learn_written_secrets(call: &Call, consequences: &Consequences) {
 /// The work tree whose content the call's checks are about, if it runs any.
 pub(crate) fn content_root(call: &Call, cwd: &Path, project: &Path) -> Option<PathBuf> {
     let Call::Shell { command, background: false } = call else { return None };
-    let check = longhaul_runners::checks_in(command).into_iter().next()?;
-    let moved_to = check.command.strip_prefix("cd ").and_then(|rest| rest.split_once(" && "));
-    let folder = crate::real(&cwd.join(moved_to.map_or("", |(folder, _)| folder.trim_matches(['"', '\'']))));
+    let commands = longhaul_runners::Commands::of(command);
+    let folder = crate::real(&cwd.join(&commands.checks().first()?.folder));
     work_tree_root(&folder)
         .or_else(|| Some(if folder.starts_with(project) { project.to_owned() } else { folder }))
 }
@@ -274,12 +269,14 @@ impl Session {
             .map(|path| near(path))
             .collect();
         let folder = near(&crate::real(&report.cwd));
+        let commands = is_shell.then(|| longhaul_runners::Commands::of(&text));
         self.state.note_call(&Finished {
             event,
             call: &text,
             written: &redacted(&written_by(&call.call)),
-            run: is_shell.then(|| Run {
+            run: commands.as_ref().map(|commands| Run {
                 command: &text,
+                commands,
                 folder: &folder,
                 writes_files: !changed.is_empty(),
                 content: ending.content.clone(),

@@ -62,7 +62,11 @@ pub struct ProgramEntry {
     /// What it does when no rule holds.
     #[serde(default)]
     pub(crate) does: action::Actions,
+    /// What the agent is told to do instead, when the program is stopped.
     pub(crate) safer: Option<String>,
+    /// It runs the script, module or program that its arguments name, and ends with that one's exit status.
+    #[serde(default)]
+    pub(crate) interprets: bool,
     #[serde(default)]
     stops: Vec<String>,
     #[serde(default)]
@@ -100,6 +104,18 @@ pub struct WrapperEntry {
     pub(crate) mounts: String,
     #[serde(default)]
     pub(crate) place: Place,
+    /// Programs among `names`, and options, that leave the command running in the background.
+    #[serde(default)]
+    pub(crate) detaches: String,
+    /// Programs and options with which the wrapper may exit with zero although the command failed or never ran.
+    #[serde(default)]
+    pub(crate) hides_status: String,
+    /// Programs and options that end the command after some time.
+    #[serde(default)]
+    pub(crate) time_limit: String,
+    /// Programs that change nothing about the command's result, and so are left out of its name.
+    #[serde(default)]
+    pub(crate) unnamed: String,
     #[serde(default)]
     stops: Vec<String>,
     #[serde(default)]
@@ -220,6 +236,7 @@ impl ProgramEntry {
         self.options = format!("{} {}", old.options, self.options);
         self.dry_run = format!("{}|{}", old.dry_run, self.dry_run);
         self.single_dash |= old.single_dash;
+        self.interprets |= old.interprets;
         self.rules.extend(old.rules.iter().cloned());
         if self.does.0.is_empty() {
             self.does = old.does.clone();

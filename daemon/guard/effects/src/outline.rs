@@ -1,4 +1,4 @@
-//! A command's words and options in their one spelling, so that two commands can be compared.
+//! What the reader can tell from a command's text alone, without looking at the machine.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
@@ -6,17 +6,12 @@ use std::sync::Arc;
 
 use crate::reader::{Reader, Shell};
 use crate::value::Value;
-use crate::{Catalogue, Disk, Entry, NoText, Repository, Surroundings};
+use crate::{Catalogue, CommandList, Disk, Entry, NoText, Repository, Surroundings};
 
 impl Catalogue {
     /// The operands and options that a step would have if `program` were run with `words`.
     pub fn outline(&self, program: &str, words: &[&str]) -> (Vec<String>, BTreeSet<String>) {
-        let surroundings = Surroundings {
-            cwd: Path::new("/"),
-            home: Path::new("/"),
-            variables: &BTreeMap::new(),
-            blind_spots: Default::default(),
-        };
+        let surroundings = nowhere();
         let mut reader = Reader::new(self, &NoDisk, &surroundings);
         let words: Vec<Value> = [program].iter().chain(words).map(|&word| word.into()).collect();
         reader.start(&words, &Shell::in_folder(surroundings.cwd), &Value::default());
@@ -28,6 +23,17 @@ impl Catalogue {
             .unwrap_or_default();
         (command.operands, command.flags)
     }
+
+    /// The commands that a shell call runs, as far as its own text shows. `None` if that cannot be read.
+    pub fn list_commands(&self, call: &str) -> Option<CommandList> {
+        Reader::new(self, &NoDisk, &nowhere()).list_commands(call)
+    }
+}
+
+fn nowhere() -> Surroundings<'static> {
+    static VARIABLES: BTreeMap<String, String> = BTreeMap::new();
+    let root = Path::new("/");
+    Surroundings { cwd: root, home: root, variables: &VARIABLES, blind_spots: Default::default() }
 }
 
 struct NoDisk;

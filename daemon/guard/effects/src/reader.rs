@@ -13,6 +13,7 @@ mod files;
 mod flow;
 mod glob;
 mod invoke;
+mod listing;
 mod network;
 mod parameters;
 mod process;
@@ -34,9 +35,8 @@ pub(crate) use glob::with_holes;
 pub(crate) use invoke::{command_line, program_name};
 pub(crate) use network::Role;
 pub(crate) use process::Process;
-pub(crate) use shell::{Machine, Shell, tidy};
+pub(crate) use shell::{Machine, Shell, Tracing, tidy};
 pub(crate) use stored::{file_of, is_from_build_tool};
-pub(crate) use tracing::Tracing;
 
 use crate::value::{SourceKind, Value};
 use crate::{Catalogue, Command, Disk, Effect, Step, Surroundings, Target, harm};
@@ -59,6 +59,7 @@ pub(crate) struct Reader<'a> {
     /// The first step of the pipeline that is being read, all of whose commands start at once.
     pipeline_start: Option<usize>,
     made: Made,
+    pub(crate) listing: listing::Listing,
     /// The branch that a work tree has been switched to by an earlier part of the call.
     pub(crate) branches: BTreeMap<PathBuf, Option<String>>,
     /// The addresses of the git remotes that an earlier part of the call has added.
@@ -118,6 +119,7 @@ impl<'a> Reader<'a> {
             running: Vec::new(),
             pipeline_start: None,
             made: Made::default(),
+            listing: listing::Listing::default(),
             branches: BTreeMap::new(),
             remotes: BTreeMap::new(),
             git_aliases: BTreeMap::new(),

@@ -33,7 +33,7 @@ pub use invisible::{is_invisible, trim_invisible};
 pub use providers::{ProviderKey, provider_keys_in};
 pub use redactor::Redactor;
 pub use secret_file::values_of_secret_file;
-pub use sources::{generates_a_secret, names_a_secret_source};
+pub use sources::{generates_a_secret, names_a_secret_source, settings_in_command};
 
 /// What stands in place of a secret.
 pub const REDACTED: &str = "[redacted]";

@@ -56,7 +56,19 @@ const GENERATORS: [&str; 24] = [
 
 /// Whether this command prints a new random secret, as `openssl rand -hex 32` does.
 pub fn generates_a_secret(command: &str) -> bool {
-    let is_search = ["grep ", "rg ", "git "].iter().any(|start| command.starts_with(start))
-        && !command.contains([';', '&', '\n']);
-    !is_search && GENERATORS.iter().any(|generator| command.contains(generator))
+    let names_generator = |text: &str| GENERATORS.iter().any(|generator| text.contains(generator));
+    let only_quotes_one = |texts: &Vec<String>| {
+        texts.first().is_some_and(|program| ["grep", "rg", "git"].contains(&program.as_str()))
+            || !names_generator(&texts.join(" "))
+    };
+    names_generator(command)
+        && !longhaul_shell::parse(command).is_ok_and(|script| script.texts().iter().all(only_quotes_one))
+}
+
+/// Each `NAME=value` that a shell command spells out in its words or here-documents, one on a line.
+pub fn settings_in_command(command: &str) -> String {
+    let texts = longhaul_shell::parse(command)
+        .map_or_else(|_| vec![command.to_owned()], |script| script.texts().concat());
+    let words = texts.iter().flat_map(|text| text.split_whitespace());
+    words.filter(|word| word.contains('=')).flat_map(|word| [word, "\n"]).collect()
 }

@@ -9,6 +9,7 @@ pub mod ast;
 mod error;
 mod escapes;
 mod parser;
+mod print;
 mod quote;
 mod walk;
 

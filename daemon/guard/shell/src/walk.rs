@@ -1,15 +1,45 @@
-//! Visits every simple command in a tree, whether or not it would be reached.
+//! Visits every command in a tree, whether or not it would be reached.
 
-use crate::ast::{Command, CommandKind, Operation, RedirectKind, Script, SimpleCommand, Word, WordPart};
+use crate::ast::{
+    Command, CommandKind, Operation, Pipeline, RedirectKind, Script, SimpleCommand, Statement, Word, WordPart,
+};
 
-type Visit<'v, 'a> = &'v mut dyn FnMut(&'a SimpleCommand);
+type Visit<'v, 'a> = &'v mut dyn FnMut(&'a Command);
 
 impl Script {
     /// Every simple command, including those in substitutions and function bodies.
     pub fn simple_commands(&self) -> Vec<&SimpleCommand> {
         let mut found = Vec::new();
-        script(self, &mut |command| found.push(command));
+        script(self, &mut |command| {
+            if let CommandKind::Simple(simple) = &command.kind {
+                found.push(simple);
+            }
+        });
         found
+    }
+
+    /// For each command, all the text that it is given, without quotes: its assignments, its words, and then
+    /// the targets and here-documents of its redirections.
+    pub fn texts(&self) -> Vec<Vec<String>> {
+        let mut found = Vec::new();
+        script(self, &mut |command| {
+            let mut texts = Vec::new();
+            if let CommandKind::Simple(SimpleCommand { assignments, words }) = &command.kind {
+                texts
+                    .extend(assignments.iter().map(|set| format!("{}={}", set.name, set.value.unquoted(""))));
+                texts.extend(words.iter().map(|word| word.unquoted("")));
+            }
+            texts.extend(command.redirects.iter().map(|redirect| redirect.kind.word().unquoted("")));
+            found.push(texts);
+        });
+        found
+    }
+}
+
+impl Statement {
+    /// Its pipelines, in order.
+    pub fn pipelines(&self) -> impl Iterator<Item = &Pipeline> {
+        std::iter::once(&self.first).chain(self.rest.iter().map(|(_, next)| next))
     }
 }
 
@@ -45,16 +75,17 @@ impl Operation {
 }
 
 fn script<'a>(script: &'a Script, visit: Visit<'_, 'a>) {
-    for statement in &script.statements {
-        let pipelines = std::iter::once(&statement.first).chain(statement.rest.iter().map(|(_, next)| next));
-        pipelines.flat_map(|pipeline| &pipeline.commands).for_each(|each| command(each, visit));
+    for each in
+        script.statements.iter().flat_map(Statement::pipelines).flat_map(|pipeline| &pipeline.commands)
+    {
+        command(each, visit);
     }
 }
 
 fn command<'a>(node: &'a Command, visit: Visit<'_, 'a>) {
+    visit(node);
     match &node.kind {
         CommandKind::Simple(simple) => {
-            visit(simple);
             words(simple.assignments.iter().flat_map(|set| set.index.iter().chain([&set.value])), visit);
             words(&simple.words, visit);
         }

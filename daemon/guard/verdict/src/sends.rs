@@ -1,9 +1,8 @@
 //! What a send amounts to, by where its data came from.
 
-use std::collections::BTreeMap;
 use std::path::Path;
 
-use longhaul_effects::{Entry, HostName, Origin, Step, Target, wildcard};
+use longhaul_effects::{Effect, Entry, HostName, Origin, Step, Target, wildcard};
 use longhaul_levels::Act;
 use longhaul_regions::{LOCAL, SECRETS, UNKNOWN, is_example};
 
@@ -58,12 +57,14 @@ impl<'a> Assessor<'a> {
         if files.is_empty() {
             return Vec::new();
         }
-        let commands: BTreeMap<_, _> =
-            steps.iter().map(|step| (&step.command.text, &step.command.folder)).collect();
-        let patterns: Vec<_> =
-            commands.iter().flat_map(|(text, cwd)| self.exclusions_in(text, Path::new(cwd))).collect();
-        let heeds_git =
-            commands.keys().any(|text| text.contains(".gitignore") || text.contains("vcs-ignores"));
+        let (mut patterns, mut heeds_git) = (Vec::new(), false);
+        for step in steps {
+            if let Effect::Run { arguments, .. } = &step.effect {
+                patterns.extend(self.exclusions_in(arguments, Path::new(&step.command.folder)));
+                heeds_git |=
+                    arguments.iter().any(|word| word.contains(".gitignore") || word.contains("vcs-ignores"));
+            }
+        }
         let is_excluded = |file: &Path| {
             let below = file.strip_prefix(folder).unwrap_or(file);
             let mut names = below.iter().chain([below.as_os_str()]).map(|name| name.to_string_lossy());
@@ -75,8 +76,9 @@ impl<'a> Assessor<'a> {
     }
 
     /// The patterns that a command gives to the options with which archivers and uploaders leave files out.
-    fn exclusions_in(&self, command: &str, cwd: &Path) -> Vec<String> {
-        let words = command.split([' ', '=']).map(|word| word.trim_matches(['\'', '"']));
+    fn exclusions_in(&self, arguments: &[String], cwd: &Path) -> Vec<String> {
+        let words =
+            arguments.iter().flat_map(|word| word.splitn(if word.starts_with('-') { 2 } else { 1 }, '='));
         let (mut patterns, mut option) = (Vec::new(), "");
         for word in words.filter(|word| !word.is_empty()) {
             match option {

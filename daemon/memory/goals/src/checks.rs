@@ -3,6 +3,8 @@
 use std::path::Path;
 
 use longhaul_record::Redacted;
+use longhaul_runners::Commands;
+use longhaul_shell::{Command, CommandKind, Connector, Descriptor, Pipeline, RedirectKind, Script};
 use serde::{Deserialize, Serialize};
 
 use crate::refusal::refuse;
@@ -49,26 +51,25 @@ impl Check {
         if written.len() > COMMAND_LIMIT {
             return bad(&format!("is over {COMMAND_LIMIT} bytes; put it in a script"));
         }
-        let command = squeezed(written);
-        match longhaul_shell::parse(&command) {
+        let command = written.trim();
+        let shown = command.replace('\t', " ");
+        match longhaul_shell::parse(command) {
             _ if command.contains('\n') => return bad("has several lines; join them with `&&`"),
-            _ if longhaul_record::text::visible(&command) != command => {
+            _ if longhaul_record::text::visible(&shown) != shown => {
                 return bad("has a character that cannot be seen");
             }
-            _ if *Redacted::new(&command) != command => {
+            _ if *Redacted::new(command) != *command => {
                 return bad("holds a secret; read that from a variable");
             }
             Err(error) => return bad(&format!("is no shell command: {error}")),
-            Ok(script) if script.simple_commands().is_empty() && !command.starts_with(['[', '(']) => {
-                return bad("runs nothing");
-            }
-            Ok(_) if hides_its_outcome(&command) => {
+            Ok(script) if script.statements.is_empty() => return bad("runs nothing"),
+            Ok(script) if hides_its_outcome(command, &script) => {
                 return bad("would pass when it fails; leave out the pipe, the `;` or the `||`");
             }
             Ok(_) => {}
         }
-        Ok(checks.iter().position(|check| *check.command == command).unwrap_or_else(|| {
-            checks.push(Self { command: Redacted::read_back(command), run: None });
+        Ok(checks.iter().position(|check| is_same_command(&check.command, command)).unwrap_or_else(|| {
+            checks.push(Self { command: Redacted::read_back(command.to_owned()), run: None });
             checks.len() - 1
         }))
     }
@@ -84,91 +85,112 @@ impl Check {
     }
 }
 
-fn hides_its_outcome(command: &str) -> bool {
-    let last = command.rsplit(['|', ';', '&']).next().unwrap_or_default().trim();
-    let program = last.split([' ', '"', '\'']).next().unwrap_or_default();
-    let before = command.strip_suffix(last).unwrap_or_default().trim_end();
-    let always_passes = ["true", ":", "exit 0"].contains(&last.trim_end_matches(['"', '\'']))
-        || program == "echo" && !last.contains(['"', '\'', ')']);
-    let is_filter = (["cat", "head", "tail", "tee"].contains(&program) || last.starts_with("grep -v"))
-        && before.ends_with('|')
-        && !command.contains("pipefail");
-    is_filter
-        || always_passes && before.ends_with(['|', ';'])
-        || !command.starts_with('!')
-            && !longhaul_runners::checks_in(command).is_empty()
-            && longhaul_runners::outcome_is_hidden(command)
+fn hides_its_outcome(command: &str, script: &Script) -> bool {
+    let commands = Commands::of(command);
+    // `! cargo test` is meant to pass when the tests fail.
+    let is_negated = script.statements.first().is_some_and(|statement| statement.first.negated);
+    commands.swallows_failure()
+        || !is_negated && !commands.checks().is_empty() && commands.outcome_is_hidden()
 }
 
-/// With one space for each run of blanks outside quotes.
-pub(crate) fn squeezed(command: &str) -> String {
-    let (mut text, mut quote, mut is_escaped) = (String::new(), None, false);
-    for character in command.trim().chars() {
-        match (character, quote) {
-            _ if std::mem::take(&mut is_escaped) => {}
-            (' ' | '\t', None) => {
-                text.extend((!text.ends_with(' ')).then_some(' '));
-                continue;
-            }
-            ('\\', None | Some('"')) => is_escaped = true,
-            ('"' | '\'', None) => quote = Some(character),
-            _ if quote == Some(character) => quote = None,
-            _ => {}
-        }
-        text.push(character);
-    }
-    text
+/// Whether two texts are the same shell command, however they are spaced.
+pub(crate) fn is_same_command(one: &str, other: &str) -> bool {
+    one == other || links_of(one).is_some_and(|links| Some(links) == links_of(other))
 }
 
 impl Goal {
     /// The positions of the checks that a call runs, if it does nothing else. Its exit status is then theirs.
     pub fn checks_in(&self, call: &str, cwd: &Path) -> Vec<usize> {
-        let is_near = |check: &Check| {
-            call.len() < 8 * COMMAND_LIMIT && check.command.split(' ').all(|word| call.contains(word))
-        };
-        if !self.has_approved_checks() || !self.checks.iter().any(is_near) {
+        if !self.has_approved_checks() || call.len() >= 8 * COMMAND_LIMIT {
             return Vec::new();
         }
-        let call = squeezed(call);
-        let is_there = |folder: &Path| {
-            folder == self.folder || folder.canonicalize().is_ok_and(|real| real == self.folder)
+        let links = links_of(call).unwrap_or_default();
+        let run_in = |folder: &Path, links| {
+            let checks = self.checks_that_make_up(links)?;
+            let is_there =
+                folder == self.folder || folder.canonicalize().is_ok_and(|real| real == self.folder);
+            is_there.then_some(checks)
         };
-        let in_place = || is_there(cwd).then(|| self.chain(&call)).flatten();
         let after_moving = || {
-            let (folder, rest) = call.strip_prefix("cd ")?.split_once(" && ")?;
-            let folder = plain_word(folder).filter(|folder| is_there(&cwd.join(folder)));
-            folder.and_then(|_| self.chain(rest))
+            let (first, rest) = links.split_first()?;
+            run_in(&cwd.join(first.folder_entered()?), rest)
         };
-        in_place().or_else(after_moving).unwrap_or_default()
+        run_in(cwd, &links).or_else(after_moving).unwrap_or_default()
     }
 
-    /// Reads checks that are joined by `&&`.
-    fn chain(&self, mut rest: &str) -> Option<Vec<usize>> {
+    /// The checks that `links` consist of, if they are one check or several that are joined by `&&`.
+    fn checks_that_make_up(&self, mut links: &[Link]) -> Option<Vec<usize>> {
+        let checks: Vec<_> =
+            self.checks.iter().map(|check| links_of(&check.command).unwrap_or_default()).collect();
+        if let Some(only) = checks.iter().position(|check| check == links) {
+            return Some(vec![only]);
+        }
         let mut found = Vec::new();
-        while !rest.is_empty() {
-            let after = |(position, check): (usize, &Check)| {
-                let after = rest.strip_prefix(&*check.command)?;
-                // Joined to another, such a check could hide that one's failure.
-                let stands_alone =
-                    check.command.replace("&&", "").replace("2>&1", "").contains([';', '|', '&', '#'])
-                        || check.command.contains("cd ");
-                match after.strip_prefix(" 2>&1").unwrap_or(after) {
-                    "" if found.is_empty() || !stands_alone => Some((position, "")),
-                    after => Some((position, after.strip_prefix(" && ").filter(|_| !stands_alone)?)),
-                }
-            };
-            let (position, after) =
-                self.checks.iter().enumerate().filter_map(after).min_by_key(|(_, after)| after.len())?;
+        while !links.is_empty() {
+            let fitting = checks.iter().enumerate().filter(|(_, check)| {
+                !check.is_empty() && links.starts_with(check) && check.iter().all(Link::can_be_joined)
+            });
+            let (position, longest) = fitting.max_by_key(|(_, check)| check.len())?;
             found.push(position);
-            rest = after;
+            links = &links[longest.len()..];
         }
         Some(found)
     }
 }
 
-/// A word that the shell would take as it stands, without its quotes.
-fn plain_word(word: &str) -> Option<&str> {
-    let quoted = ['"', '\''].into_iter().find_map(|quote| word.strip_prefix(quote)?.strip_suffix(quote));
-    let is_plain = |c: char| c.is_alphanumeric() || "/._-+@".contains(c) || c == ' ' && quoted.is_some();
-    Some(quoted.unwrap_or(word)).filter(|word| word.chars().all(is_plain))
+/// A pipeline with the operator after it. The last has `&&`, so that joining two commands only appends their links.
+#[derive(PartialEq)]
+struct Link {
+    pipeline: Pipeline,
+    operator: &'static str,
+}
+
+/// The pipelines of a command. A final `2>&1` is left out of each, since it changes no outcome.
+fn links_of(command: &str) -> Option<Vec<Link>> {
+    let script = longhaul_shell::parse(command).ok()?;
+    let mut links = Vec::new();
+    for (at, statement) in script.statements.iter().enumerate() {
+        let end = if at + 1 == script.statements.len() { "&&" } else { ";" };
+        let connectors = statement
+            .rest
+            .iter()
+            .map(|(connector, _)| if *connector == Connector::And { "&&" } else { "||" });
+        let operators = connectors.chain([if statement.background { "&" } else { end }]);
+        for (mut pipeline, operator) in statement.pipelines().cloned().zip(operators) {
+            if let Some(last) = pipeline.commands.last_mut() {
+                last.redirects.pop_if(|redirect| {
+                    redirect.descriptor == Some(Descriptor::Number(2))
+                        && matches!(&redirect.kind, RedirectKind::DuplicateOutput(word) if word.written() == "1")
+                });
+            }
+            links.push(Link { pipeline, operator });
+        }
+    }
+    Some(links)
+}
+
+impl Link {
+    /// Whether it can neither hide the failure of a check before it nor move the checks after it.
+    fn can_be_joined(&self) -> bool {
+        let [only] = self.pipeline.commands.as_slice() else { return false };
+        self.operator == "&&"
+            && match &only.kind {
+                CommandKind::Simple(simple) => simple.words.first().is_none_or(|name| name.written() != "cd"),
+                kind => matches!(kind, CommandKind::Conditional(_) | CommandKind::Subshell(_)),
+            }
+    }
+
+    /// The folder of a plain `cd FOLDER &&`.
+    fn folder_entered(&self) -> Option<String> {
+        let [Command { kind: CommandKind::Simple(simple), redirects }] = self.pipeline.commands.as_slice()
+        else {
+            return None;
+        };
+        let [name, folder] = simple.words.as_slice() else { return None };
+        let is_plain = self.operator == "&&"
+            && !self.pipeline.negated
+            && redirects.is_empty()
+            && simple.assignments.is_empty();
+        folder.literal_text().filter(|_| is_plain && name.written() == "cd")
+    }
 }

@@ -2,7 +2,7 @@
 
 use longhaul_record::Redacted;
 
-use crate::checks::squeezed;
+use crate::checks::is_same_command;
 use crate::refusal::refuse;
 use crate::{Check, Finding, FindingKind, Goal, Plan, Refusal, Seen, Status, Step, StepStatus};
 
@@ -128,10 +128,11 @@ impl Verdict {
 impl Goal {
     /// The call that `named` stands for: by its id, its command, or the file that it read.
     pub(crate) fn evidence(&self, named: &str, content: Option<&str>) -> Result<Seen, Refusal> {
-        let named = squeezed(named.trim().trim_matches('`'));
+        let named = named.trim().trim_matches('`').trim();
         let id = named.trim_start_matches('#').parse::<i64>().ok();
         let is_check = |check: &&Check| {
-            *check.command == named || check.run.as_ref().is_some_and(|run| Some(run.event) == id)
+            is_same_command(&check.command, named)
+                || check.run.as_ref().is_some_and(|run| Some(run.event) == id)
         };
         if let Some(check) = self.checks.iter().find(is_check) {
             return self.proof(check, content).map(|event| Seen {
@@ -143,9 +144,9 @@ impl Goal {
         let is_it = |seen: &&Seen| {
             let is_file = || {
                 named.contains(['.', '/'])
-                    && seen.call.strip_suffix(&named).is_some_and(|start| start.ends_with([' ', '/']))
+                    && seen.call.strip_suffix(named).is_some_and(|start| start.ends_with([' ', '/']))
             };
-            Some(seen.event) == id || squeezed(&seen.call) == named || is_file()
+            Some(seen.event) == id || is_same_command(&seen.call, named) || is_file()
         };
         match self.seen.iter().find(is_it) {
             Some(seen) if seen.has_succeeded => Ok(seen.clone()),

@@ -2,14 +2,16 @@
 
 use std::cell::LazyCell;
 
+use longhaul_effects::CommandSet;
 use serde::{Deserialize, Serialize};
 
-use crate::Check;
-use crate::call::{Runs, Set, View};
+use crate::check::Check;
 use crate::output::errors::{Role, gravest_error};
 use crate::output::formats::{self, Format, Notice, Parts, Reading};
 use crate::output::run::Run;
 use crate::ownership::{Evidence, share_out};
+use crate::recognise::Runs;
+use crate::view::View;
 
 /// Hosts trim blank lines at both ends, so a `tail` that was full can look this much shorter.
 const TRIMMED_LINES: usize = 2;
@@ -79,7 +81,11 @@ fn exited_with_zero(check: &Check, exit: Exit, output: &str, reading: &Reading) 
     let by_echo = echo.and_then(|echo| Some((echo.status, echo.was_zero(output)?)));
     let started = !reading.notices.contains(&Notice::SetupFailed);
     let says = by_call.into_iter().chain(by_echo).filter(|(status, zero)| {
-        if *zero { status.proves.has(check.id) } else { started && status.blames_only(check.id) }
+        if *zero {
+            status.proves.contains(check.id)
+        } else {
+            started && !status.other_suspect && status.suspects == CommandSet::from_iter([check.id])
+        }
     });
     says.map(|(_, zero)| zero).min()
 }
@@ -106,7 +112,7 @@ fn by_itself(
         None if evidence.under_suspicion => UNKNOWN,
         None if evidence.own.iter().any(|(format, run)| proves_a_pass(check, format, run, reading)) => {
             // A task may have gone on to a step whose format is not known.
-            let is_clean = check.runner.runs == Runs::Itself || gravest_error() <= Role::Aside;
+            let is_clean = check.runner.runs == Runs::Itself || gravest_error() <= Role::Unrelated;
             if is_clean { (Outcome::Passed, false) } else { UNKNOWN }
         }
         None if check.alone && !any_run(Run::passed) && gravest_error() == Role::Fatal => {
@@ -145,9 +151,9 @@ fn pass_gates(checks: &[Check], evidence: &[Evidence], verdicts: &mut [Verdict])
             && !check.has_lookalike
             && evidence.own.iter().any(|(format, _)| check.prints(format))
     });
-    let passed: Set = started.map(|(check, _)| check.gate).collect();
+    let passed = started.fold(CommandSet::default(), |passed, (check, _)| passed | check.gate);
     for ((check, evidence), verdict) in checks.iter().zip(evidence).zip(verdicts) {
-        if *verdict == UNKNOWN && passed.has(check.id) && !check.repeated && !evidence.under_suspicion {
+        if *verdict == UNKNOWN && passed.contains(check.id) && !check.repeated && !evidence.under_suspicion {
             *verdict = (Outcome::Passed, false);
         }
     }
@@ -156,7 +162,7 @@ fn pass_gates(checks: &[Check], evidence: &[Evidence], verdicts: &mut [Verdict])
 /// A call that failed with no suspect but its checks has a check that failed, whatever they printed.
 fn place_blame(checks: &[Check], verdicts: &mut [Verdict]) {
     let call = checks[0].call;
-    let suspects: Vec<_> = (0..checks.len()).filter(|&at| call.suspects.has(checks[at].id)).collect();
+    let suspects: Vec<_> = (0..checks.len()).filter(|&at| call.suspects.contains(checks[at].id)).collect();
     let with =
         |outcome| -> Vec<_> { suspects.iter().copied().filter(|&at| verdicts[at].0 == outcome).collect() };
     let (failed, passed) = (with(Outcome::Failed), with(Outcome::Passed));
@@ -164,10 +170,12 @@ fn place_blame(checks: &[Check], verdicts: &mut [Verdict]) {
         failed.into_iter().for_each(|at| verdicts[at].1 = true);
         return;
     }
-    let left = call.suspects.without(passed.iter().map(|&at| checks[at].id).collect());
-    if let Some(at) = with(Outcome::Unknown).into_iter().find(|&at| checks[at].id == left) {
+    let left = call.suspects - passed.iter().map(|&at| checks[at].id).collect();
+    if let Some(at) =
+        with(Outcome::Unknown).into_iter().find(|&at| CommandSet::from_iter([checks[at].id]) == left)
+    {
         verdicts[at] = (Outcome::Failed, true);
-    } else if left == Set::EMPTY {
+    } else if left.is_empty() {
         passed.into_iter().for_each(|at| verdicts[at] = UNKNOWN);
     }
 }

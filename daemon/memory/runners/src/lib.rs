@@ -4,16 +4,22 @@
 //!
 //! Internal to Longhaul; not a public API.
 
-mod call;
+mod catalogue;
 mod check;
+mod commands;
+mod echo;
 mod judge;
 mod output;
 mod ownership;
+mod recognise;
+mod shape;
 mod test_files;
 mod text;
+mod view;
 
-pub use call::{checks_in, commands_in, is_trivial, may_undo_a_change, outcome_is_hidden};
-pub use check::{Check, Kind};
+pub use catalogue::Kind;
+pub use check::Check;
+pub use commands::{Commands, MainCommand, covers};
 pub use judge::{Exit, Finding, Outcome, judge};
 pub use output::errors::{Error, errors_in};
 pub use output::signs::{FailureForm, Sign, sign_of};

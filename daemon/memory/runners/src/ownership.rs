@@ -1,9 +1,12 @@
 //! Decides which check printed which summary.
 
-use crate::Check;
-use crate::call::{Runs, Set, View};
+use longhaul_effects::CommandSet;
+
+use crate::check::Check;
 use crate::output::formats::{Format, Printed};
 use crate::output::run::Run;
+use crate::recognise::Runs;
+use crate::view::View;
 
 /// What the output says of one check.
 #[derive(Default)]
@@ -32,7 +35,7 @@ impl Check {
 }
 
 /// The evidence for each of `checks`, of which those in `proven` are known to have exited with zero.
-pub(crate) fn share_out(checks: &[Check], printed: &[Printed], proven: Set) -> Vec<Evidence> {
+pub(crate) fn share_out(checks: &[Check], printed: &[Printed], proven: CommandSet) -> Vec<Evidence> {
     let mut evidence: Vec<_> = checks.iter().map(|_| Evidence::default()).collect();
     for printed in printed {
         let (format, total) = (printed.format, printed.total());
@@ -51,7 +54,7 @@ pub(crate) fn share_out(checks: &[Check], printed: &[Printed], proven: Set) -> V
             }
             continue;
         }
-        let is_unproven = |at: &usize| !proven.has(checks[*at].id);
+        let is_unproven = |at: &usize| !proven.contains(checks[*at].id);
         if total.failed() && possible.iter().any(is_unproven) {
             if !owners.iter().any(is_unproven) {
                 owners.clone_from(&possible);
@@ -78,7 +81,7 @@ fn is_one_run_each(checks: &[Check], owners: &[usize], printed: &Printed) -> boo
         check.runner.runs == Runs::Itself && !check.repeated && !check.launched && check.view != View::Partial
     };
     // Where each starts only if the one before passed, the later ones may be missing.
-    let is_chain = owners.windows(2).all(|pair| pair[1].gate.has(pair[0].id) && !pair[0].runner.quiet);
+    let is_chain = owners.windows(2).all(|pair| pair[1].gate.contains(pair[0].id) && !pair[0].runner.quiet);
     let runs = &printed.runs;
     printed.format.parts.is_none()
         && owners.iter().all(prints_once)

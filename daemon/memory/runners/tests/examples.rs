@@ -1,8 +1,17 @@
 //! Runs the examples that stand beside the data.
 #![expect(clippy::unwrap_used, reason = "tests")]
 
-use longhaul_runners::{Exit, Outcome, checks_in, errors_in, is_trivial, judge};
+use longhaul_runners::{Check, Commands, Exit, Outcome, errors_in, judge};
 use toml::{Table, Value};
+
+fn checks_in(call: &str) -> Vec<Check> {
+    Commands::of(call).checks().to_vec()
+}
+
+fn is_trivial(command: &str) -> bool {
+    let commands = Commands::of(command);
+    commands.is_trivial() && !commands.main().is_empty()
+}
 
 fn file(text: &str) -> Table {
     text.parse().unwrap()

@@ -1,13 +1,17 @@
 //! Outcomes, from a call, its exit status and its output.
 
 use longhaul_runners::Exit::{NonZero, Zero};
-use longhaul_runners::{Exit, Outcome, checks_in, judge};
+use longhaul_runners::{Check, Commands, Exit, Outcome, judge};
 
 const OK: &str = "test result: ok. 12 passed; 0 failed; 1 ignored; finished in 0.01s\n";
 const BAD: &str = "test result: FAILED. 3 passed; 1 failed; 0 ignored; finished in 0.01s\n";
 const FINISHED: &str = "    Finished `dev` profile [unoptimized] target(s) in 0.31s\n";
 const BROKEN: &str = "error[E0308]: mismatched types\nerror: could not compile `demo` (lib)\n";
 const GO_OK: &str = "ok  \tm/a\t0.1s\nok  \tm/b\t0.1s\nok  \tm/c\t(cached)\n";
+
+fn checks_in(call: &str) -> Vec<Check> {
+    Commands::of(call).checks().to_vec()
+}
 
 /// `expected` has a letter for each check: its outcome's initial, a capital if by exit status.
 #[track_caller]

@@ -2,7 +2,7 @@
 
 use longhaul_effects::Call;
 use longhaul_record::{CallResult, Outcome, Saver, ToolCall};
-use longhaul_runners::{self as runners, Exit};
+use longhaul_runners::{self as runners, Commands, Exit};
 
 use crate::SaverOptions;
 
@@ -31,19 +31,18 @@ pub fn choose_shortening(
         return None;
     }
     let command = if let Call::Shell { command, .. } = &call.call { command.as_str() } else { "" };
-    let checks = runners::checks_in(command);
+    let commands = Commands::of(command);
     let exit = match result.outcome {
         Outcome::Succeeded => Exit::Zero,
         Outcome::Failed { .. } => Exit::NonZero,
         _ => Exit::Unknown,
     };
     let has_failed = exit == Exit::NonZero
-        || runners::outcome_is_hidden(command)
-            && runners::judge(&checks, exit, &result.output)
+        || commands.outcome_is_hidden()
+            && runners::judge(commands.checks(), exit, &result.output)
                 .iter()
                 .any(|finding| finding.outcome == runners::Outcome::Failed);
-    let is_log =
-        !shows_files && result.shown > SHORTEST_LOG && is_log(command, !checks.is_empty(), has_failed);
+    let is_log = !shows_files && result.shown > SHORTEST_LOG && is_log(&commands, has_failed);
     if settings.has(Saver::Reduce) && is_log && result.outcome != Outcome::Launched {
         return Some(Shortening::Reduce { has_failed });
     }
@@ -63,19 +62,17 @@ pub fn choose_shortening(
 }
 
 /// Whether all that the call prints is a log: it runs checks and nothing else that prints, or one program that failed.
-fn is_log(command: &str, has_checks: bool, has_failed: bool) -> bool {
-    const QUIET: [&str; 12] =
-        [".", "cd", "echo", "exit", "export", "mkdir", "printf", "rm", "set", "source", "touch", "true"];
-    let is_quiet = |part: &String| {
-        QUIET
-            .contains(&part.rsplit(" && ").next().and_then(|last| last.split(' ').next()).unwrap_or_default())
-    };
-    let mut others = runners::commands_in(command);
-    others.retain(|part| !is_quiet(part) && runners::checks_in(part).is_empty());
+fn is_log(commands: &Commands, has_failed: bool) -> bool {
+    let has_checks = !commands.checks().is_empty();
+    let mut others = commands.main();
+    others.retain(|command| !command.is_check && !["mkdir", "rm", "touch"].contains(&command.program));
     match others.as_slice() {
         [] => has_checks,
         // `diff` and its kin fail whenever they have something to show.
-        [only] => !has_checks && has_failed && !runners::is_trivial(only) && !only.contains("diff"),
+        [only] => {
+            let is_diff = only.words.iter().any(|word| word.contains("diff"));
+            !has_checks && has_failed && !only.only_looks && !is_diff
+        }
         _ => false,
     }
 }

@@ -139,7 +139,7 @@ impl Estimate {
     /// A check that opens the request after nothing but edits could have come with the last of them.
     fn fuse(&mut self, call: &ToolCall) {
         let [(so_far, _), (before, were_edits)] = self.calls;
-        let is_check = || matches!(&call.call, Call::Shell { command, .. } if !longhaul_runners::checks_in(command).is_empty());
+        let is_check = || matches!(&call.call, Call::Shell { command, .. } if !longhaul_runners::Commands::of(command).checks().is_empty());
         if so_far == 0 && before > 0 && were_edits && is_check() {
             let fusing = self
                 .arms

@@ -1,9 +1,8 @@
 //! Finds the claims in an agent's closing message, and rates those that the ledger can.
 
 use longhaul_record::{Claim, ClaimKind, Rating, Redacted};
-use longhaul_runners::{Kind, Outcome};
+use longhaul_runners::{Kind, Outcome, covers};
 
-use crate::ledger::covers;
 use crate::{CheckRun, Freshness, Ledger, World};
 
 /// Claims stand at a message's ends, and are read only so far into it.

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use longhaul_record::text::without_colours;
 use longhaul_record::{Outcome, Provenance, Redacted};
-use longhaul_runners::{self as runners, Check, Exit, Kind};
+use longhaul_runners::{self as runners, Commands, Exit, Kind, covers};
 use serde::{Deserialize, Serialize};
 
 use crate::part::{push_newest, take_where};
@@ -39,6 +39,8 @@ pub struct Content {
 /// A shell call that has ended.
 pub struct Run<'a> {
     pub command: &'a Redacted,
+    /// The commands in that text.
+    pub commands: &'a Commands,
     /// Where it started, from the project's root. Empty for the root.
     pub folder: &'a Redacted,
     pub writes_files: bool,
@@ -151,19 +153,23 @@ impl Ledger {
         output: &Redacted,
         from: Provenance,
     ) -> bool {
-        let checks = runners::checks_in(run.command);
         // Only a local program's words may become an error's text.
         let quotable = if from == Provenance::Local { &**output } else { "" };
-        if !checks.is_empty() {
-            return self.note_checks(event, run, &checks, outcome, (output, quotable));
+        if !run.commands.checks().is_empty() {
+            return self.note_checks(event, run, outcome, (output, quotable));
         }
-        let is_hidden = outcome == Outcome::Succeeded && runners::outcome_is_hidden(run.command);
+        let is_hidden = outcome == Outcome::Succeeded && run.commands.outcome_is_hidden();
         let outcome = if is_hidden { Outcome::Unknown } else { outcome };
-        let parts = runners::commands_in(run.command);
+        let parts: Vec<_> = run.commands.main().into_iter().map(|part| part.text).collect();
         // A long call is known by its main commands, without their filters and here-documents.
         let is_whole = run.command.len() <= WHOLE_COMMAND_LENGTH || parts.is_empty();
-        let command = if is_whole { run.placed(run.command) } else { run.placed(&parts.join("; ")) };
-        let is_trivial = parts.iter().all(|part| runners::is_trivial(part));
+        let command = if is_whole {
+            let folder = run.commands.all().get(1).map_or("", |second| &second.folder);
+            run.placed(run.command, folder)
+        } else {
+            run.placed(&parts.join("; "), "")
+        };
+        let is_trivial = run.commands.is_trivial();
         let has_failed = matches!(outcome, Outcome::Failed { .. });
         let earlier = take_where(&mut self.commands, |known| known.command == command);
         let (runs, had_failed) = earlier.map_or((0, false), |earlier| (earlier.runs, earlier.has_failed));
@@ -187,10 +193,10 @@ impl Ledger {
         }
         if outcome == Outcome::Succeeded {
             self.errors.retain(|error| {
-                error.command != command && parts.iter().all(|part| run.placed(part) != error.command)
+                error.command != command && parts.iter().all(|part| run.placed(part, "") != error.command)
             });
         } else if has_failed && !is_trivial {
-            let by = if let [only] = parts.as_slice() { run.placed(only) } else { command };
+            let by = if let [only] = parts.as_slice() { run.placed(only, "") } else { command };
             let last_line = quotable
                 .lines()
                 .rfind(|line| line.contains(char::is_alphabetic) && !line.starts_with("Exit code"));
@@ -203,7 +209,6 @@ impl Ledger {
         &mut self,
         event: i64,
         run: &Run,
-        checks: &[Check],
         outcome: Outcome,
         (output, quotable): (&str, &str),
     ) -> bool {
@@ -213,10 +218,11 @@ impl Ledger {
             _ => (Exit::Unknown, None),
         };
         let changed_meanwhile = run.content.as_ref().is_some_and(|(before, after)| before != after)
-            || runners::may_undo_a_change(run.command, run.writes_files);
+            || run.commands.may_undo_a_change(run.writes_files);
+        let checks = run.commands.checks();
         let (mut all_passed, mut is_reported) = (true, false);
         for (check, finding) in checks.iter().zip(runners::judge(checks, exit, output)) {
-            let command = run.placed(&check.command);
+            let command = run.placed(&check.command, &check.folder);
             let earlier = take_where(&mut self.checks, |known| known.command == command);
 
             let found = match (outcome, finding.outcome) {
@@ -302,8 +308,8 @@ impl Ledger {
     /// A task that failed had a check that failed, if that is all it ran. Its success proves no pass on any content.
     pub(crate) fn end_task(&mut self, id: &str, has_failed: bool) {
         let Some(task) = take_where(&mut self.tasks, |task| *task.id == *id) else { return };
-        let is_alone =
-            runners::checks_in(&task.command).len() == 1 && !runners::outcome_is_hidden(&task.command);
+        let commands = Commands::of(&task.command);
+        let is_alone = commands.checks().len() == 1 && !commands.outcome_is_hidden();
         for check in
             self.checks.iter_mut().filter(|check| check.event == task.event && has_failed && is_alone)
         {
@@ -320,25 +326,11 @@ impl Ledger {
 }
 
 impl Run<'_> {
-    /// The same words in another folder are another command.
-    fn placed(&self, command: &str) -> Redacted {
-        let is_placed = self.folder.is_empty() || command.starts_with("cd /");
+    /// Names `command` with the folder that the call started in, since the same words in another folder are another
+    /// command. `moved_to` is where the command's own `cd` leads.
+    fn placed(&self, command: &str, moved_to: &str) -> Redacted {
+        let is_placed = self.folder.is_empty() || moved_to.starts_with('/');
         let whole = if is_placed { command.to_owned() } else { format!("cd {} && {command}", self.folder) };
         Redacted::read_back(whole).one_line(COMMAND_LENGTH)
     }
-}
-
-/// Whether a check runs all that another does: `cargo test` covers `cargo test parser`, and not `cargo test --all`.
-pub(crate) fn covers(wide: &str, narrow: &str) -> bool {
-    const NARROWING: [&str; 11] =
-        ["-k", "-p", "-q", "-run", "-t", "-v", "-vv", "-x", "--", "--nocapture", "--test"];
-    let narrows = |word: &str| !word.starts_with('-') || NARROWING.contains(&word);
-    let is_make =
-        wide.rsplit(' ').next().is_some_and(|last| ["make", "just", "ninja", "rake"].contains(&last));
-    wide == narrow
-        || !is_make
-            && narrow
-                .strip_prefix(wide)
-                .and_then(|rest| rest.strip_prefix(' '))
-                .is_some_and(|rest| rest.split(' ').all(narrows))
 }

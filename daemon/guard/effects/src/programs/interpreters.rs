@@ -8,7 +8,7 @@ use crate::{Effect, WriteMode, harm};
 
 const NODES: [&str; 6] = ["node", "nodejs", "tsx", "ts-node", "bun", "deno"];
 /// These run a Python file or module that is given in place of a program.
-const PYTHON_RUNNERS: [&str; 5] = ["uv", "pdm", "hatch", "pipx", "rye"];
+const PYTHON_RUNNERS: [&str; 6] = ["uv", "pdm", "hatch", "pipx", "rye", "coverage"];
 /// Scripts that a build tool or a framework puts in a project. The catalogue knows what they do.
 const KNOWN_BY_NAME: [&str; 3] = ["gradlew", "mvnw", "manage.py"];
 const SHELLS: [&str; 9] = ["sh", "bash", "zsh", "dash", "ksh", "ash", "mksh", "yash", "posh"];
@@ -36,6 +36,12 @@ fn code_of(process: &mut Process, inline: Option<Value>, operands: &[Value]) -> 
             (text, stored.is_some(), [&own_name, operands].concat(), false)
         }
         (None, Some(file)) if file.text != "-" && file.text != "/dev/stdin" => {
+            // With `-c` or `-p`, Perl and Ruby only check the file, or run it as a filter.
+            if let Some(at) = process.words.iter().position(|word| word == file)
+                && !process.arguments.has("-c|-p")
+            {
+                process.reader.listing.enter(&process.words[at..]);
+            }
             let (text, is_stored) = process.reader.code_in(file, &process.shell);
             (text, is_stored, operands.to_vec(), false)
         }
@@ -64,7 +70,8 @@ pub(super) fn shell(process: &mut Process) -> Value {
     if process.arguments.has("--no-execute") {
         return Value::unknown();
     }
-    let mut code = if process.arguments.has("--command") && !operands.is_empty() {
+    process.shell.set_options(&process.words[..words.len() - operands.len()]);
+    let code = if process.arguments.has("--command") && !operands.is_empty() {
         let text = operands.remove(0);
         let mut code = code_of(process, Some(text), &operands);
         code.arguments.drain(..usize::from(!operands.is_empty()));
@@ -75,9 +82,6 @@ pub(super) fn shell(process: &mut Process) -> Value {
         }
         code_of(process, None, &operands)
     };
-    if process.arguments.has("-e") {
-        code.text.text.insert_str(0, if code.text.text.chars().eq([HOLE]) { "" } else { "set -e; " });
-    }
     let traces = process.arguments.has("-x")
         || process.arguments.values("-o").iter().any(|name| name.text == "xtrace");
     if traces {
@@ -244,6 +248,9 @@ fn with_entry_file(process: &Process, mut operands: Vec<Value>, endings: &[&str]
 
 /// Reads Python or JavaScript. A dependency's code is not the project's, and is not read.
 fn run_inline(process: &mut Process, code: &Code, dialect: Dialect) -> Value {
+    if process.reader.listing.is_on {
+        return Value::unknown();
+    }
     process.reader.note_code(&code.text);
     process.works();
     let mut output = if code.is_input { Value::unknown() } else { process.input.digested() };

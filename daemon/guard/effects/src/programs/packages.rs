@@ -33,7 +33,7 @@ pub(super) fn script(process: &mut Process) -> Value {
         _ if process.name == "bun" && name.contains('.') => {
             process.start(&[vec!["node".into(), name.into()], extra].concat(), &start, process.input)
         }
-        _ if process.name != "npm" && process.reader.knows(&name) => {
+        _ if process.name != "npm" && (process.reader.knows(&name) || process.reader.listing.is_on) => {
             process.start(&[vec![name.into()], extra].concat(), &start, process.input)
         }
         _ => Value::unknown(),

@@ -5,8 +5,9 @@ use std::rc::Rc;
 
 use longhaul_shell::{Assignment, SimpleCommand, Word, WordPart};
 
+use super::shell::switched_by;
 use super::world::{Outcome, Status, World};
-use super::{Reader, Shell, Tracing, tracing};
+use super::{Reader, Shell, Tracing};
 use crate::arguments::Options;
 use crate::value::{HOLE, SourceKind, Value};
 use crate::{Entry, wildcard};
@@ -71,6 +72,9 @@ impl Reader<'_> {
                 if arguments.has("-v|-V") {
                     output = arguments.operands.first().cloned().unwrap_or_default();
                 } else if !arguments.operands.is_empty() {
+                    if let Some(open) = self.listing.open.last_mut() {
+                        open.take_wrapper(arguments.operands.len(), false, None);
+                    }
                     return self
                         .deeper(|reader| reader.builtin_or_program(&arguments.operands, &shell, input));
                 }
@@ -89,7 +93,7 @@ impl Reader<'_> {
             "[" => return Some(test(words.split_last().map_or(&[], |(_, inside)| inside), shell)),
             "set" if words.is_empty() => output = Value::unknown_from(SourceKind::Environment, step),
             "set" => {
-                if let Some(is_on) = tracing::switched_by(words.iter().map(|word| word.text.as_str())) {
+                if let Some(is_on) = switched_by(words, Some('x'), "xtrace") {
                     shell.tracing = match shell.tracing {
                         _ if !is_on => Tracing::Off,
                         Tracing::Off => self.tracing_from_here(),
@@ -108,7 +112,7 @@ impl Reader<'_> {
             }
             "unset" => words.iter().for_each(|name| shell.set(&name.text, Vec::new())),
             "read" | "mapfile" | "readarray" => read(name != "read", words, input, &mut shell),
-            "trap" => {
+            "trap" if !self.listing.is_on => {
                 let code = words.iter().find(|word| !word.text.starts_with('-'));
                 output = code
                     .map(|code| self.perhaps(|reader| reader.run_code(code, &shell, input)))
@@ -244,11 +248,9 @@ fn compare(words: &[Value]) -> Status {
 
 fn set(words: &[Value], shell: &mut Shell) {
     let arguments = Options::new("-o=", false).parse_until(words, |_| true);
-    shell.exits_on_error |=
-        arguments.has("-e") || arguments.values("-o").iter().any(|name| name.text == "errexit");
-    if words.iter().any(|word| word.text.starts_with('+')) {
-        shell.exits_on_error = false;
-    } else if arguments.separator.is_some() || !arguments.operands.is_empty() {
+    shell.set_options(words);
+    let switches_off = words.iter().any(|word| word.text.starts_with('+'));
+    if !switches_off && (arguments.separator.is_some() || !arguments.operands.is_empty()) {
         let own_name = shell.positional.first().cloned().unwrap_or_else(Value::unknown);
         shell.positional = Rc::new([vec![own_name], arguments.operands].concat());
     }

@@ -7,7 +7,7 @@ use longhaul_shell::{Branch, CaseArm, Command, CommandKind, Script, SimpleComman
 use super::world::{Outcome, Status, World};
 use super::{Reader, Shell};
 use crate::value::{HOLE, Value};
-use crate::wildcard;
+use crate::{ExitStatus, OutputTarget, wildcard};
 
 const ROUND_LIMIT: usize = 256;
 
@@ -18,7 +18,8 @@ impl Reader<'_> {
                 reader.command_of_kind(&command.kind, shell, input)
             })
         };
-        self.deeper(read).unwrap_or_else(|| Outcome::silent(shell))
+        let read = |reader: &mut Self| reader.deeper(read).unwrap_or_else(|| Outcome::silent(shell));
+        if self.listing.is_on { self.list_command(command, shell, read) } else { read(self) }
     }
 
     fn command_of_kind(&mut self, kind: &CommandKind, shell: &Shell, input: &Value) -> Outcome {
@@ -44,6 +45,13 @@ impl Reader<'_> {
             }
             CommandKind::Case { subject, arms } => self.case(subject, arms, shell, input),
             CommandKind::Function { names, body } => {
+                if self.listing.is_on {
+                    // Its commands are listed where it is defined, so where their output goes is not known.
+                    let first = self.listing.next();
+                    self.command(body, shell, input);
+                    self.listing.divert(first, &OutputTarget::Shown, &OutputTarget::Lost);
+                    self.listing.last = ExitStatus::default();
+                }
                 let mut shell = shell.clone();
                 for name in names {
                     if self.is_in_ready_made {
@@ -112,6 +120,7 @@ impl Reader<'_> {
         let mut undecided = Outcome::of(shell.clone(), Status::Failure, Value::default());
         let mut outcome = Outcome::empty();
         let mut conditions = Value::default();
+        let mut status = ExitStatus::default();
         for branch in branches {
             let test = |reader: &mut Self, shell: &Shell| reader.script(&branch.condition, shell, input);
             self.perhaps(|reader| reader.then(&mut undecided, |_| true, test));
@@ -119,16 +128,21 @@ impl Reader<'_> {
             let mut taken = Outcome { worlds: undecided.worlds.clone(), output: Value::default() };
             taken.worlds.retain(|world| world.status != Status::Failure);
             undecided.worlds.retain(|world| matches!(world.status, Status::Failure | Status::Either));
-            self.branch(taken, &branch.body, shell, input, &mut outcome);
+            let (first, condition) = (self.listing.next(), self.listing.last);
+            status = status.and(self.branch(taken, &branch.body, shell, input, &mut outcome));
+            self.listing.gate(first, condition);
             if undecided.worlds.is_empty() && self.stored_depth == 0 {
                 undecided.add(World { shell: shell.clone(), status: Status::Exited });
             }
         }
-        self.branch(undecided, otherwise.unwrap_or(&Script::default()), shell, input, &mut outcome);
+        let last =
+            self.branch(undecided, otherwise.unwrap_or(&Script::default()), shell, input, &mut outcome);
+        self.listing.last = status.and(last);
         conditions.append(&outcome.output);
         Outcome { output: conditions, ..outcome }
     }
 
+    /// Reads `body` in the worlds that have `taken` it, adds them to `outcome`, and returns the body's status.
     fn branch(
         &mut self,
         mut taken: Outcome,
@@ -136,7 +150,7 @@ impl Reader<'_> {
         shell: &Shell,
         input: &Value,
         outcome: &mut Outcome,
-    ) {
+    ) -> ExitStatus {
         let is_reached = taken.worlds.iter().any(|world| !world.has_left());
         if taken.worlds.is_empty() {
             taken.add(World { shell: shell.clone(), status: Status::Exited });
@@ -144,13 +158,19 @@ impl Reader<'_> {
         self.perhaps(|reader| {
             reader.then(&mut taken, |_| true, |reader, shell| reader.script(body, shell, input))
         });
-        if is_reached { outcome.or(taken) } else { outcome.output.absorb(&taken.output) }
+        if is_reached {
+            outcome.or(taken)
+        } else {
+            outcome.output.absorb(&taken.output)
+        }
+        self.listing.last
     }
 
     fn case(&mut self, subject: &Word, arms: &[CaseArm], shell: &Shell, input: &Value) -> Outcome {
         let subject = self.expand_to_one(subject, shell);
         let mut outcome = Outcome::empty();
         let (mut is_settled, mut falls_in) = (false, false);
+        let mut any_arm = ExitStatus::default();
         for arm in arms {
             let patterns: Vec<_> =
                 arm.patterns.iter().map(|word| self.expand_to_pattern(word, shell)).collect();
@@ -162,16 +182,12 @@ impl Reader<'_> {
                 can_compare && patterns.iter().any(|pattern| wildcard::matches(pattern, &subject.text));
             let is_reached = falls_in || !is_settled && (matches || !is_certain);
             let status = if is_reached { Status::Either } else { Status::Exited };
-            self.branch(
-                Outcome::of(shell.clone(), status, Value::default()),
-                &arm.body,
-                shell,
-                input,
-                &mut outcome,
-            );
+            let taken = Outcome::of(shell.clone(), status, Value::default());
+            any_arm = any_arm.and(self.branch(taken, &arm.body, shell, input, &mut outcome));
             falls_in = is_reached && arm.falls_through;
             is_settled |= is_certain && matches && !arm.falls_through;
         }
+        self.listing.last = any_arm;
         if !is_settled {
             outcome.or(Outcome::silent(shell));
         }
@@ -225,7 +241,7 @@ impl Reader<'_> {
 
     /// The values to go round with: all of them, or one that stands for too many.
     pub(crate) fn rounds(&self, values: Vec<Value>) -> Vec<Value> {
-        if values.len() <= 1 || values.len() <= ROUND_LIMIT && !self.is_tiring() {
+        if values.len() <= 1 || values.len() <= ROUND_LIMIT && !self.is_tiring() && !self.listing.is_on {
             return values;
         }
         let first = &values[0].text;

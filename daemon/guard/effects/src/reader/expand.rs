@@ -2,11 +2,12 @@
 
 use std::path::PathBuf;
 
-use longhaul_shell::{Word, WordPart};
+use longhaul_shell::{Script, Word, WordPart};
 
+use super::listing::UNKNOWN;
 use super::{Reader, Shell, arithmetic, braces};
 use crate::value::{HOLE, Value};
-use crate::wildcard;
+use crate::{ExitStatus, OutputTarget, wildcard};
 
 /// The arguments that one word is becoming.
 #[derive(Default)]
@@ -65,6 +66,9 @@ impl Fields {
 
 impl Reader<'_> {
     pub(super) fn expand_all(&mut self, words: &[Word], shell: &Shell) -> Vec<Value> {
+        if self.listing.is_on {
+            return words.iter().map(|word| self.expand_to_one(word, shell)).collect();
+        }
         let mut arguments = Vec::new();
         for word in words {
             match braces::expand(&word.parts) {
@@ -90,7 +94,19 @@ impl Reader<'_> {
 
     /// As in an assignment: nothing is split or globbed.
     pub(super) fn expand_to_one(&mut self, word: &Word, shell: &Shell) -> Value {
-        Value::join(self.fields(&word.parts, shell, true).iter().map(|field| &field.value), " ")
+        let value = Value::join(self.fields(&word.parts, shell, true).iter().map(|field| &field.value), " ");
+        if self.listing.is_on { word.unquoted(UNKNOWN).into() } else { value }
+    }
+
+    /// Reads the script of a substitution, and returns what it prints.
+    fn substitute(&mut self, script: &Script, shell: &Shell) -> Value {
+        let first = self.listing.next();
+        let read = |reader: &mut Self| reader.script(script, shell, &Value::default()).output;
+        let output = self.apart(|reader| reader.tested(true, read));
+        self.listing.divert(first, &OutputTarget::Shown, &OutputTarget::Substituted);
+        self.listing.mark(first, |command| command.is_substituted = true);
+        (self.listing.last, self.listing.first_stage) = (ExitStatus::unrelated(), None);
+        output
     }
 
     pub(super) fn expand_to_pattern(&mut self, word: &Word, shell: &Shell) -> String {
@@ -116,11 +132,11 @@ impl Reader<'_> {
                     fields.push_expansion(&values.unwrap_or_else(|| vec![Value::unknown()]), quoted);
                 }
                 WordPart::CommandSubstitution(script) => {
-                    let output = self.script(script, shell, &Value::default()).output;
+                    let output = self.substitute(script, shell);
                     fields.push_expansion(&[output.with_text(output.text.trim_end_matches('\n'))], quoted);
                 }
                 WordPart::ProcessSubstitution { writes, script } => {
-                    let output = self.script(script, shell, &Value::default()).output;
+                    let output = self.substitute(script, shell);
                     let path = format!("/dev/fd/{}", 63 + self.made.files.len() + self.made.pipes.len());
                     if *writes {
                         self.made.pipes.insert(PathBuf::from(&path), (script.clone(), shell.clone()));
@@ -141,7 +157,7 @@ impl Reader<'_> {
                 // A qualifier only narrows a glob, so the glob alone finds at least as much.
                 WordPart::GlobQualifier { scripts, .. } => {
                     for script in scripts {
-                        self.script(script, shell, &Value::default());
+                        self.substitute(script, shell);
                     }
                 }
             }

@@ -6,8 +6,8 @@ use longhaul_shell::{Command, CommandKind, Connector, ParseErrorKind, Pipeline, 
 
 use super::world::{Outcome, Status, World};
 use super::{Reader, Shell};
-use crate::Effect;
 use crate::value::{HOLE, SourceKind, Value};
+use crate::{Effect, ExitStatus};
 
 impl Reader<'_> {
     /// Runs text as a script in a shell of its own, and returns what it prints.
@@ -16,6 +16,9 @@ impl Reader<'_> {
     }
 
     pub(super) fn evaluate(&mut self, code: &Value, shell: &Shell, input: &Value) -> Outcome {
+        if self.listing.is_on {
+            return self.list_code(code, shell, input).unwrap_or_else(|| Outcome::silent(shell));
+        }
         self.note_code(code);
         self.run_likely_code(code, shell, input);
         self.effort += code.text.len() / 100;
@@ -90,9 +93,20 @@ impl Reader<'_> {
 
     pub(super) fn script(&mut self, script: &Script, shell: &Shell, input: &Value) -> Outcome {
         let mut outcome = Outcome::of(shell.clone(), Status::Success, Value::default());
+        // What the statements so far contribute to the script's status, and that status if it ends here.
+        let (mut earlier, mut status) = (ExitStatus::default(), ExitStatus::default());
         for statement in &script.statements {
-            self.then(&mut outcome, |_| true, |reader, shell| reader.statement(statement, shell, input));
+            let read = |reader: &mut Self, shell: &Shell| {
+                let first = reader.listing.next();
+                let outcome = reader.statement(statement, shell, input);
+                reader.listing.gate(first, earlier);
+                status = earlier.and(reader.listing.last);
+                earlier = earlier.and(reader.listing.left_behind(statement, shell, &outcome));
+                outcome
+            };
+            self.then(&mut outcome, |_| true, read);
         }
+        self.listing.last = status;
         outcome
     }
 
@@ -103,17 +117,27 @@ impl Reader<'_> {
         enters: impl Fn(Status) -> bool,
         mut next: impl FnMut(&mut Self, &Shell) -> Outcome,
     ) {
-        let (mut entered, mut skipped) = (Outcome::empty(), Vec::new());
+        let (mut entering, mut skipped) = (Vec::<Shell>::new(), Vec::new());
         for world in std::mem::take(&mut outcome.worlds) {
             let statuses: &[Status] = match world.status {
                 Status::Either => &[Status::Success, Status::Failure],
                 ref only => std::slice::from_ref(only),
             };
             if !world.has_left() && statuses.iter().any(|&status| enters(status)) {
-                entered.or(next(self, &world.shell));
+                match entering.first_mut().filter(|_| self.listing.is_on) {
+                    // A command is listed once, in the folder of the first way that leads to it.
+                    Some(first) => {
+                        first.widen(&Shell { folder: first.folder.clone(), ..world.shell.clone() })
+                    }
+                    None => entering.push(world.shell.clone()),
+                }
             }
             let skips = statuses.iter().filter(|&&status| world.has_left() || !enters(status));
             skipped.extend(skips.map(|&status| World { shell: world.shell.clone(), status }));
+        }
+        let mut entered = Outcome::empty();
+        for shell in &entering {
+            entered.or(next(self, shell));
         }
         // What seems out of reach is still read, in case the reader is wrong about that. A project's own
         // script is taken at its word, or each of its subcommands would count for all the others.
@@ -141,11 +165,12 @@ impl Reader<'_> {
 
     fn statement(&mut self, statement: &Statement, shell: &Shell, input: &Value) -> Outcome {
         let start = self.steps.len();
-        let mut outcome = self.pipeline(&statement.first, shell, input);
+        let (first_command, had_left) = (self.listing.next(), self.listing.may_have_left);
+        let mut outcome = self.pipeline(&statement.first, !statement.rest.is_empty(), shell, input);
         let after_first = self.steps.len();
         // The steps that must have succeeded for the chain to get this far.
         let mut gates = self.deciding_steps(&statement.first, start);
-        for (connector, pipeline) in &statement.rest {
+        for (at, (connector, pipeline)) in statement.rest.iter().enumerate() {
             let wanted = if *connector == Connector::And { Status::Success } else { Status::Failure };
             if *connector == Connector::Or {
                 self.close_gates(std::mem::take(&mut gates));
@@ -153,11 +178,11 @@ impl Reader<'_> {
                 self.end_certainty(start);
             }
             let before = self.steps.len();
-            self.then(
-                &mut outcome,
-                |status| status == wanted,
-                |reader, shell| reader.pipeline(pipeline, shell, input),
-            );
+            let is_tested = at + 1 < statement.rest.len();
+            let read = |reader: &mut Self, shell: &Shell| {
+                reader.chained(*connector, |reader| reader.pipeline(pipeline, is_tested, shell, input))
+            };
+            self.then(&mut outcome, |status| status == wanted, read);
             match connector {
                 Connector::And => gates.extend(self.deciding_steps(pipeline, before)),
                 Connector::Or => self.end_certainty(before),
@@ -171,6 +196,7 @@ impl Reader<'_> {
             .filter(|_| !statement.rest.is_empty() || !is_simple(statement))
             .for_each(|world| world.shell.found_missing.clone_from(&shell.found_missing));
         if statement.background {
+            self.listing.launch(first_command, had_left);
             return Outcome::of(shell.clone(), Status::Success, outcome.output);
         }
         if shell.exits_on_error && statement.rest.is_empty() && is_cd(statement) {
@@ -198,25 +224,39 @@ impl Reader<'_> {
         gates.into_iter().for_each(|step| self.steps[step].succeeded_until = end);
     }
 
-    fn pipeline(&mut self, pipeline: &Pipeline, shell: &Shell, input: &Value) -> Outcome {
-        let mut outcome = match pipeline.commands.as_slice() {
-            [only] => self.command(only, shell, input),
-            several => {
-                let outer = self.pipeline_start.replace(self.steps.len());
-                let pipe = |flowing: Value, command| self.command(command, shell, &flowing).output;
-                let output = several.iter().fold(input.clone(), pipe);
-                self.pipeline_start = outer;
-                Outcome::of(shell.clone(), Status::Either, output)
+    /// `is_tested` says that `&&` or `||` follows the pipeline.
+    fn pipeline(&mut self, pipeline: &Pipeline, is_tested: bool, shell: &Shell, input: &Value) -> Outcome {
+        let mut outcome =
+            self.tested(is_tested || pipeline.negated, |reader| match pipeline.commands.as_slice() {
+                [only] => reader.command(only, shell, input),
+                several => Outcome::of(shell.clone(), Status::Either, reader.stages(several, shell, input)),
+            });
+        if pipeline.negated {
+            (self.listing.last, self.listing.first_stage) = (ExitStatus::unrelated(), None);
+            for world in &mut outcome.worlds {
+                world.status = match world.status {
+                    Status::Success => Status::Failure,
+                    Status::Failure => Status::Success,
+                    other => other,
+                };
             }
-        };
-        for world in outcome.worlds.iter_mut().filter(|_| pipeline.negated) {
-            world.status = match world.status {
-                Status::Success => Status::Failure,
-                Status::Failure => Status::Success,
-                other => other,
-            };
         }
         outcome
+    }
+
+    /// Reads the stages of a pipeline, and returns what the last one prints.
+    fn stages(&mut self, commands: &[Command], shell: &Shell, input: &Value) -> Value {
+        let outer = self.pipeline_start.replace(self.steps.len());
+        let (mut flowing, mut stages) = (input.clone(), Vec::new());
+        for command in commands {
+            let first = self.listing.next();
+            (self.listing.last, self.listing.first_stage) = (ExitStatus::unrelated(), None);
+            flowing = self.apart(|reader| reader.command(command, shell, &flowing).output);
+            stages.push((first, self.listing.last));
+        }
+        self.listing.connect(&stages, shell);
+        self.pipeline_start = outer;
+        flowing
     }
 }
 

@@ -6,10 +6,10 @@ use std::rc::Rc;
 use longhaul_shell::{Assignment, SimpleCommand, WordPart, quote};
 
 use super::world::{Outcome, Status};
-use super::{Process, Reader, Shell, Tracing, clipped};
+use super::{Process, Reader, Shell, clipped};
 use crate::arguments::Arguments;
 use crate::value::{HOLE, Source, SourceKind, Value};
-use crate::{Command, Effect, OtherEffects, Target, programs};
+use crate::{Command, Effect, OtherEffects, OutputTarget, Target, programs};
 
 impl Reader<'_> {
     pub(super) fn simple_command(
@@ -59,6 +59,11 @@ impl Reader<'_> {
         shell: &Shell,
         input: &Value,
     ) -> Outcome {
+        if let Some(open) = self.listing.open.last_mut() {
+            // The body was listed with its definition, and a function named `make` is not that program.
+            open.hides_status = true;
+            return Outcome::silent(shell);
+        }
         let mut inner = shell.clone();
         inner.functions.remove_mut(name);
         let is_ready_made = self.ready_made_functions.contains(name);
@@ -77,11 +82,17 @@ impl Reader<'_> {
         if let Some(index) = &assignment.index {
             self.expand_to_one(index, shell);
         }
+        let first = self.listing.next();
         let is_array = matches!(assignment.value.parts.as_slice(), [WordPart::Array(_)]);
         let new = match assignment.value.parts.as_slice() {
             [WordPart::Array(elements)] => self.expand_all(elements, shell),
             _ => vec![self.expand_to_one(&assignment.value, shell)],
         };
+        self.listing.divert(
+            first,
+            &OutputTarget::Substituted,
+            &OutputTarget::Saved(format!("${}", assignment.name)),
+        );
         self.trace(&new, shell);
         let keeps_old = assignment.append || assignment.index.is_some();
         let old = shell.variables.get(&assignment.name).filter(|_| keeps_old).cloned().unwrap_or_default();
@@ -110,11 +121,17 @@ impl Reader<'_> {
 
     /// Reads the start of a program, and returns what it prints.
     pub(crate) fn start(&mut self, words: &[Value], shell: &Shell, input: &Value) -> Value {
+        self.listing.enter(words);
         let Some((program, words)) = words.split_first() else { return Value::default() };
         let outer = self.running.len();
         let step = self.next_step();
-        let output = self.deeper(|reader| reader.start_program(program, words, shell, input));
-        self.disclose_in_addresses(step, words);
+        let output = self.apart(|reader| {
+            reader.listing.is_tested = false;
+            reader.deeper(|reader| reader.start_program(program, words, shell, input))
+        });
+        if !self.listing.is_on {
+            self.disclose_in_addresses(step, words);
+        }
         self.running.truncate(outer);
         output.unwrap_or_else(Value::unknown)
     }
@@ -142,17 +159,24 @@ impl Reader<'_> {
             self.unreadable("`IFS` splits the program's name", &format!("{split} {}", command_line(words)));
         }
         let arguments = Arguments::default();
-        // A program does not inherit its shell's tracing.
-        let own_shell = Shell { tracing: Tracing::Off, ..shell.clone() };
         let mut process =
-            Process { reader: self, shell: own_shell, name: &name, words, arguments, input, step };
+            Process { reader: self, shell: shell.inherited(), name: &name, words, arguments, input, step };
+        let catalogue = process.reader.catalogue;
+        if process.reader.listing.is_on {
+            let interpreter = catalogue.program(&name).filter(|known| known.entry.interprets);
+            if process.unwrap().is_none()
+                && let Some(interpreter) = interpreter
+            {
+                process.follow(interpreter);
+            }
+            return Value::unknown();
+        }
         let from_file = match planted {
             Some(file) => programs::run_script(&mut process, &file),
             None => programs::run_file(&mut process, program),
         };
         programs::run_escapes(&mut process);
-        let catalogue = process.reader.catalogue;
-        if let Some(output) = catalogue.wrappers(&name).iter().find_map(|wrapper| process.unwrap(wrapper)) {
+        if let Some(output) = process.unwrap() {
             return output;
         }
         if let Some(known) = catalogue.program(&name) {

@@ -5,6 +5,7 @@ use std::rc::Rc;
 
 use rpds::RedBlackTreeMap;
 
+use crate::ExitStatus;
 use crate::value::{HOLE, Value};
 
 /// No system call takes a longer path.
@@ -26,11 +27,26 @@ pub(crate) struct Shell {
     pub(crate) machine: Option<Rc<Machine>>,
     /// A path that a test has just found missing, so that writing it here replaces nothing.
     pub(crate) found_missing: Option<Rc<str>>,
+    /// `set -e` is on.
     pub(crate) exits_on_error: bool,
+    /// `set -o pipefail` is on.
+    pub(crate) pipefail: bool,
+    /// The latest `name=$?`, as `$name` and what that status says. It is kept only when commands are listed.
+    pub(crate) saved_status: Option<Rc<(String, ExitStatus)>>,
     pub(crate) globs_hidden_files: bool,
-    pub(crate) tracing: super::Tracing,
+    pub(crate) tracing: Tracing,
 }
 
+/// Whether a shell traces its commands, and who asked for that.
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+pub(crate) enum Tracing {
+    #[default]
+    Off,
+    ByStoredScript,
+    ByCall,
+}
+
+/// Another host, a container or a device, on which a shell runs.
 #[derive(Debug, PartialEq)]
 pub(crate) struct Machine {
     pub(crate) name: String,
@@ -62,7 +78,24 @@ impl Shell {
 
     /// A new shell that this one starts with these arguments, `$0` first.
     pub(crate) fn child(&self, positional: Vec<Value>) -> Self {
-        Self { positional: Rc::new(positional), exits_on_error: false, ..self.clone() }
+        Self { positional: Rc::new(positional), ..self.clone() }
+    }
+
+    /// What a program that this shell starts takes over from it, which is none of its options.
+    pub(crate) fn inherited(&self) -> Self {
+        Self {
+            tracing: Tracing::Off,
+            exits_on_error: false,
+            pipefail: false,
+            saved_status: None,
+            ..self.clone()
+        }
+    }
+
+    /// Takes `-e` and `-o pipefail` from the arguments of `set`, or from the options of a shell.
+    pub(crate) fn set_options(&mut self, words: &[Value]) {
+        self.exits_on_error = switched_by(words, Some('e'), "errexit").unwrap_or(self.exits_on_error);
+        self.pipefail = switched_by(words, None, "pipefail").unwrap_or(self.pipefail);
     }
 
     pub(crate) fn absolute(&self, path: &str) -> String {
@@ -88,6 +121,9 @@ impl Shell {
     /// Forgets whatever differs in `other`, so that one shell can stand for both.
     pub(crate) fn widen(&mut self, other: &Self) {
         self.found_missing.take_if(|path| other.found_missing.as_ref() != Some(path));
+        self.saved_status.take_if(|saved| other.saved_status.as_ref() != Some(saved));
+        self.exits_on_error &= other.exits_on_error;
+        self.pipefail &= other.pipefail;
         if self.folder != other.folder {
             self.folder = HOLE.to_string().into();
         }
@@ -110,6 +146,28 @@ impl Shell {
             self.functions.insert_mut(name.to_owned(), body.clone());
         }
     }
+}
+
+/// Whether `words` switch a shell option on or off, by its `letter` or its `name`. `None` if they leave it alone.
+pub(super) fn switched_by(words: &[Value], letter: Option<char>, name: &str) -> Option<bool> {
+    let (mut switched, mut before) = (None, "");
+    for word in words.iter().map(|word| word.text.as_str()).take_while(|word| *word != "--") {
+        let is_short = word.starts_with(['-', '+']) && !word.starts_with("--");
+        if word == name && before.ends_with('o') {
+            switched = Some(before.starts_with('-'));
+        } else if is_short && letter.is_some_and(|letter| word.contains(letter)) {
+            switched = Some(word.starts_with('-'));
+        }
+        before = word;
+    }
+    switched
+}
+
+/// Whether `word` has the form `NAME=value`.
+pub(super) fn is_setting(word: &str) -> bool {
+    word.split_once('=').is_some_and(|(name, _)| {
+        !name.is_empty() && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
+    })
 }
 
 /// Takes out `.` and `..` by the text alone, as `cd` does.

@@ -1,17 +1,8 @@
 //! `set -x`, after which a shell prints each command with its variables filled in.
 
-use super::{Reader, Shell};
+use super::{Reader, Shell, Tracing};
 use crate::Effect;
 use crate::value::{SourceKind, Value};
-
-/// Whether a shell traces its commands, and who asked for that.
-#[derive(Debug, Clone, Copy, Default, PartialEq)]
-pub(crate) enum Tracing {
-    #[default]
-    Off,
-    ByStoredScript,
-    ByCall,
-}
 
 impl Reader<'_> {
     /// The tracing that the code now being read would switch on.
@@ -39,18 +30,4 @@ impl Reader<'_> {
             }
         }
     }
-}
-
-/// Whether the options of `set` or of a shell switch tracing on or off. `None` when they leave it as it is.
-pub(super) fn switched_by<'w>(words: impl IntoIterator<Item = &'w str>) -> Option<bool> {
-    let (mut switched, mut before) = (None, "");
-    for word in words.into_iter().take_while(|word| *word != "--") {
-        if word == "xtrace" && before.ends_with('o') {
-            switched = Some(before.starts_with('-'));
-        } else if word.starts_with(['-', '+']) && !word.starts_with("--") && word.contains('x') {
-            switched = Some(word.starts_with('-'));
-        }
-        before = word;
-    }
-    switched
 }

@@ -1,6 +1,7 @@
 //! Looks through programs that run another.
 
 use super::invoke::program_name;
+use super::shell::is_setting;
 use super::{Machine, Process, Shell};
 use crate::arguments::Arguments;
 use crate::catalogue::{Place, Wrapper, WrapperEntry};
@@ -8,8 +9,13 @@ use crate::value::{SourceKind, Value};
 use crate::{Effect, HostName, Target, host_of, programs};
 
 impl Process<'_, '_> {
-    /// What the wrapped command prints, or `None` when this is not that wrapper at work.
-    pub(super) fn unwrap(&mut self, wrapper: &Wrapper) -> Option<Value> {
+    /// Reads the command that this program wraps, and returns what that prints. `None` if it wraps none.
+    pub(super) fn unwrap(&mut self) -> Option<Value> {
+        let catalogue = self.reader.catalogue;
+        catalogue.wrappers(self.name).iter().find_map(|wrapper| self.unwrap_as(wrapper))
+    }
+
+    fn unwrap_as(&mut self, wrapper: &Wrapper) -> Option<Value> {
         let entry = &wrapper.known.entry;
         let own = wrapper.subcommands.len() + entry.operands;
         let catalogue = self.reader.catalogue;
@@ -79,6 +85,17 @@ impl Process<'_, '_> {
         let script = arguments.value(&entry.script);
         if command.is_empty() && script.is_none() && entry.place != Place::Host {
             return None;
+        }
+        if let Some(open) = self.reader.listing.open.last_mut() {
+            let holds = |names: &str| names.split('|').any(|name| name == self.name) || arguments.has(names);
+            open.command.is_launched |= holds(&entry.detaches);
+            open.command.has_time_limit |= holds(&entry.time_limit);
+            open.hides_status |= holds(&entry.hides_status);
+            // `env A=b make` is `A=b make`.
+            let is_unnamed = holds(&entry.unnamed) || self.name == "env" && arguments.options.is_empty();
+            open.take_wrapper(command.len(), !is_unnamed, script.as_ref());
+            // The wrapper's words stay in the command's text, and they say where it runs.
+            shell = self.shell.clone();
         }
         let is_given_secret =
             arguments.has("--env-file") || arguments.values("--env").iter().any(passes_secret);
@@ -172,12 +189,6 @@ impl Process<'_, '_> {
         };
         arguments.value(&entry.folder).map_or_else(|| shell.clone(), |folder| shell.moved_to(&folder.text))
     }
-}
-
-fn is_setting(word: &str) -> bool {
-    word.split_once('=').is_some_and(|(name, _)| {
-        !name.is_empty() && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
-    })
 }
 
 /// Whether a container's `--env NAME` or `--env NAME=VALUE` hands it a secret that the call does not spell out.

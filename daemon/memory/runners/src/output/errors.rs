@@ -43,7 +43,7 @@ struct Entry {
 #[serde(rename_all = "kebab-case")]
 pub(crate) enum Role {
     Ignored,
-    Aside,
+    Unrelated,
     Recap,
     #[default]
     Plain,

@@ -73,7 +73,7 @@ pub fn sign_of(line: &str) -> Sign {
         return Sign::FailedTest(form);
     }
     match role_of(&line) {
-        Some(Role::Plain | Role::Fatal | Role::Aside) => Sign::Error,
+        Some(Role::Plain | Role::Fatal | Role::Unrelated) => Sign::Error,
         Some(Role::Recap) => Sign::Summary,
         _ if is_summary(&line) => Sign::Summary,
         Some(Role::Ignored) => Sign::Calm,

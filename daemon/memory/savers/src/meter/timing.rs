@@ -75,7 +75,7 @@ impl Meter {
             ReportKind::CallFinished { call, result } => {
                 has_no_plan
                     && result.outcome == Outcome::Succeeded
-                    && matches!(&call.call, Call::Shell { command, .. } if command.contains("git commit"))
+                    && matches!(&call.call, Call::Shell { command, .. } if longhaul_runners::Commands::of(command).runs("git", &["commit"]))
             }
             ReportKind::CallProposed(call) => {
                 let file = file_of(&call.call);

@@ -51,7 +51,9 @@ impl State {
             (call.event, stretch.calls.saturating_add(1), false);
         stretch.last_call = Some(call.call.one_line(CALL_LENGTH));
         call.changed.iter().take(FILES_OF_ONE_CALL).for_each(|path| stretch.note_change(path));
-        if call.run.is_some() && call.provenance == Provenance::Local && call.call.contains("commit") {
+        if call.provenance == Provenance::Local
+            && call.run.as_ref().is_some_and(|run| run.commands.runs("git", &["commit"]))
+        {
             stretch.note_commits(call.output);
         }
         if !call.changed.is_empty() && self.ledger.has_unedited_checks() {

@@ -1,25 +1,24 @@
-//! Matches a command's words against the shape that the catalog gives it.
+//! Matches a command's words against the shape that `commands.toml` gives it.
 
 use serde::Deserialize;
 
-use super::catalog::lists;
-
+/// The programs, subcommands and flags that make a command one of some sort.
 #[derive(Default, Deserialize)]
 #[serde(default)]
-pub(super) struct Shape {
+pub(crate) struct Shape {
     programs: Vec<String>,
     takes_value: Vec<String>,
     subcommands: Vec<String>,
     not_subcommands: Vec<String>,
     no_operands: bool,
     needs: Vec<String>,
-    pub unless: Vec<String>,
+    unless: Vec<String>,
     /// `-Bn` means `-B -n`.
     joins_flags: bool,
 }
 
 /// The name of the program that `words` run, without its folder or version.
-pub(super) fn program(words: &[String]) -> &str {
+pub(crate) fn program(words: &[String]) -> &str {
     let path = words.first().map_or("", String::as_str);
     let name = path.rsplit('/').next().unwrap_or(path);
     let name = name.split('@').next().unwrap_or(name);
@@ -30,7 +29,7 @@ pub(super) fn program(words: &[String]) -> &str {
 }
 
 /// Whether one of `flags` is among `words`, alone or with a value that does not turn it off.
-pub(super) fn has_flag(words: &[String], flags: &[String]) -> bool {
+pub(crate) fn has_flag(words: &[String], flags: &[String]) -> bool {
     words.iter().any(|word| {
         let mut rests = flags.iter().filter_map(|flag| word.strip_prefix(flag.as_str()));
         rests.any(|rest| rest.is_empty() || (rest.starts_with('=') && rest != "=false"))
@@ -39,7 +38,7 @@ pub(super) fn has_flag(words: &[String], flags: &[String]) -> bool {
 
 impl Shape {
     /// Where the arguments after the subcommand start, if `words` have this shape.
-    pub(super) fn fit(&self, words: &[String]) -> Option<usize> {
+    pub(crate) fn fit(&self, words: &[String]) -> Option<usize> {
         let start = self.after_subcommand(words)?;
         let fits = (self.needs.is_empty() || self.has_flag(words, &self.needs))
             && !self.has_flag(words, &self.unless)
@@ -48,8 +47,8 @@ impl Shape {
         fits.then_some(start)
     }
 
-    /// Like [`Self::fit`], whatever the flags.
-    pub(super) fn after_subcommand(&self, words: &[String]) -> Option<usize> {
+    /// Where the arguments start, if `words` name one of the programs and one of its subcommands.
+    fn after_subcommand(&self, words: &[String]) -> Option<usize> {
         if !lists(&self.programs, program(words)) {
             return None;
         }
@@ -67,7 +66,7 @@ impl Shape {
     }
 
     /// The positions, from `start` on, of the words that are no flag, flag's value or assignment.
-    pub(super) fn operands(&self, words: &[String], start: usize) -> impl Iterator<Item = usize> {
+    pub(crate) fn operands(&self, words: &[String], start: usize) -> impl Iterator<Item = usize> {
         let mut value_is_due = false;
         (start..words.len()).filter(move |&at| {
             let word = &words[at];
@@ -79,7 +78,7 @@ impl Shape {
         })
     }
 
-    pub(super) fn has_flag(&self, words: &[String], flags: &[String]) -> bool {
+    pub(crate) fn has_flag(&self, words: &[String], flags: &[String]) -> bool {
         has_flag(words, flags) || (self.joins_flags && words.iter().any(|word| self.joins(word, flags)))
     }
 
@@ -90,7 +89,12 @@ impl Shape {
     }
 }
 
-pub(super) fn is_assignment(word: &str) -> bool {
+/// Whether `word` is in `list`.
+pub(crate) fn lists(list: &[String], word: &str) -> bool {
+    list.iter().any(|listed| listed == word)
+}
+
+fn is_assignment(word: &str) -> bool {
     word.split_once('=').is_some_and(|(name, _)| {
         !name.is_empty() && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
     })

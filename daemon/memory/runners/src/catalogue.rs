@@ -3,28 +3,36 @@
 use std::collections::HashMap;
 use std::sync::LazyLock;
 
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
-use super::arguments::Shape;
-use crate::Kind;
+use crate::shape::Shape;
 
+/// What a check finds out about a project.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, strum::Display)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+pub enum Kind {
+    Test,
+    Build,
+    Lint,
+}
+
+/// The file's comments explain each field.
 #[derive(Deserialize)]
-pub(super) struct Catalog {
+pub(crate) struct Catalogue {
     pub never: Vec<String>,
     pub hide_status: Vec<String>,
     pub fail_before_the_end: Vec<String>,
-    pub setup: Vec<String>,
     pub filters: Vec<String>,
     pub names: Names,
     pub scripts: Scripts,
     pub runner: Vec<Runner>,
     pub tasks: Vec<Tasks>,
-    pub wrapper: Vec<Wrapper>,
     pub looks: Vec<Shape>,
 }
 
 #[derive(Deserialize)]
-pub(super) struct Names {
+pub(crate) struct Names {
     pub test: Vec<String>,
     pub lint: Vec<String>,
     pub build: Vec<String>,
@@ -32,12 +40,12 @@ pub(super) struct Names {
 }
 
 #[derive(Deserialize)]
-pub(super) struct Scripts {
+pub(crate) struct Scripts {
     pub extensions: Vec<String>,
 }
 
 #[derive(Deserialize)]
-pub(super) struct Runner {
+pub(crate) struct Runner {
     #[serde(flatten)]
     pub shape: Shape,
     pub kind: Kind,
@@ -47,7 +55,7 @@ pub(super) struct Runner {
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
-pub(super) struct Tasks {
+pub(crate) struct Tasks {
     #[serde(flatten)]
     pub shape: Shape,
     pub several: bool,
@@ -57,24 +65,6 @@ pub(super) struct Tasks {
     pub prints: Vec<String>,
 }
 
-#[derive(Default, Deserialize)]
-#[serde(default)]
-pub(super) struct Wrapper {
-    #[serde(flatten)]
-    pub shape: Shape,
-    pub operands: usize,
-    pub until_dashes: bool,
-    pub unnamed: bool,
-    pub cuts_short: bool,
-    pub launches: bool,
-    pub launches_with: Vec<String>,
-    pub shell: bool,
-}
-
 #[expect(clippy::expect_used, reason = "the file is built in, and its examples run as tests")]
-pub(super) static CATALOG: LazyLock<Catalog> =
-    LazyLock::new(|| toml::from_str(include_str!("../../commands.toml")).expect("a valid catalog"));
-
-pub(super) fn lists(list: &[String], word: &str) -> bool {
-    list.iter().any(|listed| listed == word)
-}
+pub(crate) static CATALOGUE: LazyLock<Catalogue> =
+    LazyLock::new(|| toml::from_str(include_str!("../commands.toml")).expect("a valid catalogue"));

@@ -1,8 +1,7 @@
 //! Tells whether one command is a check, and of which kind.
 
-use super::arguments::{has_flag, program};
-use super::catalog::{CATALOG, Tasks, lists};
-use crate::Kind;
+use crate::catalogue::{CATALOGUE, Kind, Tasks};
+use crate::shape::{has_flag, lists, program};
 
 /// How much is known of what a check runs.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -11,16 +10,20 @@ pub(crate) enum Runs {
     Itself,
     /// A project's task, under a runner that stops at a failure.
     Task,
+    /// A project's script, which may swallow the status of what it runs.
     Script,
 }
 
+/// What `commands.toml` knows about one check.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(crate) struct Recognised {
     pub kind: Kind,
     pub runs: Runs,
     /// The formats that it prints. Only the first can prove a pass.
     pub prints: &'static [String],
+    /// A flag makes it exit with zero although it failed.
     pub hides_status: bool,
+    /// A flag adds a way to fail that its last line does not mention.
     pub fails_before_the_end: bool,
     /// It may leave out the line that ends its run.
     pub quiet: bool,
@@ -28,16 +31,18 @@ pub(crate) struct Recognised {
     pub one_package: bool,
 }
 
-pub(super) fn recognise(words: &[String]) -> Option<Recognised> {
-    let (kind, runs, prints, hides_status) =
-        runner(words).or_else(|| task(words)).or_else(|| script(words))?;
+/// The outermost check among the `layers` of one command.
+pub(crate) fn recognise(layers: &[Vec<String>]) -> Option<Recognised> {
+    let (words, (kind, runs, prints, hides_status)) = layers
+        .iter()
+        .find_map(|words| Some((words, runner(words).or_else(|| task(words)).or_else(|| script(words))?)))?;
     let packages = || words.iter().skip(1).filter(|word| word.starts_with('.') || word.contains('/'));
-    (!has_flag(words, &CATALOG.never)).then(|| Recognised {
+    (!has_flag(&layers[0], &CATALOGUE.never)).then(|| Recognised {
         kind,
         runs,
         prints,
-        hides_status: hides_status || has_flag(words, &CATALOG.hide_status),
-        fails_before_the_end: has_flag(words, &CATALOG.fail_before_the_end),
+        hides_status: hides_status || has_flag(words, &CATALOGUE.hide_status),
+        fails_before_the_end: has_flag(words, &CATALOGUE.fail_before_the_end),
         quiet: lists(words, "-q") || lists(words, "--quiet"),
         one_package: program(words) == "go"
             && packages().count() <= 1
@@ -45,19 +50,21 @@ pub(super) fn recognise(words: &[String]) -> Option<Recognised> {
     })
 }
 
-pub(super) fn only_looks(words: &[String]) -> bool {
-    CATALOG.looks.iter().any(|shape| shape.fit(words).is_some())
+/// Whether the command only looks around, as `ls` and `git status` do.
+pub(crate) fn only_looks(words: &[String]) -> bool {
+    CATALOGUE.looks.iter().any(|shape| shape.fit(words).is_some())
 }
 
+/// A check's kind, what it runs, the formats that it prints, and whether a flag hides its status.
 type Found = Option<(Kind, Runs, &'static [String], bool)>;
 
 fn runner(words: &[String]) -> Found {
-    let runner = CATALOG.runner.iter().find(|runner| runner.shape.fit(words).is_some())?;
+    let runner = CATALOGUE.runner.iter().find(|runner| runner.shape.fit(words).is_some())?;
     Some((runner.kind, Runs::Itself, &runner.prints, false))
 }
 
 fn task(words: &[String]) -> Found {
-    let (tasks, start) = CATALOG.tasks.iter().find_map(|tasks| Some((tasks, tasks.shape.fit(words)?)))?;
+    let (tasks, start) = CATALOGUE.tasks.iter().find_map(|tasks| Some((tasks, tasks.shape.fit(words)?)))?;
     let operands = tasks.shape.operands(words, start).take(if tasks.several { usize::MAX } else { 1 });
     let mut names = operands.map(|at| words[at].as_str()).peekable();
     let kind = match names.peek() {
@@ -77,7 +84,7 @@ fn kind_of_task(tasks: &Tasks, name: &str) -> Option<Kind> {
 fn script(words: &[String]) -> Found {
     let (path, name) = (words.first()?, program(words));
     let is_script = match name.rsplit_once('.') {
-        Some((_, extension)) => lists(&CATALOG.scripts.extensions, extension),
+        Some((_, extension)) => lists(&CATALOGUE.scripts.extensions, extension),
         None => path.contains('/') && !["/bin/test", "/usr/bin/test"].contains(&path.as_str()),
     };
     Some((is_script.then(|| kind_of_name(name))??, Runs::Script, &[], false))
@@ -94,7 +101,7 @@ fn kind_of_name(name: &str) -> Option<Kind> {
         spaced.push(character.to_ascii_lowercase());
     }
     let mut words = spaced.split(|character: char| !character.is_alphanumeric());
-    let names = &CATALOG.names;
+    let names = &CATALOGUE.names;
     if words.clone().any(|word| lists(&names.never, word)) {
         return None;
     }
