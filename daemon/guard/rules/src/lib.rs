@@ -13,6 +13,7 @@ mod own_words;
 mod phrases;
 mod reader;
 mod restriction;
+pub mod sentences;
 mod tokens;
 mod vocabulary;
 

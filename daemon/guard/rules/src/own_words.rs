@@ -1,6 +1,7 @@
 //! Separates what a person wrote from what they pasted or quoted, and splits it into sentences.
 
-use crate::tokens::{quoted, tokens};
+use crate::sentences::clauses_in;
+use crate::tokens::tokens;
 use crate::vocabulary::VOCABULARY;
 
 /// How lines of logs, traces and diffs start.
@@ -76,7 +77,7 @@ pub(crate) fn sentences(message: &str) -> Vec<Sentence<'_>> {
             section = title;
         }
         let in_list = if item.len() < line.len() && !line.starts_with('#') { heading } else { "" };
-        found.extend(split(own).into_iter().map(|text| Sentence {
+        found.extend(clauses_in(own).into_iter().map(|text| Sentence {
             text,
             line: index + 1,
             heading: in_list,
@@ -121,7 +122,7 @@ fn open_tag(line: &str) -> Option<&str> {
 }
 
 fn introduces_paste(line: &str) -> bool {
-    let Some(last) = line.strip_suffix(':').and_then(|line| split(line).pop()) else { return false };
+    let Some(last) = line.strip_suffix(':').and_then(|line| clauses_in(line).pop()) else { return false };
     let (words, last) = (&VOCABULARY.words, tokens(last));
     (words.pasting.occurs_in(&last) || words.reporting.occurs_in(&last))
         && !words.rule_nouns.occurs_in(&last)
@@ -152,32 +153,6 @@ fn is_machine_line(whole: &str, is_item: bool) -> bool {
                 || line.starts_with(['$', 'n']))
     });
     is_indented && !is_item || is_diff || is_stamped || is_log || line.starts_with('<') && line.contains("</")
-}
-
-/// A full stop ends a sentence only before a space, outside quotes, and not as in `git add .`.
-fn split(line: &str) -> Vec<&str> {
-    let (mut found, mut start, mut at) = (Vec::new(), 0, 0);
-    let mut previous = ' ';
-    while let Some(next) = line[at..].chars().next() {
-        let quotation = if previous.is_alphanumeric() { None } else { quoted(&line[at..]) };
-        at += quotation.map_or(next.len_utf8(), |(_, length)| length);
-        let is_before_space = line[at..].chars().next().is_none_or(char::is_whitespace);
-        let is_abbreviation = ["e.g.", "i.e.", "etc.", "vs."].iter().any(|short| line[..at].ends_with(short));
-        // Shouting, as in "NO. DOCKER."
-        let is_shouted =
-            || matches!(line[start..at].trim(), "NO." | "NEVER." | "DO." | "DO. NOT." | "DON'T.");
-        let ends = "。！？".contains(next)
-            || "!?;".contains(next) && is_before_space
-            || next == '.' && is_before_space && previous != ' ' && !is_abbreviation && !is_shouted();
-        if ends && quotation.is_none() {
-            found.push(line[start..at].trim());
-            start = at;
-        }
-        previous = next;
-    }
-    found.push(line[start..].trim());
-    found.retain(|sentence| sentence.contains(char::is_alphanumeric));
-    found
 }
 
 /// The whole sentences of the person's own that hold `quote`, so that no quote can be cut out of its meaning.

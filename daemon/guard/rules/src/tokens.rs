@@ -8,6 +8,8 @@ use std::sync::LazyLock;
 use fnv::FnvHasher;
 use rust_stemmers::{Algorithm, Stemmer};
 
+use crate::sentences::quoted;
+
 /// A longer sentence is read by its start.
 const TOKEN_LIMIT: usize = 200;
 /// `force-push` is two words, but `test-all` is a name.
@@ -153,24 +155,6 @@ pub(crate) fn tokens(sentence: &str) -> Vec<Token> {
         }
     }
     found
-}
-
-/// The inside of a quotation that starts here, and its whole length.
-pub(crate) fn quoted(text: &str) -> Option<(&str, usize)> {
-    const QUOTATION_LIMIT: usize = 2000;
-    let open = text.chars().next()?;
-    let close =
-        [('`', '`'), ('"', '"'), ('“', '”'), ('\'', '\''), ('‘', '’'), ('«', '»'), ('「', '」'), ('„', '“')]
-            .into_iter()
-            .find(|pair| pair.0 == open)?
-            .1;
-    let inside = &text[open.len_utf8()..text.floor_char_boundary(QUOTATION_LIMIT)];
-    // An apostrophe has a letter after it.
-    let is_end = |&(at, _): &(usize, &str)| {
-        !"'’".contains(close) || !inside[at + close.len_utf8()..].starts_with(char::is_alphanumeric)
-    };
-    let (end, _) = inside.match_indices(close).find(is_end)?;
-    Some((&inside[..end], open.len_utf8() + end + close.len_utf8()))
 }
 
 /// Code and short names are kept word by word. Quoted prose becomes one token that means nothing.

@@ -1,6 +1,7 @@
 //! Finds the claims in an agent's closing message, and rates those that the ledger can.
 
 use longhaul_record::{Claim, ClaimKind, Rating, Redacted};
+use longhaul_rules::sentences::{clauses_in, prose_lines};
 use longhaul_runners::{Kind, Outcome, covers};
 
 use crate::{CheckRun, Freshness, Ledger, World};
@@ -33,7 +34,7 @@ fn kinds_in(clause: &str) -> impl Iterator<Item = ClaimKind> {
             .collect::<Vec<_>>()
     };
     let has = |list| !places(list).is_empty();
-    let is_asserted = !has(HEDGES) && !clause.trim_end().ends_with('?');
+    let is_asserted = !has(HEDGES) && !clause.trim_end_matches(['*', '_', ')']).ends_with('?');
     let verbs = places(PASSING);
     let passes = |subject| {
         let is_in_order = |(subject, verb): (usize, usize)| {
@@ -86,12 +87,9 @@ impl Ledger {
             message.floor_char_boundary(READ_LIMIT),
             message.ceil_char_boundary(message.len().saturating_sub(READ_LIMIT)),
         );
-        let prose = message[..start].split("```").step_by(2).chain([&message[end.max(start)..]]);
-        let sentences = prose
-            .flat_map(str::lines)
-            .filter(|line| !line.trim_start().starts_with('>'))
-            .flat_map(|line| line.split_inclusive([';', '!', '?']))
-            .flat_map(|part| part.split_inclusive(". "));
+        // The end of a long message may begin inside a code fence, so the fences in it cannot be paired up.
+        let ending = message[end.max(start)..].split("```").flat_map(prose_lines);
+        let sentences = prose_lines(&message[..start]).chain(ending).flat_map(clauses_in);
         let mut claims: Vec<Claim> = Vec::new();
         for (sentence, kind) in
             sentences.flat_map(|sentence| kinds_in(sentence).map(move |kind| (sentence, kind)))

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::ops::Range;
 
 use longhaul_record::{PlanStep, Redacted, StepStatus};
+use longhaul_rules::sentences::{prose_lines, sentences_in};
 use serde::{Deserialize, Serialize};
 
 pub(crate) const NOTE_LENGTH: usize = 400;
@@ -107,11 +108,9 @@ impl Plan {
 
 /// The sentences at the start of a text, outside its code fences and block quotes.
 pub(crate) fn sentences(text: &Redacted) -> impl Iterator<Item = Redacted> {
-    let prose = text[..text.floor_char_boundary(SCAN_LIMIT)].split("```").step_by(2);
-    let lines = prose.flat_map(str::lines).filter(|line| !line.trim_start().starts_with('>'));
-    lines
-        .flat_map(|line| line.split_inclusive(". "))
-        .map(|sentence| Redacted::read_back(sentence.trim().to_owned()))
+    prose_lines(&text[..text.floor_char_boundary(SCAN_LIMIT)])
+        .flat_map(sentences_in)
+        .map(|sentence| Redacted::read_back(sentence.to_owned()))
 }
 
 /// The kind of note that a sentence of the agent's plainly is.

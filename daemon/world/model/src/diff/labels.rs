@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 
 use longhaul_record::text::one_line;
+use longhaul_rules::sentences::clauses_in;
 use longhaul_rules::{LiftEffect, Standing, Withdrawals, read, read_rule, sentences_around};
 use serde_json::Value;
 
@@ -171,7 +172,7 @@ impl<'s> Messages<'s> {
                 .or_else(|| is_question(sentence).then_some(Refusal::Question))
         };
         let sentences: Vec<_> =
-            sentences(words).into_iter().map(|sentence| (sentence, fault(sentence))).collect();
+            clauses_in(words).into_iter().map(|sentence| (sentence, fault(sentence))).collect();
         let best = (sentences.split(|(_, fault)| fault.is_some()).rev())
             .filter_map(|run| {
                 let sign = run.iter().map(|(sentence, _)| sign_in(sentence)).max()?;
@@ -219,19 +220,4 @@ fn check_length(words: &str) -> Result<(), Refusal> {
 /// Trimming too much is harmless, since a quote grows back to whole sentences.
 fn without_bullet(line: &str) -> &str {
     line.trim_start_matches(|character: char| !character.is_alphabetic())
-}
-
-/// A rough split, only for judging the sentences one by one. It keeps a quotation in one piece.
-fn sentences(text: &str) -> Vec<&str> {
-    let (mut found, mut start, mut is_quoting) = (Vec::new(), 0, false);
-    for (at, character) in text.char_indices() {
-        let end = at + character.len_utf8();
-        is_quoting ^= "\"“”`".contains(character);
-        if !is_quoting && ".!?;。！？".contains(character) && text[end..].starts_with(' ') {
-            found.push(text[start..end].trim());
-            start = end;
-        }
-    }
-    found.push(text[start..].trim());
-    found
 }
