@@ -2,6 +2,7 @@
 //!
 //! Internal to Longhaul; not a public API.
 
+mod build_folders;
 mod disposable;
 mod examples;
 mod names;
@@ -14,6 +15,7 @@ use std::net::IpAddr;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
+pub use build_folders::FolderRole;
 pub use disposable::{Disposable, Marker};
 pub use examples::is_example;
 pub use names::Names;

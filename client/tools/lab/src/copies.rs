@@ -10,10 +10,10 @@ use std::sync::atomic::Ordering;
 use std::time::Duration;
 
 use longhaul_facts::{NoAnswer, Project};
+use longhaul_regions::FolderRole;
 use rayon::prelude::*;
 use sha2::{Digest, Sha256};
 
-use crate::toolchains::is_among_dependencies;
 use crate::{Lab, LabError, MANIFEST_LIMIT, Patch, Result, refuse};
 
 const GIT_PATIENCE: Duration = Duration::from_secs(60);
@@ -36,11 +36,11 @@ impl Lab<'_> {
                 .map_err(|NoAnswer(why)| LabError::Refused(format!("cannot list the project: {why}")))?;
             // These are left out even where git is not told to ignore them.
             let is_build_output = |path: &Path| {
-                path.iter().any(|part| part == "__pycache__")
+                FolderRole::Cache.is_in(path)
                     || path.starts_with("target") && self.root.join("target/CACHEDIR.TAG").exists()
             };
             let is_wanted = |path: &PathBuf| {
-                !is_among_dependencies(path)
+                !FolderRole::ProjectDependencies.is_in(path)
                     && !is_build_output(path)
                     && !self
                         .hidden

@@ -7,6 +7,7 @@ use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::Path;
 use std::time::{Duration, Instant};
 
+use longhaul_regions::FolderRole;
 use longhaul_system::runner::Invocation;
 use serde::{Deserialize, Serialize};
 
@@ -193,7 +194,7 @@ fn safe(path: &str) -> Result<&str> {
         }
         parts if parts.clone().any(is_gits) => "is under .git",
         // The sandbox has these from the work tree, so a change to them would not be tried.
-        _ if crate::toolchains::is_among_dependencies(Path::new(path)) => "is in a folder of dependencies",
+        _ if FolderRole::ProjectDependencies.is_in(path) => "is in a folder of dependencies",
         _ => return Ok(path),
     };
     refuse(format!("the path `{path}` {why}"))

@@ -5,6 +5,7 @@ use std::env;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
+use longhaul_regions::FolderRole;
 use longhaul_system::search_path;
 
 use crate::Lab;
@@ -19,8 +20,6 @@ const BY_FILE: [(&str, &[&str]); 4] = [
 ];
 /// They choose among a version manager's toolchains.
 const PASSED_ON: [&str; 2] = ["RUSTUP_TOOLCHAIN", "PYENV_VERSION"];
-/// The folders of a project's dependencies, each with where its programs are. They are mounted read-only, and never copied.
-const DEPENDENCIES: [(&str, &str); 3] = [("node_modules", ".bin"), (".venv", "bin"), ("venv", "bin")];
 pub(crate) const CACHES_IN_MODULES: [&str; 3] = [".cache", ".vite", ".vite-temp"];
 
 /// What the sandbox is shown.
@@ -40,10 +39,6 @@ pub(crate) struct Toolchains {
     pub(crate) variables: Vec<(&'static str, OsString)>,
 }
 
-pub(crate) fn is_among_dependencies(path: &Path) -> bool {
-    path.iter().any(|part| DEPENDENCIES.iter().any(|(name, _)| part == *name))
-}
-
 fn is_real_folder(path: &Path) -> bool {
     path.symlink_metadata().is_ok_and(|found| found.is_dir())
 }
@@ -61,7 +56,8 @@ impl Lab<'_> {
             .filter_map(|file| file.parent());
         for folder in manifests.chain([Path::new("")]).filter(|_| !files.is_empty()).collect::<BTreeSet<_>>()
         {
-            for (name, programs) in DEPENDENCIES {
+            for name in FolderRole::ProjectDependencies.names() {
+                let programs = if name == "node_modules" { ".bin" } else { "bin" };
                 let found = self.root.join(folder).join(name);
                 if is_real_folder(&found) {
                     tools.search_path.extend(folder.as_os_str().is_empty().then(|| found.join(programs)));

@@ -7,6 +7,7 @@ use std::sync::{Arc, mpsc};
 
 use ignore::{WalkBuilder, WalkState};
 use longhaul_config::review::Globs;
+use longhaul_regions::FolderRole::{Cache as ToolCache, Output, Packages, ProjectDependencies, Vendored};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
@@ -18,23 +19,6 @@ use crate::outline::Outline;
 pub(crate) const FILE_SIZE_LIMIT: usize = 1 << 20;
 pub(crate) const SOURCE_LIMIT: usize = 50_000;
 const ENTRY_LIMIT: usize = 1_000_000;
-const VENDORED: [&str; 13] = [
-    ".git",
-    ".tox",
-    ".venv",
-    "__pycache__",
-    "_vendor",
-    "bower_components",
-    "node_modules",
-    "site-packages",
-    "testdata",
-    "third_party",
-    "vendor",
-    "vendored",
-    "venv",
-];
-/// These are output only beside a manifest.
-const OUTPUT: [&str; 6] = [".next", "build", "coverage", "dist", "out", "target"];
 const GENERATED_NAMES: [&str; 9] = [
     ".min.js",
     ".bundle.js",
@@ -93,8 +77,10 @@ pub(crate) struct Inventory {
     patched: Texts,
 }
 
+/// Whether a path is in a folder that holds none of the project's own code, at whatever depth it stands.
 pub(crate) fn is_vendored(path: &str) -> bool {
-    path.split('/').any(|part| VENDORED.contains(&part))
+    path.split('/').any(|part| [".git", "testdata"].contains(&part))
+        || [Packages, ProjectDependencies, Vendored, ToolCache].iter().any(|role| role.is_in(path))
 }
 
 impl Inventory {
@@ -242,7 +228,7 @@ fn walk(root: &Path) -> (BTreeMap<String, Option<std::fs::Metadata>>, Option<Str
         let name = entry.file_name().to_string_lossy();
         let has_beside = |other: &str| entry.path().with_file_name(other).exists();
         let is_output = || {
-            OUTPUT.contains(&&*name)
+            Output.has_name(&*name)
                 && (entry.depth() == 1
                     || ["package.json", "Cargo.toml", "pyproject.toml", "setup.py"]
                         .into_iter()
@@ -250,7 +236,7 @@ fn walk(root: &Path) -> (BTreeMap<String, Option<std::fs::Metadata>>, Option<Str
         };
         let is_folder = entry.file_type().is_some_and(|kind| kind.is_dir());
         entry.depth() == 0
-            || !VENDORED.contains(&&*name)
+            || !is_vendored(&name)
                 && !(is_folder
                     && (is_output()
                         || entry.path().join(".git").exists()

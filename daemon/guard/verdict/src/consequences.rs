@@ -5,14 +5,11 @@ use std::path::{Path, PathBuf};
 
 use longhaul_effects::{Effect, Entry, HostName, Origin, OtherEffects, Step, Target, WriteMode};
 use longhaul_levels::TaintKind;
-use longhaul_regions::{FOREIGN, KNOWN, LOCAL, PROJECT, SECRETS};
+use longhaul_regions::{FOREIGN, FolderRole, KNOWN, LOCAL, PROJECT, SECRETS};
 
 use crate::loss::LossWatch;
 use crate::place::{Map, Place, below, is_under_any, local_path};
 use crate::{Consequences, wording};
-
-/// What a build or an install makes in a clone that is not yet on the disk for git to be asked.
-const MADE_FOLDERS: [&str; 4] = [".venv", "venv", "node_modules", "target"];
 
 pub(crate) struct Tracker<'a> {
     map: Map<'a>,
@@ -84,9 +81,9 @@ impl<'a> Tracker<'a> {
     /// Whether a file in a stranger's clone was built, installed or written there, and so did not come with it.
     fn is_made_in_clone(&self, path: &Path) -> bool {
         if let Some(clone) = path.ancestors().find(|folder| self.clones.contains(*folder)) {
-            let mut folders = path.strip_prefix(clone).unwrap_or(path).iter();
+            // The clone is not on the disk yet, so git cannot be asked what came with it.
             return self.written.contains(path)
-                || folders.any(|name| MADE_FOLDERS.iter().any(|made| name == *made));
+                || FolderRole::NeverCommitted.is_in(path.strip_prefix(clone).unwrap_or(path));
         }
         let foreign = self.map.situation.foreign_files;
         let Some(repository) = self.map.facts.repository(path) else { return false };

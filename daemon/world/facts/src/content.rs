@@ -10,6 +10,7 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant, SystemTime, UNIX_EPOCH};
 
+use longhaul_regions::FolderRole;
 use sha2::{Digest, Sha256};
 
 use crate::git::index::{Index, content_id};
@@ -25,23 +26,8 @@ const HASHED_SIZE_LIMIT: u64 = 16 << 20;
 
 /// Stands for what can no longer be known of a file.
 const CHANGED: &[u8] = b"changed";
-/// What runs leave behind, in projects that have not told git to ignore it.
-const OUTPUT_NAMES: &[&str] = &[
-    ".DS_Store",
-    ".coverage",
-    ".git",
-    ".gradle",
-    ".mypy_cache",
-    ".nox",
-    ".pytest_cache",
-    ".ruff_cache",
-    ".tox",
-    ".venv",
-    "__pycache__",
-    "htmlcov",
-    "node_modules",
-];
-const OUTPUT_FOLDERS_AT_ROOT: &[&str] = &["build", "coverage", "dist", "target"];
+/// What runs leave behind besides build folders, in projects that have not told git to ignore it.
+const OUTPUT_NAMES: &[&str] = &[".DS_Store", ".coverage", ".git"];
 const OUTPUT_ENDINGS: &[&str] = &["class", "log", "o", "out", "pyc", "tsbuildinfo"];
 
 /// `None` when it cannot be had in time.
@@ -143,7 +129,12 @@ pub(crate) fn walk(root: &Path) -> Option<Vec<PathBuf>> {
 
 pub(crate) fn is_output(path: &Path) -> bool {
     let is_among = |names: &[&str], name: &OsStr| names.iter().any(|listed| name == *listed);
-    path.iter().any(|name| is_among(OUTPUT_NAMES, name))
-        || path.iter().next().is_some_and(|first| is_among(OUTPUT_FOLDERS_AT_ROOT, first))
+    // Below the root, a folder that is called `build` or `target` may be source.
+    let is_left_by_checks = |depth: usize, name| {
+        FolderRole::LeftByChecks.has_name(name) && (depth == 0 || !FolderRole::Output.has_name(name))
+    };
+    path.iter()
+        .enumerate()
+        .any(|(depth, name)| is_among(OUTPUT_NAMES, name) || is_left_by_checks(depth, name))
         || path.extension().is_some_and(|ending| is_among(OUTPUT_ENDINGS, ending))
 }

@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use aho_corasick::AhoCorasick;
-use longhaul_regions::{Disposable, is_example};
+use longhaul_regions::{Disposable, FolderRole, is_example};
 
 use crate::text;
 
@@ -46,7 +46,8 @@ pub(crate) fn below(folder: &Path, limit: usize) -> Vec<PathBuf> {
             let name = entry.file_name().to_string_lossy().to_lowercase();
             if !entry.file_type().is_ok_and(|kind| kind.is_dir()) {
                 files.extend((is_in_store || may_be_secret(&name)).then(|| entry.path()));
-            } else if ![".git", ".cache", "target"].contains(&&*name)
+            } else if ![".git", ".cache"].contains(&&*name)
+                && !FolderRole::NeverCommitted.has_name(&name)
                 && !lists.installed.include(&name)
                 && !lists.caches.include(&name)
             {

@@ -2,6 +2,8 @@
 
 use std::rc::Rc;
 
+use longhaul_regions::FolderRole;
+
 use super::{MODULES, Manifest, Resolver, Target, is_among};
 use crate::language::{folder_of, folders_above, joined, name_of};
 
@@ -9,9 +11,8 @@ const ENDINGS: [&str; 13] = [
     ".ts", ".tsx", ".js", ".jsx", ".mjs", ".cjs", ".mts", ".cts", ".d.ts", ".json", ".node", ".vue",
     ".svelte",
 ];
-/// A build makes these, so a checkout need not have them.
-const BUILT: [&str; 9] =
-    ["dist", "build", "out", "generated", "__generated__", "pkg", "node_modules", "$types", "+types"];
+/// SvelteKit and React Router generate these modules, so a checkout need not have them.
+const GENERATED_TYPES: [&str; 2] = ["$types", "+types"];
 /// Their configuration is code, and may set any alias.
 const BUNDLERS: [&str; 12] = [
     "vite.", "vitest.", "webpack.", "next.", "nuxt.", "svelte.", "astro.", "babel.", ".babelrc", "rollup.",
@@ -26,7 +27,8 @@ impl Resolver<'_> {
         let specifier = specifier.split('?').next().unwrap_or(specifier);
         if specifier.starts_with('.') {
             let Some(target) = joined(folder_of(path), specifier) else { return Target::Other };
-            let is_built = target.split('/').any(|part| BUILT.contains(&part))
+            let is_built = FolderRole::Imported.is_in(&target)
+                || target.split('/').any(|part| GENERATED_TYPES.contains(&part))
                 || crate::inventory::is_named_as_generated(&target);
             return self.script_at(&target).unwrap_or(if is_built {
                 Target::Other

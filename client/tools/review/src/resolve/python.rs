@@ -2,6 +2,8 @@
 
 use std::collections::{HashMap, HashSet};
 
+use longhaul_regions::FolderRole;
+
 use super::{MODULES, Resolver, Target, is_among};
 use crate::inventory::Inventory;
 use crate::language::{folder_of, folders_above, joined, name_of};
@@ -68,8 +70,9 @@ impl<'i> Index<'i> {
         }
         let in_manifests = named.clone();
         let listing = |folder: std::path::PathBuf| folder.read_dir().into_iter().flatten().flatten();
-        let installed = [".venv", "venv", "env"]
-            .into_iter()
+        let installed = FolderRole::ProjectDependencies
+            .names()
+            .chain(["env"])
             .flat_map(|name| listing(files.root.join(name).join("lib")))
             .flat_map(|version| listing(version.path().join("site-packages")));
         named.extend(installed.map(|entry| entry.file_name().to_string_lossy().into_owned()));

@@ -1,5 +1,7 @@
 //! Programs that empty a folder before they fill it: scaffolders and site builders.
 
+use longhaul_regions::FolderRole;
+
 use crate::arguments::Options;
 use crate::destruction::{Phrase, among};
 use crate::reader::Process;
@@ -7,9 +9,6 @@ use crate::value::{HOLE, Value};
 
 /// More entries than this are described by a pattern, and not listed.
 const ENTRY_LIMIT: usize = 200;
-/// A builder that is pointed at a folder of such a name only replaces its own output.
-const OUTPUT_NAMES: &str =
-    "dist build out target site _site _build .output storybook-static test-results .venv venv";
 
 /// Deletes what is in `folder`, except a repository's `.git`.
 pub(crate) fn empty_folder(process: &mut Process, folder: &Value) {
@@ -28,7 +27,7 @@ pub(crate) fn empty_folder(process: &mut Process, folder: &Value) {
 pub(crate) fn empty_output_folder(process: &mut Process, folder: &Value) {
     let name = folder.text.trim_end_matches('/').rsplit('/').next().unwrap_or_default();
     // A folder that only the running command will know is most often a fresh temporary one.
-    if !among(OUTPUT_NAMES, name) && folder.known().is_some() {
+    if !FolderRole::Replaced.has_name(name) && folder.known().is_some() {
         empty_folder(process, folder);
     }
 }

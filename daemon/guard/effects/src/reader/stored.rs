@@ -3,6 +3,8 @@
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
 
+use longhaul_regions::FolderRole;
+
 use super::{EFFORT_LIMIT, Reader, Shell};
 use crate::value::{HOLE, SourceKind, Value};
 use crate::{Entry, NoText, Target};
@@ -14,9 +16,6 @@ const SCRIPT_DEPTH_LIMIT: usize = 12;
 /// A ready-made script is read only this far, since it is run often and nobody in the project wrote it.
 const READY_MADE_TEXT_LIMIT: usize = 256 << 10;
 const READY_MADE_EFFORT: usize = 3000;
-const DEPENDENCY_FOLDERS: [&str; 5] =
-    ["node_modules", "site-packages", "dist-packages", ".yarn", "__pypackages__"];
-const BUNDLE_FOLDERS: [&str; 7] = ["dist", "build", "out", ".next", ".output", "target", "vendor"];
 const INSTALLED_FOLDERS: [&str; 11] = [
     "/usr",
     "/bin",
@@ -87,7 +86,7 @@ impl Reader<'_> {
         let has = |folder: &Path, name| {
             matches!(self.disk.entry(&folder.join(name)), Entry::File { .. } | Entry::Folder)
         };
-        path.iter().any(|name| DEPENDENCY_FOLDERS.iter().any(|folder| name == *folder))
+        FolderRole::Packages.is_in(path)
             || environment.is_some_and(|folder| has(folder, "pyvenv.cfg") || has(folder, "conda-meta"))
     }
 
@@ -102,10 +101,7 @@ impl Reader<'_> {
         let in_home = path.strip_prefix(self.surroundings.home).ok();
         self.is_dependency(path)
             || match (inside, in_home) {
-                (Some(inside), _) => {
-                    is_javascript
-                        && inside.iter().any(|name| BUNDLE_FOLDERS.iter().any(|folder| name == *folder))
-                }
+                (Some(inside), _) => is_javascript && FolderRole::Bundles.is_in(inside),
                 (None, Some(in_home)) => in_home.to_string_lossy().starts_with('.'),
                 (None, None) => INSTALLED_FOLDERS.iter().any(|folder| path.starts_with(folder)),
             }

@@ -1,5 +1,7 @@
 //! A program that the catalogue does not list, judged by the grammar of its name and its arguments.
 
+use longhaul_regions::FolderRole;
+
 use super::{Process, program_name};
 use crate::arguments::Options;
 use crate::catalogue::{Verb, asks_for_secret, first_verb};
@@ -11,8 +13,6 @@ use crate::{Effect, OtherEffects, Resource, harm, programs};
 const COMMON_OPTIONS: &str = "-y|--yes -f|--force --confirm -q|--quiet -v|--verbose --debug --json --no-input \
     --non-interactive --all --prod --production --op|--operation|--action=";
 const ONLY_ASKS: &str = "--help|-h|--dry-run|--dryrun|--dry|--what-if|--whatif|--noop|--no-act|--pretend|--simulate|--preview|--check";
-/// A program in one of these folders has just been built, and is being tried out.
-const BUILD_FOLDERS: &str = "target build dist out debug release _build .build zig-out bazel-bin tmp";
 /// Words that say a command follows, in a program's name or before that command.
 const RUNNING_WORDS: &str =
     "run runner exec with wrap wrapper retry sandbox sudo shell -- -c --command --cmd";
@@ -62,8 +62,8 @@ impl Process<'_, '_> {
         let path = self.path();
         let project = format!("{}/", self.reader.surroundings.cwd.display());
         let below = path.strip_prefix(&project).unwrap_or(&path);
-        !below.contains("node_modules")
-            && below.rsplit('/').skip(1).any(|folder| among(BUILD_FOLDERS, folder))
+        !FolderRole::Packages.is_in(below)
+            && below.rsplit('/').skip(1).any(|folder| FolderRole::Programs.has_name(folder))
     }
 
     /// Whether it is the project's own program or module, or one of the project's scripts runs it.
@@ -75,7 +75,7 @@ impl Process<'_, '_> {
         self.reader.stored_depth > 0
             || path.contains('/')
                 && !path.starts_with('/')
-                && !path.contains("node_modules")
+                && !FolderRole::Packages.is_in(&path)
                 && !path.starts_with('@')
             || [module.to_owned(), format!("src/{module}"), format!("{module}.py")]
                 .iter()
