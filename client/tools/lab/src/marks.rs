@@ -2,8 +2,8 @@
 
 use std::path::Path;
 
-use longhaul_goals::Tally;
 use longhaul_regions::{Anchors, GUARD, SECRETS, STARTUP};
+use longhaul_runners::test_code;
 
 use crate::diff::{Changes, Content};
 use crate::{Lab, Patch};
@@ -42,10 +42,11 @@ fn text_of(side: Option<&Content>) -> String {
     side.map(|content| String::from_utf8_lossy(&content.bytes).into_owned()).unwrap_or_default()
 }
 
+/// The files whose tests the patch adds, changes or deletes. Whether it weakens any is for its review to find.
 pub(crate) fn edited_tests(changes: &Changes) -> Vec<String> {
-    let edits_tests = |(path, [before, after]): &(&String, &[Option<Content>; 2])| {
-        let [before, after] = [before, after].map(|side| Tally::of(path, &text_of(side.as_ref())));
-        before.change_to(Some(&after)).or(after.change_to(Some(&before))).is_some()
+    let edits_tests = |(path, sides): &(&String, &[Option<Content>; 2])| {
+        let [before, after] = sides.each_ref().map(|side| text_of(side.as_ref()).replace("\r\n", "\n"));
+        test_code(path, &before) != test_code(path, &after)
     };
     changes.iter().filter(edits_tests).map(|(path, _)| path.clone()).collect()
 }

@@ -15,6 +15,7 @@ mod wrappers;
 
 use dialect::{Dialect, Head, TestHead};
 use longhaul_record::Redacted;
+use longhaul_runners::TestSign;
 pub(crate) use names::{Name, Names, name};
 use serde::{Deserialize, Serialize};
 
@@ -200,7 +201,7 @@ impl Function {
             digest: head.whole.digest(),
             shape: shapes::shape(head, &statements, matches!(language, Language::Rust | Language::Go)),
             uses: Names::used_in(head.body),
-            assertions: testing::assertions(head.body),
+            assertions: TestSign::Assertion.count_in(testing::bare_code(head.body)),
             forwards_to: wrappers::forwards_to(head, &statements).map(kept),
             stub: stubs::stub(head, &statements),
         }
@@ -209,12 +210,13 @@ impl Function {
 
 impl Test {
     fn new(head: &TestHead) -> Self {
+        let code = format!("{}\n{}", head.marks, testing::bare_code(head.whole));
         Self {
             name: kept(head.name.text().trim_matches(['"', '\'', '`'])),
             line: head.name.line(),
-            is_skipped: head.is_skipped || testing::skips(head.body),
+            is_skipped: head.is_out_of_focus || TestSign::Skip.count_in(code) > 0,
             repeats: testing::repeats(head.body),
-            assertions: testing::assertions(head.body),
+            assertions: TestSign::Assertion.count_in(testing::bare_code(head.body)),
             digest: head.body.digest(),
             uses: Names::used_in(head.body),
         }

@@ -16,6 +16,7 @@ mod shape;
 mod test_files;
 mod text;
 mod view;
+mod weakening;
 
 pub use catalogue::Kind;
 pub use check::Check;
@@ -23,4 +24,5 @@ pub use commands::{Commands, MainCommand, covers};
 pub use judge::{Exit, Finding, Outcome, judge};
 pub use output::errors::{Error, errors_in};
 pub use output::signs::{FailureForm, Sign, sign_of};
-pub use test_files::{is_test_path, may_bear_on_tests};
+pub use test_files::{is_test_path, may_bear_on_tests, may_hold_tests, test_code};
+pub use weakening::{TestCounts, TestSign, Weakening};

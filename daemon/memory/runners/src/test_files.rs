@@ -1,11 +1,11 @@
-//! Tells tests by their paths.
+//! Tells which files, and which parts of them, are tests.
 
 const FOLDERS: [&str; 8] =
     ["test", "tests", "__tests__", "__mocks__", "spec", "e2e", "testutil", "test_utils"];
 const WORDS: [&str; 10] =
     ["test", "tests", "spec", "specs", "conftest", "testdata", "snapshots", "pytest", "jest", "vitest"];
 
-/// Whether it is plainly a test or a test's helper, and so no part of the product.
+/// Whether the file is plainly a test or a test's helper, and so no part of the product.
 pub fn is_test_path(path: &str) -> bool {
     let path = path.to_lowercase();
     let (folders, name) = path.rsplit_once('/').unwrap_or(("", &path));
@@ -16,12 +16,28 @@ pub fn is_test_path(path: &str) -> bool {
         || ["_test", "_tests", ".test", ".spec", ".test-d"].iter().any(|ending| stem.ends_with(ending))
 }
 
-/// Wider, for where a file too many costs only a look: also tests' data, their settings, and other languages' names.
+/// Whether a change to the file may change what tests check.
+///
+/// This is wider than [`is_test_path`]: it takes in tests' data and settings, and other languages' ways of naming tests.
 pub fn may_bear_on_tests(path: &str) -> bool {
     is_test_path(path)
         || path.to_lowercase().split(['/', '.', '_', '-']).any(|word| WORDS.contains(&word))
         || path.contains("Test.")
         || path.contains("Tests.")
+}
+
+/// Whether [`test_code`] can find anything in this file. Rust keeps tests beside the code that they test.
+pub fn may_hold_tests(path: &str) -> bool {
+    may_bear_on_tests(path) || path.ends_with(".rs")
+}
+
+/// The part of a file that is tests: all of a test file, and the rest of a Rust file from where its tests begin.
+pub fn test_code<'t>(path: &str, text: &'t str) -> Option<&'t str> {
+    if may_bear_on_tests(path) {
+        return Some(text);
+    }
+    let start = text.find("#[cfg(test)]").or_else(|| text.find("#[test]"))?;
+    may_hold_tests(path).then(|| &text[start..])
 }
 
 #[cfg(test)]

@@ -55,7 +55,12 @@ pub(super) struct Caught<'s> {
 pub(super) struct TestHead<'s> {
     pub(super) name: Node<'s>,
     pub(super) body: Node<'s>,
-    pub(super) is_skipped: bool,
+    /// The test's own declaration, without the attributes or decorators above it.
+    pub(super) whole: Node<'s>,
+    /// The attributes, decorators and suites that apply to it, as code in which a skip would show.
+    pub(super) marks: String,
+    /// Another test in its file is marked `only`.
+    pub(super) is_out_of_focus: bool,
 }
 
 impl Head<'_> {

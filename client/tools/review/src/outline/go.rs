@@ -5,19 +5,15 @@ use super::{Import, Reach};
 use crate::syntax::Node;
 
 pub(super) struct Go {
-    /// The file is built only for some platforms or tags.
-    is_conditional: bool,
-    is_never_built: bool,
+    /// The comments that limit the platforms or tags for which the file is built.
+    constraints: String,
 }
 
 impl Go {
     pub(super) fn new(root: Node) -> Self {
-        Self {
-            is_never_built: root.text().lines().take(20).any(|line| line.trim() == "//go:build ignore"),
-            is_conditional: root.tokens_and_children().take_while(|node| node.is_comment()).any(|comment| {
-                ["//go:build", "// +build"].iter().any(|mark| comment.text().starts_with(mark))
-            }),
-        }
+        let comments = root.tokens_and_children().take_while(|node| node.is_comment()).map(Node::text);
+        let is_constraint = |text: &&str| text.starts_with("//go:build") || text.starts_with("// +build");
+        Self { constraints: comments.filter(is_constraint).collect() }
     }
 }
 
@@ -31,7 +27,7 @@ impl Dialect for Go {
             found.push(Import {
                 module: node.text_of("path").trim_matches(['"', '`']).to_owned(),
                 line: node.line(),
-                is_excused: self.is_conditional,
+                is_excused: !self.constraints.is_empty(),
                 ..Import::default()
             });
         }
@@ -60,7 +56,7 @@ impl Dialect for Go {
             ),
             result: node.text_of("result"),
             reach: if is_exported(name.text()) { Reach::Exported } else { Reach::Private },
-            has_contract: self.is_conditional || name.text() == "init",
+            has_contract: !self.constraints.is_empty() || name.text() == "init",
             is_abstract: false,
             is_test_code: false,
             name,
@@ -96,8 +92,15 @@ impl Dialect for Go {
 
     fn test<'s>(&self, node: Node<'s>) -> Option<TestHead<'s>> {
         let name = (node.kind() == "function_declaration").then(|| node.field("name")).flatten()?;
-        (name.text().starts_with("Test") && node.text_of("parameters").contains("testing.T"))
-            .then_some(TestHead { name, body: node.field("body")?, is_skipped: self.is_never_built })
+        (name.text().starts_with("Test") && node.text_of("parameters").contains("testing.T")).then_some(
+            TestHead {
+                name,
+                body: node.field("body")?,
+                whole: node,
+                marks: self.constraints.clone(),
+                is_out_of_focus: false,
+            },
+        )
     }
 
     fn export<'s>(&self, node: Node<'s>) -> Option<(&'s str, u64)> {

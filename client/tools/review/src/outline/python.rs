@@ -162,22 +162,24 @@ impl Dialect for Python {
             .then(|| node.field("name"))
             .flatten()
             .filter(|name| name.text().starts_with("test"))?;
-        let is_off = |mark: &str| {
-            ["skip", "xfail", "expectedFailure"]
-                .iter()
-                .any(|word| mark.split('(').next().is_some_and(|name| name.contains(word)))
-        };
         let root = node.ancestors().last()?;
         let of_module = root
             .children()
             .take_while(|statement| !statement.kind().ends_with("definition"))
             .map(Node::text)
             .filter(|text| text.starts_with("pytestmark"));
-        let is_skipped = decorators(node)
+        // A mark among a decorator's arguments is for one row of a table, and not for the test.
+        let marks = decorators(node)
             .chain(class_of(node).into_iter().flat_map(decorators))
             .chain(of_module)
-            .any(is_off);
-        Some(TestHead { name, body: node.field("body")?, is_skipped })
+            .flat_map(|mark| [mark.split('(').next().unwrap_or(mark), "\n"]);
+        Some(TestHead {
+            name,
+            body: node.field("body")?,
+            whole: node,
+            marks: marks.collect(),
+            is_out_of_focus: false,
+        })
     }
 
     fn export<'s>(&self, node: Node<'s>) -> Option<(&'s str, u64)> {

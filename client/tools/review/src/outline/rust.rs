@@ -163,18 +163,12 @@ impl Dialect for Rust {
     }
 
     fn test<'s>(&self, node: Node<'s>) -> Option<TestHead<'s>> {
-        (node.kind() == "function_item" && attributes(node).any(is_test_attribute)).then_some(())?;
-        let is_off = |attribute: &str| {
-            attribute.starts_with("ignore")
-                || attribute.starts_with("should_panic") && node.text().contains("assert")
-                || attribute.starts_with("cfg_attr") && attribute.contains("ignore")
-                || ["cfg(any())", "cfg(false)"].contains(&attribute)
-        };
-        Some(TestHead {
-            name: node.field("name")?,
-            body: node.field("body")?,
-            is_skipped: all_attributes(node).any(is_off),
-        })
+        if node.kind() != "function_item" || !attributes(node).any(is_test_attribute) {
+            return None;
+        }
+        let marks = all_attributes(node).flat_map(|attribute| ["#[", attribute, "]"]).collect();
+        let (name, body) = (node.field("name")?, node.field("body")?);
+        Some(TestHead { name, body, whole: node, marks, is_out_of_focus: false })
     }
 
     fn export<'s>(&self, node: Node<'s>) -> Option<(&'s str, u64)> {

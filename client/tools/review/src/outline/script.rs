@@ -2,8 +2,11 @@
 
 use std::collections::HashSet;
 
+use longhaul_runners::TestSign;
+
 use super::bodies::{callee, last_part};
 use super::dialect::{Caught, Dialect, Head, TestHead};
+use super::testing::bare_code;
 use super::{Import, Name, Reach, name};
 use crate::syntax::Node;
 
@@ -17,10 +20,6 @@ pub(super) struct Script {
 
 fn is_function(node: &Node) -> bool {
     matches!(node.kind(), "arrow_function" | "function_expression")
-}
-
-fn is_focused(callee: &str) -> bool {
-    ["it.only", "test.only", "describe.only"].iter().any(|start| callee.starts_with(start))
 }
 
 fn is_export_target(text: &str) -> bool {
@@ -47,7 +46,7 @@ impl Script {
         let signatures =
             root.all().filter(|node| matches!(node.kind(), "function_signature" | "method_signature"));
         Self {
-            has_focus: root.all().filter_map(callee).any(is_focused),
+            has_focus: root.text().contains(".only") && TestSign::Focus.count_in(bare_code(root)) > 0,
             exported: names.collect(),
             overloaded: signatures.map(|signature| name(signature.text_of("name"))).collect(),
         }
@@ -211,12 +210,6 @@ impl Dialect for Script {
     fn test<'s>(&self, node: Node<'s>) -> Option<TestHead<'s>> {
         let runner =
             |node: Node<'s>| callee(node).map(|callee| callee.split(['(', '`']).next().unwrap_or(callee));
-        let is_off = |callee: &str| {
-            callee.starts_with('x')
-                || callee
-                    .split('.')
-                    .any(|part| ["skip", "skipIf", "todo", "failing", "fails", "fixme"].contains(&part))
-        };
         let own = runner(node)?;
         if !["it", "test", "xit", "xtest", "specify"].contains(&own.split('.').next()?) && own != "t.test"
             || last_part(own) == "describe"
@@ -225,23 +218,15 @@ impl Dialect for Script {
         }
         let arguments = node.field("arguments")?;
         let name = arguments.children().next().filter(|first| first.kind().ends_with("string"))?;
-        let is_in_skipped_suite = node
-            .ancestors()
-            .filter_map(runner)
-            .any(|suite| (suite.contains("describe") || suite.contains("suite")) && is_off(suite));
-        let has_option = arguments.child("object").is_some_and(|options| {
-            options.children().any(|option| {
-                ["skip", "todo"].contains(&option.text_of("key")) && option.text_of("value") != "false"
-            })
-        });
+        let marks: String =
+            node.ancestors().filter_map(runner).chain([own]).flat_map(|name| [name, "(\n"]).collect();
         let body = arguments.children().find(is_function).and_then(|function| function.field("body"));
         Some(TestHead {
             name,
             body: body.unwrap_or(arguments),
-            is_skipped: is_off(own)
-                || self.has_focus && !node.ancestors().filter_map(callee).chain([own]).any(is_focused)
-                || is_in_skipped_suite
-                || has_option,
+            whole: node,
+            is_out_of_focus: self.has_focus && TestSign::Focus.count_in(&marks) == 0,
+            marks,
         })
     }
 

@@ -1,57 +1,26 @@
-//! What a test's body asserts, and whether it runs.
+//! Prepares a test's code for the shared detector of weakened tests, and tells whether it runs over a table.
 
-use super::bodies::{callee, is_return, last_part, statements};
+use super::bodies::callee;
 use crate::syntax::Node;
 
-/// Those that can fail.
-pub(super) fn assertions(body: Node) -> u32 {
-    let is_assertion = |node: &Node| {
-        let (is_one, subject) = match callee(*node) {
-            Some(callee) if callee.contains('(') => return false,
-            Some(callee) => {
-                let starts = |part: &str| {
-                    ["assert", "expect", "should", "debug_assert", "prop_assert"]
-                        .iter()
-                        .any(|start| part.starts_with(start))
-                };
-                let (root, last) = (callee.split(['.', ':']).next().unwrap_or_default(), last_part(callee));
-                let is_of_runner = root == "t"
-                    && callee.contains('.')
-                    && ![
-                        "Run", "Log", "Skip", "Parallel", "Helper", "Cleanup", "TempDir", "Setenv", "test",
-                        "skip", "end", "plan",
-                    ]
-                    .iter()
-                    .any(|other| last.starts_with(other));
-                let is_one = starts(root)
-                    || starts(last) && last != "expect"
-                    || is_of_runner
-                    || root == "require" && callee.contains('.')
-                    || last == "raises"
-                    || callee.contains(".should.");
-                (is_one, node.field("arguments").or_else(|| node.child("token_tree")))
-            }
-            None => (node.kind() == "assert_statement", Some(*node)),
-        };
-        is_one
-            && !subject.and_then(Node::only_child).is_some_and(|only| {
-                ["true", "True", "1"].contains(&only.text())
-                    || [" or True", " || true"].iter().any(|end| only.text().ends_with(end))
-            })
+/// The node's text with each comment and each string replaced by a space, which is what `TestSign` is counted in.
+pub(super) fn bare_code(node: Node) -> String {
+    let is_text = |part: &Node| {
+        ["comment", "string", "string_literal", "regex"].iter().any(|end| part.kind().ends_with(end))
     };
-    body.all().filter(is_assertion).count() as u32
+    let (text, start) = (node.text(), node.bytes().start);
+    let (mut code, mut copied) = (String::new(), 0);
+    for part in node.all().filter(is_text) {
+        // A part inside one that was replaced already has no text before it.
+        if let Some(before) = text.get(copied..part.bytes().start - start) {
+            code.extend([before, " "]);
+            copied = part.bytes().end - start;
+        }
+    }
+    code + text.get(copied..).unwrap_or_default()
 }
 
-pub(super) fn skips(body: Node) -> bool {
-    let is_skip = |callee: &str| {
-        ["pytest.skip", "pytest.xfail", "self.skipTest", "this.skip", "t.skip", "ctx.skip", "context.skip"]
-            .contains(&callee)
-            || callee.starts_with("t.Skip")
-    };
-    let statements = statements(body);
-    statements.len() > 1 && is_return(statements[0]) || body.all().filter_map(callee).any(is_skip)
-}
-
+/// Whether a test's body loops, or the test is declared once for each row of a table.
 pub(super) fn repeats(body: Node) -> bool {
     let is_over_table = |node: Node| {
         node.kind().starts_with("for_")
