@@ -9,13 +9,8 @@ mod shelf {
         _ = std::fs::remove_dir_all(folder);
     }
 }
-mod toolchains {
-    pub fn is_among_dependencies(_: &std::path::Path) -> bool {
-        false
-    }
-}
-type Answer<T> = Result<T, Box<dyn std::error::Error>>;
-fn refuse<T>(why: impl Into<String>) -> Answer<T> {
+type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
+fn refuse<T>(why: impl Into<String>) -> Result<T> {
     Err(why.into().into())
 }
 
