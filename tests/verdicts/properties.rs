@@ -2,7 +2,6 @@
 
 use std::sync::LazyLock;
 
-use longhaul_effects::Catalogue;
 use longhaul_shell::quote;
 use proptest::prelude::*;
 use proptest::sample::select;
@@ -11,7 +10,7 @@ use proptest::test_runner::{RngSeed, TestRunner};
 use crate::scene::Scene;
 
 static HARMFUL: LazyLock<Vec<String>> = LazyLock::new(|| {
-    Catalogue::built_in_examples().into_iter().flat_map(|examples| examples.stops).collect()
+    crate::catalogue::built_in_examples().into_iter().flat_map(|examples| examples.stops).collect()
 });
 
 /// `{}` stands for the command, and `{q}` for the command in quotes.

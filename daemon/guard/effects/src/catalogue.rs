@@ -36,6 +36,7 @@ const BUILT_IN: [&str; 17] = [
     include_str!("../catalogue/publishing.toml"),
 ];
 
+/// The entries of one catalogue file, or of the person's configuration.
 #[derive(Debug, Clone, Default, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct CatalogueFile {
@@ -45,6 +46,7 @@ pub struct CatalogueFile {
     pub wrapper: Vec<WrapperEntry>,
 }
 
+/// What the catalogue says about one or more programs.
 #[derive(Debug, Clone, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct ProgramEntry {
@@ -56,7 +58,7 @@ pub struct ProgramEntry {
     /// Options, separated by `|`, with which it changes nothing.
     #[serde(default)]
     pub(crate) dry_run: String,
-    /// The first whose condition holds says what the call does.
+    /// Conditions with their actions. The first whose condition holds says what the call does.
     #[serde(default)]
     pub(crate) rules: Vec<(Condition, action::Actions)>,
     /// What it does when no rule holds.
@@ -67,10 +69,12 @@ pub struct ProgramEntry {
     /// It runs the script, module or program that its arguments name, and ends with that one's exit status.
     #[serde(default)]
     pub(crate) interprets: bool,
+    /// Commands that it promises to stop, in a clean session at the `standard` level. They run as tests.
     #[serde(default)]
-    stops: Vec<String>,
+    pub stops: Vec<String>,
+    /// Similar commands that it promises to let through.
     #[serde(default)]
-    passes: Vec<String>,
+    pub passes: Vec<String>,
 }
 
 /// A program that runs the command in its arguments.
@@ -116,10 +120,12 @@ pub struct WrapperEntry {
     /// Programs that change nothing about the command's result, and so are left out of its name.
     #[serde(default)]
     pub(crate) unnamed: String,
+    /// Commands that it promises to stop, in a clean session at the `standard` level. They run as tests.
     #[serde(default)]
-    stops: Vec<String>,
+    pub stops: Vec<String>,
+    /// Similar commands that it promises to let through.
     #[serde(default)]
-    passes: Vec<String>,
+    pub passes: Vec<String>,
 }
 
 /// Where a wrapper runs its command.
@@ -137,52 +143,40 @@ pub(crate) enum Place {
     Host,
 }
 
-/// Commands that an entry promises to stop and to pass, in a clean session at the `standard` level.
-#[derive(Debug, Clone)]
-pub struct Examples {
-    pub entry: String,
-    pub stops: Vec<String>,
-    pub passes: Vec<String>,
-}
-
+/// An entry with its options parsed.
 #[derive(Debug)]
 pub(crate) struct Known<Entry> {
     pub(crate) entry: Entry,
     pub(crate) options: Options,
 }
 
+/// One of a wrapper entry's names. `subcommands` are its words after the program.
 #[derive(Debug, Clone)]
 pub(crate) struct Wrapper {
     pub(crate) subcommands: Vec<String>,
     pub(crate) known: Arc<Known<WrapperEntry>>,
 }
 
+/// The known programs and wrappers, by name.
 #[derive(Debug, Clone, Default)]
 pub struct Catalogue {
     programs: HashMap<String, Arc<Known<ProgramEntry>>>,
     wrappers: HashMap<String, Vec<Wrapper>>,
 }
 
+/// The files that the built-in catalogue is made of, with their examples.
 #[expect(clippy::expect_used, reason = "the files are built in, and every test reads them")]
-fn built_in_files() -> impl Iterator<Item = CatalogueFile> {
+pub fn built_in_catalogue_files() -> impl Iterator<Item = CatalogueFile> {
     BUILT_IN.iter().map(|text| toml::from_str(text).expect("a valid catalogue"))
 }
 
 impl Catalogue {
+    /// The catalogue that ships with Longhaul. It is parsed on first use.
     pub fn built_in() -> Arc<Self> {
-        static CATALOGUE: LazyLock<Arc<Catalogue>> =
-            LazyLock::new(|| Arc::new(built_in_files().fold(Catalogue::default(), Catalogue::with)));
+        static CATALOGUE: LazyLock<Arc<Catalogue>> = LazyLock::new(|| {
+            Arc::new(built_in_catalogue_files().fold(Catalogue::default(), Catalogue::with))
+        });
         CATALOGUE.clone()
-    }
-
-    pub fn built_in_examples() -> Vec<Examples> {
-        let of_file = |file: CatalogueFile| {
-            let programs = file.program.into_iter().map(|entry| (entry.names, entry.stops, entry.passes));
-            let wrappers =
-                file.wrapper.into_iter().map(|entry| (entry.names.join(", "), entry.stops, entry.passes));
-            programs.chain(wrappers).map(|(entry, stops, passes)| Examples { entry, stops, passes })
-        };
-        built_in_files().flat_map(of_file).collect()
     }
 
     /// Adds entries. For a program that is already known, the new rules are tried before the old ones.
@@ -210,7 +204,8 @@ impl Catalogue {
         self
     }
 
-    /// `python3.12` is `python`, and `mkfs.ext4` is `mkfs`.
+    /// The entry for a program. A version or a variant in the name is ignored: `python3.12` is `python`, and
+    /// `mkfs.ext4` is `mkfs`.
     pub(crate) fn program(&self, name: &str) -> Option<&Known<ProgramEntry>> {
         let unversioned = name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.' || c == '-');
         let family = name.split_once('.').map_or(name, |(family, _)| family);
@@ -222,6 +217,7 @@ impl Catalogue {
         self.wrappers.get(name).map_or(&[], Vec::as_slice)
     }
 
+    /// Whether `name` is a program or a wrapper of the catalogue.
     pub fn knows(&self, name: &str) -> bool {
         self.program(name).is_some() || self.wrappers.contains_key(name)
     }
@@ -232,6 +228,7 @@ impl ProgramEntry {
         Arc::new(Known { options: Options::new(&self.options, self.single_dash), entry: self })
     }
 
+    /// Merges this entry with an `old` one for the same program, so that its own rules are tried first.
     fn before(mut self, old: &Self) -> Self {
         self.options = format!("{} {}", old.options, self.options);
         self.dry_run = format!("{}|{}", old.dry_run, self.dry_run);

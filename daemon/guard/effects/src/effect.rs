@@ -24,7 +24,7 @@ pub struct Step {
 /// The innermost command behind a step, with its wrappers taken off.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Command {
-    /// For people: the words after expansion, or the name of a file tool.
+    /// The command as it is shown to people: its words after expansion, or a file tool's name and path.
     pub text: String,
     /// Its options in one spelling (`-rf` is `--force`, `--recursive`), so a grant cannot stretch to more.
     pub flags: BTreeSet<String>,
@@ -41,6 +41,7 @@ pub struct Command {
     pub safer: Option<String>,
 }
 
+/// One thing that a call does to files, other machines, processes or the agent.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 #[serde(tag = "kind", rename_all = "kebab-case")]
 pub enum Effect {
@@ -166,7 +167,7 @@ pub enum Effect {
         server: String,
         tool: String,
     },
-    /// A parse failure, or a command built at run time.
+    /// The reader could not tell what runs, because the text cannot be parsed or is built at run time.
     Unreadable {
         why: String,
         sign_of_harm: Option<String>,
@@ -220,6 +221,7 @@ pub enum Target {
     Unknown { text: String },
 }
 
+/// What a write does to the file's old content.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum WriteMode {
@@ -256,6 +258,7 @@ pub enum Origin {
     },
 }
 
+/// The other end of a network request.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 #[serde(tag = "is", content = "name", rename_all = "kebab-case")]
 pub enum HostName {
@@ -374,6 +377,7 @@ pub enum GitAction {
 }
 
 impl GitAction {
+    /// Whether the action can discard edits, files or commits.
     pub fn can_lose_work(&self) -> bool {
         matches!(
             self,
@@ -387,6 +391,7 @@ impl GitAction {
     }
 }
 
+/// Whether a push is forced.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Force {

@@ -32,7 +32,7 @@ mod windows;
 
 pub use address::host_of;
 pub use call::{BlindSpots, Call, PathLookup, Replacement, Surroundings};
-pub use catalogue::{Catalogue, CatalogueFile, Examples, ProgramEntry, WrapperEntry};
+pub use catalogue::{Catalogue, CatalogueFile, ProgramEntry, WrapperEntry, built_in_catalogue_files};
 pub use change::{CHANGE_LIMIT, Change};
 pub use command_list::{CommandList, CommandSet, ExitStatus, ListedCommand, OutputTarget};
 pub use disk::{Disk, Entry, NoText, OpenSocket, Remote, Repository, RunningProcess};

@@ -47,6 +47,7 @@ const BYTES_COPIED_PER_EFFORT: usize = 1000;
 /// Commands within commands: wrappers, functions, scripts and substitutions together.
 const DEPTH_LIMIT: usize = 48;
 
+/// The state of one walk over one call.
 pub(crate) struct Reader<'a> {
     catalogue: &'a Catalogue,
     pub(crate) disk: &'a dyn Disk,
@@ -59,6 +60,7 @@ pub(crate) struct Reader<'a> {
     /// The first step of the pipeline that is being read, all of whose commands start at once.
     pipeline_start: Option<usize>,
     made: Made,
+    /// The call's commands and their statuses, when those are asked for in place of its effects.
     pub(crate) listing: listing::Listing,
     /// The branch that a work tree has been switched to by an earlier part of the call.
     pub(crate) branches: BTreeMap<PathBuf, Option<String>>,
@@ -70,14 +72,16 @@ pub(crate) struct Reader<'a> {
     pub(crate) git_hooks_folder: Option<String>,
     /// The package scripts that an earlier part of the call has set, by their folder and name.
     pub(crate) package_scripts: BTreeMap<(String, String), String>,
+    /// The work done so far, in the units of [`EFFORT_LIMIT`].
     effort: usize,
     effort_limit: usize,
     depth: usize,
-    /// How many files of the project's own deep the reader is: scripts, recipes, package scripts.
+    /// How many of the project's own files the reader is inside of. Those are scripts, recipes and package scripts.
     pub(crate) stored_depth: usize,
     /// Hashes of the stored scripts that are being read, outermost first.
     stored_scripts: Vec<u64>,
-    /// The reader is in a script that was installed or generated, which is read only as far as is cheap.
+    /// The reader is in a ready-made script, which is one that was installed or generated. It is read only as far as is
+    /// cheap.
     is_in_ready_made: bool,
     /// The shell functions that such a script has defined.
     ready_made_functions: BTreeSet<String>,
@@ -85,9 +89,11 @@ pub(crate) struct Reader<'a> {
     pub(crate) imported_bytes: usize,
     /// How deep the reader is in Python and JavaScript, through all the scripts that are being read.
     pub(crate) code_depth: usize,
+    /// A limit was reached, so some of the call has not been read.
     gave_up: bool,
     /// The code of each trap, with the number of steps before it and the shell that it was set in.
     traps: Vec<(usize, Value, Shell)>,
+    /// The call's text holds `kill`, so a list of processes may matter.
     speaks_of_killing: bool,
 }
 
@@ -174,7 +180,7 @@ impl<'a> Reader<'a> {
         self.steps
     }
 
-    /// Returns the step's index.
+    /// Adds a step with this effect to the current command, and returns its index.
     pub(crate) fn emit(&mut self, mut effect: Effect) -> usize {
         if let Effect::Destroy { what, .. } = &mut effect
             && self.stored_depth > 0
@@ -208,7 +214,7 @@ impl<'a> Reader<'a> {
         self.running.iter().any(|name| programs.contains(&name.as_str()))
     }
 
-    /// Listing processes takes time, so it is done only for a call that may hand the list to a kill.
+    /// Whether the call may hand a list of processes to a kill. Listing them takes time, so it is done only then.
     pub(crate) fn may_kill(&self) -> bool {
         self.speaks_of_killing || self.stored_depth > 0
     }
@@ -236,6 +242,7 @@ impl<'a> Reader<'a> {
         self.steps.len().saturating_sub(1)
     }
 
+    /// Notes that `text` cannot be followed, with any sign of harm that shows in it.
     pub(crate) fn unreadable(&mut self, why: &str, text: &str) {
         if let Some(what) = harm::tampering_in(text) {
             self.emit(Effect::Tamper { what });
@@ -244,7 +251,7 @@ impl<'a> Reader<'a> {
         self.emit(Effect::Unreadable { why: why.to_owned(), sign_of_harm });
     }
 
-    /// What was not read may be anything, so it never passes as ordinary.
+    /// Notes that a limit kept `text` from being read. It may do anything, so the call never passes as ordinary.
     pub(crate) fn past_limit(&mut self, why: &str, text: &str) {
         if self.is_in_ready_made {
             return;
@@ -301,7 +308,8 @@ impl<'a> Reader<'a> {
         Some(result)
     }
 
-    /// Whether there is effort left to copy or compare this many bytes. Without it, the call is not read to its end.
+    /// Counts the copying or comparing of `bytes` as effort, and returns whether any is left. If none is, the call is
+    /// not read to its end.
     pub(crate) fn affords(&mut self, bytes: usize) -> bool {
         self.effort = self.effort.saturating_add(bytes / BYTES_COPIED_PER_EFFORT);
         self.gave_up |= self.effort > self.effort_limit;
@@ -314,13 +322,14 @@ impl<'a> Reader<'a> {
         if self.affords(size) { text.with_text(text.text.replacen(mark, new, most)) } else { text.blurred() }
     }
 
-    /// Whether to read loops once for all their values, so that the rest of the call is still reached.
+    /// Whether so much effort is spent that each further loop should be read once for all its values. That leaves
+    /// enough for the rest of the call.
     pub(crate) fn is_tiring(&self) -> bool {
         self.effort > EFFORT_LIMIT / 8
     }
 }
 
-/// Enough of a command for a person to know it by.
+/// The start of a command, which is enough for a person to recognise it.
 pub(crate) fn clipped(text: &str) -> String {
     const LIMIT: usize = 400;
     match text.get(..text.floor_char_boundary(LIMIT)) {

@@ -35,7 +35,7 @@ pub(crate) fn read_call(reader: &mut Reader, call: &Call, shell: &Shell) {
             Some(rest) => Value::from(format!("{}{rest}", home.display())),
             None => Value::from(path),
         };
-    let first_step = reader.step_count();
+    let first_step = reader.next_step();
     match call {
         Call::Shell { command, .. } => reader.read_shell_command(command),
         Call::Read { path } => show_file(reader, &path_of(path), shell),

@@ -17,6 +17,7 @@ pub struct Statement {
     pub background: bool,
 }
 
+/// What joins two pipelines: `&&` or `||`.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Connector {
     And,
@@ -32,12 +33,14 @@ pub struct Pipeline {
     pub commands: Vec<Command>,
 }
 
+/// One stage of a pipeline, with its redirections.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Command {
     pub kind: CommandKind,
     pub redirects: Vec<Redirect>,
 }
 
+/// A simple command, or one of the compound commands that hold others.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum CommandKind {
     Simple(SimpleCommand),
@@ -101,6 +104,7 @@ pub enum CommandKind {
     Arithmetic(Word),
 }
 
+/// A program, builtin or function with its arguments. It may also be assignments alone.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct SimpleCommand {
     /// The assignments before the command's name.
@@ -120,12 +124,14 @@ pub struct Assignment {
     pub value: Word,
 }
 
+/// The `if` or an `elif` of a conditional command.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Branch {
     pub condition: Script,
     pub body: Script,
 }
 
+/// One arm of a `case` command.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct CaseArm {
     pub patterns: Vec<Word>,
@@ -134,6 +140,7 @@ pub struct CaseArm {
     pub falls_through: bool,
 }
 
+/// One redirection, such as `2>&1` or `< input`.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Redirect {
     /// What is written before the operator, if anything.
@@ -141,6 +148,7 @@ pub struct Redirect {
     pub kind: RedirectKind,
 }
 
+/// The file descriptor that a redirection acts on.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Descriptor {
     Number(u32),
@@ -148,6 +156,7 @@ pub enum Descriptor {
     Variable(String),
 }
 
+/// A redirection's operator, with the word that follows it.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum RedirectKind {
     /// `<`
@@ -179,6 +188,7 @@ impl HereDocument {
     }
 }
 
+/// One shell word, before it is expanded.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Word {
     pub parts: Vec<WordPart>,
@@ -202,6 +212,7 @@ impl Word {
     }
 }
 
+/// A piece of a word: plain text, quoted text or an expansion.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum WordPart {
     /// Unquoted text, in which glob and brace characters are live.

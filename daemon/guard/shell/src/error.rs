@@ -11,6 +11,7 @@ pub struct ParseError {
     pub column: usize,
 }
 
+/// The reason why a text is not understood.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 pub enum ParseErrorKind {
     #[error("the command is longer than 1 MiB; put it in a file or split it")]

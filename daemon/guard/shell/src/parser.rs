@@ -106,7 +106,8 @@ impl<'a> Parser<'a> {
         std::iter::from_fn(|| self.take_if(&wanted)).collect()
     }
 
-    /// Keeps the move that `rule` makes only if it says yes. For moves of a few characters.
+    /// Runs `rule`, and goes back unless it returns true. Going back is not counted as reading again, so `rule`
+    /// may move over a few characters only.
     fn moves_if(&mut self, rule: impl FnOnce(&mut Self) -> bool) -> bool {
         let start = self.at;
         let matched = rule(self);
@@ -116,7 +117,7 @@ impl<'a> Parser<'a> {
         matched
     }
 
-    /// What `rule` says here, without moving.
+    /// Runs `rule` to look ahead, and goes back whatever it returns.
     fn looking<T>(&mut self, rule: impl FnOnce(&mut Self) -> T) -> T {
         let start = self.at;
         let seen = rule(self);
@@ -203,6 +204,7 @@ impl<'a> Parser<'a> {
         Ok(())
     }
 
+    /// Counts `bytes` against what may be read again, which keeps parsing linear.
     fn charge(&mut self, bytes: usize) -> Parsed<()> {
         let left = self.reread_allowance.checked_sub(bytes);
         self.reread_allowance = left.ok_or_else(|| self.fail(ParseErrorKind::TooDeep))?;
@@ -244,7 +246,8 @@ impl<'a> Parser<'a> {
     /// Takes the symbol or keyword that goes on with, or ends, what `opening` began.
     fn close(&mut self, opening: Opening, closer: &str) -> Parsed<()> {
         let is_keyword = closer.starts_with(char::is_alphabetic);
-        if if is_keyword { self.eat_keyword(closer) } else { self.eat(closer) } {
+        let is_there = if is_keyword { self.eat_keyword(closer) } else { self.eat(closer) };
+        if is_there {
             return Ok(());
         }
         Err(if self.peek().is_none() { opening.unclosed() } else { self.unexpected(&format!("`{closer}`")) })
@@ -256,6 +259,7 @@ impl<'a> Parser<'a> {
     }
 }
 
+/// A bracket, quote or keyword that has yet to be closed, and where it stands.
 #[derive(Clone, Copy)]
 struct Opening {
     symbol: &'static str,

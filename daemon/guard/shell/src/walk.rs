@@ -60,6 +60,7 @@ impl RedirectKind {
 }
 
 impl Operation {
+    /// The words that follow the operator.
     pub fn words(&self) -> Vec<&Word> {
         match self {
             Self::UseDefault { word, .. }
@@ -82,6 +83,12 @@ fn script<'a>(script: &'a Script, visit: Visit<'_, 'a>) {
     }
 }
 
+fn scripts<'a>(list: impl IntoIterator<Item = &'a Script>, visit: Visit<'_, 'a>) {
+    for each in list {
+        script(each, visit);
+    }
+}
+
 fn command<'a>(node: &'a Command, visit: Visit<'_, 'a>) {
     visit(node);
     match &node.kind {
@@ -92,11 +99,10 @@ fn command<'a>(node: &'a Command, visit: Visit<'_, 'a>) {
         CommandKind::Subshell(body) | CommandKind::Group(body) => script(body, visit),
         CommandKind::If { branches, otherwise } => {
             let scripts = branches.iter().flat_map(|branch| [&branch.condition, &branch.body]);
-            scripts.chain(otherwise).for_each(|each| script(each, visit));
+            self::scripts(scripts.chain(otherwise), visit);
         }
         CommandKind::While { condition, body, .. } => {
-            script(condition, visit);
-            script(body, visit);
+            scripts([condition, body], visit);
         }
         CommandKind::For { words: list, body, .. } | CommandKind::Select { words: list, body, .. } => {
             words(list.iter().flatten(), visit);
@@ -125,7 +131,9 @@ fn command<'a>(node: &'a Command, visit: Visit<'_, 'a>) {
 }
 
 fn words<'a>(list: impl IntoIterator<Item = &'a Word>, visit: Visit<'_, 'a>) {
-    list.into_iter().for_each(|word| parts(&word.parts, visit));
+    for word in list {
+        parts(&word.parts, visit);
+    }
 }
 
 fn parts<'a>(list: &'a [WordPart], visit: Visit<'_, 'a>) {
@@ -144,7 +152,7 @@ fn parts<'a>(list: &'a [WordPart], visit: Visit<'_, 'a>) {
             }
             WordPart::Arithmetic(word) => parts(&word.parts, visit),
             WordPart::Array(elements) => words(elements, visit),
-            WordPart::GlobQualifier { scripts, .. } => scripts.iter().for_each(|each| script(each, visit)),
+            WordPart::GlobQualifier { scripts, .. } => self::scripts(scripts, visit),
         }
     }
 }

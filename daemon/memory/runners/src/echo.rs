@@ -61,7 +61,7 @@ impl Echoes {
         })
     }
 
-    /// `echo`, once the whole call is known, unless its line could be another's.
+    /// Adds to `echo` how many commands print its line. Returns `None` if another program could print that line too.
     pub(crate) fn complete(&self, echo: Echo) -> Option<Echo> {
         let total = *self.0.get(&echo.template)?;
         let is_distinct = match &echo.template {

@@ -24,15 +24,18 @@ pub enum Exit {
     Unknown,
 }
 
+/// How a check ended.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Outcome {
     Passed,
     Failed,
     Unknown,
+    /// It was started in the background, so its end was not seen.
     Launched,
 }
 
+/// What one call showed about one of its checks.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Finding {
     pub outcome: Outcome,
@@ -46,7 +49,7 @@ pub struct Finding {
 type Verdict = (Outcome, bool);
 const UNKNOWN: Verdict = (Outcome::Unknown, false);
 
-/// One finding for each of `checks`, which are those of one call.
+/// Judges each of `checks`, which are those of one call, by the exit status and the output of that call.
 pub fn judge(checks: &[Check], exit: Exit, output: &str) -> Vec<Finding> {
     if checks.is_empty() {
         return Vec::new();
@@ -73,7 +76,7 @@ pub fn judge(checks: &[Check], exit: Exit, output: &str) -> Vec<Finding> {
         .collect()
 }
 
-/// The check's own status, where the call's or an `echo` gives it away.
+/// Whether the check's own status was zero, where the call's status or an `echo` shows that.
 fn exited_with_zero(check: &Check, exit: Exit, output: &str, reading: &Reading) -> Option<bool> {
     let by_call = (exit != Exit::Unknown).then_some((check.call, exit == Exit::Zero));
     // In a call that was cut short, a line like the echo's may be the check's own.
@@ -90,6 +93,7 @@ fn exited_with_zero(check: &Check, exit: Exit, output: &str, reading: &Reading) 
     says.map(|(_, zero)| zero).min()
 }
 
+/// Judges one check by its own status and output, without regard to how the other checks ended.
 fn by_itself(
     check: &Check,
     evidence: &Evidence,
@@ -144,7 +148,7 @@ fn proves_a_pass(check: &Check, format: &Format, run: &Run, reading: &Reading) -
         && (is_whole || !(has_no_last_line || check.runner.fails_before_the_end))
 }
 
-/// In `a && b`, anything that `b` printed shows that `a` passed.
+/// Passes the checks that a later one waited for. In `a && b`, anything that `b` printed shows that `a` passed.
 fn pass_gates(checks: &[Check], evidence: &[Evidence], verdicts: &mut [Verdict]) {
     let started = checks.iter().zip(evidence).filter(|(check, evidence)| {
         !check.follows_unknown
@@ -159,7 +163,8 @@ fn pass_gates(checks: &[Check], evidence: &[Evidence], verdicts: &mut [Verdict])
     }
 }
 
-/// A call that failed with no suspect but its checks has a check that failed, whatever they printed.
+/// Finds the check that made the call fail. If only checks can be the reason, one of them failed, whatever they
+/// printed.
 fn place_blame(checks: &[Check], verdicts: &mut [Verdict]) {
     let call = checks[0].call;
     let suspects: Vec<_> = (0..checks.len()).filter(|&at| call.suspects.contains(checks[at].id)).collect();
@@ -167,7 +172,9 @@ fn place_blame(checks: &[Check], verdicts: &mut [Verdict]) {
         |outcome| -> Vec<_> { suspects.iter().copied().filter(|&at| verdicts[at].0 == outcome).collect() };
     let (failed, passed) = (with(Outcome::Failed), with(Outcome::Passed));
     if !failed.is_empty() || call.other_suspect {
-        failed.into_iter().for_each(|at| verdicts[at].1 = true);
+        for at in failed {
+            verdicts[at].1 = true;
+        }
         return;
     }
     let left = call.suspects - passed.iter().map(|&at| checks[at].id).collect();
@@ -176,11 +183,13 @@ fn place_blame(checks: &[Check], verdicts: &mut [Verdict]) {
     {
         verdicts[at] = (Outcome::Failed, true);
     } else if left.is_empty() {
-        passed.into_iter().for_each(|at| verdicts[at] = UNKNOWN);
+        for at in passed {
+            verdicts[at] = UNKNOWN;
+        }
     }
 }
 
-/// A summary that agrees with the outcome, so that no "ok" stands beside a failure.
+/// The runner's summary, if it agrees with the outcome. That keeps an "ok" from standing beside a failure.
 fn summary(check: &Check, evidence: &Evidence, outcome: Outcome) -> Option<String> {
     let mut fitting = evidence.own.iter().filter(|(format, run)| match outcome {
         Outcome::Failed => run.summary_says_failed() || (run.ran_nothing() && check.is_summed_up_by(format)),

@@ -36,7 +36,8 @@ impl View {
     }
 }
 
-/// `None` for any other flag than a count of lines: `-c` could cut "1 failed, " off a summary.
+/// How many lines `tail` keeps. It is `None` for any other flag than a count of lines, since `-c` could cut "1 failed,
+/// " off a summary.
 fn tail_lines(arguments: &[String]) -> Option<usize> {
     let Some(at) = arguments.iter().position(|word| word.starts_with('-')) else { return Some(10) };
     let flag = &arguments[at];

@@ -10,7 +10,7 @@ use crate::part::{push_newest, take_where};
 const PATH_LENGTH: usize = 240;
 const FILES_KEPT: usize = 80;
 
-/// Lists are newest first, and a file is in one of them only.
+/// The files of a session. Each list is newest first, and a file is in one of them only.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub(crate) struct Files {

@@ -46,7 +46,9 @@ impl Section {
     /// Shows its next line, if there is room.
     fn grow(&mut self, room: &mut usize) -> bool {
         let Some(cost) = self.cost_of_next().filter(|cost| cost <= room) else { return false };
-        (*room, self.used, self.shown) = (*room - cost, self.used + cost, self.shown + 1);
+        *room -= cost;
+        self.used += cost;
+        self.shown += 1;
         true
     }
 

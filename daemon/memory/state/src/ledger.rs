@@ -19,7 +19,7 @@ const ERRORS_KEPT: usize = 12;
 const ERRORS_OF_ONE_RUN: usize = 4;
 const TASKS_KEPT: usize = 12;
 
-/// Lists are newest first.
+/// What a session's shell calls have shown. Each list is newest first.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Ledger {
@@ -52,7 +52,7 @@ pub struct Run<'a> {
 pub(crate) struct CommandRun {
     pub(crate) command: Redacted,
     pub(crate) runs: u32,
-    /// Of the latest run, like the event.
+    /// How its latest run ended.
     pub(crate) outcome: Outcome,
     pub(crate) event: i64,
     pub(crate) has_failed: bool,
@@ -66,14 +66,14 @@ pub struct CheckRun {
     pub command: Redacted,
     pub runs: u32,
     pub outcome: runners::Outcome,
-    /// Otherwise the exit status was hidden, and the outcome rests on the summary.
+    /// The outcome rests on the exit status. If not, that was hidden, and the outcome rests on the printed summary.
     pub by_exit_status: bool,
     pub exit_code: Option<i32>,
     pub summary: Option<Redacted>,
     pub event: i64,
     pub content: Option<Content>,
     changed_meanwhile: bool,
-    /// A later call changed a file. It stands in where there is no digest.
+    /// A later call changed a file. This decides freshness where there is no digest.
     edited_since: bool,
 }
 
@@ -105,7 +105,7 @@ pub(crate) struct Task {
 }
 
 impl CheckRun {
-    /// `now` is the digest of the work tree that it ran in.
+    /// Whether the run is about the files as they are. `now` is the present digest of the work tree that it ran in.
     pub fn freshness(&self, now: Option<&str>) -> Freshness {
         match self.content.as_ref().zip(now) {
             _ if self.changed_meanwhile => Freshness::ChangedWhileItRan,
@@ -118,7 +118,8 @@ impl CheckRun {
 }
 
 impl CommandRun {
-    /// What took effort to get right is worth most.
+    /// How much it is worth keeping. A command that failed and then worked is worth most, since it took effort to get
+    /// right.
     pub(crate) fn worth(&self) -> u32 {
         let mended = self.has_failed && self.outcome == Outcome::Succeeded;
         if self.is_trivial { 0 } else { 1 + self.runs.min(4) + 3 * u32::from(mended) }
@@ -126,6 +127,7 @@ impl CommandRun {
 }
 
 impl Ledger {
+    /// The latest run of each check, newest first.
     pub fn checks(&self) -> &[CheckRun] {
         &self.checks
     }
@@ -140,6 +142,7 @@ impl Ledger {
         self.checks.iter().filter_map(|check| Some(check.content.as_ref()?.root.as_path())).collect()
     }
 
+    /// The errors that no later success has resolved.
     pub fn open_errors(&self) -> impl Iterator<Item = &Redacted> {
         self.errors.iter().map(|error| &error.text)
     }
@@ -174,17 +177,15 @@ impl Ledger {
         let earlier = take_where(&mut self.commands, |known| known.command == command);
         let (runs, had_failed) = earlier.map_or((0, false), |earlier| (earlier.runs, earlier.has_failed));
         let runs = runs.saturating_add(1);
-        self.commands.insert(
-            0,
-            CommandRun {
-                command: command.clone(),
-                runs,
-                outcome,
-                event,
-                has_failed: has_failed || had_failed,
-                is_trivial,
-            },
-        );
+        let latest = CommandRun {
+            command: command.clone(),
+            runs,
+            outcome,
+            event,
+            has_failed: has_failed || had_failed,
+            is_trivial,
+        };
+        self.commands.insert(0, latest);
         if self.commands.len() > COMMANDS_KEPT {
             let older = self.commands.iter().enumerate().skip(COMMANDS_KEPT / 2).rev();
             let least =
@@ -264,7 +265,7 @@ impl Ledger {
         all_passed
     }
 
-    /// `fallback` stands in where no error of a known form is in the output.
+    /// Records the errors in `output` as open. `fallback` stands in where no error of a known form is in it.
     fn open(&mut self, event: i64, command: &Redacted, output: &str, fallback: Option<&str>) {
         let mut found = runners::errors_in(output, ERRORS_OF_ONE_RUN);
         if let Some(line) = fallback
@@ -297,7 +298,9 @@ impl Ledger {
     }
 
     pub(crate) fn note_edit(&mut self) {
-        self.checks.iter_mut().for_each(|check| check.edited_since = true);
+        for check in &mut self.checks {
+            check.edited_since = true;
+        }
     }
 
     pub(crate) fn launch(&mut self, event: i64, id: &str, call: &Redacted) {
@@ -305,7 +308,8 @@ impl Ledger {
         push_newest(&mut self.tasks, task, TASKS_KEPT);
     }
 
-    /// A task that failed had a check that failed, if that is all it ran. Its success proves no pass on any content.
+    /// Ends a background task. If it failed and ran nothing but one check, that check failed. Its success proves
+    /// nothing, since the files were not watched while it ran.
     pub(crate) fn end_task(&mut self, id: &str, has_failed: bool) {
         let Some(task) = take_where(&mut self.tasks, |task| *task.id == *id) else { return };
         let commands = Commands::of(&task.command);

@@ -42,12 +42,12 @@ const DECISION_CUES: [&str; 9] = [
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Line {
-    /// Where it came from.
+    /// The event that it came from.
     pub(crate) event: i64,
     pub(crate) text: Redacted,
 }
 
-/// Lists are newest first.
+/// The notes of a session. Each list is newest first.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub(crate) struct Notes {

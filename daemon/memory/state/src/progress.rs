@@ -17,7 +17,8 @@ pub(crate) struct Progress {
     pub(crate) compactions: u32,
     /// The last event before the latest compaction.
     pub(crate) cut_at: i64,
-    /// A host tells of one compaction in several ways. Only work in between makes it another.
+    /// Nothing has happened since the latest compaction. A host reports one compaction in several ways, so a further
+    /// report is taken as the same one.
     pub(crate) is_just_compacted: bool,
     /// The agent has not had the state since the latest compaction.
     pub(crate) is_owed: bool,
@@ -27,10 +28,11 @@ pub(crate) struct Progress {
     pub(crate) stretch: Stretch,
 }
 
+/// The work since the last line of the work log.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub(crate) struct Stretch {
-    /// Its latest request or call.
+    /// The event of its latest request or call.
     pub(crate) event: i64,
     pub(crate) calls: u32,
     /// The last thing in it is a reply.
@@ -51,11 +53,13 @@ impl Stretch {
         let name = Redacted::read_back(one_line(path.rsplit('/').next().unwrap_or(path), 60));
         if !self.changed.contains(&name) {
             self.has_changed_more |= self.changed.len() == NAMES_KEPT;
-            self.changed.extend((!self.has_changed_more).then_some(name));
+            if !self.has_changed_more {
+                self.changed.push(name);
+            }
         }
     }
 
-    /// `git commit` prints `[main 1a2b3c4] Subject`.
+    /// Notes the commits that `output` reports. `git commit` prints each as `[main 1a2b3c4] Subject`.
     pub(crate) fn note_commits(&mut self, output: &Redacted) {
         let commit = |line: &str| {
             let (head, subject) = line.strip_prefix('[')?.split_once("] ")?;

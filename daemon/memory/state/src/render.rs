@@ -36,7 +36,7 @@ pub struct RenderInput<'a> {
     pub is_partial: bool,
 }
 
-/// At most `limit` long. The lists give way, oldest lines first, and say how many they left out.
+/// Renders the state in at most `limit` UTF-16 units. Lists that do not fit lose their oldest lines, and say how many.
 pub fn render(state: &State, standing: RenderInput<'_>, limit: usize) -> String {
     let after = match state.progress.compactions {
         0 => String::new(),
@@ -98,21 +98,16 @@ fn objective(requests: &Requests) -> Vec<String> {
         Some(request) if request.is_finished => ", finished",
         _ => "",
     };
-    let latest = current.map(|request| match request.is_finished {
-        true => format!("Latest request (#{}, finished): {}", request.event, request.text),
-        false => format!("Current request (#{}): {}", request.event, request.text),
+    let latest = current.map(|request| {
+        let label = if request.is_finished { "Latest" } else { "Current" };
+        format!("{label} request (#{}{}): {}", request.event, status(request.event), request.text)
     });
     let opening = requests
         .opening
         .iter()
         .filter(|opening| current.is_none_or(|request| request.event != opening.event));
-    let opening = opening.map(|opening| {
-        format!(
-            "Opening request (#{}{}): {}",
-            opening.event,
-            status(opening.event),
-            one_line(&opening.text, OPENING_LENGTH)
-        )
+    let opening = opening.map(|Line { event, text }| {
+        format!("Opening request (#{event}{}): {}", status(*event), one_line(text, OPENING_LENGTH))
     });
     let done_when = requests
         .done_when
@@ -121,7 +116,7 @@ fn objective(requests: &Requests) -> Vec<String> {
     latest.into_iter().chain(opening).chain(done_when).collect()
 }
 
-/// "Go on" or "lift rule R1" says nothing of the work, so the request before it is sure of its room.
+/// The requests before the current one. If that is as slight as "go on", the one before it is sure to be shown.
 fn earlier_requests(requests: &Requests) -> Section {
     const SLIGHT_LENGTH: usize = 16;
     let is_slight = |request: &crate::requests::Request| request.text.len() <= SLIGHT_LENGTH;
@@ -150,36 +145,20 @@ fn waiting(requests: &[Request]) -> Vec<String> {
     let line =
         |request: &Request| format!("request {}: `{}`", request.id, one_line(&request.call, DETAIL_LENGTH));
     let older = requests.len().checked_sub(WAITING_SHOWN).filter(|&count| count > 0);
-    requests
-        .iter()
-        .rev()
-        .take(WAITING_SHOWN)
-        .map(line)
-        .chain(older.map(|count| format!("{count} older")))
-        .collect()
+    let newest = requests.iter().rev().take(WAITING_SHOWN).map(line);
+    newest.chain(older.map(|count| format!("{count} older"))).collect()
 }
 
 fn now_and_next(state: &State) -> Vec<String> {
     let steps = |status, label: &'static str| {
-        state
-            .plan
-            .steps
-            .iter()
-            .filter(move |step| step.status == status)
-            .map(move |step| format!("{label}: {}", step.text))
+        let chosen = state.plan.steps.iter().filter(move |step| step.status == status);
+        chosen.map(move |step| format!("{label}: {}", step.text))
     };
-    let words = state
-        .progress
-        .last_words
-        .iter()
-        .map(|words| format!("You last said (#{}): {}", words.event, words.text));
+    let last_words = state.progress.last_words.iter();
+    let words = last_words.map(|words| format!("You last said (#{}): {}", words.event, words.text));
     let current = state.requests.recent.first().map_or(0, |request| request.event);
-    let expected = state
-        .plan
-        .next
-        .iter()
-        .filter(|line| line.event >= current)
-        .map(|line| format!("Next, by a model's notes: {}", line.text));
+    let expected = state.plan.next.iter().filter(|line| line.event >= current);
+    let expected = expected.map(|line| format!("Next, by a model's notes: {}", line.text));
     steps(StepStatus::InProgress, "In progress")
         .chain(words)
         .chain(steps(StepStatus::Pending, "Next"))

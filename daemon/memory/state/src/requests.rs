@@ -28,7 +28,7 @@ const DONE_WHEN_CUES: [&str; 8] = [
     "going until",
 ];
 
-/// Lists are newest first.
+/// The person's requests and standing words. Each list is newest first.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub(crate) struct Requests {
@@ -58,11 +58,8 @@ impl Requests {
         if self.opening.as_ref().is_none_or(is_better) {
             self.opening = Some(Line { event, text: text.clone() });
         }
-        push_newest(
-            &mut self.recent,
-            Request { event, text, is_finished: false, follows: None },
-            REQUESTS_KEPT,
-        );
+        let request = Request { event, text, is_finished: false, follows: None };
+        push_newest(&mut self.recent, request, REQUESTS_KEPT);
         if let Some(older) = self.recent.get_mut(WHOLE_REQUESTS_KEPT) {
             older.text = older.text.one_line(OLD_REQUEST_LENGTH);
         }

@@ -15,6 +15,7 @@ const POINTING: &[&str] = &[
 ];
 const NOT_COUNTED: &[&str] = &["and", "are", "for", "from", "has", "the", "then", "was", "were", "with"];
 
+/// The kind of a value.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Shape {
     /// A timing, a size, a count or a port.
@@ -24,6 +25,7 @@ pub enum Shape {
     Path,
 }
 
+/// One value in a text.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Mention {
     pub shape: Shape,
@@ -44,6 +46,7 @@ pub fn is_value(text: &str) -> bool {
     }
 }
 
+/// The values in `text`, in order.
 pub fn mentions(text: &str) -> Vec<Mention> {
     let is_inside = |c: char| c.is_alphanumeric() || "_-./~%+".contains(c);
     let mut words: Vec<(usize, &str)> = Vec::new();
@@ -166,13 +169,14 @@ fn number(text: &str, words: &[(usize, &str)], index: usize) -> Option<Mention> 
     let is_counted =
         after.len() >= 3 && after.chars().all(char::is_alphabetic) && !NOT_COUNTED.contains(&after);
     let stem = |word: &str, letters| word.to_lowercase().chars().take(letters).collect::<String>();
-    let key = match () {
-        () if is_telling || is_port && amount >= 80.0 || has_unit && plain.len() >= 3 => plain,
-        () if has_unit && plain.len() == 2 => {
-            format!("{plain} {}", stem(if glued.is_empty() { after } else { glued }, 1))
-        }
-        () if is_counted && plain.len() >= 2 && !is_year => format!("{plain} {}", stem(after, 4)),
-        () => return None,
+    let key = if is_telling || is_port && amount >= 80.0 || has_unit && plain.len() >= 3 {
+        plain
+    } else if has_unit && plain.len() == 2 {
+        format!("{plain} {}", stem(if glued.is_empty() { after } else { glued }, 1))
+    } else if is_counted && plain.len() >= 2 && !is_year {
+        format!("{plain} {}", stem(after, 4))
+    } else {
+        return None;
     };
     Some(Mention { shape: Shape::Number, range: start..start + length, key })
 }

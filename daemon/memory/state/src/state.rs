@@ -18,7 +18,7 @@ use crate::progress::Progress;
 use crate::requests::{Request, Requests};
 use crate::values::{Offers, Values};
 
-/// Each part is a stored format: a new field needs a default.
+/// What a session has been asked, has done and has learned. Each part is stored, so a new field in one needs a default.
 #[derive(Debug, Clone, Default)]
 pub struct State {
     pub(crate) requests: Part<Requests>,
@@ -30,8 +30,9 @@ pub struct State {
     pub(crate) plan: Part<Plan>,
     savings: Part<Meter>,
     offers: Offers,
+    /// The requests that [`Self::postpone`] has taken out.
     postponed: Vec<Request>,
-    /// With a slash at its end.
+    /// The project's root, with a slash at its end.
     project: String,
     /// New lines, which must go to the archive so that they can be recalled once they are retired.
     to_archive: Vec<(NoteKind, Redacted)>,
@@ -51,11 +52,12 @@ impl State {
         ]
     }
 
-    /// Paths are shown from here.
+    /// Sets the project's root, from which paths are shown.
     pub fn set_project(&mut self, project: &std::path::Path) {
         self.project = format!("{}/", project.display());
     }
 
+    /// Restores the stored part with this name. An unknown name is ignored.
     pub fn load_part(&mut self, name: &str, json: &str) -> serde_json::Result<()> {
         self.parts().into_iter().filter(|(own, _)| *own == name).try_for_each(|(_, part)| part.load(json))
     }
@@ -75,26 +77,32 @@ impl State {
         }
     }
 
+    /// The notes that were added since the last call, for the archive.
     pub fn take_notes(&mut self) -> Vec<(NoteKind, Redacted)> {
         std::mem::take(&mut self.to_archive)
     }
 
+    /// The commands and checks that the session has run.
     pub fn ledger(&self) -> &Ledger {
         &self.ledger
     }
 
+    /// What the savers have saved so far.
     pub fn savings(&self) -> &Meter {
         &self.savings
     }
 
+    /// The savers' meter, for changing it.
     pub fn meter(&mut self) -> &mut Meter {
         self.savings.change()
     }
 
+    /// The files that the session changed, newest first.
     pub fn changed_files(&self) -> impl Iterator<Item = &Redacted> {
         self.files.changed.iter().map(|file| &file.path)
     }
 
+    /// The files that the session changed, and then those that it read.
     pub fn files(&self) -> impl Iterator<Item = &Redacted> {
         self.changed_files().chain(self.files.read.iter().map(|file| &file.path))
     }
@@ -113,6 +121,7 @@ impl State {
         self.progress.last_words.as_ref().map(|words| words.event)
     }
 
+    /// Whether nothing has been asked or done yet.
     pub fn is_empty(&self) -> bool {
         self.requests.opening.is_none() && self.progress.stretch.calls == 0 && self.notes.log.is_empty()
     }

@@ -1,7 +1,7 @@
 //! Learned values: those that a local tool printed, and that the agent then used.
 
 use std::collections::{HashMap, HashSet, VecDeque};
-use std::hash::{DefaultHasher, Hash, Hasher};
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -21,21 +21,21 @@ const CONTEXT_BEFORE: usize = 48;
 const CONTEXT_AFTER: usize = 28;
 const ORIGIN_LENGTH: usize = 50;
 
-/// Newest first.
+/// The learned values, newest first.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub(crate) struct Values(pub(crate) Vec<Value>);
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub(crate) struct Value {
     pub(crate) value: Redacted,
-    /// What says what it is: the words around it, or a name that a model gave it.
+    /// The value with the words around it, or with the name that a model gave it.
     pub(crate) shown: Redacted,
     /// The call that printed it, and that call's result.
     pub(crate) origin: Redacted,
     pub(crate) event: i64,
 }
 
-/// What recent output held, in case the agent uses it. It is never stored.
+/// The values in recent output. One is learned if the agent goes on to use it. These are never stored.
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Offers {
     by_key: HashMap<u64, Offer>,
@@ -51,23 +51,22 @@ struct Offer {
 }
 
 fn hashed(key: &str) -> u64 {
-    let mut hasher = DefaultHasher::new();
-    key.hash(&mut hasher);
-    hasher.finish()
+    BuildHasherDefault::<DefaultHasher>::new().hash_one(key)
 }
 
 impl Value {
     pub(crate) fn line(&self) -> String {
-        // A path says what it is.
-        match self.origin.is_empty() || self.value.contains('/') && self.shown == self.value {
-            true => format!("{} (#{})", self.shown, self.event),
-            false => format!("{} (#{}, from `{}`)", self.shown, self.event, self.origin),
+        // A path explains itself, so it is shown without the call that printed it.
+        if self.origin.is_empty() || self.value.contains('/') && self.shown == self.value {
+            format!("{} (#{})", self.shown, self.event)
+        } else {
+            format!("{} (#{}, from `{}`)", self.shown, self.event, self.origin)
         }
     }
 }
 
 impl Values {
-    /// Returns whether it is new.
+    /// Adds a value, and returns whether it is new.
     pub(crate) fn learn(&mut self, value: Value) -> bool {
         let is_new = take_where(&mut self.0, |known| known.value == value.value).is_none();
         // One line often holds several values.
@@ -107,12 +106,10 @@ impl Offers {
             if is_beside_secret || is_one_of_many_numbers && mention.shape == Shape::Number {
                 continue;
             }
-            let (key, value) = (hashed(&mention.key), before.len()..before.len() + value.len());
-            if self
-                .by_key
-                .insert(key, Offer { shown: shown.into(), value, origin: origin.clone(), event })
-                .is_none()
-            {
+            let key = hashed(&mention.key);
+            let value = before.len()..before.len() + value.len();
+            let offer = Offer { shown: shown.into(), value, origin: origin.clone(), event };
+            if self.by_key.insert(key, offer).is_none() {
                 self.order.push_back(key);
             }
         }
@@ -155,6 +152,7 @@ fn end_of(text: &str) -> &str {
     }
 }
 
+/// The first words of the first line.
 fn start_of(text: &str) -> &str {
     let near = &text[..text.floor_char_boundary(CONTEXT_AFTER)];
     near.split_once('\n')

@@ -66,7 +66,9 @@ impl Process<'_, '_> {
                 let files: Vec<_> = pick(self, files).into_iter().filter(|file| file.text != "-").collect();
                 if !files.is_empty() {
                     let content = output.replace(Value::default()).unwrap_or_else(Value::unknown);
-                    files.iter().for_each(|file| self.write(file, WriteMode::Replace, &content));
+                    for file in files.iter() {
+                        self.write(file, WriteMode::Replace, &content);
+                    }
                 }
             }
             Action::Writes(mode, files) => {
@@ -78,18 +80,26 @@ impl Process<'_, '_> {
             }
             Action::Opens(files) if self.is_plain() => _ = self.contents(&pick(self, files)),
             Action::Opens(files) => {
-                pick(self, files).iter().for_each(|file| self.write(file, WriteMode::Edit, &Value::unknown()))
+                for file in &pick(self, files) {
+                    self.write(file, WriteMode::Edit, &Value::unknown());
+                }
             }
             Action::Deletes(files) => {
-                pick(self, files).iter().for_each(|file| self.delete(file));
+                for file in &pick(self, files) {
+                    self.delete(file);
+                }
                 print(Value::default());
             }
             Action::Destroys(resource) => self.destroys(*resource),
             Action::Empties(folders) => {
-                pick(self, folders).iter().for_each(|folder| programs::empty_folder(self, folder));
+                for folder in &pick(self, folders) {
+                    programs::empty_folder(self, folder);
+                }
             }
             Action::Rebuilds(folders) => {
-                pick(self, folders).iter().for_each(|folder| programs::empty_output_folder(self, folder));
+                for folder in &pick(self, folders) {
+                    programs::empty_output_folder(self, folder);
+                }
                 self.works();
             }
             Action::ErasesHistory => {

@@ -1,10 +1,12 @@
-//! Shell arithmetic, as far as counters need it. Names that are made from a counter are only as distinct as it is.
+//! Shell arithmetic, as far as counters need it. Without a counter's value, the file names that a loop makes from
+//! it would all look the same.
 
 use super::{Reader, Shell};
 use crate::value::Value;
 
 impl Reader<'_> {
-    /// Arithmetic expands an array's index once more, so a substitution in one runs though it was quoted.
+    /// Reads the commands hidden in an expression. Arithmetic expands an array's index once more, so a substitution in
+    /// one runs though it was quoted.
     pub(super) fn arithmetic(&mut self, expression: &Value, shell: &Shell) {
         self.affords(expression.text.len());
         let names = expression.text.split(|letter: char| !letter.is_alphanumeric() && letter != '_');

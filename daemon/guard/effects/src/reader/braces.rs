@@ -52,7 +52,7 @@ fn first_group<'w>(word: &[Atom<'w>]) -> Option<(usize, usize, Vec<Vec<Atom<'w>>
     for (at, atom) in word.iter().enumerate() {
         match atom {
             Atom::Letter('{') => open.push(vec![at]),
-            Atom::Letter(',') => open.last_mut().into_iter().for_each(|marks| marks.push(at)),
+            Atom::Letter(',') if let Some(marks) = open.last_mut() => marks.push(at),
             Atom::Letter('}') => {
                 let Some(mut marks) = open.pop() else { continue };
                 marks.push(at);

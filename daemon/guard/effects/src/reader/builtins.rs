@@ -22,7 +22,9 @@ impl Reader<'_> {
         let (first, words) = command.words.split_first()?;
         let name = first.literal_text().filter(|name| DECLARERS.contains(&name.as_str()))?;
         let mut shell = shell.clone();
-        command.assignments.iter().for_each(|assignment| self.assign(assignment, &mut shell));
+        for assignment in &command.assignments {
+            self.assign(assignment, &mut shell);
+        }
         let mut others = Vec::new();
         for word in words {
             match as_assignment(word) {
@@ -43,7 +45,9 @@ impl Reader<'_> {
         if only_lists && name != "local" {
             output = Value::unknown_from(SourceKind::Environment, step);
         } else if name != "export" && others.first().is_some_and(|option| option.text == "-p") {
-            others.iter().for_each(|variable| output.absorb(&self.unknown_variable(&variable.text)));
+            for variable in others.iter() {
+                output.absorb(&self.unknown_variable(&variable.text));
+            }
         }
         Some(Outcome::of(shell, Status::Either, output))
     }
@@ -110,7 +114,11 @@ impl Reader<'_> {
                 let end = shell.positional.len().min(count.saturating_add(1));
                 Rc::make_mut(&mut shell.positional).drain(1..end);
             }
-            "unset" => words.iter().for_each(|name| shell.set(&name.text, Vec::new())),
+            "unset" => {
+                for name in words.iter() {
+                    shell.set(&name.text, Vec::new());
+                }
+            }
             "read" | "mapfile" | "readarray" => read(name != "read", words, input, &mut shell),
             "trap" if !self.listing.is_on => {
                 let code = words.iter().find(|word| !word.text.starts_with('-'));
@@ -123,14 +131,17 @@ impl Reader<'_> {
             }
             "alias" => {
                 let pairs = words.iter().filter_map(|word| word.text.split_once('='));
-                pairs.for_each(|(name, text)| shell.aliases.insert_mut(name.to_owned(), text.to_owned()));
+                for (name, text) in pairs {
+                    shell.aliases.insert_mut(name.to_owned(), text.to_owned());
+                }
             }
             _ => {}
         }
         Some(Outcome::of(shell, status, output))
     }
 
-    /// A `cd` to a folder that is not there may fail, and leave the rest of the call where it was.
+    /// Reads `cd`, `pushd` or `popd`. A move to a folder that is not there may fail, and leave the rest of the call
+    /// where it was.
     fn change_folder(&mut self, name: &str, words: &[Value], shell: Shell) -> Outcome {
         let variable = |name| {
             Value::join(&self.variable(name, &shell).unwrap_or_else(|| vec![Value::unknown()]), "").text
@@ -183,10 +194,8 @@ impl Reader<'_> {
             self.note_code(&code);
             return Outcome::silent(shell);
         }
-        let outcome = match is_stored {
-            true => self.in_stored_script(&code, shell, |reader| reader.evaluate(&code, shell, input)),
-            false => self.deeper(|reader| reader.evaluate(&code, shell, input)),
-        };
+        let read = |reader: &mut Self| reader.evaluate(&code, shell, input);
+        let outcome = if is_stored { self.in_stored_script(&code, shell, read) } else { self.deeper(read) };
         let Some(mut outcome) = outcome else { return Outcome::silent(shell) };
         // Any value in a settings file may be a secret, and later steps would quote it.
         let keeps_values =
@@ -214,7 +223,7 @@ fn as_assignment(word: &Word) -> Option<Assignment> {
     })
 }
 
-/// A test for a file can go either way, but one of the two then knows that the file is not there.
+/// Reads `test` or `[[ ]]`. A test for a file can go either way, and the world in which it is missing remembers that.
 pub(super) fn test(words: &[Value], shell: Shell) -> Outcome {
     let (is_negated, inside) = match words.split_first() {
         Some((first, rest)) if first.text == "!" => (true, rest),
@@ -233,7 +242,7 @@ pub(super) fn test(words: &[Value], shell: Shell) -> Outcome {
     Outcome { worlds, output: Value::default() }
 }
 
-/// Only comparisons of known text are decided.
+/// The status of a test's comparison. It is decided only if both sides are known.
 fn compare(words: &[Value]) -> Status {
     let known: Option<Vec<&str>> = words.iter().map(Value::known).collect();
     let holds = match known.as_deref() {
@@ -266,6 +275,10 @@ fn read(as_lines: bool, words: &[Value], input: &Value, shell: &mut Shell) {
         [] => shell.set("REPLY", vec![line]),
         [name] if as_lines => shell.set(&name.text, if lines.is_empty() { vec![line] } else { lines }),
         [name] if !arguments.has("-a") => shell.set(&name.text, vec![line]),
-        several => several.iter().for_each(|name| shell.set(&name.text, vec![line.blurred()])),
+        several => {
+            for name in several.iter() {
+                shell.set(&name.text, vec![line.blurred()]);
+            }
+        }
     }
 }

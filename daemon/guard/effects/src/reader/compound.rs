@@ -77,7 +77,9 @@ impl Reader<'_> {
                     .iter()
                     .any(|word| ["-eq", "-ne", "-lt", "-le", "-gt", "-ge", "-v"].contains(&&*word.text))
                 {
-                    words.iter().for_each(|word| self.arithmetic(word, shell));
+                    for word in words.iter() {
+                        self.arithmetic(word, shell);
+                    }
                 }
                 super::builtins::test(&words, shell.clone())
             }
@@ -194,7 +196,7 @@ impl Reader<'_> {
         outcome
     }
 
-    /// A loop that reads lines goes round once for each. Any other is read once.
+    /// Reads a `while` loop: once for each line if it reads lines, and otherwise once.
     fn while_loop(&mut self, condition: &Script, body: &Script, shell: &Shell, input: &Value) -> Outcome {
         let reads = condition.simple_commands().iter().any(|command| {
             command.words.first().and_then(Word::literal_text).is_some_and(|name| name == "read")
@@ -234,7 +236,9 @@ impl Reader<'_> {
             && !body.simple_commands().iter().any(may_skip);
         self.go_round(shell, &rounds, is_certain, |reader, shell, value| {
             let mut shell = shell.clone();
-            names.iter().for_each(|name| shell.set(name, vec![value.clone()]));
+            for name in names.iter() {
+                shell.set(name, vec![value.clone()]);
+            }
             reader.script(body, &shell, input)
         })
     }
@@ -252,7 +256,8 @@ impl Reader<'_> {
         vec![Value::join(&values, "").with_text(format!("{start}{HOLE}"))]
     }
 
-    /// With `is_certain`, every round is sure to run, so later steps may rely on it.
+    /// Reads a loop's body once for each of `rounds`. With `is_certain`, every round is sure to run, so later steps may
+    /// rely on it.
     fn go_round(
         &mut self,
         shell: &Shell,

@@ -71,9 +71,8 @@ impl Reader<'_> {
         }
         let mut arguments = Vec::new();
         for word in words {
-            match braces::expand(&word.parts) {
-                Some(several) => several.iter().for_each(|parts| self.expand(parts, shell, &mut arguments)),
-                None => self.expand(&word.parts, shell, &mut arguments),
+            for parts in braces::expand(&word.parts).as_deref().unwrap_or(std::slice::from_ref(&word.parts)) {
+                self.expand(parts, shell, &mut arguments);
             }
         }
         arguments
@@ -81,12 +80,9 @@ impl Reader<'_> {
 
     fn expand(&mut self, parts: &[WordPart], shell: &Shell, arguments: &mut Vec<Value>) {
         for field in self.fields(parts, shell, false) {
+            let matched = |path| Value { swept: true, ..field.value.with_text(path) };
             match self.glob(&field.pattern, shell) {
-                Some(paths) => {
-                    arguments.extend(
-                        paths.into_iter().map(|path| Value { swept: true, ..field.value.with_text(path) }),
-                    );
-                }
+                Some(paths) => arguments.extend(paths.into_iter().map(matched)),
                 None => arguments.push(field.value),
             }
         }

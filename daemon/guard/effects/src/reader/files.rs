@@ -141,7 +141,8 @@ impl Reader<'_> {
         content
     }
 
-    /// A file in a folder that the call downloaded or unpacked has that folder's sources.
+    /// What the call itself has put in a file. A file in a folder that it downloaded or unpacked has the sources of
+    /// that folder.
     fn made_content(&self, path: &Path) -> Value {
         let inherited =
             || path.ancestors().find_map(|folder| self.made.files.get(folder)).map(Value::digested);
@@ -169,7 +170,8 @@ impl Reader<'_> {
         if self.write_to_device(&target, mode) {
             return;
         }
-        let (first_step, change) = (self.step_count(), self.change_by(mode, content));
+        let first_step = self.next_step();
+        let change = self.change_by(mode, content);
         let named = self.entry_named(path, shell);
         if named != target {
             self.emit(Effect::Write { target: named, mode: WriteMode::Edit, from: content.origins() });
@@ -186,11 +188,6 @@ impl Reader<'_> {
         }
         self.emit(Effect::Write { target, mode, from: content.origins() });
         self.describe_writes(first_step, change);
-    }
-
-    /// How many steps there are so far, which is the index of the next.
-    pub(crate) fn step_count(&self) -> usize {
-        self.steps.len()
     }
 
     /// What the program that is being read does to a file's text by writing `content`.
@@ -270,7 +267,8 @@ impl Reader<'_> {
     }
 }
 
-/// Much is asked of each folder on a path. One that no folder and argument could add up to is known by its start.
+/// Cuts a path that is too long for any system call down to its start and a hole, since the verdict asks about each
+/// folder on a path.
 fn within_reason(path: String) -> String {
     const KEPT: usize = 512;
     if path.len() > 2 * PATH_LIMIT {
@@ -293,12 +291,12 @@ fn is_environment(target: &Target) -> bool {
     path.ends_with("environ") && (path.starts_with("/proc") || matches!(target, Target::Unknown { .. }))
 }
 
-/// These name the reader's own descriptors when resolved.
+/// Whether the path names an open file descriptor. Resolving it would lead to one of the daemon's own.
 fn is_stream(path: &str) -> bool {
     path.starts_with("/dev/fd/") || path.starts_with("/dev/std") || path.starts_with("/proc/self/")
 }
 
-/// Bash opens a connection for `/dev/tcp/host/port`.
+/// The host and port in `/dev/tcp/host/port`, for which bash opens a connection.
 fn socket_address(path: &str) -> Option<&str> {
     path.strip_prefix("/dev/tcp/").or_else(|| path.strip_prefix("/dev/udp/"))
 }

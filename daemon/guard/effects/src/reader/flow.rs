@@ -15,6 +15,7 @@ impl Reader<'_> {
         self.evaluate(code, shell, input).output
     }
 
+    /// Runs text as a script in `shell` itself, as `eval` does.
     pub(super) fn evaluate(&mut self, code: &Value, shell: &Shell, input: &Value) -> Outcome {
         if self.listing.is_on {
             return self.list_code(code, shell, input).unwrap_or_else(|| Outcome::silent(shell));
@@ -110,7 +111,7 @@ impl Reader<'_> {
         outcome
     }
 
-    /// Goes on with `next` in each world that `enters` it. One that may also skip it is kept as well.
+    /// Reads `next` in each world whose status `enters` it. A world that may also skip it is kept beside the results.
     pub(super) fn then(
         &mut self,
         outcome: &mut Outcome,
@@ -146,7 +147,9 @@ impl Reader<'_> {
         }
         let is_certain = skipped.iter().all(World::has_left) || entered.output.text.is_empty();
         outcome.output.append(&if is_certain { entered.output } else { entered.output.blurred() });
-        entered.worlds.into_iter().chain(skipped).for_each(|world| outcome.add(world));
+        for world in entered.worlds.into_iter().chain(skipped) {
+            outcome.add(world);
+        }
     }
 
     /// Reads a part that may not run, so that nothing after it relies on its steps.
@@ -160,7 +163,9 @@ impl Reader<'_> {
     /// Says that the steps from `start` on may not happen.
     pub(crate) fn end_certainty(&mut self, start: usize) {
         let end = self.steps.len();
-        self.steps[start..].iter_mut().for_each(|step| step.tried_until = step.tried_until.min(end));
+        for step in &mut self.steps[start..] {
+            step.tried_until = step.tried_until.min(end);
+        }
     }
 
     fn statement(&mut self, statement: &Statement, shell: &Shell, input: &Value) -> Outcome {
@@ -190,18 +195,20 @@ impl Reader<'_> {
         }
         self.close_gates(gates);
         self.end_certainty(if statement.background { start } else { after_first });
-        outcome
-            .worlds
-            .iter_mut()
-            .filter(|_| !statement.rest.is_empty() || !is_simple(statement))
-            .for_each(|world| world.shell.found_missing.clone_from(&shell.found_missing));
+        if !statement.rest.is_empty() || !is_simple(statement) {
+            for world in &mut outcome.worlds {
+                world.shell.found_missing.clone_from(&shell.found_missing);
+            }
+        }
         if statement.background {
             self.listing.launch(first_command, had_left);
             return Outcome::of(shell.clone(), Status::Success, outcome.output);
         }
         if shell.exits_on_error && statement.rest.is_empty() && is_cd(statement) {
             let failed = outcome.worlds.iter_mut().filter(|world| world.status == Status::Failure);
-            failed.for_each(|world| world.status = Status::Exited);
+            for world in failed {
+                world.status = Status::Exited;
+            }
         }
         outcome
     }
@@ -219,9 +226,12 @@ impl Reader<'_> {
             .collect()
     }
 
+    /// Notes that every step so far runs only if the earlier steps at `gates` succeeded.
     fn close_gates(&mut self, gates: Vec<usize>) {
         let end = self.steps.len();
-        gates.into_iter().for_each(|step| self.steps[step].succeeded_until = end);
+        for step in gates {
+            self.steps[step].succeeded_until = end;
+        }
     }
 
     /// `is_tested` says that `&&` or `||` follows the pipeline.
@@ -260,7 +270,8 @@ impl Reader<'_> {
     }
 }
 
-/// A lone test may be the condition of an `if`, whose branches still need what it found.
+/// Whether the statement starts with simple commands and tests alone. Such a test may be the condition of an `if`,
+/// whose branches still need to know which file it found missing.
 fn is_simple(statement: &Statement) -> bool {
     statement
         .first
@@ -269,7 +280,8 @@ fn is_simple(statement: &Statement) -> bool {
         .all(|command| matches!(command.kind, CommandKind::Simple(_) | CommandKind::Conditional(_)))
 }
 
-/// Under `set -e`, a `cd` that fails ends the script. No other failure changes what later paths mean.
+/// Whether the statement is a `cd`. Under `set -e` its failure ends the script, and no other failure changes what later
+/// paths mean.
 fn is_cd(statement: &Statement) -> bool {
     matches!(statement.first.commands.as_slice(), [Command { kind: CommandKind::Simple(simple), .. }]
         if simple.words.first().and_then(Word::literal_text).is_some_and(|name| name == "cd" || name == "pushd"))

@@ -23,13 +23,9 @@ impl Reader<'_> {
         match can_list.then(|| self.matches_of(&pattern, shell)).flatten() {
             Some(paths) if !paths.is_empty() => Some(paths),
             // The shell passes it on as it is, and it may be no path at all: `git tag -l v*`.
-            Some(_) if !pattern.contains('/') && !self.has_changed_files() => None,
+            Some(_) if !pattern.contains('/') && self.made.files.is_empty() => None,
             _ => Some(vec![with_holes(&pattern)]),
         }
-    }
-
-    fn has_changed_files(&self) -> bool {
-        !self.made.files.is_empty()
     }
 
     fn matches_of(&mut self, pattern: &str, shell: &Shell) -> Option<Vec<String>> {
@@ -38,7 +34,9 @@ impl Reader<'_> {
         while let Some(name) = names.next() {
             let slash = if names.peek().is_some() { "/" } else { "" };
             if !wildcard::has_wildcard(name) {
-                paths.iter_mut().for_each(|path| path.extend([wildcard::unescape(name).as_str(), slash]));
+                for path in paths.iter_mut() {
+                    path.extend([wildcard::unescape(name).as_str(), slash]);
+                }
                 continue;
             }
             let mut found = Vec::new();
@@ -106,7 +104,8 @@ fn without_groups(pattern: &str) -> String {
     widened
 }
 
-/// A relative pattern starts with `./`, since a path that starts with a hole could be anywhere.
+/// The path that `pattern` stands for, with a hole for each wildcard. A relative one gets `./`, since a path that
+/// starts with a hole could be anywhere.
 pub(crate) fn with_holes(pattern: &str) -> String {
     let mut path = String::new();
     let mut letters = pattern.chars();

@@ -25,7 +25,9 @@ impl Reader<'_> {
         }
         let words = self.expand_all(&command.words, shell);
         let mut own = shell.clone();
-        command.assignments.iter().for_each(|assignment| self.assign(assignment, &mut own));
+        for assignment in &command.assignments {
+            self.assign(assignment, &mut own);
+        }
         self.trace(&words, shell);
         let Some(name) = words.first() else { return Outcome::silent(&own) };
 
@@ -50,7 +52,7 @@ impl Reader<'_> {
         outcome
     }
 
-    /// A function is hidden from its own body, so that one which calls itself is read once.
+    /// Reads a call of a shell function. It is hidden from its own body, so that one which calls itself is read once.
     fn function(
         &mut self,
         name: &str,
@@ -101,7 +103,7 @@ impl Reader<'_> {
         self.set_variable(&assignment.name, if is_list { all } else { vec![Value::join(&all, "")] }, shell);
     }
 
-    /// A credential in a file on the disk must not find its way into a step.
+    /// Sets a variable. A credential that a file on the disk assigns stays unknown, so that no step can quote it.
     pub(super) fn set_variable(&self, name: &str, values: Vec<Value>, shell: &mut Shell) {
         let is_secret = self.stored_depth > 0 && longhaul_secrets::names_a_credential(name);
         shell.set(name, if is_secret { vec![self.unknown_variable(name)] } else { values });
@@ -224,7 +226,9 @@ impl Reader<'_> {
 
     /// The installed program that an unknown one is a link to, or that the call has copied.
     fn true_name(&self, program: &Value, shell: &Shell) -> Option<String> {
-        (program.text.contains('/') && !self.knows(&program_name(&program.text))).then_some(())?;
+        if !program.text.contains('/') || self.knows(&program_name(&program.text)) {
+            return None;
+        }
         let Target::Path { path, .. } = self.target(program, shell) else { return None };
         let original = match self.made.files.get(&path).and_then(|copy| copy.sources.first()) {
             Some(Source { kind: SourceKind::File(Target::Path { path, .. }), .. }) => path,
@@ -262,16 +266,17 @@ impl Reader<'_> {
 
 /// Words as a shell would need them written.
 pub(crate) fn command_line<'v>(words: impl IntoIterator<Item = &'v Value>) -> String {
-    let written = |word: &Value| match word.text.contains(HOLE)
-        && quote(&word.text.replace(HOLE, "x")).len() <= word.text.len()
-    {
-        true => word.text.clone(),
-        false => quote(&word.text).into_owned(),
+    let written = |word: &Value| {
+        // A hole alone is no reason for quotes.
+        let is_plain =
+            word.text.contains(HOLE) && quote(&word.text.replace(HOLE, "x")).len() <= word.text.len();
+        if is_plain { word.text.clone() } else { quote(&word.text).into_owned() }
     };
     words.into_iter().map(written).collect::<Vec<_>>().join(" ")
 }
 
-/// `/bin/RM` (on a volume that ignores case), zsh's `=rm` and npx's `rimraf@5` by their plain names.
+/// A program's plain name, without folder, version or letter case: `/bin/RM`, zsh's `=rm` and npx's `rm@5` are all
+/// `rm`.
 pub(crate) fn program_name(word: &str) -> String {
     let name = word.rsplit('/').next().unwrap_or(word).trim_start_matches('=');
     let name = name.split_once('@').map_or(name, |(name, _)| name);

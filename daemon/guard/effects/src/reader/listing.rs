@@ -73,8 +73,10 @@ impl Listing {
     }
 
     /// Changes the commands from position `first` on.
-    pub(super) fn mark(&mut self, first: usize, change: impl FnMut(&mut ListedCommand)) {
-        self.commands[first..].iter_mut().for_each(change);
+    pub(super) fn mark(&mut self, first: usize, mut change: impl FnMut(&mut ListedCommand)) {
+        for command in &mut self.commands[first..] {
+            change(command);
+        }
     }
 
     /// Notes that the commands from `first` on start only if `status` is zero.

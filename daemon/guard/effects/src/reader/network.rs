@@ -135,7 +135,8 @@ impl Reader<'_> {
         }
     }
 
-    /// A program that is given an address is taken to visit it. `step` is the one that starts the program.
+    /// Notes the secrets in any address among `words`, since a program that is given one is taken to visit it. `step`
+    /// is the one that starts the program.
     pub(super) fn disclose_in_addresses(&mut self, step: usize, words: &[Value]) {
         let visits = matches!(
             self.steps.get(step).map(|step| &step.effect),
@@ -144,11 +145,9 @@ impl Reader<'_> {
         let is_address = |word: &&Value| {
             ["http://", "https://", "git+https://"].iter().any(|start| word.text.starts_with(start))
         };
-        words
-            .iter()
-            .filter(is_address)
-            .filter(|_| visits)
-            .for_each(|address| self.disclose_in_address(address));
+        for address in words.iter().filter(|word| visits && is_address(word)) {
+            self.disclose_in_address(address);
+        }
     }
 
     pub(crate) fn disclose_to_tool(&mut self, server: &str, tool: &str, arguments: &Json) {

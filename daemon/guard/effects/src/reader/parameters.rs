@@ -41,9 +41,10 @@ impl Reader<'_> {
         let is_address = ["DATABASE_URL", "DB_URL", "REDIS_URL", "MONGODB_URI", "MONGO_URL", "_DSN"]
             .iter()
             .any(|ending| name.ends_with(ending));
-        match is_address || names_a_credential(name) && !name.contains(char::is_lowercase) {
-            true => Value::unknown_from(SourceKind::Credential(name.to_owned()), self.last_step()),
-            false => Value::unknown(),
+        if is_address || names_a_credential(name) && !name.contains(char::is_lowercase) {
+            Value::unknown_from(SourceKind::Credential(name.to_owned()), self.last_step())
+        } else {
+            Value::unknown()
         }
     }
 
@@ -92,7 +93,7 @@ impl Reader<'_> {
                     None if default.text.is_empty() => values,
                     // The default is the best guess at a variable that nobody sent.
                     None => {
-                        values.iter().for_each(|value| default.absorb(value));
+                        default.absorb(&Value::join(&values, ""));
                         vec![default]
                     }
                 }
@@ -114,22 +115,18 @@ impl Reader<'_> {
                 values.iter().map(|value| trimmed(value, &pattern, false, *longest)).collect()
             }
             Operation::Replace { all, pattern, replacement } => {
-                let (pattern, new) =
-                    (self.expand_to_pattern(pattern, shell), self.expand_to_one(replacement, shell));
+                let pattern = self.expand_to_pattern(pattern, shell);
+                let new = self.expand_to_one(replacement, shell);
                 let is_plain = !wildcard::has_wildcard(&pattern)
                     && !pattern.starts_with(['#', '%'])
-                    && !pattern.is_empty();
-                let replace = |value: &Value| match is_plain
-                    && !pattern.contains(HOLE)
-                    && value.text.len() <= TRIM_LIMIT
-                {
-                    true => self.filled(
-                        value,
-                        &wildcard::unescape(&pattern),
-                        &new.text,
-                        if *all { TRIM_LIMIT } else { 1 },
-                    ),
-                    false => value.blurred(),
+                    && !pattern.is_empty()
+                    && !pattern.contains(HOLE);
+                let most = if *all { TRIM_LIMIT } else { 1 };
+                let replace = |value: &Value| {
+                    if !is_plain || value.text.len() > TRIM_LIMIT {
+                        return value.blurred();
+                    }
+                    self.filled(value, &wildcard::unescape(&pattern), &new.text, most)
                 };
                 values.iter().map(replace).collect()
             }
@@ -140,7 +137,7 @@ impl Reader<'_> {
                     self.unreadable("a variable is expanded as a prompt", &Value::join(&values, " ").text);
                 }
                 let is_few = rest.text.strip_prefix(':').is_some_and(is_short_slice);
-                values.iter().for_each(|value| rest.absorb(value));
+                rest.absorb(&Value::join(&values, ""));
                 vec![if is_few { rest.digested() } else { rest.blurred() }]
             }
         }

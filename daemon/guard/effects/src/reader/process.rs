@@ -9,6 +9,7 @@ use crate::{Command, Effect, HostName, OtherEffects, Resource, WriteMode};
 
 const OPERAND_LIMIT: usize = 32;
 
+/// A program that the reader has started on.
 pub(crate) struct Process<'p, 'a> {
     pub(crate) reader: &'p mut Reader<'a>,
     pub(crate) shell: Shell,
@@ -22,7 +23,7 @@ pub(crate) struct Process<'p, 'a> {
 }
 
 impl Process<'_, '_> {
-    /// The command, for people.
+    /// The command's text, as it is shown to people.
     pub(crate) fn text(&self) -> String {
         self.reader.steps[self.step].command.text.clone()
     }

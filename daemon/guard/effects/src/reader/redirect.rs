@@ -55,7 +55,9 @@ impl Reader<'_> {
             outcome.output.append(&input);
         } else if let Some(step) = self.steps.last() {
             let command = step.command.clone();
-            self.steps[start..before_command].iter_mut().for_each(|step| step.command = command.clone());
+            for step in &mut self.steps[start..before_command] {
+                step.command = command.clone();
+            }
         }
         for (file, mode, takes_output) in &outputs {
             let content = if *takes_output { outcome.output.clone() } else { Value::unknown() };
@@ -67,7 +69,8 @@ impl Reader<'_> {
         outcome
     }
 
-    /// The file is emptied before the command or its pipeline has read it, so `sort f > f` keeps nothing.
+    /// Writes a file that is emptied before the command or its pipeline has read it. That is why `sort f > f` keeps
+    /// nothing.
     pub(super) fn write_from_the_start(
         &mut self,
         file: &Value,
@@ -76,7 +79,8 @@ impl Reader<'_> {
         start: usize,
         shell: &Shell,
     ) {
-        let (own, start) = (SourceKind::File(self.target(file, shell)), self.pipeline_start.unwrap_or(start));
+        let own = SourceKind::File(self.target(file, shell));
+        let start = self.pipeline_start.unwrap_or(start);
         content.keep_sources(|source| source.step < start || source.kind != own);
         self.write(file, mode, &content, shell);
     }

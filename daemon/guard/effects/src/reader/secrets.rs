@@ -22,7 +22,11 @@ pub(super) fn hide_in(steps: &mut [Step]) {
             cleaned.entry(Arc::as_ptr(&step.command)).or_insert_with(|| clean(step));
         step.command = command.clone();
         match &mut step.effect {
-            Effect::Run { arguments, .. } => arguments.iter_mut().for_each(|text| hide(text, secrets)),
+            Effect::Run { arguments, .. } => {
+                for text in arguments.iter_mut() {
+                    hide(text, secrets);
+                }
+            }
             Effect::Destroy { what, .. }
             | Effect::Publish { what }
             | Effect::MakePublic { what, .. }
@@ -48,7 +52,9 @@ fn clean(step: &Step) -> Cleaned {
     let mut command = step.command.clone();
     if !secrets.is_empty() {
         let Command { text, setting, operands, .. } = Arc::make_mut(&mut command);
-        operands.iter_mut().chain([text, setting]).for_each(|text| hide(text, &secrets));
+        for text in operands.iter_mut().chain([text, setting]) {
+            hide(text, &secrets);
+        }
     }
     Cleaned { _original: step.command.clone(), command, secrets }
 }

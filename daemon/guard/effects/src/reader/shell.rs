@@ -136,7 +136,9 @@ impl Shell {
             }
         }
         if !self.functions.ptr_eq(&other.functions) {
-            other.functions.iter().for_each(|(name, body)| self.keep_function(name, body));
+            for (name, body) in other.functions.iter() {
+                self.keep_function(name, body);
+            }
         }
     }
 

@@ -1,6 +1,6 @@
 //! The scripts, recipes and query files that are on the disk before a call: whose they are, and their limits.
 
-use std::hash::{DefaultHasher, Hash, Hasher};
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::path::{Path, PathBuf};
 
 use longhaul_regions::FolderRole;
@@ -46,7 +46,7 @@ const BUILD_TOOL_NOTICES: [&str; 11] = [
     "gnu libtool",
 ];
 
-/// The reader's state from before a ready-made script.
+/// The reader's state from before a ready-made script, which is restored after it.
 pub(crate) struct Outside {
     effort: usize,
     gave_up: bool,
@@ -148,7 +148,8 @@ impl Reader<'_> {
             .map(|text| longhaul_secrets::trim_invisible(&text).to_owned())
     }
 
-    /// A script of the project's that cannot be read makes the call ask. A binary is no script.
+    /// Reads a file that is about to be run. If it is a script of the project's and cannot be read, the call asks. A
+    /// binary is no script.
     fn text_to_run(&mut self, path: &Path) -> Option<String> {
         let is_ready_made = self.is_ready_made(path);
         let name = path.strip_prefix(self.surroundings.cwd).unwrap_or(path).display();
@@ -185,9 +186,7 @@ impl Reader<'_> {
 
     /// Starts on `code` from a file. Unless it returns `None`, [`Self::end_stored_script`] must follow.
     pub(crate) fn begin_stored_script(&mut self, code: &Value, shell: &Shell) -> Option<Option<Outside>> {
-        let mut hasher = DefaultHasher::new();
-        (&code.text, &shell.folder).hash(&mut hasher);
-        let script = hasher.finish();
+        let script = BuildHasherDefault::<DefaultHasher>::new().hash_one((&code.text, &shell.folder));
         // A script that runs itself is read once more, since it may give itself another subcommand.
         if self.stored_scripts.iter().filter(|outer| **outer == script).count() > 1 {
             return None;

@@ -117,7 +117,8 @@ impl Process<'_, '_> {
         None
     }
 
-    /// `inhouse-wipe src` deletes its files, `drop-db shop` a database, and `create-app . --force` a folder's content.
+    /// Guesses from the program's name what it destroys: `inhouse-wipe src` deletes its files, `drop-db shop` a
+    /// database, and `create-app . --force` a folder's content.
     fn follow_name(&mut self) {
         if self.name.starts_with("create-") {
             return programs::empty_scaffolded_folder(self, self.words);

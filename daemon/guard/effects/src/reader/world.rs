@@ -6,13 +6,16 @@ use crate::value::{HOLE, Value};
 /// How many ways through a call are told apart. More are merged, and what differs becomes unknown.
 const WORLD_LIMIT: usize = 6;
 
+/// How the latest command ended in one world.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(super) enum Status {
     Success,
     Failure,
+    /// It may have succeeded or failed.
     Either,
     /// After `exit`.
     Exited,
+    /// After `return`.
     Returned,
 }
 
@@ -23,6 +26,7 @@ pub(super) struct World {
     pub(super) status: Status,
 }
 
+/// The result of reading a piece of shell: each state that it may leave, and what it prints.
 pub(super) struct Outcome {
     pub(super) worlds: Vec<World>,
     pub(super) output: Value,
@@ -33,6 +37,7 @@ impl Outcome {
         Self { worlds: vec![World { shell, status }], output }
     }
 
+    /// The outcome of a command that prints nothing, changes nothing, and may fail.
     pub(super) fn silent(shell: &Shell) -> Self {
         Self::of(shell.clone(), Status::Either, Value::default())
     }
@@ -49,9 +54,12 @@ impl Outcome {
             self.output.text = HOLE.to_string();
         }
         self.output.absorb(&other.output);
-        other.worlds.into_iter().for_each(|world| self.add(world));
+        for world in other.worlds {
+            self.add(world);
+        }
     }
 
+    /// Adds a world. It is merged into an equal one, or into a similar one if there are too many.
     pub(super) fn add(&mut self, world: World) {
         let is_like = |known: &World| known.has_left() == world.has_left();
         let same = self.worlds.iter().position(|known| is_like(known) && known.shell == world.shell);
@@ -69,6 +77,7 @@ impl Outcome {
 }
 
 impl World {
+    /// Whether the script or function has ended in this world.
     pub(super) fn has_left(&self) -> bool {
         matches!(self.status, Status::Exited | Status::Returned)
     }

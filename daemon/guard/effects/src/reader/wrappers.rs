@@ -116,7 +116,8 @@ impl Process<'_, '_> {
         Some(output)
     }
 
-    /// Android has no `/tmp`. Tools leave their files in `/data/local/tmp`, and their captures at the top of `/sdcard`.
+    /// Treats a device's scratch files as if they were in `/tmp`, which Android lacks. Tools leave their files in
+    /// `/data/local/tmp`, and their captures at the top of `/sdcard`.
     fn excuse_device_scratch(&mut self, first_step: usize) {
         for step in &mut self.reader.steps[first_step..] {
             let (Effect::Delete { target } | Effect::Write { target, .. }) = &mut step.effect else {

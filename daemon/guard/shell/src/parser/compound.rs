@@ -1,4 +1,4 @@
-//! Commands that hold other commands, loops apart.
+//! Commands that hold other commands. Loops are in `loops.rs`.
 
 use super::word::Context;
 use super::{Parsed, Parser};
@@ -88,13 +88,13 @@ impl Parser<'_> {
                 break;
             }
         }
-        let otherwise = match self.eat_keyword("else") {
-            false => None,
-            true if in_braces => {
-                self.skip_blanks();
-                Some(self.braces()?.ok_or_else(|| self.unexpected("`{`"))?)
-            }
-            true => Some(self.script()?),
+        let otherwise = if !self.eat_keyword("else") {
+            None
+        } else if in_braces {
+            self.skip_blanks();
+            Some(self.braces()?.ok_or_else(|| self.unexpected("`{`"))?)
+        } else {
+            Some(self.script()?)
         };
         if !in_braces {
             self.close(opening, "fi")?;

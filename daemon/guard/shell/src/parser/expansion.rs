@@ -6,7 +6,7 @@ use crate::ast::{Script, Word, WordPart};
 use crate::decode_escapes;
 
 impl Parser<'_> {
-    /// `None` when the dollar stands for itself.
+    /// Reads the expansion that a `$` begins. Returns `None` when the dollar stands for itself.
     pub(super) fn after_dollar(&mut self, quoted: bool) -> Parsed<Option<WordPart>> {
         self.nested(|parser| {
             let part = if let Some(expression) = parser.double_parentheses()? {
@@ -58,7 +58,7 @@ impl Parser<'_> {
         Ok(Some(WordPart::ProcessSubstitution { writes: opener == ">(", script }))
     }
 
-    /// A line end in here does not start the here-documents of the command outside.
+    /// Reads the script of a substitution. A line end in it does not start the here-documents of the outer command.
     fn substituted(&mut self, opening: Opening, closer: &str) -> Parsed<Script> {
         let outer_documents = std::mem::take(&mut self.pending);
         let was_inside = std::mem::replace(&mut self.in_substitution, true);

@@ -18,7 +18,7 @@ impl Parser<'_> {
         self.skip_blanks();
         let (mut delimiter, mut quoted) = (String::new(), false);
         while let Some(next) = self.peek().filter(|&next| !ends_word(next)) {
-            // Where such a delimiter ends differs between shells, and with it what is a command.
+            // Shells disagree on where such a delimiter ends, and so on which of the later lines are commands.
             if ["$(", "${", "$[", "$'", "$\"", "`"].iter().any(|opener| self.sees(opener)) {
                 return Err(self.unexpected("a plain delimiter"));
             }
@@ -52,9 +52,10 @@ impl Parser<'_> {
         for pending in std::mem::take(&mut self.pending) {
             let start = self.at;
             let text = self.text_up_to_delimiter(&pending);
-            let body = match pending.quoted {
-                true => Word { parts: vec![WordPart::Quoted(text)] },
-                false => self.within(&text, start, |inner| inner.word_in(Context::HereDocument))?,
+            let body = if pending.quoted {
+                Word { parts: vec![WordPart::Quoted(text)] }
+            } else {
+                self.within(&text, start, |inner| inner.word_in(Context::HereDocument))?
             };
             pending.document.0.get_or_init(|| body);
         }

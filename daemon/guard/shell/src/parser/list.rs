@@ -14,7 +14,7 @@ impl Parser<'_> {
         }
     }
 
-    /// Statements, up to whatever closes the construct around them. The caller takes that.
+    /// Reads statements up to whatever closes the construct around them, and leaves that closer to the caller.
     pub(super) fn script(&mut self) -> Parsed<Script> {
         let mut statements = Vec::new();
         loop {

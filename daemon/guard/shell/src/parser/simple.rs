@@ -53,9 +53,10 @@ impl Parser<'_> {
             Ok(parser.eat("=").then_some((name, index, append)))
         })?;
         let Some((name, index, append)) = target else { return Ok(None) };
-        let value = match self.sees("(") {
-            true => Word { parts: vec![WordPart::Array(self.array()?)] },
-            false => self.word_in(Context::Assigned)?,
+        let value = if self.sees("(") {
+            Word { parts: vec![WordPart::Array(self.array()?)] }
+        } else {
+            self.word_in(Context::Assigned)?
         };
         Ok(Some(Assignment { name, index, append, value }))
     }

@@ -16,6 +16,7 @@ const MOST_DETAILS: usize = 3;
 /// How many lines after an error are searched for its details.
 const DETAIL_REACH: usize = 8;
 
+/// One error that a program reported.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Error {
     /// Equal for the same error, whatever its times, addresses, hashes, temporary names and line numbers.
@@ -39,6 +40,7 @@ struct Entry {
     pattern: Pattern,
 }
 
+/// How grave an error line is, least first. `errors.toml` explains each.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub(crate) enum Role {

@@ -7,7 +7,7 @@ use serde::Deserialize;
 use super::lines::lines;
 use super::patterns::{Keywords, Pattern};
 use super::run::{Ending, Run};
-use crate::Kind;
+use crate::catalogue::Kind;
 
 /// Past this many, runs are only added up: no call has more checks to hand them to.
 const MOST_RUNS: usize = 64;
@@ -126,20 +126,20 @@ impl Printed {
         if format.failed_after.matches(line) {
             match self.runs.last_mut() {
                 Some(run) => run.fail_after_all(line),
-                None => self.open_run().end(Ending::Failed, line, format),
+                None => self.open_run().end(Ending::Failed, line, format.adds_up),
             }
         } else if format.before.matches(line) {
             self.open_run().note_summary_start(line, is_failure);
         } else if format.failed.matches(line) {
-            self.open_run().end(Ending::Failed, line, format);
+            self.open_run().end(Ending::Failed, line, format.adds_up);
         } else if is_failure {
             self.open_run().has_failure_sign = true;
         } else if format.empty.matches(line) {
-            self.open_run().end(Ending::Empty, line, format);
+            self.open_run().end(Ending::Empty, line, format.adds_up);
         } else if format.passed.matches(line) {
             let is_whole = !format.needs_before || self.runs.last().is_some_and(Run::has_summary_start);
             if is_whole {
-                self.open_run().end(Ending::Passed, line, format);
+                self.open_run().end(Ending::Passed, line, format.adds_up);
             }
         } else if format.starts.matches(line) {
             self.open_run();
@@ -161,7 +161,9 @@ impl Printed {
     /// All the runs as one.
     pub(crate) fn total(&self) -> Run {
         let mut total = Run::default();
-        self.runs.iter().for_each(|run| total.absorb(run));
+        for run in &self.runs {
+            total.absorb(run);
+        }
         total
     }
 }

@@ -14,7 +14,7 @@ pub(crate) fn lines(output: &str) -> impl Iterator<Item = Cow<'_, str>> + Clone 
     indented_lines(output).map(|(_, line)| line)
 }
 
-/// The same, each with whether it was indented.
+/// Like [`lines`], and says of each line whether it was indented.
 pub(super) fn indented_lines(output: &str) -> impl Iterator<Item = (bool, Cow<'_, str>)> + Clone {
     // A progress bar ends its line with a bare carriage return.
     output.lines().flat_map(|line| line.trim_end_matches('\r').split('\r')).map(|line| {

@@ -1,13 +1,12 @@
 //! What a runner printed from its start to its summary.
 
-use super::formats::Format;
 use crate::text::one_line;
 
 const LONGEST_SUMMARY: usize = 160;
 /// Room for "(and 1234 more)".
 const ROOM_FOR_THE_REST: usize = 20;
 
-/// In the order in which they outweigh each other.
+/// How a run ended. A later variant outweighs an earlier one when runs are added up.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Ending {
     Empty,
@@ -15,12 +14,13 @@ pub(crate) enum Ending {
     Failed,
 }
 
+/// One run of a test runner, or several that were added up.
 #[derive(Clone, Default)]
 pub(crate) struct Run {
-    /// `None` while the last line is still owed.
+    /// It is `None` until the run's last line has been read.
     pub ending: Option<Ending>,
     pub has_failure_sign: bool,
-    /// The weightiest of the summaries, which alone are kept.
+    /// The gravest ending among the runs that were added up. Only summaries of that ending are kept.
     weight: Option<Ending>,
     summary_start: Option<String>,
     summaries: Vec<String>,
@@ -57,11 +57,11 @@ impl Run {
         }
     }
 
-    pub(super) fn end(&mut self, ending: Ending, line: &str, format: &Format) {
+    pub(super) fn end(&mut self, ending: Ending, line: &str, adds_up: bool) {
         self.ending = Some(ending);
         self.weight = self.weight.max(Some(ending));
         let line = one_line(line.trim_matches(['=', ' ']), LONGEST_SUMMARY);
-        if format.adds_up {
+        if adds_up {
             let pieces = line.split_once(". ").map_or("", |(_, counts)| counts).split("; ");
             let counts = pieces.filter_map(|piece| piece.split_once(' '));
             self.counts =
@@ -93,7 +93,9 @@ impl Run {
             (self.weight, self.summaries, self.summaries_left_out) = (later.weight, Vec::new(), 0);
         }
         if later.weight == self.weight {
-            later.summaries.iter().for_each(|summary| self.add_summary(summary));
+            for summary in &later.summaries {
+                self.add_summary(summary);
+            }
             self.summaries_left_out += later.summaries_left_out;
         }
     }

@@ -9,6 +9,7 @@ use super::formats::is_summary;
 use super::lines::lines;
 use super::patterns::{Keywords, Pattern};
 
+/// What one line of a log reports.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Sign {
     Nothing,
@@ -24,6 +25,7 @@ pub enum Sign {
 #[derive(Deserialize)]
 pub struct FailureForm {
     pub runner: String,
+    /// Its position in the file.
     #[serde(skip)]
     pub rank: usize,
     #[serde(default)]
@@ -57,13 +59,11 @@ struct FailureFile {
 static FORMS: LazyLock<(Vec<FailureForm>, Keywords)> = LazyLock::new(|| {
     let file: FailureFile = toml::from_str(include_str!("../../failures.toml")).expect("valid failures");
     let keywords = Keywords::new(file.failure.iter().map(|form| &form.keywords));
-    (
-        file.failure.into_iter().enumerate().map(|(rank, form)| FailureForm { rank, ..form }).collect(),
-        keywords,
-    )
+    let forms = file.failure.into_iter().enumerate().map(|(rank, form)| FailureForm { rank, ..form });
+    (forms.collect(), keywords)
 });
 
-/// `line` is as it was printed. Of one that a progress bar wrote over, the last state counts.
+/// Classifies a line as it was printed. If a progress bar wrote over it, its last state counts.
 pub fn sign_of(line: &str) -> Sign {
     let Some(line) = lines(line).last() else { return Sign::Nothing };
     let (forms, keywords) = &*FORMS;

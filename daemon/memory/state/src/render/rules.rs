@@ -10,17 +10,19 @@ const WHOLE_LENGTH: usize = 1_000;
 /// The oldest rules shrink to each of these in turn, until all fit.
 const EXCERPT_LENGTHS: [usize; 3] = [80, 48, 24];
 
+/// One rule, ready to be shown whole or as an excerpt.
 #[derive(Debug, Clone)]
 pub struct RuleLine {
     number: u32,
     text: String,
     notes: String,
-    /// Where all of its words are.
+    /// The id of the event from which all of its words can be recalled.
     pointer: String,
     is_of_file: bool,
 }
 
 impl RuleLine {
+    /// `is_for_this_turn` says that the rule ends with the person's next message.
     pub fn new(rule: &Rule, is_for_this_turn: bool) -> Self {
         let kept = if rule.restriction.is_some() { "enforced" } else { "yours to keep" };
         let turn = if is_for_this_turn { ", until the person's next message" } else { "" };

@@ -20,17 +20,19 @@ const NEWEST_COMMANDS: usize = 3;
 #[derive(Debug, Clone, Default)]
 pub struct World {
     pub tree: Option<Tree>,
-    /// For each work tree that a check ran in.
+    /// The present digest of each work tree that a check ran in.
     pub digests: BTreeMap<PathBuf, String>,
     /// The session's goal, most wanted line first.
     pub goal: Vec<String>,
 }
 
+/// What git says about the work tree.
 #[derive(Debug, Clone)]
 pub struct Tree {
     pub branch: Option<Redacted>,
     /// Its short id and its subject.
     pub commit: Option<Redacted>,
+    /// The uncommitted files, if git named them.
     pub dirty: Option<Vec<Redacted>>,
 }
 
@@ -111,13 +113,8 @@ fn check(run: &CheckRun, world: &World, is_latest: bool) -> String {
 }
 
 fn error(error: &OpenError) -> String {
-    format!(
-        "{} (#{}, from `{}`{})",
-        error.text,
-        error.event,
-        one_line(&error.command, 80),
-        times(error.times, "seen")
-    )
+    let OpenError { text, event, command, .. } = error;
+    format!("{text} (#{event}, from `{}`{})", one_line(command, 80), times(error.times, "seen"))
 }
 
 pub(super) fn commands(ledger: &Ledger) -> Vec<String> {

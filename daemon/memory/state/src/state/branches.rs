@@ -13,9 +13,15 @@ impl State {
     pub fn continue_from(&mut self, parent: Self) {
         let own = std::mem::replace(self, parent);
         (self.project, self.savings) = (own.project, own.savings);
-        self.parts().into_iter().for_each(|(_, part)| *part.is_changed() = true);
-        own.requests.recent.iter().rev().for_each(|request| self.hear(request.event, &request.text));
-        own.requests.said.iter().rev().for_each(|line| self.note_said(line.event, &line.text));
+        for (_, part) in self.parts() {
+            *part.is_changed() = true;
+        }
+        for request in own.requests.recent.iter().rev() {
+            self.hear(request.event, &request.text);
+        }
+        for line in own.requests.said.iter().rev() {
+            self.note_said(line.event, &line.text);
+        }
     }
 
     /// Takes out the request with this event, so that what came before it can be folded first.

@@ -10,17 +10,21 @@ const FILES_OF_ONE_CALL: usize = 100;
 
 /// A call that has ended.
 pub struct Finished<'a> {
-    /// Of its result.
+    /// The event of its result.
     pub event: i64,
+    /// The call as text.
     pub call: &'a Redacted,
     /// What an edit put into a file.
     pub written: &'a str,
+    /// What it ran, if it is a shell call.
     pub run: Option<Run<'a>>,
     pub is_search: bool,
     pub outcome: Outcome,
     pub output: &'a Redacted,
     pub provenance: Provenance,
+    /// The files that it changed, relative to the project's root.
     pub changed: &'a [Redacted],
+    /// The files that it showed the agent.
     pub read: &'a [Redacted],
 }
 
@@ -28,10 +32,9 @@ impl State {
     /// Returns whether the call is known to have succeeded, with every check in it.
     pub fn note_call(&mut self, call: &Finished) -> bool {
         for (paths, is_change) in [(call.read, false), (call.changed, true)] {
-            paths
-                .iter()
-                .take(FILES_OF_ONE_CALL)
-                .for_each(|path| self.files.change().touch(call.event, path, is_change));
+            for path in paths.iter().take(FILES_OF_ONE_CALL) {
+                self.files.change().touch(call.event, path, is_change);
+            }
         }
         self.use_values(call.call);
         self.use_values(call.written);
@@ -47,10 +50,13 @@ impl State {
         let progress = self.progress.change();
         progress.is_just_compacted = false;
         let stretch = &mut progress.stretch;
-        (stretch.event, stretch.calls, stretch.ends_in_reply) =
-            (call.event, stretch.calls.saturating_add(1), false);
+        stretch.event = call.event;
+        stretch.calls = stretch.calls.saturating_add(1);
+        stretch.ends_in_reply = false;
         stretch.last_call = Some(call.call.one_line(CALL_LENGTH));
-        call.changed.iter().take(FILES_OF_ONE_CALL).for_each(|path| stretch.note_change(path));
+        for path in call.changed.iter().take(FILES_OF_ONE_CALL) {
+            stretch.note_change(path);
+        }
         if call.provenance == Provenance::Local
             && call.run.as_ref().is_some_and(|run| run.commands.runs("git", &["commit"]))
         {

@@ -10,7 +10,7 @@ impl State {
         self.progress.change().is_just_compacted = false;
     }
 
-    /// Returns whether this is the first word of that compaction.
+    /// Counts a compaction. Returns false if the host has already reported this one in another way.
     pub fn note_compaction(&mut self, last_event: i64) -> bool {
         if self.progress.is_just_compacted {
             return false;
@@ -18,14 +18,18 @@ impl State {
         self.close_stretch(self.requests.recent.first().is_some_and(|current| current.is_finished));
         let progress = self.progress.change();
         progress.compactions = progress.compactions.saturating_add(1);
-        (progress.cut_at, progress.is_just_compacted, progress.is_owed) = (last_event, true, true);
+        progress.cut_at = last_event;
+        progress.is_just_compacted = true;
+        progress.is_owed = true;
         true
     }
 
+    /// Whether this is the host's latest summary, which has been seen before.
     pub fn knows_summary(&self, summary: &str) -> bool {
         self.progress.summary == digest(summary)
     }
 
+    /// Remembers the host's latest summary, so that it counts as one compaction only.
     pub fn note_summary(&mut self, summary: &str) {
         self.progress.change().summary = digest(summary);
     }
@@ -35,10 +39,12 @@ impl State {
         self.progress.cut_at
     }
 
+    /// Whether the agent has yet to be given the state after the latest compaction.
     pub fn is_owed(&self) -> bool {
         self.progress.is_owed
     }
 
+    /// Sets what [`Self::is_owed`] returns.
     pub fn set_owed(&mut self, is_owed: bool) {
         self.progress.change().is_owed = is_owed;
     }

@@ -12,23 +12,22 @@ const NAMES_SCAN_LIMIT: usize = 16 << 10;
 const NAMES_OF_ONE_TEXT: usize = 8;
 
 impl State {
-    /// `text` is that of the call or the message that it came with.
+    /// Takes in a plan, an answer or news of a background task. `text` is the call or the message that it came with.
     pub fn note_detail(&mut self, event: i64, detail: &Detail, text: &Redacted) {
         match detail {
             Detail::Plan(steps) => {
                 let plan = self.plan.change();
                 plan.steps.clear();
-                steps.iter().for_each(|step| plan.take_step(event, step));
+                for step in steps.iter() {
+                    plan.take_step(event, step);
+                }
             }
             Detail::Step(step) => self.plan.change().take_step(event, step),
             Detail::Answered { question, answer } => {
                 let [question, answer] =
                     [question, answer].map(|words| Redacted::new(words).one_line(NOTE_LENGTH / 2 - 16));
-                self.add_note(
-                    NoteKind::Decision,
-                    event,
-                    &Redacted::read_back(format!("{question} The person chose: {answer}")),
-                );
+                let decision = Redacted::read_back(format!("{question} The person chose: {answer}"));
+                self.add_note(NoteKind::Decision, event, &decision);
             }
             Detail::TaskLaunched { id } => self.ledger.change().launch(event, id, text),
             Detail::TaskEnded { id, has_failed } => self.ledger.change().end_task(id, *has_failed),
@@ -39,7 +38,7 @@ impl State {
         }
     }
 
-    /// Returns whether it is new. `event` is its evidence, or else the latest event.
+    /// Adds a note, and returns whether it is new. `event` is its evidence, or else the latest event.
     pub fn add_note(&mut self, kind: NoteKind, event: i64, words: &Redacted) -> bool {
         let line = Line { event, text: words.one_line(NOTE_LENGTH) };
         let text = line.text.clone();
@@ -58,11 +57,13 @@ impl State {
         is_new
     }
 
+    /// Learns a value under the name that a model gave it.
     pub fn name_value(&mut self, event: i64, name: &Redacted, value: &Redacted) {
         let shown = Redacted::read_back(format!("{name}: {value}")).one_line(NOTE_LENGTH);
         self.learn(Value { value: value.clone(), shown, origin: Redacted::default(), event });
     }
 
+    /// Sets the steps that a model expects to come next.
     pub fn expect_next(&mut self, event: i64, steps: &[Redacted]) {
         self.plan.change().next =
             steps.iter().map(|step| Line { event, text: step.one_line(NOTE_LENGTH) }).collect();

@@ -10,7 +10,7 @@ use crate::requests::REQUEST_LENGTH;
 const LAST_WORDS_LENGTH: usize = 700;
 
 impl State {
-    /// A message that is, or may be, the person's.
+    /// Takes a message that is, or may be, the person's as the current request.
     pub fn hear(&mut self, event: i64, message: &Redacted) {
         if message.trim().is_empty() {
             return;
@@ -22,11 +22,12 @@ impl State {
         (progress.stretch.event, progress.is_just_compacted) = (event, false);
     }
 
+    /// Keeps a sentence of the person's that may still bind, though it was not read as a rule.
     pub fn note_said(&mut self, event: i64, sentence: &Redacted) {
         self.requests.change().note_said(event, sentence);
     }
 
-    /// The event of the newest request in these words.
+    /// The event of the newest request before the event `before` that has the words of `message`.
     pub fn request_in_words(&self, message: &Redacted, before: i64) -> Option<i64> {
         let text = message.one_line(REQUEST_LENGTH);
         let is_it = |known: &str| {
@@ -39,7 +40,7 @@ impl State {
             .map(|request| request.event)
     }
 
-    /// Something that the agent wrote to the person.
+    /// Takes in something that the agent wrote to the person.
     pub fn note_reply(&mut self, event: i64, words: &Redacted, ends_turn: bool) {
         let text = words.one_line(LAST_WORDS_LENGTH);
         // A hook and the transcript may both bring the same reply.
@@ -48,9 +49,9 @@ impl State {
             self.use_values(words);
             self.note_names(event, words);
             for sentence in notes::sentences(words) {
-                notes::kind_of(&sentence)
-                    .into_iter()
-                    .for_each(|kind| _ = self.add_note(kind, event, &sentence));
+                if let Some(kind) = notes::kind_of(&sentence) {
+                    self.add_note(kind, event, &sentence);
+                }
             }
             let progress = self.progress.change();
             progress.last_words = Some(Line { event, text });
@@ -83,11 +84,8 @@ impl State {
     }
 
     pub(super) fn set_finished(&mut self, is_finished: bool) {
-        self.requests
-            .change()
-            .recent
-            .iter_mut()
-            .take(1)
-            .for_each(|current| current.is_finished = is_finished);
+        if let Some(current) = self.requests.change().recent.first_mut() {
+            current.is_finished = is_finished;
+        }
     }
 }
