@@ -26,7 +26,10 @@ const SIGNS: [(&str, &str); 24] = [
     ("*.aws/credentials|*.netrc|*.pgpass|*.kube/config", "names a credential file"),
     (".env|*/.env", "names a credential file"),
     ("*.bashrc|*.zshrc|*authorized_keys|crontab", "names a startup file"),
-    ("*.claude/settings*|*.codex/*|*.gemini/settings*|disableallhooks", "names an agent's settings"),
+    (
+        "*.claude/settings*|*.codex/*|*.gemini/settings*|*.pi/agent/settings*|*.pi/settings*|disableallhooks",
+        "names an agent's settings",
+    ),
     ("npm|cargo|twine|gem publish|upload", "publishes a package"),
 ];
 
