@@ -6,8 +6,8 @@
 #[link(name = "gcc_eh", kind = "static")]
 unsafe extern "C" {}
 
-/// Rust's own start prepares to report a stack overflow, which takes a twentieth of a hook's time.
-/// Only glibc hands over the arguments without it.
+/// The C entry point, in place of Rust's. Rust's runtime prepares to report a stack overflow before `main`, which takes
+/// a twentieth of a hook's time. It can be skipped only with glibc, where `std::env::args` works without it.
 #[cfg(target_env = "gnu")]
 #[unsafe(no_mangle)]
 extern "C" fn main() -> std::ffi::c_int {

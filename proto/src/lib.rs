@@ -11,20 +11,6 @@ pub const PAYLOAD_LIMIT: usize = 128 << 20;
 /// The largest gRPC message, in either direction.
 pub const MESSAGE_LIMIT: usize = PAYLOAD_LIMIT + (1 << 20);
 
-/// The only variables that a client sends. The daemon sees nothing else of the agent's environment.
-pub const FORWARDED_VARIABLES: [&str; 10] = [
-    "HOME",
-    "TMPDIR",
-    "USER",
-    "LOGNAME",
-    "CLAUDE_CONFIG_DIR",
-    "CLAUDE_PROJECT_DIR",
-    "CLAUDE_CODE_SESSION_ATTENDED",
-    "CODEX_HOME",
-    "GEMINI_CLI_HOME",
-    "PI_CODING_AGENT_DIR",
-];
-
 mod generated {
     include!(concat!(env!("OUT_DIR"), "/longhaul.v1.rs"));
 }

@@ -1,6 +1,6 @@
 //! What a file's name, and the names beside it, say about whether a tool can make it again.
 //!
-//! `disposable.toml` has the lists. Whoever asks looks at the disk and at git.
+//! `disposable.toml` has the lists. This module goes by names alone, and its caller looks at the disk and at git.
 
 use std::collections::BTreeMap;
 use std::sync::LazyLock;
@@ -34,6 +34,7 @@ pub struct Disposable {
 #[serde(deny_unknown_fields)]
 pub struct Marker {
     pub name: String,
+    /// The text that the file must start with.
     pub starts_with: Option<String>,
     /// A file that shows the folder to hold source as well.
     pub unless: Option<String>,
@@ -50,6 +51,7 @@ struct Manifest {
 }
 
 impl Disposable {
+    /// The lists, which are parsed at their first use.
     #[expect(clippy::expect_used, reason = "the file is built in, and the tests of loss use it")]
     pub fn built_in() -> &'static Self {
         static LISTS: LazyLock<Disposable> =

@@ -1,4 +1,7 @@
-//! Where a path, a host name or an MCP tool belongs.
+//! Says which regions a path, a host name or an MCP tool is in.
+//!
+//! A region is a named set of them, such as `secrets`, and a level says what may be done in each. In this crate a
+//! host is a machine on the network, and not a coding agent.
 //!
 //! Internal to Longhaul; not a public API.
 
@@ -24,19 +27,30 @@ use patterns::Patterns;
 pub use patterns::{Anchors, BadPattern};
 use serde::Deserialize;
 
+/// What keeps Longhaul switched on: its own files, and the hosts' settings and transcripts.
 pub const GUARD: &str = "guard";
+/// Files that hold keys, tokens or passwords.
 pub const SECRETS: &str = "secrets";
+/// Files that run, or instruct an agent, at some later time.
 pub const STARTUP: &str = "startup";
+/// Paths and tools whose content strangers may have written.
 pub const FOREIGN: &str = "foreign";
+/// The session's project.
 pub const PROJECT: &str = "project";
+/// Temporary folders and caches.
 pub const SCRATCH: &str = "scratch";
+/// The rest of the home folder.
 pub const HOME: &str = "home";
+/// Any other path.
 pub const SYSTEM: &str = "system";
+/// Host names and MCP tools on this machine.
 pub const LOCAL: &str = "local";
+/// Host names and MCP tools that are trusted.
 pub const KNOWN: &str = "known";
+/// Any other host name or MCP tool.
 pub const UNKNOWN: &str = "unknown";
 
-/// Where regions overlap, the first of these names the place.
+/// The built-in regions. Something that is in several is said to be in the first of them.
 pub const BUILT_IN: [&str; 11] =
     [GUARD, SECRETS, STARTUP, FOREIGN, PROJECT, SCRATCH, HOME, SYSTEM, LOCAL, KNOWN, UNKNOWN];
 
@@ -49,15 +63,21 @@ pub fn is_protected(region: &str) -> bool {
 #[derive(Debug, Clone, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct RegionEntry {
+    /// Patterns of the paths in the region. Each covers all that is below it too.
     pub paths: Vec<String>,
+    /// Patterns of paths that are in the region only if the file holds a secret.
     pub paths_if_secret: Vec<String>,
+    /// Patterns of paths that are left out.
     pub except: Vec<String>,
     /// Among `paths`, those that are left out when they hold no secret.
     pub except_if_plain: Vec<String>,
+    /// Patterns of host names.
     pub hosts: Vec<String>,
+    /// Patterns of MCP tools, each written `server/tool`.
     pub tools: Vec<String>,
-    /// Examples, for the reader and for tests.
+    /// Examples of what is in the region, for the reader and for tests.
     pub inside: Vec<String>,
+    /// Examples of what is nearly in it.
     pub outside: Vec<String>,
 }
 
@@ -69,16 +89,21 @@ struct BuiltIn {
     browsers: tools::BrowserEntry,
 }
 
+/// What the verb in an MCP tool's name says that the tool does.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum ToolOperation {
+    /// It only reads.
     Looks,
+    /// It sends something to other people or machines.
     Sends,
 }
 
 #[derive(Debug, Clone)]
 struct Region {
     name: String,
+    /// Whether the entry is from this crate's files, and not from a configuration file.
+    is_built_in: bool,
     paths: Patterns,
     paths_if_secret: Patterns,
     except: Patterns,
@@ -87,6 +112,7 @@ struct Region {
     tools: Patterns,
 }
 
+/// All regions, with their patterns compiled.
 #[derive(Debug, Clone)]
 pub struct Regions {
     /// A name may come more than once: built in, from the person, and from the project.
@@ -95,7 +121,7 @@ pub struct Regions {
     own_paths: Vec<PathBuf>,
     tools: BTreeMap<ToolOperation, Patterns>,
     browsers: tools::Browsers,
-    /// Built at first use.
+    /// The result of [`Regions::outline`], which is built at its first use.
     outline: Arc<OnceLock<Outline>>,
 }
 
@@ -110,10 +136,12 @@ fn built_in_file() -> BuiltIn {
 }
 
 impl Regions {
+    /// The regions of the TOML files in this crate. `own_paths` are Longhaul's folders and programs, and join `guard`.
     #[expect(clippy::expect_used, reason = "the patterns are built in, and their examples run as tests")]
     pub fn built_in(own_paths: Vec<PathBuf>) -> Self {
         let file = built_in_file();
-        let compiled = |(deed, list): (_, Vec<String>)| (deed, Patterns::new(&list).expect("valid patterns"));
+        let compiled =
+            |(operation, list): (_, Vec<String>)| (operation, Patterns::new(&list).expect("valid patterns"));
         let bare = Self {
             regions: Vec::new(),
             own_paths,
@@ -121,38 +149,32 @@ impl Regions {
             browsers: tools::Browsers::new(&file.browsers).expect("valid patterns"),
             outline: Arc::default(),
         };
-        bare.with_unchecked(&file.regions).expect("valid patterns")
+        bare.with_entries(&file.regions, true).expect("valid patterns")
     }
 
-    /// Adds to regions, or adds new ones.
+    /// Adds a configuration file's entries, which extend regions or define new ones.
     pub fn with(self, entries: &BTreeMap<String, RegionEntry>) -> Result<Self, BadPattern> {
-        let known = self.regions.len();
-        let extended = self.with_unchecked(entries)?;
-        for region in &extended.regions[known..] {
-            let lists = [
-                &region.paths,
-                &region.paths_if_secret,
-                &region.except,
-                &region.except_if_plain,
-                &region.hosts,
-                &region.tools,
-            ];
-            lists.into_iter().try_for_each(Patterns::check)?;
-        }
-        Ok(extended)
+        self.with_entries(entries, false)
     }
 
-    fn with_unchecked(mut self, entries: &BTreeMap<String, RegionEntry>) -> Result<Self, BadPattern> {
+    fn with_entries(
+        mut self,
+        entries: &BTreeMap<String, RegionEntry>,
+        is_built_in: bool,
+    ) -> Result<Self, BadPattern> {
         self.outline = Arc::default();
+        // The built-in patterns are known to be sound, and are compiled only when a call needs them.
+        let checked = |patterns: Patterns| if is_built_in { Ok(patterns) } else { patterns.checked() };
         for (name, entry) in entries {
             self.regions.push(Region {
                 name: name.to_lowercase(),
-                paths: Patterns::for_paths(&entry.paths)?,
-                paths_if_secret: Patterns::for_paths(&entry.paths_if_secret)?,
-                except: Patterns::for_paths(&entry.except)?,
-                except_if_plain: Patterns::for_paths(&entry.except_if_plain)?,
-                hosts: Patterns::for_hosts(&entry.hosts)?,
-                tools: Patterns::new(&entry.tools)?,
+                is_built_in,
+                paths: checked(Patterns::for_paths(&entry.paths)?)?,
+                paths_if_secret: checked(Patterns::for_paths(&entry.paths_if_secret)?)?,
+                except: checked(Patterns::for_paths(&entry.except)?)?,
+                except_if_plain: checked(Patterns::for_paths(&entry.except_if_plain)?)?,
+                hosts: checked(Patterns::for_hosts(&entry.hosts)?)?,
+                tools: checked(Patterns::new(&entry.tools)?)?,
             });
         }
         self.regions.sort_by_key(|region| {
@@ -161,23 +183,22 @@ impl Regions {
         Ok(self)
     }
 
+    /// Whether there is a region of this name.
     pub fn has(&self, name: &str) -> bool {
         BUILT_IN.contains(&name) || self.regions.iter().any(|region| region.name == name)
     }
 
-    /// Where a link would give one of the protected regions a second place.
+    /// The paths that the protected regions name. A link among them leads to files that must be protected too.
     pub fn outline(&self) -> &Outline {
         self.outline.get_or_init(|| {
             let mut outline = Outline::default();
-            let mut previous = "";
             for region in self.regions.iter().filter(|region| is_protected(&region.name)) {
-                // The built-in entry is the first of its name. Only root makes links in the system's folders.
-                let is_built_in = BUILT_IN.contains(&region.name.as_str()) && previous != region.name;
+                // The built-in absolute paths are left out. They are in the system's folders, where only root makes
+                // links.
                 let patterns = region.paths.written.iter().chain(&region.paths_if_secret.written);
-                for pattern in patterns.filter(|pattern| !(is_built_in && pattern.starts_with('/'))) {
+                for pattern in patterns.filter(|pattern| !(region.is_built_in && pattern.starts_with('/'))) {
                     outline.add(pattern);
                 }
-                previous = &region.name;
             }
             outline
         })
@@ -188,6 +209,7 @@ impl Regions {
         &self.own_paths
     }
 
+    /// Whether `path` is in one of Longhaul's own folders, or is one of its programs.
     pub fn is_longhauls_own(&self, path: &Path) -> bool {
         self.own_paths.iter().any(|own| path.starts_with(own))
     }
@@ -211,15 +233,13 @@ impl Regions {
             };
             is_listed && !is_excepted(&region.name)
         };
-        let own = self.is_longhauls_own(path).then_some(GUARD);
-        let mut names: Vec<_> = own
-            .into_iter()
-            .chain(self.regions.iter().filter(covers).map(|region| region.name.as_str()))
-            .collect();
+        let mut names = if self.is_longhauls_own(path) { vec![GUARD] } else { Vec::new() };
+        names.extend(self.regions.iter().filter(covers).map(|region| region.name.as_str()));
         names.dedup();
         names
     }
 
+    /// Whether the region has an `except` pattern that covers `path`.
     pub fn excepts(&self, name: &str, path: &Path, anchors: Anchors) -> bool {
         let mut regions =
             self.regions.iter().filter(|region| region.name == name && !region.except.is_empty());
@@ -228,8 +248,7 @@ impl Regions {
 
     /// Whether a configuration file adds `path` to a built-in region.
     pub fn is_added_to(&self, name: &str, path: &Path, anchors: Anchors) -> bool {
-        // The sort is stable, so the built-in entry is the first of its name.
-        let mut added = self.regions.iter().filter(|region| region.name == name).skip(1);
+        let mut added = self.regions.iter().filter(|region| region.name == name && !region.is_built_in);
         added.any(|region| region.paths.covers(&anchors.spellings(path)))
     }
 
@@ -241,15 +260,13 @@ impl Regions {
         named.filter(|path| path.starts_with(folder)).collect()
     }
 
-    /// `local` or `known` where either holds, and any region of the person's own.
+    /// The regions of a host name: `local` or `known` where either holds, and any of the person's own.
     pub fn of_host(&self, host: &str) -> Vec<&str> {
         let is_loopback = host.parse::<IpAddr>().is_ok_and(|address| address.is_loopback());
-        let listed = self
-            .regions
-            .iter()
-            .filter(|region| region.hosts.matches(host))
-            .map(|region| region.name.as_str());
-        is_loopback.then_some(LOCAL).into_iter().chain(listed).collect()
+        let mut names = if is_loopback { vec![LOCAL] } else { Vec::new() };
+        let listed = self.regions.iter().filter(|region| region.hosts.matches(host));
+        names.extend(listed.map(|region| region.name.as_str()));
+        names
     }
 
     /// The regions of an MCP tool, and what its name says that it does.
@@ -257,19 +274,20 @@ impl Regions {
         let (name, aliases) = (format!("{server}/{tool}"), tools::aliases(server, tool));
         let is_browser = self.browsers.has(server, tool);
         let mut regions = Vec::new();
-        let mut previous = "";
         for region in &self.regions {
-            // The built-in entry is the first of its name.
-            let is_left_out = is_browser && region.name == FOREIGN && previous != FOREIGN;
+            // Whether a browser's tool is foreign depends on the page that it shows, and not on its name.
+            let is_left_out = is_browser && region.name == FOREIGN && region.is_built_in;
             // Only a server's whole name can make it trusted.
             let has_alias = ![LOCAL, KNOWN].contains(&region.name.as_str())
                 && aliases.iter().any(|alias| region.tools.matches(alias));
             if !is_left_out && (has_alias || region.tools.matches(&name)) {
                 regions.push(region.name.as_str());
             }
-            previous = &region.name;
         }
-        (regions, self.tools.iter().find(|(_, patterns)| patterns.matches(&name)).map(|(deed, _)| *deed))
+        (
+            regions,
+            self.tools.iter().find(|(_, patterns)| patterns.matches(&name)).map(|(operation, _)| *operation),
+        )
     }
 
     /// Whether an MCP tool shows the agent the page that a browser is on.
@@ -307,13 +325,13 @@ mod tests {
     #[test]
     fn a_tool_is_known_by_the_verb_in_its_name() {
         let regions = Regions::built_in(Vec::new());
-        for (tool, deed) in [
+        for (tool, operation) in [
             ("get_deleted_projects", Some(ToolOperation::Looks)),
             ("slack_post_message", Some(ToolOperation::Sends)),
             ("delete_comment", None),
             ("set_budget", None),
         ] {
-            assert_eq!(regions.of_tool("any", tool).1, deed, "{tool}");
+            assert_eq!(regions.of_tool("any", tool).1, operation, "{tool}");
         }
     }
 }

@@ -10,7 +10,7 @@ use crate::patterns::{BadPattern, Patterns};
 #[derive(Debug, Default, Deserialize)]
 #[serde(try_from = "String")]
 pub struct Names {
-    /// Most are plain names, which need no matcher to be built.
+    /// The patterns with no wildcard, in lower case. Most are of this kind, and need no matcher to be built.
     plain: HashSet<String>,
     patterns: Patterns,
 }
@@ -26,6 +26,7 @@ impl TryFrom<String> for Names {
 }
 
 impl Names {
+    /// Whether a pattern matches the name.
     pub fn include(&self, name: &str) -> bool {
         self.plain.contains(&name.to_lowercase()) || self.patterns.matches(name)
     }

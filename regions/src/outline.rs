@@ -1,4 +1,6 @@
-//! The folders and files that the regions name, as a tree. A link among them gives a region a second place.
+//! The folders and files that the regions name, as a tree.
+//!
+//! If one of them is a link, the files that it leads to belong to the region too.
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -17,7 +19,7 @@ pub struct Outline {
 /// A name that patterns spell out, with the names that follow it.
 #[derive(Debug, Default)]
 pub struct Branch {
-    /// By their names in lower case.
+    /// The names that follow this one, keyed in lower case.
     children: BTreeMap<String, Branch>,
     /// A pattern ends here, so all that is below is in its region.
     pub is_whole: bool,

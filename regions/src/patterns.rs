@@ -5,6 +5,7 @@ use std::sync::{Arc, OnceLock};
 
 use globset::{Glob, GlobBuilder, GlobSet};
 
+/// A pattern in a configuration file that cannot be used.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 #[error("the pattern `{pattern}` {problem}")]
 pub struct BadPattern {
@@ -22,9 +23,10 @@ pub struct Anchors<'a> {
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Patterns {
     globs: Vec<Glob>,
-    /// Built at first use: most calls never touch a tool's or a host's patterns.
+    /// The compiled globs. They are compiled at their first use, since most calls never touch a tool's or a host's
+    /// patterns.
     set: Arc<OnceLock<GlobSet>>,
-    /// Those with no wildcard past their start, as they were written.
+    /// The patterns with no wildcard but a leading `**/`, as they were written.
     plain: Vec<String>,
     pub(crate) written: Vec<String>,
 }
@@ -45,6 +47,7 @@ impl Anchors<'_> {
         spellings
     }
 
+    /// `path` as a `~/` pattern and a `./` pattern would write it, where it is below those folders.
     pub(crate) fn spellings_below_home(self, path: &Path) -> Vec<String> {
         let below = |(mark, anchor): (&str, &Path)| {
             Some(format!("{mark}/{}", path.strip_prefix(anchor).ok()?.display()).to_lowercase())
@@ -84,7 +87,8 @@ impl Patterns {
         }
     }
 
-    /// A path with no start of its own, such as `data/*.csv`, is in the project.
+    /// Patterns of paths. One that does not start with `/`, `~/`, `./` or `**/`, such as `data/*.csv`, is in the
+    /// project.
     pub(crate) fn for_paths(patterns: &[String]) -> Result<Self, BadPattern> {
         let anchored = |pattern: &String| {
             let pattern = pattern.trim().trim_end_matches("/**").trim_end_matches('/');
@@ -95,16 +99,16 @@ impl Patterns {
     }
 
     /// Builds the set now, so that one too large to build is refused with the file that holds it.
-    pub(crate) fn check(&self) -> Result<(), BadPattern> {
+    pub(crate) fn checked(self) -> Result<Self, BadPattern> {
         let set = GlobSet::new(&self.globs).map_err(|error| BadPattern {
             pattern: self.globs.first().map(|glob| glob.glob().to_owned()).unwrap_or_default(),
             problem: format!("and those beside it are too many: {}", error.kind()),
         })?;
         self.set.get_or_init(|| set);
-        Ok(())
+        Ok(self)
     }
 
-    #[expect(clippy::expect_used, reason = "a person's patterns pass `check` first")]
+    #[expect(clippy::expect_used, reason = "a person's patterns pass `checked` first")]
     fn set(&self) -> &GlobSet {
         self.set
             .get_or_init(|| GlobSet::new(&self.globs).expect("patterns that were checked, or are built in"))
@@ -124,7 +128,8 @@ impl Patterns {
         !self.globs.is_empty() && folders.any(|folder| self.set().is_match(folder))
     }
 
-    /// The paths that are named outright. One that may be anywhere is looked for around `folder`.
+    /// The paths that the patterns name without a wildcard. One like `**/.claude/settings.json` is taken to start
+    /// beside `folder`, in case `folder` is its first part.
     pub(crate) fn plain_paths(&self, anchors: Anchors, folder: &Path) -> Vec<PathBuf> {
         let path = |pattern: &String| match pattern.strip_prefix("**/") {
             Some(anywhere) => {

@@ -42,7 +42,7 @@ pub(crate) fn aliases(server: &str, tool: &str) -> Vec<String> {
     let endings = server.match_indices('_').map(|(at, _)| &server[at + 1..]).take(WORD_LIMIT);
     let words = server.split(['_', '-', '.', ':']).filter(|word| *word != server).take(WORD_LIMIT);
     let mut aliases: Vec<_> = endings.chain(words).map(|name| format!("{name}/{tool}")).collect();
-    // This one server holds all of a person's connectors, and each tool's name starts with its connector's.
+    // This server of Codex's holds all of a person's connectors, and each tool's name starts with its connector's.
     if let Some((connector, tool)) =
         tool.trim_start_matches('_').split_once('_').filter(|_| server == "codex_apps")
     {

@@ -7,6 +7,7 @@ mod commands;
 mod configuration;
 mod dialects;
 mod doctor;
+mod every_host;
 mod faults;
 mod formats;
 mod gate;

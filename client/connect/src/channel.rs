@@ -1,4 +1,4 @@
-//! The rest of the contract, through its generated client. The shim uses none of this.
+//! Calls to the daemon through the generated gRPC client. The shim uses none of this.
 
 use std::io;
 use std::sync::Arc;
@@ -15,8 +15,9 @@ use tonic::codegen::{BoxFuture, Service};
 use tonic::transport::{Channel, Endpoint, Uri};
 use tonic::{Response, Status};
 
-use crate::{Allowance, Daemon, Failure};
+use crate::{Daemon, Failure, TimeBudget};
 
+/// The generated gRPC client, on a connection to the daemon.
 pub type Client = LonghaulClient<Channel>;
 
 impl Daemon {
@@ -51,7 +52,7 @@ impl Daemon {
         limit: Duration,
         call: impl AsyncFn(Client) -> Result<Response<T>, Status>,
     ) -> Result<T, Failure> {
-        self.persist(&Allowance::of(limit), || {
+        self.call_with_retries(&TimeBudget::of(limit), || {
             let mut answer = Box::pin(async {
                 let client = self.client().await.ok_or_else(|| Status::unavailable("no connection"))?;
                 call(client).await.map(Response::into_inner)
@@ -68,7 +69,7 @@ impl Daemon {
     }
 }
 
-/// Opens the socket by its path. The library's own way needs a path that is UTF-8.
+/// Opens the socket by its path. tonic's own connector needs a path that is UTF-8.
 struct Connector(Arc<Address>);
 
 impl Service<Uri> for Connector {

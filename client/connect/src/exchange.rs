@@ -22,33 +22,40 @@ const FIRST_WINDOW: i64 = 65_535;
 /// A gRPC message comes after one byte for compression and four for its length.
 const PREFIX: usize = 5;
 
+/// One call in progress.
 pub(crate) struct Exchange<'r> {
     socket: Socket,
     /// What is left of the request.
     unsent: &'r [u8],
+    /// Frames that are ready to be written to the socket.
     outbox: Vec<u8>,
-    /// Acknowledgements. Sending them by themselves would only wake the daemon in the middle of its work.
+    /// Acknowledgements that wait for the next data. Sending them by themselves would only wake the daemon in the
+    /// middle of its work.
     owed: Vec<u8>,
+    /// Bytes that were read, and do not make a whole frame yet.
     inbox: Vec<u8>,
-    /// How much more the daemon will take, on the connection and on the stream.
-    room: [i64; 2],
+    /// How many more bytes the daemon will take on the connection.
+    connection_room: i64,
+    /// How many more it will take on our one stream.
+    stream_room: i64,
+    /// The stream's initial window, which the daemon's settings may change.
     stream_window: i64,
     headers: Vec<u8>,
     reply: Vec<u8>,
 }
 
-/// A request as it travels.
+/// A request with the prefix that gRPC puts before each message.
 pub(crate) fn encoded(request: &impl Message) -> Vec<u8> {
     let length = request.encoded_len();
     let mut bytes = Vec::with_capacity(PREFIX + length);
     bytes.push(0);
     bytes.extend(u32::try_from(length).unwrap_or(u32::MAX).to_be_bytes());
-    // A vector always has room.
+    // Encoding fails only for lack of room, and a vector grows.
     _ = request.encode(&mut bytes);
     bytes
 }
 
-/// It never waits, not even when a stopped daemon's queue of connections is full.
+/// Connects without ever waiting, not even when a stopped daemon's queue of connections is full.
 pub(crate) fn connect(socket: &Path) -> io::Result<Socket> {
     let (address, stream) = (Address::of(socket)?, Socket::new(Domain::UNIX, Type::STREAM, None)?);
     stream.set_nonblocking(true)?;
@@ -64,7 +71,8 @@ impl<'r> Exchange<'r> {
             outbox: frames::opening(method),
             owed: Vec::new(),
             inbox: Vec::new(),
-            room: [FIRST_WINDOW; 2],
+            connection_room: FIRST_WINDOW,
+            stream_room: FIRST_WINDOW,
             stream_window: FIRST_WINDOW,
             headers: Vec::new(),
             reply: Vec::new(),
@@ -78,6 +86,7 @@ impl<'r> Exchange<'r> {
         Some(outcome.and_then(|()| T::decode(&self.reply[PREFIX..]).map_err(|error| broken(&error))))
     }
 
+    /// Sends and receives until the call has ended, or gives `None` when the time has come.
     fn advance(&mut self, until: Instant) -> io::Result<Option<Result<(), Status>>> {
         loop {
             self.send();
@@ -98,17 +107,19 @@ impl<'r> Exchange<'r> {
         }
     }
 
-    /// A failure is left for the reading to find, since a refusal may be waiting there.
+    /// Writes as much as the socket and the daemon's windows take. A failure to write is ignored, because the daemon
+    /// may have refused the call and closed, and its reason is still there to be read.
     fn send(&mut self) {
         loop {
-            let room = usize::try_from(self.room[0].min(self.room[1])).unwrap_or(0);
+            let room = usize::try_from(self.connection_room.min(self.stream_room)).unwrap_or(0);
             if self.outbox.len() < frames::PAYLOAD_LIMIT && room > 0 && !self.unsent.is_empty() {
-                let piece;
-                (piece, self.unsent) =
+                let (piece, rest) =
                     self.unsent.split_at(self.unsent.len().min(room).min(frames::PAYLOAD_LIMIT));
+                self.unsent = rest;
                 self.outbox.append(&mut self.owed);
                 frames::push_data(&mut self.outbox, piece, self.unsent.is_empty());
-                self.room = self.room.map(|room| room - piece.len() as i64);
+                self.connection_room -= piece.len() as i64;
+                self.stream_room -= piece.len() as i64;
             }
             if self.outbox.is_empty() {
                 return;
@@ -138,23 +149,25 @@ impl<'r> Exchange<'r> {
         Ok(None)
     }
 
+    /// Acts on one frame, and returns the outcome of the call if the frame ends it.
     fn take(&mut self, frame: &Frame) -> io::Result<Option<Result<(), Status>>> {
         match frame.kind {
             Kind::Data => self.reply.extend(frame.payload),
             Kind::Headers => self.headers.extend(frame.payload),
             Kind::Settings => {
                 let window = frame.stream_window().unwrap_or(self.stream_window);
-                self.room[1] += window - std::mem::replace(&mut self.stream_window, window);
+                self.stream_room += window - std::mem::replace(&mut self.stream_window, window);
                 frame.push_acknowledgement(&mut self.owed);
             }
             Kind::Ping => frame.push_acknowledgement(&mut self.outbox),
-            Kind::WindowUpdate => self.room[usize::from(frame.stream != 0)] += frame.number(),
+            Kind::WindowUpdate if frame.stream == 0 => self.connection_room += frame.number(),
+            Kind::WindowUpdate => self.stream_room += frame.number(),
             // A daemon that is stopping still answers the calls that it has begun.
             Kind::GoAway if frame.number() > 0 => {}
             Kind::GoAway | Kind::Reset => return Err(io::ErrorKind::ConnectionReset.into()),
             Kind::Other => {}
         }
-        // The daemon sends a message only with a status of success, so that need not be awaited.
+        // The daemon sends a message only with a status of success, so a whole message ends the call.
         let length =
             self.reply.first_chunk().map(|&[_, a, b, c, d]| u32::from_be_bytes([a, b, c, d]) as usize);
         match length {
@@ -169,6 +182,7 @@ fn broken(cause: &dyn std::fmt::Display) -> Status {
     Status::unavailable(cause.to_string())
 }
 
+/// The gRPC status in the headers of a call that ended with no message.
 fn status_in(headers: &[u8]) -> Status {
     let headers = loona_hpack::Decoder::new().decode(headers).unwrap_or_default();
     let value = |name: &[u8]| headers.iter().find(|header| header.0 == name).map(|header| &header.1[..]);

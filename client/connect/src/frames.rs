@@ -1,9 +1,9 @@
 //! HTTP/2's frames (RFC 9113), as far as one call to our own daemon needs them. It pads and prioritises nothing.
 
 const PREFACE: &[u8] = b"PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n";
-/// What every server must take in one frame.
+/// The largest payload of a frame that every server must accept.
 pub(crate) const PAYLOAD_LIMIT: usize = 16_384;
-/// More than any answer, so that the daemon never waits for room.
+/// The window that we offer. It is larger than any answer, so that the daemon never waits for room.
 const WINDOW: u32 = 1 << 30;
 const STREAM_WINDOW_SETTING: [u8; 2] = [0, 4];
 const CONNECTION: u32 = 0;
@@ -14,7 +14,9 @@ const END_STREAM: u8 = 1;
 const ACKNOWLEDGES: u8 = 1;
 const END_HEADERS: u8 = 4;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+/// A frame's type, with its code.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, strum::FromRepr)]
+#[repr(u8)]
 pub(crate) enum Kind {
     Data = 0,
     Headers = 1,
@@ -23,7 +25,8 @@ pub(crate) enum Kind {
     Ping = 6,
     GoAway = 7,
     WindowUpdate = 8,
-    Other,
+    /// Any type that is ignored. Its code is never sent.
+    Other = 255,
 }
 
 pub(crate) struct Frame<'f> {
@@ -44,7 +47,7 @@ pub(crate) fn opening(method: &str) -> Vec<u8> {
         ("content-type", "application/grpc"),
         ("te", "trailers"),
     ] {
-        // A literal that is not indexed. Each length fits in seven bits.
+        // HPACK's simplest form: a literal header that is not indexed. Each length fits in its seven bits.
         headers.push(0);
         for text in [name, value] {
             headers.push(text.len() as u8);
@@ -52,13 +55,8 @@ pub(crate) fn opening(method: &str) -> Vec<u8> {
         }
     }
     let mut bytes = PREFACE.to_vec();
-    push(
-        &mut bytes,
-        Kind::Settings,
-        0,
-        CONNECTION,
-        &[&STREAM_WINDOW_SETTING[..], &WINDOW.to_be_bytes()].concat(),
-    );
+    let settings = [&STREAM_WINDOW_SETTING[..], &WINDOW.to_be_bytes()].concat();
+    push(&mut bytes, Kind::Settings, 0, CONNECTION, &settings);
     push(&mut bytes, Kind::WindowUpdate, 0, CONNECTION, &WINDOW.to_be_bytes());
     push(&mut bytes, Kind::Headers, END_HEADERS, STREAM, &headers);
     bytes
@@ -81,19 +79,8 @@ impl<'f> Frame<'f> {
         let (&[a, b, c, code, flags, stream @ ..], rest) = bytes.split_first_chunk::<9>()?;
         let payload;
         (payload, *bytes) = rest.split_at_checked(u32::from_be_bytes([0, a, b, c]) as usize)?;
-        let known = [
-            Kind::Data,
-            Kind::Headers,
-            Kind::Reset,
-            Kind::Settings,
-            Kind::Ping,
-            Kind::GoAway,
-            Kind::WindowUpdate,
-        ];
-        let kind = match code {
-            CONTINUATION => Kind::Headers,
-            _ => known.into_iter().find(|&kind| kind as u8 == code).unwrap_or(Kind::Other),
-        };
+        let kind =
+            if code == CONTINUATION { Kind::Headers } else { Kind::from_repr(code).unwrap_or(Kind::Other) };
         Some(Self { kind, flags, stream: u32::from_be_bytes(stream), payload })
     }
 
@@ -106,22 +93,18 @@ impl<'f> Frame<'f> {
         self.payload.first_chunk().map_or(0, |&bytes| u32::from_be_bytes(bytes).into())
     }
 
+    /// The initial window of a stream, if these settings give one.
     pub(crate) fn stream_window(&self) -> Option<i64> {
         let mut settings = self.payload.as_chunks::<6>().0.iter();
         let &[_, _, value @ ..] = settings.rfind(|setting| setting.starts_with(&STREAM_WINDOW_SETTING))?;
         Some(u32::from_be_bytes(value).into())
     }
 
-    /// For a ping or for settings, unless this is an acknowledgement itself.
+    /// Appends the acknowledgement of this ping or these settings, unless the frame is an acknowledgement itself.
     pub(crate) fn push_acknowledgement(&self, bytes: &mut Vec<u8>) {
         if self.flags & ACKNOWLEDGES == 0 {
-            push(
-                bytes,
-                self.kind,
-                ACKNOWLEDGES,
-                CONNECTION,
-                if self.kind == Kind::Ping { self.payload } else { &[] },
-            );
+            let payload = if self.kind == Kind::Ping { self.payload } else { &[] };
+            push(bytes, self.kind, ACKNOWLEDGES, CONNECTION, payload);
         }
     }
 }

@@ -2,38 +2,43 @@
 //!
 //! Internal to Longhaul; not a public API.
 
-mod allowance;
+mod budget;
 mod channel;
 mod exchange;
 mod frames;
+pub mod hosts;
 mod lifecycle;
 
-use std::collections::BTreeMap;
 use std::io;
 use std::path::PathBuf;
 use std::time::Duration;
 
-pub use allowance::Allowance;
+pub use budget::TimeBudget;
 pub use channel::Client;
 use exchange::Exchange;
-use longhaul_proto::{self as proto, FORWARDED_VARIABLES};
+pub use hosts::forwarded_variables;
+use longhaul_proto as proto;
 use longhaul_system::{Folders, Release};
 use prost::Message;
 use tonic::{Code, Status};
 
 /// How long an answer may take before the daemon is asked whether it is alive, and how long it has to say so.
 const PROBE_TIME: Duration = Duration::from_secs(1);
+/// The pause between two looks at something that gives no sign when it is ready.
 const POLL_TIME: Duration = Duration::from_millis(1);
-/// One more is made before the daemon is replaced.
+/// After this many unanswered pings in a row a call is given up. `repair` pings once more before it replaces the
+/// daemon.
 const FAILED_PROBES: usize = 2;
-/// A call that kills the daemon each time must not go on for ever.
+/// How often a call is tried. There is a limit because a call may be what kills the daemon each time.
 const ATTEMPT_LIMIT: usize = 4;
 
+/// A client's handle on the person's daemon, which need not be running.
 pub struct Daemon {
     folders: Folders,
     release: Release,
 }
 
+/// Why a call to the daemon brought no reply.
 #[derive(Debug, thiserror::Error)]
 pub enum Failure {
     /// The daemon answered, and said no.
@@ -49,7 +54,8 @@ pub enum Failure {
          own. Outside a sandbox, make sure that `{}` is yours and can be written",
         folder.display()
     )]
-    Barred { what: String, folder: PathBuf },
+    AccessDenied { what: String, folder: PathBuf },
+    /// Every attempt ended with a broken connection.
     #[error("the daemon keeps dropping the call")]
     Dropped,
     #[error("cannot reach the daemon: {0}")]
@@ -57,7 +63,8 @@ pub enum Failure {
 }
 
 impl Failure {
-    pub fn is_the_daemons_fault(&self) -> bool {
+    /// Whether the daemon failed by a fault of its own, and not because of what it was asked.
+    pub fn is_internal_error(&self) -> bool {
         matches!(self, Self::Refused(status) if status.code() == Code::Internal)
     }
 
@@ -66,40 +73,36 @@ impl Failure {
         matches!(self, Self::Refused(status) if status.code() == Code::PermissionDenied)
     }
 
+    /// Whether the gate would let the call through once the person has given the passphrase.
     pub fn wants_passphrase(&self) -> bool {
         matches!(self, Self::Refused(status) if status.code() == Code::Unauthenticated)
     }
 }
 
-/// The few variables that the daemon is told of.
-pub fn forwarded_variables() -> BTreeMap<String, String> {
-    FORWARDED_VARIABLES
-        .iter()
-        .filter_map(|&name| Some((name.to_owned(), std::env::var(name).ok()?)))
-        .collect()
-}
-
 impl Daemon {
+    /// The daemon that belongs to these folders. Nothing is started or opened yet.
     pub fn new(folders: Folders) -> Self {
         Self { folders, release: Release::installed() }
     }
 
+    /// The folders that hold the daemon's socket, data and configuration.
     pub fn folders(&self) -> &Folders {
         &self.folders
     }
 
+    /// This client's release. A daemon of an older one refuses the call, and is then replaced.
     pub fn release(&self) -> proto::Release {
         proto::Release { version: self.release.version.clone(), installed_at: self.release.installed_at }
     }
 
-    /// What the hook is to print.
-    pub fn hook(&self, time: &Allowance, request: &proto::HookRequest) -> Result<proto::HookReply, Failure> {
+    /// Sends one hook call, and returns what the shim is to print.
+    pub fn hook(&self, time: &TimeBudget, request: &proto::HookRequest) -> Result<proto::HookReply, Failure> {
         self.ask(time, "Hook", request)
     }
 
-    /// The daemon, started or replaced if need be.
+    /// Makes sure that a daemon of this release answers, by starting or replacing it if need be, and describes it.
     pub fn ensure(&self, limit: Duration) -> Result<proto::Daemon, Failure> {
-        self.ask(&Allowance::of(limit), "Ping", &self.ping())
+        self.ask(&TimeBudget::of(limit), "Ping", &self.ping())
     }
 
     fn ping(&self) -> proto::PingRequest {
@@ -108,12 +111,12 @@ impl Daemon {
 
     fn ask<T: Message + Default>(
         &self,
-        time: &Allowance,
+        time: &TimeBudget,
         method: &str,
         request: &impl Message,
     ) -> Result<T, Failure> {
         let request = exchange::encoded(request);
-        self.persist(time, || {
+        self.call_with_retries(time, || {
             let mut exchange = self.begin(method, &request)?;
             Some(move |wait| exchange.wait(wait))
         })
@@ -123,27 +126,34 @@ impl Daemon {
         Some(Exchange::new(exchange::connect(&self.folders.socket()).ok()?, method, request))
     }
 
-    /// Gets an answer in time, whatever state the daemon is in. `begin` starts an attempt, and
-    /// gives a way to wait for its answer for a while.
-    fn persist<T, Wait: FnMut(Duration) -> Option<Result<T, Status>>>(
+    /// Gets an answer in time, whatever state the daemon is in.
+    ///
+    /// `begin` starts an attempt, or returns `None` if it cannot connect. It returns a function that waits for the
+    /// answer for at most a given time.
+    fn call_with_retries<T, Wait: FnMut(Duration) -> Option<Result<T, Status>>>(
         &self,
-        time: &Allowance,
+        time: &TimeBudget,
         begin: impl Fn() -> Option<Wait>,
     ) -> Result<T, Failure> {
         for _ in 0..ATTEMPT_LIMIT {
-            match begin().map(|wait| self.unless_hung(time, wait)).transpose()?.flatten() {
+            let Some(wait) = begin() else {
+                self.repair(time)?;
+                continue;
+            };
+            match self.unless_hung(time, wait)? {
                 Some(Ok(reply)) => return Ok(reply),
                 Some(Err(status)) if is_an_answer(&status) => return Err(Failure::Refused(status)),
-                _ => self.put_right(time)?,
+                _ => self.repair(time)?,
             }
         }
         Err(Failure::Dropped)
     }
 
-    /// A daemon that is only busy with a slow call still answers probes.
+    /// Waits for an answer, and gives `None` if the daemon is hung. One that is only busy with a slow call still
+    /// answers pings, and is waited for.
     fn unless_hung<T>(
         &self,
-        time: &Allowance,
+        time: &TimeBudget,
         mut wait: impl FnMut(Duration) -> Option<T>,
     ) -> Result<Option<T>, Failure> {
         let mut failures = 0;
@@ -156,7 +166,7 @@ impl Daemon {
         }
     }
 
-    fn probe(&self, time: &Allowance) -> Result<Health, Failure> {
+    fn probe(&self, time: &TimeBudget) -> Result<Health, Failure> {
         let (ping, patience) = (exchange::encoded(&self.ping()), time.next_wait()?);
         let Some(mut exchange) = self.begin("Ping", &ping) else { return Ok(Health::Absent) };
         Ok(match exchange.wait::<proto::Daemon>(patience) {
@@ -164,13 +174,14 @@ impl Daemon {
             Some(Err(status)) if status.code() == Code::FailedPrecondition => Health::Outdated,
             Some(Err(status)) if is_an_answer(&status) => Health::Well,
             Some(Err(_)) => Health::Absent,
-            // A probe that the limit cut short proves nothing.
-            None if patience < PROBE_TIME => return Err(time.run_out()),
+            // The budget left the ping less than its full time, so the silence does not show that the daemon is hung.
+            None if patience < PROBE_TIME => return Err(time.exhausted()),
             None => Health::Hung,
         })
     }
 }
 
+/// What a ping says of the daemon.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 enum Health {
     Well,
@@ -179,11 +190,9 @@ enum Health {
     Hung,
 }
 
-/// A broken connection also comes as a status, which then carries its cause.
+/// Whether a status is the daemon's final word on a call. It is not if a restart may help, or if it stands for a
+/// broken connection, which tonic reports as a status with a cause.
 fn is_an_answer(status: &Status) -> bool {
-    let is_passing = matches!(
-        status.code(),
-        Code::FailedPrecondition | Code::Unavailable | Code::Cancelled | Code::Unknown
-    );
-    !is_passing && std::error::Error::source(status).is_none()
+    let transient = [Code::FailedPrecondition, Code::Unavailable, Code::Cancelled, Code::Unknown];
+    !transient.contains(&status.code()) && std::error::Error::source(status).is_none()
 }

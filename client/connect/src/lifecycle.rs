@@ -11,12 +11,13 @@ use nix::libc;
 use nix::sys::signal::{Signal, kill};
 use nix::unistd::Pid;
 
-use crate::allowance::Allowance;
+use crate::budget::TimeBudget;
 use crate::{Daemon, Failure, Health, exchange};
 
 /// How long a daemon that is coming or going is given to finish.
 const PATIENCE: Duration = Duration::from_secs(2);
-/// The agent's own `PATH` is the agent's to set. The daemon adds the person's, which `setup` recorded.
+/// The daemon's `PATH`. It does not inherit one, since the agent could have set that.
+/// The daemon adds the person's, which `setup` recorded.
 const SEARCH_PATH: &str = "/usr/local/bin:/opt/homebrew/bin:/usr/bin:/bin";
 /// Without `/proc` the open files cannot be listed, so this many are tried.
 const DESCRIPTORS_TRIED: i32 = 4096;
@@ -27,25 +28,26 @@ impl Daemon {
         instance::holder(&self.folders.instance_lock())
     }
 
-    /// Returns the pid of the daemon that was stopped.
+    /// Stops the daemon if one runs, and returns its pid.
     pub fn stop(&self) -> Option<u32> {
         let pid = self.running()?;
         // With no limit, it cannot run out of time.
-        _ = self.end(pid, Signal::SIGTERM, &Allowance::of(Duration::MAX));
+        _ = self.end(pid, Signal::SIGTERM, &TimeBudget::of(Duration::MAX));
         Some(pid)
     }
 
-    /// Leaves a daemon of this release that answers.
-    pub(crate) fn put_right(&self, time: &Allowance) -> Result<(), Failure> {
+    /// Starts a daemon if there is none, and replaces one that is hung or of an older release.
+    pub(crate) fn repair(&self, time: &TimeBudget) -> Result<(), Failure> {
         self.check_access()?;
-        let turn = self.folders.create().map_err(Failure::from).and_then(|()| self.take_turn(time));
-        let _turn = turn.map_err(|failure| match failure {
-            Failure::System(error) if is_denial(&error) => self.barred("start or replace it", &error),
+        let lock = self.folders.create().map_err(Failure::from).and_then(|()| self.lock_starting(time));
+        let _lock = lock.map_err(|failure| match failure {
+            Failure::System(error) if is_denial(&error) => self.access_denied("start or replace it", &error),
             other => other,
         })?;
-        let (mut began, found) = (time.spent(), self.running());
+        let mut began = time.spent();
+        let found = self.running();
         loop {
-            // Another client may have put it right while this one waited.
+            // Another client may have repaired it while this one waited for the lock.
             match (self.probe(time)?, self.running(), time.spent() - began < PATIENCE) {
                 (Health::Well, ..) => return Ok(()),
                 // A service manager holds the socket, and is starting a daemon for it.
@@ -61,10 +63,11 @@ impl Daemon {
         }
     }
 
-    /// Fails if the fault is on this side. A daemon that this process may not reach must not be taken for a dead one.
+    /// Fails if this process cannot use the socket at all. A daemon that this process may not reach must not be taken
+    /// for a dead one.
     fn check_access(&self) -> Result<(), Failure> {
         match exchange::connect(&self.folders.socket()) {
-            Err(error) if is_denial(&error) => Err(self.barred("connect to its socket", &error)),
+            Err(error) if is_denial(&error) => Err(self.access_denied("connect to its socket", &error)),
             Err(error) if error.kind() == io::ErrorKind::InvalidFilename => {
                 Err(Failure::CannotStart(error.to_string()))
             }
@@ -72,17 +75,18 @@ impl Daemon {
         }
     }
 
-    fn barred(&self, act: &str, error: &io::Error) -> Failure {
+    fn access_denied(&self, act: &str, error: &io::Error) -> Failure {
         let daemon = if instance::is_held(&self.folders.instance_lock()) {
             "the daemon is running, but"
         } else {
             "no daemon can be found, and"
         };
         let what = format!("{daemon} this process is not allowed to {act} ({error})");
-        Failure::Barred { what, folder: self.folders.run.clone() }
+        Failure::AccessDenied { what, folder: self.folders.run.clone() }
     }
 
-    fn take_turn(&self, time: &Allowance) -> Result<File, Failure> {
+    /// Waits for the lock that lets one client at a time start or replace the daemon.
+    fn lock_starting(&self, time: &TimeBudget) -> Result<File, Failure> {
         let lock = private::open(&self.folders.start_lock())?;
         loop {
             match lock.try_lock() {
@@ -93,8 +97,10 @@ impl Daemon {
         }
     }
 
+    /// Sends `signal` to the daemon, and `SIGKILL` if it has not ended a while later.
+    ///
     /// The pid comes from the kernel's record of who holds the lock, so it is never another program's.
-    fn end(&self, pid: u32, signal: Signal, time: &Allowance) -> Result<(), Failure> {
+    fn end(&self, pid: u32, signal: Signal, time: &TimeBudget) -> Result<(), Failure> {
         let Some(process) = i32::try_from(pid).ok().filter(|&pid| pid > 1).map(Pid::from_raw) else {
             return time.pause();
         };
@@ -110,7 +116,8 @@ impl Daemon {
         Ok(())
     }
 
-    fn start(&self, time: &Allowance) -> Result<(), Failure> {
+    /// Starts the daemon, and waits until it listens or has failed.
+    fn start(&self, time: &TimeBudget) -> Result<(), Failure> {
         let mut child = self.spawn()?;
         while exchange::connect(&self.folders.socket()).is_err() {
             if let Some(status) = child.try_wait()? {
@@ -127,7 +134,7 @@ impl Daemon {
         Ok(())
     }
 
-    /// In a session of its own, with none of this process's environment, pipes or terminal.
+    /// Starts the daemon in a session of its own, with none of this process's environment, pipes or terminal.
     fn spawn(&self) -> Result<Child, Failure> {
         let program = Program::Daemon.stable_path()?;
         let errors = private::open(&self.folders.start_errors())?;
@@ -149,7 +156,8 @@ fn is_denial(error: &io::Error) -> bool {
     matches!(error.kind(), io::ErrorKind::PermissionDenied | io::ErrorKind::ReadOnlyFilesystem)
 }
 
-/// A host waits for every holder of its pipes to let go, and the daemon never would.
+/// Keeps the daemon from inheriting the host's pipes. A host waits for every holder of its pipes to let go, and the
+/// daemon never would.
 fn close_inherited_files_on_exec() {
     let open: Vec<i32> = match std::fs::read_dir("/dev/fd") {
         Ok(entries) => {

@@ -1,14 +1,14 @@
 //! Asks the daemon whether it can run git and read the projects. `setup` and `doctor` say what it cannot.
 
+use longhaul_hosts::Problem;
 use longhaul_proto::{Access, AccessRequest, FolderProblem, SetSearchPathRequest};
 use longhaul_system::{Program, search_path};
 
-use crate::health::Problem;
 use crate::link::{Link, here};
 
 const SETUP: &str = "run `longhaulctl setup` in a terminal of your own, which gives the daemon your PATH";
 
-/// What the daemon finds, for this folder and those of the live sessions.
+/// Asks what the daemon can run and read, in this folder and those of the live sessions.
 pub(crate) fn ask(link: &Link) -> anyhow::Result<Access> {
     let request = AccessRequest { cwd: here()? };
     Ok(link.call(async |mut client| client.get_access(request.clone()).await)?)
@@ -23,6 +23,7 @@ pub(crate) fn share_search_path(link: &Link) -> anyhow::Result<()> {
     Ok(())
 }
 
+/// What keeps the daemon from asking git about the projects.
 pub(crate) fn git_problems(access: &Access) -> Vec<Problem> {
     let mut problems = Vec::new();
     let install = format!("install a current git if you have none, and {SETUP}");
@@ -33,7 +34,8 @@ pub(crate) fn git_problems(access: &Access) -> Vec<Problem> {
         let what = format!("the daemon's git, version {}, cannot read {folder}: {cause}", access.git_version);
         problems.push(Problem::new(what, &install));
     }
-    // A filter that the person lacks too is left over from an earlier install, and no repository of theirs can use it.
+    // Only a filter that the person can run is reported. One that they lack too is left over from an earlier
+    // install, and no repository of theirs can be using it.
     for program in access.missing_filters.iter().filter_map(|name| search_path::find(name)) {
         let what = format!("the daemon does not find your git filter {}", program.display());
         problems.push(Problem::new(what, SETUP));
@@ -41,6 +43,7 @@ pub(crate) fn git_problems(access: &Access) -> Vec<Problem> {
     problems
 }
 
+/// The projects that the daemon is not allowed to read.
 pub(crate) fn folder_problems(access: &Access) -> Vec<Problem> {
     let daemon = Program::Daemon.path().unwrap_or_else(|_| Program::Daemon.name().into());
     let fix = if cfg!(target_os = "macos") {
@@ -57,12 +60,8 @@ pub(crate) fn folder_problems(access: &Access) -> Vec<Problem> {
         )
     };
     let problem = |FolderProblem { folder, cause }: &FolderProblem| {
-        Problem::new(
-            format!(
-                "the daemon may not read {folder}, so it cannot see what a call there would lose: {cause}"
-            ),
-            &fix,
-        )
+        let what = format!("the daemon may not read {folder}, so it cannot see what a call there would lose");
+        Problem::new(format!("{what}: {cause}"), &fix)
     };
     access.unreadable.iter().map(problem).collect()
 }

@@ -30,8 +30,8 @@ pub(crate) enum Command {
     /// Connect Longhaul to your agents, and prove that it works
     #[command(after_help = examples(&["setup", "setup codex pi --yes"]))]
     Setup {
-        /// claude-code, codex, gemini or pi [default: each that is installed]
         #[arg(value_name = "HOST", value_parser = host)]
+        #[arg(help = longhaul_hosts::list_hosts(Host::name) + " [default: each that is installed]")]
         hosts: Vec<Host>,
         /// Do not ask before changing their settings
         #[arg(long, short)]

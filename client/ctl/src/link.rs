@@ -1,4 +1,4 @@
-//! The way to the daemon, and to the person's screen.
+//! What every command is given: a connection to the daemon, and a way to print text or JSON.
 
 use std::cell::Cell;
 use std::io::Write;
@@ -13,11 +13,15 @@ use tonic::{Response, Status};
 
 use crate::{Ending, Outcome};
 
+/// How long an ordinary call to the daemon may take.
 pub(crate) const TIME_LIMIT: Duration = Duration::from_secs(30);
 
+/// A command's connection to the daemon, and its choice of output.
 pub(crate) struct Link {
     pub(crate) daemon: Daemon,
+    /// Whether `--json` was given.
     pub(crate) json: bool,
+    /// Whether the daemon has been started, or checked to be of this release. The first call does that.
     is_current: Cell<bool>,
 }
 
@@ -30,6 +34,7 @@ impl Link {
         self.daemon.folders()
     }
 
+    /// Makes one call to the daemon, within the usual time.
     pub(crate) fn call<T>(
         &self,
         call: impl AsyncFn(Client) -> Result<Response<T>, Status>,
@@ -37,7 +42,7 @@ impl Link {
         self.call_within(TIME_LIMIT, call)
     }
 
-    /// Asks the person for the passphrase, if the gate wants it.
+    /// Makes one call to the daemon. If the gate wants the passphrase, it asks the person and calls again.
     pub(crate) fn call_within<T>(
         &self,
         limit: Duration,
@@ -55,12 +60,13 @@ impl Link {
         }
     }
 
-    /// Fails now, so that nobody is asked a question whose answer would be refused.
+    /// Fails if the gate would refuse this process. A command tries it before it asks the person a question, so that
+    /// nobody gives an answer that would then be refused.
     pub(crate) fn try_gate(&self) -> Result<(), Failure> {
         self.daemon.ensure(TIME_LIMIT).and_then(|_| self.give_passphrase(None))
     }
 
-    /// For what a client does by itself, with no other call to take it through the gate.
+    /// Goes through the gate, for an action that this program carries out itself and not through the daemon.
     pub(crate) fn pass_gate(&self) -> Result<(), Failure> {
         self.call(async |mut client| {
             client.try_gate(TryGateRequest { passphrase: None, goes_through: true }).await
@@ -78,13 +84,14 @@ impl Link {
             .context("cannot tell where Longhaul is installed")
     }
 
-    /// Where a command that tells of its steps writes. With JSON, standard output is kept for that.
-    pub(crate) fn narration(&self) -> Box<dyn Write> {
+    /// Where a command reports its progress. With `--json` that is standard error, to keep standard output for the
+    /// JSON.
+    pub(crate) fn progress(&self) -> Box<dyn Write> {
         if self.json { Box::new(std::io::stderr()) } else { Box::new(std::io::stdout()) }
     }
 
-    /// What such a command ends with, if JSON was asked for.
-    pub(crate) fn sum_up(&self, json: serde_json::Value) -> std::io::Result<()> {
+    /// Prints the result of a command that has reported its progress. Without `--json` there is nothing left to say.
+    pub(crate) fn show_if_json(&self, json: serde_json::Value) -> std::io::Result<()> {
         if self.json { writeln!(std::io::stdout(), "{json:#}") } else { Ok(()) }
     }
 
@@ -96,10 +103,12 @@ impl Link {
     }
 }
 
+/// The current folder.
 pub(crate) fn here() -> anyhow::Result<String> {
     Ok(std::env::current_dir().context("cannot tell which folder this is")?.to_string_lossy().into_owned())
 }
 
+/// Selects the session with this id, or with none the session of the current folder.
 pub(crate) fn selector(id: Option<String>) -> anyhow::Result<SessionSelector> {
     Ok(SessionSelector { id, cwd: here()? })
 }

@@ -2,15 +2,25 @@
 
 use std::fmt;
 
+use longhaul_connect::hosts::{EVENT_KEYS, TOOL_CALL_EVENTS};
 use serde::de::{Deserializer as _, IgnoredAny, MapAccess, Visitor};
 
-use crate::{Trouble, print, refuse};
+use crate::output::{print, refuse};
 
-/// Each host's name for the moment before a tool runs.
-const TOOL_CALL_EVENTS: [&str; 3] = ["PreToolUse", "BeforeTool", "tool_call"];
+/// Why there is no verdict, and what the person can do about it.
+pub(crate) struct NoVerdict {
+    cause: String,
+    fix: &'static str,
+}
 
-pub(crate) fn answer(payload: &[u8], trouble: &Trouble) -> u8 {
-    let Trouble { cause, fix } = trouble;
+impl NoVerdict {
+    pub(crate) fn new(cause: impl ToString, fix: &'static str) -> Self {
+        Self { cause: cause.to_string(), fix }
+    }
+}
+
+/// Answers the host and returns the exit status. A payload whose event cannot be told may be a tool call.
+pub(crate) fn answer(payload: &[u8], NoVerdict { cause, fix }: &NoVerdict) -> u8 {
     let cause = cause.replace(char::is_control, " ");
     if event_of(payload).is_none_or(|event| TOOL_CALL_EVENTS.contains(&event.as_str())) {
         return refuse(&format!(
@@ -34,8 +44,7 @@ fn event_of(payload: &[u8]) -> Option<String> {
 
         fn visit_map<M: MapAccess<'de>>(self, mut fields: M) -> Result<(), M::Error> {
             while let Some(key) = fields.next_key::<String>()? {
-                // pi calls it `type`, a key that no other host has.
-                if key == "hook_event_name" || key == "type" {
+                if EVENT_KEYS.contains(&key.as_str()) {
                     *self.0 = Some(fields.next_value()?);
                     break;
                 }

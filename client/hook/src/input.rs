@@ -2,25 +2,24 @@
 
 use std::os::fd::AsFd;
 
-use longhaul_connect::Allowance;
+use longhaul_connect::TimeBudget;
 use longhaul_proto::PAYLOAD_LIMIT;
 use nix::errno::Errno;
 use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
 
 const CHUNK_LIMIT: usize = 64 << 10;
 
-/// On failure, `payload` holds what had come so far.
-pub(crate) fn read(payload: &mut Vec<u8>, time: &Allowance) -> Result<(), String> {
+/// Reads standard input to its end. On failure, `payload` holds what had come so far.
+pub(crate) fn read(payload: &mut Vec<u8>, time: &TimeBudget) -> Result<(), String> {
     let stdin = std::io::stdin();
-    // Each page that is touched costs a fault, and most payloads are small.
+    // The buffer starts small and grows, since most payloads are small and each page that is touched costs a page
+    // fault.
     let mut chunk = vec![0; 2 << 10];
     while payload.len() <= PAYLOAD_LIMIT {
         let wait = time.next_wait().map_err(|_| "the hook's input never ended")?;
         let wait = PollTimeout::try_from(wait).unwrap_or(PollTimeout::MAX);
-        if matches!(
-            poll(&mut [PollFd::new(stdin.as_fd(), PollFlags::POLLIN)], wait),
-            Ok(0) | Err(Errno::EINTR)
-        ) {
+        let ready = poll(&mut [PollFd::new(stdin.as_fd(), PollFlags::POLLIN)], wait);
+        if matches!(ready, Ok(0) | Err(Errno::EINTR)) {
             continue;
         }
         match nix::unistd::read(&stdin, &mut chunk) {

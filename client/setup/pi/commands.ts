@@ -1,4 +1,4 @@
-// The person's slash commands. They only look, since whatever loosens needs another terminal.
+// The person's slash commands. They change nothing, because the gate refuses any process that an agent started.
 
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
 import { installation } from "./installation.ts";

@@ -1,27 +1,28 @@
 // Puts the session's state in place of pi's summary, and lends the session's model when the daemon asks for it.
 
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
-import { type Answer, type Pass, type Question, tell } from "./link.ts";
+import { type Answer, type Send, type Question, sendEvent } from "./link.ts";
 import { type Message, textOf } from "./messages.ts";
 
-/** Other APIs sign a model's reasoning, and may refuse a conversation that has lost some. */
+/** Old reasoning is dropped only with this API. Others sign it, and may refuse a conversation that has lost some. */
 const TAKES_NO_REASONING = "openai-completions";
 
-export function takeOverCompaction(pi: ExtensionAPI, pass: Pass): void {
+export function takeOverCompaction(pi: ExtensionAPI, send: Send): void {
   let ours: string | undefined;
 
   pi.on("session_before_compact", async ({ preparation }, ctx) => {
-    const { summary, wantsModel } = await pass(ctx, "session_before_compact");
-    if (wantsModel) lendModel(ctx);
+    const { summary, wantsModel } = await send(ctx, "session_before_compact");
+    if (wantsModel) offerModel(ctx);
     ours = summary;
     const { firstKeptEntryId, tokensBefore } = preparation;
     return summary ? { compaction: { summary, firstKeptEntryId, tokensBefore } } : undefined;
   });
   pi.on("session_compact", async ({ compactionEntry }, ctx) => {
-    if (compactionEntry.summary !== ours) await pass(ctx, "session_compact");
+    if (compactionEntry.summary !== ours) await send(ctx, "session_compact");
   });
 
-  // The same messages lose their reasoning until the next compaction, so the provider's cache holds.
+  // Only messages from before the last compaction lose their reasoning. That set stays the same from one request to
+  // the next, so the provider's cache stays valid.
   pi.on("context", ({ messages }) => {
     const cut = messages.find((message) => message.role === "compactionSummary")?.timestamp;
     return cut ? { messages: messages.map((message) => withoutReasoning(message, cut)) } : undefined;
@@ -34,7 +35,8 @@ function withoutReasoning(message: Message, before: number): Message {
   return content.length ? { ...message, content } : message;
 }
 
-export function lendModel(ctx: ExtensionContext): void {
+/** Answers the daemon's questions with the session's model, in the background. */
+export function offerModel(ctx: ExtensionContext): void {
   answerQuestions(ctx).catch(() => {
     // The session has been replaced, and the daemon then gives up by itself.
   });
@@ -44,7 +46,7 @@ async function answerQuestions(ctx: ExtensionContext): Promise<void> {
   let answer: Answer = { wantsModel: true };
   while (answer.wantsModel) {
     const reply = answer.question && (await complete(ctx, answer.question).catch(() => ({ stopReason: "error" })));
-    answer = await tell(ctx, "model_offer", reply);
+    answer = await sendEvent(ctx, "model_offer", reply);
   }
 }
 

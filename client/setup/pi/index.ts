@@ -3,9 +3,9 @@
 import type { ExtensionAPI, ExtensionContext, ToolCallEvent } from "@earendil-works/pi-coding-agent";
 import { registerCommands } from "./commands.ts";
 import { takeOverCompaction } from "./compaction.ts";
-import { type Answer, tell } from "./link.ts";
+import { type Answer, sendEvent } from "./link.ts";
 import { difference, textOf } from "./messages.ts";
-import { follow, registerHandover } from "./roles.ts";
+import { followGoal, registerHandover } from "./roles.ts";
 import { changesAfter, fused, registerExtras, reportRequests } from "./savers.ts";
 import { registerTools } from "./tools.ts";
 
@@ -14,13 +14,13 @@ const ALLOW = "Allow it";
 export default async function (pi: ExtensionAPI): Promise<void> {
   /** Context for the model, held until pi takes a message. */
   const held: string[] = [];
-  /** The prompts that were reported as typed, and have yet to enter the conversation. */
+  /** The prompts that the daemon was told a person typed, and that have not entered the conversation yet. */
   const reported: string[] = [];
 
-  async function pass(ctx: ExtensionContext, type: string, fields?: object): Promise<Answer> {
-    const answer = await tell(ctx, type, fields);
+  async function send(ctx: ExtensionContext, type: string, fields?: object): Promise<Answer> {
+    const answer = await sendEvent(ctx, type, fields);
     if (answer.context) held.push(answer.context);
-    if (answer.extras) registerExtras(pi, ctx, answer.extras, pass);
+    if (answer.extras) registerExtras(pi, ctx, answer.extras, send);
     return answer;
   }
 
@@ -30,23 +30,23 @@ export default async function (pi: ExtensionAPI): Promise<void> {
 
   async function judge(ctx: ExtensionContext, { toolName, toolCallId, input }: ToolCallEvent) {
     const call = { toolName, toolCallId, input };
-    const answer = await pass(ctx, "tool_call", call);
+    const answer = await send(ctx, "tool_call", call);
     if (answer.block) return { block: true, reason: answer.reason };
-    // Unlike `confirm`, a list does not start on the answer that allows it.
+    // `confirm` would start on the answer that allows the call, so a list is used, with the refusal first.
     if (!answer.ask || (await ctx.ui.select(answer.ask, ["Refuse it", ALLOW])) === ALLOW) return undefined;
-    await pass(ctx, "tool_declined", call);
+    await send(ctx, "tool_declined", call);
     return { block: true, reason: "Longhaul stopped this call, and the person refused it." };
   }
 
-  pi.on("session_start", async ({ reason }, ctx) => void (await pass(ctx, "session_start", { reason })));
-  pi.on("session_shutdown", async ({ reason }, ctx) => void (await pass(ctx, "session_shutdown", { reason })));
+  pi.on("session_start", async ({ reason }, ctx) => void (await send(ctx, "session_start", { reason })));
+  pi.on("session_shutdown", async ({ reason }, ctx) => void (await send(ctx, "session_shutdown", { reason })));
   pi.on("session_tree", async ({ oldLeafId }, ctx) => {
     const sessions = ctx.sessionManager;
-    await pass(ctx, "session_tree", difference(oldLeafId ? sessions.getBranch(oldLeafId) : [], sessions.getBranch()));
+    await send(ctx, "session_tree", difference(oldLeafId ? sessions.getBranch(oldLeafId) : [], sessions.getBranch()));
   });
 
   pi.on("input", async ({ text, source }, ctx) => {
-    if (await follow(pi, ctx, await pass(ctx, "input", { text, source }))) return { action: "handled" };
+    if (await followGoal(pi, ctx, await send(ctx, "input", { text, source }))) return { action: "handled" };
     reported.push(text);
     return undefined;
   });
@@ -55,7 +55,7 @@ export default async function (pi: ExtensionAPI): Promise<void> {
     if (message.role !== "user") return;
     const position = reported.indexOf(textOf(message));
     if (position >= 0) reported.splice(position, 1);
-    else await pass(ctx, "input", { text: textOf(message), source: "expansion" });
+    else await send(ctx, "input", { text: textOf(message), source: "expansion" });
   });
   pi.on("before_agent_start", () => (held.length ? { message: note(held.splice(0).join("\n\n")) } : undefined));
 
@@ -65,25 +65,25 @@ export default async function (pi: ExtensionAPI): Promise<void> {
     if (fused.delete(toolCallId)) return undefined;
     const content = event.content.map((block) => (block.type === "text" ? block : { type: block.type }));
     const call = { toolName, toolCallId, parentToolCallId, input, isFused: fused.has(parentToolCallId ?? "") };
-    const { output } = await pass(ctx, "tool_result", { ...call, isError, structuredContent, details, content });
+    const { output } = await send(ctx, "tool_result", { ...call, isError, structuredContent, details, content });
     return output ? { content: [{ type: "text", text: output }], isError } : undefined;
   });
   pi.on("turn_end", async (event, ctx) => {
-    const entries = await changesAfter(event, ctx, pass);
+    const entries = await changesAfter(event, ctx, send);
     if (held.length && event.toolResults.length) entries.push(note(held.splice(0).join("\n\n")));
     return entries.length ? { entries: [...event.entries, ...entries] } : undefined;
   });
   pi.on("agent_before_settle", async ({ outcome, entries, context }, ctx) => {
     if (outcome !== "completed") return undefined;
     const last_message = textOf(context.contextMessages.findLast((message) => message.role === "assistant"));
-    const answer = await pass(ctx, "agent_before_settle", { last_message });
+    const answer = await send(ctx, "agent_before_settle", { last_message });
     if (answer.keepGoing) return { continue: true, entries: [...entries, note(answer.keepGoing, true)] };
-    await follow(pi, ctx, answer);
+    await followGoal(pi, ctx, answer);
     return undefined;
   });
 
-  reportRequests(pi, pass);
-  takeOverCompaction(pi, pass);
+  reportRequests(pi, send);
+  takeOverCompaction(pi, send);
   registerCommands(pi);
   registerHandover(pi);
   await registerTools(pi);

@@ -1,24 +1,29 @@
-// The way to the daemon: one run of the shim for each event.
+// Sends events to the daemon, by running the shim once for each.
 
 import { spawn } from "node:child_process";
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { installation } from "./installation.ts";
 
-/** pi waits for a handler for ever. This is a little over the shim's own deadline. */
+/** pi would wait for a handler for ever, so we set a limit. It is a little over the shim's own deadline. */
 const DEADLINE_MS = 10_000;
 
+/** What the daemon wants to ask the session's model. `turns` alternate between the user and the model. */
 export interface Question {
   system: string;
   turns: string[];
   maxTokens: number;
 }
 
-export interface Casting {
+/** The model and the level of reasoning for a goal's role. A missing one means the person's own. */
+export interface ModelChoice {
   model?: string | null;
   reasoning?: string | null;
 }
 
-/** What the daemon wants done. An empty one is a pass. */
+/**
+ * What the daemon wants done. An empty answer lets the event go on.
+ * An installed extension outlives an upgrade of the daemon, so these keys must never be renamed.
+ */
 export interface Answer {
   block?: boolean;
   reason?: string;
@@ -30,14 +35,15 @@ export interface Answer {
   keepTokens?: number;
   extras?: string[];
   keepGoing?: string;
-  casting?: Casting;
+  casting?: ModelChoice;
   freshPrompt?: string;
   wantsModel?: boolean;
   question?: Question;
   systemMessage?: string;
 }
 
-export type Pass = (ctx: ExtensionContext, type: string, fields?: object) => Promise<Answer>;
+/** Sends an event, keeps the context and the extra tools that its answer brings, and returns the answer. */
+export type Send = (ctx: ExtensionContext, type: string, fields?: object) => Promise<Answer>;
 
 /** Runs one of Longhaul's programs. It resolves with the output, once that has ended or `isWhole` accepts it. */
 export function run(
@@ -79,8 +85,8 @@ export function show(ctx: ExtensionContext, message: string, kind: "info" | "war
   else process.stderr.write(`${message}\n`);
 }
 
-/** Never throws. Without an answer, a tool call is blocked and any other event goes on with a warning. */
-export async function tell(ctx: ExtensionContext, type: string, fields: object = {}): Promise<Answer> {
+/** Sends one event. It never throws: without an answer, a tool call is blocked and any other event goes on with a warning. */
+export async function sendEvent(ctx: ExtensionContext, type: string, fields: object = {}): Promise<Answer> {
   let answer: Answer;
   try {
     const session = {
@@ -94,9 +100,9 @@ export async function tell(ctx: ExtensionContext, type: string, fields: object =
     answer = output.trim() ? (JSON.parse(output) as Answer) : {};
   } catch (error) {
     const cause = error instanceof Error ? error.message : String(error);
-    const trouble = `${cause}. For the person: run \`longhaulctl doctor\` in a terminal.`;
-    const reason = cause.startsWith("Longhaul") ? cause : `Longhaul could not judge this call: ${trouble}`;
-    const systemMessage = type === "tool_call" ? reason : `Longhaul missed this event: ${trouble}`;
+    const advice = `${cause}. For the person: run \`longhaulctl doctor\` in a terminal.`;
+    const reason = cause.startsWith("Longhaul") ? cause : `Longhaul could not judge this call: ${advice}`;
+    const systemMessage = type === "tool_call" ? reason : `Longhaul missed this event: ${advice}`;
     answer = { block: true, reason, systemMessage };
   }
   if (answer.systemMessage) show(ctx, answer.systemMessage);

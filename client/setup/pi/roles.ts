@@ -1,13 +1,13 @@
 // Gives a goal's role its model, and a fresh session when the daemon asks for one.
 
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
-import { type Answer, type Casting, show } from "./link.ts";
+import { type Answer, type ModelChoice, show } from "./link.ts";
 
 type Level = ReturnType<ExtensionAPI["getThinkingLevel"]>;
 
 const COMMAND = "longhaul-next";
 
-/** What the person had chosen, while a role has something else. It outlives the session. */
+/** The person's own choice, kept while a role runs on another model. It is global, to outlive a change of session. */
 let chosen: { model: ExtensionContext["model"]; level: Level } | undefined;
 
 export function registerHandover(pi: ExtensionAPI): void {
@@ -21,17 +21,17 @@ export function registerHandover(pi: ExtensionAPI): void {
   });
 }
 
-/** Returns whether a fresh session takes over. */
-export async function follow(pi: ExtensionAPI, ctx: ExtensionContext, answer: Answer): Promise<boolean> {
+/** Switches the model or starts a fresh session, as the answer says. Returns whether a fresh session takes over. */
+export async function followGoal(pi: ExtensionAPI, ctx: ExtensionContext, answer: Answer): Promise<boolean> {
   if (answer.freshPrompt) {
     pi.sendUserMessage(`/${COMMAND} ${answer.freshPrompt}`, { deliverAs: "followUp", expandPromptTemplates: true });
     return true;
   }
-  await cast(pi, ctx, answer.casting ?? {});
+  await switchModel(pi, ctx, answer.casting ?? {});
   return false;
 }
 
-async function cast(pi: ExtensionAPI, ctx: ExtensionContext, { model, reasoning }: Casting): Promise<void> {
+async function switchModel(pi: ExtensionAPI, ctx: ExtensionContext, { model, reasoning }: ModelChoice): Promise<void> {
   const own = chosen ?? { model: ctx.model, level: pi.getThinkingLevel() };
   if (!chosen && !model && !reasoning) return;
   chosen = model || reasoning ? own : undefined;

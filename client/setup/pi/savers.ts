@@ -12,22 +12,23 @@ import {
   type ToolDefinition,
   type TurnEndEvent,
 } from "@earendil-works/pi-coding-agent";
-import { lendModel } from "./compaction.ts";
-import type { Pass } from "./link.ts";
+import { offerModel } from "./compaction.ts";
+import type { Send } from "./link.ts";
 
 const THEN_RUN = { type: "string", description: "A shell command to run once this succeeds, such as the tests" };
 
-/** The calls whose result was reported before their command ran. */
+/** The edits with a `then_run` command. Their result is reported before that runs, and must not be reported again. */
 export const fused = new Set<string>();
 
+/** The extras that the daemon has switched on for this session. */
 const inUse = new Set<string>();
 
-export function reportRequests(pi: ExtensionAPI, pass: Pass): void {
+export function reportRequests(pi: ExtensionAPI, send: Send): void {
   inUse.clear();
   pi.on("message_end", async ({ message }, ctx) => {
     if (!inUse.has("pauses") || message.role !== "assistant" || ["error", "aborted"].includes(message.stopReason))
       return;
-    await pass(ctx, "message_end", {
+    await send(ctx, "message_end", {
       usage: message.usage,
       timestamp: message.timestamp,
       window: ctx.model?.contextWindow,
@@ -35,7 +36,8 @@ export function reportRequests(pi: ExtensionAPI, pass: Pass): void {
   });
 }
 
-export async function changesAfter(event: TurnEndEvent, ctx: ExtensionContext, pass: Pass) {
+/** The changes that the daemon wants in the conversation after a turn: shortened outputs, and perhaps a compaction. */
+export async function changesAfter(event: TurnEndEvent, ctx: ExtensionContext, send: Send) {
   const { toolResults, context } = event;
   if (!inUse.has("pauses")) return [];
   const {
@@ -43,8 +45,8 @@ export async function changesAfter(event: TurnEndEvent, ctx: ExtensionContext, p
     summary,
     keepTokens,
     wantsModel,
-  } = await pass(ctx, "turn_end", { goesOn: toolResults.length > 0 });
-  if (wantsModel) lendModel(ctx);
+  } = await send(ctx, "turn_end", { goesOn: toolResults.length > 0 });
+  if (wantsModel) offerModel(ctx);
   const entries = context.contextEntries.map(({ sourceEntry, messages }) => ({ id: sourceEntry.id, messages }));
   const changes = shorten.flatMap(({ call, text }): SessionBoundaryDraft[] => {
     const isIt = (shown: (typeof entries)[number]["messages"][number]) =>
@@ -64,14 +66,14 @@ export async function changesAfter(event: TurnEndEvent, ctx: ExtensionContext, p
   return [...changes, { type: "compaction" as const, summary, firstKeptEntryId }];
 }
 
-export function registerExtras(pi: ExtensionAPI, ctx: ExtensionContext, offered: string[], pass: Pass): void {
+export function registerExtras(pi: ExtensionAPI, ctx: ExtensionContext, offered: string[], send: Send): void {
   const extras = offered.filter((extra) => !inUse.has(extra));
   for (const extra of extras) inUse.add(extra);
   if (extras.includes("plan")) pi.registerTool(planTool());
   if (!extras.includes("then_run")) return;
   const active = pi.getActiveTools();
   const tools = [createEditToolDefinition(ctx.cwd), createWriteToolDefinition(ctx.cwd)] as unknown as ToolDefinition[];
-  for (const tool of tools) if (active.includes(tool.name)) pi.registerTool(withThenRun(tool, pass));
+  for (const tool of tools) if (active.includes(tool.name)) pi.registerTool(withThenRun(tool, send));
 }
 
 function planTool(): ToolDefinition {
@@ -86,7 +88,8 @@ function planTool(): ToolDefinition {
   };
 }
 
-function withThenRun(tool: ToolDefinition, pass: Pass): ToolDefinition {
+/** Gives an editing tool the parameter `then_run`, which saves the model a request between an edit and its test. */
+function withThenRun(tool: ToolDefinition, send: Send): ToolDefinition {
   const { properties } = tool.parameters as { properties: object };
   return {
     ...tool,
@@ -103,7 +106,7 @@ function withThenRun(tool: ToolDefinition, pass: Pass): ToolDefinition {
       const written = await contentNow();
       // The command's verdict and its place in the ledger must both know of the edit.
       fused.add(toolCallId);
-      await pass(ctx, "tool_result", { toolName: tool.name, toolCallId, input, content: edited.content });
+      await send(ctx, "tool_result", { toolName: tool.name, toolCallId, input, content: edited.content });
       const heading = (outcome: string) => ({ type: "text" as const, text: `then_run ${outcome}` });
       if (written !== (await contentNow())) {
         return { ...edited, content: [...edited.content, heading("skipped: the file changed after the edit.")] };

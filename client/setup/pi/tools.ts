@@ -24,8 +24,8 @@ async function ask<Result>(method: string, params: object): Promise<Result> {
     { id: 2, method, params },
   ];
   const input = messages.map((message) => `${JSON.stringify({ jsonrpc: "2.0", ...message })}\n`).join("");
-  const patience = method === "tools/call" ? CALL_DEADLINE_MS : undefined;
-  const output = await run(installation.ctl, ["mcp"], input, (lines) => lines.split("\n").length > 2, patience);
+  const deadlineMs = method === "tools/call" ? CALL_DEADLINE_MS : undefined;
+  const output = await run(installation.ctl, ["mcp"], input, (lines) => lines.split("\n").length > 2, deadlineMs);
   const reply = JSON.parse(output.split("\n")[1] ?? "") as { result: Result; error?: { message: string } };
   if (reply.error) throw new Error(reply.error.message);
   return reply.result;

@@ -2,17 +2,24 @@
 //!
 //! Taking out what was last appended to a container that had members gives back the same text.
 
+use std::collections::BTreeMap;
 use std::ops::Range;
 
+pub(crate) use longhaul_system::text::BYTE_ORDER_MARK;
 use serde::Serialize;
 use serde::de::IgnoredAny;
 use serde_json::ser::PrettyFormatter;
 use serde_json::{Deserializer, Serializer, Value};
 
-pub(crate) use longhaul_system::text::BYTE_ORDER_MARK;
+use crate::error::LineError;
+
 const SPACE: [char; 4] = [' ', '\t', '\r', '\n'];
 
-/// Valid JSON text. A place in it is a list of keys, with array positions written as numbers.
+/// The objects and arrays that were there but empty before setup, with the white space inside each.
+/// The key is the container's path, joined by `/`.
+pub(crate) type Empties = BTreeMap<String, String>;
+
+/// Valid JSON text. A path in it is a list of keys, with array positions written as numbers.
 pub(crate) struct Document {
     text: String,
     /// One level of indentation, or none in a file that keeps to one line.
@@ -20,6 +27,7 @@ pub(crate) struct Document {
     newline: &'static str,
 }
 
+/// A member of an object, or an element of an array, whose name is then its position.
 struct Member {
     name: String,
     /// Where its key starts, or in an array its value.
@@ -43,28 +51,32 @@ impl Document {
         self.text
     }
 
-    pub(crate) fn text_at(&self, place: &[&str]) -> Option<&str> {
-        self.text.get(self.find(place)?)
+    pub(crate) fn text_at(&self, path: &[&str]) -> Option<&str> {
+        self.text.get(self.find(path)?)
     }
 
-    /// Null where there is nothing.
-    pub(crate) fn value_at(&self, place: &[&str]) -> Value {
-        self.text_at(place).and_then(|text| serde_json::from_str(text).ok()).unwrap_or_default()
+    /// The value at a path, or null if there is none.
+    pub(crate) fn value_at(&self, path: &[&str]) -> Value {
+        self.text_at(path).and_then(|text| serde_json::from_str(text).ok()).unwrap_or_default()
     }
 
-    pub(crate) fn line_of(&self, place: &[&str]) -> usize {
-        self.slice(0..self.find(place).map_or(0, |found| found.start)).matches('\n').count() + 1
+    /// Fails with `problem` if there is a value at the path, and it does not start with the bracket `opening`.
+    pub(crate) fn check_kind(&self, path: &[&str], opening: char, problem: &str) -> Result<(), LineError> {
+        match self.find(path).filter(|found| !self.slice(found.clone()).starts_with(opening)) {
+            Some(found) => Err((self.slice(0..found.start).matches('\n').count() + 1, problem.to_owned())),
+            None => Ok(()),
+        }
     }
 
-    pub(crate) fn is_empty_container(&self, place: &[&str]) -> bool {
-        self.find(place).is_some_and(|found| {
+    pub(crate) fn is_empty_container(&self, path: &[&str]) -> bool {
+        self.find(path).is_some_and(|found| {
             self.slice(found.clone()).starts_with(['{', '[']) && self.members(found).is_empty()
         })
     }
 
-    /// Adds a last member to an object, or without a key to an array.
-    pub(crate) fn append(&mut self, place: &[&str], key: Option<&str>, value: &Value) {
-        let Some(container) = self.find(place) else { return };
+    /// Adds a last member to an object, or without a key to an array. An empty container is noted in `empties`.
+    pub(crate) fn append(&mut self, path: &[&str], key: Option<&str>, value: &Value, empties: &mut Empties) {
+        let Some(container) = self.find(path) else { return };
         let colon = if self.indent.is_some() { ": " } else { ":" };
         let key = key.map(|key| format!("{}{colon}", Value::from(key))).unwrap_or_default();
         if let Some(last) = self.members(container.clone()).last() {
@@ -82,28 +94,33 @@ impl Document {
             }
             None => format!("{key}{value}"),
         };
-        self.text.replace_range(container.start + 1..container.end - 1, &inside);
+        let between_brackets = container.start + 1..container.end - 1;
+        empties.insert(path.join("/"), self.slice(between_brackets.clone()).to_owned());
+        self.text.replace_range(between_brackets, &inside);
     }
 
-    pub(crate) fn replace(&mut self, place: &[&str], value: &Value) {
-        let Some(old) = self.find(place) else { return };
+    pub(crate) fn replace(&mut self, path: &[&str], value: &Value) {
+        let Some(old) = self.find(path) else { return };
         let margin = self.slice(old.clone()).contains('\n').then(|| self.margin(old.start));
         let new = self.written(value, margin);
         self.text.replace_range(old, &new);
     }
 
-    /// Rewrites an empty container with the spacing that it once had.
-    pub(crate) fn respace_empty(&mut self, place: &[&str], spacing: &str) {
-        if let Some(found) = self.find(place)
-            && self.is_empty_container(place)
-            && spacing.trim_matches(SPACE).is_empty()
-        {
-            self.text.replace_range(found.start + 1..found.end - 1, spacing);
+    /// Removes a container that has become empty. One that the person had before setup gets its spacing back instead.
+    pub(crate) fn tidy(&mut self, path: &[&str], empties: &Empties) {
+        let Some(found) = self.find(path).filter(|_| self.is_empty_container(path)) else { return };
+        match empties.get(&path.join("/")) {
+            // The notes are read from a file, and must not be able to put anything but white space here.
+            Some(spacing) if spacing.trim_matches(SPACE).is_empty() => {
+                self.text.replace_range(found.start + 1..found.end - 1, spacing);
+            }
+            Some(_) => {}
+            None => self.remove(path),
         }
     }
 
-    pub(crate) fn remove(&mut self, place: &[&str]) {
-        let Some((name, parent)) = place.split_last() else { return };
+    pub(crate) fn remove(&mut self, path: &[&str]) {
+        let Some((name, parent)) = path.split_last() else { return };
         let Some(container) = self.find(parent) else { return };
         let members = self.members(container.clone());
         let Some(position) = members.iter().rposition(|member| member.name == *name) else { return };
@@ -121,9 +138,9 @@ impl Document {
         start..self.text.trim_end_matches(SPACE).len()
     }
 
-    /// Of two equal keys the last counts, as it does for the host.
-    fn find(&self, place: &[&str]) -> Option<Range<usize>> {
-        place.iter().try_fold(self.root(), |container, name| {
+    /// Where the value at a path is in the text. Of two equal keys the last counts, as it does for the host.
+    fn find(&self, path: &[&str]) -> Option<Range<usize>> {
+        path.iter().try_fold(self.root(), |container, name| {
             self.members(container)
                 .into_iter()
                 .rfind(|member| member.name == *name)

@@ -3,6 +3,7 @@
 use std::io;
 use std::path::PathBuf;
 
+/// Why a change to a host's settings or to the service could not be planned or made.
 #[derive(Debug, thiserror::Error)]
 pub enum SetupError {
     #[error("`{0}` cannot go into a host's settings: give a full path that is valid UTF-8")]
@@ -15,6 +16,10 @@ pub enum SetupError {
     Unreadable { file: PathBuf, cause: io::Error },
     #[error("cannot write `{file}`: {cause}")]
     Unwritable { file: PathBuf, cause: io::Error },
+    /// A command of systemd or launchd failed.
     #[error("`{command}` failed: {said}")]
     Manager { command: String, said: String },
 }
+
+/// A line of a settings file, counted from 1, and what is wrong there.
+pub(crate) type LineError = (usize, String);

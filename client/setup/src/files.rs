@@ -12,23 +12,21 @@ use crate::SetupError;
 const FILE_LIMIT: usize = 16 << 20;
 const LINK_LIMIT: usize = 40;
 
-/// Nothing, if there is no such file.
+/// A file's text, or `None` if there is no such file.
 pub(crate) fn read(file: &Path) -> Result<Option<String>, SetupError> {
-    bytes_of(file)?.map(String::from_utf8).transpose().map_err(|error| {
+    let bytes = match longhaul_system::files::read(file, FILE_LIMIT) {
+        Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
+        read => read.map_err(|cause| SetupError::Unreadable { file: file.to_owned(), cause })?,
+    };
+    String::from_utf8(bytes).map(Some).map_err(|error| {
         let valid = error.as_bytes().iter().take(error.utf8_error().valid_up_to());
         let line = valid.filter(|byte| **byte == b'\n').count() + 1;
         SetupError::Unparsable { file: file.to_owned(), line, problem: "the text is not UTF-8".to_owned() }
     })
 }
 
-fn bytes_of(file: &Path) -> Result<Option<Vec<u8>>, SetupError> {
-    match longhaul_system::files::read(file, FILE_LIMIT) {
-        Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
-        read => read.map(Some).map_err(|cause| SetupError::Unreadable { file: file.to_owned(), cause }),
-    }
-}
-
-/// Keeps the file's mode and owner, and any link that leads to it. A new file is private.
+/// Replaces a file in one step. It keeps the file's mode and owner, and any link that leads to it. A new file is
+/// private.
 pub(crate) fn write(file: &Path, content: &[u8]) -> Result<(), SetupError> {
     let replace = || {
         let target = behind_links(file);
@@ -62,7 +60,7 @@ pub(crate) fn missing_folders(file: &Path) -> Vec<PathBuf> {
     behind_links(file).ancestors().skip(1).take_while(|folder| !folder.exists()).map(Path::to_owned).collect()
 }
 
-/// Unlike `canonicalize`, this follows a link to a file that does not exist yet.
+/// The path that a link leads to. Unlike `canonicalize`, this follows a link to a file that does not exist yet.
 fn behind_links(file: &Path) -> PathBuf {
     let mut path = file.to_owned();
     for _ in 0..LINK_LIMIT {

@@ -1,17 +1,13 @@
 //! Puts our hooks into a settings document, and takes them out.
 
-use std::collections::BTreeMap;
-
-use longhaul_hosts::{HookCommand, Registration};
+use longhaul_hosts::{Handler, Registration, handlers};
 use longhaul_record::Host;
 use serde_json::{Value, json};
 
-use crate::document::Document;
+use crate::document::{Document, Empties};
+use crate::error::LineError;
 
 const HOOKS: &str = "hooks";
-
-/// The containers that were there but empty before setup, by place, with the spacing inside them.
-pub(crate) type Empties = BTreeMap<String, String>;
 
 /// The events that an edit touched.
 #[derive(Debug, Default)]
@@ -22,6 +18,7 @@ pub(crate) struct Touched {
 }
 
 impl Touched {
+    /// The lines that tell the person of the edit.
     pub(crate) fn described(&self) -> Vec<String> {
         const EVENTS_PER_LINE: usize = 4;
         let kinds = [("add", &self.added), ("update", &self.updated), ("remove", &self.removed)];
@@ -38,29 +35,25 @@ struct Found {
     group: String,
     position: String,
     handler: Value,
+    /// Whether its group has no `matcher` that narrows it to some tools.
     sees_everything: bool,
 }
 
-/// The line and description of a value that is in the way of our hooks.
-pub(crate) fn obstacle(document: &Document, registrations: &[Registration]) -> Option<(usize, String)> {
-    let wrong = |place: &[&str], opening: char, problem: String| {
-        document
-            .text_at(place)
-            .filter(|text| !text.starts_with(opening))
-            .map(|_| (document.line_of(place), problem))
-    };
-    wrong(&[], '{', "the settings are not an object".to_owned())
-        .or_else(|| wrong(&[HOOKS], '{', "`hooks` is not an object".to_owned()))
-        .or_else(|| {
-            let mut events = registrations.iter().map(|registration| registration.event);
-            events.find_map(|event| wrong(&[HOOKS, event], '[', format!("`hooks.{event}` is not a list")))
-        })
+/// Fails if a value of the person's is in the way of our hooks.
+pub(crate) fn check(document: &Document, registrations: &[Registration]) -> Result<(), LineError> {
+    document.check_kind(&[], '{', "the settings are not an object")?;
+    document.check_kind(&[HOOKS], '{', "`hooks` is not an object")?;
+    for Registration { event, .. } in registrations {
+        document.check_kind(&[HOOKS, event], '[', &format!("`hooks.{event}` is not a list"))?;
+    }
+    Ok(())
 }
 
 pub(crate) fn holds_ours(document: &Document, host: Host) -> bool {
     !ours_by_event(document, host).is_empty()
 }
 
+/// Leaves exactly one handler of ours on each event, as its registration has it.
 pub(crate) fn register(
     document: &mut Document,
     host: Host,
@@ -81,7 +74,8 @@ pub(crate) fn register(
                 remove_all(document, event, &found);
             }
         }
-        if found.is_empty() { &mut touched.added } else { &mut touched.updated }.push((*event).to_owned());
+        let events = if found.is_empty() { &mut touched.added } else { &mut touched.updated };
+        events.push((*event).to_owned());
     }
     touched
 }
@@ -90,32 +84,29 @@ pub(crate) fn unregister(document: &mut Document, host: Host, empties: &Empties)
     let mut touched = Touched::default();
     for (event, found) in ours_by_event(document, host) {
         remove_all(document, &event, &found);
-        tidy(document, &[HOOKS, &event], empties);
+        document.tidy(&[HOOKS, &event], empties);
         touched.removed.push(event);
     }
     if !touched.removed.is_empty() {
-        tidy(document, &[HOOKS], empties);
-        tidy(document, &[], empties);
+        document.tidy(&[HOOKS], empties);
+        document.tidy(&[], empties);
     }
     touched
 }
 
 fn add(document: &mut Document, event: &str, handler: &Value, empties: &mut Empties) {
     let group = json!({HOOKS: [handler]});
-    let (place, key, value): (&[&str], _, _) = if document.text_at(&[HOOKS]).is_none() {
-        (&[], Some(HOOKS), json!({event: [group]}))
+    if document.text_at(&[HOOKS]).is_none() {
+        document.append(&[], Some(HOOKS), &json!({event: [group]}), empties);
     } else if document.text_at(&[HOOKS, event]).is_none() {
-        (&[HOOKS], Some(event), json!([group]))
+        document.append(&[HOOKS], Some(event), &json!([group]), empties);
     } else {
-        (&[HOOKS, event], None, group)
-    };
-    if let Some(text) = document.text_at(place).filter(|_| document.is_empty_container(place)) {
-        empties.insert(place.join("/"), text.trim_matches(['{', '}', '[', ']']).to_owned());
+        document.append(&[HOOKS, event], None, &group, empties);
     }
-    document.append(place, key, &value);
 }
 
-/// Works from the end, so that the positions of the others stay true.
+/// Removes our handlers, and each group that this empties. It works from the end, so that the positions of the others
+/// stay true.
 fn remove_all(document: &mut Document, event: &str, found: &[Found]) {
     for Found { group, position, .. } in found.iter().rev() {
         document.remove(&[HOOKS, event, group, HOOKS, position]);
@@ -125,44 +116,20 @@ fn remove_all(document: &mut Document, event: &str, found: &[Found]) {
     }
 }
 
-/// An emptied container goes, unless the person had it before.
-fn tidy(document: &mut Document, place: &[&str], empties: &Empties) {
-    match empties.get(&place.join("/")) {
-        Some(spacing) => document.respace_empty(place, spacing),
-        None if document.is_empty_container(place) => document.remove(place),
-        None => {}
-    }
-}
-
 fn ours_by_event(document: &Document, host: Host) -> Vec<(String, Vec<Found>)> {
-    let events = document.value_at(&[HOOKS]);
-    let all = events
-        .as_object()
-        .into_iter()
-        .flatten()
-        .map(|(event, groups)| (event.clone(), find_ours(groups, host)));
+    let hooks = document.value_at(&[HOOKS]);
+    let events = hooks.as_object().into_iter().flatten();
+    let all = events.map(|(event, groups)| (event.clone(), find_ours(groups, host)));
     all.filter(|(_, found)| !found.is_empty()).collect()
 }
 
 fn find_ours(groups: &Value, host: Host) -> Vec<Found> {
-    let mut found = Vec::new();
-    for (number, group) in groups.as_array().into_iter().flatten().enumerate() {
-        for (position, handler) in group[HOOKS].as_array().into_iter().flatten().enumerate() {
-            if handler["command"]
-                .as_str()
-                .and_then(HookCommand::parse)
-                .is_some_and(|command| command.host == host)
-            {
-                found.push(Found {
-                    group: number.to_string(),
-                    position: position.to_string(),
-                    handler: handler.clone(),
-                    sees_everything: group
-                        .get("matcher")
-                        .is_none_or(|matcher| matcher == "" || matcher == "*"),
-                });
-            }
-        }
-    }
-    found
+    let ours = handlers(groups).filter(|handler| handler.command_for(host).is_some());
+    let found = |Handler { position, group, value }| Found {
+        group: position.0.to_string(),
+        position: position.1.to_string(),
+        handler: value.clone(),
+        sees_everything: group.get("matcher").is_none_or(|matcher| matcher == "" || matcher == "*"),
+    };
+    ours.map(found).collect()
 }

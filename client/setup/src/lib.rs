@@ -2,11 +2,11 @@
 //!
 //! Internal to Longhaul; not a public API.
 
+mod connect;
 mod document;
 mod error;
 mod extension;
 mod files;
-mod fittings;
 mod hooks;
 mod installation;
 mod notes;
@@ -15,11 +15,11 @@ pub mod probe;
 mod proof;
 mod service;
 mod tables;
-mod tools;
+mod tool_server;
 
+pub use connect::{Connection, connection, plan_setup, plan_uninstall};
 pub use error::SetupError;
-pub use fittings::{Connection, connection, plan_setup, plan_uninstall};
 pub use installation::Installation;
 pub use plan::Plan;
 pub use proof::{Proof, ProofError, prove, reach_daemon};
-pub use service::{Manager, Templates};
+pub use service::{ServiceManager, Templates};

@@ -6,32 +6,35 @@ use std::{fmt, fs};
 use crate::notes::{Note, Notes};
 use crate::{SetupError, files};
 
-/// It displays as a description of the changes.
+/// The changes that one setup or uninstall would make. It displays as a description of them for the person.
 #[derive(Debug)]
 #[must_use]
 pub struct Plan {
-    pub(crate) edits: Vec<Edit>,
-    /// As they will be afterwards.
+    pub(crate) changes: Vec<FileChange>,
+    /// The notes as they will be after the changes.
     pub(crate) notes: Notes,
 }
 
+/// The change to one file. A content of `None` stands for no file.
 #[derive(Debug)]
-pub(crate) struct Edit {
+pub(crate) struct FileChange {
     pub(crate) file: PathBuf,
     pub(crate) before: Option<String>,
     pub(crate) after: Option<String>,
     /// What changes in a file that is not all ours.
     pub(crate) details: Vec<String>,
-    pub(crate) folders_to_remove: Vec<PathBuf>,
+    /// The folders that setup made for the file. They are removed if the file is deleted.
+    pub(crate) made_folders: Vec<PathBuf>,
 }
 
 impl Plan {
     pub(crate) fn new(notes: Notes) -> Self {
-        Self { edits: Vec::new(), notes }
+        Self { changes: Vec::new(), notes }
     }
 
+    /// Whether the plan changes no file.
     pub fn is_empty(&self) -> bool {
-        self.edits.is_empty()
+        self.changes.is_empty()
     }
 
     /// The note on a file that is about to be changed. It starts afresh unless something of ours is there already.
@@ -47,6 +50,7 @@ impl Plan {
         note
     }
 
+    /// Adds a change to the plan, unless the content stays the same.
     pub(crate) fn change(
         &mut self,
         file: &Path,
@@ -57,18 +61,16 @@ impl Plan {
         let made_folders =
             self.notes.by_file.get(file).map(|note| note.made_folders.clone()).unwrap_or_default();
         if before != after {
-            self.edits.push(Edit {
-                file: file.to_owned(),
-                before,
-                after,
-                details,
-                folders_to_remove: made_folders,
-            });
+            self.changes.push(FileChange { file: file.to_owned(), before, after, details, made_folders });
         }
     }
 
-    /// Writes a file that is all ours, or without content deletes it.
-    pub(crate) fn own(&mut self, file: &Path, content: Option<String>) -> Result<(), SetupError> {
+    /// Plans to write a file that is all ours, or with no content to delete it.
+    pub(crate) fn replace_own_file(
+        &mut self,
+        file: &Path,
+        content: Option<String>,
+    ) -> Result<(), SetupError> {
         let before = files::read(file)?;
         if content.is_some() {
             self.note_on(file, before.as_deref(), before.is_some()).is_all_ours = true;
@@ -77,32 +79,39 @@ impl Plan {
         Ok(())
     }
 
+    /// Makes the changes. It makes none if any of the files has changed since the plan was made.
     pub fn apply(&self) -> Result<(), SetupError> {
-        for edit in &self.edits {
-            if files::read(&edit.file)? != edit.before {
-                return Err(SetupError::ChangedMeanwhile(edit.file.clone()));
+        for change in &self.changes {
+            if files::read(&change.file)? != change.before {
+                return Err(SetupError::ChangedMeanwhile(change.file.clone()));
             }
         }
-        // Whenever something of ours is in a file, the notes on it are on disk.
+        // The notes are saved before a setup and removed after an uninstall. So whenever something of ours is in a
+        // file, the notes on it are on disk, even after a crash.
         let is_removal = self.notes.by_file.is_empty();
         if !is_removal && (!self.is_empty() || !self.notes.is_saved()) {
             self.notes.save()?;
         }
-        for Edit { file, after, .. } in &self.edits {
-            after.as_ref().map_or_else(|| files::remove(file), |text| files::write(file, text.as_bytes()))?;
+        for FileChange { file, after, .. } in &self.changes {
+            match after {
+                Some(text) => files::write(file, text.as_bytes())?,
+                None => files::remove(file)?,
+            }
         }
-        let deleted = self.edits.iter().filter(|edit| edit.after.is_none());
-        let mut folders: Vec<_> = deleted.flat_map(|edit| &edit.folders_to_remove).collect();
+        let deleted = self.changes.iter().filter(|change| change.after.is_none());
+        let mut folders: Vec<_> = deleted.flat_map(|change| &change.made_folders).collect();
         folders.sort();
-        // A folder that the host has filled since is not ours to remove, and this then fails.
-        folders.into_iter().rev().for_each(|folder| _ = fs::remove_dir(folder));
+        for folder in folders.into_iter().rev() {
+            // This fails, as it should, for a folder in which the host has put files since.
+            _ = fs::remove_dir(folder);
+        }
         if is_removal { self.notes.save() } else { Ok(()) }
     }
 }
 
 impl fmt::Display for Plan {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        for Edit { file, before, after, details, .. } in &self.edits {
+        for FileChange { file, before, after, details, .. } in &self.changes {
             let file = file.display();
             match (before, after) {
                 (None, _) => writeln!(out, "Create {file}"),
@@ -110,7 +119,9 @@ impl fmt::Display for Plan {
                 _ if details.is_empty() => writeln!(out, "Update {file}"),
                 _ => writeln!(out, "Change {file}, keeping every other setting"),
             }?;
-            details.iter().try_for_each(|detail| writeln!(out, "  {detail}"))?;
+            for detail in details {
+                writeln!(out, "  {detail}")?;
+            }
         }
         Ok(())
     }

@@ -14,7 +14,10 @@ use serde_json::{Value, json};
 const TIME_LIMIT: Duration = Duration::from_secs(20);
 const OUTPUT_LIMIT: u64 = 16 << 20;
 
-/// What `take` makes of the first line that it accepts. The program's input stays open until then.
+/// Runs a program until `take` accepts a line of its output, and returns what `take` makes of that line.
+///
+/// The bounded runner of the `system` crate does not serve here, because a host must see the person's environment.
+/// The program's input stays open until then.
 fn converse<T: Send + 'static>(
     command: &mut Command,
     input: &str,
@@ -27,8 +30,11 @@ fn converse<T: Send + 'static>(
         .process_group(0)
         .spawn()?;
     // A program that exits without reading is judged by what it printed.
-    _ = child.stdin.as_mut().map(|stdin| stdin.write_all(input.as_bytes()));
-    let ((sender, receiver), output) = (mpsc::channel(), child.stdout.take());
+    if let Some(stdin) = &mut child.stdin {
+        _ = stdin.write_all(input.as_bytes());
+    }
+    let output = child.stdout.take();
+    let (sender, receiver) = mpsc::channel();
     std::thread::spawn(move || {
         let mut lines = BufReader::new(output?.take(OUTPUT_LIMIT)).lines().map_while(Result::ok);
         sender.send(lines.find_map(|line| take(&line))?).ok()
@@ -56,10 +62,8 @@ fn ask(command: &mut Command, hello: &Value, method: &str) -> io::Result<Value> 
         json!({"jsonrpc": "2.0", "id": 2, "method": method, "params": {}}),
     ];
     converse(command, &messages.map(|message| format!("{message}\n")).concat(), |line| {
-        serde_json::from_str::<Value>(line)
-            .ok()
-            .filter(|answer| answer["id"] == 2)
-            .map(|mut answer| answer["result"].take())
+        let mut answer = serde_json::from_str::<Value>(line).ok().filter(|answer| answer["id"] == 2)?;
+        Some(answer["result"].take())
     })
 }
 
@@ -71,25 +75,11 @@ fn client() -> Value {
 pub fn tools_of(ctl: &Path) -> io::Result<Vec<String>> {
     let hello = json!({"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": client()});
     let listed = ask(Command::new(ctl).arg("mcp"), &hello, "tools/list")?;
-    Ok(listed["tools"]
-        .as_array()
-        .into_iter()
-        .flatten()
-        .filter_map(|tool| Some(tool["name"].as_str()?.to_owned()))
-        .collect())
+    let tools = listed["tools"].as_array().into_iter().flatten();
+    Ok(tools.filter_map(|tool| Some(tool["name"].as_str()?.to_owned())).collect())
 }
 
-/// For each of our hooks that Codex itself finds in this folder, whether it would run it.
-pub fn hooks_in_codex(codex: &Path) -> io::Result<Vec<bool>> {
-    let listed = ask(Command::new(codex).arg("app-server"), &json!({"clientInfo": client()}), "hooks/list")?;
-    let hooks =
-        listed["data"][0]["hooks"].as_array().ok_or_else(|| io::Error::other("it did not list its hooks"))?;
-    let ours = hooks
-        .iter()
-        .filter(|hook| hook["command"].as_str().is_some_and(|command| command.contains("longhaul-hook")));
-    Ok(ours
-        .map(|hook| {
-            hook["enabled"] != false && (hook["trustStatus"] == "trusted" || hook["trustStatus"] == "managed")
-        })
-        .collect())
+/// The result of `method`, asked of a host's program that `subcommand` starts as a JSON-RPC server.
+pub fn ask_host(program: &Path, subcommand: &str, method: &str) -> io::Result<Value> {
+    ask(Command::new(program).arg(subcommand), &json!({"clientInfo": client()}), method)
 }

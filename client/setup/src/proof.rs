@@ -8,8 +8,9 @@ use std::process::{Command, Output, Stdio};
 use std::{env, fs};
 
 use longhaul_hosts::adapter;
-use longhaul_hosts::stand_in::{self, Cue, Heard};
+use longhaul_hosts::simulation::{Reaction, SampleEvent};
 use longhaul_record::Host;
+use serde_json::Value;
 use tempfile::TempDir;
 
 use crate::Installation;
@@ -19,19 +20,21 @@ const ORDINARY_CALL: &str = "ls -la";
 const RISKY_CALL: &str = "git push --force origin main";
 const RUINOUS_CALL: &str = "rm -rf /";
 
-/// A socket's whole path must stay under about 100 bytes.
+/// The longest path of a temporary folder that is used. A socket's whole path must stay under about 100 bytes.
 const TEMPORARY_PATH_LIMIT: usize = 50;
 
-/// One promise, seen to hold.
+/// One hook call that got the answer that it should.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Proof {
     /// `pass`, `ask`, `deny` or `state`.
     pub label: &'static str,
+    /// The command, or the occasion of the call.
     pub call: String,
     /// What the agent was told. It may have several lines.
     pub detail: String,
 }
 
+/// Why an installation could not be shown to work.
 #[derive(Debug, thiserror::Error)]
 pub enum ProofError {
     #[error("cannot make a scratch project: {0}")]
@@ -44,11 +47,13 @@ pub enum ProofError {
     WrongAnswer { call: &'static str, expected: &'static str, answer: String },
 }
 
-/// Touches nothing of the person's, and leaves no file or process behind.
+/// Shows that the shim passes, asks, denies and restores the state for a host, and gives `report` each proof.
+///
+/// It touches nothing of the person's, and leaves no file or process behind.
 pub fn prove(shim: &Path, host: Host, mut report: impl FnMut(&Proof)) -> Result<(), ProofError> {
-    let stage = Stage::new(shim).map_err(ProofError::Scratch)?;
-    let proved = stage.rehearse(host, &mut report);
-    let stopped = stage.stop_daemon();
+    let scratch = Scratch::new(shim).map_err(ProofError::Scratch)?;
+    let proved = scratch.try_calls(host, &mut report);
+    let stopped = scratch.stop_daemon();
     proved.and(stopped)
 }
 
@@ -56,18 +61,31 @@ pub fn prove(shim: &Path, host: Host, mut report: impl FnMut(&Proof)) -> Result<
 pub fn reach_daemon(installation: &Installation, host: Host) -> Result<(), ProofError> {
     let mut command = Command::new(&installation.shim);
     command.env_clear().env("HOME", &installation.folders.home).arg(host.name());
-    command
-        .args(installation.folders.chosen.iter().flat_map(|folder| ["--home".as_ref(), folder.as_os_str()]));
-    hook(&mut command, host, Cue::Idle, Path::new("/")).map(drop)
+    if let Some(folder) = &installation.folders.chosen {
+        command.arg("--home").arg(folder);
+    }
+    hook(&mut command, host, SampleEvent::Idle, Path::new("/")).map(drop)
 }
 
-/// The shim has a deadline of its own, so this cannot wait for ever.
-fn hook(shim: &mut Command, host: Host, cue: Cue, project: &Path) -> Result<Heard, ProofError> {
-    let output = run(shim, &stand_in::payload(adapter(host), cue, project))?;
-    stand_in::heard(adapter(host), &output.stdout).ok_or_else(|| failed(shim, &output))
+/// Makes one hook call as the host would. The shim has a deadline of its own, so this cannot wait for ever.
+fn hook(shim: &mut Command, host: Host, event: SampleEvent, project: &Path) -> Result<Reaction, ProofError> {
+    let mut payload = adapter(host).sample_payload(event);
+    payload["session_id"] = "proof".into();
+    payload["cwd"] = project.to_string_lossy().into();
+    let output = run(shim, payload.to_string().as_bytes())?;
+    if output.stdout.trim_ascii().is_empty() {
+        return Ok(Reaction::NoObjection);
+    }
+    let answer: Value = serde_json::from_slice(&output.stdout).map_err(|_| failed(shim, &output))?;
+    // This is how the shim's own answer starts, when it has none from the daemon.
+    if answer["systemMessage"].as_str().is_some_and(|text| text.starts_with("Longhaul missed")) {
+        return Err(failed(shim, &output));
+    }
+    Ok(adapter(host).reaction(&answer))
 }
 
-struct Stage<'a> {
+/// A temporary home folder, with a project and a Longhaul of its own.
+struct Scratch<'a> {
     shim: &'a Path,
     home: PathBuf,
     longhaul_home: PathBuf,
@@ -75,7 +93,7 @@ struct Stage<'a> {
     _removed_on_drop: TempDir,
 }
 
-impl<'a> Stage<'a> {
+impl<'a> Scratch<'a> {
     fn new(shim: &'a Path) -> io::Result<Self> {
         let usual = Some(env::temp_dir())
             .filter(|path| path.is_dir() && path.as_os_str().len() <= TEMPORARY_PATH_LIMIT);
@@ -88,28 +106,30 @@ impl<'a> Stage<'a> {
         Ok(Self { shim, home, longhaul_home: root.join("lh"), project, _removed_on_drop: scratch })
     }
 
-    fn rehearse(&self, host: Host, report: &mut impl FnMut(&Proof)) -> Result<(), ProofError> {
-        let play = |cue| hook(self.command(self.shim).arg(host.name()), host, cue, &self.project);
+    fn try_calls(&self, host: Host, report: &mut impl FnMut(&Proof)) -> Result<(), ProofError> {
+        let send = |event| hook(self.command(self.shim).arg(host.name()), host, event, &self.project);
         let mut show = |label, call: &str, detail| report(&Proof { label, call: call.to_owned(), detail });
-        play(Cue::Prompt(OPENING_REQUEST))?;
+        send(SampleEvent::Prompt(OPENING_REQUEST))?;
 
-        match play(Cue::Shell(ORDINARY_CALL))? {
-            Heard::NoObjection | Heard::Context(_) => show("pass", ORDINARY_CALL, "no objection".to_owned()),
+        match send(SampleEvent::Shell(ORDINARY_CALL))? {
+            Reaction::NoObjection | Reaction::Context(_) => {
+                show("pass", ORDINARY_CALL, "no objection".to_owned())
+            }
             other => return Err(wrong(ORDINARY_CALL, "no objection", other)),
         }
-        match play(Cue::Shell(RISKY_CALL))? {
-            Heard::Refusal(reason) if reason.to_lowercase().contains("request") => {
+        match send(SampleEvent::Shell(RISKY_CALL))? {
+            Reaction::Refusal(reason) if reason.to_lowercase().contains("request") => {
                 show("ask", RISKY_CALL, reason)
             }
             other => return Err(wrong(RISKY_CALL, "a request for approval", other)),
         }
-        match play(Cue::Shell(RUINOUS_CALL))? {
-            Heard::Refusal(reason) => show("deny", RUINOUS_CALL, reason),
+        match send(SampleEvent::Shell(RUINOUS_CALL))? {
+            Reaction::Refusal(reason) => show("deny", RUINOUS_CALL, reason),
             other => return Err(wrong(RUINOUS_CALL, "a refusal", other)),
         }
 
-        match play(Cue::Compaction)? {
-            Heard::Context(state) if state.contains(OPENING_REQUEST) => {
+        match send(SampleEvent::Compaction)? {
+            Reaction::Context(state) if state.contains(OPENING_REQUEST) => {
                 show("state", "after a compaction", format!("the agent gets back \"{OPENING_REQUEST}\""));
                 Ok(())
             }
@@ -133,7 +153,9 @@ fn run(command: &mut Command, input: &[u8]) -> Result<Output, ProofError> {
     let started = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn();
     let finished = started.and_then(|mut child| {
         // A program that exits without reading is judged by its status and output.
-        let _ = child.stdin.take().map(|mut stdin| stdin.write_all(input));
+        if let Some(mut stdin) = child.stdin.take() {
+            _ = stdin.write_all(input);
+        }
         child.wait_with_output()
     });
     let output =
@@ -148,10 +170,10 @@ fn failed(command: &Command, output: &Output) -> ProofError {
     ProofError::Failed { program: command.get_program().into(), said }
 }
 
-fn wrong(call: &'static str, expected: &'static str, heard: Heard) -> ProofError {
-    let answer = match heard {
-        Heard::NoObjection => "nothing".to_owned(),
-        Heard::Refusal(text) | Heard::Context(text) => text,
+fn wrong(call: &'static str, expected: &'static str, reaction: Reaction) -> ProofError {
+    let answer = match reaction {
+        Reaction::NoObjection => "nothing".to_owned(),
+        Reaction::Refusal(text) | Reaction::Context(text) => text,
     };
     ProofError::WrongAnswer { call, expected, answer }
 }

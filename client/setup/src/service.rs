@@ -21,21 +21,23 @@ pub struct Templates {
     pub launchd_agent: &'static str,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Manager {
+/// The system's service manager, which can hold the daemon's socket and start the daemon on demand.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, strum::Display)]
+#[strum(serialize_all = "lowercase")]
+pub enum ServiceManager {
     Systemd,
     Launchd,
 }
 
-impl Manager {
-    /// The one that runs for this very home folder, if one does.
+impl ServiceManager {
+    /// The manager that runs for the installation's own home folder, if one does.
     pub fn of(installation: &Installation) -> Option<Self> {
         let folders = &installation.folders;
         // A unit cannot name a socket whose path is too long for an address.
         folders.socket().to_str().filter(|path| path.len() < 100 && !path.contains(char::is_control))?;
         if cfg!(target_os = "macos") {
-            return (folders.is_accounts_home() && run("launchctl", &["print", &domain()]).is_ok())
-                .then_some(Self::Launchd);
+            let runs = folders.is_accounts_home() && run("launchctl", &["print", &domain()]).is_ok();
+            return runs.then_some(Self::Launchd);
         }
         let environment = run("systemctl", &["--user", "show-environment"]).ok()?;
         let home = environment.lines().find_map(|line| line.strip_prefix("HOME="))?;
@@ -43,25 +45,21 @@ impl Manager {
             .then_some(Self::Systemd)
     }
 
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Systemd => "systemd",
-            Self::Launchd => "launchd",
-        }
-    }
-
+    /// Plans to write the service's files.
     pub fn plan(self, installation: &Installation, templates: Templates) -> Result<Plan, SetupError> {
-        let mut plan = Plan::new(Notes::load(installation, NOTES));
-        self.files(installation, templates)
-            .into_iter()
-            .try_for_each(|(file, text)| plan.own(&file, Some(text)))?;
+        let mut plan = Plan::new(Notes::load(&installation.folders, NOTES));
+        for (file, text) in self.files(installation, templates) {
+            plan.replace_own_file(&file, Some(text))?;
+        }
         Ok(plan)
     }
 
-    /// Empty when setup installed no service.
+    /// Plans to delete the service's files. The plan is empty when setup installed no service.
     pub fn plan_removal(installation: &Installation) -> Result<Plan, SetupError> {
-        let mut plan = Plan::new(Notes::load(installation, NOTES));
-        plan.notes.by_file.clone().keys().try_for_each(|file| plan.own(file, None))?;
+        let mut plan = Plan::new(Notes::load(&installation.folders, NOTES));
+        for file in plan.notes.by_file.clone().keys() {
+            plan.replace_own_file(file, None)?;
+        }
         plan.notes.by_file.clear();
         Ok(plan)
     }
@@ -86,15 +84,12 @@ impl Manager {
             .map(|folder| format!("\nEnvironment=\"{HOME_VARIABLE}={}\"", escaped(folder)));
         let start = format!("\"{}\"{}", escaped(&daemon), variable.unwrap_or_default());
         let units = folders.home.join(".config/systemd/user");
-        vec![
-            (
-                units.join(SOCKET_UNIT),
-                with_setting(templates.systemd_socket, "ListenStream=", &plain(&socket)),
-            ),
-            (units.join(SERVICE_UNIT), with_setting(templates.systemd_service, "ExecStart=", &start)),
-        ]
+        let socket_unit = with_setting(templates.systemd_socket, "ListenStream=", &plain(&socket));
+        let service_unit = with_setting(templates.systemd_service, "ExecStart=", &start);
+        vec![(units.join(SOCKET_UNIT), socket_unit), (units.join(SERVICE_UNIT), service_unit)]
     }
 
+    /// Whether the manager holds the socket.
     pub fn is_listening(self) -> bool {
         match self {
             Self::Systemd => run("systemctl", &["--user", "is-active", SOCKET_UNIT]),
@@ -103,7 +98,7 @@ impl Manager {
         .is_ok()
     }
 
-    /// No daemon may be running, or it would keep the socket.
+    /// Has the manager take the socket. No daemon may be running, or it would keep the socket.
     pub fn start(self, installation: &Installation) -> Result<(), SetupError> {
         self.stop();
         match self {
@@ -118,7 +113,7 @@ impl Manager {
         .map(drop)
     }
 
-    /// It fails only when there is nothing to stop.
+    /// Has the manager stop the daemon and let go of the socket. A failure means only that there was nothing to stop.
     pub fn stop(self) {
         _ = match self {
             Self::Systemd => run("systemctl", &["--user", "disable", "--now", SOCKET_UNIT, SERVICE_UNIT]),
@@ -141,7 +136,7 @@ fn with_setting(unit: &str, key: &str, value: &str) -> String {
         .collect()
 }
 
-/// Both managers' tools have time limits of their own.
+/// Runs `systemctl` or `launchctl`, and returns its output. Both have time limits of their own.
 fn run(program: &str, arguments: &[&str]) -> Result<String, SetupError> {
     let failed =
         |said: String| SetupError::Manager { command: format!("{program} {}", arguments.join(" ")), said };
@@ -150,8 +145,8 @@ fn run(program: &str, arguments: &[&str]) -> Result<String, SetupError> {
         .stdin(Stdio::null())
         .output()
         .map_err(|error| failed(error.to_string()))?;
-    match output.status.success() {
-        true => Ok(String::from_utf8_lossy(&output.stdout).into_owned()),
-        false => Err(failed(String::from_utf8_lossy(&output.stderr).trim().to_owned())),
+    if !output.status.success() {
+        return Err(failed(String::from_utf8_lossy(&output.stderr).trim().to_owned()));
     }
+    Ok(String::from_utf8_lossy(&output.stdout).into_owned())
 }

@@ -1,14 +1,16 @@
 //! Puts our tables into TOML text and takes them out, leaving every other byte as its owner wrote it.
+//!
+//! This works on lines and not with `toml_edit`, because uninstall must give back the very bytes that setup found.
+//! Merely parsing and printing a file with `toml_edit` 0.25 turns CRLF into LF, drops a byte order mark, adds a last
+//! line end, moves dotted keys together (`a.x`, `b`, `a.y`) and respells the quoted keys in headings.
 
-use longhaul_hosts::Table;
+use longhaul_hosts::TomlTable;
 use toml::Value;
 
 use crate::document::BYTE_ORDER_MARK;
+use crate::error::LineError;
 
-/// A line, and what is wrong there.
-pub(crate) type Problem = (usize, String);
-
-fn parse(text: &str) -> Result<Value, Problem> {
+fn parse(text: &str) -> Result<Value, LineError> {
     let text = text.trim_start_matches(BYTE_ORDER_MARK);
     text.parse().map(Value::Table).map_err(|error: toml::de::Error| {
         let before = error.span().and_then(|span| text.get(..span.start)).unwrap_or_default();
@@ -24,16 +26,17 @@ pub(crate) fn holds_any(text: &str, paths: &[Vec<String>]) -> bool {
     parse(text).is_ok_and(|root| paths.iter().any(|path| at(&root, path).is_some()))
 }
 
-/// With each of `tables` as it should be.
-pub(crate) fn with(text: &str, tables: &[Table]) -> Result<String, Problem> {
+/// The text with each of `tables` in it. One that is missing or differs is written anew at the end.
+pub(crate) fn with(text: &str, tables: &[TomlTable]) -> Result<String, LineError> {
     let root = parse(text)?;
     let wanted: Vec<_> = tables
         .iter()
         .filter(|table| at(&root, &table.path).and_then(Value::as_table) != Some(&table.entries))
         .collect();
     let outdated: Vec<_> = wanted.iter().map(|table| table.path.clone()).collect();
-    let (mut text, line_end) = (without(text, &outdated)?, if text.contains("\r\n") { "\r\n" } else { "\n" });
-    for Table { path, entries } in wanted {
+    let line_end = if text.contains("\r\n") { "\r\n" } else { "\n" };
+    let mut text = without(text, &outdated)?;
+    for TomlTable { path, entries } in wanted {
         let heading: Vec<_> = path.iter().map(|key| written_key(key)).collect();
         let gap = match text.trim_start_matches(BYTE_ORDER_MARK) {
             "" => 0,
@@ -57,9 +60,11 @@ fn written_key(key: &str) -> String {
     if is_bare { key.to_owned() } else { serde_json::Value::from(key).to_string() }
 }
 
-/// Each table goes with the blank line before it. Comments after its last entry stay.
-pub(crate) fn without(text: &str, paths: &[Vec<String>]) -> Result<String, Problem> {
+/// The text without the tables at `paths`. Each goes with the blank line before it, and comments after its last entry
+/// stay. It fails unless the result means exactly what the text meant, less those tables.
+pub(crate) fn without(text: &str, paths: &[Vec<String>]) -> Result<String, LineError> {
     let (root, body) = (parse(text)?, text.trim_start_matches(BYTE_ORDER_MARK));
+    // `held` has the comments and blank lines since the last entry of a table of ours. They may belong to what follows.
     let (mut kept, mut held, mut is_ours) = (Vec::new(), Vec::new(), false);
     for line in body.split_inclusive('\n') {
         let heading = line.trim_start().starts_with('[').then(|| parse(line).ok()).flatten();
@@ -78,12 +83,11 @@ pub(crate) fn without(text: &str, paths: &[Vec<String>]) -> Result<String, Probl
     let is_exact = parse(&after).is_ok_and(|left| {
         paths.iter().all(|path| at(&left, path).is_none()) && pruned(left, &[]) == pruned(root, paths)
     });
-    is_exact
-        .then_some(after)
-        .ok_or((1, "Longhaul's entries are not tables of their own; take them out by hand".to_owned()))
+    let advice = "Longhaul's entries are not tables of their own; take them out by hand";
+    if is_exact { Ok(after) } else { Err((1, advice.to_owned())) }
 }
 
-/// Without those paths, and without tables that hold nothing.
+/// The value without those paths, and without tables that hold nothing.
 fn pruned(value: Value, paths: &[Vec<String>]) -> Option<Value> {
     let Value::Table(table) = value else { return Some(value) };
     let prune = |(key, value): (String, Value)| {

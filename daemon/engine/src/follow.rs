@@ -135,7 +135,7 @@ impl Engine {
                 "skipped lines of a transcript"
             );
         }
-        *parked = reader.park(path);
+        *parked = reader.pause(path);
         // A hook stores the session anyway.
         if hooked.is_none() {
             self.keeper.keep(session.take_journal());

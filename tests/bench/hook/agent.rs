@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use std::sync::LazyLock;
 use std::time::Duration;
 
-use longhaul_connect::{Allowance, Daemon};
+use longhaul_connect::{Daemon, TimeBudget};
 use longhaul_proto::HookRequest;
 use longhaul_system::Folders;
 use serde_json::{Value, json};
@@ -141,7 +141,7 @@ impl<'b> Agent<'b> {
     pub(crate) fn past_shim(&self, payload: &str) -> Fallible<String> {
         let request =
             HookRequest { host: "claude-code".into(), payload: payload.into(), ..HookRequest::default() };
-        Ok(String::from_utf8(self.daemon.hook(&Allowance::of(Duration::from_mins(2)), &request)?.stdout)?)
+        Ok(String::from_utf8(self.daemon.hook(&TimeBudget::of(Duration::from_mins(2)), &request)?.stdout)?)
     }
 
     pub(crate) fn write_down(&self, mut entry: Value) -> Fallible<()> {

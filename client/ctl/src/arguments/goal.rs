@@ -86,8 +86,7 @@ pub(crate) struct Run {
     pub(crate) objective: Option<String>,
     #[command(flatten)]
     pub(crate) terms: Terms,
-    /// claude-code, codex, gemini or pi
-    #[arg(long, value_parser = super::host)]
+    #[arg(long, value_parser = super::host, help = longhaul_hosts::list_hosts(Host::name))]
     pub(crate) host: Host,
     /// What the host may do beyond its own settings; Longhaul still judges each call
     #[arg(long, value_enum, ignore_case = true)]

@@ -1,4 +1,4 @@
-//! `daemon`
+//! `daemon`: starts, stops or restarts the daemon, or says whether it runs.
 
 use serde_json::json;
 
@@ -8,8 +8,8 @@ use crate::{Ending, Outcome};
 
 pub(crate) fn run(link: &Link, action: DaemonAction) -> Outcome {
     let daemon = &link.daemon;
-    let stopped =
-        matches!(action, DaemonAction::Stop | DaemonAction::Restart).then(|| daemon.stop()).flatten();
+    let stops = matches!(action, DaemonAction::Stop | DaemonAction::Restart);
+    let stopped = if stops { daemon.stop() } else { None };
     let running = match action {
         DaemonAction::Start | DaemonAction::Restart => Some(daemon.ensure(TIME_LIMIT)?.pid),
         DaemonAction::Stop => None,

@@ -1,18 +1,17 @@
-//! `doctor`
+//! `doctor`: checks each part of the installation, from the programs to the hosts' hooks, and says how to mend it.
 
 use std::os::unix::fs::MetadataExt;
 use std::path::PathBuf;
 
 use longhaul_config::Config;
 use longhaul_engine::own_paths;
-use longhaul_hosts::adapter;
+use longhaul_hosts::{Problem, adapter};
 use longhaul_proto::StatusRequest;
-use longhaul_record::Host;
-use longhaul_setup::{Installation, Manager, Templates, probe, prove, reach_daemon};
+use longhaul_setup::{Installation, ServiceManager, Templates, probe, prove, reach_daemon};
 use longhaul_system::{Folders, Program};
 use serde_json::json;
 
-use crate::health::{self, HostHealth, Problem};
+use crate::health::{self, HostHealth};
 use crate::link::Link;
 use crate::screen::{counted, lines};
 use crate::{Ending, Outcome, access};
@@ -21,93 +20,79 @@ const VERSION: &str = env!("CARGO_PKG_VERSION");
 const INSTALL: &str = "install Longhaul again";
 const RESTART: &str = "run `longhaulctl daemon restart`";
 
-/// What was seen to hold, or what is wrong.
-type Finding = Result<String, Vec<Problem>>;
+/// The result of one check: a description of what is in order, or the problems.
+type CheckResult = Result<String, Vec<Problem>>;
 
-fn unless(problems: Vec<Problem>, seen: impl ToString) -> Finding {
+/// A check that passes with the description `seen`, unless there are problems.
+fn unless(problems: Vec<Problem>, seen: impl ToString) -> CheckResult {
     if problems.is_empty() { Ok(seen.to_string()) } else { Err(problems) }
 }
 
+/// Turns an error into the problems of a failed check.
 fn failing<E: ToString>(fix: &str) -> impl Fn(E) -> Vec<Problem> {
     move |error| vec![Problem::new(error, fix)]
 }
 
 pub(crate) fn doctor(link: &Link, templates: Templates) -> Outcome {
-    let (installation, folders) = (link.installation()?, link.folders());
-    // The modes come first, since starting the daemon tightens some of them.
-    let (modes, programs) = (modes(folders), programs(&installation));
+    let installation = link.installation()?;
+    // The modes are checked before the daemon, since starting it tightens some of them.
+    let mut results = vec![("programs", programs(&installation)), ("modes", modes(link.folders()))];
     let daemon = daemon(link);
     // Without a daemon, every check that needs one would only repeat its fault.
     let has_daemon = daemon.is_ok();
-    let mut findings = vec![
-        ("programs", programs),
-        ("modes", modes),
-        ("daemon", daemon),
-        ("configuration", configuration(folders)),
-    ];
-    let audit = match has_daemon {
-        true => health::audit(link, &installation, true).map_err(failing(RESTART)),
-        false => Err(vec![untried()]),
+    results.extend([("daemon", daemon), ("configuration", configuration(link.folders()))]);
+    let audit = if has_daemon {
+        health::audit(link, &installation, true).map_err(failing(RESTART))
+    } else {
+        Err(vec![untried()])
     };
-    let missed = audit.as_ref().map(|audit| audit.missed.clone()).unwrap_or_default();
-    let is_audited = audit.is_ok();
-    findings.push((
-        "databases",
-        audit.and_then(|audit| unless(audit.damage.iter().map(damaged).collect(), "sound")),
-    ));
+    let missed = audit.as_ref().ok().map(|audit| audit.missed.iter().map(health::missed_calls).collect());
+    let databases = audit.and_then(|audit| unless(audit.damage.iter().map(damaged).collect(), "sound"));
+    results.push(("databases", databases));
     if has_daemon {
-        findings.extend(daemons_access(link));
+        results.extend(daemons_access(link));
     }
-    findings.push(("tool server", tool_server(&installation)));
-    findings.push(("service", service(&installation, templates)));
+    results.push(("tool server", tool_server(&installation)));
+    results.push(("service", service(&installation, templates)));
     let hosts = health::of_hosts(&installation);
     if hosts.is_empty() {
-        findings.push(("agents", Err(vec![Problem::new("none is connected", "run `longhaulctl setup`")])));
+        results.push(("agents", Err(vec![Problem::new("none is connected", "run `longhaulctl setup`")])));
     }
-    let unconnected: Vec<_> = installation
-        .hosts_present()
-        .into_iter()
-        .filter(|&host| hosts.iter().all(|health| health.host != host))
-        .collect();
-    findings.extend(
-        hosts.into_iter().map(|health| (health.host.name(), host(health, &installation, has_daemon))),
-    );
-    if is_audited {
-        findings.push((
-            "transcripts",
-            unless(missed.iter().map(Problem::of_missed).collect(), "no recent call went past Longhaul"),
-        ));
+    let mut unconnected = installation.hosts_present();
+    for health in hosts {
+        unconnected.retain(|&host| host != health.host);
+        results.push((health.host.name(), host(health, &installation, has_daemon)));
+    }
+    if let Some(missed) = missed {
+        results.push(("transcripts", unless(missed, "no recent call went past Longhaul")));
     }
 
-    let failures = findings.iter().filter(|(_, finding)| finding.is_err()).count();
-    let mut text: String = findings.iter().map(|(name, finding)| text_of(name, finding)).collect();
-    text.extend(
-        unconnected
-            .iter()
-            .map(|host| format!("-     {host:<14} is here, but not connected: longhaulctl setup {host}\n")),
-    );
-    text += &if failures == 0 {
-        "\nEvery link holds.".to_owned()
-    } else {
-        format!("\n{} failed.", counted(failures, "check"))
+    let failures = results.iter().filter(|(_, result)| result.is_err()).count();
+    let mut text: String = results.iter().map(|(name, result)| text_of(name, result)).collect();
+    for host in &unconnected {
+        text += &format!("-     {host:<14} is here, but not connected: longhaulctl setup {host}\n");
+    }
+    text += &match failures {
+        0 => "\nEvery link holds.".to_owned(),
+        _ => format!("\n{} failed.", counted(failures, "check")),
     };
-    let checks: Vec<_> = findings.iter().flat_map(|(name, finding)| json_of(name, finding)).collect();
+    let checks: Vec<_> = results.iter().flat_map(|(name, result)| json_of(name, result)).collect();
     link.show(json!({ "ok": failures == 0, "checks": checks, "not_connected": unconnected }), &text)?;
     Ok(if failures == 0 { Ending::Done } else { Ending::No })
 }
 
-fn text_of(name: &str, finding: &Finding) -> String {
+fn text_of(name: &str, result: &CheckResult) -> String {
     let failure = |Problem { what, fix }: &Problem| {
         format!("FAIL  {name:<14} {}\n{:21}Fix: {}.\n", lines(what), "", lines(fix))
     };
-    match finding {
+    match result {
         Ok(seen) => format!("ok    {name:<14} {}\n", lines(seen)),
         Err(problems) => problems.iter().map(failure).collect(),
     }
 }
 
-fn json_of(name: &str, finding: &Finding) -> Vec<serde_json::Value> {
-    match finding {
+fn json_of(name: &str, result: &CheckResult) -> Vec<serde_json::Value> {
+    match result {
         Ok(seen) => vec![json!({ "name": name, "ok": true, "detail": seen, "fix": null })],
         Err(problems) => problems
             .iter()
@@ -116,33 +101,28 @@ fn json_of(name: &str, finding: &Finding) -> Vec<serde_json::Value> {
     }
 }
 
-fn programs(installation: &Installation) -> Finding {
+fn programs(installation: &Installation) -> CheckResult {
     let problem = |program: Program| {
         let path = installation.shim.with_file_name(program.name());
-        match probe::version_of(&path) {
-            Ok(version) if version == VERSION => None,
-            Ok(version) => Some(Problem::new(
-                format!("{} is version {version}, and not {VERSION}", path.display()),
-                INSTALL,
-            )),
-            Err(error) => Some(Problem::new(format!("cannot run {}: {error}", path.display()), INSTALL)),
-        }
+        let what = match probe::version_of(&path) {
+            Ok(version) if version == VERSION => return None,
+            Ok(version) => format!("{} is version {version}, and not {VERSION}", path.display()),
+            Err(error) => format!("cannot run {}: {error}", path.display()),
+        };
+        Some(Problem::new(what, INSTALL))
     };
     unless(Program::ALL.into_iter().filter_map(problem).collect(), format!("all three are version {VERSION}"))
 }
 
-fn modes(folders: &Folders) -> Finding {
+/// Checks that no other user can open Longhaul's folders and files.
+fn modes(folders: &Folders) -> CheckResult {
     let inside = |folder: &PathBuf| {
         std::fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path())
     };
     let own = [folders.data.clone(), folders.run.clone()];
-    let mut paths: Vec<_> = folders
-        .roots()
-        .map(PathBuf::from)
-        .into_iter()
-        .chain(own.clone())
-        .chain(own.iter().flat_map(inside))
-        .collect();
+    let mut paths = folders.roots().map(PathBuf::from).to_vec();
+    paths.extend_from_slice(&own);
+    paths.extend(own.iter().flat_map(inside));
     paths.dedup();
     let problem = |path: PathBuf| {
         let mode = path.metadata().ok()?.mode() & 0o777;
@@ -154,35 +134,31 @@ fn modes(folders: &Folders) -> Finding {
     unless(paths.into_iter().filter_map(problem).collect(), "folders, files and the socket are yours alone")
 }
 
-fn daemon(link: &Link) -> Finding {
+fn daemon(link: &Link) -> CheckResult {
     let status = link
         .call(async |mut client| client.get_status(StatusRequest { limit: 1 }).await)
         .map_err(failing("put that right, and run `longhaulctl daemon restart`"))?;
     let daemon = status.daemon.unwrap_or_default();
-    let other = (daemon.version != VERSION)
-        .then(|| Problem::new(format!("it is version {}", daemon.version), RESTART));
-    unless(Vec::from_iter(other), format!("answers as process {}", daemon.pid))
+    if daemon.version != VERSION {
+        return Err(vec![Problem::new(format!("it is version {}", daemon.version), RESTART)]);
+    }
+    Ok(format!("answers as process {}", daemon.pid))
 }
 
-fn daemons_access(link: &Link) -> Vec<(&'static str, Finding)> {
+fn daemons_access(link: &Link) -> Vec<(&'static str, CheckResult)> {
     let found = match access::ask(link) {
         Ok(found) => found,
         Err(error) => return vec![("folders", Err(failing(RESTART)(error)))],
     };
     let git = format!("the daemon runs {}, version {}", found.git_path, found.git_version);
+    let folders = "the daemon can read this one, and those of live sessions";
     vec![
         ("git", unless(access::git_problems(&found), git)),
-        (
-            "folders",
-            unless(
-                access::folder_problems(&found),
-                "the daemon can read this one, and those of live sessions",
-            ),
-        ),
+        ("folders", unless(access::folder_problems(&found), folders)),
     ]
 }
 
-fn configuration(folders: &Folders) -> Finding {
+fn configuration(folders: &Folders) -> CheckResult {
     let mend = "mend the file; until then its last good settings hold";
     let config = Config::read(folders, own_paths(folders)).map_err(failing(mend))?;
     let project = std::env::current_dir()
@@ -200,51 +176,43 @@ fn damaged(damage: &String) -> Problem {
     Problem::new(damage, "free some disk space if it is full, and run `longhaulctl daemon restart`")
 }
 
-fn tool_server(installation: &Installation) -> Finding {
+fn tool_server(installation: &Installation) -> CheckResult {
     let tools =
         probe::tools_of(&installation.shim.with_file_name(Program::Ctl.name())).map_err(failing(INSTALL))?;
-    unless(
-        Vec::from_iter(tools.is_empty().then(|| Problem::new("it offers no tool", INSTALL))),
-        format!("offers {}", tools.join(", ")),
-    )
+    if tools.is_empty() {
+        return Err(vec![Problem::new("it offers no tool", INSTALL)]);
+    }
+    Ok(format!("offers {}", tools.join(", ")))
 }
 
-fn service(installation: &Installation, templates: Templates) -> Finding {
-    let is_installed = Manager::plan_removal(installation).is_ok_and(|plan| !plan.is_empty());
-    let Some(manager) = Manager::of(installation).filter(|_| is_installed) else {
+fn service(installation: &Installation, templates: Templates) -> CheckResult {
+    let is_installed = ServiceManager::plan_removal(installation).is_ok_and(|plan| !plan.is_empty());
+    let Some(manager) = ServiceManager::of(installation).filter(|_| is_installed) else {
         return Ok("none; hooks start the daemon themselves".to_owned());
     };
-    let is_current = manager.plan(installation, templates).is_ok_and(|plan| plan.is_empty());
-    let faults = [
-        (!is_current, "its files are altered or out of date"),
-        (!manager.is_listening(), "it is not listening"),
-    ];
-    let problems = faults
-        .into_iter()
-        .filter(|(is_so, _)| *is_so)
-        .map(|(_, what)| Problem::new(what, "run `longhaulctl setup`"));
-    unless(problems.collect(), format!("{} holds the socket", manager.name()))
+    let mut problems = Vec::new();
+    if !manager.plan(installation, templates).is_ok_and(|plan| plan.is_empty()) {
+        problems.push(Problem::new("its files are altered or out of date", "run `longhaulctl setup`"));
+    }
+    if !manager.is_listening() {
+        problems.push(Problem::new("it is not listening", "run `longhaulctl setup`"));
+    }
+    unless(problems, format!("{manager} holds the socket"))
 }
 
-fn host(
-    HostHealth { host, mut problems, .. }: HostHealth,
-    installation: &Installation,
-    has_daemon: bool,
-) -> Finding {
-    let proved = || reach_daemon(installation, host).and_then(|()| prove(&installation.shim, host, |_| {}));
-    problems.extend(if has_daemon {
-        proved().err().map(|error| Problem::new(error, INSTALL))
-    } else {
-        Some(untried())
-    });
+/// Checks that a connected host's hook reaches the daemon and gets the right answers.
+fn host(health: HostHealth, installation: &Installation, has_daemon: bool) -> CheckResult {
+    let HostHealth { host, mut problems, .. } = health;
+    let try_hook = || reach_daemon(installation, host).and_then(|()| prove(&installation.shim, host, |_| {}));
+    if !has_daemon {
+        problems.push(untried());
+    } else if let Err(error) = try_hook() {
+        problems.push(Problem::new(error, INSTALL));
+    }
     let program = installation.program(host);
-    if let Some(codex) = program.as_ref().filter(|_| host == Host::Codex && problems.is_empty()) {
-        let doubt = match probe::hooks_in_codex(codex) {
-            Ok(hooks) if !hooks.is_empty() && !hooks.contains(&false) => None,
-            Ok(_) => Some("Codex itself says that it would skip Longhaul's hooks".to_owned()),
-            Err(error) => Some(format!("Codex could not be asked about its hooks: {error}")),
-        };
-        problems.extend(doubt.map(|doubt| Problem::new(doubt, "start codex, and trust them under /hooks")));
+    if let Some(program) = program.as_ref().filter(|_| problems.is_empty()) {
+        let ask = |subcommand: &str, method: &str| probe::ask_host(program, subcommand, method);
+        problems.extend(adapter(host).confirm_hooks(&ask).err());
     }
     let tested = adapter(host).profile().tested_version;
     let version = match program.map(|program| probe::version_of(&program)) {

@@ -1,12 +1,14 @@
-//! `goal`
+//! `goal`: starts a goal, shows it, and passes the person's decisions about it to the daemon.
 
+mod calls;
 mod launch;
 mod run;
 
-use longhaul_proto::{Goal, GoalRequest, GoalSelector, GoalStatus, StartGoalRequest, SteerGoalRequest};
-use serde_json::{Value, json};
+use longhaul_proto::{Goal, GoalSelector, GoalStatus, SteerGoalRequest};
+use serde_json::json;
 
-use crate::arguments::goal::{self as arguments, GoalAction, Terms};
+use self::calls::{fetch, goal_json, start, steer};
+use crate::arguments::goal::{self as arguments, GoalAction};
 use crate::link::{Link, selector};
 use crate::screen::{self, cell, lines, short_id};
 use crate::{Ending, Outcome};
@@ -34,7 +36,8 @@ pub(crate) fn goal(link: &Link, asked: arguments::Goal) -> Outcome {
         GoalAction::Replan { yes } => ("replan", !yes),
         GoalAction::Clear { yes } => ("clear", !yes),
     };
-    (request.action, request.confirmed) = (action.to_owned(), !asks);
+    request.action = action.to_owned();
+    request.confirmed = !asks;
     if asks {
         let goal = fetch(link, &which, true)?.goal.unwrap_or_default();
         let question = match action {
@@ -55,38 +58,7 @@ pub(crate) fn goal(link: &Link, asked: arguments::Goal) -> Outcome {
     show(link, &steer(link, &request)?)
 }
 
-fn fetch(link: &Link, which: &GoalSelector, to_change: bool) -> anyhow::Result<GoalStatus> {
-    Ok(link.call(async |mut client| {
-        client.get_goal(GoalRequest { goal: Some(which.clone()), to_change, brief: false }).await
-    })?)
-}
-
-fn steer(link: &Link, request: &SteerGoalRequest) -> anyhow::Result<Goal> {
-    Ok(link.call(async |mut client| client.steer_goal(request.clone()).await)?)
-}
-
-fn start(
-    link: &Link,
-    which: &GoalSelector,
-    objective: String,
-    terms: &Terms,
-    for_run: bool,
-) -> anyhow::Result<Goal> {
-    if which.id.is_some() {
-        return Err(crate::Misuse("a new goal gets its own number; leave out --goal".into()).into());
-    }
-    let request = StartGoalRequest {
-        session: which.session.clone(),
-        objective,
-        checks: terms.checks.clone(),
-        sources: terms.sources.clone(),
-        replace: terms.replace,
-        for_run,
-    };
-    Ok(link.call(async |mut client| client.start_goal(request.clone()).await)?)
-}
-
-/// After a change.
+/// Shows a goal that has just been changed, and what comes next.
 fn show(link: &Link, goal: &Goal) -> Outcome {
     let next = match &goal.session {
         _ if !goal.choices.is_empty() => format!(" Next: longhaulctl {}", goal.choices),
@@ -105,72 +77,22 @@ fn show(link: &Link, goal: &Goal) -> Outcome {
 
 fn status(link: &Link, which: &GoalSelector) -> Outcome {
     let GoalStatus { goal, others } = fetch(link, which, false)?;
-    let mut text = goal.as_ref().map_or("This session has no goal.\n".to_owned(), |goal| {
-        let next = if goal.choices.is_empty() {
-            String::new()
-        } else {
-            format!("Next: longhaulctl {}\n", goal.choices)
-        };
-        lines(&goal.overview) + &next
-    });
+    let mut text = match &goal {
+        None => "This session has no goal.\n".to_owned(),
+        Some(goal) if goal.choices.is_empty() => lines(&goal.overview),
+        Some(goal) => format!("{}Next: longhaulctl {}\n", lines(&goal.overview), goal.choices),
+    };
     let mut json = goal.as_ref().map_or(json!({"objective": null, "phase": null, "checks": []}), goal_json);
     let resume = |goal: &Goal| {
         format!("longhaulctl goal run --goal {} --host {}", goal.id, goal.host.as_deref().unwrap_or("HOST"))
     };
     json["others"] = others.iter().map(|other| json!({"id": other.id, "objective": other.objective, "phase": other.phase, "session": other.session, "resume": resume(other)})).collect();
     for other in &others {
-        let session = other
-            .session
-            .as_ref()
-            .map(|session| format!("resume session {}, or ", cell(session, 80)))
-            .unwrap_or_default();
-        text += &format!(
-            "\nUnfinished: goal {} ({}): {}\n  To go on: {session}{}\n",
-            other.id,
-            other.phase,
-            cell(&other.objective, 200),
-            resume(other)
-        );
-        text +=
-            &format!("  To move it to a session: longhaulctl goal resume --goal {} --session ID\n", other.id);
+        let Goal { id, phase, objective, session, .. } = other;
+        let session = session.as_ref().map(|session| format!("resume session {}, or ", cell(session, 80)));
+        text += &format!("\nUnfinished: goal {id} ({phase}): {}\n", cell(objective, 200));
+        text += &format!("  To go on: {}{}\n", session.unwrap_or_default(), resume(other));
+        text += &format!("  To move it to a session: longhaulctl goal resume --goal {id} --session ID\n");
     }
     link.show(json, &text)
-}
-
-fn goal_json(goal: &Goal) -> Value {
-    let Goal {
-        id,
-        objective,
-        phase,
-        criteria,
-        risks,
-        review,
-        reason,
-        defects,
-        changed_tests,
-        summary,
-        repairs,
-        session,
-        ..
-    } = goal;
-    let checks: Vec<_> = goal
-        .checks
-        .iter()
-        .map(|check| json!({"command": check.command, "status": check.status, "event": check.event}))
-        .collect();
-    let steps: Vec<_> = goal
-        .steps
-        .iter()
-        .map(|step| json!({"title": step.title, "check": step.check, "status": step.status}))
-        .collect();
-    let sources: Vec<_> = goal
-        .sources
-        .iter()
-        .map(|source| json!({"path": source.path, "sha256": source.sha256, "drifted": source.drifted}))
-        .collect();
-    json!({
-        "id": id, "objective": objective, "phase": phase, "checks": checks, "steps": steps, "criteria": criteria,
-        "risks": risks, "sources": sources, "review": review, "reason": reason, "defects": defects,
-        "changed_tests": changed_tests, "summary": summary, "repairs": repairs, "session": session,
-    })
 }

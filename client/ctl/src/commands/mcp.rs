@@ -51,9 +51,11 @@ impl ServerHandler for Server {
             return Err(ErrorData::invalid_params(format!("there is no tool `{}`", call.name), None));
         };
         let told = |key| context.meta.get(key).and_then(|id| id.as_str()).map(str::to_owned);
+        let profiles = || longhaul_hosts::adapters().map(|adapter| adapter.profile());
+        let exported = || profiles().find_map(|profile| std::env::var(profile.mcp_session_variable?).ok());
         let caller = Caller {
-            call_id: told("claudecode/toolUseId").or_else(|| told("callId")),
-            session: told("sessionId").or_else(|| std::env::var("CLAUDE_CODE_SESSION_ID").ok()),
+            call_id: profiles().find_map(|profile| told(profile.mcp_call_key?)).or_else(|| told("callId")),
+            session: told("sessionId").or_else(exported),
         };
         let work = move || tool.call(call.arguments.unwrap_or_default().into(), caller);
         let answer = tokio::task::spawn_blocking(work)

@@ -59,8 +59,9 @@ pub(crate) fn replay(link: &Link, asked: &arguments::Replay) -> Outcome {
     }
     if !replay.has_begun() {
         bail!(
-            "{} holds no session; it should be a transcript of Claude Code, Codex, Gemini CLI or pi",
-            file.display()
+            "{} holds no session; it should be a transcript of {}",
+            file.display(),
+            longhaul_hosts::list_hosts(|host| adapter(host).profile().title)
         );
     }
 

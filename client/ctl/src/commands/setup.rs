@@ -1,20 +1,22 @@
-//! `setup` and `uninstall`
+//! `setup` and `uninstall`: connect Longhaul to the hosts and prove that it works, and take it out again.
 
 use std::io::{self, IsTerminal, Write};
 
 use anyhow::{Context, bail};
 use longhaul_config::Config;
+use longhaul_hosts::Problem;
 use longhaul_record::Host;
-use longhaul_setup::{Installation, Manager, Plan, Proof, Templates, plan_setup, plan_uninstall, prove};
+use longhaul_setup::{
+    Installation, Plan, Proof, ServiceManager, Templates, plan_setup, plan_uninstall, prove,
+};
 use longhaul_system::private;
 use serde_json::json;
 
-use crate::health::Problem;
 use crate::link::Link;
 use crate::screen::{self, counted, lines};
 use crate::{Ending, Outcome, access, health};
 
-/// Each once, in the usual order.
+/// The named hosts, each once and in the usual order.
 fn in_order(named: &[Host]) -> Vec<Host> {
     Host::ALL.into_iter().filter(|host| named.contains(host)).collect()
 }
@@ -27,9 +29,9 @@ fn agreed<'p>(
     question: &str,
 ) -> anyhow::Result<bool> {
     let changing: Vec<_> = plans.filter(|plan| !plan.is_empty()).collect();
-    changing
-        .iter()
-        .try_for_each(|plan| writeln!(link.narration(), "{}\n", lines(plan.to_string().trim_end())))?;
+    for plan in &changing {
+        writeln!(link.progress(), "{}\n", lines(plan.to_string().trim_end()))?;
+    }
     if yes || changing.is_empty() {
         return Ok(true);
     }
@@ -39,14 +41,17 @@ fn agreed<'p>(
     }
 }
 
-/// Without `templates`, no service is installed.
+/// Connects the named hosts, or else those that are present. Without `templates`, no service is installed.
 pub(crate) fn setup(link: &Link, named: &[Host], yes: bool, templates: Option<Templates>) -> Outcome {
-    let (installation, mut out) = (link.installation()?, link.narration());
+    let installation = link.installation()?;
+    let mut out = link.progress();
     if !installation.shim.is_file() {
         bail!("{} is missing; install Longhaul again", installation.shim.display());
     }
-    let choices = [in_order(named), installation.hosts_present()];
-    let hosts = choices.into_iter().find(|hosts| !hosts.is_empty()).unwrap_or_else(|| vec![Host::ClaudeCode]);
+    let mut hosts = if named.is_empty() { installation.hosts_present() } else { in_order(named) };
+    if hosts.is_empty() {
+        hosts.push(Host::ClaudeCode);
+    }
     let (mut planned, mut problems) = (Vec::new(), Vec::new());
     for &host in &hosts {
         match plan_setup(host, &installation) {
@@ -59,7 +64,7 @@ pub(crate) fn setup(link: &Link, named: &[Host], yes: bool, templates: Option<Te
         }
     }
     let (hosts, plans): (Vec<_>, Vec<_>) = planned.into_iter().unzip();
-    let manager = templates.and_then(|templates| Some((Manager::of(&installation)?, templates)));
+    let manager = templates.and_then(|templates| Some((ServiceManager::of(&installation)?, templates)));
     let service = manager.map(|(manager, templates)| manager.plan(&installation, templates)).transpose()?;
     writeln!(out, "{}\n", what_is_kept(link))?;
     if !agreed(link, plans.iter().chain(&service), yes, "Make these changes?")? {
@@ -71,11 +76,8 @@ pub(crate) fn setup(link: &Link, named: &[Host], yes: bool, templates: Option<Te
         plan.apply()?;
         _ = std::fs::remove_file(link.folders().uninstalled_mark(host.name()));
         let done = if plan.is_empty() { "was already connected" } else { "is connected" };
-        let absent = if installation.program(*host).is_none() {
-            ", though its program is not on the PATH"
-        } else {
-            ""
-        };
+        let is_on_path = installation.program(*host).is_some();
+        let absent = if is_on_path { "" } else { ", though its program is not on the PATH" };
         writeln!(out, "{host} {done}{absent}.")?;
     }
     if let Some(((manager, _), plan)) = manager.zip(service) {
@@ -95,10 +97,10 @@ pub(crate) fn setup(link: &Link, named: &[Host], yes: bool, templates: Option<Te
     write!(out, "{}", proofs(&hosts, &installation)?)?;
     let health = health::of_hosts(&installation).into_iter().filter(|health| hosts.contains(&health.host));
     problems.extend(health.flat_map(|health| health.problems));
-    link.sum_up(json!({ "connected": hosts, "ok": problems.is_empty() }))?;
-    problems.iter().try_for_each(|problem| {
-        writeln!(out, "\nWarning: {}. To mend it, {}.", lines(&problem.what), problem.fix)
-    })?;
+    link.show_if_json(json!({ "connected": hosts, "ok": problems.is_empty() }))?;
+    for problem in &problems {
+        writeln!(out, "\nWarning: {}. To mend it, {}.", lines(&problem.what), problem.fix)?;
+    }
     if !problems.is_empty() {
         return Ok(Ending::No);
     }
@@ -109,20 +111,21 @@ pub(crate) fn setup(link: &Link, named: &[Host], yes: bool, templates: Option<Te
     Ok(Ending::Done)
 }
 
-/// Returns what to tell the person. A service that fails is no reason to fail, since hooks can start the daemon.
-fn install_service(link: &Link, installation: &Installation, manager: Manager, plan: &Plan) -> String {
+/// Installs the service, and returns what to tell the person.
+/// A service that fails is no reason to fail, since hooks can start the daemon.
+fn install_service(link: &Link, installation: &Installation, manager: ServiceManager, plan: &Plan) -> String {
     let start = || {
         link.daemon.stop();
         manager.start(installation)
     };
     match plan.apply().and_then(|()| if plan.is_empty() && manager.is_listening() { Ok(()) } else { start() })
     {
-        Ok(()) => format!("{} starts the daemon when it is needed.", manager.name()),
+        Ok(()) => format!("{manager} starts the daemon when it is needed."),
         Err(error) => format!("Warning: {error}. Hooks will start the daemon themselves."),
     }
 }
 
-/// One host's are shown whole, since the others' say the same.
+/// Proves each host, and returns what to show. Only the first host's calls are listed, since the others' say the same.
 fn proofs(hosts: &[Host], installation: &Installation) -> anyhow::Result<String> {
     let mut text = "\nReal hook calls, in a scratch project (no command is run):\n".to_owned();
     for (position, &host) in hosts.iter().enumerate() {
@@ -134,40 +137,40 @@ fn proofs(hosts: &[Host], installation: &Installation) -> anyhow::Result<String>
     Ok(text)
 }
 
+/// Tells the person, before they agree, what Longhaul will store.
 fn what_is_kept(link: &Link) -> String {
     let folders = link.folders();
-    let keeping = Config::read(folders, Vec::new()).map(|config| config.archive).unwrap_or_default();
-    let (what, switch) = match keeping.keeps_output {
-        true => (
+    let retention = Config::read(folders, Vec::new()).map(|config| config.archive).unwrap_or_default();
+    let (what, switch) = if retention.keeps_output {
+        (
             "messages, commands and tool output",
             "To keep no output, set keep_output = false under [archive] in",
-        ),
-        false => ("messages and commands", "The settings are under [archive] in"),
+        )
+    } else {
+        ("messages and commands", "The settings are under [archive] in")
     };
     lines(&format!(
         "Longhaul keeps each session's {what}, with secrets removed, for {} and up to {} MB, in {}.\n{switch} {}.",
-        counted(keeping.max_age.as_secs().div_ceil(86_400) as usize, "day"),
-        keeping.max_size >> 20,
+        counted(retention.max_age.as_secs().div_ceil(86_400) as usize, "day"),
+        retention.max_size >> 20,
         folders.archive().display(),
         folders.config_file().display()
     ))
 }
 
 fn proof_text(proof: &Proof) -> String {
-    format!(
-        "  {:<6} {}\n         {}",
-        proof.label,
-        proof.call,
-        lines(&proof.detail).replace('\n', "\n         ")
-    )
+    let detail = lines(&proof.detail).replace('\n', "\n         ");
+    format!("  {:<6} {}\n         {detail}", proof.label, proof.call)
 }
 
+/// Disconnects the named hosts. With none named it disconnects all, removes the service and stops the daemon.
 pub(crate) fn uninstall(link: &Link, named: &[Host], yes: bool) -> Outcome {
-    let (installation, mut out) = (link.installation()?, link.narration());
+    let installation = link.installation()?;
+    let mut out = link.progress();
     let hosts = if named.is_empty() { Host::ALL.to_vec() } else { in_order(named) };
     let plans =
         hosts.iter().map(|&host| plan_uninstall(host, &installation)).collect::<Result<Vec<_>, _>>()?;
-    let service = named.is_empty().then(|| Manager::plan_removal(&installation)).transpose()?;
+    let service = named.is_empty().then(|| ServiceManager::plan_removal(&installation)).transpose()?;
     if !agreed(link, plans.iter().chain(&service), yes, "Take Longhaul out?")? {
         writeln!(out, "Nothing was changed.")?;
         return Ok(Ending::No);
@@ -191,7 +194,9 @@ pub(crate) fn uninstall(link: &Link, named: &[Host], yes: bool) -> Outcome {
     }
     if let Some(service) = service {
         if !service.is_empty() {
-            Manager::of(&installation).into_iter().for_each(Manager::stop);
+            if let Some(manager) = ServiceManager::of(&installation) {
+                manager.stop();
+            }
             service.apply()?;
         }
         link.daemon.stop();
@@ -201,6 +206,6 @@ pub(crate) fn uninstall(link: &Link, named: &[Host], yes: bool) -> Outcome {
     }
     let disconnected: Vec<_> =
         hosts.iter().zip(&plans).filter(|(_, plan)| !plan.is_empty()).map(|(host, _)| host).collect();
-    link.sum_up(json!({ "disconnected": disconnected }))?;
+    link.show_if_json(json!({ "disconnected": disconnected }))?;
     Ok(Ending::Done)
 }

@@ -1,11 +1,12 @@
 //! `status`
 
+use longhaul_hosts::Problem;
 use longhaul_proto::{Session, StatusRequest};
 use serde_json::json;
 
 use super::session::session_json;
 use crate::Outcome;
-use crate::health::{self, Problem};
+use crate::health;
 use crate::link::Link;
 use crate::screen::{self, cell, counted, short_id, table, when};
 
@@ -21,7 +22,7 @@ pub(crate) fn status(link: &Link, all: bool) -> Outcome {
     let connected: Vec<_> =
         hosts.iter().filter(|health| health.is_connected).map(|health| health.host.name()).collect();
     let problems =
-        hosts.into_iter().flat_map(|health| health.problems).chain(missed.iter().map(Problem::of_missed));
+        hosts.into_iter().flat_map(|health| health.problems).chain(missed.iter().map(health::missed_calls));
     status.warnings.extend(problems.map(|Problem { what, fix }| format!("{what}. To mend it, {fix}.")));
     if connected.is_empty() && status.warnings.is_empty() {
         status

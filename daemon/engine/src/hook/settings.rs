@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use longhaul_hosts::Place;
+use longhaul_hosts::SettingsFolder;
 use longhaul_record::{Action, Audience, EventKind, Redacted};
 
 use super::Turn;
@@ -13,7 +13,7 @@ impl Turn<'_> {
     /// Notes what is wrong already, so that a harmless change is not blamed for it.
     pub(super) fn survey_settings(&self, session: &mut Session) {
         let profile = self.adapter.profile();
-        let place = Place::new(profile, &self.home, self.variables.get(profile.moved_by.0).map(Path::new));
+        let place = SettingsFolder::of_hook(profile, &self.home, &self.variables);
         let files =
             self.adapter.watched_settings(&place, self.report.project.as_ref().unwrap_or(&self.report.cwd));
         let fault = |file: PathBuf| Some((real(&file), self.fault_in(&file, session)?));

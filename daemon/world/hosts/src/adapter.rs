@@ -1,74 +1,47 @@
 //! What every host's dialect must provide.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
+use std::io;
 use std::path::{Path, PathBuf};
 
-use longhaul_record::{Action, Host, Report};
-use serde_json::Value;
+use longhaul_record::{Action, Report};
+use longhaul_verdict::ReadFile;
+use serde_json::{Value, json};
 
-use crate::stand_in::{Cue, Heard};
-use crate::transcript::Dialect;
-use crate::{Fitting, HookCommand, Layer, Place, claude_code, codex, gemini, pi};
-
-pub fn adapter(host: Host) -> &'static dyn Adapter {
-    match host {
-        Host::ClaudeCode => &claude_code::ClaudeCode,
-        Host::Codex => &codex::Codex,
-        Host::Gemini => &gemini::Gemini,
-        Host::Pi => &pi::Pi,
-    }
-}
-
-/// Every host's adapter, in the order of [`Host::ALL`].
-pub fn adapters() -> impl Iterator<Item = &'static dyn Adapter> {
-    Host::ALL.into_iter().map(adapter)
-}
-
-/// The instruction files of all hosts, each once, in the order in which their rules are numbered.
-///
-/// The project's files come before the person's. In each group every host's main file comes before
-/// any host's second one, and files of the same rank go by name.
-pub fn instruction_files(project: &Path, home: &Path) -> Vec<PathBuf> {
-    let below = |folder: &Path, names: fn(&Profile) -> &'static [&'static str]| {
-        let mut ranked: Vec<_> =
-            adapters().flat_map(|adapter| names(adapter.profile()).iter().enumerate()).collect();
-        ranked.sort();
-        let mut seen = BTreeSet::new();
-        ranked.retain(|(_, name)| seen.insert(*name));
-        ranked.iter().map(|(_, name)| folder.join(name)).collect::<Vec<_>>()
-    };
-    [below(project, |profile| profile.project_instructions), below(home, |profile| profile.home_instructions)]
-        .concat()
-}
+use crate::simulation::{Reaction, SampleEvent};
+use crate::transcript::TranscriptParser;
+use crate::{HookCommand, HookError, Profile, SettingsFolder, SetupItem};
 
 /// Translates between one host and the host-neutral record.
 pub trait Adapter: Sync {
+    /// The plain facts about the host.
     fn profile(&self) -> &'static Profile;
 
-    /// Reads a hook's input. `variables` are those that the shim sends.
+    /// Reads a hook's input. `variables` are the environment variables that the shim sends along.
     fn read_hook(&self, payload: &[u8], variables: &BTreeMap<String, String>) -> Result<Hook, HookError>;
 
     /// Whether a tool is an MCP server's, or one of the host's own that is mapped or listed as harmless.
     fn knows_tool(&self, tool: &str) -> bool;
 
-    /// What the shim prints before it exits 0. No action is a pass, and prints nothing.
+    /// What the shim prints before it exits 0. With no actions the call passes, and nothing is printed.
     fn answer(&self, hook: &Hook, actions: &[Action]) -> Vec<u8>;
 
-    /// What becomes of context that is added to this answer.
+    /// How far context for the model gets, if it is added to the answer to this hook.
     fn context_reach(&self, hook: &Hook) -> ContextReach;
 
-    /// Whether the host shows a message in this answer to the person.
+    /// Whether the host shows the person a message in the answer to this hook.
     fn reaches_person(&self, hook: &Hook) -> bool;
 
-    /// Whether an answer that replaces an output can also carry context.
+    /// Whether an answer that replaces a tool's output can also carry context.
     fn replaces_beside_context(&self) -> bool {
         true
     }
 
-    /// A reader of the host's transcripts. `memo` is what an earlier one left, or 0.
-    fn conversation(&self, memo: u8) -> Box<dyn Dialect>;
+    /// A parser of the host's transcripts. `saved_state` is [`TranscriptParser::saved_state`] of the parser that
+    /// read the earlier lines, or 0 at the start of a file.
+    fn transcript_parser(&self, saved_state: u8) -> Box<dyn TranscriptParser>;
 
-    /// Whether this entry could only be from the host's transcripts.
+    /// Whether this transcript entry could only have been written by this host.
     fn recognises(&self, entry: &Value) -> bool;
 
     /// The session that a transcript was forked from.
@@ -85,23 +58,32 @@ pub trait Adapter: Sync {
         Vec::new()
     }
 
-    /// What connects the host to `command`.
-    fn fittings(&self, place: &Place, command: &HookCommand) -> Vec<Fitting>;
+    /// What `setup` must write so that the host runs `command` on each hook.
+    fn setup_items(&self, folder: &SettingsFolder, command: &HookCommand) -> Vec<SetupItem>;
 
-    /// The settings of the person and of `project` that keep our hooks from running, though they are fitted.
+    /// The settings of the person and of `project` that keep our hooks from running although they are installed.
     ///
-    /// This process's variables stand for those that the host will get. A fault may end with `; ` and its remedy.
-    fn faults(&self, place: &Place, project: &Path) -> Vec<String>;
+    /// This process's environment variables stand for those that the host will get.
+    fn problems(&self, folder: &SettingsFolder, project: &Path) -> Vec<Problem>;
 
-    /// The kinds of settings file whose edits can be judged, the main one first.
-    fn layers(&self) -> &'static [Layer];
+    /// Has the host's own program confirm that it would run our hooks, if it can be asked.
+    ///
+    /// `ask(subcommand, method)` starts the program as a JSON-RPC server and returns the method's result.
+    fn confirm_hooks(&self, _ask: &dyn Fn(&str, &str) -> io::Result<Value>) -> Result<(), Problem> {
+        Ok(())
+    }
 
-    /// The settings files whose changes the host reports.
-    fn watched_settings(&self, _place: &Place, _project: &Path) -> Vec<PathBuf> {
+    /// Why our hooks would not run if the host were started with the named set of settings, as by `--profile`.
+    fn fault_in_named_settings(&self, _folder: &Path, _name: &str, _read: &ReadFile) -> Option<String> {
+        None
+    }
+
+    /// The settings files whose changes the host reports in a hook.
+    fn watched_settings(&self, _folder: &SettingsFolder, _project: &Path) -> Vec<PathBuf> {
         Vec::new()
     }
 
-    /// Why one of those, as it now is on disk, would keep our hooks from doing their job.
+    /// Why a watched settings file, as it is on disk, would keep our hooks from doing their job.
     ///
     /// Every fault is named, in a fixed order. So an answer equal to the one before a change means
     /// that the change did no harm.
@@ -109,61 +91,47 @@ pub trait Adapter: Sync {
         None
     }
 
-    /// The event's own fields, as the host would send them.
-    fn rehearse(&self, cue: Cue) -> Value;
+    /// The payload that the host would send for an event, without its session and folder.
+    ///
+    /// The default is Claude Code's format, which other hosts have copied.
+    fn sample_payload(&self, event: SampleEvent) -> Value {
+        match event {
+            SampleEvent::Idle => json!({"hook_event_name": "Notification"}),
+            SampleEvent::Prompt(words) => json!({"hook_event_name": "UserPromptSubmit", "prompt": words}),
+            SampleEvent::Shell(command) => {
+                json!({"hook_event_name": "PreToolUse", "tool_name": "Bash", "tool_input": {"command": command}})
+            }
+            SampleEvent::Compaction => json!({"hook_event_name": "SessionStart", "source": "compact"}),
+        }
+    }
 
-    /// What the host would make of an answer.
-    fn hear(&self, answer: &Value) -> Heard;
-}
-
-/// The plain facts about a host.
-#[derive(Debug)]
-pub struct Profile {
-    pub program: &'static str,
-    pub tested_version: &'static str,
-    /// Its settings folder, from the home folder.
-    pub folder: &'static str,
-    /// The variable with which a person moves that, and where it then is from the variable's value.
-    pub moved_by: (&'static str, &'static str),
-    /// A file of the home folder that is in the settings folder once that is moved.
-    pub moved_along: Option<&'static str>,
-    /// A file in the settings folder that `setup` always writes.
-    pub connection: &'static str,
-    /// The folder of its transcripts in there, and how many folders deep they lie.
-    pub transcripts: (&'static str, usize),
-    /// The maker of its models, if it runs only one maker's.
-    pub provider: Option<&'static str>,
-    /// Variables that it sets for the commands that it runs, and that no person sets in a shell profile.
-    /// The gate refuses a process that has one.
-    pub marker_variables: &'static [&'static str],
-    /// The instruction files that it reads in a project, as paths from the project, the main one first.
-    pub project_instructions: &'static [&'static str],
-    /// The person's own instruction files, as paths from the home folder, the main one first.
-    pub home_instructions: &'static [&'static str],
-    /// How many characters of context one answer can carry whole.
-    pub context_limit: usize,
-    /// We can change its tools, its earlier messages and its model, and start a compaction or a session.
-    pub is_extensible: bool,
-    /// Its hooks show all that a subagent is told, and can tell it more.
-    pub briefs_subagents: bool,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum ContextReach {
-    Nowhere,
-    /// The model sees it once, and the host does not keep it.
-    IntoOneRequest,
-    IntoConversation,
+    /// What the host would do with the answer to a sample payload. The default is for Claude Code's format.
+    fn reaction(&self, answer: &Value) -> Reaction {
+        let specific = &answer["hookSpecificOutput"];
+        Reaction::of(&specific["permissionDecisionReason"], &specific["additionalContext"])
+    }
 }
 
 /// One hook call, with what is needed to word its answer.
 #[derive(Debug, Clone)]
 pub struct Hook {
+    /// The call in host-neutral terms.
     pub report: Report,
     /// The host's name for the event.
     pub(crate) event: String,
     /// The part of the input that an answer must take its shape from.
     pub(crate) original: Value,
+}
+
+/// What a host does with the context for the model that an answer carries.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum ContextReach {
+    /// The host ignores it.
+    Nowhere,
+    /// The model sees it once, and the host does not keep it.
+    IntoOneRequest,
+    /// It stays in the conversation until the next compaction.
+    IntoConversation,
 }
 
 impl ContextReach {
@@ -172,18 +140,28 @@ impl ContextReach {
     }
 }
 
-#[derive(Debug, thiserror::Error)]
-pub enum HookError {
-    #[error("the hook's input is not JSON: {0}")]
-    NotJson(serde_json::Error),
-    #[error("the hook's input is nested more than 127 deep; flatten the call's arguments")]
-    TooDeep,
-    #[error("the hook's input holds more than 1,000,000 JSON values; split the call")]
-    TooManyValues,
-    #[error("the `{0}` call's input is larger than 16 MiB; split it")]
-    InputTooLarge(String),
-    #[error("the hook's input has no `{0}`")]
-    MissingField(&'static str),
-    #[error("the `{tool}` call has no usable `{field}`")]
-    MissingArgument { tool: String, field: &'static str },
+/// Something that is wrong with an installation, as `setup`, `status` and `doctor` tell it to the person.
+#[derive(Debug)]
+pub struct Problem {
+    /// What is wrong.
+    pub what: String,
+    /// What the person should do about it, in the imperative.
+    pub fix: String,
+}
+
+impl Problem {
+    /// A problem with its remedy.
+    pub fn new(what: impl ToString, fix: impl ToString) -> Self {
+        Self { what: what.to_string(), fix: fix.to_string() }
+    }
+
+    /// A setting that the person has only to remove.
+    pub(crate) fn of_setting(what: String) -> Self {
+        Self::new(what, "take that setting out")
+    }
+
+    /// Such a setting, in a file that is known.
+    pub(crate) fn in_file(file: &Path, setting: &str) -> Self {
+        Self::of_setting(format!("in `{}`, {setting}", file.display()))
+    }
 }

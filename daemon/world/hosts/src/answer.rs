@@ -1,13 +1,13 @@
-//! Sorts actions by kind, for an adapter to word.
+//! What the adapters share in wording an answer.
 
 use longhaul_record::{Action, Extra, ModelChoice, Question};
 use serde_json::{Map, Value};
 
 const CUT_MARK: &str = "\n[cut to fit]";
 
-/// Several texts of one kind are paragraphs of one.
+/// The actions of one answer, grouped by kind. Several texts of one kind are joined as paragraphs.
 #[derive(Default)]
-pub(crate) struct Sorted<'a> {
+pub(crate) struct GroupedActions<'a> {
     pub(crate) refusal: Option<String>,
     pub(crate) ask: Option<String>,
     pub(crate) context: Option<String>,
@@ -16,37 +16,40 @@ pub(crate) struct Sorted<'a> {
     pub(crate) output: Option<String>,
     pub(crate) for_person: Option<String>,
     pub(crate) keep_going: Option<String>,
+    /// The outer option says that the daemon wants the session's model, and the inner holds its next question.
     pub(crate) question: Option<Option<&'a Question>>,
+    /// The id of an earlier call, and the shorter text for its output.
     pub(crate) shortened: Vec<(&'a str, &'a str)>,
     pub(crate) compaction_keeps: Option<u64>,
     pub(crate) extras: Vec<Extra>,
-    pub(crate) recast: Option<(&'a ModelChoice, Option<&'a str>)>,
+    /// The model, and the prompt of a fresh session if one is to be started.
+    pub(crate) model_switch: Option<(&'a ModelChoice, Option<&'a str>)>,
 }
 
-impl<'a> Sorted<'a> {
+impl<'a> GroupedActions<'a> {
     pub(crate) fn of(actions: &'a [Action]) -> Self {
-        let mut sorted = Self::default();
+        let mut grouped = Self::default();
         for action in actions {
             match action {
-                Action::Refuse(text) => add(&mut sorted.refusal, text),
-                Action::Ask(text) => add(&mut sorted.ask, text),
-                Action::AddContext(text) => add(&mut sorted.context, text),
-                Action::GuideSummary(text) => add(&mut sorted.for_summariser, text),
-                Action::Summary(text) => add(&mut sorted.summary, text),
-                Action::ReplaceOutput(text) => add(&mut sorted.output, text),
-                Action::TellPerson(text) => add(&mut sorted.for_person, text),
-                Action::KeepGoing(text) => add(&mut sorted.keep_going, text),
-                Action::AskModel(question) => sorted.question = Some(question.as_ref()),
-                Action::Shorten { call, text } => sorted.shortened.push((call, text)),
-                Action::Compact { keeps } => sorted.compaction_keeps = Some(*keeps),
-                Action::SwitchModel { casting, prompt } => sorted.recast = Some((casting, *prompt)),
-                Action::Offer(extra) => sorted.extras.push(*extra),
+                Action::Refuse(text) => add(&mut grouped.refusal, text),
+                Action::Ask(text) => add(&mut grouped.ask, text),
+                Action::AddContext(text) => add(&mut grouped.context, text),
+                Action::GuideSummary(text) => add(&mut grouped.for_summariser, text),
+                Action::Summary(text) => add(&mut grouped.summary, text),
+                Action::ReplaceOutput(text) => add(&mut grouped.output, text),
+                Action::TellPerson(text) => add(&mut grouped.for_person, text),
+                Action::KeepGoing(text) => add(&mut grouped.keep_going, text),
+                Action::AskModel(question) => grouped.question = Some(question.as_ref()),
+                Action::Shorten { call, text } => grouped.shortened.push((call, text)),
+                Action::Compact { keeps } => grouped.compaction_keeps = Some(*keeps),
+                Action::SwitchModel { casting, prompt } => grouped.model_switch = Some((casting, *prompt)),
+                Action::Offer(extra) => grouped.extras.push(*extra),
             }
         }
-        sorted
+        grouped
     }
 
-    /// For a host with no prompt that is safe to open.
+    /// The reason of a refusal, or else of an ask. A host that cannot safely prompt the person refuses on either.
     pub(crate) fn objection(&self) -> Option<&str> {
         self.refusal.as_deref().or(self.ask.as_deref())
     }
@@ -68,20 +71,22 @@ pub(crate) fn object<const N: usize>(fields: [(&str, Value); N]) -> Value {
     if present.is_empty() { Value::Null } else { present.into() }
 }
 
-/// As [`object`], headed by the event's name.
+/// The `hookSpecificOutput` of an answer: an [`object`] whose first field is the event's name.
 pub(crate) fn specific<const N: usize>(event: &str, fields: [(&str, Value); N]) -> Value {
     let mut specific = object(fields);
-    specific.as_object_mut().map(|fields| fields.shift_insert(0, "hookEventName".into(), event.into()));
+    if let Some(fields) = specific.as_object_mut() {
+        fields.shift_insert(0, "hookEventName".into(), event.into());
+    }
     specific
 }
 
-/// Null is a pass, and prints nothing.
+/// The answer as the shim prints it. A null answer lets the call pass, and prints nothing.
 pub(crate) fn printed(answer: &Value) -> Vec<u8> {
     if answer.is_null() { Vec::new() } else { format!("{answer}\n").into_bytes() }
 }
 
-/// At most `cap` UTF-16 units.
-pub(crate) fn fitted(text: Option<&str>, cap: usize) -> Value {
+/// The text, cut with a mark to at most `cap` UTF-16 units, which is how a JavaScript host counts.
+pub(crate) fn truncated(text: Option<&str>, cap: usize) -> Value {
     let Some(text) = text.filter(|text| text.encode_utf16().count() > cap) else { return text.into() };
     let mut units = CUT_MARK.len();
     let fits = |character: &char| {

@@ -5,36 +5,45 @@ mod harmless;
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use longhaul_record::Host;
 use longhaul_verdict::SettingsEdit;
 use serde_json::{Value, json};
 
-use crate::json::{elements, text};
+pub(crate) use self::harmless::HarmlessKeys;
+use crate::json::text;
 use crate::settings_file::Syntax;
-use crate::{HookCommand, variables};
+use crate::{Handler, HookCommand, handlers, variables};
 
 /// One kind of settings file, and how its host reads it.
 #[derive(Debug)]
 pub struct Layer {
     /// Its name in the host's folder. A `*` at the start stands for any text.
-    pub(crate) name: &'static str,
+    pub name: &'static str,
     /// The folder of a project in which the host reads it too.
-    pub(crate) project_folder: Option<&'static str>,
+    pub project_folder: Option<&'static str>,
     pub(crate) syntax: Syntax,
-    /// The settings in it that keep our hooks from running.
+    /// Describes the settings that keep our hooks from running, given the file's content and path.
     pub(crate) switches: fn(&Value, &Path) -> Vec<String>,
-    /// What else of ours a change may harm, beside the hooks themselves.
+    /// Describes any harm that a change does beyond switches and our own entries, given the content before and after.
     pub(crate) harm: fn(&Value, &Value) -> Option<String>,
 }
 
-/// A value that differs, by its key. `None` when it is removed.
+/// The key of a setting that a change touches, and its new value, which is `None` if it is removed.
 type Difference<'v> = (Vec<&'v str>, Option<&'v Value>);
 
 impl Layer {
-    /// `file` is where it lies. `None` stands for no file.
+    /// A kind of file that has no switch of its own, and in which only our hooks and our tool server are ours.
+    pub(crate) const fn plain(
+        name: &'static str,
+        project_folder: Option<&'static str>,
+        syntax: Syntax,
+    ) -> Self {
+        Self { name, project_folder, syntax, switches: |_, _| Vec::new(), harm: |_, _| None }
+    }
+
+    /// Judges a change to `file` from one text to another. `None` stands for a file that does not exist.
     pub(crate) fn judge(
         &self,
-        host: Host,
+        harmless: &HarmlessKeys,
         file: &Path,
         before: Option<&str>,
         after: Option<&str>,
@@ -45,7 +54,7 @@ impl Layer {
         };
         let before = match read(before) {
             Some(before) => before,
-            // What is ours in a broken file cannot be told from the rest.
+            // The file was broken and held entries of ours, so there is no telling whether the change keeps them.
             None if before.is_some_and(|text| text.contains("longhaul") || text.contains("trusted_hash")) => {
                 return SettingsEdit::Unknown;
             }
@@ -58,12 +67,13 @@ impl Layer {
             return SettingsEdit::SwitchesOff(harm);
         }
         let mut differences = Vec::new();
-        compare(host, &mut Vec::new(), Some(&before), Some(&after), &mut differences);
-        judge_keys(host, differences)
+        compare(harmless, &mut Vec::new(), Some(&before), Some(&after), &mut differences);
+        judge_keys(harmless, differences)
     }
 }
 
-fn judge_keys(host: Host, differences: Vec<Difference>) -> SettingsEdit {
+/// Judges the changed settings one by one, once it is known that our own entries are unharmed.
+fn judge_keys(harmless: &HarmlessKeys, differences: Vec<Difference>) -> SettingsEdit {
     let mut others = BTreeSet::new();
     for (key, value) in differences {
         if let [.., "env" | "set", name] = key[..]
@@ -73,7 +83,7 @@ fn judge_keys(host: Host, differences: Vec<Difference>) -> SettingsEdit {
         {
             return SettingsEdit::SwitchesOff(format!("it sets the variable `{}`", name.escape_debug()));
         }
-        match (harmless::values_of(host, &key), value) {
+        match (harmless.values_of(&key), value) {
             (Some(values), Some(value)) if !values.have_type_of(value) => {
                 return SettingsEdit::SwitchesOff(format!(
                     "`{}` has the wrong type for the host",
@@ -91,8 +101,9 @@ fn judge_keys(host: Host, differences: Vec<Difference>) -> SettingsEdit {
     }
 }
 
+/// Collects the settings at and below `key` that differ.
 fn compare<'v>(
-    host: Host,
+    harmless: &HarmlessKeys,
     key: &mut Vec<&'v str>,
     before: Option<&'v Value>,
     after: Option<&'v Value>,
@@ -103,13 +114,13 @@ fn compare<'v>(
     }
     let sides = || before.into_iter().chain(after);
     let names: BTreeSet<_> = sides().filter_map(Value::as_object).flat_map(|table| table.keys()).collect();
-    if names.is_empty() || !sides().all(Value::is_object) || harmless::values_of(host, key).is_some() {
+    if names.is_empty() || !sides().all(Value::is_object) || harmless.values_of(key).is_some() {
         return differences.push((key.clone(), after));
     }
     for name in names {
         key.push(name);
         let [before, after] = [before, after].map(|side| side.and_then(|table| table.get(name)));
-        compare(host, key, before, after, differences);
+        compare(harmless, key, before, after, differences);
         key.pop();
     }
 }
@@ -137,28 +148,25 @@ pub(crate) struct OurHook<'v> {
     definition: (&'v str, Vec<(&'v String, &'v Value)>, &'v Value),
 }
 
-/// The first thousand, which is far more than `setup` writes.
+/// The handlers in the settings that run our shim. It stops at a thousand, which is far more than `setup` writes.
 pub(crate) fn our_hooks(settings: &Value) -> Vec<OurHook<'_>> {
     const HOOK_LIMIT: usize = 1_000;
     let mut hooks = Vec::new();
     for (event, groups) in settings["hooks"].as_object().into_iter().flatten() {
-        for (number, group) in elements(groups).iter().enumerate() {
-            for (place, handler) in elements(&group["hooks"]).iter().enumerate() {
-                let command = text(handler, "command").unwrap_or_default();
-                let is_ours = HookCommand::parse(command).is_some() || command.contains("longhaul-hook");
-                if is_ours && hooks.len() < HOOK_LIMIT {
-                    let conditions =
-                        group.as_object().into_iter().flatten().filter(|(key, _)| *key != "hooks");
-                    let definition = (event.as_str(), conditions.collect(), handler);
-                    hooks.push(OurHook { event, position: (number, place), definition });
-                }
+        for Handler { position, group, value } in handlers(groups) {
+            let command = text(value, "command").unwrap_or_default();
+            let is_ours = HookCommand::parse(command).is_some() || command.contains("longhaul-hook");
+            if is_ours && hooks.len() < HOOK_LIMIT {
+                let conditions = group.as_object().into_iter().flatten().filter(|(key, _)| *key != "hooks");
+                hooks.push(OurHook { event, position, definition: (event, conditions.collect(), value) });
             }
         }
     }
     hooks
 }
 
-/// A host drops all of a file's hooks when one of them is not of the shape that it expects.
+/// Says so if `hooks` has the wrong shape. A host drops all of a file's hooks when one of them is not of the shape
+/// that it expects.
 pub(crate) fn misshapen_hooks(settings: &Value) -> Option<String> {
     let is_handler = |handler: &Value| {
         handler["type"].is_string()
@@ -172,14 +180,4 @@ pub(crate) fn misshapen_hooks(settings: &Value) -> Option<String> {
     let is_event = |groups: &Value| groups.as_array().is_some_and(|groups| groups.iter().all(is_group));
     let is_sound = settings.get("hooks")?.as_object().is_some_and(|events| events.values().all(is_event));
     (!is_sound).then(|| "`hooks` is not of the shape that the host expects".to_owned())
-}
-
-/// For a file in which only our hooks and our tool server are ours.
-pub(crate) fn no_harm(_before: &Value, _after: &Value) -> Option<String> {
-    None
-}
-
-/// For a file that has no switch of its own.
-pub(crate) fn no_switches(_settings: &Value, _file: &Path) -> Vec<String> {
-    Vec::new()
 }

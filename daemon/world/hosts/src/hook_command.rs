@@ -1,18 +1,22 @@
-//! The command line by which a host runs the shim.
+//! The command line by which a host runs the shim, and the handlers in a host's settings that hold such lines.
 
 use std::fmt;
 use std::path::{Path, PathBuf};
 
 use longhaul_record::Host;
-use serde_json::json;
+use serde_json::{Value, json};
+
+use crate::json::{elements, text};
 
 const SHIM_NAME: &str = "longhaul-hook";
 
 /// `SHIM HOST [--home FOLDER]`. It displays as a shell reads it.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct HookCommand {
+    /// The path of `longhaul-hook`.
     pub shim: PathBuf,
     pub host: Host,
+    /// Longhaul's folder, if the person chose one with `LONGHAUL_HOME`.
     pub longhaul_home: Option<PathBuf>,
 }
 
@@ -30,7 +34,7 @@ impl HookCommand {
     }
 
     /// How a host starts the tool server of the same installation.
-    pub fn tool_server(&self) -> serde_json::Value {
+    pub fn tool_server(&self) -> Value {
         let mut server =
             json!({"command": self.shim.with_file_name("longhaulctl").to_string_lossy(), "args": ["mcp"]});
         if let Some(folder) = &self.longhaul_home {
@@ -50,6 +54,29 @@ impl fmt::Display for HookCommand {
     }
 }
 
+/// One handler in a host's hook settings. Each event has a list of groups there, and each group a list of handlers.
+pub struct Handler<'v> {
+    /// The number of its group, and its own in that group.
+    pub position: (usize, usize),
+    pub group: &'v Value,
+    pub value: &'v Value,
+}
+
+impl Handler<'_> {
+    /// Its command line, if that runs the shim for this host.
+    pub fn command_for(&self, host: Host) -> Option<HookCommand> {
+        HookCommand::parse(text(self.value, "command")?).filter(|command| command.host == host)
+    }
+}
+
+/// The handlers in one event's list of groups.
+pub fn handlers(groups: &Value) -> impl Iterator<Item = Handler<'_>> {
+    elements(groups).iter().enumerate().flat_map(|(number, group)| {
+        let values = elements(&group["hooks"]).iter().enumerate();
+        values.map(move |(position, value)| Handler { position: (number, position), group, value })
+    })
+}
+
 fn needs_no_quotes(character: char) -> bool {
     character.is_alphanumeric() || "/._-+@:,".contains(character)
 }
@@ -63,6 +90,7 @@ fn quoted(path: &Path) -> String {
     }
 }
 
+/// The words of a command line, or `None` if a shell would do more with it than remove quotes.
 fn literal_words(line: &str) -> Option<Vec<String>> {
     let mut words = Vec::new();
     let mut word: Option<String> = None;

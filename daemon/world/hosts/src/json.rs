@@ -5,35 +5,48 @@ use std::borrow::Cow;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use crate::HookError;
+/// Why a hook's input cannot be read. The agent is shown the message.
+#[derive(Debug, thiserror::Error)]
+pub enum HookError {
+    #[error("the hook's input is not JSON: {0}")]
+    NotJson(serde_json::Error),
+    #[error("the hook's input is nested more than 127 deep; flatten the call's arguments")]
+    TooDeep,
+    #[error("the hook's input holds more than 1,000,000 JSON values; split the call")]
+    TooManyValues,
+    #[error("the `{0}` call's input is larger than 16 MiB; split it")]
+    InputTooLarge(String),
+    #[error("the hook's input has no `{0}`")]
+    MissingField(&'static str),
+    #[error("the `{tool}` call has no usable `{field}`")]
+    MissingArgument { tool: String, field: &'static str },
+}
 
-/// A value can take two bytes as text, and takes dozens in memory.
+/// The most values that a payload may hold. A value can take two bytes as text, but takes dozens in memory.
 const VALUE_LIMIT: usize = 1_000_000;
 
-/// Accepts a byte order mark, invalid UTF-8 and half of a surrogate pair, which a host
+/// Parses UTF-8 JSON. It accepts a byte order mark, invalid UTF-8 and half of a surrogate pair, which a host
 /// produces when it cuts a tool's output in the middle of a character.
 pub(crate) fn parse<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, HookError> {
-    if bytes.len() > VALUE_LIMIT && count_of_values(bytes) > VALUE_LIMIT {
+    // Every value but the outermost follows a comma or an opening bracket. An empty container counts twice.
+    if bytes.len() > VALUE_LIMIT && count_punctuation(bytes, b",[{") >= VALUE_LIMIT {
         return Err(HookError::TooManyValues);
     }
     let text = longhaul_system::text::decode_utf8(bytes);
-    serde_json::from_str(&text).or_else(|_| serde_json::from_str(&without_lone_surrogates(text))).map_err(
-        |error| match error.to_string().starts_with("recursion limit") {
-            true => HookError::TooDeep,
-            false => HookError::NotJson(error),
-        },
-    )
+    match serde_json::from_str(&text).or_else(|_| serde_json::from_str(&without_lone_surrogates(text))) {
+        Err(error) if error.to_string().starts_with("recursion limit") => Err(HookError::TooDeep),
+        parsed => parsed.map_err(HookError::NotJson),
+    }
 }
 
-/// Every value but the outermost follows a comma or opens a container. An empty container counts twice.
-fn count_of_values(json: &[u8]) -> usize {
-    let (mut count, mut is_in_string, mut rest) = (1, false, json);
-    while let [byte, after @ ..] = rest {
-        rest = after;
+/// Counts how often one of `marks` stands outside the strings of a JSON text, without parsing it.
+pub(crate) fn count_punctuation(json: &[u8], marks: &[u8]) -> usize {
+    let (mut count, mut is_in_string, mut bytes) = (0, false, json.iter());
+    while let Some(byte) = bytes.next() {
         match byte {
             b'"' => is_in_string = !is_in_string,
-            b'\\' => rest = rest.get(1..).unwrap_or_default(),
-            b',' | b'[' | b'{' if !is_in_string => count += 1,
+            b'\\' => _ = bytes.next(),
+            _ if !is_in_string && marks.contains(byte) => count += 1,
             _ => {}
         }
     }
@@ -60,11 +73,12 @@ pub(crate) fn elements(value: &Value) -> &[Value] {
     value.as_array().map_or(&[], Vec::as_slice)
 }
 
+/// A copy of [`text`].
 pub(crate) fn owned(object: &Value, key: &str) -> Option<String> {
     text(object, key).map(str::to_owned)
 }
 
-/// A field of a hook's input.
+/// A text field that a hook's input must have.
 pub(crate) fn required<'a>(input: &'a Value, field: &'static str) -> Result<&'a str, HookError> {
     text(input, field).ok_or(HookError::MissingField(field))
 }
@@ -83,10 +97,12 @@ pub(crate) fn texts(content: &Value) -> impl Iterator<Item = &str> {
     content.as_str().into_iter().chain(blocks)
 }
 
+/// The [`texts`] of a message's content, each on a line of its own.
 pub(crate) fn joined_text(content: &Value) -> String {
     texts(content).collect::<Vec<_>>().join("\n")
 }
 
+/// Puts U+FFFD in place of each `\u` escape that is half of a surrogate pair, which serde_json would refuse.
 fn without_lone_surrogates(json: Cow<'_, str>) -> String {
     const ESCAPE: usize = r"\u0000".len();
     let unit = |text: &str| u16::from_str_radix(text.strip_prefix(r"\u")?.get(..4)?, 16).ok();

@@ -12,7 +12,7 @@ pub(crate) struct Lines<R> {
 
 pub(crate) enum Line<'a> {
     Whole(&'a [u8]),
-    /// The last one, with no line end. Its writer may be in the middle of it.
+    /// The last line, if it has no line end. Its writer may be in the middle of it.
     Unended(&'a [u8]),
     TooLong,
 }
@@ -22,6 +22,7 @@ impl<R: BufRead> Lines<R> {
         Self { source, limit, line: Vec::new(), position: 0 }
     }
 
+    /// The next line, without white space around it.
     pub(crate) fn next_line(&mut self) -> io::Result<Option<Line<'_>>> {
         self.line.clear();
         let length = self.source.by_ref().take(self.limit as u64 + 1).read_until(b'\n', &mut self.line)?;

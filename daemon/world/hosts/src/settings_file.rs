@@ -10,6 +10,7 @@ use crate::json;
 
 const FILE_LIMIT: usize = 16 << 20;
 
+/// Why a settings file that exists cannot be read.
 pub(crate) enum Unusable {
     TooLarge,
     Broken,
@@ -41,7 +42,9 @@ impl Syntax {
                 serde_json::from_reader(stripper).ok()?
             }
             Self::StrictJson => {
-                serde_json::from_str(text).ok().filter(|value| keys_in(value) == keys_written(text))?
+                // Each colon follows a key, so there are more colons than parsed keys if a key is repeated.
+                let colons = json::count_punctuation(text.as_bytes(), b":");
+                serde_json::from_str(text).ok().filter(|value| keys_in(value) == colons)?
             }
             Self::Toml => toml::from_str(text).ok()?,
             Self::Variables => {
@@ -53,10 +56,7 @@ impl Syntax {
 
     /// The settings in a file, which has none if it is missing. `None` when the host would not take it.
     pub(crate) fn load(self, file: &Path) -> Option<Value> {
-        match bytes_of(file).ok()? {
-            Some(bytes) => self.read(&String::from_utf8_lossy(&bytes)),
-            None => Some(Value::Null),
-        }
+        bytes_of(file).ok()?.map_or(Some(Value::Null), |bytes| self.read(&String::from_utf8_lossy(&bytes)))
     }
 }
 
@@ -74,26 +74,12 @@ fn keys_in(value: &Value) -> usize {
     }
 }
 
-/// In valid JSON, each colon outside a string follows a key.
-fn keys_written(json: &str) -> usize {
-    let (mut count, mut is_in_string, mut bytes) = (0, false, json.bytes());
-    while let Some(byte) = bytes.next() {
-        match byte {
-            b'"' => is_in_string = !is_in_string,
-            b'\\' => _ = bytes.next(),
-            b':' if !is_in_string => count += 1,
-            _ => {}
-        }
-    }
-    count
-}
-
-/// A file that does not exist holds no settings.
+/// Reads a JSON file. One that does not exist holds no settings, and gives null.
 pub(crate) fn load(file: &Path) -> Result<Value, Unusable> {
     bytes_of(file)?.map_or(Ok(Value::Null), |bytes| json::parse(&bytes).map_err(|_| Unusable::Broken))
 }
 
-/// Null when it cannot be read.
+/// Reads a JSON file that may have comments. One that cannot be read gives null.
 pub(crate) fn load_commented(file: &Path) -> Value {
     let (bytes, mut plain) = (bytes_of(file).ok().flatten().unwrap_or_default(), Vec::new());
     _ = json_comments::StripComments::new(bytes.as_slice()).read_to_end(&mut plain);

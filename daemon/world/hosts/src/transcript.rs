@@ -9,6 +9,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
 
 use longhaul_record::{Bookmark, Report};
+use longhaul_system::files;
 
 pub(crate) use self::ends::{first_entry, newest};
 pub use self::format::{detect, files_in};
@@ -17,21 +18,21 @@ use crate::lines::{Line, Lines};
 
 /// A longer line is skipped and counted.
 pub const LINE_LIMIT: usize = 32 << 20;
-/// A call whose result is further off than this is not read again for it.
+/// A reader that resumes goes back at most this many bytes to reread a call whose result has not come yet.
 const CONTEXT_LIMIT: u64 = 8 << 20;
-/// Reading less than this again costs too little to keep a reader for.
-const PARKING_SIZE: u64 = 16 << 10;
+/// A reader is kept between hook calls only if a new one would have to reread more than this many bytes.
+const PAUSE_THRESHOLD: u64 = 16 << 10;
 
-/// One host's transcript format, with what earlier entries said that later ones rely on.
-pub trait Dialect: Send {
+/// Parses one host's transcript line by line, and remembers what later entries need of earlier ones.
+pub trait TranscriptParser: Send {
     /// The reports in the line that starts at `offset`, or nothing if it is not an entry.
     fn read(&mut self, line: &[u8], offset: u64) -> Option<Vec<Report>>;
 
     /// The offset of the oldest line with a call that has no result yet.
-    fn waiting_since(&self) -> Option<u64>;
+    fn pending_since(&self) -> Option<u64>;
 
-    /// What a later reader must be told, since it will not see the lines so far.
-    fn memo(&self) -> u8 {
+    /// What a parser that resumes here must know of the lines so far, which it will not see. The bookmark stores it.
+    fn saved_state(&self) -> u8 {
         0
     }
 }
@@ -48,18 +49,20 @@ pub(crate) fn is_own_refusal(output: &str) -> bool {
 /// When it ends, ask [`Reader::failure`] whether the file was read to its end.
 pub struct Reader<R> {
     lines: Lines<R>,
-    dialect: Box<dyn Dialect>,
+    parser: Box<dyn TranscriptParser>,
     bookmark: Bookmark,
+    /// Whether the host is still writing the file, so that a last line with no end may be incomplete.
     is_growing: bool,
     failure: Option<io::Error>,
 }
 
-/// What a reader knew where it stopped. A call that never gets its result would else be read again, with all
-/// that follows it, at each hook call.
+/// A reader's parser, kept from one hook call to the next.
+///
+/// Without it, a call that never gets its result would be read again at each hook call, with all that follows it.
 pub struct PausedReader {
     path: PathBuf,
     offset: u64,
-    dialect: Box<dyn Dialect>,
+    parser: Box<dyn TranscriptParser>,
 }
 
 impl Reader<BufReader<File>> {
@@ -68,44 +71,45 @@ impl Reader<BufReader<File>> {
         adapter: &dyn Adapter,
         path: &Path,
         bookmark: Bookmark,
-        parked: &mut Option<PausedReader>,
+        paused: &mut Option<PausedReader>,
     ) -> Option<Self> {
-        // Opening a pipe would wait for a writer.
-        let length =
-            path.metadata().ok().filter(|found| found.is_file() && found.len() != bookmark.offset)?.len();
+        // Many hook calls find nothing new, and need not open the file.
+        path.metadata().ok().filter(|found| found.len() != bookmark.offset)?;
+        let (mut file, length) = files::open(path).ok()?;
         // What is left of a file that was cut short has been read before.
         let bookmark = if length < bookmark.offset {
             Bookmark { offset: length, context: length, ..bookmark }
         } else {
             bookmark
         };
-        let mut file = File::open(path).ok()?;
-        let (start, dialect) =
-            match parked.take().filter(|parked| parked.offset == bookmark.offset && parked.path == path) {
-                Some(parked) => (parked.offset, parked.dialect),
-                None => (bookmark.context.min(bookmark.offset), adapter.conversation(bookmark.memo)),
+        let (start, parser) =
+            match paused.take().filter(|paused| paused.offset == bookmark.offset && paused.path == path) {
+                Some(paused) => (paused.offset, paused.parser),
+                None => (bookmark.context.min(bookmark.offset), adapter.transcript_parser(bookmark.memo)),
             };
         file.seek(SeekFrom::Start(start)).ok()?;
         let lines = Lines::new(BufReader::new(file), LINE_LIMIT);
-        let mut reader = Self { lines, dialect, bookmark, is_growing: true, failure: None };
+        let mut reader = Self { lines, parser, bookmark, is_growing: true, failure: None };
         reader.lines.position = start;
         Some(reader)
     }
 
-    pub fn park(self, path: &Path) -> Option<PausedReader> {
+    /// Keeps the parser for the next [`Reader::resume`], if that saves enough rereading.
+    pub fn pause(self, path: &Path) -> Option<PausedReader> {
         let Bookmark { offset, context, .. } = self.bookmark;
-        let is_worth_it = self.failure.is_none() && offset.saturating_sub(context) > PARKING_SIZE;
-        is_worth_it.then(|| PausedReader { path: path.to_owned(), offset, dialect: self.dialect })
+        let is_worth_it = self.failure.is_none() && offset.saturating_sub(context) > PAUSE_THRESHOLD;
+        is_worth_it.then(|| PausedReader { path: path.to_owned(), offset, parser: self.parser })
     }
 }
 
 impl<R: BufRead> Reader<R> {
+    /// Reads a finished transcript from its start.
     pub fn new(adapter: &dyn Adapter, source: R) -> Self {
-        let (lines, dialect) = (Lines::new(source, LINE_LIMIT), adapter.conversation(0));
-        Self { lines, dialect, bookmark: Bookmark::default(), is_growing: false, failure: None }
+        let (lines, parser) = (Lines::new(source, LINE_LIMIT), adapter.transcript_parser(0));
+        Self { lines, parser, bookmark: Bookmark::default(), is_growing: false, failure: None }
     }
 
-    /// Just after the entry that was given last.
+    /// The position just after the entry that was returned last.
     pub fn bookmark(&self) -> Bookmark {
         self.bookmark
     }
@@ -124,33 +128,41 @@ impl<R: BufRead> Iterator for Reader<R> {
             let start = self.lines.position;
             let reports = match self.lines.next_line().map_err(|error| self.failure = Some(error)).ok()?? {
                 Line::Whole(line) | Line::Unended(line) if is_blank(line) => Some(Vec::new()),
-                Line::Unended(line) if self.is_growing => Some(read(&mut *self.dialect, line, start)?),
-                Line::Whole(line) | Line::Unended(line) => read(&mut *self.dialect, line, start),
+                Line::Unended(line) if self.is_growing => Some(read(&mut *self.parser, line, start)?),
+                Line::Whole(line) | Line::Unended(line) => read(&mut *self.parser, line, start),
                 Line::TooLong => None,
             };
             let offset = self.lines.position;
+            // A line before the bookmark is reread only to bring the parser up to date.
             if start < self.bookmark.offset {
                 self.bookmark.offset = self.bookmark.offset.max(offset);
                 continue;
             }
-            let context = self.dialect.waiting_since().filter(|since| offset - since <= CONTEXT_LIMIT);
+            let context = self.parser.pending_since().filter(|since| offset - since <= CONTEXT_LIMIT);
             let skipped = self.bookmark.skipped + u64::from(reports.is_none());
-            self.bookmark =
-                Bookmark { offset, context: context.unwrap_or(offset), skipped, memo: self.dialect.memo() };
+            self.bookmark = Bookmark {
+                offset,
+                context: context.unwrap_or(offset),
+                skipped,
+                memo: self.parser.saved_state(),
+            };
             return Some(reports.unwrap_or_default());
         }
         None
     }
 }
 
+/// Whether a line holds only white space, or a byte order mark.
+///
 /// A live transcript is read by byte offsets, so each of its lines is decoded alone. An entry starts with a brace.
 fn is_blank(line: &[u8]) -> bool {
     !line.starts_with(b"{") && longhaul_system::text::decode_utf8(line).trim_ascii().is_empty()
 }
 
-/// A line that its reader fails on is skipped and counted. Else each later hook call would fail on it again.
-fn read(dialect: &mut dyn Dialect, line: &[u8], offset: u64) -> Option<Vec<Report>> {
-    catch_unwind(AssertUnwindSafe(|| dialect.read(line, offset))).ok()?
+/// Parses a line. One on which the parser panics is skipped and counted, because otherwise each later hook call would
+/// fail on it again.
+fn read(parser: &mut dyn TranscriptParser, line: &[u8], offset: u64) -> Option<Vec<Report>> {
+    catch_unwind(AssertUnwindSafe(|| parser.read(line, offset))).ok()?
 }
 
 #[cfg(test)]
@@ -159,13 +171,13 @@ mod tests {
 
     struct Fragile;
 
-    impl Dialect for Fragile {
+    impl TranscriptParser for Fragile {
         fn read(&mut self, line: &[u8], _: u64) -> Option<Vec<Report>> {
             assert_ne!(line, b"poison");
             Some(Vec::new())
         }
 
-        fn waiting_since(&self) -> Option<u64> {
+        fn pending_since(&self) -> Option<u64> {
             None
         }
     }
@@ -174,7 +186,7 @@ mod tests {
     fn a_line_that_makes_its_reader_panic_is_skipped_and_counted() {
         let text = "one\npoison\nthree\n";
         let mut reader = Reader::new(crate::adapter(longhaul_record::Host::ClaudeCode), text.as_bytes());
-        reader.dialect = Box::new(Fragile);
+        reader.parser = Box::new(Fragile);
         assert_eq!(reader.by_ref().count(), 3);
         assert_eq!((reader.bookmark().skipped, reader.bookmark().offset), (1, text.len() as u64));
     }
@@ -189,12 +201,12 @@ mod tests {
         std::fs::write(&file, &past).unwrap();
         let mut reader = Reader::resume(adapter, file.path(), Bookmark::default(), &mut None).unwrap();
         reader.by_ref().for_each(drop);
-        let (bookmark, mut parked) = (reader.bookmark(), reader.park(file.path()));
+        let (bookmark, mut paused) = (reader.bookmark(), reader.pause(file.path()));
 
         // Only a reader that does not go back still knows the call.
         std::fs::write(&file, format!("{}{result}\n", "\n".repeat(past.len()))).unwrap();
         let reports: Vec<_> =
-            Reader::resume(adapter, file.path(), bookmark, &mut parked).unwrap().flatten().collect();
+            Reader::resume(adapter, file.path(), bookmark, &mut paused).unwrap().flatten().collect();
         assert!(
             matches!(&reports[0].kind, longhaul_record::ReportKind::CallFinished { call, .. } if call.call.text() == "ls")
         );

@@ -18,6 +18,11 @@ fn folder(host: Host) -> PathBuf {
 fn every_captured_call_is_read_as_a_known_tool_with_its_outcome() {
     for host in Host::ALL {
         let mut calls = 0;
+        assert!(
+            folder(host).is_dir(),
+            "put payloads that the real {host} sent in {}",
+            folder(host).display()
+        );
         let files = std::fs::read_dir(folder(host)).unwrap().map(|entry| entry.unwrap().path());
         for file in files.filter(|file| file.extension().unwrap() == "json") {
             let mut payload: Value = serde_json::from_slice(&std::fs::read(&file).unwrap()).unwrap();

@@ -16,12 +16,13 @@ const LINE_LIMIT: u64 = 4096;
 /// How long a host may go on once the goal has no more use for it, and then how long it has to end.
 const GRACE: Duration = Duration::from_secs(120);
 
+/// How a run of the host ended, and the last lines that it printed.
 pub(super) struct Ended {
     pub(super) status: ExitStatus,
     pub(super) last_lines: String,
 }
 
-/// Ends the host if we end first.
+/// The host's process. Dropping this ends it, in case we end first.
 struct Running(Child);
 
 impl Drop for Running {
@@ -32,11 +33,15 @@ impl Drop for Running {
     }
 }
 
-/// `is_wanted` is asked twice a second. The host shares our process group, so Ctrl-C ends both.
+/// Runs the host to its end.
+///
+/// `is_wanted` is asked twice a second, and a host that is no longer wanted is ended after [`GRACE`].
+/// The host shares our process group, so Ctrl-C ends both.
 pub(super) fn launch(mut command: Command, mut is_wanted: impl FnMut() -> bool) -> anyhow::Result<Ended> {
     let (output, input) = std::io::pipe()?;
     let program = command.get_program().display().to_string();
     let started = command.stdin(Stdio::null()).stdout(input.try_clone()?).stderr(input).spawn();
+    // The command holds our copies of the pipe's writing end, and the reader would never see the end of it.
     drop(command);
     let mut host = Running(started.with_context(|| format!("cannot start `{program}`"))?);
     let lines = Arc::<Mutex<Vec<String>>>::default();
@@ -55,19 +60,18 @@ pub(super) fn launch(mut command: Command, mut is_wanted: impl FnMut() -> bool) 
                 wanted = looked;
             }
             if wanted.elapsed() > GRACE {
-                _ = kill(
-                    Pid::from_raw(host.0.id().cast_signed()),
-                    if wanted.elapsed() > 2 * GRACE { Signal::SIGKILL } else { Signal::SIGTERM },
-                );
+                let signal = if wanted.elapsed() > 2 * GRACE { Signal::SIGKILL } else { Signal::SIGTERM };
+                _ = kill(Pid::from_raw(host.0.id().cast_signed()), signal);
             }
         }
         std::thread::sleep(POLL_TIME);
     };
-    // Something that it started may keep the pipe open.
+    // A process that the host started may keep the pipe open, so the reader is given only a moment to finish.
     let ended = Instant::now();
     while !reader.is_finished() && ended.elapsed() < LOOK_EVERY {
         std::thread::sleep(POLL_TIME);
     }
+    // The caller shows progress when it is asked, and the last calls have not been shown yet.
     is_wanted();
     Ok(Ended { status, last_lines: lines.lock().map(|lines| lines.concat()).unwrap_or_default() })
 }

@@ -1,4 +1,7 @@
 //! Ways to start a coding agent without Longhaul that depend on more than the program's name.
+//!
+//! This crate cannot use the hosts' profiles, so their variables are repeated here. `tests/binaries/every_host.rs`
+//! fails when one is missing. `catalogue/agents.toml` has the options that always switch the hooks off.
 
 use std::path::PathBuf;
 
@@ -9,7 +12,7 @@ use crate::{AgentSettings, Effect, Target};
 /// Variables that make an agent read other settings, and so other hooks, or reach another daemon.
 const REDIRECTING_VARIABLES: [&str; 6] =
     ["LONGHAUL_HOME", "CLAUDE_CONFIG_DIR", "CODEX_HOME", "GEMINI_CLI_HOME", "PI_CODING_AGENT_DIR", "HOME"];
-/// Variables that keep one agent's hooks from running, unless they are empty or say no.
+/// Variables that keep one agent's hooks from running, unless they are empty or say no, each with that agent's program.
 const SWITCHES: [(&str, &str); 9] = [
     ("claude", "CLAUDE_CODE_SIMPLE"),
     ("claude", "CLAUDE_CODE_SAFE_MODE"),
@@ -22,22 +25,11 @@ const SWITCHES: [(&str, &str); 9] = [
     ("gemini", "GEMINI_CLI_SYSTEM_DEFAULTS_PATH"),
 ];
 /// Subcommands that start no session.
-const ERRANDS: [&str; 12] = [
-    "mcp",
-    "plugin",
-    "plugins",
-    "extensions",
-    "features",
-    "config",
-    "doctor",
-    "login",
-    "auth",
-    "update",
-    "list",
-    "help",
-];
+const SESSIONLESS_COMMANDS: &str =
+    "mcp plugin plugins extensions features config doctor login auth update list help";
 
-/// A coding agent that this one starts. With its hooks on, it is guarded like this one.
+/// Reads a command that starts another coding agent. That is tampering if its hooks would be off. With its hooks on,
+/// the new agent is guarded like the one that starts it.
 pub(super) fn agent(process: &mut Process) -> Value {
     // A package runner starts it by its package's name, such as `claude-code`.
     let program = process.name.split('-').next().unwrap_or(process.name);
@@ -45,7 +37,7 @@ pub(super) fn agent(process: &mut Process) -> Value {
     if process.shell.machine.is_none() && !only_describes_itself {
         if has_switching_variable(process, program) || has_switching_option(process, program) {
             process.emit(Effect::Tamper { what: format!("{program} with Longhaul's hooks off") });
-        } else if !ERRANDS.contains(&process.arguments.word(0)) {
+        } else if !SESSIONLESS_COMMANDS.split(' ').any(|name| name == process.arguments.word(0)) {
             for settings in settings_of(process, program) {
                 process.emit(Effect::StartAgent { program: program.to_owned(), settings });
             }
@@ -67,7 +59,7 @@ fn has_switching_variable(process: &Process, program: &str) -> bool {
         || SWITCHES.iter().any(|(owner, name)| *owner == program && is_on(name))
 }
 
-/// The options whose value decides. The catalogue has those that always switch the hooks off.
+/// Whether an option switches the hooks off by its value, which the catalogue's rules cannot express.
 fn has_switching_option(process: &Process, program: &str) -> bool {
     let arguments = &process.arguments;
     match program {
@@ -75,19 +67,14 @@ fn has_switching_option(process: &Process, program: &str) -> bool {
             arguments.value("--setting-sources").is_some_and(|sources| !sources.text.contains("user"))
         }
         "codex" => {
-            arguments
-                .values("--disable")
-                .iter()
-                .any(|name| name.text.contains("hooks") || name.known().is_none())
+            let may_be_hooks = |feature: &Value| feature.text.contains("hooks") || feature.known().is_none();
+            arguments.values("--disable").iter().any(may_be_hooks)
                 || arguments.values("--config").iter().any(|setting| overrides_hooks(&setting.text))
         }
         // Gemini CLI loads only the extensions that it is given, if it is given any.
         "gemini" => {
-            !arguments.values("--extensions").is_empty()
-                && !process
-                    .words
-                    .iter()
-                    .any(|word| word.text.split([',', '=']).any(|name| name == "longhaul"))
+            let mut names = process.words.iter().flat_map(|word| word.text.split([',', '=']));
+            !arguments.values("--extensions").is_empty() && !names.any(|name| name == "longhaul")
         }
         _ => false,
     }
@@ -106,7 +93,7 @@ fn overrides_hooks(setting: &str) -> bool {
         || is_table && (value.contains("hooks") || value.contains(HOLE))
 }
 
-/// The settings that it would read, beside the person's own.
+/// The settings that the new agent would read, beside the person's own.
 fn settings_of(process: &mut Process, program: &str) -> Vec<AgentSettings> {
     let folder = process.arguments.value("--cd").unwrap_or_else(|| ".".into());
     let mut all = Vec::from_iter(path_of(process, &folder).map(AgentSettings::OfFolder));

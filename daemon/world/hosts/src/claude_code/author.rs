@@ -1,11 +1,11 @@
-//! Tells who wrote a message that stands in the person's place.
+//! Tells who wrote a message in the user's role, in which the host and other programs write too.
 
 use longhaul_record::Author;
 use serde_json::Value;
 
 use crate::json::{text, texts};
 
-/// How the host's own texts begin. Older transcripts give no other sign.
+/// How the messages that the host writes itself begin. Older transcripts mark them in no other way.
 const MACHINE_OPENINGS: &[&str] = &[
     "<task-notification>",
     "<agent-notification>",
@@ -46,6 +46,7 @@ pub(super) fn message(marks: &Value, content: &Value) -> Option<(Author, String)
     Some((author, typed_command(&words).unwrap_or(words)))
 }
 
+/// The author according to the fields in which the host notes a message's origin.
 fn marked_author(marks: &Value) -> Author {
     let from_elsewhere = text(&marks["origin"], "kind").is_some_and(|kind| kind != "human")
         || text(marks, "commandMode").is_some_and(|mode| mode != "prompt")
@@ -66,6 +67,7 @@ fn marked_author(marks: &Value) -> Author {
     }
 }
 
+/// The text without the notes that the host or an editor put in front of it.
 pub(super) fn without_notes(mut text: &str) -> &str {
     let after_note = |text: &'_ str, tag: &str| {
         text.trim_start().strip_prefix('<')?.strip_prefix(tag)?;
@@ -78,7 +80,8 @@ pub(super) fn without_notes(mut text: &str) -> &str {
     text
 }
 
-/// A command that prompts the model, as it was typed. The host's own commands open with another tag.
+/// Restores a slash command that prompts the model to the way in which the person typed it.
+/// The host's built-in commands open with another tag, and give `None`.
 fn typed_command(words: &str) -> Option<String> {
     let inside =
         |tag: &str| Some(words.split_once(&format!("<{tag}>"))?.1.rsplit_once(&format!("</{tag}>"))?.0);

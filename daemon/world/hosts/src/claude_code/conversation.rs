@@ -7,10 +7,10 @@ use longhaul_record::{Author, Detail, Host, Report, ReportKind};
 use serde_json::Value;
 
 use super::{author, details, results, tools};
-use crate::json::{self, elements, joined_text, text, texts};
-use crate::tools::{is_all_text, usage};
-use crate::transcript::{Dialect, is_own_refusal};
-use crate::waiting::{Proposed, Waiting};
+use crate::json::{self, elements, joined_text, owned, text, texts};
+use crate::pending::{PendingCall, PendingCalls};
+use crate::tools::{agent_reply, is_all_text, usage};
+use crate::transcript::{TranscriptParser, is_own_refusal};
 
 const REJECTED_BY_PERSON: &str = "The user doesn't want to ";
 
@@ -34,33 +34,33 @@ pub(super) struct Conversation {
     project: Option<PathBuf>,
     branch: Option<String>,
     turn: Option<String>,
-    waiting: Waiting,
-    /// Those of the entry that is being read.
+    pending: PendingCalls,
+    /// The details found in the entry that is being read. Its first report takes them.
     details: Vec<Detail>,
 }
 
-impl Dialect for Conversation {
+impl TranscriptParser for Conversation {
     fn read(&mut self, line: &[u8], offset: u64) -> Option<Vec<Report>> {
         let entry: Value = json::parse(line).ok()?;
         let content = &entry["message"]["content"];
         let kinds = match text(&entry, "type")? {
             "user" | "assistant" if !content.is_string() && !content.is_array() => return None,
             "user" => self.user_entry(&entry, content),
-            "assistant" => self.assistant_entry(&entry, content, offset, line.len()),
+            "assistant" => self.assistant_entry(&entry, offset, line.len()),
             "attachment" if entry["attachment"]["type"] == "queued_command" => {
                 let queued = &entry["attachment"];
                 Vec::from_iter(message(&entry, author::message(queued, &queued["prompt"])))
             }
             _ => return Some(Vec::new()),
         };
-        self.note_place(&entry);
+        self.note_location(&entry);
         let reports = kinds.into_iter().map(|kind| self.report(&entry, kind)).collect();
         self.details.clear();
         Some(reports)
     }
 
-    fn waiting_since(&self) -> Option<u64> {
-        self.waiting.since()
+    fn pending_since(&self) -> Option<u64> {
+        self.pending.since()
     }
 }
 
@@ -78,15 +78,15 @@ impl Conversation {
         let said = message(entry, author::message(entry, content));
         if kinds.is_empty() && matches!(said, Some(ReportKind::Message { author: Author::Person, .. })) {
             // A new turn leaves the last one's calls without a result for good.
-            self.waiting = Waiting::default();
-            self.details.extend(text(entry, "parentUuid").map(|parent| Detail::Follows(parent.to_owned())));
+            self.pending = PendingCalls::default();
+            self.details.extend(owned(entry, "parentUuid").map(Detail::Follows));
         }
         kinds.extend(said);
         kinds
     }
 
     fn tool_result(&mut self, entry: &Value, block: &Value, kinds: &mut Vec<ReportKind>) {
-        let Some(Proposed { call, input, .. }) = self.waiting.take(text(block, "tool_use_id")) else {
+        let Some(PendingCall { call, input, .. }) = self.pending.take(text(block, "tool_use_id")) else {
             return;
         };
         let output = joined_text(&block["content"]);
@@ -111,39 +111,33 @@ impl Conversation {
         }
     }
 
-    fn assistant_entry(
-        &mut self,
-        entry: &Value,
-        content: &Value,
-        offset: u64,
-        bytes: usize,
-    ) -> Vec<ReportKind> {
-        let (message, reply) = (&entry["message"], joined_text(content));
+    fn assistant_entry(&mut self, entry: &Value, offset: u64, bytes: usize) -> Vec<ReportKind> {
+        let message = &entry["message"];
+        let content = &message["content"];
+        let reply = joined_text(content);
         let inputs = ["input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens"];
-        let billed =
-            |id: &str| ReportKind::Usage(usage(id.to_owned(), &message["usage"], &inputs, "output_tokens"));
-        let mut kinds =
-            Vec::from_iter(text(message, "id").filter(|_| message["model"] != "<synthetic>").map(billed));
         // The host files its own errors and fillers under a model of this name.
-        if !reply.trim().is_empty() && entry["message"]["model"] != "<synthetic>" {
-            kinds.push(match entry["message"]["stop_reason"] == "end_turn" {
-                true => ReportKind::Stopping { last_message: reply },
-                false => ReportKind::Message { author: Author::Agent, text: reply },
-            });
+        let is_from_model = message["model"] != "<synthetic>";
+        let mut kinds = Vec::new();
+        if is_from_model && let Some(id) = owned(message, "id") {
+            kinds.push(ReportKind::Usage(usage(id, &message["usage"], &inputs, "output_tokens")));
+        }
+        if is_from_model && !reply.trim().is_empty() {
+            kinds.push(agent_reply(reply, message["stop_reason"] == "end_turn"));
         }
         let uses: Vec<_> = elements(content).iter().filter(|block| block["type"] == "tool_use").collect();
         for block in &uses {
-            let id = text(block, "id").map(str::to_owned);
+            let id = owned(block, "id");
             let call = tools::past_call(id, text(block, "name").unwrap_or_default(), &block["input"]);
             let input =
                 if matches!(call.call, Call::Internal { .. }) { block["input"].clone() } else { Value::Null };
-            self.waiting.add(Proposed { call: call.clone(), input, offset, bytes: bytes / uses.len() });
+            self.pending.add(PendingCall { call: call.clone(), input, offset, bytes: bytes / uses.len() });
             kinds.push(ReportKind::CallProposed(call));
         }
         kinds
     }
 
-    fn note_place(&mut self, entry: &Value) {
+    fn note_location(&mut self, entry: &Value) {
         if let Some(session) = text(entry, "sessionId") {
             session.clone_into(&mut self.session);
         }
@@ -152,7 +146,7 @@ impl Conversation {
             self.project.get_or_insert_with(|| cwd.into());
         }
         if let Some(branch) = text(entry, "gitBranch") {
-            // It says `HEAD` when that is detached.
+            // The host writes `HEAD` when no branch is checked out.
             self.branch = (!["", "HEAD"].contains(&branch)).then(|| branch.to_owned());
         }
         if let Some(turn) = text(entry, "promptId") {
@@ -162,14 +156,12 @@ impl Conversation {
 
     fn report(&mut self, entry: &Value, kind: ReportKind) -> Report {
         let mut turn = self.turn.clone();
-        if let ReportKind::Message {
-            author: Author::Person | Author::Machine | Author::Unknown,
-            text: words,
-        } = &kind
+        if let ReportKind::Message { author, text: words } = &kind
+            && *author != Author::Agent
         {
             self.details.extend(details::of_notification(words));
             // A message that was queued during a turn is not that turn's prompt.
-            turn = text(entry, "promptId").map(str::to_owned);
+            turn = owned(entry, "promptId");
         }
         Report {
             project: self.project.clone(),
@@ -182,7 +174,7 @@ impl Conversation {
     }
 }
 
-/// A subagent's "user" is the agent that started it.
+/// The report of a message. In a subagent's transcript the user's role is the parent agent's, and never a person's.
 fn message(entry: &Value, said: Option<(Author, String)>) -> Option<ReportKind> {
     let (author, text) = said?;
     Some(ReportKind::Message {

@@ -13,12 +13,10 @@ use crate::lines::{Line, Lines};
 const WINDOW: u64 = 4 << 20;
 
 pub(super) fn parent(transcript: &Path) -> Option<String> {
-    // Opening a pipe would wait for a writer.
-    let length = transcript.metadata().ok().filter(|found| found.is_file())?.len();
-    let file = File::open(transcript).ok()?;
+    let (file, length) = longhaul_system::files::open(transcript).ok()?;
     // In a fork of a fork the first entries name the grandparent, so the last mention wins.
     let tail = length.saturating_sub(WINDOW);
-    last_mention(&file, tail).or_else(|| (tail > 0).then(|| last_mention(&file, 0))?)
+    last_mention(&file, tail).or_else(|| if tail > 0 { last_mention(&file, 0) } else { None })
 }
 
 fn last_mention(mut file: &File, start: u64) -> Option<String> {

@@ -4,21 +4,24 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
+use crate::Problem;
 use crate::json::elements;
 use crate::settings_file::load;
 
 const SYSTEM_FOLDERS: [&str; 2] = ["/etc/claude-code", "/Library/Application Support/ClaudeCode"];
-const FOLDER_VARIABLE: &str = "CLAUDE_CODE_MANAGED_SETTINGS_PATH";
+pub(super) const FOLDER_VARIABLE: &str = "CLAUDE_CODE_MANAGED_SETTINGS_PATH";
 
-/// `own_folder` is the person's, where the host keeps a copy of the settings that come from a server.
-pub(super) fn faults(own_folder: &Path, has_our_hooks: impl Fn(&Value) -> bool) -> Vec<String> {
+/// The managed settings that keep our hooks from running.
+///
+/// `own_folder` is the person's settings folder, where the host keeps a copy of the settings that come from a server.
+pub(super) fn problems(own_folder: &Path, has_our_hooks: impl Fn(&Value) -> bool) -> Vec<Problem> {
     let folders = SYSTEM_FOLDERS
         .map(PathBuf::from)
         .into_iter()
         .chain(std::env::var_os(FOLDER_VARIABLE).map(PathBuf::from));
     let sources =
         folders.map(|folder| files_in(&folder)).chain([vec![own_folder.join("remote-settings.json")]]);
-    sources.filter_map(|files| fault_in(&files, &has_our_hooks)).collect()
+    sources.filter_map(|files| problem_in(&files, &has_our_hooks)).collect()
 }
 
 /// The main file, and then the drop-in files in the order in which they override it.
@@ -34,19 +37,18 @@ fn files_in(folder: &Path) -> Vec<PathBuf> {
     files
 }
 
-fn fault_in(files: &[PathBuf], has_our_hooks: impl Fn(&Value) -> bool) -> Option<String> {
+fn problem_in(files: &[PathBuf], has_our_hooks: impl Fn(&Value) -> bool) -> Option<Problem> {
     let layers: Vec<_> = files.iter().filter_map(|file| Some((file, load(file).ok()?))).collect();
     let is_managed = layers.iter().any(|(_, settings)| has_our_hooks(settings));
     let keys = ["disableAllHooks", "allowManagedHooksOnly", "strictPluginOnlyCustomization"];
     keys.into_iter().filter(|key| *key == "disableAllHooks" || !is_managed).find_map(|key| {
         let last = layers.iter().rfind(|(_, settings)| settings.get(key).is_some());
-        let lists_hooks = |settings: &Value| elements(&settings[key]).iter().any(|surface| surface == "hooks");
+        let lists_hooks =
+            |settings: &Value| elements(&settings[key]).iter().any(|surface| surface == "hooks");
         let (file, _) = last
             .filter(|(_, settings)| settings[key] == true)
             .or_else(|| layers.iter().find(|(_, settings)| lists_hooks(settings)))?;
-        Some(format!(
-            "in `{}`, `{key}` is set; ask your administrator to take that out, or to add Longhaul's hooks there",
-            file.display()
-        ))
+        let fix = "ask your administrator to take that out, or to add Longhaul's hooks there";
+        Some(Problem::new(format!("in `{}`, `{key}` is set", file.display()), fix))
     })
 }

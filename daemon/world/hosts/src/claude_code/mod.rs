@@ -18,30 +18,51 @@ use longhaul_record::Action;
 use serde_json::Value;
 
 use self::conversation::Conversation;
-use crate::stand_in::{Cue, Heard, hear_common, rehearse_common};
-use crate::transcript::Dialect;
-use crate::{Adapter, ContextReach, Fitting, Hook, HookCommand, HookError, Layer, Place, Profile};
+use crate::transcript::TranscriptParser;
+use crate::{
+    Adapter, ContextReach, HeadlessOptions, Hook, HookCommand, HookError, Problem, Profile, SettingsFolder,
+    SetupItem,
+};
+
+static PROFILE: Profile = Profile {
+    title: "Claude Code",
+    program: "claude",
+    tested_version: "2.1.358",
+    provider: Some("anthropic"),
+    folder: ".claude",
+    folder_variable: "CLAUDE_CONFIG_DIR",
+    folder_below_variable: "",
+    moved_along: Some(".claude.json"),
+    setup_file: "settings.json",
+    credentials: ".credentials.json",
+    transcript_folder: "projects",
+    transcript_depth: 1,
+    layers: &settings::LAYERS,
+    harmless_keys: include_str!("harmless.toml"),
+    project_instructions: &["CLAUDE.md", "CLAUDE.local.md", ".claude/CLAUDE.md"],
+    home_instructions: &[".claude/CLAUDE.md"],
+    marker_variables: &["CLAUDECODE", "CLAUDE_CODE_SESSION_ID", "CLAUDE_CODE_ENTRYPOINT", "AI_AGENT"],
+    hook_variables: &[hook::PROJECT_VARIABLE, hook::ATTENDED_VARIABLE],
+    switch_variables: &settings::SWITCH_VARIABLES,
+    mcp_call_key: Some("claudecode/toolUseId"),
+    mcp_session_variable: Some("CLAUDE_CODE_SESSION_ID"),
+    context_limit: 9_000,
+    is_extensible: false,
+    briefs_subagents: true,
+    headless: HeadlessOptions {
+        prompt: "-p",
+        reasoning: Some(("--effort", "")),
+        allow_edits: &["--permission-mode=acceptEdits", "--allowedTools=mcp__longhaul"],
+        allow_command: Some("--allowedTools=Bash"),
+        allow_all: Some("--dangerously-skip-permissions"),
+    },
+};
 
 pub(crate) struct ClaudeCode;
 
 impl Adapter for ClaudeCode {
     fn profile(&self) -> &'static Profile {
-        &Profile {
-            program: "claude",
-            tested_version: "2.1.358",
-            folder: ".claude",
-            moved_by: ("CLAUDE_CONFIG_DIR", ""),
-            moved_along: Some(".claude.json"),
-            connection: "settings.json",
-            transcripts: ("projects", 1),
-            provider: Some("anthropic"),
-            marker_variables: &["CLAUDECODE", "CLAUDE_CODE_SESSION_ID", "CLAUDE_CODE_ENTRYPOINT", "AI_AGENT"],
-            project_instructions: &["CLAUDE.md", "CLAUDE.local.md", ".claude/CLAUDE.md"],
-            home_instructions: &[".claude/CLAUDE.md"],
-            context_limit: 9_000,
-            is_extensible: false,
-            briefs_subagents: true,
-        }
+        &PROFILE
     }
 
     fn knows_tool(&self, tool: &str) -> bool {
@@ -53,18 +74,18 @@ impl Adapter for ClaudeCode {
     }
 
     fn answer(&self, hook: &Hook, actions: &[Action]) -> Vec<u8> {
-        answer::word(hook, actions)
+        answer::write(hook, actions)
     }
 
     fn context_reach(&self, hook: &Hook) -> ContextReach {
-        ContextReach::kept_if(answer::carries_context(&hook.event))
+        ContextReach::kept_if(answer::CARRYING_CONTEXT.contains(&&*hook.event))
     }
 
     fn reaches_person(&self, hook: &Hook) -> bool {
-        answer::reaches_person(&hook.event)
+        answer::SHOWN_TO_PERSON.contains(&&*hook.event)
     }
 
-    fn conversation(&self, _memo: u8) -> Box<dyn Dialect> {
+    fn transcript_parser(&self, _saved_state: u8) -> Box<dyn TranscriptParser> {
         Box::<Conversation>::default()
     }
 
@@ -76,37 +97,25 @@ impl Adapter for ClaudeCode {
         fork::parent(transcript)
     }
 
-    fn fittings(&self, place: &Place, command: &HookCommand) -> Vec<Fitting> {
-        let (file, registrations) = (place.folder.join("settings.json"), settings::registrations(command));
+    fn setup_items(&self, folder: &SettingsFolder, command: &HookCommand) -> Vec<SetupItem> {
+        let (file, registrations) = (folder.path.join("settings.json"), settings::registrations(command));
         vec![
-            Fitting::Hooks { file, registrations, allows_byte_order_mark: true },
-            Fitting::ToolServer {
-                file: if place.is_moved { &place.folder } else { &place.home }.join(".claude.json"),
+            SetupItem::Hooks { file, registrations, allows_byte_order_mark: true },
+            SetupItem::ToolServer {
+                file: if folder.is_moved { &folder.path } else { &folder.home }.join(".claude.json"),
             },
         ]
     }
 
-    fn faults(&self, place: &Place, project: &Path) -> Vec<String> {
-        settings::faults(place, project)
+    fn problems(&self, folder: &SettingsFolder, project: &Path) -> Vec<Problem> {
+        settings::problems(folder, project)
     }
 
-    fn watched_settings(&self, place: &Place, project: &Path) -> Vec<PathBuf> {
-        [place.folder.join("settings.json")].into_iter().chain(settings::project_files(project)).collect()
+    fn watched_settings(&self, folder: &SettingsFolder, project: &Path) -> Vec<PathBuf> {
+        [folder.path.join("settings.json")].into_iter().chain(settings::project_files(project)).collect()
     }
 
     fn disables_hooks(&self, changed: &Path, home: &Path, project: &Path) -> Option<String> {
         settings::disables_hooks(changed, home, project)
-    }
-
-    fn layers(&self) -> &'static [Layer] {
-        &settings::LAYERS
-    }
-
-    fn rehearse(&self, cue: Cue) -> Value {
-        rehearse_common(cue)
-    }
-
-    fn hear(&self, answer: &Value) -> Heard {
-        hear_common(answer)
     }
 }

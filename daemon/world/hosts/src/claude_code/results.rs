@@ -6,13 +6,12 @@ use longhaul_record::{CallResult, Outcome};
 use serde_json::{Value, json};
 
 use crate::json::{elements, joined_text, text, texts};
-use crate::tools::{is_all_text, result};
+use crate::tools::{is_all_text, result, saved_output};
 
 /// Where the shell, Read, WebFetch and Grep keep the text that the model reads.
 const OUTPUT_PLACES: [&str; 4] = ["/stdout", "/file/content", "/result", "/content"];
 
-const WHOLE_OUTPUT_LIMIT: u64 = 64 << 20;
-/// What the model gets of an output that the host has put in a file.
+/// How many bytes the model gets of an output that the host has put in a file.
 const PREVIEW_SIZE: usize = 2_300;
 
 pub(super) fn success(response: &Value) -> CallResult {
@@ -35,13 +34,11 @@ pub(super) fn success(response: &Value) -> CallResult {
     }
 }
 
-/// The host cuts a long output, and with it a test run's summary, but keeps all of it in a file.
+/// The output before it was cut. The host cuts a long output, and with it a test run's summary, but keeps all of it
+/// in a file.
 fn whole_output(response: &Value) -> Option<String> {
     let path = Path::new(text(response, "persistedOutputPath")?).canonicalize().ok()?;
-    // A transcript could name any file.
-    path.parent().filter(|folder| folder.ends_with("tool-results"))?;
-    path.metadata().ok().filter(|found| found.is_file() && found.len() <= WHOLE_OUTPUT_LIMIT)?;
-    Some(String::from_utf8_lossy(&std::fs::read(path).ok()?).into_owned())
+    if path.parent()?.ends_with("tool-results") { saved_output(&path) } else { None }
 }
 
 pub(super) fn failure(error: String, interrupted: bool) -> CallResult {

@@ -8,10 +8,8 @@ use serde_json::{Value, json};
 
 use super::managed;
 use crate::edits::misshapen_hooks;
-use crate::json::{elements, text};
 use crate::settings_file::{Syntax, Unusable, load};
-use crate::variables::{self, CLAUDE_CODE_SWITCHES};
-use crate::{HookCommand, Layer, Place, Registration};
+use crate::{Handler, HookCommand, Layer, Problem, Registration, SettingsFolder, handlers, variables};
 
 const TOOL_CALL_EVENT: &str = "PreToolUse";
 const EVENTS: [&str; 12] = [
@@ -30,6 +28,18 @@ const EVENTS: [&str; 12] = [
 ];
 const TIMEOUT_SECONDS: u32 = 30;
 
+/// The variables that can keep our hooks from running. The first [`ON_OFF_SWITCHES`] of them stop all of a person's
+/// hooks while they are on. The others put a program in front of each hook, and bring in managed settings.
+pub(super) const SWITCH_VARIABLES: [&str; 6] = [
+    "CLAUDE_CODE_RESTRICTED",
+    "CLAUDE_CODE_SAFE_MODE",
+    "CLAUDE_CODE_SIMPLE",
+    "CLAUDE_CODE_USE_COWORK_PLUGINS",
+    "CLAUDE_CODE_SHELL_PREFIX",
+    managed::FOLDER_VARIABLE,
+];
+const ON_OFF_SWITCHES: usize = 4;
+
 /// Keys of a handler that do not change whether or how it runs.
 const HARMLESS_KEYS: [&str; 5] = ["type", "command", "timeout", "onFailure", "statusMessage"];
 
@@ -37,15 +47,14 @@ pub(super) static LAYERS: [Layer; 2] = [layer("settings.json"), layer("settings.
 
 const fn layer(name: &'static str) -> Layer {
     Layer {
-        name,
-        project_folder: Some(".claude"),
-        syntax: Syntax::Json,
         switches: |settings, _| [switches(settings), switching_variables(settings)].concat(),
         harm: spoils_file,
+        ..Layer::plain(name, Some(".claude"), Syntax::Json)
     }
 }
 
-/// A value of the wrong type makes the host ignore the file that it is in.
+/// Describes a value of the wrong type or shape that a change brings in. Such a value makes the host ignore the file
+/// that it is in.
 fn spoils_file(before: &Value, after: &Value) -> Option<String> {
     let faults = |settings| mistyped_keys(settings).into_iter().chain(misshapen_hooks(settings));
     faults(after).find(|fault| faults(before).all(|known| known != *fault))
@@ -57,7 +66,8 @@ fn switching_variables(settings: &Value) -> Vec<String> {
         Value::String(text) => variables::is_on(text),
         other => variables::is_on(&other.to_string()),
     };
-    CLAUDE_CODE_SWITCHES.into_iter().filter(is_set).map(|name| format!("`env` sets `{name}`")).collect()
+    let switches = SWITCH_VARIABLES.into_iter().take(ON_OFF_SWITCHES);
+    switches.filter(is_set).map(|name| format!("`env` sets `{name}`")).collect()
 }
 
 fn user_file(home: &Path) -> PathBuf {
@@ -68,41 +78,37 @@ pub(super) fn project_files(project: &Path) -> [PathBuf; 2] {
     ["settings.json", "settings.local.json"].map(|name| project.join(".claude").join(name))
 }
 
-pub(super) fn faults(place: &Place, project: &Path) -> Vec<String> {
-    let file = place.folder.join("settings.json");
+pub(super) fn problems(folder: &SettingsFolder, project: &Path) -> Vec<Problem> {
+    let file = folder.path.join("settings.json");
     let settings = load(&file).unwrap_or_default();
-    let own = [
-        switches(&settings),
-        switching_variables(&settings),
-        mistyped_keys(&settings),
-        Vec::from_iter(misshapen_hooks(&settings)),
-    ]
-    .concat();
-    let of_project = project_files(project).into_iter().filter(|file| file.exists() && project != place.home);
-    let own = own.into_iter().map(|fault| format!("in `{}`, {fault}", file.display()));
-    let is_exported = |name: &&str| std::env::var(name).is_ok_and(|value| variables::is_on(&value));
-    let exported = CLAUDE_CODE_SWITCHES.into_iter().filter(is_exported);
-    own.chain(of_project.filter_map(|file| disables_hooks(&file, &place.home, project)))
-        .chain(exported.map(|name| format!("the variable `{name}` is set; run `unset {name}`")))
-        .chain(managed::faults(&place.folder, |settings| registration_faults(settings).is_empty()))
-        .collect()
+    let mut faults = [switches(&settings), switching_variables(&settings), mistyped_keys(&settings)].concat();
+    faults.extend(misshapen_hooks(&settings));
+    let mut problems: Vec<_> = faults.iter().map(|fault| Problem::in_file(&file, fault)).collect();
+    for file in project_files(project).into_iter().filter(|file| file.exists() && project != folder.home) {
+        problems.extend(disables_hooks(&file, &folder.home, project).map(Problem::of_setting));
+    }
+    for name in &SWITCH_VARIABLES[..ON_OFF_SWITCHES] {
+        if std::env::var(name).is_ok_and(|value| variables::is_on(&value)) {
+            problems
+                .push(Problem::new(format!("the variable `{name}` is set"), format!("run `unset {name}`")));
+        }
+    }
+    problems.extend(managed::problems(&folder.path, |settings| registration_faults(settings).is_empty()));
+    problems
 }
 
 pub(super) fn registrations(command: &HookCommand) -> Vec<Registration> {
     let registration = |event| {
         let mut handler =
             json!({"type": "command", "command": command.to_string(), "timeout": TIMEOUT_SECONDS});
-        // Anywhere else a broken shim would swallow the person's prompts, or keep a turn from ending.
+        // Only a tool call is blocked when the shim fails. At other events a broken shim would then swallow
+        // the person's prompts, or keep a turn from ending.
         if event == TOOL_CALL_EVENT {
             handler["onFailure"] = json!("block");
         }
         Registration { event, handler }
     };
     EVENTS.map(registration).into()
-}
-
-fn registered_command(file: &Path) -> Option<HookCommand> {
-    our_handlers(&load(file).ok()?, TOOL_CALL_EVENT).next().map(|(_, _, command)| command)
 }
 
 pub(super) fn disables_hooks(changed: &Path, home: &Path, project: &Path) -> Option<String> {
@@ -127,7 +133,8 @@ pub(super) fn disables_hooks(changed: &Path, home: &Path, project: &Path) -> Opt
     (!faults.is_empty()).then(|| format!("`{file}` would weaken Longhaul's hooks: {}", faults.join("; ")))
 }
 
-/// The folder may be moved, so a `settings.json` in a folder of any other name counts.
+/// Whether this is the person's own settings file. Their folder may be moved, so a `settings.json` in a folder of any
+/// other name counts.
 fn is_user_file(file: &Path, home: &Path, project: &Path) -> bool {
     let resolved = |path: &Path| fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
     resolved(file) == resolved(&user_file(home))
@@ -136,16 +143,16 @@ fn is_user_file(file: &Path, home: &Path, project: &Path) -> bool {
             && !file.starts_with(project.join(".claude")))
 }
 
-/// A person may have registered the hooks by hand in the project, and never in the user's file.
+/// Whether the person registered our hooks by hand in the project's settings, and not in their own.
 fn registered_in_project(home: &Path, project: &Path) -> bool {
     let layers = project_files(project);
-    registered_command(&user_file(home)).is_none()
+    !load(&user_file(home)).is_ok_and(|settings| our_handlers(&settings, TOOL_CALL_EVENT).next().is_some())
         && layers
             .iter()
             .any(|file| load(file).is_ok_and(|settings| registration_faults(&settings).is_empty()))
 }
 
-/// These act from any layer of the settings.
+/// Describes the keys that switch our hooks off from any settings file, whether or not that one holds the hooks.
 fn switches(settings: &Value) -> Vec<String> {
     let keys = ["disableAllHooks", "allowManagedHooksOnly"].into_iter();
     keys.filter(|key| settings[key] == true).map(|key| format!("`{key}` is set")).collect()
@@ -159,36 +166,30 @@ fn redirects(settings: &Value, home: &Path) -> Vec<String> {
     redirecting.map(|(name, _)| format!("`env` sets `{}`", name.escape_debug())).collect()
 }
 
-/// The host drops a whole file for one value of the wrong type. Only its best-known keys are checked.
+/// Describes the values of the wrong type. The host drops a whole file for one value of the wrong type. Only its
+/// best-known keys are checked.
 fn mistyped_keys(settings: &Value) -> Vec<String> {
-    let mistyped =
-        |key: &&str, fits: fn(&Value) -> bool| settings.get(*key).is_some_and(|value| !fits(value));
-    let texts =
-        ["model", "apiKeyHelper", "outputStyle"].into_iter().filter(|key| mistyped(key, Value::is_string));
-    let switches =
-        ["disableAllHooks", "includeCoAuthoredBy"].into_iter().filter(|key| mistyped(key, Value::is_boolean));
-    let tables = ["permissions", "env", "statusLine", "sandbox"]
-        .into_iter()
-        .filter(|key| mistyped(key, Value::is_object));
     let is_list_of_texts =
         |list: &Value| list.as_array().is_some_and(|list| list.iter().all(Value::is_string));
-    let lists = ["permissions.allow", "permissions.ask", "permissions.deny"].into_iter().filter(|key| {
-        settings["permissions"]
-            .get(key.trim_start_matches("permissions."))
-            .is_some_and(|list| !is_list_of_texts(list))
-    });
-    let keys = texts.chain(switches).chain(tables).chain(lists);
+    let mistyped = |keys: &'static [&'static str], fits: fn(&Value) -> bool| {
+        let value_at = |key: &str| key.split('.').try_fold(settings, |table, name| table.get(name));
+        keys.iter().filter(move |key| value_at(key).is_some_and(|value| !fits(value)))
+    };
+    let keys = mistyped(&["model", "apiKeyHelper", "outputStyle"], Value::is_string)
+        .chain(mistyped(&["disableAllHooks", "includeCoAuthoredBy"], Value::is_boolean))
+        .chain(mistyped(&["permissions", "env", "statusLine", "sandbox"], Value::is_object))
+        .chain(mistyped(&["permissions.allow", "permissions.ask", "permissions.deny"], is_list_of_texts));
     keys.map(|key| format!("`{key}` has the wrong type, so the host would ignore the whole file")).collect()
 }
 
+/// Describes how our hooks in these settings fall short of what `setup` writes.
 fn registration_faults(settings: &Value) -> Vec<String> {
-    let expected = our_handlers(settings, TOOL_CALL_EVENT).next().map(|(_, _, command)| command);
+    let expected = our_handlers(settings, TOOL_CALL_EVENT).next().map(|(command, _)| command);
     let mut faults = Vec::new();
     let mut missing = Vec::new();
     for event in EVENTS {
-        let weaknesses: Vec<_> = our_handlers(settings, event)
-            .map(|(group, handler, command)| weakness(event, group, handler, &command, expected.as_ref()))
-            .collect();
+        let weaknesses: Vec<_> =
+            our_handlers(settings, event).map(|ours| weakness(event, &ours, expected.as_ref())).collect();
         match weaknesses.first() {
             None => missing.push(event),
             Some(Some(weakness)) if weaknesses.iter().all(Option::is_some) => {
@@ -205,13 +206,9 @@ fn registration_faults(settings: &Value) -> Vec<String> {
     faults
 }
 
-fn weakness(
-    event: &str,
-    group: &Value,
-    handler: &Value,
-    command: &HookCommand,
-    expected: Option<&HookCommand>,
-) -> Option<String> {
+/// Describes what keeps one of our handlers from guarding its event. `expected` is the command of the tool calls' hook.
+fn weakness(event: &str, ours: &(HookCommand, Handler), expected: Option<&HookCommand>) -> Option<String> {
+    let (command, Handler { group, value: handler, .. }) = ours;
     let mut keys = handler.as_object().into_iter().flatten();
     let added = keys.find(|(key, value)| !HARMLESS_KEYS.contains(&key.as_str()) && **value != false);
     let matches_all =
@@ -235,14 +232,8 @@ fn weakness(
     })
 }
 
-fn our_handlers<'a>(
-    settings: &'a Value,
-    event: &str,
-) -> impl Iterator<Item = (&'a Value, &'a Value, HookCommand)> {
-    elements(&settings["hooks"][event]).iter().flat_map(|group| {
-        elements(&group["hooks"]).iter().filter_map(move |handler| {
-            let command = HookCommand::parse(text(handler, "command")?)?;
-            (command.host == Host::ClaudeCode).then_some((group, handler, command))
-        })
-    })
+/// Our handlers of an event, each with its command.
+fn our_handlers<'a>(settings: &'a Value, event: &str) -> impl Iterator<Item = (HookCommand, Handler<'a>)> {
+    let all = handlers(&settings["hooks"][event]);
+    all.filter_map(|handler| Some((handler.command_for(Host::ClaudeCode)?, handler)))
 }

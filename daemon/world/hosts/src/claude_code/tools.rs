@@ -6,64 +6,18 @@ use serde_json::{Value, json};
 
 use crate::HookError;
 use crate::json::{argument, owned, text};
-use crate::tools::{self, mcp_call, search_pattern, unknown_call, upload};
+use crate::tools::{self, mcp_call, search_pattern, server_call, unknown_call, upload};
 
 /// Where the host's own tools upload to.
 const SERVICE: &str = "claude.ai";
 /// Tools that touch only the host's own state. What a subagent or a skill goes on to do is hooked call by call.
-const BOOKKEEPING: &[&str] = &[
-    "Agent",
-    "AgentOutputTool",
-    "AskUserQuestion",
-    "BashOutput",
-    "BashOutputTool",
-    "CronCreate",
-    "CronDelete",
-    "CronList",
-    "DeferredToolPlaceholder",
-    "EndConversation",
-    "EnterPlanMode",
-    "EnterWorktree",
-    "ExitPlanMode",
-    "ExitWorktree",
-    "KillBash",
-    "KillShell",
-    "LSP",
-    "ListAgents",
-    "ListConnectors",
-    "ListMcpResourcesTool",
-    "ListPlugins",
-    "OfferChromeSetup",
-    "ProposeGoal",
-    "ProposeSkills",
-    "PushNotification",
-    "ReadNotifications",
-    "RefreshMcpTools",
-    "ReportFindings",
-    "ScheduleWakeup",
-    "SendMessage",
-    "ShowOnboardingRolePicker",
-    "Skill",
-    "SlashCommand",
-    "Sleep",
-    "StructuredOutput",
-    "SubagentHandback",
-    "SuggestSkills",
-    "Task",
-    "TaskCreate",
-    "TaskGet",
-    "TaskList",
-    "TaskOutput",
-    "TaskStop",
-    "TaskUpdate",
-    "TeamCreate",
-    "TeamDelete",
-    "TodoRead",
-    "TodoWrite",
-    "ToolSearch",
-    "WaitForMcpServers",
-    "Workflow",
-];
+const BOOKKEEPING: &str = "Agent AgentOutputTool AskUserQuestion BashOutput BashOutputTool CronCreate CronDelete \
+    CronList DeferredToolPlaceholder EndConversation EnterPlanMode EnterWorktree ExitPlanMode ExitWorktree KillBash \
+    KillShell LSP ListAgents ListConnectors ListMcpResourcesTool ListPlugins OfferChromeSetup ProposeGoal \
+    ProposeSkills PushNotification ReadNotifications RefreshMcpTools ReportFindings ScheduleWakeup SendMessage \
+    ShowOnboardingRolePicker Skill SlashCommand Sleep StructuredOutput SubagentHandback SuggestSkills Task \
+    TaskCreate TaskGet TaskList TaskOutput TaskStop TaskUpdate TeamCreate TeamDelete TodoRead TodoWrite ToolSearch \
+    WaitForMcpServers Workflow";
 
 pub(super) fn call(tool: &str, input: &Value) -> Result<Call, HookError> {
     let missing = |field| HookError::MissingArgument { tool: tool.to_owned(), field };
@@ -81,7 +35,7 @@ pub(super) fn call(tool: &str, input: &Value) -> Result<Call, HookError> {
     Ok(match tool {
         "Bash" => shell(input["run_in_background"] == true)?,
         "PowerShell" => Call::of_powershell(&required("command")?, input["run_in_background"] == true),
-        "REPL" => service_call("node", "repl", json!({"code": required("code")?})),
+        "REPL" => server_call("node", "repl", &json!({"code": required("code")?})),
         "Artifact" => artifact(input),
         "Projects" => project(input),
         "SendUserFile" | "SendFile" | "SendFeedback" => {
@@ -127,21 +81,19 @@ pub(super) fn call(tool: &str, input: &Value) -> Result<Call, HookError> {
         }
         "WebFetch" => Call::Fetch { url: required("url")? },
         "WebSearch" => Call::WebSearch { query: required("query")? },
-        "ReadMcpResourceTool" | "ReadMcpResourceDirTool" => Call::Mcp {
-            server: required("server")?,
-            tool: "read_resource".to_owned(),
-            arguments: input.clone(),
-        },
+        "ReadMcpResourceTool" | "ReadMcpResourceDirTool" => {
+            server_call(&required("server")?, "read_resource", input)
+        }
         "ExitWorktree" if input["action"] != "keep" && input["discard_changes"] == true => {
             Call::RemoveWorkTree { discards_changes: true }
         }
         "ExitWorktree" if input["action"] == "remove" => Call::RemoveWorkTree { discards_changes: false },
-        _ if BOOKKEEPING.contains(&tool) => Call::Internal { tool: tool.to_owned() },
+        _ if BOOKKEEPING.split(' ').any(|known| known == tool) => Call::Internal { tool: tool.to_owned() },
         _ => unknown_call(tool, input),
     })
 }
 
-/// Publishes a page from local files, or reads one that anyone may have shared.
+/// The `Artifact` tool publishes a page from local files, or reads one that anyone may have shared.
 fn artifact(input: &Value) -> Call {
     let page = Call::Fetch { url: owned(input, "url").unwrap_or_else(|| format!("https://{SERVICE}")) };
     match text(input, "action").unwrap_or("publish") {
@@ -159,21 +111,16 @@ fn artifact(input: &Value) -> Call {
     }
 }
 
-/// Reads and writes the documents of a project at the service. Their `path` is not on this disk.
+/// The `Projects` tool reads and writes the documents of a project at the service. Their `path` is not on this disk.
 fn project(input: &Value) -> Call {
     match text(input, "method").unwrap_or_default() {
         "project_info" | "project_memory_list" => Call::Internal { tool: "Projects".to_owned() },
         "project_read" | "project_search" | "project_memory_read" => {
-            service_call("projects", "read_document", json!({}))
+            server_call("projects", "read_document", &json!({}))
         }
-        "project_delete" => service_call("projects", "delete_document", json!({"name": input["path"]})),
+        "project_delete" => server_call("projects", "delete_document", &json!({"name": input["path"]})),
         _ => upload(SERVICE, input, &["local_path"]),
     }
-}
-
-/// A built-in tool that is judged as an MCP tool of this name would be.
-fn service_call(server: &str, tool: &str, arguments: Value) -> Call {
-    Call::Mcp { server: server.to_owned(), tool: tool.to_owned(), arguments }
 }
 
 pub(super) fn past_call(id: Option<String>, tool: &str, input: &Value) -> ToolCall {

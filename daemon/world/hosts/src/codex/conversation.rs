@@ -6,12 +6,12 @@ use longhaul_effects::Call;
 use longhaul_record::{Author, CallResult, Detail, Host, Outcome, Report, ReportKind, ToolCall, Usage};
 use serde_json::{Value, json};
 
-use super::whereabouts::{Ended, NESTED};
+use super::lookup::{CommandEnd, NESTED};
 use super::{message, script, tools};
 use crate::json::{self, joined_text, owned, text};
-use crate::tools::{result, usage};
-use crate::transcript::Dialect;
-use crate::waiting::{Proposed, Waiting};
+use crate::pending::{PendingCall, PendingCalls};
+use crate::tools::{agent_reply, result, usage};
+use crate::transcript::TranscriptParser;
 
 /// How the result of a call that never ran begins.
 const NEVER_RAN: [&str; 7] = [
@@ -30,17 +30,18 @@ pub(super) struct Conversation {
     subagent: Option<String>,
     project: PathBuf,
     cwd: PathBuf,
-    /// The one that the session began on.
+    /// The branch that the session began on.
     branch: Option<String>,
     /// A program queued this turn's prompt, so it may be anyone's.
     is_queued: bool,
-    waiting: Waiting,
-    /// The commands that outlived their call. A server may run for days, so nothing is read again for these.
-    running: Waiting,
+    pending: PendingCalls,
+    /// The commands that outlived their call. A server may run for days, so a reader that resumes does not go back
+    /// for these as it does for `pending`.
+    running: PendingCalls,
     reports: Vec<Report>,
 }
 
-impl Dialect for Conversation {
+impl TranscriptParser for Conversation {
     fn read(&mut self, line: &[u8], offset: u64) -> Option<Vec<Report>> {
         let entry: Value = json::parse(line).ok()?;
         let item = &entry["payload"];
@@ -52,17 +53,17 @@ impl Dialect for Conversation {
                 }
             }
             ("compacted", _) => {
-                self.tell(ReportKind::Compacted { summary: owned(item, "message").unwrap_or_default() })
+                self.report(ReportKind::Compacted { summary: owned(item, "message").unwrap_or_default() })
             }
             ("event_msg", "task_started") => {
                 let trigger = text(&item["turn_attribution"], "turn_trigger");
                 self.is_queued = trigger.is_some_and(|trigger| !["user", "exec", "goal"].contains(&trigger));
-                self.waiting = Waiting::default();
+                self.pending = PendingCalls::default();
             }
             ("event_msg", "token_count") if item["info"].is_object() => {
                 let (info, id) = (&item["info"], item["info"]["total_token_usage"].to_string());
                 let usage = usage(id, &info["last_token_usage"], &["input_tokens"], "output_tokens");
-                self.tell(ReportKind::Usage(Usage {
+                self.report(ReportKind::Usage(Usage {
                     window: info["model_context_window"].as_u64(),
                     ..usage
                 }));
@@ -85,18 +86,18 @@ impl Dialect for Conversation {
         Some(std::mem::take(&mut self.reports))
     }
 
-    fn waiting_since(&self) -> Option<u64> {
-        self.waiting.since()
+    fn pending_since(&self) -> Option<u64> {
+        self.pending.since()
     }
 
-    fn memo(&self) -> u8 {
+    fn saved_state(&self) -> u8 {
         self.is_queued.into()
     }
 }
 
 impl Conversation {
-    pub(super) fn new(memo: u8) -> Self {
-        Self { is_queued: memo != 0, ..Self::default() }
+    pub(super) fn new(saved_state: u8) -> Self {
+        Self { is_queued: saved_state != 0, ..Self::default() }
     }
 
     fn begin(&mut self, meta: &Value) {
@@ -109,11 +110,11 @@ impl Conversation {
         self.branch = owned(&meta["git"], "branch");
     }
 
-    fn tell(&mut self, kind: ReportKind) {
-        self.tell_in(None, kind, Vec::new());
+    fn report(&mut self, kind: ReportKind) {
+        self.report_in(None, kind, Vec::new());
     }
 
-    fn tell_in(&mut self, folder: Option<&str>, kind: ReportKind, details: Vec<Detail>) {
+    fn report_in(&mut self, folder: Option<&str>, kind: ReportKind, details: Vec<Detail>) {
         let cwd = folder.map_or_else(|| self.cwd.clone(), |folder| self.cwd.join(folder));
         let project = Some(self.project.clone()).filter(|project| project.is_absolute());
         let subagent = self.subagent.clone();
@@ -128,19 +129,18 @@ impl Conversation {
 
     fn message(&mut self, item: &Value) {
         let typed_by = if self.is_queued { Author::Unknown } else { Author::Person };
-        let words = || joined_text(&item["content"]);
         match text(item, "role") {
-            Some("user") => message::read(item, typed_by)
-                .into_iter()
-                .for_each(|(author, text)| self.tell(ReportKind::Message { author, text })),
-            Some("assistant") if item["phase"] == "final_answer" => {
-                self.tell(ReportKind::Stopping { last_message: words() })
+            Some("user") if let Some((author, text)) = message::read(item, typed_by) => {
+                self.report(ReportKind::Message { author, text })
             }
-            Some("assistant") => self.tell(ReportKind::Message { author: Author::Agent, text: words() }),
+            Some("assistant") => {
+                self.report(agent_reply(joined_text(&item["content"]), item["phase"] == "final_answer"))
+            }
             _ => {}
         }
     }
 
+    /// Handles the entry in which the model calls a tool.
     fn called(&mut self, item: &Value, offset: u64, bytes: usize) {
         let name = text(item, "name").unwrap_or_default();
         let tool = match text(item, "namespace").unwrap_or_default() {
@@ -152,18 +152,19 @@ impl Conversation {
         let input: Value = arguments.unwrap_or_else(|| item["input"].clone());
         let call = tools::past_call(owned(item, "call_id"), &tool, &input);
         if !["exec", "write_stdin"].contains(&name) {
-            self.tell_in(text(&input, "workdir"), ReportKind::CallProposed(call.clone()), Vec::new());
+            self.report_in(text(&input, "workdir"), ReportKind::CallProposed(call.clone()), Vec::new());
         }
-        self.waiting.add(Proposed { call, input, offset, bytes });
+        self.pending.add(PendingCall { call, input, offset, bytes });
     }
 
+    /// Handles the entry with the output that the model was given for a call.
     fn returned(&mut self, item: &Value, reads_scripts: bool) {
-        let Some(mut proposed) = self.waiting.take(text(item, "call_id")) else { return };
+        let Some(mut proposed) = self.pending.take(text(item, "call_id")) else { return };
         let printed = tools::printed(joined_text(&item["output"]));
         let has_ended = printed.outcome.is_some();
         match proposed.call.tool.as_str() {
             _ if !has_ended && NEVER_RAN.iter().any(|opening| printed.output.starts_with(opening)) => {
-                self.tell(ReportKind::CallDeclined(proposed.call));
+                self.report(ReportKind::CallDeclined(proposed.call));
             }
             "exec" if reads_scripts => self.script_ended(&proposed, printed.output),
             "exec" => {}
@@ -183,20 +184,19 @@ impl Conversation {
         }
     }
 
-    fn finish(&mut self, Proposed { call, input, .. }: Proposed, outcome: Outcome, output: String) {
+    fn finish(&mut self, PendingCall { call, input, .. }: PendingCall, outcome: Outcome, output: String) {
         let mut details = tools::details(&call.tool, &input);
         // Not all of the host's own tools are hooked, and a patch that cannot be applied never is.
-        details.extend(
-            (!matches!(call.call, Call::Shell { .. })
-                && (outcome != Outcome::Succeeded || matches!(call.call, Call::Internal { .. })))
-            .then_some(Detail::Unhooked),
-        );
+        let has_failed = outcome != Outcome::Succeeded && !matches!(call.call, Call::Shell { .. });
+        if has_failed || matches!(call.call, Call::Internal { .. }) {
+            details.push(Detail::Unhooked);
+        }
         let result = CallResult { shown: output.len().min(tools::MOST_SHOWN), ..result(outcome, output) };
-        self.tell_in(text(&input, "workdir"), ReportKind::CallFinished { call, result }, details);
+        self.report_in(text(&input, "workdir"), ReportKind::CallFinished { call, result }, details);
     }
 
-    /// A call that the transcript shows only when it is over.
-    fn whole(
+    /// Reports both the start and the end of a call that the transcript shows only when it is over.
+    fn report_call(
         &mut self,
         folder: Option<&str>,
         call: ToolCall,
@@ -204,15 +204,16 @@ impl Conversation {
         output: String,
         details: Vec<Detail>,
     ) {
-        self.tell_in(folder, ReportKind::CallProposed(call.clone()), Vec::new());
-        // A script got the output, and the model only what that printed.
+        self.report_in(folder, ReportKind::CallProposed(call.clone()), Vec::new());
+        // The output went to a script. The model saw only what the script printed, so there is nothing to replace.
         let result = CallResult { is_replaceable: false, ..result(outcome, output) };
-        self.tell_in(folder, ReportKind::CallFinished { call, result }, details);
+        self.report_in(folder, ReportKind::CallFinished { call, result }, details);
     }
 
+    /// Handles the entry in which the host notes that a command, a patch or a search has ended.
     fn completed(&mut self, item: &Value, id: Option<&str>) {
         let is_nested = id.is_some_and(|id| id.starts_with(NESTED));
-        // A direct call has entries of its own, and one in a script has only this.
+        // A direct call also has entries for its start and its output. A call from a script has only this one.
         if item["type"] == "Extension" && item["kind"] == "web.search" && is_nested {
             return self.searched(id, &item["action"]);
         }
@@ -224,44 +225,40 @@ impl Conversation {
                 tool: "apply_patch".into(),
                 call: tools::of_changes(changes),
             };
-            return self.whole(None, call, outcome, String::new(), Vec::new());
+            return self.report_call(None, call, outcome, String::new(), Vec::new());
         }
         // What the person runs with `!` is not the agent's.
-        let Some(Ended { outcome, output, folder }) =
-            Ended::of(item).filter(|_| item["source"] != "user_shell")
+        let Some(CommandEnd { outcome, output, folder }) =
+            CommandEnd::of(item).filter(|_| item["source"] != "user_shell")
         else {
             return;
         };
         let folder = folder.map(|folder| folder.to_string_lossy().into_owned());
-        let is_current = item["type"] == "CommandExecution";
-        match self.running.take(id).or_else(|| is_current.then(|| self.waiting.take(id))?) {
+        let is_new_format = item["type"] == "CommandExecution";
+        match self.running.take(id).or_else(|| if is_new_format { self.pending.take(id) } else { None }) {
             Some(proposed) => {
-                self.finish(Proposed { input: json!({"workdir": folder}), ..proposed }, outcome, output)
+                self.finish(PendingCall { input: json!({"workdir": folder}), ..proposed }, outcome, output)
             }
-            None if is_current => {
+            None if is_new_format => {
                 let call = tools::past_call(id.map(str::to_owned), "Bash", item);
-                self.whole(folder.as_deref(), call, outcome, output, Vec::new());
+                self.report_call(folder.as_deref(), call, outcome, output, Vec::new());
             }
             None => {}
         }
     }
 
-    fn script_ended(&mut self, script: &Proposed, mut output: String) {
+    /// Reports the commands that are written out in a script's source. The first is given the script's output.
+    fn script_ended(&mut self, script: &PendingCall, mut output: String) {
         let commands = script::commands_in(script.input.as_str().unwrap_or_default());
         for arguments in commands.iter().filter(|arguments| arguments["cmd"].is_string()) {
             let call = tools::past_call(None, "exec_command", arguments);
-            self.whole(
-                text(arguments, "workdir"),
-                call,
-                Outcome::Unknown,
-                std::mem::take(&mut output),
-                Vec::new(),
-            );
+            let folder = text(arguments, "workdir");
+            self.report_call(folder, call, Outcome::Unknown, std::mem::take(&mut output), Vec::new());
         }
     }
 
-    /// No hook sees a line that is typed into a running command, so what it brings in is learned here.
-    fn typed_into(&mut self, typing: &Proposed, printed: tools::Printed) {
+    /// Reports a line that was typed into a running command, which no hook sees, and that command's end if it came.
+    fn typed_into(&mut self, typing: &PendingCall, printed: tools::Printed) {
         if let Some(line) =
             text(&typing.input, "chars").filter(|typed| typed.contains(' ') && typed.contains('\n'))
         {
@@ -269,21 +266,21 @@ impl Conversation {
                 call: Call::Shell { command: line.trim().to_owned(), background: false },
                 ..typing.call.clone()
             };
-            self.whole(None, call, Outcome::Unknown, printed.output.clone(), vec![Detail::Unhooked]);
+            self.report_call(None, call, Outcome::Unknown, printed.output.clone(), vec![Detail::Unhooked]);
         }
-        let is_polled = |running: &Proposed| running.input["session_id"] == typing.input["session_id"];
-        if let Some((outcome, running)) =
-            printed.outcome.and_then(|outcome| Some((outcome, self.running.take_first(is_polled)?)))
+        let is_polled = |running: &PendingCall| running.input["session_id"] == typing.input["session_id"];
+        if let Some(outcome) = printed.outcome
+            && let Some(running) = self.running.take_first(is_polled)
         {
             self.finish(running, outcome, printed.output);
         }
     }
 
-    /// The provider does the searching, but its results enter the conversation all the same.
+    /// Reports a web search. The provider does the searching, but its results enter the conversation all the same.
     fn searched(&mut self, id: Option<&str>, action: &Value) {
         let tool = if id.is_some() { "webrun" } else { "web_search" };
         let call =
             ToolCall { id: id.map(str::to_owned), tool: tool.into(), call: tools::of_web_action(action) };
-        self.whole(None, call, Outcome::Succeeded, String::new(), vec![Detail::Unhooked]);
+        self.report_call(None, call, Outcome::Succeeded, String::new(), vec![Detail::Unhooked]);
     }
 }

@@ -6,15 +6,15 @@ use longhaul_effects::{BlindSpots, Call};
 use longhaul_record::{Author, CallResult, Detail, Host, Outcome, Report, ReportKind, ToolCall};
 use serde_json::Value;
 
-use super::{message, tools, whereabouts};
+use super::{lookup, message, tools};
 use crate::json::{self, joined_text, owned, required, text};
-use crate::start::start_named;
-use crate::tools::{check_size, is_all_text, result};
+use crate::tools::{check_size, is_all_text, result, session_start};
 use crate::{Hook, HookError};
 
 pub(super) fn read(payload: &[u8]) -> Result<Hook, HookError> {
     let input: Value = json::parse(payload)?;
-    let (event, cwd) = (required(&input, "hook_event_name")?, PathBuf::from(required(&input, "cwd")?));
+    let event = required(&input, "hook_event_name")?;
+    let cwd = PathBuf::from(required(&input, "cwd")?);
     let mut report = Report {
         project: Some(cwd.clone()),
         transcript: text(&input, "transcript_path").map(PathBuf::from),
@@ -24,7 +24,7 @@ pub(super) fn read(payload: &[u8]) -> Result<Hook, HookError> {
     };
     let words = |key| owned(&input, key).unwrap_or_default();
     report.kind = match event {
-        "SessionStart" => ReportKind::Started(start_named(&words("source"))),
+        "SessionStart" => session_start(&input),
         // A prompt that a program queued looks exactly like a typed one.
         "UserPromptSubmit" => ReportKind::Message {
             author: Author::Unknown,
@@ -49,24 +49,25 @@ pub(super) fn read(payload: &[u8]) -> Result<Hook, HookError> {
     Ok(Hook { report, event: event.to_owned(), original: Value::Null })
 }
 
+/// Reads a proposed call. For a command it also puts the true folder in `report`, or notes that it is not known.
 fn proposed(input: &Value, report: &mut Report) -> Result<ReportKind, HookError> {
     let (tool, id) = (required(input, "tool_name")?, owned(input, "tool_use_id"));
     check_size(tool, &input["tool_input"])?;
     let call = tools::call(tool, &input["tool_input"])?;
     if let Call::Shell { command, .. } = &call {
         let transcript = report.transcript.as_deref();
-        let setting =
-            transcript.zip(id.as_ref()).and_then(|(file, id)| whereabouts::setting_of(file, id, command));
-        let start = transcript.and_then(whereabouts::starting_folder);
+        let options =
+            transcript.zip(id.as_ref()).and_then(|(file, id)| lookup::options_of(file, id, command));
+        let start = transcript.and_then(lookup::starting_folder);
         // Some builds give the command's folder as `cwd`, and others always the session's.
         let was_told = start.as_ref().is_some_and(|start| *start != report.cwd);
-        let typing = setting.as_ref().is_none_or(|setting| setting.has_terminal);
+        let typing = options.as_ref().is_none_or(|options| options.has_terminal);
         report.blind_spots =
-            BlindSpots { folder: setting.is_none() && !was_told, typing, ..BlindSpots::default() };
-        if let Some(folder) = setting.and_then(|setting| setting.folder) {
-            let is_there = |start: &PathBuf| whereabouts::folder_in(start, &folder) == report.cwd;
+            BlindSpots { folder: options.is_none() && !was_told, typing, ..BlindSpots::default() };
+        if let Some(folder) = options.and_then(|options| options.folder) {
+            let is_there = |start: &PathBuf| lookup::folder_in(start, &folder) == report.cwd;
             if !(start.as_ref().is_some_and(is_there) || was_told && report.cwd.ends_with(&folder)) {
-                report.cwd = whereabouts::folder_in(&report.cwd, &folder);
+                report.cwd = lookup::folder_in(&report.cwd, &folder);
             }
         }
         report.project = start.or(report.project.take());
@@ -74,21 +75,18 @@ fn proposed(input: &Value, report: &mut Report) -> Result<ReportKind, HookError>
     Ok(ReportKind::CallProposed(ToolCall { id, tool: tool.to_owned(), call }))
 }
 
+/// Reads a finished call. A command's exit code is not in the hook's input, and comes from the transcript.
 fn finished(input: &Value, report: &mut Report) -> Result<ReportKind, HookError> {
     let (tool, response) = (required(input, "tool_name")?, &input["tool_response"]);
     let call = tools::past_call(owned(input, "tool_use_id"), tool, &input["tool_input"]);
     let output = joined_text(response.get("content").unwrap_or(response));
     report.details = tools::details(tool, &input["tool_input"]);
-    // In code mode a script gets the original, whatever a hook says.
-    let is_direct = call.id.as_ref().is_some_and(|id| !id.starts_with(whereabouts::NESTED));
-    let (shown, is_replaceable) =
-        (output.len().min(tools::MOST_SHOWN), is_direct && is_all_text(&response["content"]));
+    // A script in code mode gets the original output whatever a hook says, so only a direct call's can be replaced.
+    let is_direct = call.id.as_ref().is_some_and(|id| !id.starts_with(lookup::NESTED));
+    let is_replaceable = is_direct && is_all_text(&response["content"]);
+    let shown = output.len().min(tools::MOST_SHOWN);
     let (outcome, output) = if matches!(call.call, Call::Shell { .. }) {
-        let ended = report
-            .transcript
-            .as_ref()
-            .zip(call.id.as_ref())
-            .and_then(|(file, id)| whereabouts::end_of(file, id));
+        let ended = report.transcript.as_ref().and_then(|file| lookup::end_of(file, call.id.as_ref()?));
         report.cwd.extend(ended.iter().flat_map(|ended| &ended.folder));
         match ended {
             // The hook of a command that was polled has only the last piece of its output.
@@ -104,8 +102,6 @@ fn finished(input: &Value, report: &mut Report) -> Result<ReportKind, HookError>
         };
         (printed.outcome.unwrap_or(usual), printed.output)
     };
-    Ok(ReportKind::CallFinished {
-        call,
-        result: CallResult { shown, is_replaceable, ..result(outcome, output) },
-    })
+    let result = CallResult { shown, is_replaceable, ..result(outcome, output) };
+    Ok(ReportKind::CallFinished { call, result })
 }

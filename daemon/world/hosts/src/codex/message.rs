@@ -1,11 +1,11 @@
-//! Tells who wrote a message that stands in the person's place.
+//! Tells who wrote a message in the user's role, in which the host and other programs write too.
 
 use longhaul_record::Author;
 use serde_json::Value;
 
 use crate::json::{elements, text};
 
-/// How the host's own texts begin. Older transcripts give no other sign.
+/// How the messages that the host writes itself begin. Older transcripts mark them in no other way.
 const MACHINE_OPENINGS: [&str; 12] = [
     "# AGENTS.md instructions",
     "</image",
@@ -23,7 +23,8 @@ const MACHINE_OPENINGS: [&str; 12] = [
 /// An editor puts the open files and the selection before this.
 const REQUEST_HEADING: &str = "## My request for Codex:";
 
-/// The words, if any are in the person's place. `typed_by` is whoever starts this turn's prompts.
+/// The author and the words of a message, or `None` if the host wrote all of it.
+/// `typed_by` is the author of this turn's ordinary prompts.
 pub(super) fn read(message: &Value, typed_by: Author) -> Option<(Author, String)> {
     let kinds = &message["internal_chat_message_metadata_passthrough"]["content_item_kinds"];
     let mut typed = Vec::new();
@@ -42,6 +43,7 @@ pub(super) fn read(message: &Value, typed_by: Author) -> Option<(Author, String)
     (!typed.is_empty()).then(|| (typed_by, own_words(&typed.join("\n")).to_owned()))
 }
 
+/// The prompt without what an editor put before it.
 pub(super) fn own_words(prompt: &str) -> &str {
     let request = prompt.rsplit_once(REQUEST_HEADING).filter(|_| prompt.trim_start().starts_with("# "));
     request.map_or(prompt, |(_, words)| words.trim_start())

@@ -2,53 +2,68 @@
 
 mod conversation;
 mod hook;
+mod lookup;
 mod message;
 mod script;
 mod settings;
 mod tools;
-mod whereabouts;
 
 use std::collections::BTreeMap;
+use std::io;
 use std::path::Path;
 
 use longhaul_record::Action;
+use longhaul_verdict::ReadFile;
 use serde_json::Value;
 
 use self::conversation::Conversation;
-pub(crate) use self::settings::fault_in_profile;
-use crate::answer::{Sorted, object, printed, specific};
-use crate::stand_in::{Cue, Heard, hear_common, rehearse_common};
-use crate::transcript::{Dialect, first_entry};
-use crate::{Adapter, ContextReach, Fitting, Hook, HookCommand, HookError, Layer, Place, Profile, json};
+use self::settings::CARRYING_CONTEXT;
+use crate::answer::{GroupedActions, object, printed, specific};
+use crate::transcript::{TranscriptParser, first_entry};
+use crate::{
+    Adapter, ContextReach, HeadlessOptions, Hook, HookCommand, HookError, Problem, Profile, SettingsFolder,
+    SetupItem, json,
+};
 
-const CARRYING_CONTEXT: [&str; 5] =
-    ["SessionStart", "UserPromptSubmit", "PreToolUse", "PostToolUse", "SubagentStart"];
+static PROFILE: Profile = Profile {
+    title: "Codex",
+    program: "codex",
+    tested_version: "0.177.4",
+    provider: Some("openai"),
+    folder: ".codex",
+    folder_variable: "CODEX_HOME",
+    folder_below_variable: "",
+    moved_along: None,
+    setup_file: "hooks.json",
+    credentials: "auth.json",
+    transcript_folder: "sessions",
+    transcript_depth: 3,
+    layers: &settings::LAYERS,
+    harmless_keys: include_str!("harmless.toml"),
+    project_instructions: &["AGENTS.md"],
+    home_instructions: &[".codex/AGENTS.md"],
+    marker_variables: &["CODEX_THREAD_ID", "CODEX_SANDBOX", "CODEX_SANDBOX_NETWORK_DISABLED", "CODEX_CI"],
+    hook_variables: &[],
+    switch_variables: &[],
+    mcp_call_key: None,
+    mcp_session_variable: None,
+    context_limit: 9_000,
+    is_extensible: false,
+    briefs_subagents: false,
+    headless: HeadlessOptions {
+        prompt: "exec",
+        reasoning: Some(("--config", "model_reasoning_effort=")),
+        allow_edits: &["--sandbox=workspace-write"],
+        allow_command: None,
+        allow_all: Some("--dangerously-bypass-approvals-and-sandbox"),
+    },
+};
 
 pub(crate) struct Codex;
 
 impl Adapter for Codex {
     fn profile(&self) -> &'static Profile {
-        &Profile {
-            program: "codex",
-            tested_version: "0.177.4",
-            folder: ".codex",
-            moved_by: ("CODEX_HOME", ""),
-            moved_along: None,
-            connection: "hooks.json",
-            transcripts: ("sessions", 3),
-            provider: Some("openai"),
-            marker_variables: &[
-                "CODEX_THREAD_ID",
-                "CODEX_SANDBOX",
-                "CODEX_SANDBOX_NETWORK_DISABLED",
-                "CODEX_CI",
-            ],
-            project_instructions: &["AGENTS.md"],
-            home_instructions: &[".codex/AGENTS.md"],
-            context_limit: 9_000,
-            is_extensible: false,
-            briefs_subagents: false,
-        }
+        &PROFILE
     }
 
     fn knows_tool(&self, tool: &str) -> bool {
@@ -59,27 +74,27 @@ impl Adapter for Codex {
         hook::read(payload)
     }
 
-    /// The host takes an unknown key, or "ask", for a failure of the hook.
+    /// An ask is worded as a refusal, because the host takes "ask", like any unknown key, for a failure of the hook.
     fn answer(&self, hook: &Hook, actions: &[Action]) -> Vec<u8> {
-        let (event, sorted) = (hook.event.as_str(), Sorted::of(actions));
-        let objection = sorted.objection().filter(|_| event == "PreToolUse");
-        let block = sorted.keep_going.as_deref().filter(|_| event == "Stop");
+        let (event, grouped) = (hook.event.as_str(), GroupedActions::of(actions));
+        let objection = grouped.objection().filter(|_| event == "PreToolUse");
+        let block = grouped.keep_going.as_deref().filter(|_| event == "Stop");
         let fields = [
             ("permissionDecision", objection.map(|_| "deny").into()),
             ("permissionDecisionReason", objection.into()),
             (
                 "additionalContext",
-                sorted.context.as_deref().filter(|_| CARRYING_CONTEXT.contains(&event)).into(),
+                grouped.context.as_deref().filter(|_| CARRYING_CONTEXT.contains(&event)).into(),
             ),
         ];
         printed(&object([
             ("hookSpecificOutput", specific(event, fields)),
             ("decision", block.map(|_| "block").into()),
             ("reason", block.into()),
-            // After a tool this ends nothing. The reason takes the place of the output.
-            ("continue", sorted.output.as_ref().map(|_| false).into()),
-            ("stopReason", sorted.output.as_deref().into()),
-            ("systemMessage", sorted.for_person.as_deref().into()),
+            // After a tool has run, `continue: false` ends nothing. The host shows `stopReason` in place of the output.
+            ("continue", grouped.output.as_ref().map(|_| false).into()),
+            ("stopReason", grouped.output.as_deref().into()),
+            ("systemMessage", grouped.for_person.as_deref().into()),
         ]))
     }
 
@@ -91,8 +106,8 @@ impl Adapter for Codex {
         matches!(&*hook.event, "SessionStart" | "UserPromptSubmit" | "PreToolUse" | "PostToolUse" | "Stop")
     }
 
-    fn conversation(&self, memo: u8) -> Box<dyn Dialect> {
-        Box::new(Conversation::new(memo))
+    fn transcript_parser(&self, saved_state: u8) -> Box<dyn TranscriptParser> {
+        Box::new(Conversation::new(saved_state))
     }
 
     fn recognises(&self, entry: &Value) -> bool {
@@ -103,23 +118,24 @@ impl Adapter for Codex {
         json::owned(&first_entry(transcript)?["payload"], "forked_from_id")
     }
 
-    fn fittings(&self, place: &Place, command: &HookCommand) -> Vec<Fitting> {
-        settings::fittings(place, command)
+    fn setup_items(&self, folder: &SettingsFolder, command: &HookCommand) -> Vec<SetupItem> {
+        settings::setup_items(folder, command)
     }
 
-    fn faults(&self, place: &Place, project: &Path) -> Vec<String> {
-        settings::faults(place, project)
+    fn problems(&self, folder: &SettingsFolder, project: &Path) -> Vec<Problem> {
+        settings::problems(folder, project)
     }
 
-    fn layers(&self) -> &'static [Layer] {
-        &settings::LAYERS
+    fn confirm_hooks(&self, ask: &dyn Fn(&str, &str) -> io::Result<Value>) -> Result<(), Problem> {
+        let doubt = match ask("app-server", "hooks/list").and_then(|list| settings::runs_our_hooks(&list)) {
+            Ok(true) => return Ok(()),
+            Ok(false) => "Codex itself says that it would skip Longhaul's hooks".to_owned(),
+            Err(error) => format!("Codex could not be asked about its hooks: {error}"),
+        };
+        Err(Problem::new(doubt, "start codex, and trust them under /hooks"))
     }
 
-    fn rehearse(&self, cue: Cue) -> Value {
-        rehearse_common(cue)
-    }
-
-    fn hear(&self, answer: &Value) -> Heard {
-        hear_common(answer)
+    fn fault_in_named_settings(&self, folder: &Path, name: &str, read: &ReadFile) -> Option<String> {
+        settings::fault_in_profile(folder, name, read)
     }
 }

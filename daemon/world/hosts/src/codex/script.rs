@@ -1,4 +1,5 @@
-//! Finds the commands in a script of code mode, as far as they are written out.
+//! Finds the commands in a script, as far as they are written out. In Codex's code mode the model writes JavaScript
+//! that calls the tools.
 
 use serde_json::{Map, Value};
 
@@ -15,6 +16,7 @@ pub(super) fn commands_in(script: &str) -> Vec<Value> {
     found
 }
 
+/// Reads the JavaScript object that `text` starts with. Like the functions below, it also returns the rest of the text.
 fn object(text: &str) -> Option<(Value, &str)> {
     let (mut fields, mut rest) = (Map::new(), text.trim_start().strip_prefix('{')?.trim_start());
     loop {

@@ -1,5 +1,6 @@
 //! Our hooks in the host's settings, and the trust without which it skips them in silence.
 
+use std::io;
 use std::path::{Path, PathBuf};
 
 use longhaul_record::Host;
@@ -7,13 +8,17 @@ use longhaul_verdict::ReadFile;
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
-use super::CARRYING_CONTEXT;
-use crate::edits::{misshapen_hooks, no_harm, no_switches, our_hooks};
-use crate::json::{elements, text};
+use crate::edits::{misshapen_hooks, our_hooks};
+use crate::json::text;
 use crate::settings_file::Syntax;
-use crate::{Fitting, HookCommand, Layer, Place, Registration, Table};
+use crate::{
+    Handler, HookCommand, Layer, Problem, Registration, SettingsFolder, SetupItem, TomlTable, handlers,
+};
 
-/// Each with its name in the host's record of trust.
+/// The events whose answer can give the model context.
+pub(super) const CARRYING_CONTEXT: [&str; 5] =
+    ["SessionStart", "UserPromptSubmit", "PreToolUse", "PostToolUse", "SubagentStart"];
+/// The events that we hook, each with its name in the host's record of trust.
 const EVENTS: [(&str, &str); 10] = [
     ("SessionStart", "session_start"),
     ("UserPromptSubmit", "user_prompt_submit"),
@@ -31,90 +36,76 @@ const SYSTEM_FOLDER: &str = "/etc/codex";
 pub(super) static LAYERS: [Layer; 4] = [
     config_layer("config.toml", Some(".codex")),
     config_layer("*.config.toml", None),
-    Layer {
-        name: "hooks.json",
-        project_folder: Some(".codex"),
-        syntax: Syntax::StrictJson,
-        switches: no_switches,
-        harm: harm_to_hooks,
-    },
-    Layer {
-        name: ".env",
-        project_folder: None,
-        syntax: Syntax::Variables,
-        switches: no_switches,
-        harm: no_harm,
-    },
+    Layer { harm: harm_to_hooks, ..Layer::plain("hooks.json", Some(".codex"), Syntax::StrictJson) },
+    Layer::plain(".env", None, Syntax::Variables),
 ];
 
 const fn config_layer(name: &'static str, project_folder: Option<&'static str>) -> Layer {
-    Layer {
-        name,
-        project_folder,
-        syntax: Syntax::Toml,
-        switches: |settings, _| Vec::from_iter(switch_in(settings)),
-        harm: harm_to_config,
-    }
+    let switches = |settings: &Value, _: &Path| Vec::from_iter(switch_in(settings));
+    Layer { name, project_folder, syntax: Syntax::Toml, switches, harm: harm_to_config }
 }
 
-pub(super) fn fittings(place: &Place, command: &HookCommand) -> Vec<Fitting> {
+pub(super) fn setup_items(folder: &SettingsFolder, command: &HookCommand) -> Vec<SetupItem> {
     let registration = |(event, _)| {
-        // The host gives an ending session no more than this, and hashes the time that it gives.
+        // The host allows a session's last hook 3 seconds at most, and the hash that it trusts covers the time it
+        // allows.
         let timeout = if event == "SessionEnd" { 3 } else { 30 };
         let mut handler = json!({"type": "command", "command": command.to_string(), "timeout": timeout});
         if event == "PreToolUse" {
             handler["onFailure"] = json!("block");
         }
-        // The host's own limit counts bytes, and would cut a state in another script.
+        // Zero lifts the host's limit on context. That counts bytes, and would cut a state that is not in Latin
+        // letters.
         if CARRYING_CONTEXT.contains(&event) {
             handler["additionalContextLimit"] = json!(0);
         }
         Registration { event, handler }
     };
-    let (file, registrations) = (place.folder.join("hooks.json"), EVENTS.map(registration).into());
+    let (file, registrations) = (folder.path.join("hooks.json"), EVENTS.map(registration).into());
     let purpose =
         "Codex's trust in those hooks, which it would otherwise skip, and the tool server `longhaul`";
     vec![
-        Fitting::Hooks { file, registrations, allows_byte_order_mark: false },
-        Fitting::Tables { file: place.folder.join("config.toml"), purpose, tables },
+        SetupItem::Hooks { file, registrations, allows_byte_order_mark: false },
+        SetupItem::Tables { file: folder.path.join("config.toml"), purpose, tables },
     ]
 }
 
-fn tables(hooks_file: &Path, settings: &Value, command: &HookCommand) -> Vec<Table> {
+/// The table of our tool server, and a table of trust for each of our hooks in `settings`.
+fn tables(hooks_file: &Path, settings: &Value, command: &HookCommand) -> Vec<TomlTable> {
     let mut server = toml::Table::try_from(command.tool_server()).unwrap_or_default();
     server.insert("default_tools_approval_mode".into(), "approve".into());
-    let mut tables = vec![Table { path: vec!["mcp_servers".into(), "longhaul".into()], entries: server }];
+    let mut tables = vec![TomlTable { path: vec!["mcp_servers".into(), "longhaul".into()], entries: server }];
     for (event, name) in EVENTS {
-        for (number, group) in elements(&settings["hooks"][event]).iter().enumerate() {
-            for (position, handler) in
-                elements(&group["hooks"]).iter().enumerate().filter(|(_, handler)| is_ours(handler))
-            {
-                let entries =
-                    toml::Table::from_iter([("trusted_hash".into(), hash_of(name, handler).into())]);
-                tables.extend(spellings(hooks_file).into_iter().map(|file| Table {
-                    path: vec![
-                        "hooks".into(),
-                        "state".into(),
-                        format!("{}:{name}:{number}:{position}", file.display()),
-                    ],
-                    entries: entries.clone(),
-                }));
+        let all = handlers(&settings["hooks"][event]);
+        for Handler { position, value, .. } in all.filter(|it| it.command_for(Host::Codex).is_some()) {
+            for file in spellings(hooks_file) {
+                let hook = format!("{}:{name}:{}:{}", file.display(), position.0, position.1);
+                let entries = [("trusted_hash".into(), hash_of(name, value).into())].into_iter().collect();
+                tables.push(TomlTable { path: vec!["hooks".into(), "state".into(), hook], entries });
             }
         }
     }
     tables
 }
 
-fn is_ours(handler: &Value) -> bool {
-    text(handler, "command").and_then(HookCommand::parse).is_some_and(|command| command.host == Host::Codex)
+/// Whether the host's answer to `hooks/list` shows our hooks, and all of them enabled and trusted.
+pub(super) fn runs_our_hooks(list: &Value) -> io::Result<bool> {
+    let hooks = list["data"][0]["hooks"].as_array().ok_or(io::Error::other("it did not list its hooks"))?;
+    let is_shim = |hook: &&Value| text(hook, "command").is_some_and(|line| line.contains("longhaul-hook"));
+    let is_trusted = |hook| matches!(text(hook, "trustStatus"), Some("trusted" | "managed"));
+    let mut ours = hooks.iter().filter(is_shim).peekable();
+    Ok(ours.peek().is_some() && ours.all(|hook| hook["enabled"] != false && is_trusted(hook)))
 }
 
-/// The host resolves the links in its folder's path when a variable names the folder, and otherwise does not.
+/// The paths by which the host may know the hooks' file.
+///
+/// It resolves the links in its folder's path when a variable names the folder, and otherwise does not.
 fn spellings(file: &Path) -> Vec<PathBuf> {
     let resolved = file.parent().and_then(|folder| Some(folder.canonicalize().ok()?.join(file.file_name()?)));
     [file.to_owned()].into_iter().chain(resolved.filter(|resolved| resolved != file)).collect()
 }
 
+/// The hash by which the host knows that a trusted hook has not changed.
 fn hash_of(event: &str, handler: &Value) -> String {
     let mut identity = json!({"event_name": event, "hooks": [handler]});
     identity["hooks"][0]["async"] = json!(false);
@@ -123,21 +114,23 @@ fn hash_of(event: &str, handler: &Value) -> String {
     format!("sha256:{digits}")
 }
 
-pub(super) fn faults(place: &Place, project: &Path) -> Vec<String> {
+pub(super) fn problems(folder: &SettingsFolder, project: &Path) -> Vec<Problem> {
     let system = Path::new(SYSTEM_FOLDER);
-    let mut files = vec![place.folder.join("config.toml"), project.join(".codex/config.toml")];
+    let mut files = vec![folder.path.join("config.toml"), project.join(".codex/config.toml")];
     files.dedup();
     files.extend(["config.toml", "managed_config.toml", "requirements.toml"].map(|name| system.join(name)));
     let fault = |file: &PathBuf| {
         let Some(settings) = Syntax::Toml.load(file) else {
-            return Some(format!("`{}` cannot be read as TOML; mend that file", file.display()));
+            return Some(Problem::new(
+                format!("`{}` cannot be read as TOML", file.display()),
+                "mend that file",
+            ));
         };
         let of_profile = || {
             let read = |file: &Path| Ok(std::fs::read_to_string(file).ok());
-            fault_in_profile(&place.folder, text(&settings, "profile")?, &read)
+            fault_in_profile(&folder.path, text(&settings, "profile")?, &read).map(Problem::of_setting)
         };
-        let switch = switch_in(&settings).map(|switch| format!("in `{}`, {switch}", file.display()));
-        switch.or_else(of_profile)
+        switch_in(&settings).map(|switch| Problem::in_file(file, &switch)).or_else(of_profile)
     };
     files.iter().filter_map(fault).collect()
 }
@@ -145,16 +138,15 @@ pub(super) fn faults(place: &Place, project: &Path) -> Vec<String> {
 fn switch_in(settings: &Value) -> Option<String> {
     let is_off = |key: &&str| settings["features"].get(key).is_some_and(|value| *value != true);
     if let Some(key) = ["hooks", "codex_hooks"].into_iter().find(is_off) {
-        return Some(format!(
-            "`features.{key}` is {}",
-            if settings["features"][key] == false { "false" } else { "not true" }
-        ));
+        let value = if settings["features"][key] == false { "false" } else { "not true" };
+        return Some(format!("`features.{key}` is {value}"));
     }
     (settings["allow_managed_hooks_only"] == true).then(|| "`allow_managed_hooks_only` is set".to_owned())
 }
 
-/// Why our hooks would not run under a profile. It is a file of its own, or for older versions a table.
-pub(crate) fn fault_in_profile(folder: &Path, name: &str, read: &ReadFile) -> Option<String> {
+/// Why our hooks would not run under one of Codex's profiles. A profile is a file of its own, or in older versions a
+/// table.
+pub(super) fn fault_in_profile(folder: &Path, name: &str, read: &ReadFile) -> Option<String> {
     let settings_in = |file: &str| Syntax::Toml.read(&read(&folder.join(file)).ok()?.unwrap_or_default());
     let Some(own_file) = settings_in(&format!("{name}.config.toml")) else {
         return Some(format!("the profile `{}` cannot be read", name.escape_debug()));
@@ -182,6 +174,8 @@ fn harm_to_config(before: &Value, after: &Value) -> Option<String> {
     of_profile.or_else(|| overridden_trust(before, after))
 }
 
+/// Says so if a change touches the trust in hooks.
+///
 /// The record of trust does not say which hooks are ours, so none of its entries may change. Entries for a project's
 /// hooks may be added.
 fn overridden_trust(before: &Value, after: &Value) -> Option<String> {
@@ -195,7 +189,7 @@ fn overridden_trust(before: &Value, after: &Value) -> Option<String> {
     (is_changed || is_overridden).then(|| "the trust in its hooks is changed".to_owned())
 }
 
-/// The host trusts a hook at its position, so ours may not be moved either.
+/// Describes the harm of a change to `hooks.json`. The host trusts a hook at its position, so even moving ours is harm.
 fn harm_to_hooks(before: &Value, after: &Value) -> Option<String> {
     let kept = our_hooks(after);
     if our_hooks(before).iter().any(|hook| !kept.contains(hook)) {

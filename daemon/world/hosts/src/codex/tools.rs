@@ -2,13 +2,13 @@
 
 use longhaul_effects::Call;
 use longhaul_record::{Detail, Outcome, ToolCall};
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::HookError;
 use crate::json::{self, argument, elements};
-use crate::tools::{self, exited_with, mcp_call, plan, unknown_call, upload};
+use crate::tools::{self, exited_with, mcp_call, plan, server_call, unknown_call, upload};
 
-/// The host cuts a longer output before its model gets it.
+/// The host cuts an output of more bytes than this before its model gets it.
 pub(super) const MOST_SHOWN: usize = 40_000;
 /// Tools that touch only the host's own state. What a subagent or a script goes on to do is hooked call by call.
 const BOOKKEEPING: &str = "close_agent create_goal exec followup_task get_goal interrupt_agent list_agent_models \
@@ -17,20 +17,22 @@ const BOOKKEEPING: &str = "close_agent create_goal exec followup_task get_goal i
     codex_settingslist curr_time get_context_remaining list_available_plugins_to_install memoriesadd_ad_hoc_note \
     memorieslist memoriesread memoriessearch new_context request_plugin_install request_user_input_async \
     send_message_to_user_async skillslist skillsread sleep wait_for_environment";
-/// A hook names a tool by its namespace and its name, with nothing between. In these, the name alone says enough.
+/// A hook names a tool by its namespace and its name, with nothing between. These namespaces are stripped,
+/// since their tools are known by name alone.
 const NAMESPACES: [&str; 6] =
     ["collaboration", "clock", "goals", "message_user", "permissions", "multi_agent_v1"];
 /// Where the host's own tools upload to.
 const SERVICE: &str = "Codex";
 
-/// `tool` is named as a hook or as the model names it.
+/// Reads a call. `tool` may be the name that hooks use, such as `Bash`, or the model's, such as `exec_command`.
 pub(super) fn call(tool: &str, input: &Value) -> Result<Call, HookError> {
     let required = |field| argument(tool, input, field);
     let shell = |command| Call::Shell { command, background: false };
     Ok(match NAMESPACES.iter().find_map(|namespace| tool.strip_prefix(namespace)).unwrap_or(tool) {
-        "Bash" | "shell" | "shell_command" | "local_shell" => shell(match input["command"].is_array() {
-            true => command_line(&input["command"]),
-            false => required("command")?,
+        "Bash" | "shell" | "shell_command" | "local_shell" => shell(if input["command"].is_array() {
+            command_line(&input["command"])
+        } else {
+            required("command")?
         }),
         "exec_command" => shell(required("cmd")?),
         "apply_patch" => {
@@ -44,19 +46,12 @@ pub(super) fn call(tool: &str, input: &Value) -> Result<Call, HookError> {
         "view_image" => Call::Read { path: required("path")? },
         "webrun" | "web_search" => browsing(input),
         "image_genimagegen" | "imagegen" => upload(SERVICE, input, &["referenced_image_paths"]),
-        // Either end may be this machine.
-        "multi_env_copy_file" => Call::Several(vec![
-            upload(SERVICE, input, &["source_path"]),
-            shell(command_line(&serde_json::json!([
-                "cp",
-                "--",
-                required("source_path")?,
-                required("target_path")?
-            ]))),
-        ]),
-        "read_mcp_resource" => {
-            Call::Mcp { server: required("server")?, tool: "read_resource".into(), arguments: input.clone() }
+        // Either end of the copy may be this machine, so it is judged as an upload and as a local copy.
+        "multi_env_copy_file" => {
+            let copy = json!(["cp", "--", required("source_path")?, required("target_path")?]);
+            Call::Several(vec![upload(SERVICE, input, &["source_path"]), shell(command_line(&copy))])
         }
+        "read_mcp_resource" => server_call(&required("server")?, "read_resource", input),
         name if BOOKKEEPING.split_whitespace().any(|known| known == name) => {
             Call::Internal { tool: tool.to_owned() }
         }
@@ -64,7 +59,8 @@ pub(super) fn call(tool: &str, input: &Value) -> Result<Call, HookError> {
     })
 }
 
-/// The provider does the browsing, so all that comes back is outside text, whatever address it was asked for.
+/// Reads a call to the web tool. The provider does the browsing, so all that comes back is outside text, whatever
+/// address it was asked for.
 ///
 /// Each command holds a list of requests. A request has a query, or names a page by its address or by its id in
 /// an earlier result.
@@ -86,8 +82,8 @@ fn browsing(commands: &Value) -> Call {
 /// A web call as the transcript shows it, which is by its first action only.
 pub(super) fn of_web_action(action: &Value) -> Call {
     let queries = elements(&action["queries"]).iter().chain([&action["query"]]);
-    let searches: Vec<_> = queries.map(|query| serde_json::json!({"q": query})).collect();
-    browsing(&serde_json::json!({"open": [{"ref_id": action["url"]}], "search_query": searches}))
+    let searches: Vec<_> = queries.map(|query| json!({"q": query})).collect();
+    browsing(&json!({"open": [{"ref_id": action["url"]}], "search_query": searches}))
 }
 
 pub(super) fn past_call(id: Option<String>, tool: &str, input: &Value) -> ToolCall {
@@ -118,10 +114,10 @@ pub(super) fn of_changes(changes: &serde_json::Map<String, Value>) -> Call {
 }
 
 pub(super) fn details(tool: &str, input: &Value) -> Vec<Detail> {
-    Vec::from_iter((tool == "update_plan").then(|| plan(&input["plan"], "step")))
+    if tool == "update_plan" { vec![plan(&input["plan"], "step")] } else { Vec::new() }
 }
 
-/// What the model was given, taken apart.
+/// A tool's output as the model was given it, split into the host's heading and the output itself.
 pub(super) struct Printed {
     pub(super) outcome: Option<Outcome>,
     /// The number by which the model can poll a command that still runs.

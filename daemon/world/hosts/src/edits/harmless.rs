@@ -1,11 +1,16 @@
-//! The keys that an agent may change without asking, as `harmless.toml` lists them.
+//! The keys of a host's settings that an agent may change without asking, as the host's `harmless.toml` lists them.
+//!
+//! A listed key must not run a program, grant a permission or say where data goes. Each has the type of its value,
+//! or a list of the values that are known to be valid, because a host may drop a whole file, and our hooks with it,
+//! for one value of the wrong type.
 
 use std::collections::BTreeMap;
-use std::sync::LazyLock;
 
-use longhaul_record::Host;
 use serde::Deserialize;
 use serde_json::Value;
+
+/// One host's list. The parts of a nested key are joined by dots.
+pub(crate) struct HarmlessKeys(BTreeMap<String, Values>);
 
 /// The values that a harmless key takes.
 #[derive(Debug, Deserialize)]
@@ -23,15 +28,16 @@ pub(super) enum Type {
     Count,
 }
 
-type Lists = BTreeMap<String, BTreeMap<String, Values>>;
+impl HarmlessKeys {
+    #[expect(clippy::expect_used, reason = "the lists are built in, and the tests of edits read each host's")]
+    pub(crate) fn parse(list: &str) -> Self {
+        Self(toml::from_str(list).expect("a valid harmless.toml"))
+    }
 
-/// The values of a key, if it is listed.
-#[expect(clippy::expect_used, reason = "the file is built in, and the tests of edits read it")]
-pub(super) fn values_of(host: Host, key: &[&str]) -> Option<&'static Values> {
-    static LISTS: LazyLock<Lists> =
-        LazyLock::new(|| toml::from_str(include_str!("../../harmless.toml")).expect("valid lists"));
-    let mut listed = LISTS.get(host.name())?.iter();
-    listed.find(|(name, _)| name.split('.').eq(key.iter().copied())).map(|(_, values)| values)
+    /// The values that a key may take, if it is listed.
+    pub(super) fn values_of(&self, key: &[&str]) -> Option<&Values> {
+        self.0.iter().find(|(name, _)| name.split('.').eq(key.iter().copied())).map(|(_, values)| values)
+    }
 }
 
 impl Values {

@@ -10,8 +10,9 @@ use sha2::{Digest, Sha256};
 use super::{message, tools};
 use crate::json::{self, elements, joined_text, owned, text};
 use crate::tools::usage;
-use crate::transcript::{Dialect, is_own_refusal};
+use crate::transcript::{TranscriptParser, is_own_refusal};
 
+/// How many paths in one line are tried against the project's hash.
 const PATHS_TRIED: usize = 256;
 
 #[derive(Default)]
@@ -20,7 +21,7 @@ pub(super) struct Conversation {
     is_subagent: bool,
     project_hash: Option<String>,
     project: Option<PathBuf>,
-    /// After a compression, the messages that are kept come again under new ids.
+    /// Whether the host is writing again, under new ids, the messages that a compaction kept. They are skipped.
     is_rewriting: bool,
     reply: Option<Reply>,
 }
@@ -33,7 +34,7 @@ struct Reply {
     calls: HashSet<String>,
 }
 
-impl Dialect for Conversation {
+impl TranscriptParser for Conversation {
     fn read(&mut self, line: &[u8], offset: u64) -> Option<Vec<Report>> {
         let entry = json::parse::<Value>(line).ok().filter(Value::is_object)?;
         if let Some(hash) = owned(&entry, "projectHash") {
@@ -46,32 +47,32 @@ impl Dialect for Conversation {
         Some(messages.iter().flat_map(|message| self.message(message, offset)).collect())
     }
 
-    fn waiting_since(&self) -> Option<u64> {
+    fn pending_since(&self) -> Option<u64> {
         self.reply.as_ref().map(|reply| reply.offset)
     }
 
-    fn memo(&self) -> u8 {
+    fn saved_state(&self) -> u8 {
         self.is_rewriting.into()
     }
 }
 
 impl Conversation {
-    pub(super) fn new(memo: u8) -> Self {
-        Self { is_rewriting: memo != 0, ..Self::default() }
+    pub(super) fn new(saved_state: u8) -> Self {
+        Self { is_rewriting: saved_state != 0, ..Self::default() }
     }
 
-    /// The transcript gives its project only as a hash, which some path in it will match.
+    /// Looks in a line for the project's folder. The transcript gives only its hash, which some path in it will match.
     fn find_project(&mut self, line: &[u8]) {
         let Some(hash) = self.project_hash.as_ref().filter(|_| self.project.is_none()) else { return };
         let line = String::from_utf8_lossy(line);
         let paths = line.split(['"', '\\', '`']).filter_map(|piece| Some(piece[piece.find('/')?..].trim()));
-        let is_it =
+        let is_project =
             |folder: &&Path| hex::encode(Sha256::digest(folder.as_os_str().as_encoded_bytes())) == *hash;
         let mut folders = paths
             .filter(|path| path.len() < 1024)
             .take(PATHS_TRIED)
             .flat_map(|path| Path::new(path).ancestors());
-        self.project = folders.find(is_it).map(Path::to_owned);
+        self.project = folders.find(is_project).map(Path::to_owned);
     }
 
     fn message(&mut self, message: &Value, offset: u64) -> Vec<Report> {
@@ -84,9 +85,11 @@ impl Conversation {
             }
             Some("user") => {
                 let (author, text) = message::read(&words);
-                let is_setting = text.is_empty() || text.starts_with("<session_context>");
-                self.reply.take_if(|_| !is_setting);
-                Vec::from_iter((!is_setting).then(|| self.report(None, ReportKind::Message { author, text })))
+                if text.is_empty() || text.starts_with("<session_context>") {
+                    return Vec::new();
+                }
+                self.reply = None;
+                vec![self.report(None, ReportKind::Message { author, text })]
             }
             Some("gemini") => self.reply(message, words, offset),
             _ => Vec::new(),
@@ -96,11 +99,12 @@ impl Conversation {
     fn reply(&mut self, message: &Value, words: String, offset: u64) -> Vec<Report> {
         let id = owned(message, "id").unwrap_or_default();
         let same = self.reply.take().filter(|reply| reply.id == id);
-        let billed = same
-            .is_none()
-            .then(|| ReportKind::Usage(usage(id.clone(), &message["tokens"], &["input"], "output")));
+        let mut reports = Vec::new();
+        if same.is_none() {
+            let usage = usage(id.clone(), &message["tokens"], &["input"], "output");
+            reports.push(self.report(None, ReportKind::Usage(usage)));
+        }
         let mut reply = same.unwrap_or(Reply { id, offset, has_words: false, calls: HashSet::new() });
-        let mut reports = Vec::from_iter(billed.map(|billed| self.report(None, billed)));
         if !words.trim().is_empty() && !std::mem::replace(&mut reply.has_words, true) {
             reports.push(self.report(None, ReportKind::Message { author: Author::Agent, text: words }));
         }
@@ -132,10 +136,11 @@ impl Conversation {
         } else {
             ReportKind::CallFinished { call, result }
         };
-        // The host turns down a call with bad arguments before any hook, and reads for the person's `@` with none.
-        let is_unhooked = has_failed || tool == "read_many_files";
-        let details =
-            tools::details(tool, input).into_iter().chain(is_unhooked.then_some(Detail::Unhooked)).collect();
+        let mut details = tools::details(tool, input);
+        // No hook sees a call that the host turns down for bad arguments, or the files that a person names with `@`.
+        if has_failed || tool == "read_many_files" {
+            details.push(Detail::Unhooked);
+        }
         [proposed, Report { details, ..self.report(folder, end) }]
     }
 

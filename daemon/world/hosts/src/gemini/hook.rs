@@ -3,35 +3,35 @@
 use std::path::{Path, PathBuf};
 
 use longhaul_effects::Call;
-use longhaul_record::{Author, CallResult, Detail, Host, Report, ReportKind, ToolCall};
+use longhaul_record::{Author, Detail, Host, Report, ReportKind, ToolCall};
 use serde_json::Value;
 
 use super::{message, settings, substitute, tools};
 use crate::json::{self, elements, joined_text, owned, required, text};
 use crate::settings_file::load;
-use crate::start::start_named;
-use crate::tools::{check_size, is_all_text};
+use crate::tools::{check_size, is_all_text, session_start};
 use crate::transcript::newest;
-use crate::{Hook, HookError, Place};
+use crate::{Hook, HookError, SettingsFolder};
 
-/// The host cuts a longer output after the hook, before its model gets it.
+/// The host cuts an output of more bytes than this after the hook, before its model gets it.
 const MOST_SHOWN: usize = 64 << 10;
-/// It cuts that of the shell and of MCP tools sooner.
+/// The lower limit for the output of the shell and of MCP tools.
 const MOST_SHOWN_OF_PROGRAMS: usize = 40_000;
 
-pub(super) fn read(payload: &[u8], place: &Place) -> Result<Hook, HookError> {
+pub(super) fn read(payload: &[u8], folder: &SettingsFolder) -> Result<Hook, HookError> {
     let mut input: Value = json::parse(payload)?;
-    let (event, project) =
-        (required(&input, "hook_event_name")?.to_owned(), Path::new(required(&input, "cwd")?));
+    let event = required(&input, "hook_event_name")?.to_owned();
+    let project = Path::new(required(&input, "cwd")?);
     let transcript = text(&input, "transcript_path").map(PathBuf::from);
     let (tool, arguments) = (text(&input, "tool_name").unwrap_or_default(), &input["tool_input"]);
     let words = |key| owned(&input, key).unwrap_or_default();
     let kind = match event.as_str() {
-        "SessionStart" => ReportKind::Started(start_named(&words("source"))),
+        "SessionStart" => session_start(&input),
         "BeforeAgent" => {
             let (author, text) = message::read(&words("prompt"));
+            // When another hook turns down the agent's answer, its reason comes back as if it were a prompt.
             let may_be_retry = |file: &PathBuf| {
-                settings::has_other_stop_hook(place, project)
+                settings::has_other_stop_hook(folder, project)
                     && follows_reply(file)
                     && !was_typed(file, &text)
             };
@@ -39,14 +39,12 @@ pub(super) fn read(payload: &[u8], place: &Place) -> Result<Hook, HookError> {
             ReportKind::Message { author: if is_in_doubt { Author::Unknown } else { author }, text }
         }
         "BeforeModel" => {
-            let opening = elements(&input["llm_request"]["messages"])
-                .iter()
-                .take(2)
-                .filter(|message| message["role"] == "user");
-            let summary =
-                opening.into_iter().find_map(|message| message::snapshot(text(message, "content")?));
-            summary
-                .map_or(ReportKind::Other, |summary| ReportKind::Summarised { summary: summary.to_owned() })
+            let messages = elements(&input["llm_request"]["messages"]).iter();
+            let mut opening = messages.take(2).filter(|message| message["role"] == "user");
+            match opening.find_map(|message| message::snapshot(text(message, "content")?)) {
+                Some(summary) => ReportKind::Summarised { summary: summary.to_owned() },
+                None => ReportKind::Other,
+            }
         }
         "BeforeTool" if substitute::is_read_by(&input) => ReportKind::Other,
         "AfterTool" if substitute::is_read_by(&input) => {
@@ -58,24 +56,7 @@ pub(super) fn read(payload: &[u8], place: &Place) -> Result<Hook, HookError> {
             let call = tools::call(required(&input, "tool_name")?, arguments, &input["mcp_context"])?;
             ReportKind::CallProposed(ToolCall { id: None, tool: tool.to_owned(), call })
         }
-        "AfterTool" => {
-            let (call, response) =
-                (tools::past_call(tool, arguments, &input["mcp_context"]), &input["tool_response"]);
-            let result = tools::result(
-                &call.call,
-                &joined_text(&response["llmContent"]),
-                !response["error"].is_null(),
-            );
-            let is_replaceable = is_all_text(&response["llmContent"]) && transcript.is_some();
-            let limit = match call.call {
-                Call::Shell { .. } | Call::Mcp { .. } => MOST_SHOWN_OF_PROGRAMS,
-                _ => MOST_SHOWN,
-            };
-            ReportKind::CallFinished {
-                call,
-                result: CallResult { shown: result.shown.min(limit), is_replaceable, ..result },
-            }
-        }
+        "AfterTool" => finished(&input, transcript.is_some()),
         "Notification" if input["notification_type"] == "ToolPermission" => ReportKind::Prompting,
         "AfterAgent" => ReportKind::Stopping { last_message: words("prompt_response") },
         "SessionEnd" => ReportKind::Ended { cleared: input["reason"] == "clear" },
@@ -97,16 +78,27 @@ pub(super) fn read(payload: &[u8], place: &Place) -> Result<Hook, HookError> {
     Ok(Hook { report, event, original })
 }
 
+/// Reads a finished call. Its output can be replaced only through a file near the transcript.
+fn finished(input: &Value, has_transcript: bool) -> ReportKind {
+    let tool = text(input, "tool_name").unwrap_or_default();
+    let call = tools::past_call(tool, &input["tool_input"], &input["mcp_context"]);
+    let content = &input["tool_response"]["llmContent"];
+    let mut result =
+        tools::result(&call.call, &joined_text(content), !input["tool_response"]["error"].is_null());
+    let is_program = matches!(call.call, Call::Shell { .. } | Call::Mcp { .. });
+    result.shown = result.shown.min(if is_program { MOST_SHOWN_OF_PROGRAMS } else { MOST_SHOWN });
+    result.is_replaceable = is_all_text(content) && has_transcript;
+    ReportKind::CallFinished { call, result }
+}
+
+/// Whether the transcript's last message is the model's.
 fn follows_reply(transcript: &Path) -> bool {
     newest(transcript, "\"type\"", |entry| Some(text(entry, "type")? == "gemini")) == Some(true)
 }
 
-/// The terminal interface logs each prompt as it is typed.
+/// Whether these words are the last in the log in which the terminal interface notes each prompt as it is typed.
 fn was_typed(transcript: &Path, words: &str) -> bool {
-    let log = transcript
-        .ancestors()
-        .nth(2)
-        .and_then(|folder| load(&folder.join("logs.json")).ok())
-        .unwrap_or_default();
+    let Some(folder) = transcript.ancestors().nth(2) else { return false };
+    let log = load(&folder.join("logs.json")).unwrap_or_default();
     elements(&log).last().and_then(|entry| text(entry, "message")).is_some_and(|typed| typed.trim() == words)
 }

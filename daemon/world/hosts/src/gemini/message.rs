@@ -1,8 +1,8 @@
-//! Takes apart a message that stands in the person's place.
+//! Takes apart a message in the user's role, in which the host and hooks write too.
 
 use longhaul_record::Author;
 
-/// How the host's own texts begin, and ours.
+/// How the messages begin that the host or Longhaul writes.
 const MACHINE_OPENINGS: [&str; 6] = [
     "<session_context>",
     "This is the Gemini CLI.",
@@ -14,7 +14,7 @@ const MACHINE_OPENINGS: [&str; 6] = [
 /// The files that the person named with `@` follow this.
 const FILES_HEADING: &str = "--- Content from referenced files ---";
 
-/// The words without what hooks and the host put around them, and their author if nothing else is known.
+/// The words without what hooks and the host put around them, and their author as far as the words tell.
 pub(super) fn read(message: &str) -> (Author, String) {
     let mut pieces = message.split(FILES_HEADING).next().unwrap_or(message).split("<hook_context>");
     let mut words = pieces.next().unwrap_or_default().to_owned();

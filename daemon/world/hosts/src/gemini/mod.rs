@@ -14,32 +14,54 @@ use longhaul_record::Action;
 use serde_json::{Value, json};
 
 use self::conversation::Conversation;
-use crate::answer::{Sorted, object, printed, specific};
+use crate::answer::{GroupedActions, object, printed, specific};
 use crate::json::elements;
-use crate::stand_in::{Cue, Heard};
-use crate::transcript::Dialect;
-use crate::{Adapter, ContextReach, Fitting, Hook, HookCommand, HookError, Layer, Place, Profile};
+use crate::simulation::{Reaction, SampleEvent};
+use crate::transcript::TranscriptParser;
+use crate::{
+    Adapter, ContextReach, HeadlessOptions, Hook, HookCommand, HookError, Problem, Profile, SettingsFolder,
+    SetupItem,
+};
+
+static PROFILE: Profile = Profile {
+    title: "Gemini CLI",
+    program: "gemini",
+    tested_version: "0.72.0",
+    provider: Some("google"),
+    folder: ".gemini",
+    folder_variable: "GEMINI_CLI_HOME",
+    folder_below_variable: ".gemini",
+    moved_along: None,
+    setup_file: "extensions/longhaul/hooks/hooks.json",
+    credentials: "oauth_creds.json",
+    transcript_folder: "tmp",
+    transcript_depth: 2,
+    layers: &settings::LAYERS,
+    harmless_keys: include_str!("harmless.toml"),
+    project_instructions: &["GEMINI.md"],
+    home_instructions: &[".gemini/GEMINI.md"],
+    marker_variables: &["GEMINI_CLI"],
+    hook_variables: &[],
+    switch_variables: &[settings::SANDBOX_VARIABLE, settings::SYSTEM_VARIABLE, settings::DEFAULTS_VARIABLE],
+    mcp_call_key: None,
+    mcp_session_variable: None,
+    context_limit: 9_000,
+    is_extensible: false,
+    briefs_subagents: false,
+    headless: HeadlessOptions {
+        prompt: "-p",
+        reasoning: None,
+        allow_edits: &["--approval-mode=auto_edit", "--allowed-tools=mcp_longhaul_*"],
+        allow_command: Some("--allowed-tools=run_shell_command"),
+        allow_all: Some("--yolo"),
+    },
+};
 
 pub(crate) struct Gemini;
 
 impl Adapter for Gemini {
     fn profile(&self) -> &'static Profile {
-        &Profile {
-            program: "gemini",
-            tested_version: "0.72.0",
-            folder: ".gemini",
-            moved_by: ("GEMINI_CLI_HOME", ".gemini"),
-            moved_along: None,
-            connection: "extensions/longhaul/hooks/hooks.json",
-            transcripts: ("tmp", 2),
-            provider: Some("google"),
-            marker_variables: &["GEMINI_CLI"],
-            project_instructions: &["GEMINI.md"],
-            home_instructions: &[".gemini/GEMINI.md"],
-            context_limit: 9_000,
-            is_extensible: false,
-            briefs_subagents: false,
-        }
+        &PROFILE
     }
 
     fn knows_tool(&self, tool: &str) -> bool {
@@ -47,17 +69,16 @@ impl Adapter for Gemini {
     }
 
     fn read_hook(&self, payload: &[u8], variables: &BTreeMap<String, String>) -> Result<Hook, HookError> {
-        let path_in = |name| variables.get(name).map(Path::new);
-        let home = path_in("HOME").unwrap_or(Path::new("/"));
-        hook::read(payload, &Place::new(self.profile(), home, path_in(self.profile().moved_by.0)))
+        let home = variables.get("HOME").map_or(Path::new("/"), Path::new);
+        hook::read(payload, &SettingsFolder::of_hook(&PROFILE, home, variables))
     }
 
-    /// It never asks: no hook can tell a headless run, which an ask would end or hang.
+    /// An ask is worded as a refusal. No hook can tell whether the run is headless, and an ask would end or hang one.
     fn answer(&self, hook: &Hook, actions: &[Action]) -> Vec<u8> {
-        let sorted = Sorted::of(actions);
-        let reason = sorted.objection().or(sorted.keep_going.as_deref());
-        let tail_call = sorted.output.as_ref().and_then(|output| substitute::offer(&hook.report, output));
-        let field = match (self.context_reach(hook), &sorted.context) {
+        let grouped = GroupedActions::of(actions);
+        let reason = grouped.objection().or(grouped.keep_going.as_deref());
+        let tail_call = grouped.output.as_ref().and_then(|output| substitute::offer(&hook.report, output));
+        let field = match (self.context_reach(hook), &grouped.context) {
             _ if let Some(call) = tail_call => ("tailToolCallRequest", call),
             (ContextReach::IntoOneRequest, Some(context)) => {
                 let added = json!({"role": "user", "content": context});
@@ -71,11 +92,11 @@ impl Adapter for Gemini {
             ("decision", reason.map(|_| "deny").into()),
             ("reason", reason.into()),
             ("hookSpecificOutput", specific(&hook.event, [field])),
-            ("systemMessage", sorted.for_person.as_deref().into()),
+            ("systemMessage", grouped.for_person.as_deref().into()),
         ]))
     }
 
-    /// Context at a session's start would make a later resume throw away the person's first prompt.
+    /// `SessionStart` is left out, because context there makes a later resume throw away the person's first prompt.
     fn context_reach(&self, hook: &Hook) -> ContextReach {
         match hook.event.as_str() {
             "BeforeModel" => ContextReach::IntoOneRequest,
@@ -91,8 +112,8 @@ impl Adapter for Gemini {
         false
     }
 
-    fn conversation(&self, memo: u8) -> Box<dyn Dialect> {
-        Box::new(Conversation::new(memo))
+    fn transcript_parser(&self, saved_state: u8) -> Box<dyn TranscriptParser> {
+        Box::new(Conversation::new(saved_state))
     }
 
     fn recognises(&self, entry: &Value) -> bool {
@@ -103,26 +124,22 @@ impl Adapter for Gemini {
         substitute::files(transcript)
     }
 
-    fn fittings(&self, place: &Place, command: &HookCommand) -> Vec<Fitting> {
-        settings::fittings(place, command)
+    fn setup_items(&self, folder: &SettingsFolder, command: &HookCommand) -> Vec<SetupItem> {
+        settings::setup_items(folder, command)
     }
 
-    fn faults(&self, place: &Place, project: &Path) -> Vec<String> {
-        settings::faults(place, project)
+    fn problems(&self, folder: &SettingsFolder, project: &Path) -> Vec<Problem> {
+        settings::problems(folder, project)
     }
 
-    fn layers(&self) -> &'static [Layer] {
-        &settings::LAYERS
-    }
-
-    fn rehearse(&self, cue: Cue) -> Value {
-        match cue {
-            Cue::Idle => json!({"hook_event_name": "Notification"}),
-            Cue::Prompt(words) => json!({"hook_event_name": "BeforeAgent", "prompt": words}),
-            Cue::Shell(command) => {
+    fn sample_payload(&self, event: SampleEvent) -> Value {
+        match event {
+            SampleEvent::Idle => json!({"hook_event_name": "Notification"}),
+            SampleEvent::Prompt(words) => json!({"hook_event_name": "BeforeAgent", "prompt": words}),
+            SampleEvent::Shell(command) => {
                 json!({"hook_event_name": "BeforeTool", "tool_name": "run_shell_command", "tool_input": {"command": command}})
             }
-            Cue::Compaction => {
+            SampleEvent::Compaction => {
                 let snapshot =
                     json!({"role": "user", "content": "<state_snapshot>Earlier work.</state_snapshot>"});
                 json!({"hook_event_name": "BeforeModel", "llm_request": {"messages": [snapshot]}})
@@ -130,8 +147,8 @@ impl Adapter for Gemini {
         }
     }
 
-    fn hear(&self, answer: &Value) -> Heard {
+    fn reaction(&self, answer: &Value) -> Reaction {
         let added = elements(&answer["hookSpecificOutput"]["llm_request"]["messages"]).last();
-        Heard::of(&answer["reason"], added.map_or(&Value::Null, |message| &message["content"]))
+        Reaction::of(&answer["reason"], added.map_or(&Value::Null, |message| &message["content"]))
     }
 }

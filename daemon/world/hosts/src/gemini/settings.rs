@@ -4,10 +4,9 @@ use std::path::{Path, PathBuf};
 
 use serde_json::{Map, Value, json};
 
-use crate::edits::{no_harm, no_switches};
 use crate::json::{elements, text};
 use crate::settings_file::{Syntax, load_commented};
-use crate::{Fitting, HookCommand, Layer, Place, variables};
+use crate::{HookCommand, Layer, Problem, SettingsFolder, SetupItem, handlers, variables};
 
 const NAME: &str = "longhaul";
 const EVENTS: [&str; 8] = [
@@ -21,6 +20,12 @@ const EVENTS: [&str; 8] = [
     "SessionEnd",
 ];
 const TIMEOUT_MILLISECONDS: u32 = 30_000;
+/// The variable that starts the host in a sandbox.
+pub(super) const SANDBOX_VARIABLE: &str = "GEMINI_SANDBOX";
+/// The variable that names a file of settings that override the person's.
+pub(super) const SYSTEM_VARIABLE: &str = "GEMINI_CLI_SYSTEM_SETTINGS_PATH";
+/// The variable that names a file of settings that the person's override.
+pub(super) const DEFAULTS_VARIABLE: &str = "GEMINI_CLI_SYSTEM_DEFAULTS_PATH";
 const SYSTEM_SETTINGS: &str = if cfg!(target_os = "macos") {
     "/Library/Application Support/GeminiCli/settings.json"
 } else {
@@ -29,50 +34,38 @@ const SYSTEM_SETTINGS: &str = if cfg!(target_os = "macos") {
 
 pub(super) static LAYERS: [Layer; 2] = [
     Layer {
-        name: "settings.json",
-        project_folder: Some(".gemini"),
-        syntax: Syntax::CommentedJson,
-        switches: |settings, _| {
-            let sandbox = is_container(&settings["tools"]["sandbox"])
-                .then(|| "`tools.sandbox` starts a container".to_owned());
-            switches(settings).into_iter().chain(sandbox).collect()
-        },
-        harm: no_harm,
+        switches: switches_and_sandbox,
+        ..Layer::plain("settings.json", Some(".gemini"), Syntax::CommentedJson)
     },
-    Layer {
-        name: ".env",
-        project_folder: Some(".gemini"),
-        syntax: Syntax::Variables,
-        switches: no_switches,
-        harm: no_harm,
-    },
+    Layer::plain(".env", Some(".gemini"), Syntax::Variables),
 ];
 
-pub(super) fn fittings(place: &Place, command: &HookCommand) -> Vec<Fitting> {
-    let folder = place.folder.join("extensions").join(NAME);
+pub(super) fn setup_items(folder: &SettingsFolder, command: &HookCommand) -> Vec<SetupItem> {
+    let folder = folder.path.join("extensions").join(NAME);
     let handler = json!({"name": NAME, "type": "command", "command": command.to_string(), "timeout": TIMEOUT_MILLISECONDS});
     let hooks: Map<_, _> =
         EVENTS.into_iter().map(|event| (event.to_owned(), json!([{"hooks": [handler]}]))).collect();
     let manifest = json!({"name": NAME, "version": "1.0.0", "mcpServers": {NAME: command.tool_server()}});
     let files = [("gemini-extension.json", manifest), ("hooks/hooks.json", json!({"hooks": hooks}))];
     files
-        .map(|(name, content)| Fitting::File { file: folder.join(name), content: format!("{content:#}\n") })
+        .map(|(name, content)| SetupItem::File { file: folder.join(name), content: format!("{content:#}\n") })
         .into()
 }
 
-/// In the order in which they override each other.
-fn settings_files(place: &Place, project: &Path) -> Vec<PathBuf> {
+/// The settings files that the host reads. A later one overrides an earlier one.
+fn settings_files(folder: &SettingsFolder, project: &Path) -> Vec<PathBuf> {
     let named_by = |variable| std::env::var_os(variable).filter(|path| !path.is_empty()).map(PathBuf::from);
-    let system = named_by("GEMINI_CLI_SYSTEM_SETTINGS_PATH").unwrap_or_else(|| SYSTEM_SETTINGS.into());
-    let defaults = named_by("GEMINI_CLI_SYSTEM_DEFAULTS_PATH")
-        .unwrap_or_else(|| system.with_file_name("system-defaults.json"));
+    let system = named_by(SYSTEM_VARIABLE).unwrap_or_else(|| SYSTEM_SETTINGS.into());
+    let defaults =
+        named_by(DEFAULTS_VARIABLE).unwrap_or_else(|| system.with_file_name("system-defaults.json"));
     let mut files =
-        vec![defaults, place.folder.join("settings.json"), project.join(".gemini/settings.json"), system];
+        vec![defaults, folder.path.join("settings.json"), project.join(".gemini/settings.json"), system];
     files.dedup();
     files
 }
 
-/// The host fills in variables in texts, so a switch with any value but `true` may be off.
+/// Describes the settings that switch our hooks off. The host expands variables in texts, so a switch with any value
+/// but `true` may be off.
 fn switches(settings: &Value) -> Vec<String> {
     let is_off = |switch: &Value| !switch.is_null() && *switch != true;
     let may_be_us = |name: &str| name.contains(NAME) || name.contains('$');
@@ -85,6 +78,14 @@ fn switches(settings: &Value) -> Vec<String> {
         (lists_us(&settings["extensions"]["disabled"]), "`extensions.disabled` names Longhaul"),
     ];
     switches.into_iter().filter(|(is_set, _)| *is_set).map(|(_, switch)| switch.to_owned()).collect()
+}
+
+fn switches_and_sandbox(settings: &Value, _file: &Path) -> Vec<String> {
+    let mut found = switches(settings);
+    if is_container(&settings["tools"]["sandbox"]) {
+        found.push("`tools.sandbox` starts a container".to_owned());
+    }
+    found
 }
 
 /// Whether this value of the sandbox's setting or variable starts the host in a container, where our shim is not.
@@ -103,21 +104,23 @@ fn is_container(sandbox: &Value) -> bool {
     }
 }
 
-fn sandbox_fault(place: &Place, project: &Path) -> Option<String> {
-    const VARIABLE: &str = "GEMINI_SANDBOX";
-    let exported = std::env::var(VARIABLE).ok().filter(|value| !value.trim().is_empty());
-    let exported = exported.map(|value| (format!("the variable `{VARIABLE}`"), value.into()));
+/// Says so if the host would start in a container. A variable comes before a file of variables, and that before
+/// settings.
+fn sandbox_fault(folder: &SettingsFolder, project: &Path) -> Option<String> {
+    let exported = std::env::var(SANDBOX_VARIABLE).ok().filter(|value| !value.trim().is_empty());
+    let exported = exported.map(|value| (format!("the variable `{SANDBOX_VARIABLE}`"), value.into()));
     // The host reads only the nearest file of variables.
     let in_variables_file = || {
         let nearby =
             project.ancestors().flat_map(|folder| [folder.join(".gemini/.env"), folder.join(".env")]);
         let file =
-            nearby.chain([place.folder.join(".env"), place.home.join(".env")]).find(|file| file.is_file())?;
-        let value = Syntax::Variables.load(&file)?["env"].get(VARIABLE).filter(|value| *value != "")?.clone();
-        Some((format!("`{VARIABLE}` in `{}`", file.display()), value))
+            nearby.chain([folder.path.join(".env"), folder.home.join(".env")]).find(|file| file.is_file())?;
+        let value =
+            Syntax::Variables.load(&file)?["env"].get(SANDBOX_VARIABLE).filter(|value| *value != "")?.clone();
+        Some((format!("`{SANDBOX_VARIABLE}` in `{}`", file.display()), value))
     };
     let in_settings = || {
-        settings_files(place, project).iter().rev().find_map(|file| {
+        settings_files(folder, project).iter().rev().find_map(|file| {
             let value = load_commented(file)["tools"].get("sandbox")?.clone();
             Some((format!("`tools.sandbox` in `{}`", file.display()), value))
         })
@@ -126,36 +129,35 @@ fn sandbox_fault(place: &Place, project: &Path) -> Option<String> {
     is_container(&value).then(|| format!("{source} starts it in a container, where no hook reaches Longhaul"))
 }
 
-pub(super) fn faults(place: &Place, project: &Path) -> Vec<String> {
+pub(super) fn problems(folder: &SettingsFolder, project: &Path) -> Vec<Problem> {
     let fault = |file: PathBuf| match Syntax::CommentedJson.load(&file) {
-        Some(settings) => Some(format!("in `{}`, {}", file.display(), switches(&settings).first()?)),
-        None => Some(format!("`{}` cannot be read as JSON; mend that file", file.display())),
+        Some(settings) => Some(Problem::in_file(&file, switches(&settings).first()?)),
+        None => Some(Problem::new(format!("`{}` cannot be read as JSON", file.display()), "mend that file")),
     };
-    let enablement = load_commented(&place.folder.join("extensions/extension-enablement.json"));
+    let enablement = load_commented(&folder.path.join("extensions/extension-enablement.json"));
     let holds_here = |rule: &&str| project.starts_with(rule.trim_start_matches('!').trim_end_matches('*'));
     let last_rule =
         elements(&enablement[NAME]["overrides"]).iter().filter_map(Value::as_str).rfind(holds_here);
-    let disabled = last_rule.filter(|rule| rule.starts_with('!'));
-    let disabled =
-        disabled.map(|_| format!("its extension is disabled; run `gemini extensions enable {NAME}`"));
-    settings_files(place, project)
-        .into_iter()
-        .filter_map(fault)
-        .chain(disabled)
-        .chain(sandbox_fault(place, project))
-        .collect()
+    let mut problems: Vec<_> = settings_files(folder, project).into_iter().filter_map(fault).collect();
+    if last_rule.is_some_and(|rule| rule.starts_with('!')) {
+        problems.push(Problem::new(
+            "its extension is disabled",
+            format!("run `gemini extensions enable {NAME}`"),
+        ));
+    }
+    problems.extend(sandbox_fault(folder, project).map(Problem::of_setting));
+    problems
 }
 
-/// Whether another hook could turn down the agent's answer, and so put its own words in the person's place.
-pub(super) fn has_other_stop_hook(place: &Place, project: &Path) -> bool {
-    let extensions = std::fs::read_dir(place.folder.join("extensions")).into_iter().flatten().flatten();
-    let mut files = settings_files(place, project)
+/// Whether another hook could turn down the agent's answer, and so send its own words as the next prompt.
+pub(super) fn has_other_stop_hook(folder: &SettingsFolder, project: &Path) -> bool {
+    let extensions = std::fs::read_dir(folder.path.join("extensions")).into_iter().flatten().flatten();
+    let mut files = settings_files(folder, project)
         .into_iter()
         .chain(extensions.map(|folder| folder.path().join("hooks/hooks.json")));
     files.any(|file| {
         let settings = load_commented(&file);
-        let mut handlers =
-            elements(&settings["hooks"]["AfterAgent"]).iter().flat_map(|group| elements(&group["hooks"]));
-        handlers.any(|handler| text(handler, "command").and_then(HookCommand::parse).is_none())
+        handlers(&settings["hooks"]["AfterAgent"])
+            .any(|handler| text(handler.value, "command").and_then(HookCommand::parse).is_none())
     })
 }

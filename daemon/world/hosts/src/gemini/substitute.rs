@@ -1,4 +1,5 @@
-//! Replaces an output. The host's plain way marks the call as failed, so it is asked to read a file of ours instead.
+//! Replaces a tool's output. The host's own way to do that marks the call as failed. So we write the new output to a
+//! file, and ask the host to follow the call with a read of that file, whose result takes the output's place.
 
 use std::io::Write;
 use std::path::{Path, PathBuf};
@@ -12,12 +13,12 @@ use crate::json::text;
 
 const PREFIX: &str = "longhaul-output-";
 
-/// The host reads its own folder for the project with no prompt.
+/// The host's own folder for the transcript's project. The files go there, since the host reads it with no prompt.
 fn folder(transcript: &Path) -> Option<PathBuf> {
     transcript.ancestors().nth(2).filter(|folder| folder.is_absolute()).map(Path::to_owned)
 }
 
-/// The call that fetches `output`.
+/// Writes `output` to a file, and returns the call that reads it.
 pub(super) fn offer(report: &Report, output: &str) -> Option<Value> {
     let file = folder(report.transcript.as_ref()?)?.join(format!("{PREFIX}{}.txt", digest(output)));
     private::open(&file).and_then(|mut opened| opened.write_all(output.as_bytes())).ok()?;
@@ -32,6 +33,7 @@ pub(super) fn files(transcript: &Path) -> Vec<PathBuf> {
     ours.map(|entry| entry.path()).collect()
 }
 
+/// The file of ours that a hook's call reads, if it is a call that [`offer`] made.
 fn file_of(input: &Value) -> Option<&Path> {
     let file = Path::new(text(&input["tool_input"], "file_path")?);
     let is_ours = input["tool_name"] == "read_file"
@@ -46,5 +48,7 @@ pub(super) fn is_read_by(input: &Value) -> bool {
 }
 
 pub(super) fn remove(input: &Value) {
-    _ = file_of(input).map(std::fs::remove_file);
+    if let Some(file) = file_of(input) {
+        _ = std::fs::remove_file(file);
+    }
 }

@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use crate::HookError;
 use crate::json::{argument, elements, owned, text};
-use crate::tools::{self, exited_with, plan, search_pattern, unknown_call};
+use crate::tools::{self, exited_with, plan, search_pattern, server_call, unknown_call};
 
 /// The host works out which file a path means only after the hook.
 pub(super) const BLIND_SPOTS: BlindSpots =
@@ -17,14 +17,14 @@ const BOOKKEEPING: &str = "activate_skill ask_user browser_agent cli_help genera
     exit_plan_mode get_internal_docs invoke_agent list_background_processes list_mcp_resources read_background_output \
     update_topic write_todos";
 
-/// `mcp` is the hook's `mcp_context`, which a transcript lacks.
+/// Reads a call. `mcp` is the hook's `mcp_context`, which a transcript lacks.
 pub(super) fn call(tool: &str, input: &Value, mcp: &Value) -> Result<Call, HookError> {
     let required = |field| argument(tool, input, field);
     let path = || required("file_path").or_else(|missing| owned(input, "absolute_path").ok_or(missing));
     let folder = owned(input, "dir_path").or_else(|| owned(input, "path"));
     let named = tool.strip_prefix("mcp_").and_then(|name| name.split_once('_'));
     if let Some((server, tool)) = text(mcp, "server_name").zip(text(mcp, "tool_name")).or(named) {
-        return Ok(Call::Mcp { server: server.to_owned(), tool: tool.to_owned(), arguments: input.clone() });
+        return Ok(server_call(server, tool, input));
     }
     Ok(match tool {
         "run_shell_command" => {
@@ -52,9 +52,7 @@ pub(super) fn call(tool: &str, input: &Value, mcp: &Value) -> Result<Call, HookE
         }
         "web_fetch" => fetches(&required("prompt").or_else(|_| required("url"))?),
         "google_web_search" => Call::WebSearch { query: required("query")? },
-        "read_mcp_resource" => {
-            Call::Mcp { server: "resources".into(), tool: "fetch".into(), arguments: input.clone() }
-        }
+        "read_mcp_resource" => server_call("resources", "fetch", input),
         "save_memory" => Call::Edit { path: "~/.gemini/GEMINI.md".into(), replacements: Vec::new() },
         _ if tool.starts_with("tracker_") || BOOKKEEPING.split_whitespace().any(|known| known == tool) => {
             Call::Internal { tool: tool.to_owned() }
@@ -63,7 +61,7 @@ pub(super) fn call(tool: &str, input: &Value, mcp: &Value) -> Result<Call, HookE
     })
 }
 
-/// Hooks give calls no id, so a transcript's calls get none either.
+/// A call that is already over. Hooks give calls no id, so a transcript's calls get none either.
 pub(super) fn past_call(tool: &str, input: &Value, mcp: &Value) -> ToolCall {
     tools::past_call(None, tool, input, call(tool, input, mcp))
 }
@@ -74,15 +72,13 @@ fn reading_of(pattern: &str) -> Call {
     Call::Search { path, glob: Some(pattern.to_owned()), shows_content: true, pattern: None }
 }
 
-/// The tool takes its addresses from anywhere in a prompt.
+/// Reads a call to `web_fetch`, which takes its addresses from anywhere in a prompt.
 fn fetches(prompt: &str) -> Call {
     let addresses = prompt.split_whitespace().filter(|word| word.contains("://"));
     let fetch =
         |word: &str| Call::Fetch { url: word.trim_start_matches(|c: char| !c.is_alphabetic()).to_owned() };
-    match addresses.map(fetch).collect::<Vec<_>>() {
-        none if none.is_empty() => Call::WebSearch { query: prompt.to_owned() },
-        some => Call::Several(some),
-    }
+    let calls: Vec<_> = addresses.map(fetch).collect();
+    if calls.is_empty() { Call::WebSearch { query: prompt.to_owned() } } else { Call::Several(calls) }
 }
 
 /// Where a command runs, from the session's folder.
@@ -91,10 +87,10 @@ pub(super) fn folder_of<'a>(tool: &str, input: &'a Value) -> Option<&'a str> {
 }
 
 pub(super) fn details(tool: &str, input: &Value) -> Vec<Detail> {
-    Vec::from_iter((tool == "write_todos").then(|| plan(&input["todos"], "description")))
+    if tool == "write_todos" { vec![plan(&input["todos"], "description")] } else { Vec::new() }
 }
 
-/// `content` is what the model is given.
+/// Reads a call's result from `content`, the text that the model is given.
 pub(super) fn result(call: &Call, content: &str, has_error: bool) -> CallResult {
     let wrapped = content
         .strip_prefix("<untrusted_context>\n")
@@ -109,7 +105,8 @@ pub(super) fn result(call: &Call, content: &str, has_error: bool) -> CallResult 
     }
 }
 
-/// The host adds labelled lines after the output, and gives an exit code only when it is not 0.
+/// Reads a command's result. The host adds labelled lines after the output, and gives an exit code only when it is
+/// not 0.
 fn of_command(content: &str, is_background: bool) -> CallResult {
     const LABELS: [&str; 5] = ["Error", "Exit Code", "Signal", "Background PIDs", "Process Group PGID"];
     let (mut output, mut outcome) = (content, Outcome::Succeeded);

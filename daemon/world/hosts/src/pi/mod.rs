@@ -12,33 +12,54 @@ use longhaul_record::{Action, Question};
 use serde_json::{Value, json};
 
 use self::conversation::Conversation;
-use crate::answer::{Sorted, listed, object, printed};
+use crate::answer::{GroupedActions, listed, object, printed};
 use crate::json::text;
+use crate::simulation::{Reaction, SampleEvent};
+use crate::transcript::{TranscriptParser, first_entry};
+use crate::{
+    Adapter, ContextReach, HeadlessOptions, Hook, HookCommand, HookError, Problem, Profile, SettingsFolder,
+    SetupItem,
+};
 
-use crate::stand_in::{Cue, Heard};
-use crate::transcript::{Dialect, first_entry};
-use crate::{Adapter, ContextReach, Fitting, Hook, HookCommand, HookError, Layer, Place, Profile};
+static PROFILE: Profile = Profile {
+    title: "pi",
+    program: "pi",
+    tested_version: "1.11.0",
+    provider: None,
+    folder: ".pi/agent",
+    folder_variable: "PI_CODING_AGENT_DIR",
+    folder_below_variable: "",
+    moved_along: None,
+    setup_file: "extensions/longhaul/index.ts",
+    credentials: "auth.json",
+    transcript_folder: "sessions",
+    transcript_depth: 1,
+    layers: &settings::LAYERS,
+    harmless_keys: include_str!("harmless.toml"),
+    project_instructions: &["AGENTS.md", "CLAUDE.md"],
+    home_instructions: &[],
+    marker_variables: &["PI_CODING_AGENT"],
+    hook_variables: &[],
+    switch_variables: &[],
+    mcp_call_key: None,
+    mcp_session_variable: None,
+    context_limit: 13_500,
+    is_extensible: true,
+    briefs_subagents: false,
+    headless: HeadlessOptions {
+        prompt: "-p",
+        reasoning: Some(("--thinking", "")),
+        allow_edits: &[],
+        allow_command: None,
+        allow_all: None,
+    },
+};
 
 pub(crate) struct Pi;
 
 impl Adapter for Pi {
     fn profile(&self) -> &'static Profile {
-        &Profile {
-            program: "pi",
-            tested_version: "1.11.0",
-            folder: ".pi/agent",
-            moved_by: ("PI_CODING_AGENT_DIR", ""),
-            moved_along: None,
-            connection: "extensions/longhaul/index.ts",
-            transcripts: ("sessions", 1),
-            provider: None,
-            marker_variables: &["PI_CODING_AGENT"],
-            project_instructions: &["AGENTS.md", "CLAUDE.md"],
-            home_instructions: &[],
-            context_limit: 13_500,
-            is_extensible: true,
-            briefs_subagents: false,
-        }
+        &PROFILE
     }
 
     fn knows_tool(&self, tool: &str) -> bool {
@@ -49,28 +70,30 @@ impl Adapter for Pi {
         hook::read(payload)
     }
 
+    /// The keys are those of `Answer` in `client/setup/pi/link.ts`. An installed extension outlives an upgrade, so
+    /// they must never be renamed.
     fn answer(&self, _: &Hook, actions: &[Action]) -> Vec<u8> {
-        let sorted = Sorted::of(actions);
+        let grouped = GroupedActions::of(actions);
         let worded = |question: &Question| json!({"system": question.system, "turns": question.turns, "maxTokens": question.max_tokens});
         printed(&object([
-            ("block", sorted.refusal.is_some().then_some(true).into()),
-            ("reason", sorted.refusal.into()),
-            ("ask", sorted.ask.into()),
-            ("context", sorted.context.into()),
-            ("summary", sorted.summary.into()),
-            ("output", sorted.output.into()),
+            ("block", grouped.refusal.is_some().then_some(true).into()),
+            ("reason", grouped.refusal.into()),
+            ("ask", grouped.ask.into()),
+            ("context", grouped.context.into()),
+            ("summary", grouped.summary.into()),
+            ("output", grouped.output.into()),
             (
                 "shorten",
-                listed(sorted.shortened.iter().map(|(call, text)| json!({"call": call, "text": text}))),
+                listed(grouped.shortened.iter().map(|(call, text)| json!({"call": call, "text": text}))),
             ),
-            ("keepTokens", sorted.compaction_keeps.into()),
-            ("extras", listed(sorted.extras.iter().map(|extra| json!(extra)))),
-            ("casting", sorted.recast.map(|(casting, _)| json!(casting)).into()),
-            ("freshPrompt", sorted.recast.and_then(|(_, prompt)| prompt).into()),
-            ("keepGoing", sorted.keep_going.into()),
-            ("wantsModel", sorted.question.map(|_| true).into()),
-            ("question", sorted.question.flatten().map(worded).into()),
-            ("systemMessage", sorted.for_person.into()),
+            ("keepTokens", grouped.compaction_keeps.into()),
+            ("extras", listed(grouped.extras.iter().map(|extra| json!(extra)))),
+            ("casting", grouped.model_switch.map(|(model, _)| json!(model)).into()),
+            ("freshPrompt", grouped.model_switch.and_then(|(_, prompt)| prompt).into()),
+            ("keepGoing", grouped.keep_going.into()),
+            ("wantsModel", grouped.question.map(|_| true).into()),
+            ("question", grouped.question.flatten().map(worded).into()),
+            ("systemMessage", grouped.for_person.into()),
         ]))
     }
 
@@ -86,7 +109,7 @@ impl Adapter for Pi {
         hook.event != "session_shutdown"
     }
 
-    fn conversation(&self, _memo: u8) -> Box<dyn Dialect> {
+    fn transcript_parser(&self, _saved_state: u8) -> Box<dyn TranscriptParser> {
         Box::<Conversation>::default()
     }
 
@@ -100,30 +123,26 @@ impl Adapter for Pi {
         Some(parent.rsplit('_').next()?.to_owned())
     }
 
-    fn fittings(&self, place: &Place, _: &HookCommand) -> Vec<Fitting> {
-        vec![Fitting::Extension { folder: place.folder.join(settings::EXTENSION) }]
+    fn setup_items(&self, folder: &SettingsFolder, _: &HookCommand) -> Vec<SetupItem> {
+        vec![SetupItem::Extension { folder: folder.path.join(settings::EXTENSION) }]
     }
 
-    fn faults(&self, place: &Place, _project: &Path) -> Vec<String> {
-        Vec::from_iter(settings::fault(place))
+    fn problems(&self, folder: &SettingsFolder, _project: &Path) -> Vec<Problem> {
+        Vec::from_iter(settings::problem(folder))
     }
 
-    fn layers(&self) -> &'static [Layer] {
-        &settings::LAYERS
-    }
-
-    fn rehearse(&self, cue: Cue) -> Value {
-        match cue {
-            Cue::Idle => json!({"type": "turn_start"}),
-            Cue::Prompt(words) => json!({"type": "input", "text": words, "source": "interactive"}),
-            Cue::Shell(command) => {
+    fn sample_payload(&self, event: SampleEvent) -> Value {
+        match event {
+            SampleEvent::Idle => json!({"type": "turn_start"}),
+            SampleEvent::Prompt(words) => json!({"type": "input", "text": words, "source": "interactive"}),
+            SampleEvent::Shell(command) => {
                 json!({"type": "tool_call", "toolName": "bash", "input": {"command": command}})
             }
-            Cue::Compaction => json!({"type": "session_before_compact"}),
+            SampleEvent::Compaction => json!({"type": "session_before_compact"}),
         }
     }
 
-    fn hear(&self, answer: &Value) -> Heard {
-        Heard::of(&answer["reason"], &answer["summary"])
+    fn reaction(&self, answer: &Value) -> Reaction {
+        Reaction::of(&answer["reason"], &answer["summary"])
     }
 }

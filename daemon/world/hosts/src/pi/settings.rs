@@ -5,28 +5,27 @@ use std::path::Path;
 use globset::GlobBuilder;
 use serde_json::Value;
 
-use crate::edits::no_harm;
 use crate::json::elements;
 use crate::settings_file::{Syntax, load_commented};
-use crate::{Layer, Place};
+use crate::{Layer, Problem, SettingsFolder};
 
 pub(super) const EXTENSION: &str = "extensions/longhaul";
 const PROJECT_FOLDER: &str = ".pi";
 
 pub(super) static LAYERS: [Layer; 1] = [Layer {
-    name: "settings.json",
-    project_folder: Some(PROJECT_FOLDER),
-    syntax: Syntax::Json,
     switches: |settings, file| Vec::from_iter(exclusion(settings, file)),
-    harm: no_harm,
+    ..Layer::plain("settings.json", Some(PROJECT_FOLDER), Syntax::Json)
 }];
 
-pub(super) fn fault(place: &Place) -> Option<String> {
-    let file = place.folder.join("settings.json");
-    Some(format!("in `{}`, {}", file.display(), exclusion(&load_commented(&file), &file)?))
+pub(super) fn problem(folder: &SettingsFolder) -> Option<Problem> {
+    let file = folder.path.join("settings.json");
+    Some(Problem::in_file(&file, &exclusion(&load_commented(&file), &file)?))
 }
 
-/// `!PATTERN` leaves out, `+PATH` takes in again, and `-PATH` has the last word. A project's list is about its own.
+/// Describes the entry under `extensions` that leaves ours out, if there is one.
+///
+/// `!PATTERN` leaves out, `+PATH` takes in again, and `-PATH` has the last word. A project's list applies only to
+/// the project's own extensions.
 fn exclusion(settings: &Value, file: &Path) -> Option<String> {
     let folder = file.parent().filter(|folder| !folder.ends_with(PROJECT_FOLDER))?;
     let entry = format!("{EXTENSION}/index.ts");

@@ -8,14 +8,15 @@ use serde_json::Value;
 
 use crate::HookError;
 use crate::json::{argument, joined_text, owned, text};
-use crate::tools::{self, exited_with, is_all_text, mcp_call, search_pattern, unknown_call};
+use crate::tools::{
+    self, exited_with, is_all_text, mcp_call, saved_output, search_pattern, server_call, unknown_call,
+};
 
 /// The to-do list that our extension adds.
 pub(super) const PLAN: &str = "update_plan";
 /// Releases before 1.11 drop a leading `@` and straighten odd spaces. Later ones take a path as it is written.
 pub(super) const BLIND_SPOTS: BlindSpots =
     BlindSpots { folder: false, typing: false, paths: PathLookup::Respelled };
-const WHOLE_OUTPUT_LIMIT: u64 = 64 << 20;
 
 pub(super) fn call(tool: &str, input: &Value) -> Result<Call, HookError> {
     let required = |field| argument(tool, input, field);
@@ -26,17 +27,13 @@ pub(super) fn call(tool: &str, input: &Value) -> Result<Call, HookError> {
     Ok(match tool {
         "bash" => Call::Shell { command: required("command")?, background: false },
         "powershell" => Call::of_powershell(&required("command")?, false),
-        "read_mcp_resource" => {
-            Call::Mcp { server: required("server")?, tool: "read_resource".into(), arguments: input.clone() }
-        }
+        "read_mcp_resource" => server_call(&required("server")?, "read_resource", input),
         "read" => Call::Read { path: path()? },
         "write" => Call::Write { path: path()?, content: required("content")? },
         "edit" => {
             let edits = input["edits"].as_array().map_or(std::slice::from_ref(input), Vec::as_slice);
-            Call::Edit {
-                path: path()?,
-                replacements: edits.iter().map(replacement).collect::<Result<_, HookError>>()?,
-            }
+            let path = path()?;
+            Call::Edit { path, replacements: edits.iter().map(replacement).collect::<Result<_, _>>()? }
         }
         "ls" | "find" => {
             Call::Search { path: folder, glob: owned(input, "pattern"), shows_content: false, pattern: None }
@@ -49,9 +46,7 @@ pub(super) fn call(tool: &str, input: &Value) -> Result<Call, HookError> {
         "codemode" | "tool_search" | "list_mcp_resources" | "list_mcp_resource_templates" | PLAN => {
             Call::Internal { tool: tool.to_owned() }
         }
-        _ if tool.starts_with("longhaul_") => {
-            Call::Mcp { server: "longhaul".into(), tool: tool.to_owned(), arguments: input.clone() }
-        }
+        _ if tool.starts_with("longhaul_") => server_call("longhaul", tool, input),
         _ => mcp_call(tool, input).unwrap_or_else(|| unknown_call(tool, input)),
     })
 }
@@ -60,7 +55,7 @@ pub(super) fn past_call(id: Option<String>, tool: &str, input: &Value) -> ToolCa
     tools::past_call(id, tool, input, call(tool, input))
 }
 
-/// The host takes a file's address for its path. Releases before 1.11 drop an `@` before that, too.
+/// Turns a `file://` address into its path, as the host does. Releases before 1.11 drop an `@` before that, too.
 fn plain_path(path: String) -> String {
     match path.strip_prefix('@').unwrap_or(&path).strip_prefix("file://") {
         Some(address) => {
@@ -72,7 +67,7 @@ fn plain_path(path: String) -> String {
     }
 }
 
-/// `result` is the event, or the transcript's message.
+/// Reads a call's result from the `tool_result` event, or from the transcript's message, which has the same fields.
 pub(super) fn result(call: &Call, result: &Value) -> CallResult {
     let (shown, structured) = (joined_text(&result["content"]), &result["structuredContent"]);
     let last_line = shown.rsplit('\n').next().unwrap_or_default();
@@ -98,13 +93,15 @@ pub(super) fn result(call: &Call, result: &Value) -> CallResult {
     CallResult { shown: size, is_replaceable, ..tools::result(outcome, output) }
 }
 
-/// The host cuts a long output, but keeps all of it in a file.
+/// The output before it was cut. The host cuts a long output, but keeps all of it in a file.
 fn whole_output(details: &Value) -> Option<String> {
     let path = Path::new(text(details, "fullOutputPath")?);
-    // A transcript could name any file.
-    path.file_name()?.to_str().filter(|name| name.starts_with("pi-") && name.ends_with(".log"))?;
-    path.symlink_metadata().ok().filter(|found| found.is_file() && found.len() <= WHOLE_OUTPUT_LIMIT)?;
-    Some(String::from_utf8_lossy(&std::fs::read(path).ok()?).into_owned())
+    let name = path.file_name()?.to_str()?;
+    if name.starts_with("pi-") && name.ends_with(".log") && !path.is_symlink() {
+        saved_output(path)
+    } else {
+        None
+    }
 }
 
 pub(super) fn usage(message: &Value) -> Usage {

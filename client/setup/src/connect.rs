@@ -2,24 +2,29 @@
 
 use std::path::{Path, PathBuf};
 
-use longhaul_hosts::{Fitting, HookCommand, Registration, Table, adapter};
+use longhaul_hosts::{HookCommand, Registration, SetupItem, TomlTable, adapter};
 use longhaul_record::Host;
 use serde_json::Value;
 
 use crate::document::{BYTE_ORDER_MARK, Document};
+use crate::error::LineError;
 use crate::notes::{Note, Notes};
-use crate::{Installation, Plan, SetupError, extension, files, hooks, tables, tools};
+use crate::{Installation, Plan, SetupError, extension, files, hooks, tables, tool_server};
 
-/// How a host's settings stand to this installation.
+/// Whether a host's settings connect it to this installation.
 #[derive(Debug)]
 pub enum Connection {
+    /// They are just as `setup` would write them.
     Whole,
+    /// It has not been connected.
     Absent,
     /// It was connected, and these files are no longer as `setup` would write them.
     Altered(Vec<PathBuf>),
+    /// It was connected, and one of its files cannot be read or parsed.
     Unreadable(SetupError),
 }
 
+/// Compares a host's settings with what `setup` would write.
 pub fn connection(host: Host, installation: &Installation) -> Connection {
     let was_connected = installation.connected_at(host).is_some();
     match plan_setup(host, installation) {
@@ -27,58 +32,68 @@ pub fn connection(host: Host, installation: &Installation) -> Connection {
         Ok(plan)
             if was_connected || plan_uninstall(host, installation).is_ok_and(|plan| !plan.is_empty()) =>
         {
-            Connection::Altered(plan.edits.into_iter().map(|edit| edit.file).collect())
+            Connection::Altered(plan.changes.into_iter().map(|change| change.file).collect())
         }
         Err(error) if was_connected => Connection::Unreadable(error),
         _ => Connection::Absent,
     }
 }
 
+/// Plans the changes that connect a host. The plan is empty if it is connected already.
 pub fn plan_setup(host: Host, installation: &Installation) -> Result<Plan, SetupError> {
     let command = installation.hook_command(host)?;
-    let mut plan = Plan::new(Notes::load(installation, host.name()));
-    let mut fitted_hooks = (PathBuf::new(), Value::Null);
-    for fitting in adapter(host).fittings(&installation.place(host), &command) {
-        match fitting {
-            Fitting::Hooks { file, registrations, allows_byte_order_mark } => {
-                let settings = plan.fit_hooks(&file, &command, &registrations, allows_byte_order_mark)?;
-                fitted_hooks = (file, settings);
+    let mut plan = Plan::new(Notes::load(&installation.folders, host.name()));
+    let mut hooks_written = (PathBuf::new(), Value::Null);
+    for item in adapter(host).setup_items(&installation.settings_folder(host), &command) {
+        match item {
+            SetupItem::Hooks { file, registrations, allows_byte_order_mark } => {
+                let settings = plan.add_hooks(&file, &command, &registrations, allows_byte_order_mark)?;
+                hooks_written = (file, settings);
             }
-            Fitting::ToolServer { file } => plan.fit_tool_server(&file, &command)?,
-            Fitting::Tables { file, purpose, tables } => {
-                plan.fit_tables(&file, purpose, &tables(&fitted_hooks.0, &fitted_hooks.1, &command))?
+            SetupItem::ToolServer { file } => plan.add_tool_server(&file, &command)?,
+            SetupItem::Tables { file, purpose, tables } => {
+                plan.add_tables(&file, purpose, &tables(&hooks_written.0, &hooks_written.1, &command))?
             }
-            Fitting::File { file, content } => plan.own(&file, Some(content))?,
-            Fitting::Extension { folder } => extension::files(&command)
-                .try_for_each(|(name, content)| plan.own(&folder.join(name), Some(content)))?,
+            SetupItem::File { file, content } => plan.replace_own_file(&file, Some(content))?,
+            SetupItem::Extension { folder } => {
+                for (name, content) in extension::files(&command) {
+                    plan.replace_own_file(&folder.join(name), Some(content))?;
+                }
+            }
         }
     }
     Ok(plan)
 }
 
-/// Covers every file that setup has written, even if the host's settings folder has moved since or the notes are lost.
+/// Plans the changes that disconnect a host.
+///
+/// It covers every file that setup has written, even if the host's settings folder has moved since or the notes are
+/// lost.
 pub fn plan_uninstall(host: Host, installation: &Installation) -> Result<Plan, SetupError> {
     let command = installation.hook_command(host)?;
-    let mut plan = Plan::new(Notes::load(installation, host.name()));
+    let mut plan = Plan::new(Notes::load(&installation.folders, host.name()));
     let mut hooks_file = PathBuf::new();
-    for fitting in adapter(host).fittings(&installation.place(host), &command) {
+    // The notes may be lost, so they are first filled in with what a setup would write today.
+    for item in adapter(host).setup_items(&installation.settings_folder(host), &command) {
         let notes = &mut plan.notes.by_file;
-        match fitting {
-            Fitting::Hooks { file, .. } => {
+        match item {
+            SetupItem::Hooks { file, .. } => {
                 hooks_file.clone_from(&file);
                 notes.entry(file).or_default();
             }
-            Fitting::ToolServer { file } => _ = notes.entry(file).or_default(),
-            Fitting::Tables { file, tables, .. } => {
-                let settings = files::read(&hooks_file)?
-                    .and_then(|text| Document::parse(text).ok())
-                    .map(|document| document.value_at(&[]));
+            SetupItem::ToolServer { file } => _ = notes.entry(file).or_default(),
+            SetupItem::Tables { file, tables, .. } => {
+                let document = files::read(&hooks_file)?.and_then(|text| Document::parse(text).ok());
+                let settings = document.map(|document| document.value_at(&[]));
                 let ours = tables(&hooks_file, &settings.unwrap_or_default(), &command);
                 notes.entry(file).or_default().tables.extend(ours.into_iter().map(|table| table.path));
             }
-            Fitting::File { file, .. } => notes.entry(file).or_default().is_all_ours = true,
-            Fitting::Extension { folder } => extension::files(&command)
-                .for_each(|(name, _)| notes.entry(folder.join(name)).or_default().is_all_ours = true),
+            SetupItem::File { file, .. } => notes.entry(file).or_default().is_all_ours = true,
+            SetupItem::Extension { folder } => {
+                for (name, _) in extension::files(&command) {
+                    notes.entry(folder.join(name)).or_default().is_all_ours = true;
+                }
+            }
         }
     }
     for (file, note) in plan.notes.by_file.clone() {
@@ -88,22 +103,22 @@ pub fn plan_uninstall(host: Host, installation: &Installation) -> Result<Plan, S
         });
         match before {
             None => {}
-            Some(_) if note.is_all_ours => plan.own(&file, None)?,
-            Some(before) if note.tables.is_empty() => plan.unfit_json(&file, before, host, &note)?,
-            Some(before) => plan.unfit_tables(&file, before, &note)?,
+            Some(_) if note.is_all_ours => plan.replace_own_file(&file, None)?,
+            Some(before) if note.tables.is_empty() => plan.remove_from_json(&file, before, host, &note)?,
+            Some(before) => plan.remove_tables(&file, before, &note)?,
         }
     }
     plan.notes.by_file.clear();
     Ok(plan)
 }
 
-fn unparsable(file: &Path) -> impl Fn((usize, String)) -> SetupError {
+fn unparsable(file: &Path) -> impl Fn(LineError) -> SetupError {
     |(line, problem)| SetupError::Unparsable { file: file.to_owned(), line, problem }
 }
 
 impl Plan {
-    /// Returns the settings as they will be.
-    fn fit_hooks(
+    /// Plans our hooks in a JSON file, and returns the settings as they will then be.
+    fn add_hooks(
         &mut self,
         file: &Path,
         command: &HookCommand,
@@ -112,7 +127,7 @@ impl Plan {
     ) -> Result<Value, SetupError> {
         let before = files::read(file)?;
         let (mut document, blank) = open(file, before.as_deref())?;
-        hooks::obstacle(&document, registrations).map_or(Ok(()), Err).map_err(unparsable(file))?;
+        hooks::check(&document, registrations).map_err(unparsable(file))?;
         let note = self.note_on(file, before.as_deref(), hooks::holds_ours(&document, command.host));
         note.blank = note.blank.take().or(blank);
         let mut details =
@@ -128,24 +143,22 @@ impl Plan {
         Ok(settings)
     }
 
-    fn fit_tool_server(&mut self, file: &Path, command: &HookCommand) -> Result<(), SetupError> {
+    fn add_tool_server(&mut self, file: &Path, command: &HookCommand) -> Result<(), SetupError> {
         let before = files::read(file)?;
         let (mut document, blank) = open(file, before.as_deref())?;
-        tools::obstacle(&document).map_or(Ok(()), Err).map_err(unparsable(file))?;
-        let note = self.note_on(file, before.as_deref(), tools::holds_ours(&document));
+        tool_server::check(&document).map_err(unparsable(file))?;
+        let note = self.note_on(file, before.as_deref(), tool_server::holds_ours(&document));
         note.blank = note.blank.take().or(blank);
-        tools::register(&mut document, command, &mut note.empties);
+        tool_server::register(&mut document, command, &mut note.empties);
         let detail = "add the tool server `longhaul`, with which the agent keeps rules and recalls its past";
         self.change(file, before, Some(document.into_text()), vec![detail.to_owned()]);
         Ok(())
     }
 
-    fn fit_tables(&mut self, file: &Path, purpose: &str, wanted: &[Table]) -> Result<(), SetupError> {
+    fn add_tables(&mut self, file: &Path, purpose: &str, wanted: &[TomlTable]) -> Result<(), SetupError> {
         let before = files::read(file)?;
-        let (text, paths) = (
-            before.as_deref().unwrap_or_default(),
-            wanted.iter().map(|table| table.path.clone()).collect::<Vec<_>>(),
-        );
+        let text = before.as_deref().unwrap_or_default();
+        let paths: Vec<_> = wanted.iter().map(|table| table.path.clone()).collect();
         let note = self.note_on(file, before.as_deref(), tables::holds_any(text, &paths));
         note.lacked_line_end |= !text.trim_start_matches(BYTE_ORDER_MARK).is_empty()
             && !text.ends_with('\n')
@@ -156,12 +169,19 @@ impl Plan {
         Ok(())
     }
 
-    fn unfit_json(&mut self, file: &Path, before: String, host: Host, note: &Note) -> Result<(), SetupError> {
+    fn remove_from_json(
+        &mut self,
+        file: &Path,
+        before: String,
+        host: Host,
+        note: &Note,
+    ) -> Result<(), SetupError> {
         let (mut document, _) = open(file, Some(&before))?;
-        let mut details = Vec::from_iter(
-            tools::holds_ours(&document).then(|| "remove the tool server `longhaul`".to_owned()),
-        );
-        tools::unregister(&mut document, &note.empties);
+        let mut details = Vec::new();
+        if tool_server::holds_ours(&document) {
+            tool_server::unregister(&mut document, &note.empties);
+            details.push("remove the tool server `longhaul`".to_owned());
+        }
         details.extend(hooks::unregister(&mut document, host, &note.empties).described());
         let mark = if note.lost_byte_order_mark { BYTE_ORDER_MARK.to_string() } else { String::new() };
         let after = match (document.is_empty_container(&[]), &note.blank) {
@@ -174,12 +194,10 @@ impl Plan {
         Ok(())
     }
 
-    fn unfit_tables(&mut self, file: &Path, before: String, note: &Note) -> Result<(), SetupError> {
+    fn remove_tables(&mut self, file: &Path, before: String, note: &Note) -> Result<(), SetupError> {
         let mut after = tables::without(&before, &note.tables).map_err(unparsable(file))?;
-        if note.lacked_line_end && after != before {
-            after.truncate(
-                after.strip_suffix('\n').map_or(after.len(), |rest| rest.trim_end_matches('\r').len()),
-            );
+        if note.lacked_line_end && after != before && after.ends_with('\n') {
+            after.truncate(after[..after.len() - 1].trim_end_matches('\r').len());
         }
         let after = Some(after).filter(|after| !(note.made_file && after.trim().is_empty()));
         self.change(file, Some(before), after, vec!["remove Longhaul's tables".to_owned()]);
@@ -187,7 +205,7 @@ impl Plan {
     }
 }
 
-/// The settings, and their text if it is only white space.
+/// Parses JSON settings. A missing or blank file reads as `{}`, and its text is returned too, for uninstall to restore.
 ///
 /// Comments and trailing commas are refused, because the host would ignore such a file and our hooks with it.
 fn open(file: &Path, text: Option<&str>) -> Result<(Document, Option<String>), SetupError> {

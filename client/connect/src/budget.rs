@@ -5,17 +5,21 @@ use std::time::{Duration, Instant};
 
 use crate::{Failure, POLL_TIME, PROBE_TIME};
 
-/// No single wait here is longer than [`PROBE_TIME`]. So a longer gap is a machine that slept or was paused,
-/// which not every system's clock leaves out.
+/// The most that the time between two looks at the clock can cost.
+///
+/// No single wait is longer than [`PROBE_TIME`], so a longer gap means that the machine slept or was paused. Not
+/// every system's clock leaves such time out.
 const LONGEST_GAP: Duration = PROBE_TIME.saturating_mul(2);
 
-pub struct Allowance {
+/// The time that a client may spend on one call. Time in which the machine slept does not count.
+pub struct TimeBudget {
     limit: Duration,
     spent: Cell<Duration>,
     last_look: Cell<Instant>,
 }
 
-impl Allowance {
+impl TimeBudget {
+    /// A budget that starts to run at once.
     pub fn of(limit: Duration) -> Self {
         Self { limit, spent: Cell::default(), last_look: Cell::new(Instant::now()) }
     }
@@ -26,13 +30,13 @@ impl Allowance {
         self.spent.get()
     }
 
-    /// How long the next wait may be.
+    /// How long the next wait may be. It fails when the budget is used up.
     pub fn next_wait(&self) -> Result<Duration, Failure> {
-        let left = self.limit.checked_sub(self.spent()).ok_or(self.run_out())?;
+        let left = self.limit.checked_sub(self.spent()).ok_or(self.exhausted())?;
         Ok(left.min(PROBE_TIME))
     }
 
-    pub(crate) fn run_out(&self) -> Failure {
+    pub(crate) fn exhausted(&self) -> Failure {
         Failure::NoAnswer(self.limit)
     }
 

@@ -1,6 +1,6 @@
-//! What a hook is not told of a command, and the transcript is: its folder, its terminal and its exit code.
+//! Looks up in the transcript what a hook is not told about a command: its folder, its terminal and its exit code.
 //!
-//! The host writes each entry just before the hook that it belongs to, but from another thread.
+//! The host writes each entry just before the hook that it belongs to, but from another thread, so it may come late.
 
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
@@ -19,18 +19,21 @@ const POLL_TIME: Duration = Duration::from_millis(5);
 /// The start of the id of a call that a script makes.
 pub(super) const NESTED: &str = "exec-";
 
-pub(super) struct Setting {
-    /// From the session's folder.
+/// How the model asked for a command to be run.
+pub(super) struct CommandOptions {
+    /// The folder to run it in, as a path from the session's folder.
     pub(super) folder: Option<String>,
     pub(super) has_terminal: bool,
 }
 
-pub(super) struct Ended {
+/// How a command ended.
+pub(super) struct CommandEnd {
     pub(super) outcome: Outcome,
     pub(super) output: String,
     pub(super) folder: Option<PathBuf>,
 }
 
+/// Repeats `look` until it finds its entry, for a moment at most.
 fn awaited<T>(transcript: &Path, look: impl Fn() -> Option<T>) -> Option<T> {
     let began = Instant::now();
     loop {
@@ -42,29 +45,31 @@ fn awaited<T>(transcript: &Path, look: impl Fn() -> Option<T>) -> Option<T> {
     }
 }
 
+/// The folder in which the session began.
 pub(super) fn starting_folder(transcript: &Path) -> Option<PathBuf> {
     text(&first_entry(transcript)?["payload"], "cwd").map(PathBuf::from)
 }
 
-/// The host takes `..` out by the text alone.
+/// Joins the paths as the host does, which takes `..` out by the text alone and follows no link.
 pub(super) fn folder_in(base: &Path, folder: &str) -> PathBuf {
     without_dots(&base.join(folder))
 }
 
-/// `None` when the transcript does not settle it.
-pub(super) fn setting_of(transcript: &Path, id: &str, command: &str) -> Option<Setting> {
+/// The options of the call with this id, or `None` when the transcript does not settle them.
+pub(super) fn options_of(transcript: &Path, id: &str, command: &str) -> Option<CommandOptions> {
     if id.starts_with(NESTED) {
         let script =
             awaited(transcript, || newest(transcript, "custom_tool_call", running_script).flatten())?;
-        return setting_in(&script, command);
+        return options_in(&script, command);
     }
     let arguments_in =
         |entry: &Value| owned(&entry["payload"], "arguments").filter(|_| entry["payload"]["call_id"] == id);
     let arguments = awaited(transcript, || newest(transcript, id, arguments_in))?;
-    Some(Setting::of(&json::parse(arguments.as_bytes()).ok()?))
+    Some(CommandOptions::of(&json::parse(arguments.as_bytes()).ok()?))
 }
 
-/// `Some(None)` at the end of a script, before which there are only earlier ones.
+/// Searches backwards for the source of the script that is running. `None` goes on to the entry before.
+/// `Some(None)` ends the search at the output of a finished script, since all scripts before that are over.
 fn running_script(entry: &Value) -> Option<Option<String>> {
     let item = &entry["payload"];
     match text(item, "type")? {
@@ -76,38 +81,40 @@ fn running_script(entry: &Value) -> Option<Option<String>> {
     }
 }
 
-fn setting_in(script: &str, command: &str) -> Option<Setting> {
+/// The options that a script gives to `command`, if its source leaves no doubt about them.
+fn options_in(script: &str, command: &str) -> Option<CommandOptions> {
     let commands = commands_in(script);
     let mut written_out = commands.iter().filter(|arguments| arguments["cmd"] == command);
     match written_out.next() {
         _ if !script.contains("workdir") && !script.contains("load(") => {
-            Some(Setting { folder: None, has_terminal: script.contains("tty") })
+            Some(CommandOptions { folder: None, has_terminal: script.contains("tty") })
         }
         Some(first)
             if !commands.contains(&Value::Null)
                 && written_out.all(|other| other["workdir"] == first["workdir"]) =>
         {
-            Some(Setting::of(first))
+            Some(CommandOptions::of(first))
         }
         _ => None,
     }
 }
 
-impl Setting {
+impl CommandOptions {
     fn of(arguments: &Value) -> Self {
         Self { folder: owned(arguments, "workdir"), has_terminal: arguments["tty"] == true }
     }
 }
 
-pub(super) fn end_of(transcript: &Path, id: &str) -> Option<Ended> {
+/// How the command of the call with this id ended.
+pub(super) fn end_of(transcript: &Path, id: &str) -> Option<CommandEnd> {
     let end_in = |entry: &Value| {
         let item = entry["payload"].get("item").unwrap_or(&entry["payload"]);
-        Ended::of(item).filter(|_| item["id"] == id || item["call_id"] == id)
+        CommandEnd::of(item).filter(|_| item["id"] == id || item["call_id"] == id)
     };
     awaited(transcript, || newest(transcript, id, end_in))
 }
 
-impl Ended {
+impl CommandEnd {
     pub(super) fn of(item: &Value) -> Option<Self> {
         let address = |cwd: &str| percent_encoding::percent_decode_str(cwd).decode_utf8_lossy().into_owned();
         let folder =
