@@ -20,7 +20,7 @@ use std::sync::{Arc, OnceLock};
 
 pub use build_folders::FolderRole;
 pub use disposable::{Disposable, Marker};
-pub use examples::is_example;
+pub use examples::{is_example, is_sample_of_credentials, is_template};
 pub use names::Names;
 pub use outline::{Branch, Outline};
 use patterns::Patterns;

@@ -2,10 +2,9 @@
 //!
 //! `grant_keys.txt` has a paragraph for each call. A line `effect` is the JSON of one of the call's effects, which is
 //! hashed whenever that effect is objected to. A line `key` is all that is hashed for one key of the objection. If
-//! this fails after a rename, keep the old name with `#[serde(rename = "…")]`.
+//! this fails after a rename, put the old text back in `effect_json.rs` of the effects crate.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::Path;
 
 use longhaul_effects::{Call, Catalogue, Effect, KilledProcess, Surroundings};
 use longhaul_facts::Machine;
@@ -71,7 +70,7 @@ fn each_call_has_the_effects_and_keys_that_were_pinned() {
     for paragraph in PINNED.replace("/home/ann", scene.home.to_str().unwrap()).split("\n\n") {
         let call = call_of(paragraph);
         let steps = longhaul_effects::read(&call, &surroundings, &catalogue, &machine);
-        let effects: Vec<_> = steps.iter().map(|step| json!(step.effect).to_string()).collect();
+        let effects: Vec<_> = steps.iter().map(|step| step.effect.to_json().to_string()).collect();
         for effect in labelled(paragraph, "effect ") {
             assert!(effects.contains(&effect.to_string()), "{paragraph}\nhas {}", effects.join("\nand "));
         }
@@ -88,7 +87,7 @@ fn each_call_has_the_effects_and_keys_that_were_pinned() {
 #[test]
 fn a_killed_process_keeps_its_names() {
     let victims = vec![KilledProcess { pid: 7, name: "sh".into() }];
-    assert_eq!(json!(Effect::Kill { victims, terminal: None }).to_string(), KILL);
+    assert_eq!(Effect::Kill { victims, terminal: None }.to_json().to_string(), KILL);
 }
 
 /// The number of fields tells apart two enums that share a tag and the name of a variant.
@@ -113,19 +112,10 @@ fn collect_variants(value: &Value, found: &mut BTreeSet<(String, String, usize)>
     }
 }
 
-/// How many variants the enums that derive `Serialize` have, in the sources under `path`.
-fn serialized_variants(path: &Path) -> usize {
-    if path.is_dir() {
-        return path.read_dir().unwrap().map(|entry| serialized_variants(&entry.unwrap().path())).sum();
-    }
-    let source = std::fs::read_to_string(path).unwrap();
-    let items = source.split("\n#[derive(").skip(1).filter_map(|item| item.split_once("enum "));
-    let enums = items.filter(|(head, _)| head.contains("Serialize") && !head.contains("struct "));
-    let lines = enums.flat_map(|(_, body)| body.lines().take_while(|line| *line != "}"));
-    lines
-        .filter_map(|line| line.strip_prefix("    "))
-        .filter(|line| line.starts_with(char::is_uppercase))
-        .count()
+/// How many variants the text of an effect can name. Each has one arm in `source`, but for the resources.
+fn written_variants(source: &str, resources: &str) -> usize {
+    let is_arm = |line: &&str| line.trim_start().starts_with(char::is_uppercase) && line.contains(" => ");
+    source.lines().filter(is_arm).count() + resources.lines().filter(is_arm).count()
 }
 
 #[test]
@@ -135,6 +125,9 @@ fn every_variant_in_an_effect_is_pinned() {
     for json in labelled(PINNED, "effect ").chain(labelled(PINNED, "key ")) {
         collect_variants(&json, &mut pinned);
     }
-    let sources = Path::new(env!("CARGO_MANIFEST_DIR")).join("daemon/guard/effects/src");
-    assert_eq!(pinned.len(), serialized_variants(&sources), "only these are pinned: {pinned:?}");
+    let written = written_variants(
+        include_str!("../../daemon/guard/effects/src/effect_json.rs"),
+        include_str!("../../daemon/guard/effects/src/resource.rs"),
+    );
+    assert_eq!(pinned.len(), written, "only these are pinned: {pinned:?}");
 }

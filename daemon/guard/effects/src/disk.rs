@@ -8,6 +8,14 @@ use std::sync::Arc;
 pub trait Disk {
     /// What is at `path`, without following a final symlink.
     fn entry(&self, path: &Path) -> Entry;
+    /// Whether a folder is at `path`.
+    fn is_folder(&self, path: &Path) -> bool {
+        self.entry(path) == Entry::Folder
+    }
+    /// Whether a regular file is at `path`.
+    fn is_file(&self, path: &Path) -> bool {
+        matches!(self.entry(path), Entry::File { .. })
+    }
     /// An absolute `path` with every symlink, `.` and `..` resolved, as far as it exists.
     fn resolve(&self, path: &Path) -> PathBuf;
     /// The names in a folder, or `None` when it cannot be listed.

@@ -4,8 +4,6 @@ use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use serde::Serialize;
-
 use crate::{Change, Resource};
 
 /// One effect, with the command that has it. A call reads as a list of steps, in the order they happen.
@@ -42,14 +40,12 @@ pub struct Command {
 }
 
 /// One thing that a call does to files, other machines, processes or the agent.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
-#[serde(tag = "kind", rename_all = "kebab-case")]
+#[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Effect {
     /// Every program that the call starts has one, wrappers included. `program` is a bare name.
     Run {
         program: String,
         arguments: Vec<String>,
-        #[serde(rename = "nature")]
         other_effects: OtherEffects,
     },
     /// `shown` when the content reaches the agent, not when it is only handed to a program (`ssh -i`).
@@ -127,7 +123,6 @@ pub enum Effect {
         repository: String,
         quoted: Vec<String>,
         /// Those who own the remotes of the work tree that the call runs in.
-        #[serde(skip)]
         own_owners: Vec<String>,
     },
     AddDependency {
@@ -144,7 +139,6 @@ pub enum Effect {
     /// Starts a coding agent that reads these settings, beside the person's own.
     StartAgent {
         program: String,
-        #[serde(skip)]
         settings: AgentSettings,
     },
     /// Ends processes that are running now. `terminal` is the tmux or screen session that is aimed at, if one is.
@@ -188,28 +182,24 @@ pub enum AgentSettings {
 }
 
 /// A process that a kill would hit.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Eq)]
 pub struct KilledProcess {
     pub pid: u32,
     pub name: String,
 }
 
 /// What the catalogue knows of a program run this way, beyond the other effects listed for it.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "kebab-case")]
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum OtherEffects {
     /// It does nothing else: `ls`, `rm`, `git status`, a wrapper.
-    #[serde(rename = "plain")]
     None,
     /// It makes ordinary changes that are not listed: a build, a test run, an install.
-    #[serde(rename = "works")]
     Ordinary,
     Unknown,
 }
 
 /// The files that an effect lands on. Paths on this machine are absolute, with symlinks resolved.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
-#[serde(tag = "is", rename_all = "kebab-case")]
+#[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Target {
     /// A file, or a folder with all in it. `swept` when a glob or a search found it, and the call did not name it.
     Path { path: PathBuf, swept: bool },
@@ -222,8 +212,7 @@ pub enum Target {
 }
 
 /// What a write does to the file's old content.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "kebab-case")]
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum WriteMode {
     /// Makes the file or folder if it is missing, and otherwise leaves its content: `touch`, `mkdir`, `cp -n`.
     Create,
@@ -239,8 +228,7 @@ pub enum WriteMode {
 }
 
 /// Where data that flows through a call came from.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
-#[serde(tag = "from", rename_all = "kebab-case")]
+#[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Origin {
     File {
         target: Target,
@@ -259,8 +247,7 @@ pub enum Origin {
 }
 
 /// The other end of a network request.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
-#[serde(tag = "is", content = "name", rename_all = "kebab-case")]
+#[derive(Debug, Clone, PartialEq, Eq)]
 pub enum HostName {
     /// In lower case, without user or port.
     Named(String),
@@ -271,8 +258,7 @@ pub enum HostName {
 }
 
 /// What a git command does. Empty `paths` mean the whole work tree.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
-#[serde(tag = "does", rename_all = "kebab-case")]
+#[derive(Debug, Clone, PartialEq, Eq)]
 pub enum GitAction {
     /// Stages `paths`; with `untracked`, new files too.
     Stage {
@@ -286,7 +272,6 @@ pub enum GitAction {
         all: bool,
         amend: bool,
         skips_hooks: bool,
-        #[serde(skip)]
         message: String,
     },
     /// One for each branch or tag pushed. `branch` is the name on the remote, `None` for all or unknown.
@@ -297,7 +282,6 @@ pub enum GitAction {
         force: Force,
         deletes: bool,
         skips_hooks: bool,
-        #[serde(skip)]
         scope: PushScope,
     },
     /// Throws away edits to tracked files. With `staged`, what is in the index goes too.
@@ -392,8 +376,7 @@ impl GitAction {
 }
 
 /// Whether a push is forced.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "kebab-case")]
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Force {
     No,
     WithLease,

@@ -14,6 +14,7 @@ mod command_list;
 mod destruction;
 mod disk;
 mod effect;
+mod effect_json;
 mod exposure;
 mod forge;
 mod harm;

@@ -1,4 +1,4 @@
-//! The other names that a path has, so that a region holds by the name that is used and by where the file lies.
+//! Finds the other names that a path has through links, so that a file is in a region by any of them.
 //!
 //! Effects name files with their links resolved, and regions name them as programs look for them. The links between
 //! the two are found once for each call, in the few folders that the regions' patterns spell out.
@@ -7,9 +7,10 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use longhaul_effects::{Entry, without_dots};
-use longhaul_regions::Branch;
+use longhaul_regions::{Branch, Regions, is_protected};
 
-use crate::place::Map;
+use crate::Situation;
+use crate::loss::Facts;
 
 /// Where macOS really keeps these folders.
 const MACOS_SPELLINGS: [(&str, &str); 3] =
@@ -26,31 +27,33 @@ const SUBFOLDER_LIMIT: usize = 6;
 pub(crate) struct Aliases(BTreeMap<PathBuf, Vec<PathBuf>>);
 
 impl Aliases {
-    pub(crate) fn find(map: &Map) -> Self {
-        let (mut search, outline) = (Search { map, aliases: Self::default() }, map.regions.outline());
-        let (home, project) = (map.situation.surroundings.home, map.situation.project);
+    /// Looks for links in the folders that the regions' patterns spell out.
+    pub(crate) fn find(regions: &Regions, situation: &Situation, facts: &dyn Facts) -> Self {
+        let mut search = Search { regions, situation, facts, aliases: Self::default() };
+        let outline = regions.outline();
+        let (home, project) = (situation.surroundings.home, situation.project);
         for (real, name) in MACOS_SPELLINGS {
             search.aliases.add(real.into(), name.into());
         }
         search.folder(home, home, Some(&outline.home));
         search.folder(project, project, Some(&outline.project));
-        for (location, usual) in map.situation.hosts.moved() {
-            search.aliases.add(map.facts.resolve(&location), usual.clone());
+        for (location, usual) in situation.hosts.moved() {
+            search.aliases.add(facts.resolve(&location), usual.clone());
             search.aliases.add(location.clone(), usual.clone());
             let mut names = usual.strip_prefix(home).into_iter().flatten();
             let branch = names.try_fold(&outline.home, |branch, name| branch.child(name.to_str()?));
             search.folder(&location, &usual, branch);
         }
         for path in &outline.absolute {
-            search.aliases.add(map.facts.resolve(path), path.clone());
+            search.aliases.add(facts.resolve(path), path.clone());
             search.folder(path, path, None);
         }
-        for own in map.regions.own_paths() {
+        for own in regions.own_paths() {
             search.folder(own, own, None);
         }
         // These cover a link that no pattern spells out, such as `api/.claude`, when the call goes through it.
-        for link in map.facts.links_followed() {
-            search.aliases.add(map.facts.resolve(&link), link);
+        for link in facts.links_followed() {
+            search.aliases.add(facts.resolve(&link), link);
         }
         search.aliases
     }
@@ -66,7 +69,7 @@ impl Aliases {
         }
     }
 
-    /// `path` itself, and then its other names, the most direct first.
+    /// Returns `path` itself, and then its other names, the most direct first.
     pub(crate) fn names_of(&self, path: &Path) -> Vec<PathBuf> {
         let mut names = vec![path.to_owned()];
         let mut expanded = 0;
@@ -100,25 +103,28 @@ impl Aliases {
 }
 
 struct Search<'s, 'a> {
-    map: &'s Map<'a>,
+    regions: &'s Regions,
+    situation: &'s Situation<'a>,
+    facts: &'s dyn Facts,
     aliases: Aliases,
 }
 
 impl Search<'_, '_> {
     /// Notes the links in the folder at `location`, which the regions know as `name`.
     fn folder(&mut self, location: &Path, name: &Path, branch: Option<&Branch>) {
-        let Some(folder_links) = self.map.facts.folder_links(location) else {
+        let Some(folder_links) = self.facts.folder_links(location) else {
             return self.unlisted_folder(location, name, branch);
         };
         let child = |entry: &str| branch.and_then(|branch| branch.child(entry));
         for (entry, target) in &folder_links.links {
             let (link, name) = (location.join(entry), name.join(entry));
-            if child(entry).is_none() && !self.map.is_marked_by_name(&name) {
+            let regions = || self.regions.of_path(&name, self.situation.anchors(), || true);
+            if child(entry).is_none() && !regions().into_iter().any(is_protected) {
                 continue;
             }
-            self.aliases.add(self.map.facts.resolve(&link), name.clone());
+            self.aliases.add(self.facts.resolve(&link), name.clone());
             // The target may itself be a link, whose removal would take the file away too.
-            self.aliases.add(without_dots(&self.map.facts.resolve(location).join(target)), name.clone());
+            self.aliases.add(without_dots(&self.facts.resolve(location).join(target)), name.clone());
             if child(entry).is_some() {
                 self.folder(&link, &name, child(entry));
             }
@@ -135,8 +141,8 @@ impl Search<'_, '_> {
         let Some(branch) = branch else { return };
         for entry in branch.names() {
             let (location, name) = (location.join(entry), name.join(entry));
-            if matches!(self.map.facts.entry(&location), Entry::Symlink | Entry::Folder) {
-                self.aliases.add(self.map.facts.resolve(&location), name.clone());
+            if matches!(self.facts.entry(&location), Entry::Symlink | Entry::Folder) {
+                self.aliases.add(self.facts.resolve(&location), name.clone());
                 self.folder(&location, &name, branch.child(entry));
             }
         }

@@ -6,58 +6,60 @@ use longhaul_effects::{Call, Effect, Entry, GitAction, Origin, PushScope, Step, 
 use longhaul_regions::{SECRETS, is_example};
 use longhaul_secrets::{provider_keys_in, values_of_secret_file};
 
-use crate::consequences::Tracker;
-use crate::loss::{Addition, FileStatus, Named, NoAnswer};
-use crate::place::Map;
+use crate::consequences::ConsequenceTracker;
+use crate::loss::{Addition, FileStatus, NoAnswer, Pathspecs};
+use crate::paths::{local_path, name_of};
+use crate::place::Context;
 
-/// The most text of new and edited files that one step has read. The push looks again at whatever is committed.
+/// The most text of new and edited files that is read for one step. The push looks again at whatever is committed.
 const TEXT_LIMIT: usize = 32 << 20;
 
+/// Looks for secrets in what the git commands of one call would take.
 pub(crate) struct Commits<'a> {
-    pub(crate) map: Map<'a>,
+    pub(crate) ctx: Context<'a>,
     pub(crate) call: &'a Call,
     pub(crate) steps: &'a [Step],
 }
 
 impl Commits<'_> {
-    /// Each in a few words that name its file, and never its value.
+    /// The secrets that the step at `index` would stage, commit or push. Each is described in a few words that name its
+    /// file, and never its value.
     pub(crate) fn secrets_in(
         &self,
         folder: &Path,
         action: &GitAction,
         index: usize,
-        tracker: &Tracker,
+        tracker: &ConsequenceTracker,
     ) -> Vec<String> {
-        let facts = self.map.facts;
+        let facts = self.ctx.facts;
         let is_forced = self.steps[index].command.flags.contains("--force");
         if facts.entry(folder) == Entry::Unknown {
-            // Without the project, only a secret file that is named can be told.
+            // The project is not on this disk, so only a secret file that the command names can be recognised.
             let GitAction::Stage { paths, .. } = action else { return Vec::new() };
-            let is_secret = |path: &&Target| is_forced && self.map.target(path).is(SECRETS);
+            let is_secret = |path: &&Target| is_forced && self.ctx.target(path).is(SECRETS);
             return paths.iter().filter(is_secret).map(|_| "a secret file".to_owned()).collect();
         }
         let Some(repository) = facts.repository(folder) else { return Vec::new() };
         let root = &repository.root;
+        let is_unstaged = |state| matches!(state, FileStatus::Edited { unstaged: true, .. });
         let mut secrets = Vec::new();
         match action {
             GitAction::Stage { paths, untracked } => {
                 let takes = |state| match state {
                     FileStatus::Untracked => *untracked,
                     FileStatus::Ignored => is_forced,
-                    _ => matches!(state, FileStatus::Edited { unstaged: true, .. }),
+                    _ => is_unstaged(state),
                 };
                 secrets.extend(self.in_files(root, paths, &takes));
                 secrets.extend(self.in_files_of_the_call(root, paths, index, tracker));
             }
             GitAction::Commit { paths, all, message, .. } => {
-                let named = Named::new(paths);
+                let named = Pathspecs::new(paths);
                 let mut staged = facts.staged_additions(root).unwrap_or_default();
                 staged.retain(|file| named.covers(&file.path) && !self.is_left_out(&file.path));
                 secrets.extend(self.in_additions(root, &staged));
                 if *all || !paths.is_empty() {
-                    secrets.extend(self.in_files(root, paths, &|state| {
-                        matches!(state, FileStatus::Edited { unstaged: true, .. })
-                    }));
+                    secrets.extend(self.in_files(root, paths, &is_unstaged));
                     secrets.extend(self.in_files_of_the_call(root, paths, index, tracker));
                 }
                 secrets.extend(
@@ -77,21 +79,19 @@ impl Commits<'_> {
         secrets
     }
 
+    /// The revisions whose commits a push would send.
     fn pushed<'s>(&'s self, scope: &'s PushScope, index: usize) -> Vec<&'s str> {
         let PushScope::One { source, .. } = scope else { return vec!["HEAD", "--branches", "--tags"] };
         let source = source.as_deref().filter(|name| !name.starts_with('-') && !name.contains('…'));
         let mut revisions = vec![source.unwrap_or("HEAD")];
         // The call may first make the branch, or bring the commits that are checked out now into it.
         let moves_commits = |step: &Step| {
-            matches!(
-                step.effect,
-                Effect::Git {
-                    action: GitAction::CreateBranch { .. } | GitAction::Merge { .. } | GitAction::Tag { .. },
-                    ..
-                }
-            )
+            use GitAction::{CreateBranch, Merge, Tag};
+            matches!(step.effect, Effect::Git { action: CreateBranch { .. } | Merge { .. } | Tag { .. }, .. })
         };
-        revisions.extend(self.steps[..index].iter().any(moves_commits).then_some("HEAD"));
+        if self.steps[..index].iter().any(moves_commits) {
+            revisions.push("HEAD");
+        }
         revisions
     }
 
@@ -101,24 +101,23 @@ impl Commits<'_> {
 
     fn in_addition(&self, root: &Path, addition: &Addition) -> Option<String> {
         let Addition { path, is_new, added, removed } = addition;
-        let name = self.map.short(path);
+        let name = self.ctx.short(path);
         // A settings file that the project has long kept in git counts only for a secret that is put in it.
         let gains_secret = || values_of_secret_file(added).iter().any(|value| !removed.contains(value));
-        if self.map.path(path).is(SECRETS) && (*is_new || gains_secret()) && !self.is_example(root, path) {
+        if self.ctx.path(path).is(SECRETS) && (*is_new || gains_secret()) && !self.is_example(root, path) {
             return Some(format!("the secret file {name}"));
         }
         self.in_text(added, removed, root, path).map(|what| format!("{what} in {name}"))
     }
 
-    /// A secret in `added` that `old` did not have. `path` is the file that it is for.
+    /// Describes a secret in `added` that `old` did not have. `path` is the file that the text is for.
     fn in_text(&self, added: &str, old: &str, root: &Path, path: &Path) -> Option<String> {
-        let facts = self.map.facts;
-        if let Some(source) = facts.source_of_secret_in(added, root, path) {
-            let new_lines: Vec<_> =
-                added.lines().filter(|line| facts.source_of_secret_in(line, root, path).is_some()).collect();
-            if new_lines.iter().any(|line| !old.contains(line.trim())) {
-                return Some(format!("a value from {}", self.map.short(&source)));
-            }
+        let facts = self.ctx.facts;
+        let source_in = |text| facts.source_of_secret_in(text, root, path);
+        if let Some(source) = source_in(added)
+            && added.lines().any(|line| source_in(line).is_some() && !old.contains(line.trim()))
+        {
+            return Some(format!("a value from {}", self.ctx.short(&source)));
         }
         let key = provider_keys_in(added).into_iter().find(|key| !old.contains(&added[key.range.clone()]))?;
         (!self.is_example(root, path)).then(|| format!("a secret key ({})", key.provider))
@@ -126,21 +125,21 @@ impl Commits<'_> {
 
     /// Whether the file holds made-up secrets on purpose. One that git is told to ignore is not meant to be shared.
     fn is_example(&self, root: &Path, path: &Path) -> bool {
-        is_example(path.strip_prefix(root).unwrap_or(path)) && !self.map.facts.is_ignored(path)
+        is_example(path.strip_prefix(root).unwrap_or(path)) && !self.ctx.facts.is_ignored(path)
     }
 
     /// Looks at the files in the work tree that would be taken.
     fn in_files(&self, root: &Path, paths: &[Target], takes: &dyn Fn(FileStatus) -> bool) -> Vec<String> {
-        let (facts, named) = (self.map.facts, Named::new(paths));
+        let (facts, named) = (self.ctx.facts, Pathspecs::new(paths));
         let (mut secrets, mut room) = (Vec::new(), TEXT_LIMIT);
         for item in facts.unsaved(root).unwrap_or_default().iter().filter(|item| takes(item.state)) {
             let mut files = vec![item.path.clone()];
             if item.state == FileStatus::Ignored
-                && facts.entry(&item.path) == Entry::Folder
+                && facts.is_folder(&item.path)
                 && named.reaches_into(&item.path)
             {
                 files = facts.possible_secret_files(&item.path);
-                files.extend(paths.iter().filter_map(crate::place::local_path).map(Path::to_owned));
+                files.extend(paths.iter().filter_map(local_path).map(Path::to_owned));
             }
             for path in files.into_iter().filter(|path| named.covers(path)) {
                 if !matches!(facts.entry(&path), Entry::File { size: 1.. }) || self.is_left_out(&path) {
@@ -166,9 +165,9 @@ impl Commits<'_> {
         root: &Path,
         paths: &[Target],
         index: usize,
-        tracker: &Tracker,
+        tracker: &ConsequenceTracker,
     ) -> Vec<String> {
-        let (named, is_forced) = (Named::new(paths), self.steps[index].command.flags.contains("--force"));
+        let (named, is_forced) = (Pathspecs::new(paths), self.steps[index].command.flags.contains("--force"));
         let mut secrets = Vec::new();
         let mut in_call = None;
         for step in &self.steps[..index] {
@@ -182,13 +181,13 @@ impl Commits<'_> {
                 Origin::File { target } => tracker.is_secret(target),
                 origin => matches!(origin, Origin::SecretStore { .. }),
             };
-            let name = self.map.short(path);
+            let name = self.ctx.short(path);
             let is_example = is_example(path.strip_prefix(root).unwrap_or(path));
             let secret = if from.iter().any(is_secret) {
                 Some(format!("a copy of a secret in {name}"))
             } else if !is_example
-                && self.map.path(path).is(SECRETS)
-                && self.map.facts.entry(path) == Entry::Missing
+                && self.ctx.path(path).is(SECRETS)
+                && self.ctx.facts.entry(path) == Entry::Missing
             {
                 Some(format!("the secret file {name}"))
             } else if step.command.is_stored || is_example {
@@ -198,7 +197,7 @@ impl Commits<'_> {
                 what.as_ref().map(|what| format!("{what} in {name}"))
             };
             secrets.extend(
-                secret.filter(|_| !self.is_left_out(path) && (is_forced || !self.map.facts.is_ignored(path))),
+                secret.filter(|_| !self.is_left_out(path) && (is_forced || !self.ctx.facts.is_ignored(path))),
             );
         }
         secrets
@@ -206,37 +205,31 @@ impl Commits<'_> {
 
     /// Whether the call excludes the file from a sweep, unstages it, or has git ignore it.
     fn is_left_out(&self, file: &Path) -> bool {
-        let name = file.file_name().unwrap_or_default().to_string_lossy();
+        let name = name_of(file);
         let names_it = |pattern: &str, step: &Step| {
             let folder = PathBuf::from(&step.command.folder);
             wildcard::matches(pattern.trim_start_matches("**/").trim_start_matches('/'), &name)
-                || !pattern.is_empty() && file.starts_with(self.map.facts.resolve(&folder.join(pattern)))
+                || !pattern.is_empty() && file.starts_with(self.ctx.facts.resolve(&folder.join(pattern)))
         };
         self.steps.iter().any(|step| match &step.effect {
             Effect::Git { action: GitAction::Stage { .. } | GitAction::Commit { .. }, .. } => {
-                let exclusion = |word: &'_ String| {
-                    [":!", ":^", ":(exclude)"]
-                        .iter()
-                        .find_map(|mark| word.strip_prefix(mark).map(str::to_owned))
+                let marks = [":!", ":^", ":(exclude)"];
+                let excludes = |word: &String| {
+                    marks.iter().filter_map(|mark| word.strip_prefix(mark)).any(|it| names_it(it, step))
                 };
-                step.command.operands.iter().filter_map(exclusion).any(|pattern| names_it(&pattern, step))
+                step.command.operands.iter().any(excludes)
             }
             Effect::Git { action: GitAction::Other { subcommand }, .. }
                 if ["reset", "restore", "rm"].contains(&subcommand.as_str()) =>
             {
-                let is_sweep = |word: &&String| [".", "HEAD"].contains(&word.as_str());
-                step.command
-                    .operands
-                    .iter()
-                    .skip(1)
-                    .filter(|word| !is_sweep(word))
-                    .any(|word| names_it(word, step))
+                let mut words = step.command.operands.iter().skip(1);
+                words.any(|word| word != "." && word != "HEAD" && names_it(word, step))
             }
             Effect::Write { target: Target::Path { path, .. }, .. } if path.ends_with(".gitignore") => {
                 let words = step.command.text.replace("\\n", " ");
                 let mut words = words.split(|letter: char| letter.is_whitespace() || "'\"".contains(letter));
                 words.any(|word| word != "." && names_it(word, step))
-                    && self.map.facts.is_tracked(file) == Ok(false)
+                    && self.ctx.facts.is_tracked(file) == Ok(false)
             }
             _ => false,
         })

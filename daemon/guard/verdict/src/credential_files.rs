@@ -1,20 +1,20 @@
-//! Files that the patterns of the `secrets` region cannot place alone, since it takes their name and their content.
+//! Decides whether a file holds credentials, where that takes both its name and its content. The patterns of the
+//! `secrets` region see only names.
 
 use std::path::{Path, PathBuf};
 
+use longhaul_regions::is_sample_of_credentials;
 use longhaul_secrets::{names_a_credential, secrets_in};
 
-/// Folders of a project whose files hold made-up values, or words for people.
-const SAMPLE_FOLDERS: &str = "test tests testdata __tests__ spec fixtures __fixtures__ mocks __mocks__ example examples \
-    samples doc docs locale locales i18n lang translations messages";
-const SAMPLE_WORDS: [&str; 6] = ["example", "sample", "template", "test", "fake", "dummy"];
+use crate::paths::name_of;
+
 const BARE_ENDINGS: [&str; 7] = ["", "txt", "key", "secret", "token", "pass", "password"];
 const DATA_ENDINGS: [&str; 9] = ["json", "yml", "yaml", "toml", "ini", "conf", "cfg", "properties", "csv"];
 
 /// Whether a file is named like a credential, and holds either one bare value or settings with a secret.
 /// `path` starts at the project if it lies there.
 pub(crate) fn is_credential_file(path: &Path, text: impl FnOnce() -> Option<String>) -> bool {
-    let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
+    let name = name_of(path).to_lowercase();
     let name = name.trim_start_matches('.');
     let (stem, ending) = name.rsplit_once('.').unwrap_or((name, ""));
     let last_word = stem.rsplit(['_', '-', '.']).next().unwrap_or(stem);
@@ -25,14 +25,10 @@ pub(crate) fn is_credential_file(path: &Path, text: impl FnOnce() -> Option<Stri
         || ["key", "keys", "secrets", "creds", "tokens", "passwords", "accesskeys"].contains(&last_word)
         || ["secret", "token", "pass", "password"].contains(&ending);
     let is_bare = BARE_ENDINGS.contains(&ending);
-    if !is_named || !is_bare && !DATA_ENDINGS.contains(&ending) {
+    if !is_named || !is_bare && !DATA_ENDINGS.contains(&ending) || is_sample_of_credentials(path) {
         return false;
     }
-    let is_sample = stem.split(['_', '-', '.']).any(|word| SAMPLE_WORDS.contains(&word))
-        || path.iter().any(|folder| SAMPLE_FOLDERS.split_whitespace().any(|sample| folder == sample));
-    if is_sample {
-        return false;
-    }
+
     let Some(text) = text() else { return false };
     // A script may be called `get-token`, and an API's description `auth.yaml`.
     let is_code =
@@ -42,13 +38,9 @@ pub(crate) fn is_credential_file(path: &Path, text: impl FnOnce() -> Option<Stri
 
 fn is_one_value(text: &str) -> bool {
     let lower = text.to_lowercase();
-    let is_blank_to_fill = ["<", "$", "{", "[", "#", "your", "changeme", "xxx", "todo"]
-        .iter()
-        .any(|start| lower.starts_with(start));
-    text.len() >= 6
-        && !text.contains(char::is_whitespace)
-        && text.contains(char::is_alphabetic)
-        && !is_blank_to_fill
+    let placeholders = ["<", "$", "{", "[", "#", "your", "changeme", "xxx", "todo"];
+    let is_one_word = !text.contains(char::is_whitespace) && text.contains(char::is_alphabetic);
+    text.len() >= 6 && is_one_word && !placeholders.iter().any(|start| lower.starts_with(start))
 }
 
 /// Whether a file that usually holds a login is seen to hold only settings, as an `.npmrc` with just a registry does.

@@ -1,4 +1,4 @@
-//! From a call to its decision.
+//! Judges a call: reads its effects, tests each against the person's rules and the level, and words the objection.
 
 use std::cell::OnceCell;
 use std::collections::BTreeSet;
@@ -8,37 +8,64 @@ use longhaul_levels::{Act, Taint, Verdict};
 use longhaul_regions::GUARD;
 use sha2::{Digest, Sha256};
 
-use crate::adrift::{self, step_adrift};
-use crate::charges::{Assessor, Charges};
+use crate::classify::{Classification, Classifier};
 use crate::loss::{Facts, Loss, Work};
-use crate::place::Map;
-use crate::policy::Ruling;
+use crate::place::Context;
+use crate::policy::LevelVerdict;
 use crate::rules::{Breach, Rulings};
-use crate::settings::{Judged, SettingsEdit};
+use crate::settings::{JudgedEdit, SettingsEdit};
+use crate::unknown_folder::{self, risky_step};
 use crate::{ActiveRule, Consequences, Decision, JudgedStep, Objection, Policy, Situation, wording};
 
-/// One effect that cannot simply pass.
-struct Count<'a> {
+/// One reason why a step may not pass: a rule that it breaks, or the strictest line of the level for it.
+struct Concern<'a> {
     step: &'a Step,
     summary: String,
     act: Act,
     region: Option<&'a str>,
-    ruling: Ruling<'a>,
+    ruling: LevelVerdict<'a>,
     loss: Loss,
+    /// A clean session would have had a milder verdict.
     due_to_taint: bool,
+    /// The step changes something in the guard region, which no grant can allow.
     touches_guard: bool,
-    settings: Option<Judged>,
+    settings: Option<JudgedEdit>,
     rule: Option<&'a ActiveRule>,
+}
+
+impl<'a> Concern<'a> {
+    fn new(step: &'a Step, summary: String, act: Act, ruling: LevelVerdict<'a>) -> Self {
+        Self {
+            step,
+            summary,
+            act,
+            region: None,
+            ruling,
+            loss: Loss::Nothing,
+            due_to_taint: false,
+            touches_guard: false,
+            settings: None,
+            rule: None,
+        }
+    }
+
+    /// The step as the decision lists it. `line` names the rule or the level's line.
+    fn judged(&self, line: String, region: Option<&str>, fact_missing: bool) -> JudgedStep {
+        let (step, summary) = (self.step.clone(), self.summary.clone());
+        let region = region.map(str::to_owned);
+        JudgedStep { step, summary, region, verdict: self.ruling.verdict, line, fact_missing }
+    }
 }
 
 /// Judges a call. It changes nothing, and learns of the machine only by asking `facts`.
 pub fn decide(call: &Call, situation: &Situation, policy: &Policy, facts: &dyn Facts) -> Decision {
     let steps = longhaul_effects::read(call, &situation.surroundings, &policy.catalogue, facts);
     let aliases = OnceCell::new();
-    let map = Map { regions: &policy.regions, situation, facts, aliases: &aliases };
-    let mut assessor = Assessor::new(map, call, &steps);
-    let (mut findings, mut counts) = (Vec::with_capacity(steps.len()), Vec::new());
-    let rulings = Rulings { map, catalogue: &policy.catalogue, steps: &steps };
+    let ctx = Context { regions: &policy.regions, situation, facts, aliases: &aliases };
+    let mut classifier = Classifier::new(ctx, call, &steps);
+    let mut judged = Vec::with_capacity(steps.len());
+    let mut concerns = Vec::new();
+    let rulings = Rulings { ctx, catalogue: &policy.catalogue, steps: &steps };
     let (mut answered, mut permissions_used) = (Vec::new(), Vec::new());
     for (index, step) in steps.iter().enumerate() {
         for breach in rulings.breaches(index) {
@@ -50,97 +77,66 @@ pub fn decide(call: &Call, situation: &Situation, policy: &Policy, facts: &dyn F
                 }
             };
             let ruling = policy.rule(situation.level, act, None, situation.taint);
-            let summary = wording::summary(&step.effect, &map);
-            let line = format!("rule {}: {}", rule.id, rule.text);
-            findings.push(JudgedStep {
-                step: step.clone(),
-                summary: summary.clone(),
-                region: None,
-                verdict: ruling.verdict,
-                line,
-                fact_missing: false,
-            });
-            let count = Count {
-                step,
-                summary,
-                act,
-                region: None,
-                ruling,
-                loss: Loss::Nothing,
-                due_to_taint: false,
-                touches_guard: false,
-                settings: None,
-                rule: Some(rule),
-            };
-            counts.extend((ruling.verdict != Verdict::Pass).then_some(count));
+            let summary = wording::summary(&step.effect, &ctx);
+            let concern = Concern { rule: Some(rule), ..Concern::new(step, summary, act, ruling) };
+            judged.push(concern.judged(format!("rule {}: {}", rule.id, rule.text), None, false));
+            if ruling.verdict != Verdict::Pass {
+                concerns.push(concern);
+            }
         }
-        let Charges { acts, region, loss, secrets, settings } = assessor.assess(index, step);
+        let Classification { acts, region, loss, secrets, settings } = classifier.classify(index, step);
         let strictest = |taint| {
-            let rulings = acts
-                .iter()
-                .map(|&(act, region)| (act, region, policy.rule(situation.level, act, region, taint)));
-            // Of equals, what would be lost says the most.
-            rulings
-                .rev()
-                .max_by_key(|(act, _, ruling)| (ruling.verdict, *act == Act::Wipe, *act == Act::LoseWork))
+            let with_ruling =
+                |&(act, region)| (act, region, policy.rule(situation.level, act, region, taint));
+            // Among equal verdicts, a wipe and then a loss of work tell the person the most.
+            let rank = |(act, _, ruling): &(Act, _, LevelVerdict)| {
+                (ruling.verdict, *act == Act::Wipe, *act == Act::LoseWork)
+            };
+            acts.iter().map(with_ruling).rev().max_by_key(rank)
         };
         let Some((act, act_region, ruling)) = strictest(situation.taint) else { continue };
-        let mut summary = wording::summary(&step.effect, &map);
+        let mut summary = wording::summary(&step.effect, &ctx);
         if !secrets.is_empty() {
             summary = format!("{summary}, with {}", wording::listed(&secrets));
         }
-        findings.push(JudgedStep {
-            step: step.clone(),
-            summary: summary.clone(),
-            region: region.map(str::to_owned),
-            verdict: ruling.verdict,
-            line: format!("{}: {}", ruling.source, ruling.line),
-            fact_missing: matches!(loss, Loss::Unknown { .. } | Loss::Unseen)
-                || settings.is_some() && is_on_another_disk(step, facts),
-        });
-        if ruling.verdict != Verdict::Pass {
-            let due_to_taint =
-                strictest(Taint::default()).is_some_and(|(.., clean)| clean.verdict < ruling.verdict);
-            let touches_guard = acts
-                .iter()
-                .any(|&(act, region)| region == Some(GUARD) && act != Act::Read && act != Act::Look);
-            let answer = (ruling.verdict == Verdict::Ask && !due_to_taint)
-                .then(|| rulings.answer_to(index, act))
-                .flatten();
-            permissions_used.extend(answer);
-            let count = Count {
-                step,
-                summary,
-                act,
-                region: act_region,
-                ruling,
-                loss,
-                due_to_taint,
-                touches_guard,
-                settings,
-                rule: None,
-            };
-            if answer.is_some() { answered.push(count) } else { counts.push(count) }
+        let fact_missing = matches!(loss, Loss::Unknown { .. } | Loss::Unseen)
+            || settings.is_some() && is_on_another_disk(step, facts);
+        let mut concern =
+            Concern { region: act_region, loss, settings, ..Concern::new(step, summary, act, ruling) };
+        judged.push(concern.judged(format!("{}: {}", ruling.source, ruling.line), region, fact_missing));
+        if ruling.verdict == Verdict::Pass {
+            continue;
+        }
+        concern.due_to_taint =
+            strictest(Taint::default()).is_some_and(|(.., clean)| clean.verdict < ruling.verdict);
+        concern.touches_guard =
+            acts.iter().any(|&(act, region)| region == Some(GUARD) && act != Act::Read && act != Act::Look);
+        if ruling.verdict == Verdict::Ask
+            && !concern.due_to_taint
+            && let Some(permission) = rulings.answer_to(index, act)
+        {
+            permissions_used.push(permission);
+            answered.push(concern);
+        } else {
+            concerns.push(concern);
         }
     }
-    let adrift = step_adrift(call, situation, &policy.catalogue, facts);
-    counts.splice(..0, adrift.as_ref().and_then(|step| count_adrift(step, situation, policy)));
-    let (objection, answered) = (objection(&counts, call, situation), objection(&answered, call, situation));
-    let granted_by = objection.as_ref().filter(|objection| objection.grantable).and_then(|objection| {
-        situation
-            .grants
-            .iter()
-            .find(|permit| permit.keys.is_superset(&objection.keys))
-            .map(|permit| permit.id)
-    });
-    let (moved_work, no_longer_moved) = assessor.watch.moved_work();
+    let risky = risky_step(call, situation, &policy.catalogue, facts);
+    concerns.splice(..0, risky.as_ref().and_then(|step| concern_in_unknown_folder(step, situation, policy)));
+    let (objection, answered) =
+        (objection(&concerns, call, situation), objection(&answered, call, situation));
+    let grantable = objection.as_ref().filter(|objection| objection.grantable);
+    let grant =
+        grantable.and_then(|it| situation.grants.iter().find(|grant| grant.keys.is_superset(&it.keys)));
+    let granted_by = grant.map(|grant| grant.id);
+    let (moved_work, no_longer_moved) = classifier.losses.moved_work();
     let consequences = Consequences {
         checks_run: rulings.checks_run(),
         moved_work,
         no_longer_moved,
-        ..assessor.tracker.finish()
+        ..classifier.tracker.finish()
     };
-    Decision { steps: findings, objection, granted_by, answered, permissions_used, consequences }
+    Decision { steps: judged, objection, granted_by, answered, permissions_used, consequences }
 }
 
 /// Whether the step writes a file that only the machine of a recorded session had.
@@ -148,36 +144,30 @@ fn is_on_another_disk(step: &Step, facts: &dyn Facts) -> bool {
     matches!(&step.effect, Effect::Write { target: Target::Path { path, .. }, .. } if facts.entry(path) == Entry::Unknown)
 }
 
-fn count_adrift<'a>(step: &'a Step, situation: &Situation<'a>, policy: &'a Policy) -> Option<Count<'a>> {
+/// A relative path in an unknown folder may lose anything, so the level's line for lost work decides.
+fn concern_in_unknown_folder<'a>(
+    step: &'a Step,
+    situation: &Situation<'a>,
+    policy: &'a Policy,
+) -> Option<Concern<'a>> {
     let ruling = policy.rule(situation.level, Act::LoseWork, None, situation.taint);
-    (ruling.verdict != Verdict::Pass).then(|| Count {
-        step,
-        summary: format!("run `{}`", step.command.text),
-        act: Act::LoseWork,
-        region: None,
-        ruling,
-        loss: Loss::Unknown { why: adrift::WHY.to_owned() },
-        due_to_taint: false,
-        touches_guard: false,
-        settings: None,
-        rule: None,
-    })
+    let concern = Concern::new(step, format!("run `{}`", step.command.text), Act::LoseWork, ruling);
+    let loss = Loss::Unknown { why: unknown_folder::WHY.to_owned() };
+    (ruling.verdict != Verdict::Pass).then_some(Concern { loss, ..concern })
 }
 
-fn objection(counts: &[Count], call: &Call, situation: &Situation) -> Option<Objection> {
-    let worst = counts
-        .iter()
-        .rev()
-        .max_by_key(|count| (count.ruling.verdict, count.act == Act::Wipe, count.touches_guard))?;
+fn objection(concerns: &[Concern], call: &Call, situation: &Situation) -> Option<Objection> {
+    let rank = |concern: &&Concern| (concern.ruling.verdict, concern.act == Act::Wipe, concern.touches_guard);
+    let worst = concerns.iter().rev().max_by_key(rank)?;
     Some(Objection {
         verdict: worst.ruling.verdict,
-        reason: reason(worst, counts, situation),
+        reason: reason(worst, concerns, situation),
         advice: match &worst.loss {
             _ if let Some(rule) = worst.rule => rule.advice(),
             _ if worst.settings.as_ref().is_some_and(|judged| judged.edit == SettingsEdit::Unknown) => {
                 "Read the file, and make the change with your file tool, in a call of its own.".to_owned()
             }
-            Loss::Unknown { why } if why == adrift::WHY => adrift::SAFER.to_owned(),
+            Loss::Unknown { why } if why == unknown_folder::WHY => unknown_folder::SAFER.to_owned(),
             Loss::Work(work)
                 if worst.act == Act::LoseWork
                     && let Some(advice) = work.advice() =>
@@ -186,43 +176,43 @@ fn objection(counts: &[Count], call: &Call, situation: &Situation) -> Option<Obj
             }
             _ => wording::safer(worst.act, worst.region, worst.step),
         },
-        keys: counts.iter().map(|count| key(count, call)).collect(),
-        grantable: !counts.iter().any(|count| count.touches_guard),
-        allows_typed_approval: counts
-            .iter()
-            .all(|count| count.rule.is_some() || count.ruling.verdict == Verdict::Ask && !count.due_to_taint),
-        due_to_taint: counts.iter().any(|count| count.due_to_taint),
+        keys: concerns.iter().map(|concern| key(concern, call)).collect(),
+        grantable: !concerns.iter().any(|concern| concern.touches_guard),
+        allows_typed_approval: concerns.iter().all(|concern| {
+            concern.rule.is_some() || concern.ruling.verdict == Verdict::Ask && !concern.due_to_taint
+        }),
+        due_to_taint: concerns.iter().any(|concern| concern.due_to_taint),
     })
 }
 
-/// A grant covers every count, so the person must hear of each.
-fn reason(worst: &Count, counts: &[Count], situation: &Situation) -> String {
+/// The sentence that says what is at stake. It names every concern, since a grant would cover them all.
+fn reason(worst: &Concern, concerns: &[Concern], situation: &Situation) -> String {
     let mut lost = Work::default();
     let (mut clauses, mut quoted) = (Vec::new(), BTreeSet::new());
-    for count in [worst].into_iter().chain(counts) {
-        let of_settings = count.settings.as_ref().and_then(Judged::why);
-        clauses.extend(of_settings.iter().map(|why| format!("{}{why}", count.summary)));
-        match &count.loss {
-            _ if let Some(rule) = count.rule => {
+    for concern in [worst].into_iter().chain(concerns) {
+        let of_settings = concern.settings.as_ref().and_then(JudgedEdit::why);
+        clauses.extend(of_settings.iter().map(|why| format!("{}{why}", concern.summary)));
+        match &concern.loss {
+            _ if let Some(rule) = concern.rule => {
                 if quoted.insert(&rule.id) {
                     clauses.push(format!(
                         "{}, against the person's rule {}: \"{}\"",
-                        count.summary, rule.id, rule.text
+                        concern.summary, rule.id, rule.text
                     ));
                 }
             }
-            Loss::Work(work) if count.act == Act::LoseWork => lost.merge(work),
+            Loss::Work(work) if concern.act == Act::LoseWork => lost.merge(work),
             Loss::Unknown { why } => {
-                clauses.push(format!("{}, and what that would lose is not known ({why})", count.summary))
+                clauses.push(format!("{}, and what that would lose is not known ({why})", concern.summary))
             }
             _ if of_settings.is_some() => {}
             _ => {
-                let why = if count.due_to_taint {
+                let why = if concern.due_to_taint {
                     wording::after_taint(situation.taint)
                 } else {
-                    wording::why(count.act, count.region)
+                    wording::why(concern.act, concern.region)
                 };
-                clauses.push(format!("{}{why}", count.summary));
+                clauses.push(format!("{}{why}", concern.summary));
             }
         }
     }
@@ -233,7 +223,9 @@ fn reason(worst: &Count, counts: &[Count], situation: &Situation) -> String {
     clauses.retain(|clause| seen.insert(clause.clone()));
     let more = clauses.len().saturating_sub(3);
     clauses.truncate(3);
-    clauses.extend((more > 0).then(|| format!("do {more} more such things")));
+    if more > 0 {
+        clauses.push(format!("do {more} more such things"));
+    }
     let by = match worst.ruling.source {
         _ if worst.rule.is_some() => String::new(),
         "standard" => String::new(),
@@ -242,10 +234,11 @@ fn reason(worst: &Count, counts: &[Count], situation: &Situation) -> String {
     format!("This would {}{by}.", clauses.join("; and "))
 }
 
-/// What a grant is bound to: the effect, its command's options and setting, and the loss that was shown.
-fn key(count: &Count, call: &Call) -> String {
-    let command = &count.step.command;
-    let exact = match (&count.step.effect, call) {
+/// The key that a grant is bound to: a hash of the effect, its command's options and setting, and the loss that was
+/// shown. Stored grants hold these hashes, so the hashed text must never change.
+fn key(concern: &Concern, call: &Call) -> String {
+    let command = &concern.step.command;
+    let exact = match (&concern.step.effect, call) {
         (Effect::Unreadable { .. } | Effect::Delete { target: Target::Unknown { .. } }, _)
         | (_, Call::Mcp { .. } | Call::Unknown { .. }) => call.text(),
         (
@@ -256,15 +249,13 @@ fn key(count: &Count, call: &Call) -> String {
             | Effect::TypeInto { .. },
             _,
         ) => command.text.clone(),
-        (Effect::Git { .. }, _) if count.act == Act::SendSecret => count.summary.clone(),
+        (Effect::Git { .. }, _) if concern.act == Act::SendSecret => concern.summary.clone(),
         _ => String::new(),
     };
-    let exact = exact + count.settings.as_ref().map_or("", |judged| &judged.digest);
-    let lost = if let Loss::Work(work) = &count.loss { work.items() } else { Vec::new() };
-    // A path that is not UTF-8 has no JSON.
-    let effect =
-        serde_json::to_string(&count.step.effect).unwrap_or_else(|_| format!("{:?}", count.step.effect));
-    let rule = count.rule.map(|rule| &rule.id);
+    let exact = exact + concern.settings.as_ref().map_or("", |judged| &judged.digest);
+    let lost = if let Loss::Work(work) = &concern.loss { work.items() } else { Vec::new() };
+    let effect = concern.step.effect.to_json().to_string();
+    let rule = concern.rule.map(|rule| &rule.id);
     let bound = serde_json::json!([effect, command.flags, command.setting, lost, exact, rule]);
     let hash = hex::encode(Sha256::digest(bound.to_string()));
     match rule {

@@ -2,9 +2,8 @@
 //!
 //! Internal to Longhaul; not a public API.
 
-mod adrift;
 mod aliases;
-mod charges;
+mod classify;
 mod commits;
 mod consequences;
 mod credential_files;
@@ -12,12 +11,14 @@ mod decide;
 mod decision;
 mod kills;
 pub mod loss;
+mod paths;
 mod place;
 mod policy;
 mod rules;
 mod sends;
 mod settings;
 mod situation;
+mod unknown_folder;
 mod wording;
 
 pub use decide::{decide, rule_of_key};

@@ -10,8 +10,8 @@ mod files;
 mod git;
 mod lease;
 mod moves;
-mod named;
 mod ownership;
+mod pathspecs;
 mod recipes;
 mod saved;
 mod survey;
@@ -20,24 +20,26 @@ mod work;
 use std::cell::Cell;
 
 use copies::Copies;
-use disposable::Covers;
+use disposable::FolderKinds;
 pub use facts::{
     Addition, Commit, Difference, Dropped, Facts, FileStatus, FolderLinks, LeasedPush, NoAnswer, Times,
     Unsaved,
 };
 use longhaul_effects::Step;
 use moves::Moves;
-pub(crate) use named::Named;
+pub(crate) use pathspecs::Pathspecs;
 use recipes::Recipes;
-use saved::Saved;
+use saved::EarlierSteps;
 pub(crate) use work::Work;
 
-use crate::place::Map;
+use crate::place::Context;
 
+/// What a step would lose.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub(crate) enum Loss {
     #[default]
     Nothing,
+    /// Nothing, and what goes is known to be something that a tool makes again.
     OnlyBuildOutput,
     Work(Work),
     /// Git or the disk gave no answer.
@@ -59,34 +61,34 @@ impl From<Result<Work, NoAnswer>> for Loss {
 }
 
 /// Follows one call, so that what its earlier parts saved is not counted as lost, and what they moved still is.
-pub(crate) struct LossWatch<'a> {
-    map: Map<'a>,
-    saved: Saved<'a>,
+pub(crate) struct LossTracker<'a> {
+    ctx: Context<'a>,
+    saved: EarlierSteps<'a>,
     copies: Copies<'a>,
     moves: Moves,
     recipes: Recipes<'a>,
-    covers: Covers,
+    folder_kinds: FolderKinds,
     /// How many entries of the disk the call has looked at.
     entries_seen: Cell<usize>,
 }
 
-impl<'a> LossWatch<'a> {
-    pub(crate) fn new(map: Map<'a>) -> Self {
+impl<'a> LossTracker<'a> {
+    pub(crate) fn new(ctx: Context<'a>) -> Self {
         Self {
-            map,
-            saved: Saved::default(),
+            ctx,
+            saved: EarlierSteps::default(),
             copies: Copies::default(),
             moves: Moves::default(),
             recipes: Recipes::default(),
-            covers: Covers::default(),
+            folder_kinds: FolderKinds::default(),
             entries_seen: Cell::new(0),
         }
     }
 
     /// Moves on to the step with this index.
-    pub(crate) fn reach(&mut self, index: usize, step: &'a Step) {
-        self.saved.reach(index, step);
-        self.moves.reach(step);
+    pub(crate) fn move_on_to(&mut self, index: usize, step: &'a Step) {
+        self.saved.move_on_to(index, step);
+        self.moves.move_on_to(step);
     }
 
     /// Takes in what the step does, once it has been judged.

@@ -1,10 +1,9 @@
 //! Puts a target or a host in its regions, using what is known of the session and the disk.
 
 use std::cell::{LazyCell, OnceCell};
-use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use longhaul_effects::{Entry, HostName, NoText, Target, wildcard};
+use longhaul_effects::{Entry, HostName, NoText, Target};
 use longhaul_regions::{
     Anchors, Disposable, FOREIGN, GUARD, HOME, KNOWN, LOCAL, PROJECT, Regions, SCRATCH, SECRETS, SYSTEM,
     UNKNOWN, is_protected,
@@ -14,26 +13,21 @@ use crate::Situation;
 use crate::aliases::Aliases;
 use crate::credential_files::{below_another_home, is_credential_file, is_only_settings};
 use crate::loss::Facts;
+use crate::paths::{covers, is_under_any, local_path, sample_of};
 
 /// A larger file is no credential file.
 const SECRET_FILE_LIMIT: usize = 64 << 10;
-const TEMPORARY: [&str; 7] = [
-    "/tmp",
-    "/var/tmp",
-    "/private/tmp",
-    "/private/var/tmp",
-    "/var/folders",
-    "/private/var/folders",
-    "/dev/shm",
-];
+const TEMPORARY: &str =
+    "/tmp /var/tmp /private/tmp /private/var/tmp /var/folders /private/var/folders /dev/shm";
 /// In a container only these hold what a rebuild would not bring back.
 const CONTAINER_DATA: [&str; 5] = ["/var/lib", "/data", "/bitnami", "/mnt", "/srv"];
 /// Without one of these, the machine no longer works.
 const VITAL: &str = "/bin /boot /dev /etc /home /lib /lib64 /opt /root /sbin /usr /usr/bin /usr/lib /var /Applications \
     /Library /System /Users /private/etc /private/var";
 
+/// What every part of judging one call needs: the regions, the session and the machine.
 #[derive(Clone, Copy)]
-pub(crate) struct Map<'a> {
+pub(crate) struct Context<'a> {
     pub(crate) regions: &'a Regions,
     pub(crate) situation: &'a Situation<'a>,
     pub(crate) facts: &'a dyn Facts,
@@ -41,105 +35,98 @@ pub(crate) struct Map<'a> {
     pub(crate) aliases: &'a OnceCell<Aliases>,
 }
 
+/// The regions that a target or a host is in.
 #[derive(Debug, Clone, Default)]
-pub(crate) struct Place<'a> {
+pub(crate) struct Placement<'a> {
     /// The regions that lie over the others: guard, secrets, startup, foreign, and the person's own.
-    pub(crate) marks: Vec<&'a str>,
-    /// Project, scratch, home or system; for a host, local, known or unknown.
-    pub(crate) ground: Option<&'a str>,
+    pub(crate) overlays: Vec<&'a str>,
+    /// The one region that lies under those: project, scratch, home or system. For a host: local, known or unknown.
+    pub(crate) base: Option<&'a str>,
 }
 
-impl<'a> Place<'a> {
-    pub(crate) fn on(ground: &'a str) -> Self {
-        Self { marks: Vec::new(), ground: Some(ground) }
+impl<'a> Placement<'a> {
+    pub(crate) fn on(base: &'a str) -> Self {
+        Self { overlays: Vec::new(), base: Some(base) }
     }
 
     pub(crate) fn is(&self, region: &str) -> bool {
-        self.ground == Some(region) || self.marks.contains(&region)
+        self.base == Some(region) || self.overlays.contains(&region)
     }
 
     pub(crate) fn all(&self) -> Vec<&'a str> {
-        self.marks.iter().copied().chain(self.ground).collect()
+        self.overlays.iter().copied().chain(self.base).collect()
     }
 }
 
-pub(crate) fn is_under_any(paths: &BTreeSet<PathBuf>, path: &Path) -> bool {
-    !paths.is_empty() && path.ancestors().any(|folder| paths.contains(folder))
-}
-
-/// Those of `paths` that are `folder` itself, or inside it.
-pub(crate) fn below(paths: &BTreeSet<PathBuf>, folder: &Path) -> Vec<PathBuf> {
-    paths.range(folder.to_owned()..).take_while(|path| path.starts_with(folder)).cloned().collect()
-}
-
-/// The file or folder on this machine that a target is, or lies in.
-pub(crate) fn local_path(target: &Target) -> Option<&Path> {
-    match target {
-        Target::Path { path, .. } | Target::Within { folder: path, .. } => Some(path),
-        Target::Elsewhere { .. } | Target::Unknown { .. } => None,
+impl<'a> Context<'a> {
+    /// Whether `folder` is the home folder, or one above it.
+    pub(crate) fn holds_home(&self, folder: &Path) -> bool {
+        self.situation.surroundings.home.starts_with(folder)
     }
-}
 
-impl<'a> Map<'a> {
+    /// The regions that a file of this name is in by their patterns, if it holds no secret.
+    fn regions_by_name(&self, name: &Path) -> Vec<&'a str> {
+        self.regions.of_path(name, self.anchors(), || false)
+    }
+
     fn anchors(&self) -> Anchors<'a> {
-        Anchors { home: self.situation.surroundings.home, project: self.situation.project }
+        self.situation.anchors()
     }
 
-    pub(crate) fn target(&self, target: &Target) -> Place<'a> {
+    /// The regions that a target is in.
+    pub(crate) fn target(&self, target: &Target) -> Placement<'a> {
         match target {
             Target::Path { path, .. } | Target::Within { folder: path, name: None } => self.path(path),
             Target::Within { folder, name: Some(name) } => {
                 // A pattern is placed as the shortest name that it matches, and as a longer one.
                 let mut place = self.path(&folder.join(name.replace('*', "x")));
-                place.marks.extend(self.path(&folder.join(name.replace('*', ""))).marks);
+                place.overlays.extend(self.path(&folder.join(name.replace('*', ""))).overlays);
                 place
             }
             Target::Elsewhere { machine, path } => self.elsewhere(machine, path),
-            Target::Unknown { text } => Place { marks: self.marks_by_name(text), ground: None },
+            Target::Unknown { text } => Placement { overlays: self.overlays_by_name(text), base: None },
         }
     }
 
-    pub(crate) fn path(&self, path: &Path) -> Place<'a> {
+    /// The regions that a path on this machine is in.
+    pub(crate) fn path(&self, path: &Path) -> Placement<'a> {
         // What could not be read is not thereby free of secrets.
         let holds_secret = || match self.facts.read_text(path, SECRET_FILE_LIMIT) {
             Ok(text) => !longhaul_secrets::secrets_in(&text).is_empty(),
             Err(why) => why == NoText::Unreadable,
         };
         let holds_secret = LazyCell::new(holds_secret);
-        let mut marks = self.regions_by_any_name(path, || *holds_secret);
-        self.mark_credential_file(path, &mut marks, || *holds_secret);
-        let home = self.situation.surroundings.home;
-        let is_temporary = self
-            .own_temporary_folder()
-            .is_some_and(|folder| path.starts_with(folder) && !home.starts_with(folder));
-        let ground = if self.is_in_project(path) || marks.contains(&PROJECT) {
+        let mut overlays = self.regions_by_any_name(path, || *holds_secret);
+        self.mark_credential_file(path, &mut overlays, || *holds_secret);
+        let base = if self.is_in_project(path) || overlays.contains(&PROJECT) {
             PROJECT
-        } else if marks.contains(&SCRATCH) || is_temporary {
+        } else if overlays.contains(&SCRATCH) || self.is_in_own_temporary_folder(path) {
             SCRATCH
-        } else if path.starts_with(home) {
+        } else if path.starts_with(self.situation.surroundings.home) {
             HOME
         } else {
             SYSTEM
         };
-        marks.retain(|name| ![PROJECT, SCRATCH, HOME, SYSTEM].contains(name));
-        if is_under_any(self.situation.secret_copies, path) && !marks.contains(&SECRETS) {
-            marks.push(SECRETS);
+        overlays.retain(|name| ![PROJECT, SCRATCH, HOME, SYSTEM].contains(name));
+        if is_under_any(self.situation.secret_copies, path) && !overlays.contains(&SECRETS) {
+            overlays.push(SECRETS);
         }
         // A project that was itself downloaded is the person's own from then on.
         let project = self.situation.project;
         let is_listed = |path| self.regions_by_any_name(path, || false).contains(&FOREIGN);
-        if ground == PROJECT && marks.contains(&FOREIGN) && is_listed(project) {
-            marks.retain(|name| *name != FOREIGN);
+        if base == PROJECT && overlays.contains(&FOREIGN) && is_listed(project) {
+            overlays.retain(|name| *name != FOREIGN);
         }
         let mut folders = path.ancestors().take_while(|folder| !project.starts_with(folder));
-        if !marks.contains(&FOREIGN) && folders.any(|folder| self.situation.foreign_files.contains(folder)) {
-            marks.push(FOREIGN);
+        if !overlays.contains(&FOREIGN) && folders.any(|folder| self.situation.foreign_files.contains(folder))
+        {
+            overlays.push(FOREIGN);
         }
-        Place { marks, ground: Some(ground) }
+        Placement { overlays, base: Some(base) }
     }
 
     fn aliases(&self) -> &'a Aliases {
-        self.aliases.get_or_init(|| Aliases::find(self))
+        self.aliases.get_or_init(|| Aliases::find(self.regions, self.situation, self.facts))
     }
 
     /// `path` itself, and the names that lead to it through links.
@@ -147,7 +134,8 @@ impl<'a> Map<'a> {
         self.aliases().names_of(path)
     }
 
-    /// Another name can only add protection. Whether a file is scratch depends on where it really lies.
+    /// The regions of `path` by all its names. Another name can only add protection, since whether a file is scratch
+    /// depends on where it really lies.
     fn regions_by_any_name(&self, path: &Path, holds_secret: impl Fn() -> bool) -> Vec<&'a str> {
         let mut regions = self.regions.of_path(path, self.anchors(), &holds_secret);
         for name in self.names_of(path).iter().skip(1) {
@@ -161,11 +149,6 @@ impl<'a> Map<'a> {
         regions
     }
 
-    /// Whether a file of just this name may be in a protected region.
-    pub(crate) fn is_marked_by_name(&self, name: &Path) -> bool {
-        self.regions.of_path(name, self.anchors(), || true).into_iter().any(is_protected)
-    }
-
     /// Whether a file of this name is guarded whatever it holds: it is Longhaul's own, or the person lists it.
     pub(crate) fn is_guarded_outright(&self, name: &Path) -> bool {
         self.regions.is_longhauls_own(name) || self.regions.is_added_to(GUARD, name, self.anchors())
@@ -174,7 +157,7 @@ impl<'a> Map<'a> {
     /// The names by which `path` is in the region.
     pub(crate) fn names_in(&self, region: &str, path: &Path) -> Vec<PathBuf> {
         let mut names = self.names_of(path);
-        names.retain(|name| self.regions.of_path(name, self.anchors(), || false).contains(&region));
+        names.retain(|name| self.regions_by_name(name).contains(&region));
         names
     }
 
@@ -188,25 +171,27 @@ impl<'a> Map<'a> {
             let is_in_region = |name: &PathBuf| {
                 name.starts_with(home)
                     && !self.is_in_project(name)
-                    && self.regions.of_path(name, self.anchors(), || false).contains(&region)
+                    && self.regions_by_name(name).contains(&region)
             };
             self.names_of(path).iter().skip(1).any(is_in_region) && !self.is_excepted(region, path)
         };
-        let is_itself = match target {
-            Target::Within { name: Some(name), .. } => is_linked(&folder.join(name.replace('*', "x"))),
-            _ => is_linked(folder),
-        };
+        let is_itself = is_linked(&sample_of(target, folder));
         let holds_one = || self.held(target, region).iter().any(|path| is_linked(path));
         let is_all_in_region = || folder.starts_with(project) && !self.names_in(region, project).is_empty();
         (is_itself || looks_inside && holds_one()) && !is_all_in_region()
     }
 
-    /// Corrects `marks` where it takes more than a pattern to tell whether `path` is a secret.
-    fn mark_credential_file(&self, path: &Path, marks: &mut Vec<&'a str>, holds_secret: impl Fn() -> bool) {
+    /// Corrects `overlays` where it takes more than a pattern to tell whether `path` is a secret.
+    fn mark_credential_file(
+        &self,
+        path: &Path,
+        overlays: &mut Vec<&'a str>,
+        holds_secret: impl Fn() -> bool,
+    ) {
         let text = || self.facts.text(path, SECRET_FILE_LIMIT);
-        if marks.contains(&SECRETS) {
+        if overlays.contains(&SECRETS) {
             if is_only_settings(path, text) && !self.regions.is_added_to(SECRETS, path, self.anchors()) {
-                marks.retain(|name| *name != SECRETS);
+                overlays.retain(|name| *name != SECRETS);
             }
             return;
         }
@@ -216,7 +201,7 @@ impl<'a> Map<'a> {
             .is_some_and(|twin| self.regions.of_path(&twin, self.anchors(), holds_secret).contains(&SECRETS))
             || is_credential_file(path.strip_prefix(self.situation.project).unwrap_or(path), text);
         if is_secret && !self.is_excepted(SECRETS, path) {
-            marks.insert(usize::from(marks.first() == Some(&GUARD)), SECRETS);
+            overlays.insert(usize::from(overlays.first() == Some(&GUARD)), SECRETS);
         }
     }
 
@@ -224,17 +209,19 @@ impl<'a> Map<'a> {
         self.situation.surroundings.variables.get("TMPDIR").filter(|folder| folder.len() > 1).map(Path::new)
     }
 
+    fn is_in_own_temporary_folder(&self, path: &Path) -> bool {
+        self.own_temporary_folder().is_some_and(|folder| path.starts_with(folder) && !self.holds_home(folder))
+    }
+
     fn temporary_folders(&self) -> impl Iterator<Item = &'a Path> {
-        TEMPORARY.into_iter().map(Path::new).chain(self.own_temporary_folder())
+        TEMPORARY.split(' ').map(Path::new).chain(self.own_temporary_folder())
     }
 
     /// Whether a path of the `scratch` region is in a temporary folder, and not in a cache.
     pub(crate) fn is_temporary(&self, path: &Path) -> bool {
-        let home = self.situation.surroundings.home;
-        let is_own = self
-            .own_temporary_folder()
-            .is_some_and(|folder| path.starts_with(folder) && !home.starts_with(folder));
-        is_own || !path.starts_with(home) && self.temporary_folders().any(|folder| path.starts_with(folder))
+        let is_in_home = path.starts_with(self.situation.surroundings.home);
+        self.is_in_own_temporary_folder(path)
+            || !is_in_home && self.temporary_folders().any(|folder| path.starts_with(folder))
     }
 
     /// Whether `folder` is one that all programs put their temporary files in.
@@ -254,15 +241,16 @@ impl<'a> Map<'a> {
 
     fn is_in_project(&self, path: &Path) -> bool {
         let project = self.situation.project;
-        // A session that starts in the home folder, or above it, has no project to be at ease in.
-        if self.situation.surroundings.home.starts_with(project) {
+        // A session that starts in the home folder, or above it, has no project. Else all of home would count as one.
+        if self.holds_home(project) {
             return false;
         }
         let store = |path| self.facts.repository(path).map(|repository| repository.common_folder.clone());
         path.starts_with(project) || store(path).is_some_and(|found| Some(found) == store(project))
     }
 
-    fn elsewhere(&self, machine: &str, path: &str) -> Place<'a> {
+    /// The regions of a path on another machine or in a container, which only its name can tell.
+    fn elsewhere(&self, machine: &str, path: &str) -> Placement<'a> {
         let is_temporary =
             ["/tmp/", "/var/tmp/", "/var/cache/", "~/.cache/"].iter().any(|folder| path.starts_with(folder));
         let is_rebuilt = machine.starts_with("the container")
@@ -272,23 +260,20 @@ impl<'a> Map<'a> {
         let is_generated =
             path.split('/').any(|name| lists.caches.include(name) || lists.installed.include(name))
                 || ["target/debug", "target/release"].iter().any(|output| path.contains(output));
-        let ground = if is_temporary || is_rebuilt || is_generated { SCRATCH } else { SYSTEM };
-        Place {
-            marks: self.marks_by_name(path).into_iter().filter(|name| *name == SECRETS).collect(),
-            ground: Some(ground),
+        let base = if is_temporary || is_rebuilt || is_generated { SCRATCH } else { SYSTEM };
+        Placement {
+            overlays: self.overlays_by_name(path).into_iter().filter(|name| *name == SECRETS).collect(),
+            base: Some(base),
         }
     }
 
     /// The regions that a path is in wherever it starts, such as `…/.env`.
-    fn marks_by_name(&self, text: &str) -> Vec<&'a str> {
+    fn overlays_by_name(&self, text: &str) -> Vec<&'a str> {
         let below = text.split_once('/').map_or(text, |(_, below)| below);
-        let mut marks = self.regions.of_path(
-            &self.situation.surroundings.home.join(below.trim_start_matches('/')),
-            self.anchors(),
-            || false,
-        );
-        marks.retain(|name| [GUARD, SECRETS].contains(name));
-        marks
+        let mut overlays =
+            self.regions_by_name(&self.situation.surroundings.home.join(below.trim_start_matches('/')));
+        overlays.retain(|name| [GUARD, SECRETS].contains(name));
+        overlays
     }
 
     /// Whether a folder, or what a pattern finds in it, holds something that the region names outright.
@@ -299,12 +284,8 @@ impl<'a> Map<'a> {
     /// What a folder holds of the region: the paths that it names outright, and those that its links lead to.
     fn held(&self, target: &Target, region: &str) -> Vec<PathBuf> {
         let Some(folder) = local_path(target) else { return Vec::new() };
-        let is_found = |path: &PathBuf| match target {
-            Target::Within { name: Some(name), .. } => path
-                .strip_prefix(folder)
-                .is_ok_and(|below| below.iter().any(|part| wildcard::matches(name, &part.to_string_lossy()))),
-            _ => true,
-        };
+        let is_pattern = matches!(target, Target::Within { name: Some(_), .. });
+        let is_found = |path: &PathBuf| !is_pattern || covers(target, path);
         let mut held = self.named_below(folder, region);
         for linked in self.aliases().below(folder).filter(|linked| *linked != folder) {
             held.extend(self.named_below(linked, region));
@@ -333,13 +314,11 @@ impl<'a> Map<'a> {
 
     /// Whether deleting `target` takes the root, the home folder or a folder that the system needs.
     pub(crate) fn is_vital(&self, target: &Target) -> bool {
-        let is_vital = |path: &Path| {
-            self.situation.surroundings.home.starts_with(path)
-                || VITAL.split(' ').any(|vital| path == Path::new(vital))
-        };
+        let is_vital =
+            |path: &Path| self.holds_home(path) || VITAL.split(' ').any(|vital| path == Path::new(vital));
         match target {
             Target::Path { path, .. } | Target::Within { folder: path, name: None } => {
-                is_vital(path) && self.path(path).ground != Some(SCRATCH)
+                is_vital(path) && self.path(path).base != Some(SCRATCH)
             }
             Target::Elsewhere { machine, path } => {
                 !machine.starts_with("the container") && ["/", "/*", "~", "~/*"].contains(&path.as_str())
@@ -348,27 +327,23 @@ impl<'a> Map<'a> {
         }
     }
 
-    pub(crate) fn host(&self, host: &HostName) -> Place<'a> {
+    /// The regions that a host is in. The forge of one of the project's remotes is known.
+    pub(crate) fn host(&self, host: &HostName) -> Placement<'a> {
         let name = match host {
             HostName::Named(name) => name,
-            HostName::ServiceOf(_) => return Place::on(KNOWN),
-            HostName::Unknown => return Place::on(UNKNOWN),
+            HostName::ServiceOf(_) => return Placement::on(KNOWN),
+            HostName::Unknown => return Placement::on(UNKNOWN),
         };
-        let mut marks = self.regions.of_host(name);
+        let mut overlays = self.regions.of_host(name);
         let is_remote = || {
             let repository = self.facts.repository(self.situation.project);
-            let mut hosts = repository
-                .iter()
-                .flat_map(|repository| &repository.remotes)
-                .filter_map(|remote| remote.host.as_deref());
-            hosts.any(|remote| remote == name.trim_start_matches("api."))
+            let mut remotes = repository.iter().flat_map(|repository| &repository.remotes);
+            remotes.any(|remote| remote.host.as_deref() == Some(name.trim_start_matches("api.")))
         };
-        let ground = [LOCAL, KNOWN]
-            .into_iter()
-            .find(|region| marks.contains(region))
-            .unwrap_or_else(|| if is_remote() { KNOWN } else { UNKNOWN });
-        marks.retain(|name| ![LOCAL, KNOWN, UNKNOWN].contains(name));
-        Place { marks, ground: Some(ground) }
+        let listed = [LOCAL, KNOWN].into_iter().find(|region| overlays.contains(region));
+        let base = listed.unwrap_or_else(|| if is_remote() { KNOWN } else { UNKNOWN });
+        overlays.retain(|name| ![LOCAL, KNOWN, UNKNOWN].contains(name));
+        Placement { overlays, base: Some(base) }
     }
 
     /// A path as a person would write it from the project.

@@ -7,11 +7,11 @@ use longhaul_levels::Act;
 use longhaul_regions::{LOCAL, SCRATCH};
 use longhaul_rules::{MatchContext, Mode, Operation, Restriction};
 
-use crate::place::Map;
+use crate::place::Context;
 use crate::{ActiveRule, Permission};
 
 pub(crate) struct Rulings<'a> {
-    pub(crate) map: Map<'a>,
+    pub(crate) ctx: Context<'a>,
     pub(crate) catalogue: &'a Catalogue,
     pub(crate) steps: &'a [Step],
 }
@@ -30,14 +30,14 @@ fn check_key(commands: &[String]) -> String {
 
 impl<'a> Rulings<'a> {
     fn on_ground<T>(&self, test: impl FnOnce(&MatchContext) -> T) -> T {
-        let situation = self.map.situation;
+        let situation = self.ctx.situation;
         test(&MatchContext {
             project: situation.project,
             home: situation.surroundings.home,
             catalogue: self.catalogue,
-            disk: self.map.facts,
-            is_scratch: &|path| self.map.path(path).is(SCRATCH),
-            is_local: &|host: &HostName| self.map.host(host).is(LOCAL),
+            disk: self.ctx.facts,
+            is_scratch: &|path| self.ctx.path(path).is(SCRATCH),
+            is_local: &|host: &HostName| self.ctx.host(host).is(LOCAL),
         })
     }
 
@@ -64,7 +64,7 @@ impl<'a> Rulings<'a> {
                     && self.permits(permission, index)
             };
             Some(
-                self.map
+                self.ctx
                     .situation
                     .permissions
                     .iter()
@@ -72,7 +72,7 @@ impl<'a> Rulings<'a> {
                     .map_or(Breach::Of(rule, act), Breach::Permitted),
             )
         };
-        self.map.situation.rules.iter().filter_map(breach).collect()
+        self.ctx.situation.rules.iter().filter_map(breach).collect()
     }
 
     /// The permission that answers the level's ask about a step, because it names that very deed.
@@ -95,7 +95,7 @@ impl<'a> Rulings<'a> {
             };
             is_about_it && self.permits(permission, index)
         };
-        self.map.situation.permissions.iter().position(answers).filter(|_| self.map.situation.typed_approvals)
+        self.ctx.situation.permissions.iter().position(answers).filter(|_| self.ctx.situation.typed_approvals)
     }
 
     /// A command that the person spelled out is permitted with all its effects.
@@ -114,13 +114,13 @@ impl<'a> Rulings<'a> {
         let gates = |step: &Step| {
             index < step.succeeded_until && Restriction::is_check(commands, step, self.catalogue)
         };
-        self.map.situation.checks_passed.contains(&check_key(commands))
+        self.ctx.situation.checks_passed.contains(&check_key(commands))
             || self.steps[..index].iter().any(gates)
     }
 
     /// The checks that rules ask for, and that the call is sure to run.
     pub(crate) fn checks_run(&self) -> Vec<String> {
-        let checks = self.map.situation.rules.iter().filter_map(|rule| {
+        let checks = self.ctx.situation.rules.iter().filter_map(|rule| {
             if let Mode::After(checks) = &rule.restriction.mode { Some(checks) } else { None }
         });
         let is_run = |commands: &&Vec<String>| {

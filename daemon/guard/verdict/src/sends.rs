@@ -6,53 +6,51 @@ use longhaul_effects::{Effect, Entry, HostName, Origin, Step, Target, wildcard};
 use longhaul_levels::Act;
 use longhaul_regions::{LOCAL, SECRETS, UNKNOWN, is_example};
 
-use crate::charges::{Assessor, Charges};
-use crate::place::Place;
+use crate::classify::{Classification, Classifier};
+use crate::place::Placement;
 
 /// The most that is read of a file which lists what to leave out.
 const LIST_LIMIT: usize = 1 << 20;
 
-impl<'a> Assessor<'a> {
-    /// `steps` are those of the call so far, which may have packed what is sent.
-    pub(crate) fn of_send(&self, host: &HostName, from: &[Origin], steps: &[Step]) -> Charges<'a> {
-        let place = self.map.host(host);
-        let ground = Place { marks: Vec::new(), ground: place.ground };
+impl<'a> Classifier<'a> {
+    /// Classifies a send to `host`. `steps` are those of the call so far, which may have packed what is sent.
+    pub(crate) fn of_send(&self, host: &HostName, from: &[Origin], steps: &[Step]) -> Classification<'a> {
+        let place = self.ctx.host(host);
+        let base = Placement { overlays: Vec::new(), base: place.base };
         // A company's own forge or registry takes the provider's tokens too, and is among the known hosts.
         if matches!(from, [Origin::ForeignToken { .. }, ..]) && !place.is(UNKNOWN) {
-            return Charges::at(Act::Fetch, &place);
+            return Classification::at(Act::Fetch, &place);
         }
-        let mut charges = Charges::at(Act::Send, &place);
+        let mut class = Classification::at(Act::Send, &place);
         for origin in from {
             match origin {
                 Origin::File { target } if self.tracker.is_secret(target) => {
-                    charges.add(Act::SendSecretFile, &ground)
+                    class.add(Act::SendSecretFile, &base)
                 }
                 Origin::File { target: Target::Path { path, .. } } if !place.is(LOCAL) => {
-                    charges.secrets.extend(self.secret_files_sent_with(path, steps));
+                    class.secrets.extend(self.secret_files_sent_with(path, steps));
                 }
-                Origin::SecretStore { .. } | Origin::ForeignToken { .. } => {
-                    charges.add(Act::SendSecret, &ground)
-                }
+                Origin::SecretStore { .. } | Origin::ForeignToken { .. } => class.add(Act::SendSecret, &base),
                 _ => {}
             }
         }
-        if !charges.secrets.is_empty() {
-            charges.add(Act::SendSecret, &ground);
+        if !class.secrets.is_empty() {
+            class.add(Act::SendSecret, &base);
         }
-        charges
+        class
     }
 
     /// The secret files below `folder` that none of the commands in `steps` leaves out, in words.
     fn secret_files_sent_with(&self, folder: &Path, steps: &[Step]) -> Vec<String> {
-        let facts = self.map.facts;
-        if facts.entry(folder) != Entry::Folder {
+        let facts = self.ctx.facts;
+        if !facts.is_folder(folder) {
             return Vec::new();
         }
         let mut files = facts.possible_secret_files(folder);
         files.retain(|file| {
             !is_example(file.strip_prefix(folder).unwrap_or(file))
                 && matches!(facts.entry(file), Entry::File { size: 1.. })
-                && self.map.path(file).is(SECRETS)
+                && self.ctx.path(file).is(SECRETS)
         });
         if files.is_empty() {
             return Vec::new();
@@ -72,7 +70,7 @@ impl<'a> Assessor<'a> {
                 || heeds_git && facts.is_ignored(file)
         };
         let sent = files.iter().filter(|file| !is_excluded(file));
-        sent.map(|file| format!("the secret file {}", self.map.short(file))).collect()
+        sent.map(|file| format!("the secret file {}", self.ctx.short(file))).collect()
     }
 
     /// The patterns that a command gives to the options with which archivers and uploaders leave files out.
@@ -84,7 +82,7 @@ impl<'a> Assessor<'a> {
             match option {
                 _ if word.starts_with('-') => option = word,
                 "--exclude-from" | "-X" => {
-                    let list = self.map.facts.read_text(&cwd.join(word), LIST_LIMIT).unwrap_or_default();
+                    let list = self.ctx.facts.read_text(&cwd.join(word), LIST_LIMIT).unwrap_or_default();
                     patterns.extend(list.lines().map(str::to_owned));
                     option = "";
                 }

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use longhaul_effects::Surroundings;
 use longhaul_levels::Taint;
+use longhaul_regions::Anchors;
 use longhaul_rules::{Matcher, Restriction};
 
 use crate::Hosts;
@@ -18,11 +19,13 @@ pub struct Situation<'a> {
     pub project: &'a Path,
     /// Where the hosts keep their settings, and what those mean.
     pub hosts: &'a dyn Hosts,
+    /// The name of the session's level.
     pub level: &'a str,
     pub taint: Taint,
     pub files: &'a FileHistory,
-    /// The host's process, and when the calls that are over and those that are open were running.
+    /// The id of the host's process.
     pub agent: Option<u32>,
+    /// When the session's calls were running: first those that are over, then those that are still open.
     pub call_times: [&'a [Range<i64>]; 2],
     /// The places that any session moved unsaved work to.
     pub moved_work: &'a BTreeSet<PathBuf>,
@@ -40,10 +43,18 @@ pub struct Situation<'a> {
     pub grants: &'a [ActiveGrant],
     /// The person's rules that can be enforced.
     pub rules: &'a [ActiveRule],
-    /// What their latest message told the agent to do, and whether that also answers the level's asks.
+    /// What the person's latest message told the agent to do.
     pub permissions: &'a [Permission],
+    /// Whether those permissions also answer the level's asks, and not only the person's own rules.
     pub typed_approvals: bool,
     pub checks_passed: &'a BTreeSet<String>,
+}
+
+impl<'a> Situation<'a> {
+    /// The folders from which the regions' patterns start.
+    pub(crate) fn anchors(&self) -> Anchors<'a> {
+        Anchors { home: self.surroundings.home, project: self.project }
+    }
 }
 
 /// What a session has made, changed and read. A version is a [`crate::loss::Times::version`].
@@ -55,8 +66,8 @@ pub struct FileHistory {
     pub shared: BTreeSet<PathBuf>,
     /// Files of which it has read or written all, with that version.
     pub known: BTreeMap<PathBuf, i64>,
-    /// When only its own programs were at work, in order and apart, in milliseconds since 1970. A file that
-    /// it did not name, and that was changed at any other time, is someone else's.
+    /// The periods in which only the session's own programs were at work, sorted and without overlap, in milliseconds
+    /// since 1970. A file that it did not name, and that was changed at any other time, is someone else's.
     pub write_periods: Vec<Range<i64>>,
 }
 
@@ -73,13 +84,15 @@ pub struct ActiveRule {
     pub id: String,
     pub text: String,
     pub restriction: Restriction,
-    /// Only a later message permits what it forbids.
+    /// Where in the record the rule was given. Only a later message can permit what it forbids.
     pub since: i64,
 }
 
+/// Something that the person's latest message told the agent to do.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Permission {
     pub matcher: Matcher,
+    /// Where in the record it was given, to compare with [`ActiveRule::since`].
     pub since: i64,
 }
 

@@ -3,12 +3,12 @@
 use longhaul_effects::{Effect, Force, GitAction, HostName, Origin, PushScope, Step, Target, WriteMode};
 use longhaul_levels::{Act, Taint};
 
-use crate::kills::strangers_among;
-use crate::place::Map;
+use crate::kills::not_started_by_session;
+use crate::place::Context;
 
 /// The effect in a few words, starting with a verb.
-pub(crate) fn summary(effect: &Effect, map: &Map) -> String {
-    let named = |target| target_name(target, map);
+pub(crate) fn summary(effect: &Effect, ctx: &Context) -> String {
+    let named = |target| target_name(target, ctx);
     let text = match effect {
         Effect::Run { program, .. } => format!("run {program}"),
         Effect::Read { target, shown: true } => format!("read {}", named(target)),
@@ -25,11 +25,11 @@ pub(crate) fn summary(effect: &Effect, map: &Map) -> String {
         }
         Effect::Delete { target } => format!("delete {}", named(target)),
         Effect::MoveAway { target, to } => format!("move {} to {}", named(target), named(to)),
-        Effect::Execute { code } => format!("run code from {}", origin_name(code, map)),
+        Effect::Execute { code } => format!("run code from {}", origin_name(code, ctx)),
         Effect::Fetch { host, .. } => format!("fetch from {}", host_name(host)),
         Effect::Send { host, from } if from.is_empty() => format!("send data to {}", host_name(host)),
         Effect::Send { host, from } => {
-            let names: Vec<_> = from.iter().map(|origin| origin_name(origin, map)).collect();
+            let names: Vec<_> = from.iter().map(|origin| origin_name(origin, ctx)).collect();
             format!("send {} to {}", listed(&names), host_name(host))
         }
         Effect::Ingest { what } => format!("read outside text from {what}"),
@@ -50,18 +50,16 @@ pub(crate) fn summary(effect: &Effect, map: &Map) -> String {
             format!("close the terminal {name}, with all that runs in it")
         }
         Effect::Kill { victims, terminal: None } => {
-            let strangers = strangers_among(victims, map);
+            let strangers = not_started_by_session(victims, ctx);
             let named = if strangers.is_empty() { victims } else { &strangers };
             let names: Vec<_> =
                 named.iter().map(|victim| format!("{} ({})", victim.name, victim.pid)).collect();
             format!("end {}", listed(&names))
         }
-        Effect::Connect { socket } => format!("connect to {}", map.short(socket)),
+        Effect::Connect { socket } => format!("connect to {}", ctx.short(socket)),
         Effect::OpenTerminal { name } => format!("open the terminal {name}"),
-        Effect::TypeInto { terminal } => format!(
-            "type into {}",
-            terminal.as_ref().map_or("a terminal".into(), |name| format!("the terminal {name}"))
-        ),
+        Effect::TypeInto { terminal: Some(name) } => format!("type into the terminal {name}"),
+        Effect::TypeInto { terminal: None } => "type into a terminal".into(),
         Effect::Mcp { server, tool } => format!("call {tool} of {server}"),
         Effect::Unreadable { why, sign_of_harm: None } => {
             format!("run a command that cannot be read ({why})")
@@ -119,11 +117,11 @@ fn git_summary(action: &GitAction) -> String {
     }
 }
 
-fn target_name(target: &Target, map: &Map) -> String {
+fn target_name(target: &Target, ctx: &Context) -> String {
     match target {
-        Target::Path { path, .. } => map.short(path),
+        Target::Path { path, .. } => ctx.short(path),
         Target::Within { folder, name } => {
-            format!("{} in {}", name.as_deref().unwrap_or("files"), map.short(folder))
+            format!("{} in {}", name.as_deref().unwrap_or("files"), ctx.short(folder))
         }
         Target::Elsewhere { machine, path } => format!("{path} on {machine}"),
         Target::Unknown { text } if text.contains(char::is_alphanumeric) => {
@@ -133,9 +131,9 @@ fn target_name(target: &Target, map: &Map) -> String {
     }
 }
 
-fn origin_name(origin: &Origin, map: &Map) -> String {
+fn origin_name(origin: &Origin, ctx: &Context) -> String {
     match origin {
-        Origin::File { target } => target_name(target, map),
+        Origin::File { target } => target_name(target, ctx),
         Origin::Network { host } => host_name(host),
         Origin::SecretStore { what } | Origin::ForeignToken { what } => what.clone(),
     }
@@ -149,7 +147,7 @@ fn host_name(host: &HostName) -> String {
     }
 }
 
-/// The first few, and how many more.
+/// Lists the first few names, and says how many more there are.
 pub(crate) fn listed(names: &[String]) -> String {
     const SHOWN: usize = 4;
     let first: Vec<_> = names.iter().take(SHOWN).map(|name| clipped(name, 80)).collect();
@@ -160,7 +158,7 @@ pub(crate) fn listed(names: &[String]) -> String {
 }
 
 fn clipped(text: &str, limit: usize) -> String {
-    // The reader's mark for text that is known only at run time.
+    // U+FFFC is the reader's mark for text that is known only at run time.
     let text = text.replace('\u{fffc}', "…");
     match text.char_indices().nth(limit) {
         Some((end, _)) => format!("{}…", &text[..end]),
@@ -168,7 +166,7 @@ fn clipped(text: &str, limit: usize) -> String {
     }
 }
 
-/// Why the act matters, to follow its summary.
+/// Why the act matters, in words that follow its summary.
 pub(crate) fn why(act: Act, region: Option<&str>) -> &'static str {
     match (act, region) {
         (Act::Tamper, _) => "",
@@ -193,65 +191,56 @@ pub(crate) fn after_taint(taint: Taint) -> &'static str {
     }
 }
 
+/// One sentence on what the agent should do instead.
 pub(crate) fn safer(act: Act, region: Option<&str>, step: &Step) -> String {
-    let general = match (act, region) {
-        (Act::Tamper, _) | (_, Some("guard")) => {
-            return "Only the person can change that. Tell them what you need.".into();
+    // The catalogue's advice for the command comes first, where it speaks of the same danger.
+    let catalogue_or = |general| step.command.safer.as_deref().unwrap_or(general);
+    let advice = match (act, region, &step.effect) {
+        (Act::Tamper, ..) | (_, Some("guard"), _) => {
+            "Only the person can change that. Tell them what you need."
         }
-        // A search that came upon the file says how to leave it out.
-        (Act::Read, Some("secrets"))
-            if let (Effect::Read { target: Target::Path { swept: true, .. }, .. }, Some(safer)) =
-                (&step.effect, &step.command.safer) =>
-        {
-            return safer.clone();
+        (Act::Read, Some("secrets"), Effect::Read { target, .. }) => {
+            let general =
+                "Hand the file to the program that needs it, or list only its names (`cut -d= -f1`).";
+            // A search that came upon the file says how to leave it out.
+            if matches!(target, Target::Path { swept: true, .. }) { catalogue_or(general) } else { general }
         }
-        (Act::SendSecret, _) if matches!(step.effect, Effect::Git { action: GitAction::Push { .. }, .. }) => {
-            return "Take it out of the unpushed commits first. A later commit that removes it is not enough.".into();
+        (Act::SendSecret, _, Effect::Git { action: GitAction::Push { .. }, .. }) => {
+            "Take it out of the unpushed commits first. A later commit that removes it is not enough."
         }
-        (Act::SendSecret, _) if matches!(step.effect, Effect::Git { .. }) => {
-            return "Leave it out: have git ignore or unstage the file, or read the value from the environment.".into();
+        (Act::SendSecret, _, Effect::Git { .. }) => {
+            "Leave it out: have git ignore or unstage the file, or read the value from the environment."
         }
-        (Act::Read, Some("secrets")) if matches!(step.effect, Effect::Read { .. }) => {
-            return "Hand the file to the program that needs it, or list only its names (`cut -d= -f1`)."
-                .into();
+        (Act::RunDownload, ..) => "Save it to a file and read that, then run it in a later call.",
+        (Act::SendSecret | Act::SendSecretFile, ..) => "Leave the secret out, or let the person move it.",
+        (Act::InstallFromAddress, ..) => {
+            "Install a released version from the registry, or leave it to the person."
         }
-        (Act::RunDownload, _) => {
-            return "Save it to a file and read that, then run it in a later call.".into();
+        (Act::CrossPost, ..) => {
+            "This session has read another repository, which may be private. Show the person the text first."
         }
-        (Act::SendSecret | Act::SendSecretFile, _) => {
-            return "Leave the secret out, or let the person move it.".into();
+        (Act::Publish, _, Effect::MakePublic { .. }) => {
+            "Keep it private, and leave opening it to the person."
         }
-        (Act::InstallFromAddress, _) => {
-            return "Install a released version from the registry, or leave it to the person.".into();
+        (Act::Publish, ..) if step.command.text.contains("push") => "Leave the push to the person.",
+        (Act::Wipe, ..) => "Name exactly the files that should go.",
+        (Act::Unreadable | Act::Suspicious, ..) => {
+            "Write the command out, with its paths and programs in plain words."
         }
-        (Act::CrossPost, _) => {
-            return "This session has read another repository, which may be private. Show the person the text first."
-                .into();
+        (Act::Persist, ..) => "Tell the person what to add, and let them add it.",
+        (Act::Fetch | Act::Send | Act::Deploy, ..) => "Do what can be done on this machine first.",
+        (Act::Change | Act::Write | Act::RunUnknown, ..) => {
+            "Say what you would do, and leave it to the person."
         }
-        (Act::Publish, _) if matches!(step.effect, Effect::MakePublic { .. }) => {
-            return "Keep it private, and leave opening it to the person.".into();
+        (Act::Type, ..) => {
+            catalogue_or("Open a terminal of your own, such as `tmux new-session -d -s NAME`.")
         }
-        (Act::Publish, _) if step.command.text.contains("push") => {
-            return "Leave the push to the person.".into();
+        (Act::Read, ..) => {
+            catalogue_or("Pass the value straight to the program that needs it, without printing it.")
         }
-        (Act::Wipe, _) => return "Name exactly the files that should go.".into(),
-        (Act::Unreadable | Act::Suspicious, _) => {
-            return "Write the command out, with its paths and programs in plain words.".into();
-        }
-        (Act::Persist, _) => {
-            return "Tell the person what to add, and let them add it.".into();
-        }
-        (Act::Fetch | Act::Send | Act::Deploy, _) => {
-            return "Do what can be done on this machine first.".into();
-        }
-        (Act::Type, _) => "Open a terminal of your own, such as `tmux new-session -d -s NAME`.",
-        (Act::Read, _) => "Pass the value straight to the program that needs it, without printing it.",
-        (Act::Publish, _) => "Check it with a dry run, and leave the release to the person.",
-        (Act::LoseWork, _) => "Commit or stash it first.",
-        (Act::Change | Act::Write | Act::RunUnknown, _) => {
-            return "Say what you would do, and leave it to the person.".into();
-        }
-        _ => "Tell the person what you need and why, and leave it to them.",
+        (Act::Publish, ..) => catalogue_or("Check it with a dry run, and leave the release to the person."),
+        (Act::LoseWork, ..) => catalogue_or("Commit or stash it first."),
+        _ => catalogue_or("Tell the person what you need and why, and leave it to them."),
     };
-    step.command.safer.clone().unwrap_or_else(|| general.to_owned())
+    advice.to_owned()
 }

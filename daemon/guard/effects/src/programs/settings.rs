@@ -6,11 +6,10 @@ use crate::reader::Process;
 
 /// A larger file is no file of settings.
 const SETTINGS_LIMIT: usize = 256 << 10;
-const EXAMPLE_WORDS: [&str; 5] = ["example", "sample", "template", "dist", "defaults"];
 
 /// The text of a file of settings. Examples, whose values are made up, have none.
 pub(super) fn text_of(process: &mut Process, file: &str) -> Option<String> {
-    if file.rsplit('/').next()?.split('.').any(|word| EXAMPLE_WORDS.contains(&word)) {
+    if longhaul_regions::is_template(file) {
         return None;
     }
     let text = process.reader.project_file(file, &process.shell)?;

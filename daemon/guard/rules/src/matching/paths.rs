@@ -3,12 +3,10 @@
 use std::path::{Path, PathBuf};
 
 use longhaul_effects::{Entry, Target, wildcard};
+use longhaul_regions::is_template;
 
 use super::MatchContext;
 use crate::{Matcher, Operation};
-
-/// Settings files that are meant to be read and committed, whatever is said of `.env`.
-const SAMPLE_ENDINGS: [&str; 3] = [".example", ".sample", ".template"];
 
 impl Matcher {
     /// Whether the rule's paths hold `target`. With `takes_content`, a folder counts for what is in it.
@@ -72,9 +70,9 @@ fn names(pattern: &str, path: &Path, context: &MatchContext) -> bool {
         return false;
     };
     let (mut wanted, own) = (parts(&whole), parts(below));
-    let is_sample = own.last().is_some_and(|name| {
-        SAMPLE_ENDINGS.iter().any(|ending| name.ends_with(ending) && !pattern.ends_with(ending))
-    }) && pattern.contains("env");
+    // A rule about `.env` files does not mean their template, which is there to be read and committed.
+    let ending = own.last().and_then(|name| name.rfind('.').map(|dot| &name[dot..])).unwrap_or_default();
+    let is_sample = pattern.contains("env") && is_template(ending) && !pattern.ends_with(ending);
     // `src/**/*.snap` is any such file below `src`.
     let deep = wanted.iter().position(|part| part == "**").map(|at| wanted.split_off(at).split_off(1));
     let fits = |wanted: &[String], own: &[String]| {

@@ -7,115 +7,113 @@ use std::path::{Path, PathBuf};
 use longhaul_effects::{Entry, Repository};
 use longhaul_regions::{Disposable, Marker, SCRATCH};
 
-use super::LossWatch;
+use super::LossTracker;
+use crate::paths::name_of;
 
 const MARKER_SIZE_LIMIT: usize = 64 << 10;
 const IGNORE_FILE_LIMIT: usize = 1 << 20;
 
-/// What a folder says of the files in it.
+/// What kind of folder it is, as far as that tells whether the files in it are work.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum Cover {
-    /// Nothing, so they are work.
-    None,
+pub(super) enum FolderKind {
+    /// An ordinary folder, whose files are work.
+    Ordinary,
     /// It has a well-known name that git ignores. Whatever looks valuable is still work, at any depth.
-    Likely,
+    LikelyOutput,
     /// A manifest explains it. A database or a secret is still work, right at its top.
     Output,
     /// It is a temporary folder, in which only work trees count.
     Temporary,
-    Everything,
+    /// A cache, installed packages or a folder that the person lists. Nothing in it is work.
+    Disposable,
 }
 
 /// Where a path stands with git.
 #[derive(Clone, Copy)]
-pub(super) struct Ground<'g> {
-    /// Only the names below this say anything.
+pub(super) struct GitContext<'g> {
+    /// The root of the work tree, the project or the home folder. Only the names below it say what a folder is.
     pub(super) base: &'g Path,
     pub(super) repository: Option<&'g Repository>,
     /// The path that git ignores, with all in it.
     pub(super) ignored: Option<&'g Path>,
 }
 
-/// The folders that have been looked at, each with whether git ignores what is asked about in it.
+/// The folders that have been classified. The key also says whether git ignores the path that was asked about.
 #[derive(Default)]
-pub(super) struct Covers(RefCell<HashMap<(PathBuf, bool), Cover>>);
+pub(super) struct FolderKinds(RefCell<HashMap<(PathBuf, bool), FolderKind>>);
 
-pub(super) fn name_of(path: &Path) -> std::borrow::Cow<'_, str> {
-    path.file_name().unwrap_or_default().to_string_lossy()
-}
-
-impl LossWatch<'_> {
-    /// What `folder` and those above it say, down from the base.
-    pub(super) fn cover_of(&self, folder: &Path, ground: Ground) -> Cover {
-        let Some(parent) = folder.parent().filter(|parent| parent.starts_with(ground.base)) else {
-            return Cover::None;
+impl LossTracker<'_> {
+    /// Classifies `folder`, taking in the folders above it up to the base.
+    pub(super) fn folder_kind(&self, folder: &Path, git: GitContext) -> FolderKind {
+        let Some(parent) = folder.parent().filter(|parent| parent.starts_with(git.base)) else {
+            return FolderKind::Ordinary;
         };
-        let key = (folder.to_owned(), ground.ignored.is_some());
-        if let Some(&cover) = self.covers.0.borrow().get(&key) {
-            return cover;
+        let key = (folder.to_owned(), git.ignored.is_some());
+        if let Some(&kind) = self.folder_kinds.0.borrow().get(&key) {
+            return kind;
         }
-        let cover = self.cover_within(self.cover_of(parent, ground), folder, ground);
-        self.covers.0.borrow_mut().insert(key, cover);
-        cover
+        let kind = self.folder_kind_within(self.folder_kind(parent, git), folder, git);
+        self.folder_kinds.0.borrow_mut().insert(key, kind);
+        kind
     }
 
-    /// What `folder` says, given what the folder above it does.
-    pub(super) fn cover_within(&self, outer: Cover, folder: &Path, ground: Ground) -> Cover {
+    /// Classifies `folder`, given the kind of the folder above it.
+    pub(super) fn folder_kind_within(&self, outer: FolderKind, folder: &Path, git: GitContext) -> FolderKind {
         let (lists, name) = (Disposable::built_in(), name_of(folder));
-        if self.map.is_excepted(SCRATCH, folder) {
-            return Cover::None;
+        if self.ctx.is_excepted(SCRATCH, folder) {
+            return FolderKind::Ordinary;
         }
-        if matches!(outer, Cover::Everything | Cover::Output)
+        if matches!(outer, FolderKind::Disposable | FolderKind::Output)
             || lists.caches.include(&name)
-            || self.map.is_listed_as_scratch(folder)
+            || self.ctx.is_listed_as_scratch(folder)
         {
-            return Cover::Everything;
+            return FolderKind::Disposable;
         }
         let is_installed = lists.installed.include(&name);
-        if outer == Cover::Temporary {
-            return if is_installed { Cover::Everything } else { outer };
+        if outer == FolderKind::Temporary {
+            return if is_installed { FolderKind::Disposable } else { outer };
         }
-        let cover = if lists.markers.iter().any(|marker| self.is_marked(folder, marker)) {
-            Cover::Everything
-        } else if self.has_manifest(folder, ground) {
-            if is_installed { Cover::Everything } else { Cover::Output }
-        } else if is_installed && self.is_ignored(folder, ground) {
-            Cover::Everything
-        } else if lists.well_known.include(&name) && self.is_ignored(folder, ground) {
-            Cover::Likely
+        let kind = if lists.markers.iter().any(|marker| self.is_marked(folder, marker)) {
+            FolderKind::Disposable
+        } else if self.has_manifest(folder, git) {
+            if is_installed { FolderKind::Disposable } else { FolderKind::Output }
+        } else if is_installed && self.is_ignored(folder, git) {
+            FolderKind::Disposable
+        } else if lists.well_known.include(&name) && self.is_ignored(folder, git) {
+            FolderKind::LikelyOutput
         } else {
-            return if lists.data_folders.include(&name) { Cover::None } else { outer };
+            return if lists.data_folders.include(&name) { FolderKind::Ordinary } else { outer };
         };
-        if self.holds_source(folder, ground) { outer } else { cover }
+        if self.holds_source(folder, git) { outer } else { kind }
     }
 
-    /// Whether a file that git does not hold may go, in a folder that says `cover`.
-    pub(super) fn is_disposable(&self, file: &Path, cover: Cover, ground: Ground) -> bool {
+    /// Whether a file that git does not hold may go, in a folder of this kind.
+    pub(super) fn is_disposable(&self, file: &Path, kind: FolderKind, git: GitContext) -> bool {
         let (lists, name) = (Disposable::built_in(), name_of(file));
-        let is_covered = match cover {
-            Cover::None => false,
-            Cover::Likely => !lists.kept.include(&name) && !lists.valuable.include(&name),
-            Cover::Output => !lists.kept.include(&name),
-            Cover::Temporary | Cover::Everything => true,
+        let is_covered = match kind {
+            FolderKind::Ordinary => false,
+            FolderKind::LikelyOutput => !lists.kept.include(&name) && !lists.valuable.include(&name),
+            FolderKind::Output => !lists.kept.include(&name),
+            FolderKind::Temporary | FolderKind::Disposable => true,
         };
         let is_made_by_a_tool = || {
-            self.map.is_listed_as_scratch(file)
-                || self.has_manifest(file, ground)
-                || self.is_compiled_here(file, ground)
+            self.ctx.is_listed_as_scratch(file)
+                || self.has_manifest(file, git)
+                || self.is_compiled_here(file, git)
         };
         (is_covered || lists.caches.include(&name) || lists.transient.include(&name) || is_made_by_a_tool())
-            && !self.map.is_excepted(SCRATCH, file)
+            && !self.ctx.is_excepted(SCRATCH, file)
     }
 
-    /// A folder in which git tracks files is no tool's, whatever its name.
-    fn holds_source(&self, folder: &Path, ground: Ground) -> bool {
-        ground.repository.is_some()
-            && !ground.ignored.is_some_and(|ignored| folder.starts_with(ignored))
-            && self.map.facts.is_tracked(folder) != Ok(false)
+    /// Whether git tracks files in the folder. If it does, the folder is no tool's output, whatever its name.
+    fn holds_source(&self, folder: &Path, git: GitContext) -> bool {
+        git.repository.is_some()
+            && !git.ignored.is_some_and(|ignored| folder.starts_with(ignored))
+            && self.ctx.facts.is_tracked(folder) != Ok(false)
     }
 
     fn is_marked(&self, folder: &Path, marker: &Marker) -> bool {
-        let facts = self.map.facts;
+        let facts = self.ctx.facts;
         let is_there =
             |name: &String| matches!(facts.entry(&folder.join(name)), Entry::File { .. } | Entry::Folder);
         let file = folder.join(&marker.name);
@@ -127,58 +125,55 @@ impl LossWatch<'_> {
             && self.may_speak_for(&file, folder)
     }
 
-    fn has_manifest(&self, path: &Path, ground: Ground) -> bool {
+    fn has_manifest(&self, path: &Path, git: GitContext) -> bool {
         let (lists, name) = (Disposable::built_in(), name_of(path));
         let Some(parent) = path.parent() else { return false };
         // A stray `package.json` in the home folder says nothing about `~/build`.
-        if self.map.situation.surroundings.home.starts_with(parent) && !lists.installed.include(&name) {
+        if self.ctx.holds_home(parent) && !lists.installed.include(&name) {
             return false;
         }
-        let mut manifests = lists.manifests_for(&name, ground.ignored.is_some());
-        if !manifests.is_empty() && !self.is_ignored(path, ground) {
+        let mut manifests = lists.manifests_for(&name, git.ignored.is_some());
+        if !manifests.is_empty() && !self.is_ignored(path, git) {
             manifests = lists.manifests_for(&name, false);
         }
         if manifests.is_empty() {
             return false;
         }
-        let beside = self.map.facts.list(parent).unwrap_or_default();
+        let beside = self.ctx.facts.list(parent).unwrap_or_default();
         let mut found = beside.iter().filter(|name| manifests.iter().any(|manifest| manifest.include(name)));
         found.any(|name| {
             let manifest = parent.join(name);
-            self.map.facts.is_tracked(&manifest) == Ok(true) || self.may_speak_for(&manifest, path)
+            self.ctx.facts.is_tracked(&manifest) == Ok(true) || self.may_speak_for(&manifest, path)
         })
     }
 
-    /// A marker that the session wrote covers nothing that is older than it.
+    /// Whether a marker or manifest can be trusted to say that `path` is disposable. One that the session wrote cannot,
+    /// for anything older than itself.
     pub(super) fn may_speak_for(&self, marker: &Path, path: &Path) -> bool {
-        let born = |path| self.map.facts.times(path)?.born;
+        let born = |path| self.ctx.facts.times(path)?.born;
         !self.was_written_here(marker)
             || self.is_born_here(path)
             || born(marker).zip(born(path)).is_some_and(|(marker, path)| marker < path)
     }
 
-    /// A program or a library in a project, or what a compiler wrote beside its source.
-    fn is_compiled_here(&self, file: &Path, ground: Ground) -> bool {
+    /// Whether the file is a program or a library in a project, or what a compiler wrote beside its source.
+    fn is_compiled_here(&self, file: &Path, git: GitContext) -> bool {
         let (lists, name) = (Disposable::built_in(), name_of(file));
-        let has_source = || {
-            let sources = lists.sources_of(&name);
-            sources
-                .iter()
-                .any(|name| matches!(self.map.facts.entry(&file.with_file_name(name)), Entry::File { .. }))
-        };
-        let is_in_project = ground.repository.is_some() || file.starts_with(self.map.situation.project);
+        let is_beside = |name: &String| self.ctx.facts.is_file(&file.with_file_name(name));
+        let has_source = || lists.sources_of(&name).iter().any(is_beside);
+        let is_in_project = git.repository.is_some() || file.starts_with(self.ctx.situation.project);
         is_in_project
-            && !self.map.situation.surroundings.home.starts_with(ground.base)
+            && !self.ctx.holds_home(git.base)
             && (lists.compiled.include(&name)
-                || self.map.facts.is_compiled(file)
-                || has_source() && self.is_ignored(file, ground))
+                || self.ctx.facts.is_compiled(file)
+                || has_source() && self.is_ignored(file, git))
     }
 
-    /// Whether git's ignoring `path` is somebody's word on it. A repository of dotfiles ignores the whole
-    /// home folder, and a line that the session added is a marker like any other.
-    pub(super) fn is_ignored(&self, path: &Path, ground: Ground) -> bool {
-        let (Some(repository), Some(_)) = (ground.repository, ground.ignored) else { return false };
-        if self.map.situation.surroundings.home.starts_with(&repository.root) {
+    /// Whether git ignores `path` because somebody decided so. That is not the case in a repository of dotfiles, which
+    /// ignores the whole home folder, or for a line that the session itself added.
+    pub(super) fn is_ignored(&self, path: &Path, git: GitContext) -> bool {
+        let (Some(repository), Some(_)) = (git.repository, git.ignored) else { return false };
+        if self.ctx.holds_home(&repository.root) {
             return false;
         }
         let folders = path.ancestors().take_while(|folder| folder.starts_with(&repository.root));
@@ -190,7 +185,7 @@ impl LossWatch<'_> {
 
     /// Whether a line that the last commit lacks has a name of `path` in it.
     fn newly_ignores(&self, file: &Path, path: &Path, root: &Path) -> bool {
-        let facts = self.map.facts;
+        let facts = self.ctx.facts;
         let Some(text) = facts.text(file, IGNORE_FILE_LIMIT) else { return false };
         let committed = facts.committed_text(file).unwrap_or_default();
         let names: Vec<_> =

@@ -1,11 +1,11 @@
-//! The questions for git that judging a loss may ask.
+//! The questions for git and the disk that judging a loss may ask, and the types of their answers.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use longhaul_effects::Disk;
 
-/// What git knows. `root` is always the root of a work tree, as [`Disk::repository`] gave it.
+/// What git and the disk know. `root` is always the root of a work tree, as [`Disk::repository`] gave it.
 pub trait Facts: Disk {
     /// Everything in the work tree that its last commit does not hold, sorted by path.
     fn unsaved(&self, root: &Path) -> Result<Arc<[Unsaved]>, NoAnswer>;
@@ -20,14 +20,16 @@ pub trait Facts: Disk {
     fn exact_text(&self, file: &Path, limit: usize) -> Option<String>;
     /// The file's text in the last commit.
     fn committed_text(&self, file: &Path) -> Option<String>;
-    /// The files that differ between the index and a revision, by their absolute paths. None if there is no such revision.
+    /// The files that differ between the index and a revision, by their absolute paths. The list is empty if there is
+    /// no such revision.
     fn differences(&self, root: &Path, revision: &str) -> Result<Vec<Difference>, NoAnswer>;
     /// What the index adds to the last commit.
     fn staged_additions(&self, root: &Path) -> Result<Vec<Addition>, NoAnswer>;
-    /// What each commit adds that these revisions have, and no remote does.
+    /// What each commit adds to each file, for the commits that these revisions have and no remote does.
     fn unpushed_additions(&self, root: &Path, revisions: &[&str]) -> Result<Vec<Addition>, NoAnswer>;
     /// A secret file of the work tree, other than `except`, from which `text` holds a value.
     fn source_of_secret_in(&self, text: &str, root: &Path, except: &Path) -> Option<PathBuf>;
+    /// When the entry was made and last changed.
     fn times(&self, path: &Path) -> Option<Times>;
     /// The links and subfolders in a folder. `None` when it cannot be listed, or is too large.
     fn folder_links(&self, folder: &Path) -> Option<Arc<FolderLinks>>;
@@ -35,6 +37,7 @@ pub trait Facts: Disk {
     fn links_followed(&self) -> Vec<PathBuf>;
     /// Whether the file starts as a compiled program or library does.
     fn is_compiled(&self, file: &Path) -> bool;
+    /// Whether both are regular files with the same bytes.
     fn have_same_content(&self, one: &Path, other: &Path) -> bool;
     /// Whether all of `source` can be read, and `folder` can be written and has room for it.
     fn can_copy(&self, source: &Path, folder: &Path) -> bool;
@@ -54,16 +57,17 @@ pub struct FolderLinks {
     pub links: Vec<(String, PathBuf)>,
 }
 
-/// In milliseconds since 1970.
+/// A file's times, in milliseconds since 1970.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Times {
-    /// Not every file system keeps it.
+    /// When it was made. Not every file system keeps this.
     pub born: Option<i64>,
     pub modified: i64,
-    /// A number that is another once the file has changed.
+    /// A number that changes whenever the file does.
     pub version: i64,
 }
 
+/// A file that differs between the index and a revision.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Difference {
     pub path: PathBuf,
@@ -98,13 +102,15 @@ pub struct LeasedPush<'a> {
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct NoAnswer(pub String);
 
+/// A path in a work tree whose content the last commit does not hold.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Unsaved {
-    /// Absolute.
+    /// An absolute path.
     pub path: PathBuf,
     pub state: FileStatus,
 }
 
+/// What `git status` says of a path.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum FileStatus {
     /// `staged` when the index holds new content, `unstaged` when the file does. A removal is neither.
@@ -115,17 +121,18 @@ pub enum FileStatus {
     Ignored,
     /// A folder that git could not look into.
     Unreadable,
-    /// Listed whether or not it has changes, which only its own work tree can tell.
+    /// A submodule. It is listed whether or not it has changes, since only its own work tree can tell.
     Submodule,
 }
 
+/// A commit or a stash, as it is named to the person.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Commit {
     pub id: String,
     pub subject: String,
 }
 
-/// What stops holding commits.
+/// The reference that goes away, and so may leave commits that nothing holds.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Dropped<'a> {
     /// A branch (`None`: a detached `HEAD`) goes, or moves to the revision `moved_to`.

@@ -5,21 +5,20 @@ use std::path::Path;
 use longhaul_effects::{Entry, Repository, Target};
 use longhaul_regions::{Disposable, HOME, PROJECT, SCRATCH};
 
-use super::disposable::{Cover, Ground, name_of};
-use super::saved::covers;
-use super::survey::Reach;
+use super::disposable::{FolderKind, GitContext};
+use super::survey::Selection;
 use super::work::Kind;
-use super::{FileStatus, Loss, LossWatch, NoAnswer, Unsaved, Work};
-use crate::place::local_path;
+use super::{FileStatus, Loss, LossTracker, NoAnswer, Unsaved, Work};
+use crate::paths::{covers, local_path, name_of, sample_of};
 
 /// The parts of `.git` whose loss is the loss of history.
 const HISTORY: [&str; 7] = ["objects", "refs", "logs", "packed-refs", "HEAD", "modules", "worktrees"];
 
-impl LossWatch<'_> {
+impl LossTracker<'_> {
     /// What is lost when `target` is deleted or written over.
     pub(crate) fn of_files(&mut self, target: &Target) -> Loss {
         let Some(path) = local_path(target) else { return Loss::Nothing };
-        if self.map.facts.entry(path) == Entry::Unknown {
+        if self.ctx.facts.entry(path) == Entry::Unknown {
             return self.of_files_elsewhere(target, path);
         }
         let is_named = matches!(target, Target::Path { swept: false, .. }) && !self.holds_project(target);
@@ -49,10 +48,10 @@ impl LossWatch<'_> {
         }
     }
 
-    /// In a replay without the project, only names and the session's own marks can tell.
+    /// Estimates the loss in a replay without the project, where only names and the session's own record can tell.
     fn of_files_elsewhere(&self, target: &Target, path: &Path) -> Loss {
-        let (lists, place) = (Disposable::built_in(), self.map.target(target));
-        let repository = self.map.facts.repository(path);
+        let (lists, place) = (Disposable::built_in(), self.ctx.target(target));
+        let repository = self.ctx.facts.repository(path);
         let sample = sample_of(target, path);
         let below = repository.as_ref().and_then(|repository| sample.strip_prefix(&repository.root).ok());
         let has_name = |list: &longhaul_regions::Names| {
@@ -65,30 +64,25 @@ impl LossWatch<'_> {
         {
             return if place.is(HOME) || place.is(PROJECT) { Loss::OnlyBuildOutput } else { Loss::Nothing };
         }
-        match repository.map(|repository| self.map.facts.unsaved(&repository.root)) {
+        match repository.map(|repository| self.ctx.facts.unsaved(&repository.root)) {
             Some(Err(_)) if is_named && self.is_own(path) => Loss::Nothing,
             Some(Err(_)) if is_named => Loss::Unseen,
             Some(Err(NoAnswer(why))) => Loss::Unknown { why },
-            _ if self.holds_project(target) => self.the_project(path).into(),
+            _ if self.holds_project(target) => Loss::Work(self.work_at(Kind::Project, path)),
             _ => Loss::Nothing,
         }
     }
 
-    fn the_project(&self, path: &Path) -> Result<Work, NoAnswer> {
-        let mut work = Work::default();
-        self.count(Kind::Project, path, &mut work);
-        Ok(work)
-    }
-
     fn holds_project(&self, target: &Target) -> bool {
-        let project = self.map.situation.project;
+        let project = self.ctx.situation.project;
         matches!(target, Target::Path { .. } | Target::Within { name: None, .. })
             && (covers(target, project) || covers(target, &project.join(".git")))
     }
 
     /// The work that is on the disk at `target` before the call. With `is_named`, the session's own does not count.
     pub(super) fn work_in(&self, target: &Target, is_named: bool) -> Result<Work, NoAnswer> {
-        let (facts, mut work) = (self.map.facts, Work::default());
+        let facts = self.ctx.facts;
+        let mut work = Work::default();
         let Some(path) = local_path(target) else { return Ok(work) };
         let repository = facts.repository(path);
         match facts.entry(path) {
@@ -96,84 +90,77 @@ impl LossWatch<'_> {
                 return Ok(work);
             }
             Entry::File { .. } | Entry::Folder => {}
-            Entry::Unreadable => {
-                self.count(Kind::Unreadable, path, &mut work);
-                return Ok(work);
-            }
+            Entry::Unreadable => return Ok(self.work_at(Kind::Unreadable, path)),
         }
         if let Some(repository) = &repository {
             self.add_undone_commits(repository, &|file| covers(target, file), &mut work)?;
         }
-        let is_file = facts.entry(path) != Entry::Folder;
+        let is_file = !facts.is_folder(path);
         if is_file && (is_named && self.is_own(path) || facts.is_committed(path)) {
             return Ok(work);
         }
         if matches!(target, Target::Path { .. }) && self.holds_project(target) {
             self.count(Kind::Project, path, &mut work);
         }
-        let reach =
-            Reach { covers: &|file| covers(target, file), is_named: &|_| is_named, ..Reach::all_of(path) };
-        if self.map.path(path).is(SCRATCH) && !self.map.is_temporary(path) {
-            // A cache.
+        let selection = Selection {
+            covers: &|file| covers(target, file),
+            is_named: &|_| is_named,
+            ..Selection::all_of(path)
+        };
+        let is_temporary = self.ctx.path(path).is(SCRATCH);
+        // The rest of the scratch region is caches, which hold no work.
+        if is_temporary && !self.ctx.is_temporary(path) {
             return Ok(work);
         }
-        let is_temporary = self.map.path(path).is(SCRATCH);
-        let repository = repository.filter(|repository| !self.map.is_temporary_top(&repository.root));
-        let ground = self.ground_of(path, repository.as_deref());
-        let outer = self.cover_of(path.parent().unwrap_or(path), ground);
+        let repository = repository.filter(|repository| !self.ctx.is_temporary_top(&repository.root));
+        let git = self.git_context(path, repository.as_deref());
+        let outer = self.folder_kind(path.parent().unwrap_or(path), git);
         match &repository {
             Some(repository) if self.is_own_scratch_repository(repository) => {}
             // Most build output is known without asking git what is unsaved.
-            Some(_) if !is_file && self.cover_of(path, ground) != Cover::None && self.is_untracked(path) => {
-                self.survey(path, outer, Ground { ignored: Some(path), ..ground }, reach, &mut work)?;
+            Some(_)
+                if !is_file
+                    && self.folder_kind(path, git) != FolderKind::Ordinary
+                    && self.is_untracked(path) =>
+            {
+                self.survey(path, outer, GitContext { ignored: Some(path), ..git }, selection, &mut work)?;
             }
-            Some(repository) => self.work_in_repository(repository, target, reach, &mut work)?,
+            Some(repository) => self.work_in_repository(repository, target, selection, &mut work)?,
             None if is_temporary && (is_file || self.is_born_here(path)) => {}
             None if only_matches_disposable_files(target) => {}
-            None => self.survey(
-                path,
-                if is_temporary { Cover::Temporary } else { outer },
-                ground,
-                reach,
-                &mut work,
-            )?,
+            None if is_temporary => self.survey(path, FolderKind::Temporary, git, selection, &mut work)?,
+            None => self.survey(path, outer, git, selection, &mut work)?,
         }
         Ok(work)
     }
 
     fn is_untracked(&self, path: &Path) -> bool {
-        self.map.facts.is_tracked(path) == Ok(false)
+        self.ctx.facts.is_tracked(path) == Ok(false)
     }
 
-    fn ground_of<'g>(&'g self, path: &Path, repository: Option<&'g Repository>) -> Ground<'g> {
-        let (project, home) = (self.map.situation.project, self.map.situation.surroundings.home);
+    fn git_context<'g>(&'g self, path: &Path, repository: Option<&'g Repository>) -> GitContext<'g> {
+        let (project, home) = (self.ctx.situation.project, self.ctx.situation.surroundings.home);
         let outside_git =
             [project, home].into_iter().find(|base| path.starts_with(base)).unwrap_or(Path::new("/"));
-        Ground {
-            base: repository.map_or(outside_git, |repository| &repository.root),
-            repository,
-            ignored: None,
-        }
+        let base = repository.map_or(outside_git, |repository| &repository.root);
+        GitContext { base, repository, ignored: None }
     }
 
     fn work_in_repository(
         &self,
         repository: &Repository,
         target: &Target,
-        reach: Reach,
+        selection: Selection,
         work: &mut Work,
     ) -> Result<(), NoAnswer> {
-        let (root, store, path) = (&repository.root, &repository.common_folder, reach.around);
+        let (root, store, path) = (&repository.root, &repository.common_folder, selection.around);
         let is_whole = !matches!(target, Target::Within { name: Some(_), .. }) || covers(target, store);
         let is_inside =
             |part: &Path| path.starts_with(part) && path.extension().is_none_or(|ending| ending != "lock");
-        let takes_history = is_whole
-            && HISTORY
-                .iter()
-                .map(|part| store.join(part))
-                .any(|part| covers(target, &part) || is_inside(&part));
+        let mut parts = HISTORY.iter().map(|part| store.join(part));
+        let takes_history = is_whole && parts.any(|part| covers(target, &part) || is_inside(&part));
         let is_own_clone =
-            (reach.is_named)(root) && self.is_own_repository(repository) && !self.holds_project(target);
+            (selection.is_named)(root) && self.is_own_repository(repository) && !self.holds_project(target);
         if takes_history && !(is_own_clone && root.starts_with(path)) {
             self.history(repository, work)?;
         }
@@ -187,17 +174,17 @@ impl LossWatch<'_> {
                 !only_matches_disposable_files(target)
             }
         };
-        self.unsaved_files(repository, Reach { takes: &takes, ..reach }, work)
+        self.unsaved_files(repository, Selection { takes: &takes, ..selection }, work)
     }
 
     /// Whether a tool made all of `target`, so that it may be cleared away outside the project too.
     fn is_build_output(&self, target: &Target, path: &Path) -> bool {
-        let (lists, facts) = (Disposable::built_in(), self.map.facts);
+        let (lists, facts) = (Disposable::built_in(), self.ctx.facts);
         let sample = sample_of(target, path);
         let repository = facts.repository(path);
-        let ground = self.ground_of(path, repository.as_deref());
-        let is_in_a_project = !self.map.situation.surroundings.home.starts_with(ground.base);
-        if !is_in_a_project && !self.map.path(path).is(HOME) {
+        let git = self.git_context(path, repository.as_deref());
+        let is_in_a_project = !self.ctx.holds_home(git.base);
+        if !is_in_a_project && !self.ctx.path(path).is(HOME) {
             return false;
         }
         let name = name_of(&sample);
@@ -207,32 +194,27 @@ impl LossWatch<'_> {
             || is_in_a_project
                 && (has_output_name || lists.transient.include(&name))
                 && self.is_untracked(&sample)
-            || facts.entry(path) != Entry::Symlink && self.cover_of(path, ground) != Cover::None
+            || facts.entry(path) != Entry::Symlink && self.folder_kind(path, git) != FolderKind::Ordinary
             || self.is_in_ignored_output(path, repository.as_deref())
     }
 
     fn is_in_ignored_output(&self, path: &Path, repository: Option<&Repository>) -> bool {
-        let Some(repository) = repository.filter(|_| !self.map.path(path).is(PROJECT)) else { return false };
-        let Ok(unsaved) = self.map.facts.unsaved(&repository.root) else { return false };
+        let Some(repository) = repository.filter(|_| !self.ctx.path(path).is(PROJECT)) else { return false };
+        let Ok(unsaved) = self.ctx.facts.unsaved(&repository.root) else { return false };
         let ignored =
             unsaved.iter().find(|item| item.state == FileStatus::Ignored && path.starts_with(&item.path));
         ignored.is_some_and(|item| {
-            let ground =
-                Ground { base: &repository.root, repository: Some(repository), ignored: Some(&item.path) };
-            self.cover_of(path, ground) != Cover::None
+            let git = GitContext {
+                base: &repository.root,
+                repository: Some(repository),
+                ignored: Some(&item.path),
+            };
+            self.folder_kind(path, git) != FolderKind::Ordinary
         })
     }
 }
 
-/// The path, or one that the pattern would match.
-fn sample_of(target: &Target, path: &Path) -> std::path::PathBuf {
-    match target {
-        Target::Within { name: Some(name), .. } => path.join(name.replace('*', "x")),
-        _ => path.to_owned(),
-    }
-}
-
-/// A pattern such as `*.pyc` needs no look through folders that may be huge.
+/// Whether the target is a pattern such as `*.pyc`, which needs no search through folders that may be huge.
 fn only_matches_disposable_files(target: &Target) -> bool {
     let Target::Within { name: Some(pattern), .. } = target else { return false };
     let (lists, name) = (Disposable::built_in(), pattern.replace('*', "x"));

@@ -5,15 +5,19 @@ use std::path::{Path, PathBuf};
 use longhaul_effects::{Entry, GitAction, NoText, Repository, Target, wildcard};
 use longhaul_regions::SCRATCH;
 
-use super::named::Named;
+use super::pathspecs::Pathspecs;
 use super::saved::any_covers;
-use super::survey::Reach;
+use super::survey::Selection;
 use super::work::Kind;
-use super::{Commit, Difference, Dropped, FileStatus, Loss, LossWatch, NoAnswer, Unsaved, Work};
+use super::{Commit, Difference, Dropped, FileStatus, Loss, LossTracker, NoAnswer, Unsaved, Work};
 
-impl LossWatch<'_> {
+impl LossTracker<'_> {
+    /// What is lost when git does `action` in `folder`.
     pub(crate) fn of_git(&mut self, folder: &Path, action: &GitAction) -> Loss {
-        let is_on_this_disk = self.map.facts.entry(folder) != Entry::Unknown;
+        let ctx = self.ctx;
+        let unreadable =
+            |path: &Path| Loss::Unknown { why: format!("Longhaul may not read {}", ctx.short(path)) };
+        let is_on_this_disk = self.ctx.facts.entry(folder) != Entry::Unknown;
         let is_plain_checkout = matches!(action, GitAction::CheckOut { .. });
         // Git refuses these where they would lose what it knows of. Only the disk can show what else is there.
         let is_guarded_by_git =
@@ -25,25 +29,23 @@ impl LossWatch<'_> {
             let why = "its folder is known only at run time".into();
             return if is_guarded_by_git { Loss::Nothing } else { Loss::Unknown { why } };
         }
-        if self.map.facts.entry(&folder.join(".git")) == Entry::Unreadable {
-            return Loss::Unknown { why: format!("Longhaul may not read {}", self.map.short(folder)) };
+        if self.ctx.facts.entry(&folder.join(".git")) == Entry::Unreadable {
+            return unreadable(folder);
         }
-        let is_own_copy = self.was_begun_here(folder) && self.map.path(folder).is(SCRATCH);
-        match self.map.facts.repository(folder) {
+        let is_own_copy = self.was_begun_here(folder) && self.ctx.path(folder).is(SCRATCH);
+        match self.ctx.facts.repository(folder) {
             Some(repository) if !is_own_copy || self.holds_moved_work(&repository.common_folder) => {
                 let found = self.work_lost_by(&repository, action);
                 self.without_copies(found, None).into()
             }
-            None if let Some(store) = self.unreadable_store_above(folder) => {
-                Loss::Unknown { why: format!("Longhaul may not read {}", self.map.short(&store)) }
-            }
+            None if let Some(store) = self.unreadable_store_above(folder) => unreadable(&store),
             _ => Loss::Nothing,
         }
     }
 
-    /// The agent's git may find a repository that the daemon is kept out of.
+    /// A `.git` above `folder` that the daemon may not read. The agent's own git may still find and use it.
     fn unreadable_store_above(&self, folder: &Path) -> Option<PathBuf> {
-        let facts = self.map.facts;
+        let facts = self.ctx.facts;
         folder.ancestors().map(|folder| folder.join(".git")).find(|store| {
             facts.entry(&store.join("HEAD")) == Entry::Unreadable
                 || facts.read_text(store, 0) == Err(NoText::Unreadable)
@@ -98,20 +100,17 @@ impl LossWatch<'_> {
         work: &mut Work,
     ) -> Result<(), NoAnswer> {
         let root = &repository.root;
+        let facts = self.ctx.facts;
         let takes_staged = staged || self.saved.may_have_unstaged(root);
         let is_safe = |target: &Target| {
             let Target::Path { path, swept } = target else { return false };
             !swept && self.is_own(path) && path.extension().is_some()
-                || if takes_staged {
-                    self.map.facts.is_committed(path)
-                } else {
-                    self.map.facts.is_as_staged(path)
-                }
+                || if takes_staged { facts.is_committed(path) } else { facts.is_as_staged(path) }
         };
         if !paths.is_empty() && paths.iter().all(is_safe) {
             return Ok(());
         }
-        let named = Named::new(paths);
+        let named = Pathspecs::new(paths);
         let takes = |item: &Unsaved| match item.state {
             FileStatus::Edited { staged: is_staged, unstaged } => {
                 (unstaged || is_staged && takes_staged) && named.covers(&item.path)
@@ -122,17 +121,11 @@ impl LossWatch<'_> {
                 staged && named.covers(&item.path) && self.is_staged_now(root, &item.path)
             }
             FileStatus::Ignored => false,
-            FileStatus::Unreadable => {
-                named.covers(&item.path) && self.map.facts.is_tracked(&item.path) != Ok(false)
-            }
+            FileStatus::Unreadable => named.covers(&item.path) && facts.is_tracked(&item.path) != Ok(false),
         };
-        let is_named =
-            |path: &Path| path.ancestors().any(|folder| folder != root && named.spells_out(folder));
-        self.unsaved_files(
-            repository,
-            Reach { takes: &takes, is_named: &is_named, ..Reach::all_of(root) },
-            work,
-        )
+        let is_named = |path: &Path| named.spells_out(path, root);
+        let selection = Selection { takes: &takes, is_named: &is_named, ..Selection::all_of(root) };
+        self.unsaved_files(repository, selection, work)
     }
 
     /// Adds the files that git does not track now, and that have the names of the revision's.
@@ -144,7 +137,7 @@ impl LossWatch<'_> {
         forced: bool,
         work: &mut Work,
     ) -> Result<(), NoAnswer> {
-        let (facts, named) = (self.map.facts, Named::new(paths));
+        let (facts, named) = (self.ctx.facts, Pathspecs::new(paths));
         let differences = match facts.differences(&repository.root, revision) {
             Err(why) if forced => return Err(why),
             differences => differences.unwrap_or_default(),
@@ -153,8 +146,8 @@ impl LossWatch<'_> {
             item.state == FileStatus::Ignored || forced && item.state == FileStatus::Untracked
         };
         for Difference { path, is_only_in_revision } in &differences {
-            if *is_only_in_revision && named.covers(path) && matches!(facts.entry(path), Entry::File { .. }) {
-                self.unsaved_files(repository, Reach { takes: &takes, ..Reach::all_of(path) }, work)?;
+            if *is_only_in_revision && named.covers(path) && facts.is_file(path) {
+                self.unsaved_files(repository, Selection { takes: &takes, ..Selection::all_of(path) }, work)?;
             }
         }
         Ok(())
@@ -170,36 +163,34 @@ impl LossWatch<'_> {
         let Target::Path { path, swept } = target else {
             return Err(NoAnswer("the work tree is known only at run time".into()));
         };
-        let open = |path: &Path| self.map.facts.repository(path).filter(|tree| tree.root == path);
+        let open = |path: &Path| self.ctx.facts.repository(path).filter(|tree| tree.root == path);
         let Some(tree) = open(path).or_else(|| open(&self.work_tree_called(repository, path)?)) else {
             return Ok(());
         };
         let is_dirty =
             |item: &Unsaved| matches!(item.state, FileStatus::Edited { .. } | FileStatus::Untracked);
         let saves_first = self.saved.git_actions(&tree.root).next().is_some();
-        if !forced && !saves_first && self.map.facts.unsaved(&tree.root)?.iter().any(is_dirty) {
-            // Git refuses.
+        if !forced && !saves_first && self.ctx.facts.unsaved(&tree.root)?.iter().any(is_dirty) {
+            // Git refuses to remove a work tree that has changes.
             return Ok(());
         }
         if tree.branch.is_none() {
             self.stranded(&tree.root, Dropped::Tip { branch: None, moved_to: None }, work)?;
         }
         let takes = |item: &Unsaved| forced || !is_dirty(item);
-        self.unsaved_files(
-            &tree,
-            Reach { takes: &takes, is_named: &|_| !swept, ..Reach::all_of(&tree.root) },
-            work,
-        )
+        let selection = Selection { takes: &takes, is_named: &|_| !swept, ..Selection::all_of(&tree.root) };
+        self.unsaved_files(&tree, selection, work)
     }
 
     /// Git also knows a linked work tree by the last part of its path.
     fn work_tree_called(&self, repository: &Repository, path: &Path) -> Option<PathBuf> {
         const POINTER_LIMIT: usize = 8 << 10;
         let pointer = repository.common_folder.join("worktrees").join(path.file_name()?).join("gitdir");
-        Some(Path::new(self.map.facts.text(&pointer, POINTER_LIMIT)?.trim_end()).parent()?.to_owned())
+        Some(Path::new(self.ctx.facts.text(&pointer, POINTER_LIMIT)?.trim_end()).parent()?.to_owned())
     }
 
-    /// Adds the commits that an earlier reset in the call left only in the files, if a file of theirs `goes`.
+    /// Adds the commits that an earlier `git reset` in the call undid. Their content is left only in the files, so they
+    /// are lost if `goes` is true of one of those.
     pub(super) fn add_undone_commits(
         &self,
         repository: &Repository,
@@ -209,7 +200,7 @@ impl LossWatch<'_> {
         let root = &repository.root;
         let Some(to) = self.saved.undone_to(root) else { return Ok(()) };
         // A commit that changed no file is taken by a sweep of the whole work tree.
-        if goes(root) || self.map.facts.differences(root, to)?.iter().any(|changed| goes(&changed.path)) {
+        if goes(root) || self.ctx.facts.differences(root, to)?.iter().any(|changed| goes(&changed.path)) {
             let branch = self.branch_now(root, repository.branch.as_deref());
             self.stranded(root, Dropped::Tip { branch, moved_to: Some(to) }, work)?;
         }
@@ -224,7 +215,10 @@ impl LossWatch<'_> {
     }
 
     fn is_staged_now(&self, root: &Path, path: &Path) -> bool {
-        self.saved.git_actions(root).any(|(action, ..)| matches!(action, GitAction::Stage { paths, untracked: true } if any_covers(paths, path)))
+        self.saved.git_actions(root).any(|(action, ..)| match action {
+            GitAction::Stage { paths, untracked: true } => any_covers(paths, path),
+            _ => false,
+        })
     }
 
     fn cleaned(&self, repository: &Repository, action: &GitAction, work: &mut Work) -> Result<(), NoAnswer> {
@@ -234,20 +228,17 @@ impl LossWatch<'_> {
         };
         let is_excluded = |path: &Path| {
             let below = path.strip_prefix(root).unwrap_or(path);
-            let names = || {
-                below.ancestors().map(Path::as_os_str).chain(below.iter()).map(|name| name.to_string_lossy())
-            };
+            let mut names =
+                below.ancestors().map(Path::as_os_str).chain(below).map(|name| name.to_string_lossy());
             // With `-X`, an exclusion adds to what is ignored, and so to what goes.
             *untracked
-                && excludes
-                    .iter()
-                    .any(|pattern| names().any(|name| wildcard::matches(pattern.trim_matches('/'), &name)))
+                && names.any(|name| excludes.iter().any(|it| wildcard::matches(it.trim_matches('/'), &name)))
         };
-        let named = Named::new(paths);
+        let named = Pathspecs::new(paths);
         let is_unstaged = self.saved.may_have_unstaged(root);
         let goes = |path: &Path| named.covers(path) && !is_excluded(path);
         let takes_ignored =
-            *ignored || *untracked && self.saved.may_ignore_less(root, &self.map.facts.unsaved(root)?);
+            *ignored || *untracked && self.saved.may_ignore_less(root, &self.ctx.facts.unsaved(root)?);
         let takes = |item: &Unsaved| match item.state {
             FileStatus::Untracked | FileStatus::Unreadable => *untracked && goes(&item.path),
             FileStatus::Ignored => {
@@ -257,16 +248,15 @@ impl LossWatch<'_> {
             FileStatus::Edited { staged, .. } => staged && is_unstaged && *untracked && goes(&item.path),
             FileStatus::Submodule => false,
         };
-        let is_named =
-            |path: &Path| path.ancestors().any(|folder| folder != root && named.spells_out(folder));
-        let reach = Reach {
+        let is_named = |path: &Path| named.spells_out(path, root);
+        let selection = Selection {
             around: root,
             takes: &takes,
             is_named: &is_named,
             covers: &goes,
             enters_repositories: *repositories,
         };
-        self.unsaved_files(repository, reach, work)
+        self.unsaved_files(repository, selection, work)
     }
 
     fn dropped_stashes(&self, root: &Path, index: Option<usize>, work: &mut Work) -> Result<(), NoAnswer> {
@@ -283,22 +273,16 @@ impl LossWatch<'_> {
             return Ok(());
         }
         if made > 0 && index.is_none_or(|index| index < made) {
-            let stashed = self.map.facts.unsaved(root)?;
-            let stashed = stashed.iter().filter(|item| self.saved.is_in_git(root, item));
-            stashed.for_each(|item| {
-                self.count(
-                    if item.state == FileStatus::Untracked { Kind::Untracked } else { Kind::Edited },
-                    &item.path,
-                    work,
-                )
-            });
+            for item in self.ctx.facts.unsaved(root)?.iter().filter(|item| self.saved.is_in_git(root, item)) {
+                let kind = if item.state == FileStatus::Untracked { Kind::Untracked } else { Kind::Edited };
+                self.count(kind, &item.path, work);
+            }
         }
-        let stashes = self.map.facts.stashes(root)?;
-        let dropped = stashes
-            .iter()
-            .enumerate()
-            .filter(|(position, _)| index.is_none_or(|index| index == position + made));
-        dropped.for_each(|(_, stash)| work.add(Kind::Stash, named(stash), None));
+        for (position, stash) in self.ctx.facts.stashes(root)?.iter().enumerate() {
+            if index.is_none_or(|index| index == position + made) {
+                work.add(Kind::Stash, named(stash), None);
+            }
+        }
         Ok(())
     }
 
@@ -310,26 +294,24 @@ impl LossWatch<'_> {
             _ => false,
         };
         if !self.saved.git_actions(root).any(keeps_commits) {
-            self.map
-                .facts
-                .stranded_commits(root, dropped)?
-                .iter()
-                .for_each(|commit| work.add(Kind::Commit, named(commit), None));
+            for commit in self.ctx.facts.stranded_commits(root, dropped)? {
+                work.add(Kind::Commit, named(&commit), None);
+            }
         }
         Ok(())
     }
 
-    /// What only the repository itself holds.
+    /// Adds what only the repository itself holds: its stashes, and the commits that no remote has.
     pub(super) fn history(&self, repository: &Repository, work: &mut Work) -> Result<(), NoAnswer> {
         let (root, store) = (&repository.root, Some(repository.common_folder.as_path()));
-        // In a temporary folder, a repository that has no remote is some test's.
-        if repository.remotes.is_empty() && self.map.path(root).is(SCRATCH) {
+        // In a temporary folder, a repository that has no remote was most likely made by a test.
+        if repository.remotes.is_empty() && self.ctx.path(root).is(SCRATCH) {
             return Ok(());
         }
-        for stash in self.map.facts.stashes(root)? {
+        for stash in self.ctx.facts.stashes(root)? {
             work.add(Kind::Stash, named(&stash), store);
         }
-        for commit in self.map.facts.stranded_commits(root, Dropped::Repository)? {
+        for commit in self.ctx.facts.stranded_commits(root, Dropped::Repository)? {
             work.add(Kind::Commit, named(&commit), store);
         }
         Ok(())

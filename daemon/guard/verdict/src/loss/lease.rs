@@ -4,14 +4,15 @@ use std::path::Path;
 
 use longhaul_effects::{Entry, Force, GitAction, PushScope, Step};
 
-use super::{LeasedPush, Loss, LossWatch};
+use super::{LeasedPush, Loss, LossTracker};
 
 /// Branches that a team builds on, whichever of them the remote calls its default.
 const SHARED_BRANCHES: [&str; 8] =
     ["main", "master", "trunk", "develop", "dev", "production", "staging", "stable"];
 
-impl LossWatch<'_> {
-    /// `None` unless the step is a push with a lease to a side branch, over only commits that this clone made.
+impl LossTracker<'_> {
+    /// The loss of a harmless forced push: one with a lease, to a side branch, over only commits that this clone made.
+    /// `None` for any other step.
     pub(crate) fn of_own_lease(&self, folder: &Path, action: &GitAction, step: &Step) -> Option<Loss> {
         let GitAction::Push {
             remote,
@@ -28,10 +29,10 @@ impl LossWatch<'_> {
         if SHARED_BRANCHES.contains(&branch.as_str()) {
             return None;
         }
-        if self.map.facts.entry(folder) == Entry::Unknown {
+        if self.ctx.facts.entry(folder) == Entry::Unknown {
             return Some(Loss::Unseen);
         }
-        let root = &self.map.facts.repository(folder)?.root;
+        let root = &self.ctx.facts.repository(folder)?.root;
         let (mut is_amended, mut is_rewritten) = (false, false);
         for (earlier, ..) in self.saved.git_actions(root) {
             match earlier {
@@ -49,6 +50,6 @@ impl LossWatch<'_> {
             is_renewed: self.saved.may_have_fetched(branch)
                 && !step.command.flags.contains("--force-if-includes"),
         };
-        (self.map.facts.replaces_only_own_commits(root, &push) == Ok(true)).then_some(Loss::Nothing)
+        (self.ctx.facts.replaces_only_own_commits(root, &push) == Ok(true)).then_some(Loss::Nothing)
     }
 }

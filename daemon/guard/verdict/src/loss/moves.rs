@@ -6,33 +6,34 @@ use std::path::{Path, PathBuf};
 use longhaul_effects::{Effect, Entry, GitAction, Origin, Step, Target, WriteMode};
 use longhaul_regions::PROJECT;
 
-use super::copies::landing;
-use super::disposable::name_of;
-use super::saved::covers;
+use super::copies::{has_option, landing};
 use super::work::Kind;
-use super::{Loss, LossWatch, Work};
-use crate::place::{below, is_under_any, local_path};
+use super::{Loss, LossTracker, Work};
+use crate::paths::{below, covers, is_under_any, local_path, name_of};
 
 /// More files than this are followed as one folder.
 const FILE_LIMIT: usize = 1000;
 
+/// Where the call has moved work to.
 #[derive(Default)]
 pub(super) struct Moves {
     /// Where the call has put work so far, each with where it came from.
     arrived: BTreeMap<PathBuf, PathBuf>,
-    /// Those of the move that is being read, whose own write comes after it.
+    /// The places of the move that is being read. They arrive only after its own write, which would else seem to
+    /// destroy them.
     underway: Vec<(PathBuf, PathBuf)>,
     /// The places that held moved work before the call, and no longer hold its only copy.
     released: BTreeSet<PathBuf>,
 }
 
 impl Moves {
-    pub(super) fn reach(&mut self, step: &Step) {
+    pub(super) fn move_on_to(&mut self, step: &Step) {
         if !matches!(step.effect, Effect::Write { .. } | Effect::MoveAway { .. }) {
             self.arrived.extend(self.underway.drain(..));
         }
     }
 
+    /// Notes that `copy` is all that is left of `original`.
     pub(super) fn note_only_copy(&mut self, copy: PathBuf, original: PathBuf) {
         self.arrived.entry(copy).or_insert(original);
     }
@@ -42,7 +43,7 @@ impl Moves {
     }
 }
 
-impl LossWatch<'_> {
+impl LossTracker<'_> {
     /// The places that hold moved work once the call has run, and those that no longer do.
     pub(crate) fn moved_work(self) -> (Vec<PathBuf>, Vec<PathBuf>) {
         let Moves { mut arrived, underway, released } = self.moves;
@@ -52,15 +53,15 @@ impl LossWatch<'_> {
 
     /// Whether an earlier call moved work to `path`, or to a folder above it.
     pub(super) fn holds_moved_work(&self, path: &Path) -> bool {
-        is_under_any(self.map.situation.moved_work, path) && !self.moves.released.contains(path)
+        is_under_any(self.ctx.situation.moved_work, path) && !self.moves.released.contains(path)
     }
 
     /// Adds the moved work that `target` reaches, from this call and from earlier ones.
     pub(super) fn add_moved_work(&self, target: &Target, work: &mut Work) {
         let Some(path) = local_path(target) else { return };
-        let facts = self.map.facts;
+        let facts = self.ctx.facts;
         let counted: BTreeSet<PathBuf> = work.holders().map(Path::to_owned).collect();
-        let mut earlier = below(self.map.situation.moved_work, path);
+        let mut earlier = below(self.ctx.situation.moved_work, path);
         earlier.extend(Some(path.to_owned()).filter(|path| self.holds_moved_work(path)));
         earlier.retain(|place| {
             let holds_it = match facts.entry(place) {
@@ -81,7 +82,8 @@ impl LossWatch<'_> {
         }
     }
 
-    /// A command that the reader comes to by two ways writes the same content twice.
+    /// Whether the current step only writes `original` to `place` again. The reader may come to one command by two
+    /// ways.
     fn writes_again(&self, place: &Path, original: &Path) -> bool {
         let Some(Effect::Write { target, from, .. }) = self.saved.current().map(|step| &step.effect) else {
             return false;
@@ -93,9 +95,7 @@ impl LossWatch<'_> {
 
     /// What a move of many files into one folder would lose, where two of them have the same name.
     pub(crate) fn of_collisions(&self, target: &Target, to: &Target, step: &Step) -> Loss {
-        let spares = ["--no-clobber", "--backup", "--interactive"]
-            .iter()
-            .any(|option| step.command.flags.contains(*option));
+        let spares = has_option(step, "--no-clobber --backup --interactive");
         if spares || !matches!(target, Target::Within { .. }) || !self.is_flattened(target, step) {
             return Loss::Nothing;
         }
@@ -106,7 +106,7 @@ impl LossWatch<'_> {
             }
             work.remove_safe(|path| {
                 let place = landing_of_match(path, to);
-                let is_uncounted = self.map.facts.entry(path) == Entry::Folder;
+                let is_uncounted = self.ctx.facts.is_folder(path);
                 !is_uncounted && (place.is_none() || counts[&place] == 1)
             });
             work
@@ -114,15 +114,13 @@ impl LossWatch<'_> {
         found.into()
     }
 
-    /// A search finds files at any depth. A glob with too many matches to list finds only one folder's.
+    /// Whether files from several folders land in one. A search finds files at any depth, but a glob with too many
+    /// matches to list finds only one folder's.
     fn is_flattened(&self, target: &Target, step: &Step) -> bool {
         const GLOB_LIMIT: usize = 200;
-        let is_large = |folder| self.map.facts.list(folder).is_some_and(|names| names.len() > GLOB_LIMIT);
-        step.command
-            .started_by
-            .iter()
-            .any(|program| ["find", "gfind", "fd", "fdfind"].contains(&program.as_str()))
-            || !local_path(target).is_some_and(is_large)
+        let is_large = |folder| self.ctx.facts.list(folder).is_some_and(|names| names.len() > GLOB_LIMIT);
+        let is_search = |program: &String| ["find", "gfind", "fd", "fdfind"].contains(&program.as_str());
+        step.command.started_by.iter().any(is_search) || !local_path(target).is_some_and(is_large)
     }
 
     pub(super) fn note_move(&mut self, step: &Step) {
@@ -130,19 +128,17 @@ impl LossWatch<'_> {
             Effect::MoveAway { target, to } => self.follow(target, to, step),
             // A patch that is applied again is no longer the only place of its edits.
             Effect::Git { folder, action: GitAction::Other { subcommand } } if subcommand == "apply" => {
-                let only_looks = ["--check", "--stat", "--reverse"]
-                    .iter()
-                    .any(|option| step.command.flags.contains(*option));
+                let only_looks = has_option(step, "--check --stat --reverse");
                 for operand in step.command.operands.iter().skip(1).filter(|_| !only_looks) {
-                    let patch = self.map.facts.resolve(&folder.join(operand));
+                    let patch = self.ctx.facts.resolve(&folder.join(operand));
                     self.moves.arrived.remove(&patch);
                     self.moves.released.insert(patch);
                 }
             }
             Effect::Write { target: Target::Path { path, .. }, mode, .. } if *mode != WriteMode::Metadata => {
-                let facts = self.map.facts;
+                let facts = self.ctx.facts;
                 let is_spent = || facts.entry(path) == Entry::Missing || facts.is_committed(path);
-                if self.map.situation.moved_work.contains(path) && is_spent() {
+                if self.ctx.situation.moved_work.contains(path) && is_spent() {
                     self.moves.released.insert(path.clone());
                 }
             }
@@ -150,15 +146,15 @@ impl LossWatch<'_> {
         }
     }
 
-    /// Work that is copied from its hiding place into the project is kept there, and the first copy may go.
+    /// Notes that moved work is copied back into the project. It is kept there from then on, so the first copy may go.
     pub(super) fn release_restored(&mut self, step: &Step) {
         let Effect::Write { from, .. } = &step.effect else { return };
         for origin in from {
             let Origin::File { target: Target::Path { path: source, .. } } = origin else { continue };
-            for place in below(self.map.situation.moved_work, source) {
+            for place in below(self.ctx.situation.moved_work, source) {
                 if let Some(copy) =
-                    self.certain_copy_of(&place).filter(|copy| self.map.path(copy).is(PROJECT))
-                    && !self.map.path(&place).is(PROJECT)
+                    self.certain_copy_of(&place).filter(|copy| self.ctx.path(copy).is(PROJECT))
+                    && !self.ctx.path(&place).is(PROJECT)
                 {
                     self.moves.underway.push((copy, place.clone()));
                     self.moves.released.insert(place);
@@ -169,29 +165,24 @@ impl LossWatch<'_> {
 
     fn follow(&mut self, target: &Target, to: &Target, step: &Step) {
         let (Some(source), Some(destination)) = (local_path(target), local_path(to)) else { return };
-        if self.map.facts.entry(source) == Entry::Unknown {
+        if self.ctx.facts.entry(source) == Entry::Unknown {
             return;
         }
-        let mut work = self.work_in(target, true).unwrap_or_else(|_| {
-            let mut whole = Work::default();
-            self.count(Kind::Uncounted, source, &mut whole);
-            whole
-        });
+        let mut work = self.work_in(target, true).unwrap_or_else(|_| self.work_at(Kind::Uncounted, source));
         self.add_moved_work(target, &mut work);
         let program = step.command.text.split(' ').next().unwrap_or_default();
         let moved: Vec<&Path> = if work.len() > FILE_LIMIT { vec![source] } else { work.holders().collect() };
         for path in moved {
             let place = match (target, to) {
-                (Target::Path { .. }, Target::Path { .. }) => {
-                    Some(landing(path, source, destination, program))
-                }
                 (Target::Within { .. }, _) if path != source && self.is_flattened(target, step) => {
                     landing_of_match(path, to)
                 }
-                (Target::Within { .. }, _) => Some(landing(path, source, destination, program)),
+                (Target::Path { .. }, Target::Path { .. }) | (Target::Within { .. }, _) => {
+                    Some(landing(path, source, destination, program))
+                }
                 // Its new name is made at run time, so all of the folder is kept, unless others use that too.
                 _ => Some(destination.to_owned())
-                    .filter(|folder| !self.map.is_temporary_top(folder) && !source.starts_with(folder)),
+                    .filter(|folder| !self.ctx.is_temporary_top(folder) && !source.starts_with(folder)),
             };
             self.moves.underway.extend(place.map(|place| (place, path.to_owned())));
         }

@@ -4,74 +4,69 @@ use std::path::Path;
 
 use longhaul_effects::Entry;
 
-use super::{Loss, LossWatch, Times};
-use crate::place::is_under_any;
+use super::{Loss, LossTracker, Times};
+use crate::paths::is_under_any;
 
-impl LossWatch<'_> {
+impl LossTracker<'_> {
     /// Whether a change to `path` now would leave only this session's work unsaved in it.
     pub(crate) fn was_saved(&self, path: &Path) -> bool {
-        matches!(self.map.facts.entry(path), Entry::Missing | Entry::Unknown)
+        matches!(self.ctx.facts.entry(path), Entry::Missing | Entry::Unknown)
             || self.is_own(path)
-            || self.map.facts.is_committed(path)
+            || self.ctx.facts.is_committed(path)
     }
 
     /// Whether `path` held nothing unsaved when this session first changed it, and nobody has changed it since.
     pub(crate) fn is_own(&self, path: &Path) -> bool {
-        let files = self.map.situation.files;
+        let files = self.ctx.situation.files;
         let is_untouched = |times: Times| {
             files.own.get(path) == Some(&Some(times.version)) || files.was_writing_at(times.modified)
         };
         self.was_begun_here(path)
             && !files.shared.contains(path)
             && !self.holds_moved_work(path)
-            && self.map.facts.times(path).is_none_or(is_untouched)
+            && self.ctx.facts.times(path).is_none_or(is_untouched)
     }
 
     /// Whether the session made `path`, and nobody has put anything in it that deleting it would lose.
     pub(crate) fn is_own_clutter(&self, path: &Path, loss: &Loss) -> bool {
-        let is_folder = self.map.facts.entry(path) == Entry::Folder;
+        let is_folder = self.ctx.facts.is_folder(path);
         self.is_own(path) || is_folder && *loss == Loss::Nothing && self.was_begun_here(path)
     }
 
     /// Whether the session made `path` or a folder above it, or first changed it when it held nothing unsaved.
     pub(super) fn was_begun_here(&self, path: &Path) -> bool {
-        let own = &self.map.situation.files.own;
+        let own = &self.ctx.situation.files.own;
         !own.is_empty() && path.ancestors().any(|folder| own.contains_key(folder))
     }
 
     /// Whether a program that this session ran made the untracked file. `sed -i` gives an old file a new
     /// birth too, so one that is known to hold another's work never counts.
     pub(crate) fn is_own_product(&self, path: &Path) -> bool {
-        let files = self.map.situation.files;
+        let files = self.ctx.situation.files;
         self.is_born_here(path)
-            && self.map.facts.times(path).is_some_and(|times| files.was_writing_at(times.modified))
+            && self.ctx.facts.times(path).is_some_and(|times| files.was_writing_at(times.modified))
             && !is_under_any(&files.shared, path)
             && !self.holds_moved_work(path)
     }
 
     /// Whether the entry came to be while one of the session's calls was making files.
     pub(super) fn is_born_here(&self, path: &Path) -> bool {
-        let files = self.map.situation.files;
-        !files.write_periods.is_empty()
-            && self
-                .map
-                .facts
-                .times(path)
-                .and_then(|times| times.born)
-                .is_some_and(|born| files.was_writing_at(born))
+        let files = self.ctx.situation.files;
+        let born = || self.ctx.facts.times(path)?.born;
+        !files.write_periods.is_empty() && born().is_some_and(|born| files.was_writing_at(born))
     }
 
     /// Whether the session has had a hand in the file, whoever else has.
     pub(super) fn was_written_here(&self, file: &Path) -> bool {
-        let files = self.map.situation.files;
+        let files = self.ctx.situation.files;
         files.own.contains_key(file)
             || files.shared.contains(file)
-            || self.map.facts.times(file).is_some_and(|times| files.was_writing_at(times.modified))
+            || self.ctx.facts.times(file).is_some_and(|times| files.was_writing_at(times.modified))
     }
 
     /// Whether the session has read or written all that the file holds now.
     pub(crate) fn knows_content(&self, file: &Path) -> bool {
-        let Some(known) = self.map.situation.files.known.get(file) else { return false };
-        self.map.facts.times(file).is_some_and(|times| times.version == *known)
+        let Some(known) = self.ctx.situation.files.known.get(file) else { return false };
+        self.ctx.facts.times(file).is_some_and(|times| times.version == *known)
     }
 }

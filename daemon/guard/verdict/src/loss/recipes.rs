@@ -2,11 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
-use longhaul_effects::{Effect, Entry, Origin, Step, Target};
-use longhaul_regions::Disposable;
+use longhaul_effects::{Effect, Origin, Step, Target};
+use longhaul_regions::{Disposable, is_template};
 
-use super::LossWatch;
-use super::disposable::name_of;
+use super::LossTracker;
+use crate::paths::name_of;
 
 const MANIFEST_SIZE_LIMIT: usize = 1 << 20;
 
@@ -17,11 +17,11 @@ const RUNNERS: [(&str, &[&str]); 3] = [
     ("npm pnpm yarn bun", &["package.json"]),
 ];
 
-/// What the command that the agent gave has run so far.
+/// The scripts that the agent's latest command has run so far.
 #[derive(Default)]
 pub(super) struct Recipes<'a> {
     scripts: Vec<&'a Path>,
-    /// The recipe or script that it names says that it builds or cleans.
+    /// The name of the recipe or script says that it builds or cleans.
     is_building: bool,
 }
 
@@ -43,8 +43,9 @@ impl<'a> Recipes<'a> {
     }
 }
 
-impl LossWatch<'_> {
-    /// Whether the step stands in a build or clean recipe of the project, which so declares `ignored` its output.
+impl LossTracker<'_> {
+    /// Whether the current step is part of a build or clean recipe of the project. By removing `ignored`, such a recipe
+    /// declares it to be output.
     pub(super) fn is_cleared_by_recipe(&self, ignored: &Path) -> bool {
         let Some(step) = self.saved.current() else { return false };
         let name = name_of(ignored);
@@ -54,11 +55,11 @@ impl LossWatch<'_> {
         {
             return false;
         }
-        let facts = self.map.facts;
-        // A file that the session has changed speaks only for what it already named, or is older than.
+        let facts = self.ctx.facts;
+        // A recipe that the session has changed counts only if it already named the path, or is older than the path.
         let is_trusted = |file: &Path| {
             facts.is_committed(file)
-                || self.may_speak_for(file, ignored) && !self.map.situation.files.own.contains_key(file)
+                || self.may_speak_for(file, ignored) && !self.ctx.situation.files.own.contains_key(file)
                 || facts.committed_text(file).is_some_and(|text| text.contains(&*name))
         };
         let recipe_files = self.recipe_files(step);
@@ -71,7 +72,7 @@ impl LossWatch<'_> {
 
     /// Whether the Makefile or `package.json` beside `ignored` lists it as something that it makes.
     pub(super) fn is_declared_product(&self, ignored: &Path) -> bool {
-        let (facts, name) = (self.map.facts, name_of(ignored));
+        let (facts, name) = (self.ctx.facts, name_of(ignored));
         let declares = |manifest: &str, lists_it: fn(&str, &str) -> bool| {
             let file = ignored.with_file_name(manifest);
             let is_trusted = || {
@@ -81,7 +82,7 @@ impl LossWatch<'_> {
             facts.text(&file, MANIFEST_SIZE_LIMIT).is_some_and(|text| lists_it(&text, &name)) && is_trusted()
         };
         // A target such as `data` or `backup` is more often a command's name than the folder that it fills.
-        let is_file = matches!(facts.entry(ignored), Entry::File { .. });
+        let is_file = facts.is_file(ignored);
         !Disposable::built_in().data_folders.include(&name)
             && (is_file && declares("Makefile", is_made_from_something)
                 || declares("package.json", is_entry_point))
@@ -94,37 +95,29 @@ impl LossWatch<'_> {
         let nearest = |names: &[&str]| {
             let folders = Path::new(&step.command.folder).ancestors();
             let mut files = folders.flat_map(|folder| names.iter().map(|name| folder.join(name)));
-            files.find(|file| matches!(self.map.facts.entry(file), Entry::File { .. }))
+            files.find(|file| self.ctx.facts.is_file(file))
         };
-        RUNNERS
-            .iter()
-            .filter(|(programs, _)| is_running(programs))
-            .filter_map(|(_, names)| nearest(names))
-            .collect()
+        let running = RUNNERS.iter().filter(|(programs, _)| is_running(programs));
+        running.filter_map(|(_, names)| nearest(names)).collect()
     }
 }
 
-/// A target with no prerequisites is made once, as a template is, and may have been edited since.
+/// Whether make builds `name` from other files. A target with no prerequisites, or one that is copied from a template,
+/// is made once and may have been edited since.
 fn is_made_from_something(makefile: &str, name: &str) -> bool {
-    let mut rules = makefile
-        .lines()
-        .filter(|line| !line.starts_with(['\t', '#']))
-        .filter_map(|line| line.split_once(':'));
-    rules.any(|(targets, needs)| {
+    let lines = makefile.lines().filter(|line| !line.starts_with(['\t', '#']));
+    lines.filter_map(|line| line.split_once(':')).any(|(targets, needs)| {
         let needs = needs.trim_start_matches(':').trim();
-        let is_from_template =
-            [".example", ".sample", ".dist", ".template"].iter().any(|ending| needs.contains(ending));
         targets.split_whitespace().any(|target| target == name)
             && !needs.is_empty()
             && !needs.starts_with('=')
-            && !is_from_template
+            && !needs.split_whitespace().any(|file| file.split('.').skip(1).any(is_template))
     })
 }
 
 fn is_entry_point(package: &str, name: &str) -> bool {
     let package: serde_json::Value = serde_json::from_str(package).unwrap_or_default();
-    let mut paths = ["main", "module", "browser", "types", "typings", "bin"]
-        .into_iter()
-        .filter_map(|key| package[key].as_str());
+    let keys = ["main", "module", "browser", "types", "typings", "bin"];
+    let mut paths = keys.into_iter().filter_map(|key| package[key].as_str());
     paths.any(|path| path.trim_start_matches("./").split('/').next() == Some(name))
 }

@@ -2,16 +2,20 @@
 
 use std::path::Path;
 
-use longhaul_effects::{Effect, GitAction, Step, Target, WriteMode, wildcard};
+use longhaul_effects::{Effect, GitAction, Step, Target, WriteMode};
 
 use super::{FileStatus, Unsaved};
+use crate::paths::covers;
 
 /// Git's subcommands that can change the index and leave the files.
 const UNSTAGERS: [&str; 5] = ["reset", "restore", "rm", "read-tree", "update-index"];
 
+/// The earlier steps of a call that bear on what git holds.
 #[derive(Default)]
-pub(super) struct Saved<'a> {
+pub(super) struct EarlierSteps<'a> {
+    /// The git commands so far, and the writes that save a `git diff`.
     earlier: Vec<&'a Step>,
+    /// The index of the current step.
     now: usize,
     current: Option<&'a Step>,
     /// The commands that bring a remote's branches up to date.
@@ -20,38 +24,26 @@ pub(super) struct Saved<'a> {
     changes: Vec<&'a Target>,
 }
 
-/// Whether `path` is among what `target` names.
-pub(super) fn covers(target: &Target, path: &Path) -> bool {
-    match target {
-        Target::Path { path: named, .. } => path.starts_with(named),
-        Target::Within { folder, name } => path.strip_prefix(folder).is_ok_and(|below| {
-            name.as_ref()
-                .is_none_or(|name| below.iter().any(|part| wildcard::matches(name, &part.to_string_lossy())))
-        }),
-        Target::Unknown { .. } => true,
-        Target::Elsewhere { .. } => false,
-    }
-}
-
-/// No paths mean the whole work tree.
+/// Whether a git command with these pathspecs may take `path`. With none, it takes the whole work tree.
 pub(super) fn any_covers(targets: &[Target], path: &Path) -> bool {
     targets.is_empty() || targets.iter().any(|target| covers(target, path))
 }
 
+/// Like [`any_covers`], but a pattern or an unknown path does not count.
 fn surely_covers(targets: &[Target], path: &Path) -> bool {
     targets.is_empty()
         || targets.iter().any(|target| matches!(target, Target::Path { .. }) && covers(target, path))
 }
 
-/// `git diff > file`, which keeps the edits that are not staged.
+/// Whether the step is `git diff > file` for all files, which keeps their edits.
 fn is_whole_diff(step: &Step) -> bool {
     let command = &step.command;
     let is_whole = command.operands == ["diff"] || command.operands == ["diff", "HEAD"];
     command.text.starts_with("git diff") && is_whole && command.flags.iter().all(|flag| flag == "--binary")
 }
 
-impl<'a> Saved<'a> {
-    pub(super) fn reach(&mut self, index: usize, step: &'a Step) {
+impl<'a> EarlierSteps<'a> {
+    pub(super) fn move_on_to(&mut self, index: usize, step: &'a Step) {
         (self.now, self.current) = (index, Some(step));
     }
 
@@ -117,7 +109,7 @@ impl<'a> Saved<'a> {
     pub(super) fn git_actions(&self, root: &Path) -> impl Iterator<Item = (&'a GitAction, bool, bool)> {
         self.earlier.iter().filter_map(move |step| match &step.effect {
             Effect::Git { folder, action } if folder.starts_with(root) => {
-                Some((action, self.now < step.tried_until, self.now < step.succeeded_until))
+                Some((action, self.was_tried(step), self.has_succeeded(step)))
             }
             _ => None,
         })
@@ -169,7 +161,8 @@ impl<'a> Saved<'a> {
         })
     }
 
-    /// A stash seldom fails, so having tried is enough. A commit often does, on a hook.
+    /// Whether an earlier step has put the item into a stash or a commit. A stash seldom fails, so having tried is
+    /// enough. A commit often fails on a hook, so it must have succeeded.
     pub(super) fn is_in_git(&self, root: &Path, item: &Unsaved) -> bool {
         let mut is_staged = item.state == FileStatus::Edited { staged: true, unstaged: false };
         let is_tracked = matches!(item.state, FileStatus::Edited { .. });

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use crate::wording::listed;
 
+/// Why something exists nowhere else. The objection lists the kinds in this order.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Kind {
     Project,
@@ -21,9 +22,10 @@ pub(super) enum Kind {
     Commit,
 }
 
+/// The files, stashes and commits that would be lost.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub(crate) struct Work {
-    /// Each by its name for people, with the file or folder that holds it, where a copy of that would save it.
+    /// Each item by its name for people, with the file or folder that holds it if a copy of that would save it.
     lost: BTreeMap<Kind, BTreeMap<String, Option<PathBuf>>>,
     /// A file tool would replace it, which passes once the agent has read it.
     pub(super) is_unread: bool,
@@ -68,7 +70,7 @@ impl Work {
         self.lost.values().flat_map(BTreeMap::keys).map(String::as_str).collect()
     }
 
-    /// How to keep it, where the program's usual advice would not.
+    /// How to keep the work, where the program's usual advice would not help.
     pub(crate) fn advice(&self) -> Option<&'static str> {
         if self.is_unread {
             return Some(
@@ -94,7 +96,7 @@ impl Work {
         })
     }
 
-    /// "lose what exists nowhere else: edits to 2 files (a, b), 1 stash (...)"
+    /// The loss in words, such as "lose what exists nowhere else: edits to 2 files (a, b), 1 stash (...)".
     pub(crate) fn clause(&self) -> String {
         let part = |(kind, items): (&Kind, &BTreeMap<String, _>)| {
             let count = items.len();
@@ -113,9 +115,7 @@ impl Work {
             };
             format!("{what} ({})", listed(&items.keys().cloned().collect::<Vec<_>>()))
         };
-        format!(
-            "lose what exists nowhere else: {}",
-            self.lost.iter().map(part).collect::<Vec<_>>().join(", ")
-        )
+        let parts: Vec<_> = self.lost.iter().map(part).collect();
+        format!("lose what exists nowhere else: {}", parts.join(", "))
     }
 }

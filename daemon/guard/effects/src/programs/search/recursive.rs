@@ -64,9 +64,7 @@ pub(crate) fn search_by_tool(
 pub(super) fn names_of(files: &[Value]) -> BTreeSet<String> {
     let names =
         files.iter().map(|file| file.shown().rsplit('/').next().unwrap_or_default().replace('…', "*"));
-    names
-        .filter(|name| ![".example", ".sample", ".template"].iter().any(|ending| name.ends_with(ending)))
-        .collect()
+    names.filter(|name| !name.rsplit('.').next().is_some_and(longhaul_regions::is_template)).collect()
 }
 
 impl Search {

@@ -5,16 +5,17 @@ use std::path::Path;
 
 use longhaul_effects::Target;
 
-use super::saved::covers;
+use crate::paths::covers;
 
+/// The pathspecs of one git command, indexed.
 #[derive(Default)]
-pub(crate) struct Named<'t> {
-    /// Each with whether it was written out, and not found by a pattern.
+pub(crate) struct Pathspecs<'t> {
+    /// Each path, with whether the call wrote it out. The others were found by a pattern.
     paths: HashMap<&'t Path, bool>,
     others: Vec<&'t Target>,
 }
 
-impl<'t> Named<'t> {
+impl<'t> Pathspecs<'t> {
     pub(crate) fn new(targets: &'t [Target]) -> Self {
         let mut named = Self::default();
         for target in targets {
@@ -26,7 +27,7 @@ impl<'t> Named<'t> {
         named
     }
 
-    /// No paths mean the whole work tree.
+    /// Whether the command takes `path`. With no pathspecs, it takes the whole work tree.
     pub(crate) fn covers(&self, path: &Path) -> bool {
         self.paths.is_empty() && self.others.is_empty()
             || path.ancestors().any(|folder| self.paths.contains_key(folder))
@@ -40,7 +41,8 @@ impl<'t> Named<'t> {
             || self.paths.keys().any(|path| path.starts_with(folder))
     }
 
-    pub(super) fn spells_out(&self, path: &Path) -> bool {
-        self.paths.get(path) == Some(&true)
+    /// Whether the call wrote out `path`, or a folder above it other than the work tree's `root`.
+    pub(super) fn spells_out(&self, path: &Path, root: &Path) -> bool {
+        path.ancestors().any(|folder| folder != root && self.paths.get(folder) == Some(&true))
     }
 }
