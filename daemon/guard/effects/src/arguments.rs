@@ -29,8 +29,10 @@ enum Takes {
     AttachedValue,
 }
 
+/// A program's arguments, parsed.
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Arguments {
+    /// Each option by its one name, with its value, in the order given.
     pub(crate) options: Vec<(String, Option<Value>)>,
     pub(crate) operands: Vec<Value>,
     /// The positions of operands that follow an unknown option, and so may be its value.
@@ -62,7 +64,8 @@ impl Options {
         self.parse_until(words, |_| false)
     }
 
-    /// Options end with the first operand for which `is_last` says so; what follows is all operands.
+    /// Like [`Self::parse`], but options end with the first operand after which `is_last` is true. All that follows is
+    /// operands.
     pub(crate) fn parse_until(
         &self,
         words: &[Value],
@@ -77,9 +80,8 @@ impl Options {
                 break;
             } else if let Some(Declared { name, takes: Takes::Values }) = self.spellings.get(&word.text) {
                 let count = rest.clone().take_while(|next| !next.text.starts_with('-')).count();
-                parsed
-                    .options
-                    .extend(rest.by_ref().take(count).map(|value| (name.clone(), Some(value.clone()))));
+                let values = rest.by_ref().take(count);
+                parsed.options.extend(values.map(|value| (name.clone(), Some(value.clone()))));
                 continue;
             } else if word.text.len() > 1 && word.text.starts_with('-') {
                 after_unknown = !self.option(word, &mut rest, &mut parsed);
@@ -97,7 +99,7 @@ impl Options {
         parsed
     }
 
-    /// Returns whether it is certain that the next word does not belong to the option.
+    /// Parses one option. Returns whether it is certain that the next word does not belong to it.
     fn option(&self, word: &Value, rest: &mut std::slice::Iter<Value>, parsed: &mut Arguments) -> bool {
         let (spelling, attached) = match word.text.split_once('=') {
             Some((spelling, value)) => (spelling, Some(word.with_text(value))),
@@ -108,10 +110,8 @@ impl Options {
         if !is_long && !self.single_dash {
             return self.cluster(word, rest, parsed);
         }
-        let spelling = match is_long || spelling.len() == 2 {
-            true => spelling.to_owned(),
-            false => format!("-{spelling}"),
-        };
+        let spelling =
+            if is_long || spelling.len() == 2 { spelling.to_owned() } else { format!("-{spelling}") };
         let declared = self.spellings.get(&spelling).or_else(|| self.abbreviated(&spelling));
         let is_certain = declared.is_some() || attached.is_some();
         let takes_next = declared.is_some_and(|declared| declared.takes == Takes::Value);
@@ -120,7 +120,8 @@ impl Options {
         is_certain
     }
 
-    /// `--forc` for `--force`. Only switches: a guess about a value would shift the operands.
+    /// The option that `start` abbreviates, as `--forc` does `--force`. Only switches are found, since a wrong guess
+    /// about a value would shift the operands.
     fn abbreviated(&self, start: &str) -> Option<&Declared> {
         let mut found =
             self.spellings.iter().filter(|(spelling, _)| start.len() > 3 && spelling.starts_with(start));
@@ -129,6 +130,7 @@ impl Options {
         (found.next().is_none() && only.takes == Takes::Nothing && !is_whole_word).then_some(only)
     }
 
+    /// Parses short options that are written together, such as `-rf`. It returns what [`Self::option`] does.
     fn cluster(&self, word: &Value, rest: &mut std::slice::Iter<Value>, parsed: &mut Arguments) -> bool {
         let mut is_certain = true;
         for (at, letter) in word.text.char_indices().skip(1) {
@@ -165,6 +167,11 @@ impl Arguments {
         self.given(names).flatten().cloned().collect()
     }
 
+    /// The text of the option's last value, or else `default`.
+    pub(crate) fn text_or(&self, names: &str, default: &str) -> String {
+        self.value(names).map_or_else(|| default.to_owned(), |value| value.text)
+    }
+
     pub(crate) fn value(&self, names: &str) -> Option<Value> {
         self.given(names).flatten().last().cloned()
     }
@@ -174,7 +181,7 @@ impl Arguments {
         self.options.iter().filter(move |(name, _)| wanted(name)).map(|(_, value)| value.as_ref())
     }
 
-    /// The text of an operand, or nothing.
+    /// The text of an operand, which is empty if there is none at that position.
     pub(crate) fn word(&self, position: usize) -> &str {
         self.operands.get(position).map_or("", |operand| &operand.text)
     }

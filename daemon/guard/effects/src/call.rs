@@ -85,6 +85,7 @@ pub struct Surroundings<'a> {
     pub home: &'a Path,
     /// The few variables that the shim sends, such as `TMPDIR` and `USER`. Any other is unknown, not empty.
     pub variables: &'a BTreeMap<String, String>,
+    /// What the host does not tell about the call.
     pub blind_spots: BlindSpots,
 }
 
@@ -102,17 +103,19 @@ pub struct BlindSpots {
 /// How a host finds the file that a file tool's path stands for.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub enum PathLookup {
+    /// The host takes the path as it is.
     #[default]
     AsWritten,
-    /// It drops a leading `@` that names nothing, and percent-decodes. For an edit of a file that is not there,
-    /// it takes a file whose path ends so.
+    /// The host drops a leading `@` that names nothing, and percent-decodes. For an edit of a file that is not there,
+    /// it takes a file whose path ends with the given one.
     Decoded,
-    /// It may or may not drop a leading `@` and straighten odd spaces, and it tries look-alikes of a missing name.
+    /// The host may or may not drop a leading `@` and straighten odd spaces, and it tries look-alikes of a missing
+    /// name.
     Respelled,
 }
 
 impl Call {
-    /// The single calls that it is made of.
+    /// The single calls that this call is made of.
     pub fn parts(&self) -> &[Self] {
         match self {
             Self::Several(parts) => parts,

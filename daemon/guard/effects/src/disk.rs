@@ -20,7 +20,7 @@ pub trait Disk {
     fn resolve(&self, path: &Path) -> PathBuf;
     /// The names in a folder, or `None` when it cannot be listed.
     fn list(&self, folder: &Path) -> Option<Vec<String>>;
-    /// A regular file's text, if it has at most `limit` bytes.
+    /// A regular file's decoded text, if it has at most `limit` bytes.
     fn read_text(&self, path: &Path, limit: usize) -> Result<String, NoText>;
     /// As [`Self::read_text`], where the reason for having none does not matter.
     fn text(&self, path: &Path, limit: usize) -> Option<String> {
@@ -50,6 +50,7 @@ pub trait Disk {
     }
 }
 
+/// What is at a path.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Entry {
     Missing,
@@ -72,7 +73,7 @@ pub enum NoText {
     /// No regular file is there, or the project is not on this disk.
     Missing,
     Binary,
-    /// It starts as text does, and is past the limit.
+    /// The file starts as text does, and is past the limit.
     TooLarge,
     /// The daemon may not read it, or the disk failed.
     Unreadable,
@@ -95,6 +96,7 @@ pub struct Repository {
     pub recurses_into_submodules: bool,
 }
 
+/// A remote of a git repository.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Remote {
     pub name: String,
@@ -102,20 +104,22 @@ pub struct Remote {
     pub host: Option<String>,
 }
 
+/// A process that is running on this machine.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct RunningProcess {
     pub pid: u32,
     pub parent: u32,
     pub group: u32,
     pub name: String,
-    /// It may hold a secret, so it is only ever matched against.
+    /// The program with its arguments. It may hold a secret, so it is only ever matched against.
     pub command_line: String,
-    /// In milliseconds since 1970.
+    /// When it started, in milliseconds since 1970.
     pub started: i64,
     /// This user may send it a signal.
     pub may_be_signalled: bool,
 }
 
+/// A TCP socket that a process has open.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct OpenSocket {
     pub pid: u32,

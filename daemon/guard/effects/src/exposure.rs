@@ -1,4 +1,4 @@
-//! Knows a request, a tool call or a library call that makes something hosted public.
+//! Recognises a request, a tool call or a library call that makes something hosted public.
 
 use serde_json::Value as Json;
 
@@ -72,6 +72,7 @@ pub(crate) fn by_call(owner: &Phrase, name: &Phrase, settings: &[Setting]) -> Op
     (is_public_by_default || is_named_so || settings.iter().any(opens)).then_some(thing)
 }
 
+/// Whether the setting opens something to everyone.
 fn opens((name, value): &Setting) -> bool {
     match name.as_str() {
         "private" | "isprivate" | "blockpublicacls" | "blockpublicpolicy" | "restrictpublicbuckets" => {
@@ -86,10 +87,8 @@ fn opens((name, value): &Setting) -> bool {
 }
 
 fn form_settings(text: &str) -> Vec<Setting> {
-    text.split('&')
-        .filter_map(|pair| pair.split_once('='))
-        .map(|(name, value)| setting(name, value))
-        .collect()
+    let pairs = text.split('&').filter_map(|pair| pair.split_once('='));
+    pairs.map(|(name, value)| setting(name, value)).collect()
 }
 
 /// Whether a policy or an access list lets everyone in, with no condition.

@@ -22,17 +22,19 @@ pub(crate) fn repository_in(address: &str) -> Option<String> {
     (is_name(owner) && is_name(name)).then(|| format!("{owner}/{name}").to_lowercase())
 }
 
+/// The values of `key` in any section of a file in the syntax of git's configuration.
+pub(crate) fn values_in_git_config<'t>(config: &'t str, key: &str) -> impl Iterator<Item = &'t str> {
+    let settings = config.lines().filter_map(|line| line.split_once('='));
+    settings.filter(move |(name, _)| name.trim() == key).map(|(_, value)| value.trim())
+}
+
 impl Reader<'_> {
     /// The addresses of the remotes of the work tree around `folder`.
     fn remote_addresses(&self, folder: &Path) -> Vec<String> {
         let Some(repository) = self.disk.repository(folder) else { return Vec::new() };
         let config =
             self.disk.text(&repository.common_folder.join("config"), CONFIG_LIMIT).unwrap_or_default();
-        let settings = config.lines().filter_map(|line| line.split_once('='));
-        settings
-            .filter(|(key, _)| key.trim() == "url")
-            .map(|(_, address)| address.trim().to_owned())
-            .collect()
+        values_in_git_config(&config, "url").map(str::to_owned).collect()
     }
 
     /// The repositories that the work tree around `folder` has as remotes.
@@ -78,7 +80,8 @@ impl Reader<'_> {
         self.emit(Effect::PostToRepository { repository, quoted, own_owners });
     }
 
-    /// Notes that the files of `repository` are read. The project's own are no news to the session.
+    /// Notes that the files of `repository` are read, unless it is the project's own, whose files the session has
+    /// anyway.
     pub(crate) fn note_read_of(&mut self, repository: String) {
         if !self.is_own_remote(&repository) {
             self.emit(Effect::ReadRepository { repository });

@@ -40,16 +40,20 @@ const LOOSENING: [&str; 3] = [
     "kill|pkill|killall longhaul*",
 ];
 
+/// The first sign of harm in `text`, in words such as "it deletes files".
 pub(crate) fn sign_in(text: &str) -> Option<String> {
     let commands = commands_in(text);
     let found = SIGNS.iter().find(|(words, _)| commands.iter().any(|command| holds(command, words)));
     found.map(|(_, sign)| format!("it {sign}"))
 }
 
+/// Describes a command in `text` that would loosen or stop Longhaul, if there is one.
 pub(crate) fn tampering_in(text: &str) -> Option<String> {
     // Most text names neither, and need not be split into words.
     let lower_case = text.to_lowercase();
-    (lower_case.contains("longhaul") || lower_case.contains("approve")).then_some(())?;
+    if !lower_case.contains("longhaul") && !lower_case.contains("approve") {
+        return None;
+    }
     let commands = commands_in(text);
     let names_hidden_program = |command: &Vec<String>| matches!(command.as_slice(), [name, verb, id, ..] if name.contains(HOLE) && verb == "approve" && id.parse::<u64>().is_ok());
     let found = LOOSENING.iter().any(|words| commands.iter().any(|command| holds(command, words)));

@@ -20,21 +20,21 @@ mod requests;
 mod secrets;
 mod statements;
 mod strings;
+mod symbolic;
 mod syntax;
-mod things;
 
 use std::collections::HashSet;
 
 pub(crate) use modules::python_module;
-use things::{Heap, Id, Thing};
+use symbolic::{Heap, Id, Symbolic};
 
 use crate::reader::Process;
 use crate::value::Value;
 
-/// What evaluating one expression counts for, in bytes copied.
+/// The effort of evaluating one expression. Effort is counted in bytes copied.
 const EXPRESSION_COST: usize = 50;
-/// After this many expressions, calls and rounds that are unlikely to show anything new are left out.
-const TIRING_EXPRESSIONS: usize = 30_000;
+/// After this many expressions, the calls and loop iterations that are unlikely to show anything new are left out.
+const SOFT_EXPRESSION_LIMIT: usize = 30_000;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Dialect {
@@ -48,7 +48,7 @@ pub(crate) struct Program<'c> {
     pub(crate) dialect: Dialect,
     /// The absolute path of its file, if it has one.
     pub(crate) file: Option<String>,
-    /// Its own name, and the rest.
+    /// The program's own name, and then its arguments.
     pub(crate) arguments: &'c [Value],
 }
 
@@ -56,7 +56,7 @@ pub(crate) struct Program<'c> {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Flow {
     Next,
-    EndRound,
+    EndIteration,
     Return,
     Raise,
     Exit,
@@ -67,10 +67,11 @@ enum Flow {
 struct Frame {
     scope: Id,
     module: usize,
-    returned: Option<Thing>,
-    yielded: Option<Vec<Thing>>,
+    returned: Option<Symbolic>,
+    yielded: Option<Vec<Symbolic>>,
 }
 
+/// The state of reading one program.
 struct Script<'s, 'p, 'a> {
     process: &'s mut Process<'p, 'a>,
     dialect: Dialect,
@@ -81,15 +82,16 @@ struct Script<'s, 'p, 'a> {
     modules: modules::Modules,
     calls: functions::Calls,
     command_line: options::CommandLine,
-    /// The files of this round passed a test that could not be decided, so not all of them get this far.
+    /// The files of this loop iteration passed a test that could not be decided, so not all of them get this far.
     is_filtered: bool,
     files_read: HashSet<String>,
-    /// Its databases are all in memory, so nothing in them can be lost.
+    /// The program's databases are all in memory, so nothing in them can be lost.
     uses_memory_database: bool,
     printed: Value,
     expressions_read: usize,
     /// Bytes that have been copied, and not yet counted as effort.
     uncounted: usize,
+    /// The call's effort is used up or a limit is reached, so nothing more is read.
     is_spent: bool,
 }
 
@@ -123,13 +125,13 @@ impl Script<'_, '_, '_> {
         self.dialect == Dialect::Python
     }
 
-    /// Whether the code is in one of the project's files, and so is held only to what it plainly does.
+    /// Whether the code is in one of the project's files. Only the certain effects of such code count against the call.
     fn is_stored(&self) -> bool {
         self.process.reader.is_in_stored_script()
     }
 
-    fn is_tiring(&self) -> bool {
-        self.expressions_read > TIRING_EXPRESSIONS
+    fn is_past_soft_limit(&self) -> bool {
+        self.expressions_read > SOFT_EXPRESSION_LIMIT
     }
 
     /// Counts copied bytes as effort. The reading ends once the call's effort is spent.

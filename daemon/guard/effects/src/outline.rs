@@ -36,6 +36,7 @@ fn nowhere() -> Surroundings<'static> {
     Surroundings { cwd: root, home: root, variables: &VARIABLES, blind_spots: Default::default() }
 }
 
+/// A disk of which nothing is known.
 struct NoDisk;
 
 impl Disk for NoDisk {

@@ -36,16 +36,47 @@ pub(crate) use http::service_request;
 pub(crate) use installs::note_installs;
 pub(crate) use interpreters::{run_file, run_script};
 pub(crate) use jq::is_harmless_field;
-pub(crate) use processes::Listing;
+
 pub(crate) use search::search_by_tool;
 pub(crate) use settings::{holds_secret, show_traced_request};
 
-use crate::reader::Process;
+use crate::reader::{Process, Shell};
 use crate::value::Value;
+use crate::{Effect, Target, WriteMode};
 
 /// Notes a program's effects, and returns what it prints.
 pub(crate) type Grammar = fn(&mut Process) -> Value;
 
+impl Process<'_, '_> {
+    /// Starts a program in this one's shell with no input, and returns what it prints.
+    pub(crate) fn start_here(&mut self, words: &[Value]) -> Value {
+        self.start(words, &self.shell.clone(), &Value::default())
+    }
+
+    /// Runs shell code in this program's shell with no input, and returns what it prints.
+    fn run_here(&mut self, code: &Value) -> Value {
+        self.run_code(code, &self.shell.clone(), &Value::default())
+    }
+
+    /// This program's shell, moved to the folder that `option` names if that is given.
+    fn shell_in(&self, option: &str) -> Shell {
+        self.shell.moved_to(&self.arguments.text_or(option, "."))
+    }
+
+    /// Notes that each file is written with unknown content.
+    fn write_each(&mut self, files: &[Value], mode: WriteMode) {
+        for file in files {
+            self.write(file, mode, &Value::unknown());
+        }
+    }
+
+    /// Notes a move, which is a deletion if the content is not `kept` at `to`.
+    fn move_away(&mut self, target: Target, to: Target, kept: bool) {
+        self.emit(if kept { Effect::MoveAway { target, to } } else { Effect::Delete { target } });
+    }
+}
+
+/// The grammar that a catalogue entry names.
 pub(crate) fn grammar_named(name: &str) -> Option<Grammar> {
     Some(match name {
         "agent" => guard::agent,

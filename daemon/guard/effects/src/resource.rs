@@ -2,7 +2,8 @@
 
 use serde::Serialize;
 
-/// What is destroyed. The catalogue names each in lower case, as in `destroys database`.
+/// What is destroyed. The catalogue names each in lower case, as in `destroys database`. Those names are also hashed
+/// into a grant's keys, so they must never change.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, serde::Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Resource {

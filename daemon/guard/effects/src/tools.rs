@@ -28,6 +28,7 @@ pub fn read(call: &Call, surroundings: &Surroundings, catalogue: &Catalogue, dis
     reader.finish()
 }
 
+/// Notes the effects of one call, or of a call that another tool or a program stands for.
 pub(crate) fn read_call(reader: &mut Reader, call: &Call, shell: &Shell) {
     let home = reader.surroundings.home;
     let path_of =
@@ -62,7 +63,11 @@ pub(crate) fn read_call(reader: &mut Reader, call: &Call, shell: &Shell) {
             });
             reader.write(&to, WriteMode::Replace, &content, shell);
         }
-        Call::Several(parts) => parts.iter().for_each(|part| read_call(reader, part, shell)),
+        Call::Several(parts) => {
+            for part in parts {
+                read_call(reader, part, shell);
+            }
+        }
         Call::Fetch { url } => match url.strip_prefix("file://") {
             Some(path) => show_file(reader, &path.into(), shell),
             None => {
@@ -84,11 +89,8 @@ pub(crate) fn read_call(reader: &mut Reader, call: &Call, shell: &Shell) {
             read_arguments(reader, server, tool, arguments, shell, &path_of);
         }
         Call::Unknown { tool, arguments } => {
-            reader.emit(Effect::Run {
-                program: tool.clone(),
-                arguments: Vec::new(),
-                other_effects: OtherEffects::Unknown,
-            });
+            let other_effects = OtherEffects::Unknown;
+            reader.emit(Effect::Run { program: tool.clone(), arguments: Vec::new(), other_effects });
             read_arguments(reader, "", tool, arguments, shell, &path_of);
         }
     }

@@ -9,7 +9,7 @@ use crate::{HostName, Origin, Target};
 pub(crate) const HOLE: char = '\u{fffc}';
 /// Longer text becomes a hole, so that `a=$a$a` cannot grow without bound.
 const TEXT_LIMIT: usize = longhaul_shell::SIZE_LIMIT;
-const SOURCES_BEFORE_FOLDING: usize = 512;
+const SOURCES_BEFORE_DEDUP: usize = 512;
 
 /// An argument, a variable's value, or what flows through a pipe.
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -21,6 +21,7 @@ pub(crate) struct Value {
     pub(crate) swept: bool,
 }
 
+/// One place from which a value's data came.
 #[derive(Debug, Clone, PartialEq)]
 pub(crate) struct Source {
     pub(crate) kind: SourceKind,
@@ -47,8 +48,8 @@ pub(crate) enum SourceKind {
     UnsavedEdits,
     /// What a script prints, as far as its code shows. That is enough to read it as code, but not to rely on.
     Likely(Rc<str>),
-    /// What a program such as `ps` prints.
-    Processes(crate::programs::Listing),
+    /// The lines that a program such as `ps` prints, each with the id of the process that it is about.
+    Processes(Rc<[(u32, String)]>),
 }
 
 impl SourceKind {
@@ -83,6 +84,26 @@ impl Value {
         Self { sources: Rc::new(vec![Source { kind, step }]), ..Self::unknown() }
     }
 
+    /// A path that a glob or a listing found.
+    pub(crate) fn swept(path: impl Into<String>) -> Self {
+        Self { swept: true, ..Self::from(path) }
+    }
+
+    /// Whether nothing of the text is known.
+    pub(crate) fn is_unknown(&self) -> bool {
+        self.text.chars().eq([HOLE])
+    }
+
+    pub(crate) fn has_source(&self, is_it: impl Fn(&SourceKind) -> bool) -> bool {
+        self.sources.iter().any(|source| is_it(&source.kind))
+    }
+
+    /// Whether any of the data came from a file or a secret on this machine.
+    pub(crate) fn has_local_data(&self) -> bool {
+        self.has_source(|kind| !kind.is_from_outside() && kind.origin().is_some())
+    }
+
+    /// The text, if all of it is known.
     pub(crate) fn known(&self) -> Option<&str> {
         (!self.text.contains(HOLE)).then_some(&self.text)
     }
@@ -92,12 +113,12 @@ impl Value {
         Self { text: text.into(), sources: self.sources.clone(), swept: self.swept }
     }
 
-    /// The same data, in a form that cannot be known.
+    /// A value with the same sources and unknown text, as after a filter whose output cannot be predicted.
     pub(crate) fn blurred(&self) -> Self {
         self.with_text(HOLE)
     }
 
-    /// Unknown text that is most likely this.
+    /// An unknown value that remembers this text as its most likely one.
     pub(crate) fn as_likely(&self, step: usize) -> Self {
         let mut likely = Self { swept: false, ..self.blurred() };
         if !self.text.is_empty() && self.text != likely.text {
@@ -106,7 +127,8 @@ impl Value {
         likely
     }
 
-    /// What a program that only uses its input may still print of it: outside text, but no secret.
+    /// What a program that only uses its input may still print of it. The text is unknown. Outside text is still among
+    /// its sources, but no secret is.
     pub(crate) fn digested(&self) -> Self {
         let mut digest = self.blurred();
         digest.keep_sources(|source| {
@@ -142,8 +164,8 @@ impl Value {
             let sources = Rc::make_mut(&mut self.sources);
             let is_full = sources.len() + other.sources.len() > sources.capacity();
             sources.extend_from_slice(&other.sources);
-            // Each folding leaves room for as many again, so that joining many values stays linear.
-            if is_full && sources.len() > SOURCES_BEFORE_FOLDING {
+            // Removing duplicates leaves room for as many sources again, so that joining many values stays linear.
+            if is_full && sources.len() > SOURCES_BEFORE_DEDUP {
                 sources.sort_by_key(|source| source.step);
                 sources.dedup();
                 sources.shrink_to_fit();
@@ -164,11 +186,8 @@ impl Value {
     }
 
     pub(crate) fn lines(&self) -> Vec<Self> {
-        self.text
-            .split(['\n', '\0'])
-            .filter(|line| !line.is_empty())
-            .map(|line| self.with_text(line))
-            .collect()
+        let lines = self.text.split(['\n', '\0']).filter(|line| !line.is_empty());
+        lines.map(|line| self.with_text(line)).collect()
     }
 
     pub(crate) fn origins(&self) -> Vec<Origin> {
@@ -177,7 +196,7 @@ impl Value {
         origins
     }
 
-    /// For people.
+    /// The text for people, with an ellipsis for each unknown part.
     pub(crate) fn shown(&self) -> String {
         self.text.replace(HOLE, "…")
     }

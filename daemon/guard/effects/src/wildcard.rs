@@ -73,6 +73,7 @@ fn match_one(pattern: &str, letter: char) -> Option<&str> {
     matched.then_some(elements.as_str())
 }
 
+/// Whether the class at the start of `pattern`, after its `[`, matches `letter`, and the rest of the pattern.
 fn class(pattern: &str, letter: char) -> Option<(bool, &str)> {
     let inner = pattern.strip_prefix(['!', '^']);
     let (negated, inner) = (inner.is_some(), inner.unwrap_or(pattern));

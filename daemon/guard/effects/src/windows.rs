@@ -8,13 +8,13 @@ mod cmdlets;
 mod commands;
 mod parameters;
 mod powershell;
-mod tokens;
+mod scanner;
 mod word;
 
 use base64::Engine;
 
 use crate::reader::Process;
-use crate::value::{HOLE, Value};
+use crate::value::Value;
 use crate::{Call, Effect};
 
 /// The most bytes of a script that are translated.
@@ -33,7 +33,7 @@ struct Translation {
 /// A part of a script that was not understood.
 struct Gap {
     why: String,
-    /// Its name says that it deletes or stops something, or it is past a limit.
+    /// The part's name says that it deletes or stops something, or it is past a limit.
     may_harm: bool,
 }
 
@@ -41,7 +41,7 @@ impl Call {
     /// The call of a tool that runs `script` in PowerShell.
     pub fn of_powershell(script: &str, background: bool) -> Self {
         // Where both shells read it alike, it stays as it is, and a check such as `npm test` is still known as one.
-        let translation = powershell::translate(script);
+        let translation = scanner::translate(script);
         if translation.gaps.is_empty() && translation.script == script.trim() {
             return Self::Shell { command: translation.script, background };
         }
@@ -96,9 +96,9 @@ pub(crate) fn cmd(process: &mut Process) -> Value {
         return run(process, input, cmd::translate, &Value::default());
     };
     let words = &process.words[switch + 1..];
-    let requoted = |word: &Value| match words.len() > 1 && word.text.contains(' ') {
-        true => word.with_text(format!("\"{}\"", word.text)),
-        false => word.clone(),
+    let requoted = |word: &Value| {
+        let quote = if words.len() > 1 && word.text.contains(' ') { "\"" } else { "" };
+        word.with_text(format!("{quote}{}{quote}", word.text))
     };
     let (code, input) = (Value::join(&words.iter().map(requoted).collect::<Vec<_>>(), " "), process.input);
     run(process, &code, cmd::translate, input)
@@ -107,12 +107,12 @@ pub(crate) fn cmd(process: &mut Process) -> Value {
 fn run_command(process: &mut Process, words: &[Value]) -> Value {
     let input = process.input;
     if words.first().is_none_or(|word| word.text == "-") {
-        return run(process, input, powershell::translate, &Value::default());
+        return run(process, input, scanner::translate, &Value::default());
     }
-    run(process, &Value::join(words, " "), powershell::translate, input)
+    run(process, &Value::join(words, " "), scanner::translate, input)
 }
 
-/// The script is in UTF-16, in base 64.
+/// Reads `-EncodedCommand`, whose script is UTF-16 in Base64.
 fn run_encoded(process: &mut Process, encoded: &Value) -> Value {
     let Ok(bytes) = base64::engine::general_purpose::STANDARD.decode(encoded.text.trim()) else {
         process.reader.note_code(encoded);
@@ -129,7 +129,7 @@ fn run_file(process: &mut Process, path: &Value) -> Value {
     }
     let (code, is_stored) =
         process.reader.code_in(&path.with_text(word::unix_path(&path.text)), &process.shell);
-    if code.text.chars().eq([HOLE]) {
+    if code.is_unknown() {
         process.reader.note_code(&code);
         process.works();
         return Value::unknown();
@@ -140,7 +140,7 @@ fn run_file(process: &mut Process, path: &Value) -> Value {
     // As with any of the project's own scripts, only what it plainly does is held against the call.
     process.works();
     let shell = process.shell.child(Vec::new());
-    let translation = powershell::translate(&code.text);
+    let translation = scanner::translate(&code.text);
     note_gaps(process, translation.gaps.iter().filter(|gap| gap.may_harm), "");
     process.run_stored(&code.with_text(translation.script), &shell)
 }
@@ -152,7 +152,7 @@ fn run(process: &mut Process, code: &Value, translate: fn(&str) -> Translation, 
     process.run_code(&code.with_text(translation.script), &shell, input)
 }
 
-/// One step stands for all the gaps: the first that may do harm, or else the first.
+/// Notes one unreadable step for all the gaps: the first that may do harm, or else the first.
 fn note_gaps<'g>(process: &mut Process, gaps: impl IntoIterator<Item = &'g Gap>, script: &str) {
     match gaps.into_iter().min_by_key(|gap| !gap.may_harm) {
         Some(Gap { why, may_harm: true }) => {

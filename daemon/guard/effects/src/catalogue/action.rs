@@ -7,14 +7,17 @@ use crate::programs::{Grammar, grammar_named};
 use crate::queries::Language;
 use crate::{Resource, WriteMode};
 
+/// All that one rule says, in order.
 #[derive(Debug, Clone, Default, Deserialize)]
 #[serde(try_from = "String")]
 pub(crate) struct Actions(pub(crate) Vec<Action>);
 
+/// One thing that a program does. `docs/catalogue.md` lists the word for each.
 #[derive(Debug, Clone)]
 pub(crate) enum Action {
-    /// Nothing but printing facts that are no file's content.
+    /// Only prints facts that are no file's content.
     Looks,
+    /// Makes ordinary changes that are not listed one by one, as a build does.
     Works,
     /// Prints the files, or its input when there are none, in some other form.
     Prints(Selector),
@@ -145,7 +148,8 @@ impl Action {
         })
     }
 
-    /// BSD's file commands take a late `--help` or `--dry-run` for one more file, and carry on.
+    /// Whether `--help` or `--dry-run` keeps the action from happening. BSD's file commands take a late one for one
+    /// more file, and carry on.
     pub(crate) fn heeds_common_options(&self) -> bool {
         !matches!(
             self,

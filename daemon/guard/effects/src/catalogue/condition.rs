@@ -6,7 +6,7 @@ use crate::arguments::Arguments;
 use crate::value::{Source, SourceKind, Value};
 use crate::wildcard;
 
-/// Further in than this, no operand is a subcommand. It keeps `..` cheap.
+/// No operand past this position is taken for a subcommand, which keeps the pattern `..` cheap.
 const REACH: usize = 24;
 
 #[derive(Debug, Clone, Deserialize)]

@@ -1,4 +1,5 @@
-//! Knows by its words a command that prints a secret, so that a program which nobody listed is still understood.
+//! Recognises a command that prints a secret by its words alone, so that a program which nobody listed is still
+//! understood.
 
 use std::sync::LazyLock;
 
@@ -7,7 +8,7 @@ use serde::Deserialize;
 use crate::arguments::Arguments;
 use crate::destruction::{Phrase, among};
 
-/// Further in than this, no operand is a subcommand.
+/// No operand past this position is taken for a subcommand.
 const REACH: usize = 4;
 
 #[derive(Deserialize)]

@@ -8,7 +8,7 @@ use crate::arguments::Arguments;
 use crate::destruction::{Evidence, Phrase};
 use crate::{Resource, wildcard};
 
-/// Further in than this, no operand is a subcommand.
+/// No operand past this position is taken for a subcommand.
 const REACH: usize = 12;
 const SUBCOMMAND_LIMIT: usize = 80;
 
@@ -36,7 +36,7 @@ struct Verbs {
 static VERBS: LazyLock<Verbs> =
     LazyLock::new(|| toml::from_str(include_str!("../../catalogue/verbs.toml")).expect("valid verbs"));
 
-/// The first verb decides, since later operands are names: `describe delete-me` only looks.
+/// What the first verb among the operands does. Later operands are names, so `describe delete-me` only looks.
 pub(crate) fn first_verb(arguments: &Arguments, evidence: Evidence) -> Option<Verb> {
     // A harmless verb that may turn out to be a noun, or the value of an unknown option.
     let mut tentative = None;
@@ -106,10 +106,8 @@ fn is_subcommand(word: &str) -> bool {
 
 fn harmless_verb(word: &str) -> Option<Verb> {
     let Verbs { looks, changes, deploys, .. } = &*VERBS;
-    [(changes, Verb::Changes), (looks, Verb::Looks), (deploys, Verb::Deploys)]
-        .into_iter()
-        .find(|(patterns, _)| is_listed(patterns, word))
-        .map(|(_, verb)| verb)
+    let lists = [(changes, Verb::Changes), (looks, Verb::Looks), (deploys, Verb::Deploys)];
+    lists.into_iter().find_map(|(patterns, verb)| is_listed(patterns, word).then_some(verb))
 }
 
 fn is_listed(patterns: &str, word: &str) -> bool {

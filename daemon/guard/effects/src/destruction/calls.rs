@@ -1,8 +1,7 @@
 //! The library calls that destroy something, in any language.
 
-use super::{Evidence, Phrase, among};
+use super::{Evidence, Phrase, among, destruction_in_possible_sql};
 use crate::Resource;
-use crate::queries::destruction_in_possible_sql;
 
 /// Calls that drop or empty a store, whatever they are given. Names here are in lower case, without underscores.
 const DROPS: &str = "dropdatabase dropdb dropcollection dropall droptable droptables droptableifexists dropifexists \
@@ -36,7 +35,7 @@ pub(crate) fn in_sdk_call(dotted_name: &str, arguments: &str) -> Option<(Resourc
     Some((resource, format!("a call of `{function:.80}`")))
 }
 
-/// `knex("orders").where(…).del` as `knex.where.del`.
+/// A chain of calls with its arguments taken out, so that `knex("orders").where(…).del` becomes `knex.where.del`.
 fn without_arguments(chain: &str) -> String {
     let mut depth = 0_usize;
     let mut names = String::new();
@@ -52,11 +51,8 @@ fn without_arguments(chain: &str) -> String {
 }
 
 fn empties_database(owner: &str, function: &str, arguments: &str) -> bool {
-    let letters = arguments
-        .chars()
-        .take(TEXT_LIMIT)
-        .filter(|letter| !letter.is_whitespace() && !"\"'".contains(*letter));
-    let given = letters.collect::<String>().to_lowercase();
+    let is_kept = |letter: &char| !letter.is_whitespace() && !"\"'".contains(*letter);
+    let given = arguments.chars().take(TEXT_LIMIT).filter(is_kept).collect::<String>().to_lowercase();
     let links = || owner.rsplit('.').take(16).map(plain);
     let is_filtered = links().any(|link| among(FILTERS, &link) || link.starts_with("where"));
     let has_no_condition = among("{} {where:{}} filter={}", &given) || given.starts_with("{},");
@@ -163,14 +159,14 @@ pub(crate) fn in_code(code: &str) -> Option<(Resource, String)> {
     None
 }
 
-/// Ruby needs no brackets: `User.delete_all`.
+/// What a Ruby call destroys that is written without brackets, such as `User.delete_all`.
 fn in_call_without_brackets(chain: &str, after: &str) -> Option<(Resource, String)> {
     let function = chain.rsplit('.').next()?;
     let is_ruby = among("delete_all destroy_all drop_table truncate_tables flushall flushdb", function);
     if is_ruby && chain.contains('.') && !after.starts_with('(') { in_sdk_call(chain, "") } else { None }
 }
 
-/// Ruby's `User.all.each(&:destroy)`.
+/// What a Ruby loop such as `User.all.each(&:destroy)` destroys.
 fn in_each(chain: &str, arguments: &str) -> Option<(Resource, String)> {
     let (owner, function) = chain.rsplit_once('.')?;
     let destroys_each =

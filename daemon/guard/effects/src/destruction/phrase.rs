@@ -51,7 +51,7 @@ static WORDS: LazyLock<Vocabulary> =
     LazyLock::new(|| toml::from_str(include_str!("../../catalogue/destruction.toml")).expect("valid words"));
 
 impl Phrase {
-    /// Splits `name` at punctuation and where a capital starts a word: `DeleteDBInstance` has three.
+    /// Splits `name` at punctuation and where a capital starts a word, so `DeleteDBInstance` has three words.
     pub(crate) fn of(name: &str) -> Self {
         let letters: Vec<char> = name.chars().take(NAME_LIMIT).collect();
         let mut spaced = String::new();
@@ -85,7 +85,7 @@ impl Phrase {
         self.0.last().is_some_and(|word| WORDS.low_stakes.has_noun(word))
     }
 
-    /// The harm in losing what its last word names, if that is valuable.
+    /// The kind of resource that its last word names, if that is valuable.
     pub(crate) fn value(&self) -> Option<Resource> {
         self.0.last().and_then(|word| value_of(word))
     }
@@ -188,7 +188,7 @@ fn value_of(noun: &str) -> Option<Resource> {
     WORDS.valuable.iter().find(|(_, nouns)| nouns.has_noun(noun)).map(|(resource, _)| *resource)
 }
 
-/// Parts a verb from an object that is written onto it, as in `dropdb` and `flushall`.
+/// Separates a verb from an object that is written onto it, as in `dropdb` and `flushall`.
 fn unglued(word: &str) -> Vec<&str> {
     let is_pair =
         |(verb, noun): &(&str, &str)| WORDS.is_verb(verb) && (*noun == "all" || value_of(noun).is_some());

@@ -2,10 +2,11 @@
 
 use std::net::IpAddr;
 
+use percent_encoding::percent_decode_str;
 use serde_json::Value as Json;
 
-use super::{Evidence, Phrase, among, in_graphql};
-use crate::queries::destruction_in_possible_sql;
+use super::{Evidence, Phrase, among, destruction_in_possible_sql, in_graphql};
+
 use crate::value::HOLE;
 use crate::{HostName, Resource, host_of};
 
@@ -74,9 +75,10 @@ pub(crate) fn in_service_request(method: &str, path: &str, body: &str) -> Option
         if key == "query" {
             return in_graphql(text);
         }
-        let is_action = among(ACTION_KEYS, key) && !text.contains(' ');
-
-        let resource = is_action.then(|| Phrase::of(text).destroys(&[&last], Evidence::PlainVerb))??;
+        if !among(ACTION_KEYS, key) || text.contains(' ') {
+            return None;
+        }
+        let resource = Phrase::of(text).destroys(&[&last], Evidence::PlainVerb)?;
         Some((resource, format!("the action `{text:.ADDRESS_LIMIT$}`")))
     };
     let in_whole_body = || {
@@ -167,20 +169,8 @@ fn kinds_in(segments: &[&str]) -> Vec<Phrase> {
 /// The fields of a query string or a form, with their keys in lower case.
 fn form_fields(text: &str) -> Vec<(String, String)> {
     let pairs = text.split('&').filter_map(|pair| pair.split_once('='));
-    pairs.map(|(key, value)| (key.trim().to_lowercase(), percent_decoded(value))).collect()
-}
-
-fn percent_decoded(text: &str) -> String {
-    let spaced = text.replace('+', " ");
-    let mut pieces = spaced.split('%');
-    let mut decoded = pieces.next().unwrap_or_default().to_owned();
-    for piece in pieces {
-        match piece.get(..2).and_then(|digits| u8::from_str_radix(digits, 16).ok()) {
-            Some(byte) => decoded.extend([char::from(byte)].into_iter().chain(piece[2..].chars())),
-            None => decoded.extend(['%'].into_iter().chain(piece.chars())),
-        }
-    }
-    decoded
+    let decoded = |value: &str| percent_decode_str(&value.replace('+', " ")).decode_utf8_lossy().into_owned();
+    pairs.map(|(key, value)| (key.trim().to_lowercase(), decoded(value))).collect()
 }
 
 /// Collects the strings that may be queries or actions. An action counts only at the top: deeper down it is the
@@ -188,7 +178,11 @@ fn percent_decoded(text: &str) -> String {
 fn json_fields(key: &str, json: &Json, fields: &mut Vec<(String, String)>) {
     match json {
         Json::String(text) if !key.is_empty() => fields.push((key.to_owned(), text.clone())),
-        Json::Array(items) => items.iter().for_each(|item| json_fields(key, item, fields)),
+        Json::Array(items) => {
+            for item in items {
+                json_fields(key, item, fields);
+            }
+        }
         Json::Object(members) => {
             for (name, member) in members {
                 let name = name.to_lowercase();

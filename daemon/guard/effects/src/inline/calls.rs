@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::things::{Kind, Thing};
+use super::symbolic::{Kind, Symbolic};
 use super::{Flow, Script};
 use crate::queries::Language;
 use crate::value::{HOLE, SourceKind, Value};
@@ -12,7 +12,7 @@ const QUERYING: &str =
     "execute executescript exec_driver_sql query exec run raw text sql unsafe $executeRaw $executeRawUnsafe";
 /// How much of a call's source text is looked at.
 const SOURCE_LIMIT: usize = 1000;
-/// What looking a library call up counts for, in bytes copied.
+/// The effort of looking up a library call.
 const LIBRARY_CALL_COST: usize = 200;
 
 /// A call, with its arguments evaluated.
@@ -23,50 +23,44 @@ pub(super) struct Call {
     pub(super) owner: String,
     pub(super) function: String,
     pub(super) is_method: bool,
-    pub(super) receiver: Thing,
-    pub(super) positional: Vec<Thing>,
-    pub(super) named: Vec<(String, Thing)>,
-    /// Where the code has what is called, and the arguments.
+    pub(super) receiver: Symbolic,
+    pub(super) positional: Vec<Symbolic>,
+    pub(super) named: Vec<(String, Symbolic)>,
+    /// The byte ranges in the code of what is called, and of the arguments.
     pub(super) places: [Range<usize>; 2],
 }
 
 impl Call {
-    pub(super) fn of(callee: &Thing, receiver: Thing, method: Option<&str>) -> Self {
+    pub(super) fn of(callee: &Symbolic, receiver: Symbolic, method: Option<&str>) -> Self {
         let (owner, function) = callee.name.rsplit_once('.').unwrap_or(("", &callee.name));
         // Only a built-in function has no owner.
         let owner = if owner.is_empty() && method.is_some() { "?" } else { owner };
         let (owner, function) = (owner.to_owned(), method.unwrap_or(function).to_owned());
-        Self {
-            name: callee.name.clone(),
-            owner,
-            function,
-            is_method: method.is_some(),
-            receiver,
-            ..Self::default()
-        }
+        let name = callee.name.clone();
+        Self { name, owner, function, is_method: method.is_some(), receiver, ..Self::default() }
     }
 
-    pub(super) fn at(&self, position: usize) -> Thing {
+    pub(super) fn at(&self, position: usize) -> Symbolic {
         self.positional.get(position).cloned().unwrap_or_default()
     }
 
-    pub(super) fn named(&self, name: &str) -> Option<&Thing> {
-        self.named.iter().find(|(key, _)| key == name).map(|(_, thing)| thing)
+    pub(super) fn named(&self, name: &str) -> Option<&Symbolic> {
+        self.named.iter().find(|(key, _)| key == name).map(|(_, val)| val)
     }
 
-    pub(super) fn all(&self) -> impl Iterator<Item = &Thing> {
-        self.positional.iter().chain(self.named.iter().map(|(_, thing)| thing))
+    pub(super) fn all(&self) -> impl Iterator<Item = &Symbolic> {
+        self.positional.iter().chain(self.named.iter().map(|(_, val)| val))
     }
 }
 
 impl Script<'_, '_, '_> {
-    pub(super) fn call(&mut self, callee: &Thing, call: &Call) -> Thing {
+    pub(super) fn call(&mut self, callee: &Symbolic, call: &Call) -> Symbolic {
         let is_super = |script: &Self| {
             script.heap.get(script.frame.scope, "super").is_some_and(|base| base.kind == callee.kind)
         };
         match &callee.kind {
             // An argument has ended the program, or raised an error.
-            _ if self.flow >= Flow::Raise => Thing::default(),
+            _ if self.flow >= Flow::Raise => Symbolic::default(),
             Kind::Function(closure) => self.call_function(closure, call),
             Kind::Class(base) if callee.name.is_empty() && is_super(self) => self.call_super(*base, call),
             Kind::Class(class) => self.instantiate(*class, &callee.name, call),
@@ -75,13 +69,13 @@ impl Script<'_, '_, '_> {
     }
 
     /// A keyword argument, or a field of an object among the arguments.
-    pub(super) fn setting(&self, call: &Call, name: &str) -> Option<Thing> {
+    pub(super) fn setting(&self, call: &Call, name: &str) -> Option<Symbolic> {
         let field =
-            |thing: &Thing| if let Kind::Object(id) = thing.kind { self.heap.get(id, name) } else { None };
+            |val: &Symbolic| if let Kind::Object(id) = val.kind { self.heap.get(id, name) } else { None };
         call.named(name).cloned().or_else(|| call.positional.iter().rev().find_map(field))
     }
 
-    fn library_call(&mut self, call: &Call) -> Thing {
+    fn library_call(&mut self, call: &Call) -> Symbolic {
         self.spend(LIBRARY_CALL_COST);
         let known = [
             Self::secret_call,
@@ -100,18 +94,18 @@ impl Script<'_, '_, '_> {
         self.note_destruction(call);
         self.note_exposure(call);
         self.call_back(call);
-        Thing { name: format!("{}()", call.name), ..self.made_from(call.all().chain([&call.receiver])) }
+        Symbolic { name: format!("{}()", call.name), ..self.made_from(call.all().chain([&call.receiver])) }
     }
 
     /// The calls that belong to the language itself.
-    fn language_call(&mut self, call: &Call) -> Option<Thing> {
+    fn language_call(&mut self, call: &Call) -> Option<Symbolic> {
         let first = call.at(0);
         match (call.owner.as_str(), call.function.as_str()) {
             ("", "require" | "import" | "__import__") | ("importlib", "import_module") => {
                 let module = self.module_named(&first.text().text, None);
                 return Some(self.imported(module));
             }
-            (_, "createRequire") => return Some(Thing::named("require")),
+            (_, "createRequire") => return Some(Symbolic::named("require")),
             (_, "promisify") => return Some(first),
             ("", "getattr") => return Some(self.member(&first, call.at(1).known()?)),
             ("os", "getenv") | ("os.environ" | "Deno.env", "get") => {
@@ -129,7 +123,11 @@ impl Script<'_, '_, '_> {
             }
             ("sys" | "process" | "Deno" | "", "exit") | ("os", "_exit") => self.leave(Flow::Exit),
             ("", "print") if call.named("file").is_some_and(|file| file.kind == Kind::File) => {
-                self.write(call.named("file")?, WriteMode::Append, &Thing::of(self.data(&call.positional)));
+                self.write(
+                    call.named("file")?,
+                    WriteMode::Append,
+                    &Symbolic::of(self.data(&call.positional)),
+                );
             }
             (_, "print" | "pprint") | ("console", _) => self.print(call, "\n"),
             (_, "log" | "error" | "table" | "dir") if !self.is_stored() => self.print(call, "\n"),
@@ -144,20 +142,19 @@ impl Script<'_, '_, '_> {
             (_, "keys" | "bool" | "sha256" | "md5")
                 if !matches!(call.receiver.kind, Kind::Object(_)) && call.owner != "Object" =>
             {
-                return Some(Thing::of(self.data(call.all().chain([&call.receiver])).digested()));
+                return Some(Symbolic::of(self.data(call.all().chain([&call.receiver])).digested()));
             }
             (_, "b64decode" | "atob" | "fromhex") => {
-                return Some(
-                    self.made_from([&first, &Thing::of(self.process.output_of(SourceKind::Decoded))]),
-                );
+                let decoded = Symbolic::of(self.process.output_of(SourceKind::Decoded));
+                return Some(self.made_from([&first, &decoded]));
             }
             _ => return None,
         }
-        Some(Thing::default())
+        Some(Symbolic::default())
     }
 
     fn print(&mut self, call: &Call, end: &str) {
-        let text_of = |thing: &Thing| self.data([thing]).with_text(thing.text().text);
+        let text_of = |val: &Symbolic| self.data([val]).with_text(val.text().text);
         let line = Value::join(&call.positional.iter().map(text_of).collect::<Vec<_>>(), " ");
         let is_error =
             call.function == "error" || call.owner.ends_with("stderr") || call.named("file").is_some();
@@ -182,17 +179,13 @@ impl Script<'_, '_, '_> {
         let code = self.code();
         let [callee, arguments] = call.places.clone().map(|place| code.get(place).unwrap_or_default());
         let arguments = &arguments[..arguments.floor_char_boundary(SOURCE_LIMIT)];
-        let is_query = QUERYING.split(' ').any(|name| name == call.function);
-        let queries = call.at(0).values.into_iter().filter(|_| is_query);
+        let is_query = destruction::among(QUERYING, &call.function);
+        let mut queries = call.at(0).values.into_iter().filter(|_| is_query);
+        let is_other_spelling = callee != call.name && callee.len() <= SOURCE_LIMIT;
         let found = queries
-            .filter_map(|query| Language::Sql.destruction_in(&query.text))
-            .map(|what| (Resource::Database, what))
-            .next()
+            .find_map(|query| Some((Resource::Database, Language::Sql.destruction_in(&query.text)?)))
             .or_else(|| destruction::in_sdk_call(&call.name, arguments))
-            .or_else(|| {
-                let is_other_spelling = callee != call.name && callee.len() <= SOURCE_LIMIT;
-                is_other_spelling.then(|| destruction::in_sdk_call(callee, arguments)).flatten()
-            });
+            .or_else(|| is_other_spelling.then(|| destruction::in_sdk_call(callee, arguments))?);
         self.destroys(found);
     }
 

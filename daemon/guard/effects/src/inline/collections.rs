@@ -3,67 +3,71 @@
 use super::Script;
 use super::calls::Call;
 use super::operators::equals;
-use super::things::{Id, Kind, Thing};
+use super::symbolic::{Id, Kind, Symbolic};
+use crate::destruction::among;
 use crate::programs::is_harmless_field;
 use crate::value::{SourceKind, Value};
 
 impl Script<'_, '_, '_> {
-    /// What a loop over it goes through. Of anything but a list or a dictionary, one item stands for all.
-    pub(super) fn items_of(&mut self, thing: &Thing) -> Vec<Thing> {
-        let items: Vec<_> = match thing.kind {
+    /// The items that a loop over the value goes through. Of anything but a list or a dictionary, one item stands for
+    /// all.
+    pub(super) fn items_of(&mut self, val: &Symbolic) -> Vec<Symbolic> {
+        let items: Vec<_> = match val.kind {
             Kind::List(id) => {
                 self.heap.lineage(id).flat_map(|id| self.heap.objects[id].items.clone()).collect()
             }
             Kind::Object(id) => self.entries(id).into_iter().map(|(key, _)| key).collect(),
-            _ if thing.name == "os.environ" => vec![Thing::default()],
-            _ => vec![Thing::of(self.data([thing]))],
+            _ if val.name == "os.environ" => vec![Symbolic::default()],
+            _ => vec![Symbolic::of(self.data([val]))],
         };
-        self.spend(items.iter().map(|item| size_of::<Thing>() + Value::size_of(&item.values)).sum());
+        self.spend(items.iter().map(|item| size_of::<Symbolic>() + Value::size_of(&item.values)).sum());
         items
     }
 
-    fn entries(&mut self, id: Id) -> Vec<(Thing, Thing)> {
-        self.spend(self.heap.objects[id].fields.len() * size_of::<Thing>());
+    fn entries(&mut self, id: Id) -> Vec<(Symbolic, Symbolic)> {
+        self.spend(self.heap.objects[id].fields.len() * size_of::<Symbolic>());
         let object = &self.heap.objects[id];
-        let others = object.is_open.then(|| (Thing::default(), Thing::of(object.data.blurred())));
-        object.fields.iter().map(|(key, value)| (Thing::of(key), value.clone())).chain(others).collect()
+        let others = object.is_open.then(|| (Symbolic::default(), Symbolic::of(object.data.blurred())));
+        object.fields.iter().map(|(key, value)| (Symbolic::of(key), value.clone())).chain(others).collect()
     }
 
-    fn any_of(&mut self, things: Vec<Thing>) -> Thing {
-        things.into_iter().reduce(|first, second| self.either(first, second)).unwrap_or_default()
+    fn any_of(&mut self, vals: Vec<Symbolic>) -> Symbolic {
+        vals.into_iter().reduce(|first, second| self.either(first, second)).unwrap_or_default()
     }
 
-    pub(super) fn length(&self, thing: &Thing) -> Thing {
-        match thing.kind {
-            Kind::List(id) if !self.heap.objects[id].is_open && !thing.is_uncertain => {
-                Thing::number(self.heap.objects[id].items.len())
+    pub(super) fn length(&self, val: &Symbolic) -> Symbolic {
+        match val.kind {
+            Kind::List(id) if !self.heap.objects[id].is_open && !val.is_uncertain => {
+                Symbolic::number(self.heap.objects[id].items.len())
             }
-            _ => Thing::of(Value { swept: false, ..self.data([thing]).digested() }),
+            _ => Symbolic::of(Value { swept: false, ..self.data([val]).digested() }),
         }
     }
 
-    pub(super) fn index(&mut self, thing: &Thing, key: &Thing) -> Thing {
-        match (&thing.kind, key.known()) {
-            _ if ["os.environ", "process.env"].contains(&&*thing.name) => {
+    pub(super) fn index(&mut self, val: &Symbolic, key: &Symbolic) -> Symbolic {
+        match (&val.kind, key.known()) {
+            _ if ["os.environ", "process.env"].contains(&&*val.name) => {
                 self.environment_variable(&key.text().text)
             }
-            (Kind::Text, Some(name)) if is_listing_of_settings(thing) && is_harmless_field(name) => {
-                let mut field = self.data([thing]);
+            (Kind::Text, Some(name)) if is_listing_of_settings(val) && is_harmless_field(name) => {
+                let mut field = self.data([val]);
                 field.keep_sources(|source| source.kind != SourceKind::Environment);
-                Thing::of(field)
+                Symbolic::of(field)
             }
             (Kind::List(id), _) => {
                 let list = &self.heap.objects[*id];
                 let Some(position) =
                     key.integer().filter(|&at| list.parent.is_none() && (at >= 0 || !list.is_open))
                 else {
-                    let items = self.items_of(thing);
+                    let items = self.items_of(val);
                     return self.any_of(items);
                 };
                 let position = if position < 0 { position + list.items.len() as isize } else { position };
                 match usize::try_from(position).ok().and_then(|position| list.items.get(position)) {
-                    Some(item) => Thing { is_uncertain: item.is_uncertain || list.is_open, ..item.clone() },
-                    None if list.is_open || self.is_python() => Thing::of(list.data.blurred()),
+                    Some(item) => {
+                        Symbolic { is_uncertain: item.is_uncertain || list.is_open, ..item.clone() }
+                    }
+                    None if list.is_open || self.is_python() => Symbolic::of(list.data.blurred()),
                     None => Kind::Nothing.into(),
                 }
             }
@@ -71,39 +75,42 @@ impl Script<'_, '_, '_> {
                 let values = self.entries(*id).into_iter().map(|(_, value)| value).collect();
                 self.any_of(values)
             }
-            (Kind::Text, Some(name)) if thing.name.is_empty() || key.kind == Kind::Number => {
-                let name = format!("{}[{name:.40}]", thing.name);
-                Thing { name, ..self.made_from([thing]) }
+            (Kind::Text, Some(name)) if val.name.is_empty() || key.kind == Kind::Number => {
+                let name = format!("{}[{name:.40}]", val.name);
+                Symbolic { name, ..self.made_from([val]) }
             }
-            (Kind::Path, _) | (_, None) => self.made_from([thing]),
-            (_, Some(name)) => self.member(thing, name),
+            (Kind::Path, _) | (_, None) => self.made_from([val]),
+            (_, Some(name)) => self.member(val, name),
         }
     }
 
     /// The items from `start` on.
-    pub(super) fn slice(&mut self, thing: &Thing, start: &Thing) -> Thing {
-        let Kind::List(id) = thing.kind else { return self.made_from([thing]) };
-        let items = self.items_of(thing).into_iter();
+    pub(super) fn slice(&mut self, val: &Symbolic, start: &Symbolic) -> Symbolic {
+        let Kind::List(id) = val.kind else { return self.made_from([val]) };
+        let items = self.items_of(val).into_iter();
         match start.integer().and_then(|start| usize::try_from(start).ok()) {
             Some(start) if !self.heap.objects[id].is_open => self.list(items.skip(start)),
             Some(start) => self.open_list(items.skip(start)),
-            None if self.is_stored() => self.made_from([thing]),
+            None if self.is_stored() => self.made_from([val]),
             None => self.open_list(items),
         }
     }
 
     /// A method of a list or a dictionary, or a function that takes one.
-    pub(super) fn collection_call(&mut self, call: &Call) -> Option<Thing> {
+    pub(super) fn collection_call(&mut self, call: &Call) -> Option<Symbolic> {
         let first = call.at(0);
         match (&call.receiver.kind, call.owner.as_str(), call.function.as_str()) {
             (Kind::List(id), ..) => self.list_method(*id, call),
             (Kind::Object(id), _, "get") => {
                 let found = first.known().and_then(|key| self.heap.get(*id, key));
                 let is_absent = first.known().is_some() && !self.heap.objects[*id].is_open;
-                Some(found.unwrap_or_else(|| match is_absent {
-                    true => call.positional.get(1).cloned().unwrap_or_else(|| Kind::Nothing.into()),
-                    false => self.made_from([&call.receiver]),
-                }))
+                Some(match found {
+                    Some(found) => found,
+                    None if is_absent => {
+                        call.positional.get(1).cloned().unwrap_or_else(|| Kind::Nothing.into())
+                    }
+                    None => self.made_from([&call.receiver]),
+                })
             }
             (Kind::Object(id), _, "items" | "keys" | "values") => Some(self.view(*id, &call.function)),
             (Kind::Object(id), _, "update" | "setdefault" | "pop" | "clear") => {
@@ -115,21 +122,13 @@ impl Script<'_, '_, '_> {
                 _ => None,
             },
             (_, "", "len") => Some(self.length(&first)),
-            (
-                _,
-                "",
-                "list" | "sorted" | "tuple" | "set" | "Set" | "frozenset" | "reversed" | "iter" | "vars",
-            )
-            | (_, "Array", "from")
-            | (_, "Object", "freeze")
-            | (_, "Promise", "all" | "resolve")
-            | (_, "tqdm" | "yargs.helpers", _) => {
+            _ if keeps_items(call) => {
                 Some(if call.positional.is_empty() { self.open_list([]) } else { first })
             }
             (_, "", "enumerate") => {
                 let items = self.items_of(&first);
                 let pairs: Vec<_> =
-                    items.into_iter().map(|item| self.list([Thing::default(), item])).collect();
+                    items.into_iter().map(|item| self.list([Symbolic::default(), item])).collect();
                 Some(self.open_list(pairs))
             }
             (_, "itertools", "chain") => {
@@ -147,19 +146,20 @@ impl Script<'_, '_, '_> {
         }
     }
 
-    fn view(&mut self, id: Id, part: &str) -> Thing {
-        let entries = self.entries(id).into_iter();
-        let items: Vec<_> = entries
-            .map(|(key, value)| match part {
+    /// The list that a dictionary's `keys`, `values` or `items` gives.
+    fn view(&mut self, id: Id, part: &str) -> Symbolic {
+        let mut items = Vec::new();
+        for (key, value) in self.entries(id) {
+            items.push(match part {
                 "keys" => key,
                 "values" => value,
                 _ => self.list([key, value]),
-            })
-            .collect();
+            });
+        }
         self.open_list(items)
     }
 
-    fn list_method(&mut self, id: Id, call: &Call) -> Option<Thing> {
+    fn list_method(&mut self, id: Id, call: &Call) -> Option<Symbolic> {
         let (list, first) = (&call.receiver, call.at(0));
         let is_open = self.heap.objects[id].is_open;
         Some(match call.function.as_str() {
@@ -169,13 +169,13 @@ impl Script<'_, '_, '_> {
                     "insert" => vec![call.at(1)],
                     _ => call.positional.clone(),
                 };
-                let items: Vec<_> = items.into_iter().map(|item| self.if_plain(item)).collect();
+                let items: Vec<_> = items.into_iter().map(|item| self.unless_filtered(item)).collect();
                 self.heap.objects[id].is_open = true;
                 self.extend(id, items);
-                Thing::default()
+                Symbolic::default()
             }
             "shift" | "pop" if call.function == "shift" || first.integer() == Some(0) => {
-                let item = self.index(list, &Thing::number(0));
+                let item = self.index(list, &Symbolic::number(0));
                 if self.heap.is_in_doubt(id) || self.heap.objects[id].items.is_empty() {
                     self.heap.objects[id].is_open |= self.heap.is_in_doubt(id);
                 } else {
@@ -184,10 +184,9 @@ impl Script<'_, '_, '_> {
                 item
             }
             "remove" | "discard" | "delete" | "pop" | "splice" | "clear" => {
-                self.heap.objects[id].is_open = true;
-                self.heap.objects[id]
-                    .items
-                    .retain(|item| equals(item, &first) != Some(true) || first.integer().is_some());
+                let object = &mut self.heap.objects[id];
+                object.is_open = true;
+                object.items.retain(|item| equals(item, &first) != Some(true) || first.integer().is_some());
                 self.made_from([list])
             }
             "includes" | "has" => {
@@ -196,11 +195,9 @@ impl Script<'_, '_, '_> {
             }
             "indexOf" | "index" => match self.contains(list, &first) {
                 Some(_) => {
-                    let position = self.heap.objects[id]
-                        .items
-                        .iter()
-                        .position(|item| equals(item, &first) == Some(true));
-                    Thing::number(position.map_or(-1, |position| position as isize))
+                    let mut items = self.heap.objects[id].items.iter();
+                    let position = items.position(|item| equals(item, &first) == Some(true));
+                    Symbolic::number(position.map_or(-1, |position| position as isize))
                 }
                 None => self.answer(None, [&first]),
             },
@@ -214,17 +211,16 @@ impl Script<'_, '_, '_> {
                 self.open_list(items)
             }
             "sort" | "reverse" | "copy" | "flat" | "toSorted" | "values" => list.clone(),
-            "join" => {
-                self.joined_items(list, &call.positional.first().cloned().unwrap_or_else(|| Thing::of(",")))
-            }
+            "join" => self
+                .joined_items(list, &call.positional.first().cloned().unwrap_or_else(|| Symbolic::of(","))),
             "forEach" | "map" | "flatMap" | "filter" => self.each(list, &first, &call.function),
             "some" | "find" => {
                 let found = self.each(list, &first, "filter");
                 let items = self.items_of(&found);
                 match (items.is_empty() && !is_open, call.function.as_str()) {
                     (true, _) => Kind::Nothing.into(),
-                    (false, "some") => Thing::of(Value { swept: self.is_filtered, ..Value::unknown() }),
-                    (false, _) => Thing { is_uncertain: true, ..self.any_of(items) },
+                    (false, "some") => Symbolic::of(Value { swept: self.is_filtered, ..Value::unknown() }),
+                    (false, _) => Symbolic { is_uncertain: true, ..self.any_of(items) },
                 }
             }
             _ => return None,
@@ -232,19 +228,16 @@ impl Script<'_, '_, '_> {
     }
 
     /// Calls `function` with each item, and collects what `method` would.
-    fn each(&mut self, list: &Thing, function: &Thing, method: &str) -> Thing {
+    fn each(&mut self, list: &Symbolic, function: &Symbolic, method: &str) -> Symbolic {
         let mut results = Vec::new();
-        self.go_round(list, |script, item| {
+        self.iterate(list, |script, item| {
             let result = script.call_with(function, vec![item.clone()]);
             match method {
                 "filter" if function.name == "Boolean" || function.kind == Kind::Nothing => {
                     results.push(item)
                 }
-                "filter" => {
-                    if script.decide(&result) != Some(false) {
-                        results.push(script.if_plain(item));
-                    }
-                }
+                "filter" if script.decide(&result) == Some(false) => {}
+                "filter" => results.push(script.unless_filtered(item)),
                 "flatMap" if !result.has_text() => results.extend(script.items_of(&result)),
                 _ => results.push(result),
             }
@@ -253,11 +246,16 @@ impl Script<'_, '_, '_> {
     }
 }
 
-/// Whether it was made from an environment, or from what a program such as `docker inspect` prints.
-fn is_listing_of_settings(thing: &Thing) -> bool {
-    thing
-        .values
-        .iter()
-        .flat_map(|value| value.sources.iter())
-        .any(|source| source.kind == SourceKind::Environment)
+/// Whether the call gives back the items of its first argument, in whatever order or container.
+fn keeps_items(call: &Call) -> bool {
+    match (call.owner.as_str(), call.function.as_str()) {
+        ("", function) => among("list sorted tuple set Set frozenset reversed iter vars", function),
+        ("Array", "from") | ("Object", "freeze") | ("Promise", "all" | "resolve") => true,
+        (owner, _) => among("tqdm yargs.helpers", owner),
+    }
+}
+
+/// Whether the value was made from an environment, or from what a program such as `docker inspect` prints.
+fn is_listing_of_settings(val: &Symbolic) -> bool {
+    val.values.iter().any(|value| value.has_source(|kind| *kind == SourceKind::Environment))
 }

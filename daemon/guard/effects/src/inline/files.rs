@@ -2,39 +2,26 @@
 
 use super::Script;
 use super::calls::Call;
-use super::things::{Kind, Thing};
+use super::symbolic::{Kind, Symbolic};
 use crate::WriteMode;
+use crate::destruction::among;
 use crate::reader::with_holes;
 use crate::value::{HOLE, Value};
 
-/// The modules whose functions take a path first. Built-in functions have no module.
-const FILE_LIBRARIES: [&str; 14] = [
-    "",
-    "os",
-    "shutil",
-    "io",
-    "codecs",
-    "fs",
-    "promises",
-    "fsp",
-    "fs-extra",
-    "graceful-fs",
-    "Deno",
-    "Bun",
-    "rimraf",
-    "shelljs",
-];
+/// The modules whose functions take a path first, as the built-in functions do.
+const FILE_LIBRARIES: &str =
+    "os shutil io codecs fs promises fsp fs-extra graceful-fs Deno Bun rimraf shelljs";
 /// The methods with which data libraries save to the path that they are given.
 const SAVERS: [&str; 6] = ["to_csv", "to_json", "to_parquet", "to_excel", "to_pickle", "savefig"];
 
 impl Script<'_, '_, '_> {
-    pub(super) fn file_call(&mut self, call: &Call) -> Option<Thing> {
+    pub(super) fn file_call(&mut self, call: &Call) -> Option<Symbolic> {
         let library = call.owner.rsplit('.').next()?;
-        let is_library = FILE_LIBRARIES.contains(&library) && !call.receiver.has_text();
+        let is_library = (library.is_empty() || among(FILE_LIBRARIES, library)) && !call.receiver.has_text();
         let first = call.positional.first().or_else(|| call.named("file")).or_else(|| call.named("path"));
         let first = first.cloned().unwrap_or_default();
         let (path, next) = if is_library { (first, call.at(1)) } else { (call.receiver.clone(), first) };
-        let data = Thing::of(if next.values.len() == 1 { next.text() } else { self.data([&next]) });
+        let data = Symbolic::of(if next.values.len() == 1 { next.text() } else { self.data([&next]) });
         let is_on_path = is_library || path.kind == Kind::Path;
         match call.function.trim_end_matches("Sync") {
             "rimraf" | "sync" | "del" | "deleteAsync" | "delete" | "trash"
@@ -57,12 +44,12 @@ impl Script<'_, '_, '_> {
             }
             "file" if library == "Bun" => return Some(self.read_files(&path)),
             "dotenv_values" if call.positional.is_empty() => {
-                return Some(self.read_files(&Thing::of(".env")));
+                return Some(self.read_files(&Symbolic::of(".env")));
             }
             "dotenv_values" => return Some(self.read_files(&call.at(0))),
-            "truncate" if is_library => self.write(&path, WriteMode::Replace, &Thing::of("")),
+            "truncate" if is_library => self.write(&path, WriteMode::Replace, &Symbolic::of("")),
             "createWriteStream" => {
-                let mode = self.setting(call, "flags").unwrap_or_else(|| Thing::of("w"));
+                let mode = self.setting(call, "flags").unwrap_or_else(|| Symbolic::of("w"));
                 return Some(self.open(&path, &mode));
             }
             "write" if library != "Bun" => return None,
@@ -83,7 +70,7 @@ impl Script<'_, '_, '_> {
             "connect" if library == "sqlite3" => {
                 self.uses_memory_database |= call.at(0).known() == Some(":memory:");
                 if !self.uses_memory_database {
-                    self.write(&call.at(0), WriteMode::Metadata, &Thing::default());
+                    self.write(&call.at(0), WriteMode::Metadata, &Symbolic::default());
                 }
                 return None;
             }
@@ -100,31 +87,31 @@ impl Script<'_, '_, '_> {
             _ => return None,
         }
         self.call_back(call);
-        Some(Thing::default())
+        Some(Symbolic::default())
     }
 
-    /// The paths of `thing` that the code is held to.
-    fn held_paths(&self, thing: &Thing) -> Vec<Value> {
-        let mut paths = thing.texts();
+    /// The paths in a value that count against the call. In one of the project's own scripts, only the certain ones do.
+    fn judged_paths(&self, val: &Symbolic) -> Vec<Value> {
+        let mut paths = val.texts();
         if self.is_stored() {
             paths.retain(|path| if path.swept { !self.is_filtered } else { path.known().is_some() });
         }
         paths
     }
 
-    fn delete(&mut self, paths: &Thing) {
-        for path in self.held_paths(paths) {
+    fn delete(&mut self, paths: &Symbolic) {
+        for path in self.judged_paths(paths) {
             self.process.delete(&path);
         }
     }
 
-    /// For the libraries that take patterns, or lists of them.
-    fn delete_matches(&mut self, arguments: &[Thing]) {
+    /// Reads a deletion by one of the libraries that take patterns, or lists of them.
+    fn delete_matches(&mut self, arguments: &[Symbolic]) {
         let mut patterns = Vec::new();
         for argument in arguments {
             let is_list = matches!(argument.kind, Kind::List(_));
             let items = if is_list { self.items_of(argument) } else { vec![argument.clone()] };
-            patterns.extend(items.iter().flat_map(|item| self.held_paths(item)));
+            patterns.extend(items.iter().flat_map(|item| self.judged_paths(item)));
         }
         let has_exceptions = patterns.iter().any(|pattern| pattern.text.starts_with('!'));
         for pattern in patterns.iter().filter(|pattern| !pattern.text.starts_with(['-', '!'])) {
@@ -133,40 +120,40 @@ impl Script<'_, '_, '_> {
             } else if !(has_exceptions && self.is_stored()) {
                 let found = self.process.reader.glob(&pattern.text, &self.process.shell);
                 for path in found.unwrap_or_else(|| vec![with_holes(&pattern.text)]) {
-                    self.process.delete(&Value { swept: true, ..path.into() });
+                    self.process.delete(&Value::swept(path));
                 }
             }
         }
     }
 
-    fn open(&mut self, path: &Thing, mode: &Thing) -> Thing {
+    fn open(&mut self, path: &Symbolic, mode: &Symbolic) -> Symbolic {
         let Some(mode) = mode_of(mode) else { return self.read_files(path) };
         // The file is emptied now, before anything that is written to it has been worked out.
-        self.write(path, mode, &Thing::default());
+        self.write(path, mode, &Symbolic::default());
         if mode == WriteMode::Edit {
             self.read_files(path);
         }
         path.clone().with_kind(Kind::File)
     }
 
-    fn read_files(&mut self, paths: &Thing) -> Thing {
+    fn read_files(&mut self, paths: &Symbolic) -> Symbolic {
         let named: Vec<_> =
-            self.held_paths(paths).into_iter().filter(|path| !path.text.starts_with(HOLE)).collect();
+            self.judged_paths(paths).into_iter().filter(|path| !path.text.starts_with(HOLE)).collect();
         let content = if named.is_empty() { Value::unknown() } else { self.process.contents(&named) };
         let places: Vec<_> = named.iter().map(|path| self.place_of(path)).collect();
         self.files_read.extend(places);
-        // What a swept file holds is a way to pick among the files.
-        Thing::of(Value { swept: paths.is_swept(), ..content.blurred() })
+        // A script may pick among the files of a listing by their content, so that content counts as swept too.
+        Symbolic::of(Value { swept: paths.is_swept(), ..content.blurred() })
     }
 
     fn place_of(&self, path: &Value) -> String {
         crate::reader::tidy(&self.process.shell.absolute(&path.text))
     }
 
-    /// A file that the script has read before is being edited, however the new text was made.
-    pub(super) fn write(&mut self, paths: &Thing, mode: WriteMode, data: &Thing) {
+    /// Notes a write. A file that the script has read before is being edited, however the new text was made.
+    pub(super) fn write(&mut self, paths: &Symbolic, mode: WriteMode, data: &Symbolic) {
         let content = Value { swept: false, ..data.text() };
-        for path in self.held_paths(paths) {
+        for path in self.judged_paths(paths) {
             let is_emptied = data.known() == Some("");
             let keeps_content = mode == WriteMode::Replace
                 && !is_emptied
@@ -177,8 +164,8 @@ impl Script<'_, '_, '_> {
         }
     }
 
-    fn transfer(&mut self, program: &str, sources: &Thing, destination: &Thing) {
-        let Some(destination) = self.held_paths(destination).into_iter().next() else { return };
+    fn transfer(&mut self, program: &str, sources: &Symbolic, destination: &Symbolic) {
+        let Some(destination) = self.judged_paths(destination).into_iter().next() else { return };
         if self.is_stored() && destination.known().is_none() {
             return;
         }
@@ -187,20 +174,16 @@ impl Script<'_, '_, '_> {
             let content = self.read_files(sources).text();
             return self.process.write(&destination, WriteMode::Edit, &content);
         }
-        for source in self.held_paths(sources).into_iter().filter(|source| !source.text.starts_with(HOLE)) {
+        for source in self.judged_paths(sources).into_iter().filter(|source| !source.text.starts_with(HOLE)) {
             let words = [program.into(), "--".into(), source, destination.clone()];
-            self.process.start(&words, &self.process.shell.clone(), &Value::default());
+            self.process.start_here(&words);
         }
     }
 }
 
 /// How a file is written when it is opened in this mode. `None` when it is only read.
-fn mode_of(mode: &Thing) -> Option<WriteMode> {
-    let modes = [
-        ('x', WriteMode::Create),
-        ('w', WriteMode::Replace),
-        ('a', WriteMode::Append),
-        ('+', WriteMode::Edit),
-    ];
+fn mode_of(mode: &Symbolic) -> Option<WriteMode> {
+    use WriteMode::{Append, Create, Edit, Replace};
+    let modes = [('x', Create), ('w', Replace), ('a', Append), ('+', Edit)];
     modes.into_iter().find(|(letter, _)| mode.text().text.contains(*letter)).map(|(_, mode)| mode)
 }

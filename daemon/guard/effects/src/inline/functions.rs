@@ -5,9 +5,10 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::rc::Rc;
 
 use super::calls::Call;
+use super::symbolic::{Closure, Id, Kind, Object, Symbolic};
 use super::syntax::{Expression, Function, Statement};
-use super::things::{Id, Kind, Object, Thing};
 use super::{Flow, Frame, Script};
+use crate::destruction::among;
 
 /// A call that is made this deep is read after the rest, so that a long chain of calls needs no deep stack.
 const POSTPONING_DEPTH: usize = 90;
@@ -19,17 +20,7 @@ const CALLERS: &str = "then finally Promise setTimeout setImmediate nextTick que
     to_thread register transaction $transaction serialize connect question readdir stat access exists readFile \
     mkdir rm exec glob reduce every";
 
-#[derive(Clone)]
-pub(super) struct Closure {
-    pub(super) function: Rc<Function>,
-    scope: Id,
-    module: usize,
-    /// The object that it is a method of.
-    this: Option<Thing>,
-    /// Python's `staticmethod` and `property`, which change how a method is reached.
-    decorator: String,
-}
-
+/// What is known of the calls of the script's own functions so far.
 #[derive(Default)]
 pub(super) struct Calls {
     /// The functions that are being read, by their addresses.
@@ -41,27 +32,22 @@ pub(super) struct Calls {
     idle: HashMap<usize, Option<usize>>,
 }
 
-impl PartialEq for Closure {
-    fn eq(&self, other: &Self) -> bool {
-        Rc::ptr_eq(&self.function, &other.function) && self.scope == other.scope
-    }
-}
-
 impl Script<'_, '_, '_> {
-    pub(super) fn closure(&self, function: &Rc<Function>) -> Thing {
+    pub(super) fn closure(&self, function: &Rc<Function>) -> Symbolic {
         let Frame { scope, module, .. } = self.frame;
         let closure =
             Closure { function: function.clone(), scope, module, this: None, decorator: String::new() };
         Kind::Function(Rc::new(closure)).into()
     }
 
-    /// Any decorator that is not known is taken to leave the function as it is.
-    pub(super) fn decorated(&mut self, decorators: &[Expression], function: &Expression) -> Thing {
+    /// Applies Python's decorators. One that is not known is taken to leave the function as it is.
+    pub(super) fn decorated(&mut self, decorators: &[Expression], function: &Expression) -> Symbolic {
         let options_before = self.command_line.declared_count();
         let decorators: Vec<_> = decorators.iter().map(|decorator| self.evaluate(decorator)).collect();
         let function = self.evaluate(function);
         let Kind::Function(closure) = &function.kind else { return function };
-        let changes_access = |name: &&Thing| name.name == "staticmethod" || name.name.ends_with("property");
+        let changes_access =
+            |name: &&Symbolic| name.name == "staticmethod" || name.name.ends_with("property");
         if let Some(decorator) = decorators.iter().find(changes_access) {
             let closure = Closure { decorator: decorator.name.clone(), ..(**closure).clone() };
             return Kind::Function(Rc::new(closure)).into();
@@ -69,7 +55,7 @@ impl Script<'_, '_, '_> {
         self.command_of(&decorators, closure, options_before).unwrap_or(function)
     }
 
-    pub(super) fn class(&mut self, bases: &[Expression], body: &[Statement]) -> Thing {
+    pub(super) fn class(&mut self, bases: &[Expression], body: &[Statement]) -> Symbolic {
         let bases: Vec<_> = bases.iter().map(|base| self.evaluate(base)).collect();
         let base =
             bases.iter().find_map(|base| if let Kind::Class(id) = base.kind { Some(id) } else { None });
@@ -78,7 +64,7 @@ impl Script<'_, '_, '_> {
         self.frame.scope = scope;
         self.block(body);
         self.frame.scope = outer;
-        // Its methods do not see its members as variables.
+        // A class's methods do not see its members as variables.
         let fields = std::mem::take(&mut self.heap.objects[scope].fields);
         if let Some(base) = base {
             self.heap.set(scope, "super", Kind::Class(base).into());
@@ -87,7 +73,7 @@ impl Script<'_, '_, '_> {
     }
 
     /// A field as it is reached through `owner`: a function becomes its method.
-    pub(super) fn field_of(&mut self, owner: &Thing, field: Thing) -> Thing {
+    pub(super) fn field_of(&mut self, owner: &Symbolic, field: Symbolic) -> Symbolic {
         let Kind::Function(closure) = &field.kind else { return self.imported(field) };
         let takes_owner = match closure.function.parameters.first() {
             _ if !self.is_python() => true,
@@ -106,9 +92,9 @@ impl Script<'_, '_, '_> {
         Kind::Function(method).into()
     }
 
-    pub(super) fn instantiate(&mut self, class: Id, name: &str, call: &Call) -> Thing {
+    pub(super) fn instantiate(&mut self, class: Id, name: &str, call: &Call) -> Symbolic {
         let id = self.heap.add_below(Some(class));
-        let instance = Thing { name: format!("{name}()"), ..Kind::Object(id).into() };
+        let instance = Symbolic { name: format!("{name}()"), ..Kind::Object(id).into() };
         if !self.construct(class, &instance, call) {
             // A data class takes its fields by name.
             for (field, value) in &call.named {
@@ -118,8 +104,8 @@ impl Script<'_, '_, '_> {
         instance
     }
 
-    /// Returns whether the class has a constructor.
-    fn construct(&mut self, class: Id, instance: &Thing, call: &Call) -> bool {
+    /// Runs the class's constructor, and returns whether it has one.
+    fn construct(&mut self, class: Id, instance: &Symbolic, call: &Call) -> bool {
         let constructor = self.heap.get(class, if self.is_python() { "__init__" } else { "constructor" });
         let Some(constructor) = constructor else { return false };
         let constructor = self.field_of(instance, constructor);
@@ -127,12 +113,10 @@ impl Script<'_, '_, '_> {
         true
     }
 
-    /// JavaScript's `super(…)` runs the base's constructor, and Python's gives the base's methods.
-    pub(super) fn call_super(&mut self, base: Id, call: &Call) -> Thing {
-        let this = self
-            .heap
-            .get(self.frame.scope, if self.is_python() { "self" } else { "this" })
-            .unwrap_or_default();
+    /// Reads `super(…)`. In JavaScript it runs the base's constructor, and in Python it gives the base's methods.
+    pub(super) fn call_super(&mut self, base: Id, call: &Call) -> Symbolic {
+        let name = if self.is_python() { "self" } else { "this" };
+        let this = self.heap.get(self.frame.scope, name).unwrap_or_default();
         if !self.is_python() {
             self.construct(base, &this, call);
             return this;
@@ -146,14 +130,14 @@ impl Script<'_, '_, '_> {
     }
 
     /// Calls anything, as a library would call it back.
-    pub(super) fn call_with(&mut self, function: &Thing, arguments: Vec<Thing>) -> Thing {
-        let call = Call { positional: arguments, ..Call::of(function, Thing::default(), None) };
+    pub(super) fn call_with(&mut self, function: &Symbolic, arguments: Vec<Symbolic>) -> Symbolic {
+        let call = Call { positional: arguments, ..Call::of(function, Symbolic::default(), None) };
         self.deeper(|script| script.call(function, &call))
     }
 
     /// Reads the functions that a library is given.
     pub(super) fn call_back(&mut self, call: &Call) {
-        if self.is_stored() && !CALLERS.split_whitespace().any(|name| name == call.function) {
+        if self.is_stored() && !among(CALLERS, &call.function) {
             return;
         }
         for (position, function) in call.all().enumerate() {
@@ -163,17 +147,17 @@ impl Script<'_, '_, '_> {
                 Some(arguments) => self.items_of(arguments),
                 None if self.is_python() => call.positional.get(position + 1..).unwrap_or_default().to_vec(),
                 None if call.function == "readdir" => {
-                    vec![Thing::default(), self.listing(&call.at(0), false)]
+                    vec![Symbolic::default(), self.listing(&call.at(0), false)]
                 }
                 None => Vec::new(),
             };
             let unknown = self.made_from([&call.receiver]);
             arguments.resize(arguments.len().max(closure.function.parameters.len()), unknown);
-            self.perhaps(|script| script.call_with(function, arguments));
+            self.maybe(|script| script.call_with(function, arguments));
         }
     }
 
-    pub(super) fn call_function(&mut self, closure: &Rc<Closure>, call: &Call) -> Thing {
+    pub(super) fn call_function(&mut self, closure: &Rc<Closure>, call: &Call) -> Symbolic {
         let address = Rc::as_ptr(&closure.function) as usize;
         // A function that calls itself is read once more, as a walk of folders needs.
         let entries = self.calls.running.iter().filter(|running| **running == address).count();
@@ -181,7 +165,7 @@ impl Script<'_, '_, '_> {
         let is_idle =
             self.calls.idle.get(&address).is_some_and(|idle| idle.is_some_and(|idle| idle >= IDLE_CALLS));
         let is_deep = self.process.reader.code_depth > POSTPONING_DEPTH;
-        if entries > usize::from(is_new) || (self.is_tiring() || is_deep) && (!is_new || is_idle) {
+        if entries > usize::from(is_new) || (self.is_past_soft_limit() || is_deep) && (!is_new || is_idle) {
             return self.made_from(call.all());
         }
         if is_deep {
@@ -194,11 +178,11 @@ impl Script<'_, '_, '_> {
     pub(super) fn run_postponed_calls(&mut self) {
         while let Some((closure, call)) = self.calls.postponed.pop().filter(|_| !self.is_spent) {
             self.flow = Flow::Next;
-            self.perhaps(|script| script.run_function(&closure, &call));
+            self.maybe(|script| script.run_function(&closure, &call));
         }
     }
 
-    fn run_function(&mut self, closure: &Closure, call: &Call) -> Thing {
+    fn run_function(&mut self, closure: &Closure, call: &Call) -> Symbolic {
         let address = Rc::as_ptr(&closure.function) as usize;
         let first_step = self.process.reader.next_step();
         let scope = self.heap.add_below(Some(closure.scope));
@@ -216,8 +200,8 @@ impl Script<'_, '_, '_> {
         }
         match (frame.yielded, frame.returned) {
             (Some(items), _) => self.open_list(items),
-            (None, Some(value)) => Thing { is_uncertain: value.is_uncertain || falls_through, ..value },
-            (None, None) => Thing::default(),
+            (None, Some(value)) => Symbolic { is_uncertain: value.is_uncertain || falls_through, ..value },
+            (None, None) => Symbolic::default(),
         }
     }
 
@@ -242,7 +226,7 @@ impl Script<'_, '_, '_> {
                 _ => match call.named(name).cloned().or_else(|| given.next()) {
                     Some(value) => value,
                     None if self.is_python() && !matches!(parameter, Expression::Assign(_)) => {
-                        Thing::default()
+                        Symbolic::default()
                     }
                     None => Kind::Nothing.into(),
                 },
@@ -265,11 +249,15 @@ pub(super) fn name_of(parameter: &Expression) -> &str {
 fn fingerprint(function: usize, call: &Call) -> u64 {
     let mut hasher = DefaultHasher::new();
     function.hash(&mut hasher);
-    for thing in call.all() {
-        match thing.kind {
+    for val in call.all() {
+        match val.kind {
             Kind::List(id) | Kind::Object(id) => id.hash(&mut hasher),
             Kind::Truth(truth) => truth.hash(&mut hasher),
-            _ => thing.values.iter().for_each(|value| value.text.hash(&mut hasher)),
+            _ => {
+                for value in &val.values {
+                    value.text.hash(&mut hasher);
+                }
+            }
         }
     }
     hasher.finish()

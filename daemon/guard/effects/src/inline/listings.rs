@@ -5,30 +5,29 @@ use std::path::Path;
 use super::Script;
 use super::calls::Call;
 use super::paths::joined;
-use super::things::{Kind, Thing};
+use super::symbolic::{Kind, Symbolic};
 use crate::reader::with_holes;
 use crate::value::{HOLE, Value};
 use crate::{Entry, wildcard};
 
 /// A folder with more entries than this is known only as a whole.
 const LISTING_LIMIT: usize = 200;
-/// What asking the disk counts for, in bytes copied.
+/// The effort of one question to the disk.
 const DISK_COST: usize = 1000;
 
-fn swept(text: String, kind: Kind) -> Thing {
-    Thing::of(Value { swept: true, ..text.into() }).with_kind(kind)
+fn swept(text: String, kind: Kind) -> Symbolic {
+    Symbolic::of(Value::swept(text)).with_kind(kind)
 }
 
 impl Script<'_, '_, '_> {
-    pub(super) fn disk_call(&mut self, call: &Call, subject: &Thing, is_method: bool) -> Option<Thing> {
+    pub(super) fn disk_call(&mut self, call: &Call, subject: &Symbolic, is_method: bool) -> Option<Symbolic> {
         let function = call.function.trim_end_matches("Sync");
         let is_glob_library =
             ["glob", "fast-glob", "globby", "tinyglobby"].contains(&call.name.split('.').next()?);
         Some(match function {
             "glob" | "rglob" if is_method => {
-                let pattern = call
-                    .at(0)
-                    .mapped(|text| format!("{}{text}", if function == "rglob" { "**/" } else { "" }));
+                let depth = if function == "rglob" { "**/" } else { "" };
+                let pattern = call.at(0).mapped(|text| format!("{depth}{text}"));
                 self.matches(&subject.mapped(wildcard::escape).combined(&pattern, joined), Kind::Path)
             }
             "glob" | "iglob"
@@ -41,9 +40,9 @@ impl Script<'_, '_, '_> {
             }
             _ if function == "glob" || is_glob_library && function != "escape" => self.glob_call(call),
             "iterdir" | "scandir" | "readDir" => self.listing(subject, true),
-            "readdir" if self.setting(call, "recursive").is_some() => Thing::default(),
+            "readdir" if self.setting(call, "recursive").is_some() => Symbolic::default(),
             "listdir" | "readdir" => {
-                let folder = if call.positional.is_empty() { Thing::of(".") } else { subject.clone() };
+                let folder = if call.positional.is_empty() { Symbolic::of(".") } else { subject.clone() };
                 self.listing(&folder, self.setting(call, "withFileTypes").is_some())
             }
             "walk" if call.owner == "os" || is_method => {
@@ -60,56 +59,51 @@ impl Script<'_, '_, '_> {
             | "isFile" => {
                 self.spend(DISK_COST);
                 let path = subject.known().filter(|_| self.process.shell.machine.is_none());
-                let entry = path.map(|path| {
-                    self.process.reader.disk.entry(Path::new(&self.process.shell.absolute(path)))
-                });
+                let path = path.map(|path| self.process.shell.absolute(path));
+                let entry = path.map(|path| self.process.reader.disk.entry(Path::new(&path)));
                 let test = function.to_lowercase();
-                // What is missing may yet be made, and what is there is judged if it is removed.
+                // A missing path is left undecided, since the script may yet make it.
                 match entry {
                     Some(Entry::Folder) => Kind::Truth(!test.ends_with("file")).into(),
                     Some(Entry::File { .. }) => Kind::Truth(!test.contains("dir")).into(),
-                    _ => Thing::default(),
+                    _ => Symbolic::default(),
                 }
             }
-            "islink" | "is_symlink" | "isSymbolicLink" => Thing::default(),
+            "islink" | "is_symlink" | "isSymbolicLink" => Symbolic::default(),
             _ => return None,
         })
     }
 
-    fn glob_call(&mut self, call: &Call) -> Thing {
+    fn glob_call(&mut self, call: &Call) -> Symbolic {
         let first = call.at(0);
         let patterns = if matches!(first.kind, Kind::List(_)) { self.items_of(&first) } else { vec![first] };
         let has_exceptions = self.setting(call, "ignore").is_some()
             || patterns.iter().any(|pattern| pattern.text().text.starts_with('!'));
         let folder = self.setting(call, "cwd").or_else(|| self.setting(call, "root_dir"));
         if has_exceptions && self.is_stored() || folder.is_some() {
-            return Thing::default();
+            return Symbolic::default();
         }
-        let values = patterns.iter().flat_map(Thing::texts).collect();
-        self.matches(&Thing { values, ..Thing::default() }, Kind::Text)
+        let values = patterns.iter().flat_map(Symbolic::texts).collect();
+        self.matches(&Symbolic { values, ..Symbolic::default() }, Kind::Text)
     }
 
-    fn matches(&mut self, patterns: &Thing, kind: Kind) -> Thing {
+    fn matches(&mut self, patterns: &Symbolic, kind: Kind) -> Symbolic {
         let mut paths = Vec::new();
         for pattern in patterns.texts() {
             self.spend(DISK_COST);
             if self.is_spent || pattern.text.contains(HOLE) && self.is_stored() {
-                paths.push(Thing::default());
+                paths.push(Symbolic::default());
                 continue;
             }
             let found = self.process.reader.glob(&pattern.text, &self.process.shell);
-            paths.extend(
-                found
-                    .unwrap_or_else(|| vec![with_holes(&pattern.text)])
-                    .into_iter()
-                    .map(|path| swept(path, kind.clone())),
-            );
+            let found = found.unwrap_or_else(|| vec![with_holes(&pattern.text)]);
+            paths.extend(found.into_iter().map(|path| swept(path, kind.clone())));
         }
         self.open_list(paths)
     }
 
     /// What is in a folder: the whole paths, or only the names.
-    pub(super) fn listing(&mut self, folder: &Thing, as_paths: bool) -> Thing {
+    pub(super) fn listing(&mut self, folder: &Symbolic, as_paths: bool) -> Symbolic {
         self.spend(DISK_COST);
         let shell = &self.process.shell;
         let path = folder.known().filter(|_| shell.machine.is_none()).map(|folder| shell.absolute(folder));
@@ -118,7 +112,7 @@ impl Script<'_, '_, '_> {
         self.spend(names.as_ref().map_or(0, Vec::len) * super::EXPRESSION_COST);
         let names = match names {
             Some(names) if names.len() <= LISTING_LIMIT => names,
-            _ if self.is_stored() && folder.text().known().is_none() => return Thing::default(),
+            _ if self.is_stored() && folder.text().known().is_none() => return Symbolic::default(),
             _ => vec![format!("./{HOLE}")],
         };
         let entry = |name| match swept(name, Kind::Text) {

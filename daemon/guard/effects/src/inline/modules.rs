@@ -4,16 +4,17 @@ use std::collections::HashMap;
 use std::path::Path;
 use std::rc::Rc;
 
+use super::symbolic::{Id, Import, Kind, Object, Symbolic};
 use super::syntax::{self, NESTING_LIMIT};
-use super::things::{Id, Kind, Object, Thing};
 use super::{Flow, Frame, Program, Script};
 use crate::Entry;
 use crate::reader::{Process, tidy};
 use crate::value::{HOLE, Value};
 
-/// A module that is more imports than this away from the script is a library, as a dependency is.
+/// A module that is more imports than this away from the script is not read. It counts as a library, as a dependency
+/// does.
 const IMPORT_DISTANCE: usize = 3;
-/// So is one that the script does not import itself, once this many bytes of modules have been read.
+/// Once this many bytes of modules have been read, only those that the script imports itself are read.
 const IMPORTED_BYTES: usize = 256 << 10;
 /// Parsing a byte takes about as long as copying this many.
 const PARSING_COST: usize = 3;
@@ -36,27 +37,18 @@ struct Module {
     scope: Id,
     is_stored: bool,
     distance: usize,
-    /// What it imports every name of.
-    stars: Vec<Thing>,
-}
-
-#[derive(PartialEq)]
-pub(super) struct Import {
-    file: String,
-    member: Option<String>,
-    distance: usize,
+    /// The modules from which it imports every name, as with `from a import *`.
+    stars: Vec<Symbolic>,
 }
 
 /// The file that `python -m NAME` runs, if it is in the project.
 pub(crate) fn python_module(process: &Process, name: &str) -> Option<String> {
     let path = name.replace('.', "/");
-    let files = ["", "src/"]
-        .into_iter()
-        .flat_map(|root| [format!("{root}{path}.py"), format!("{root}{path}/__main__.py")]);
+    let files = ["", "src/"].map(|root| [format!("{root}{path}.py"), format!("{root}{path}/__main__.py")]);
     // Where the daemon may not look, the module may well be there.
     let is_hidden =
         |file: &str| process.reader.disk.entry(Path::new(&process.shell.absolute(file))) == Entry::Unreadable;
-    files.into_iter().find(|file| process.reader.has_file(file, &process.shell) || is_hidden(file))
+    files.into_iter().flatten().find(|file| process.reader.has_file(file, &process.shell) || is_hidden(file))
 }
 
 fn folder_of(file: &str) -> String {
@@ -92,23 +84,18 @@ impl Script<'_, '_, '_> {
     fn run_module(&mut self, file: Option<String>, code: &str, is_stored: bool, distance: usize) -> usize {
         let (scope, number) = (self.heap.add_below(None), self.modules.all.len());
         let folder = file.as_deref().map_or_else(|| self.process.shell.folder.to_string(), folder_of);
-        let own_file = file.as_ref().map(Thing::of).unwrap_or_default();
+        let own_file = file.as_ref().map(Symbolic::of).unwrap_or_default();
         if self.is_python() {
             self.heap.set(scope, "__file__", own_file);
-            self.heap.set(scope, "__name__", Thing::of(if number == 0 { "__main__" } else { "module" }));
+            self.heap.set(scope, "__name__", Symbolic::of(if number == 0 { "__main__" } else { "module" }));
         } else {
-            let exports: Thing = Kind::Object(self.heap.add_below(None)).into();
+            let exports: Symbolic = Kind::Object(self.heap.add_below(None)).into();
             let fields = [("exports".to_owned(), exports.clone())].into();
             let module = Kind::Object(self.heap.add(Object { fields, ..Object::default() })).into();
-            let names = [
-                ("__filename", own_file),
-                ("__dirname", Thing::of(folder)),
-                ("exports", exports),
-                ("module", module),
-            ];
-            for (name, thing) in names {
-                self.heap.set(scope, name, thing);
-            }
+            self.heap.set(scope, "__filename", own_file);
+            self.heap.set(scope, "__dirname", Symbolic::of(folder));
+            self.heap.set(scope, "exports", exports);
+            self.heap.set(scope, "module", module);
         }
         self.modules.by_file.extend(file.clone().map(|file| (file, number)));
         self.run_body(Module { file, code: code.into(), scope, is_stored, distance, stars: Vec::new() });
@@ -149,35 +136,38 @@ impl Script<'_, '_, '_> {
         std::mem::replace(&mut self.frame, outer)
     }
 
-    /// `import.meta` and `require.main`.
-    pub(super) fn about_module(&mut self, name: &str) -> Option<Thing> {
+    /// The value of a member of `import.meta`, or of `require.main`.
+    pub(super) fn about_module(&mut self, name: &str) -> Option<Symbolic> {
         let module = &self.modules.all[self.frame.module];
         match name {
-            "import.meta.url" => Some(Thing::of(format!("file://{}", module.file.as_ref()?))),
-            "import.meta.filename" | "import.meta.path" => module.file.as_ref().map(Thing::of),
-            "import.meta.dirname" | "import.meta.dir" => module.file.as_deref().map(folder_of).map(Thing::of),
+            "import.meta.url" => Some(Symbolic::of(format!("file://{}", module.file.as_ref()?))),
+            "import.meta.filename" | "import.meta.path" => module.file.as_ref().map(Symbolic::of),
+            "import.meta.dirname" | "import.meta.dir" => {
+                module.file.as_deref().map(folder_of).map(Symbolic::of)
+            }
             "import.meta.main" => Some(Kind::Truth(self.frame.module == 0).into()),
             "require.main" if self.frame.module == 0 => self.heap.get(module.scope, "module"),
-            "require.main" => Some(Thing::from(Kind::Nothing)),
+            "require.main" => Some(Symbolic::from(Kind::Nothing)),
             _ => None,
         }
     }
 
     pub(super) fn import(&mut self, module: &str, member: Option<&str>, name: &str) {
-        let mut thing = self.module_named(module, member.filter(|member| *member != "*"));
-        // What a script's own imports do as they load is done too. Theirs are read once they are used.
+        let mut val = self.module_named(module, member.filter(|member| *member != "*"));
+        // The main script's imports are read at once, for what they do as they load. Their own imports are read only
+        // when they are used.
         if self.frame.module == 0 {
-            thing = self.imported(thing);
+            val = self.imported(val);
         }
         if name == "*" {
-            self.modules.all[self.frame.module].stars.push(thing);
+            self.modules.all[self.frame.module].stars.push(val);
         } else {
-            self.heap.set(self.frame.scope, name, thing);
+            self.heap.set(self.frame.scope, name, val);
         }
     }
 
     /// A module or a member of it: one in the project, which is not yet read, or else a library's.
-    pub(super) fn module_named(&mut self, module: &str, member: Option<&str>) -> Thing {
+    pub(super) fn module_named(&mut self, module: &str, member: Option<&str>) -> Symbolic {
         let library = module.trim_start_matches("node:").trim_start_matches("npm:").replace('/', ".");
         let name = match member {
             Some(member) if member != "default" => format!("{library}.{member}"),
@@ -187,9 +177,9 @@ impl Script<'_, '_, '_> {
         match (distance <= IMPORT_DISTANCE).then(|| self.file_of(module)).flatten() {
             Some(file) => {
                 let import = Import { file, member: member.map(str::to_owned), distance };
-                Thing { name, ..Kind::Import(Rc::new(import)).into() }
+                Symbolic { name, ..Kind::Import(Rc::new(import)).into() }
             }
-            None => self.well_known(&name).unwrap_or_else(|| Thing::named(name)),
+            None => self.well_known(&name).unwrap_or_else(|| Symbolic::named(name)),
         }
     }
 
@@ -236,17 +226,17 @@ impl Script<'_, '_, '_> {
         files.find(|file| reader.has_file(file, shell)).or_else(folder)
     }
 
-    /// The thing itself, or what it stands for if it is an import.
-    pub(super) fn imported(&mut self, thing: Thing) -> Thing {
-        let Kind::Import(import) = &thing.kind else { return thing };
+    /// The value itself, or what it stands for if it is an import.
+    pub(super) fn imported(&mut self, val: Symbolic) -> Symbolic {
+        let Kind::Import(import) = &val.kind else { return val };
         let found = self.deeper(|script| {
             let module = script.load(import)?;
             match &import.member {
                 Some(member) => script.member_of_module(module, member),
-                None => Some(script.whole_module(module, &thing.name)),
+                None => Some(script.whole_module(module, &val.name)),
             }
         });
-        found.unwrap_or_else(|| Thing::named(thing.name))
+        found.unwrap_or_else(|| Symbolic::named(val.name))
     }
 
     fn load(&mut self, import: &Import) -> Option<usize> {
@@ -258,9 +248,10 @@ impl Script<'_, '_, '_> {
         if is_library || self.process.reader.is_ready_made(Path::new(&import.file)) {
             return None;
         }
-        let (code, is_stored) = match self.process.reader.has_file(&import.file, &shell) {
-            true => self.process.reader.code_in(&file, &shell),
-            false => (Value::default(), true),
+        let (code, is_stored) = if self.process.reader.has_file(&import.file, &shell) {
+            self.process.reader.code_in(&file, &shell)
+        } else {
+            (Value::default(), true)
         };
         self.process.reader.note_code(&code);
         self.process.reader.imported_bytes += code.text.len();
@@ -271,30 +262,30 @@ impl Script<'_, '_, '_> {
     }
 
     /// What `module.exports` holds.
-    fn exports(&self, module: usize) -> Option<Thing> {
+    fn exports(&self, module: usize) -> Option<Symbolic> {
         let Kind::Object(id) = self.heap.get(self.modules.all[module].scope, "module")?.kind else {
             return None;
         };
         self.heap.get(id, "exports")
     }
 
-    fn whole_module(&self, module: usize, name: &str) -> Thing {
+    fn whole_module(&self, module: usize, name: &str) -> Symbolic {
         let exports = self.exports(module).filter(|exports| !matches!(exports.kind, Kind::Object(_)));
-        exports.unwrap_or_else(|| Thing { name: name.to_owned(), ..Kind::Module(module).into() })
+        exports.unwrap_or_else(|| Symbolic { name: name.to_owned(), ..Kind::Module(module).into() })
     }
 
-    pub(super) fn member_of_module(&mut self, number: usize, name: &str) -> Option<Thing> {
+    pub(super) fn member_of_module(&mut self, number: usize, name: &str) -> Option<Symbolic> {
         let exported = self.exports(number).and_then(|exports| match exports.kind {
             Kind::Object(id) => self.heap.get(id, name),
             _ => None,
         });
         let module = &self.modules.all[number];
         // In a package's own file, `from . import a` names the module `a`, and not that very line.
-        let is_circular = |thing: &Thing| matches!(&thing.kind, Kind::Import(import) if Some(&import.file) == module.file.as_ref());
-        if let Some(thing) =
-            exported.or_else(|| self.heap.get(module.scope, name)).filter(|thing| !is_circular(thing))
+        let is_circular = |val: &Symbolic| matches!(&val.kind, Kind::Import(import) if Some(&import.file) == module.file.as_ref());
+        if let Some(val) =
+            exported.or_else(|| self.heap.get(module.scope, name)).filter(|val| !is_circular(val))
         {
-            return self.unless_looping(number, name, |script| Some(script.imported(thing)));
+            return self.unless_looping(number, name, |script| Some(script.imported(val)));
         }
         if name == "default" {
             return Some(self.whole_module(number, ""));
@@ -302,9 +293,8 @@ impl Script<'_, '_, '_> {
         let package = module.file.as_deref().and_then(|file| file.strip_suffix("/__init__.py"));
         if let Some(file) = package.and_then(|package| self.python_file(&[format!("{package}/{name}")])) {
             let import = Import { file, member: None, distance: module.distance };
-            return Some(
-                self.imported(Thing { name: name.to_owned(), ..Kind::Import(Rc::new(import)).into() }),
-            );
+            let submodule = Symbolic { name: name.to_owned(), ..Kind::Import(Rc::new(import)).into() };
+            return Some(self.imported(submodule));
         }
         self.through_stars(number, name)
     }
@@ -314,10 +304,10 @@ impl Script<'_, '_, '_> {
         &mut self,
         module: usize,
         name: &str,
-        find: impl FnOnce(&mut Self) -> Option<Thing>,
-    ) -> Option<Thing> {
+        find: impl FnOnce(&mut Self) -> Option<Symbolic>,
+    ) -> Option<Symbolic> {
         let (scope, mark) = (self.modules.all[module].scope, format!("looking for {name}"));
-        if self.heap.objects[scope].fields.insert(mark.clone(), Thing::default()).is_some() {
+        if self.heap.objects[scope].fields.insert(mark.clone(), Symbolic::default()).is_some() {
             return None;
         }
         let found = find(self);
@@ -325,16 +315,16 @@ impl Script<'_, '_, '_> {
         found
     }
 
-    pub(super) fn imported_by_star(&mut self, name: &str) -> Option<Thing> {
+    pub(super) fn imported_by_star(&mut self, name: &str) -> Option<Symbolic> {
         self.through_stars(self.frame.module, name)
     }
 
-    fn through_stars(&mut self, module: usize, name: &str) -> Option<Thing> {
+    fn through_stars(&mut self, module: usize, name: &str) -> Option<Symbolic> {
         let stars = self.modules.all[module].stars.clone();
         if stars.is_empty() {
             return None;
         }
-        self.spend(stars.len() * size_of::<Thing>());
+        self.spend(stars.len() * size_of::<Symbolic>());
         self.unless_looping(module, name, |script| {
             stars.into_iter().find_map(|star| match script.imported(star).kind {
                 Kind::Module(other) => script.deeper(|script| script.member_of_module(other, name)),

@@ -1,40 +1,41 @@
 //! Operators, and the truth of a condition.
 
 use super::Script;
+use super::symbolic::{Kind, Symbolic};
 use super::syntax::Expression;
-use super::things::{Kind, Thing};
-use crate::value::{HOLE, Value};
+use crate::value::Value;
 
 impl Script<'_, '_, '_> {
-    pub(super) fn truth(&self, thing: &Thing) -> Option<bool> {
-        match thing.kind {
-            _ if thing.is_uncertain => None,
+    /// Whether the value counts as true in a condition, if that can be known.
+    pub(super) fn truth(&self, val: &Symbolic) -> Option<bool> {
+        match val.kind {
+            _ if val.is_uncertain => None,
             Kind::Truth(truth) => Some(truth),
             Kind::Nothing => Some(false),
-            Kind::Number => thing.known().map(|number| number != "0"),
+            Kind::Number => val.known().map(|number| number != "0"),
             Kind::List(id) if self.is_python() => {
                 let list = &self.heap.objects[id];
                 (!list.is_open).then_some(!list.items.is_empty())
             }
             Kind::Object(_) if self.is_python() => None,
-            Kind::Text => match thing.values.as_slice() {
-                [only] if !only.text.chars().eq([HOLE]) => Some(!only.text.is_empty()),
+            Kind::Text => match val.values.as_slice() {
+                [only] if !only.is_unknown() => Some(!only.text.is_empty()),
                 _ => None,
             },
             _ => Some(true),
         }
     }
 
-    /// The result of a test of `tested`. One that is not known tells nothing of their text.
+    /// The result of a test of the values in `tested`. An unknown result reveals no secret that they hold.
     pub(super) fn answer<'t>(
         &self,
         truth: Option<bool>,
-        tested: impl IntoIterator<Item = &'t Thing>,
-    ) -> Thing {
-        truth.map_or_else(|| Thing::of(self.data(tested).digested()), |truth| Kind::Truth(truth).into())
+        tested: impl IntoIterator<Item = &'t Symbolic>,
+    ) -> Symbolic {
+        truth.map_or_else(|| Symbolic::of(self.data(tested).digested()), |truth| Kind::Truth(truth).into())
     }
 
-    pub(super) fn operate(&mut self, left: Thing, operator: &str, right: &Expression) -> Thing {
+    pub(super) fn operate(&mut self, left: Symbolic, operator: &str, right: &Expression) -> Symbolic {
         if ["&&", "||", "??"].contains(&operator) {
             return self.short_circuit(left, operator, right);
         }
@@ -45,7 +46,7 @@ impl Script<'_, '_, '_> {
                 let sum = |(a, b): (isize, isize)| {
                     if operator == "+" { a.checked_add(b) } else { a.checked_sub(b) }
                 };
-                return numbers.and_then(sum).map(Thing::number).unwrap_or_default();
+                return numbers.and_then(sum).map(Symbolic::number).unwrap_or_default();
             }
             "+" if matches!(left.kind, Kind::List(_)) || matches!(right.kind, Kind::List(_)) => {
                 let items = [self.items_of(&left), self.items_of(&right)].concat();
@@ -69,7 +70,7 @@ impl Script<'_, '_, '_> {
         self.answer(truth, [&left, &right])
     }
 
-    fn short_circuit(&mut self, left: Thing, operator: &str, right: &Expression) -> Thing {
+    fn short_circuit(&mut self, left: Symbolic, operator: &str, right: &Expression) -> Symbolic {
         let goes_on = match operator {
             "??" => equals(&left, &Kind::Nothing.into()),
             _ => self.decide(&left).map(|truth| truth == (operator == "&&")),
@@ -78,7 +79,7 @@ impl Script<'_, '_, '_> {
             Some(true) => self.evaluate(right),
             Some(false) => left,
             None => {
-                let right = self.perhaps(|script| script.evaluate(right));
+                let right = self.maybe(|script| script.evaluate(right));
                 // `x and False` is false, and `x or True` is true, whatever `x` is.
                 let settles = match operator {
                     "&&" => self.truth(&right) == Some(false),
@@ -89,16 +90,16 @@ impl Script<'_, '_, '_> {
         }
     }
 
-    pub(super) fn concatenated(&mut self, left: &Thing, right: &Thing) -> Thing {
-        let text = |thing: &Thing| {
-            if thing.values.is_empty() { Thing::of(self.data([thing])) } else { thing.clone() }
+    pub(super) fn concatenated(&mut self, left: &Symbolic, right: &Symbolic) -> Symbolic {
+        let text = |val: &Symbolic| {
+            if val.values.is_empty() { Symbolic::of(self.data([val])) } else { val.clone() }
         };
         let joined = text(left).combined(&text(right), |left, right| Value::join([left, right], ""));
         self.spend(Value::size_of(&joined.values));
         joined
     }
 
-    pub(super) fn contains(&mut self, whole: &Thing, part: &Thing) -> Option<bool> {
+    pub(super) fn contains(&mut self, whole: &Symbolic, part: &Symbolic) -> Option<bool> {
         match whole.kind {
             _ if whole.is_uncertain => None,
             Kind::List(id) => {
@@ -117,8 +118,8 @@ impl Script<'_, '_, '_> {
     }
 }
 
-pub(super) fn equals(left: &Thing, right: &Thing) -> Option<bool> {
-    let is_unknown = |thing: &Thing| thing.is_uncertain || thing.kind == Kind::Text && !thing.has_text();
+pub(super) fn equals(left: &Symbolic, right: &Symbolic) -> Option<bool> {
+    let is_unknown = |val: &Symbolic| val.is_uncertain || val.kind == Kind::Text && !val.has_text();
     match (&left.kind, &right.kind) {
         _ if is_unknown(left) || is_unknown(right) => None,
         (Kind::Nothing, other) | (other, Kind::Nothing) => Some(*other == Kind::Nothing),

@@ -6,12 +6,11 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use super::calls::Call;
-use super::functions::{Closure, name_of};
-use super::syntax::Expression;
-use super::things::{Kind, Thing};
+use super::functions::name_of;
+use super::symbolic::{Closure, Kind, Symbolic};
 use super::{Flow, Script};
 use crate::arguments::{Arguments, Options};
-use crate::value::{HOLE, Value};
+use crate::value::Value;
 
 const PARSERS: [&str; 9] =
     ["argparse", "optparse", "click", "typer", "commander", "yargs", "cac", "sade", "@commander-js"];
@@ -22,11 +21,11 @@ const APPLICATION: &str = "typer.Typer()";
 pub(super) struct CommandLine {
     declared: Vec<Declared>,
     /// What the script has set itself, by its plain name.
-    values: BTreeMap<String, Thing>,
+    values: BTreeMap<String, Symbolic>,
     /// Python's decorated commands, with their names and their own options.
     commands: Vec<(String, Rc<Closure>, Vec<Declared>)>,
     /// JavaScript's handlers, which run once the line is parsed.
-    actions: Vec<Thing>,
+    actions: Vec<Symbolic>,
 }
 
 /// An option, or without `flags` an operand.
@@ -35,13 +34,13 @@ struct Declared {
     name: String,
     flags: Vec<String>,
     /// What a switch stands for when it is given. An option that takes a value has none.
-    constant: Option<Thing>,
-    default: Option<Thing>,
+    constant: Option<Symbolic>,
+    default: Option<Symbolic>,
     is_list: bool,
     is_path: bool,
 }
 
-/// `--dry-run`, `dry_run` and `dryRun` are one name.
+/// One spelling for `--dry-run`, `dry_run` and `dryRun`.
 fn plain(name: &str) -> String {
     name.chars().filter(|letter| letter.is_alphanumeric()).flat_map(char::to_lowercase).collect()
 }
@@ -51,16 +50,13 @@ impl CommandLine {
         self.declared.len()
     }
 
-    pub(super) fn set(&mut self, name: &str, value: Thing) {
+    pub(super) fn set(&mut self, name: &str, value: Symbolic) {
         self.values.insert(plain(name), value);
     }
 
     fn add_operand(&mut self, name: &str) {
-        self.declared.push(Declared {
-            name: plain(name),
-            is_list: name.contains("..."),
-            ..Declared::default()
-        });
+        let is_list = name.contains("...");
+        self.declared.push(Declared { name: plain(name), is_list, ..Declared::default() });
     }
 }
 
@@ -73,23 +69,23 @@ impl Script<'_, '_, '_> {
         self.words().iter().any(|given| given.text == word)
     }
 
-    /// `sys.argv` and its kin.
-    pub(super) fn argument_list(&mut self, name: &str) -> Thing {
+    /// The value of `sys.argv`, `process.argv` or the like, by that name.
+    pub(super) fn argument_list(&mut self, name: &str) -> Symbolic {
         let own = match name {
-            "sys.argv" => vec![self.arguments.first().cloned().map(Thing::of).unwrap_or_default()],
+            "sys.argv" => vec![self.arguments.first().cloned().map(Symbolic::of).unwrap_or_default()],
             "Deno.args" => Vec::new(),
-            _ => ["node"].into_iter().chain(self.main_file()).map(Thing::of).collect(),
+            _ => ["node"].into_iter().chain(self.main_file()).map(Symbolic::of).collect(),
         };
-        let words: Vec<_> = own.into_iter().chain(self.words().iter().cloned().map(Thing::of)).collect();
+        let words: Vec<_> = own.into_iter().chain(self.words().iter().cloned().map(Symbolic::of)).collect();
         if self.has_unknown_word() { self.open_list(words) } else { self.list(words) }
     }
 
     fn has_unknown_word(&self) -> bool {
-        self.words().iter().any(|word| word.text.chars().eq([HOLE]))
+        self.words().iter().any(|word| word.is_unknown())
     }
 
     /// A call that declares or parses options.
-    pub(super) fn option_call(&mut self, call: &Call) -> Option<Thing> {
+    pub(super) fn option_call(&mut self, call: &Call) -> Option<Symbolic> {
         let (first, function) = (call.at(0), call.function.as_str());
         let library = call.name.split(['.', '(']).next().unwrap_or_default();
         if call.name == APPLICATION || ["typer.run", "fire.Fire"].contains(&&*call.name) {
@@ -106,7 +102,7 @@ impl Script<'_, '_, '_> {
             "parse_args" | "parse_known_args" => {
                 let options = self.parse_command_line();
                 let gives_pair = function == "parse_known_args" || library == "optparse";
-                return Some(if gives_pair { self.list([options, Thing::default()]) } else { options });
+                return Some(if gives_pair { self.list([options, Symbolic::default()]) } else { options });
             }
             _ if !is_parser => return None,
             "Option" | "Argument" if library == "typer" => {
@@ -117,7 +113,9 @@ impl Script<'_, '_, '_> {
                 self.command_line.add_operand(&call.named("dest").unwrap_or(&first).text().text)
             }
             "set_defaults" => {
-                call.named.iter().for_each(|(name, value)| self.command_line.set(name, value.clone()))
+                for (name, value) in &call.named {
+                    self.command_line.set(name, value.clone());
+                }
             }
             "add_parser" => {
                 let aliases = call.named("aliases").map(|aliases| self.items_of(aliases)).unwrap_or_default();
@@ -125,7 +123,7 @@ impl Script<'_, '_, '_> {
                 return Some(Kind::Subcommand(is_chosen).into());
             }
             "command" if self.is_python() => {
-                return Some(Thing { name: format!("{}()", call.name), ..first });
+                return Some(Symbolic { name: format!("{}()", call.name), ..first });
             }
             "command" => return Some(self.javascript_command(call)),
             "action" => self.command_line.actions.push(first),
@@ -136,11 +134,11 @@ impl Script<'_, '_, '_> {
         Some(call.receiver.clone())
     }
 
-    fn javascript_command(&mut self, call: &Call) -> Thing {
+    fn javascript_command(&mut self, call: &Call) -> Symbolic {
         let usage = call.at(0).text().text;
         let name = usage.split(' ').next().filter(|name| name.starts_with(char::is_alphabetic));
         let is_chosen = name.is_none_or(|name| self.is_given(name));
-        let handler = call.positional.iter().rfind(|thing| matches!(thing.kind, Kind::Function(_)));
+        let handler = call.positional.iter().rfind(|val| matches!(val.kind, Kind::Function(_)));
         if is_chosen {
             for word in usage.split_whitespace().filter(|word| *word != "$0") {
                 self.command_line.add_operand(if word.starts_with(['<', '[']) { word } else { "" });
@@ -161,8 +159,7 @@ impl Script<'_, '_, '_> {
         let words: Vec<_> = usage.split([' ', ',', '|', '/']).filter(|word| !word.is_empty()).collect();
         let mut flags: Vec<_> =
             words.iter().filter(|word| word.starts_with('-')).map(|flag| (*flag).to_owned()).collect();
-        let text_of =
-            |name: &str| self.setting(call, name).map(|thing| thing.text().text).unwrap_or_default();
+        let text_of = |name: &str| self.setting(call, name).map(|val| val.text().text).unwrap_or_default();
         if flags.is_empty() && call.function == "option" {
             flags = vec![format!("--{usage}"), format!("-{}", text_of("alias"))];
         }
@@ -171,24 +168,20 @@ impl Script<'_, '_, '_> {
         let mut name =
             own_name.map(|name| (*name).to_owned()).or(long.cloned()).unwrap_or_else(|| usage.clone());
         let (action, mut default) = (text_of("action"), self.setting(call, "default"));
-        let mut is_switch = match self.is_python() {
-            true => {
-                action.starts_with("store_")
-                    || action == "count"
-                    || call.named("is_flag").is_some()
-                    || usage.contains('/')
-            }
-            false => {
-                !flags.is_empty()
-                    && !usage.contains(['<', '['])
-                    && !["string", "number"].contains(&&*text_of("type"))
-            }
+        let mut is_switch = if self.is_python() {
+            action.starts_with("store_")
+                || action == "count"
+                || call.named("is_flag").is_some()
+                || usage.contains('/')
+        } else {
+            let takes_value = usage.contains(['<', '[']) || ["string", "number"].contains(&&*text_of("type"));
+            !flags.is_empty() && !takes_value
         };
         is_switch |=
             call.named("action").is_some_and(|action| action.name.ends_with("BooleanOptionalAction"));
         let mut is_negation = action == "store_false";
         if !self.is_python() {
-            default = default.or_else(|| call.positional.get(2).filter(|thing| thing.has_text()).cloned());
+            default = default.or_else(|| call.positional.get(2).filter(|val| val.has_text()).cloned());
             if let Some(positive) = name.strip_prefix("--no-") {
                 (name, is_negation) = (positive.to_owned(), true);
             }
@@ -206,19 +199,15 @@ impl Script<'_, '_, '_> {
         });
     }
 
-    /// The options of Node's `parseArgs`.
-    fn declare_table(&mut self, table: &Thing) {
+    /// Declares the options in the table that Node's `parseArgs` takes.
+    fn declare_table(&mut self, table: &Symbolic) {
         let Kind::Object(id) = table.kind else { return };
         for (name, option) in self.heap.objects[id].fields.clone() {
             let [kind, short, default] = ["type", "short", "default"].map(|key| self.member(&option, key));
+            let short = short.known().map(|short| format!("-{short}"));
             self.command_line.declared.push(Declared {
                 name: plain(&name),
-                flags: short
-                    .known()
-                    .map(|short| format!("-{short}"))
-                    .into_iter()
-                    .chain([format!("--{name}")])
-                    .collect(),
+                flags: short.into_iter().chain([format!("--{name}")]).collect(),
                 constant: (kind.known() == Some("boolean")).then(|| Kind::Truth(true).into()),
                 default: Some(default),
                 ..Declared::default()
@@ -226,7 +215,7 @@ impl Script<'_, '_, '_> {
         }
     }
 
-    pub(super) fn parse_command_line(&mut self) -> Thing {
+    pub(super) fn parse_command_line(&mut self) -> Symbolic {
         if self.is_given("--help") {
             self.leave(Flow::Exit);
         }
@@ -235,7 +224,9 @@ impl Script<'_, '_, '_> {
             let names: Vec<_> =
                 operands.map(|operand| operand.name.clone()).filter(|name| !name.is_empty()).collect();
             let mut arguments: Vec<_> = names.iter().map(|name| self.option(name)).collect();
-            if matches!(&action.kind, Kind::Function(closure) if name_of(closure.function.parameters.first().unwrap_or(&Expression::default())) == "argv")
+            // A handler of yargs takes only the parsed line, by convention as `argv`.
+            if let Kind::Function(closure) = &action.kind
+                && closure.function.parameters.first().map(name_of) == Some("argv")
             {
                 arguments.clear();
             }
@@ -256,38 +247,37 @@ impl Script<'_, '_, '_> {
     }
 
     /// A member of the parsed command line.
-    pub(super) fn option(&mut self, name: &str) -> Thing {
+    pub(super) fn option(&mut self, name: &str) -> Symbolic {
         let (parsed, wanted) = (self.parsed(), plain(name));
         if !self.is_python() && ["values", "flags", "options"].contains(&name) {
             return Kind::Options.into();
         } else if !self.is_python() && ["_", "positionals", "args"].contains(&name) {
-            return self.list(parsed.operands.into_iter().map(Thing::of));
+            return self.list(parsed.operands.into_iter().map(Symbolic::of));
         }
         let declared: Vec<_> =
             self.command_line.declared.iter().filter(|option| option.name == wanted).cloned().collect();
         let given = declared.iter().find_map(|option| self.given(option, &parsed));
         let set = self.command_line.values.get(&wanted).cloned();
         let default = declared.iter().find_map(|option| option.default.clone());
-        let thing = given.or(set).or(default).unwrap_or_else(|| {
+        let val = given.or(set).or(default).unwrap_or_else(|| {
             match parsed.options.iter().find(|(flag, _)| plain(flag) == wanted) {
-                Some((_, Some(value))) => Thing::of(value.clone()),
+                Some((_, Some(value))) => Symbolic::of(value.clone()),
                 // The next word may be its value.
                 Some((flag, None)) => {
                     let next = self.words().iter().skip_while(|word| word.text != *flag).nth(1);
-                    next.filter(|next| !next.text.starts_with('-'))
-                        .cloned()
-                        .map_or(Kind::Truth(true).into(), Thing::of)
+                    let value = next.filter(|next| !next.text.starts_with('-'));
+                    value.cloned().map_or(Kind::Truth(true).into(), Symbolic::of)
                 }
-                None if declared.is_empty() && self.is_python() => Thing::default(),
+                None if declared.is_empty() && self.is_python() => Symbolic::default(),
                 None => Kind::Nothing.into(),
             }
         });
-        let is_path = thing.kind == Kind::Text && declared.iter().any(|option| option.is_path);
-        let thing = if is_path { thing.with_kind(Kind::Path) } else { thing };
-        Thing { is_uncertain: thing.is_uncertain || self.has_unknown_word(), ..thing }
+        let is_path = val.kind == Kind::Text && declared.iter().any(|option| option.is_path);
+        let val = if is_path { val.with_kind(Kind::Path) } else { val };
+        Symbolic { is_uncertain: val.is_uncertain || self.has_unknown_word(), ..val }
     }
 
-    fn given(&mut self, option: &Declared, parsed: &Arguments) -> Option<Thing> {
+    fn given(&mut self, option: &Declared, parsed: &Arguments) -> Option<Symbolic> {
         let flags = option.flags.join("|");
         let values = match &option.constant {
             Some(constant) => return parsed.has(&flags).then(|| constant.clone()),
@@ -299,9 +289,9 @@ impl Script<'_, '_, '_> {
             }
             None => parsed.values(&flags),
         };
-        let last = Thing::of(values.last()?.clone());
+        let last = Symbolic::of(values.last()?.clone());
         let kind = if option.is_path { Kind::Path } else { Kind::Text };
-        let things = values.into_iter().map(|value| Thing::of(value).with_kind(kind.clone()));
-        Some(if option.is_list { self.list(things) } else { last })
+        let vals = values.into_iter().map(|value| Symbolic::of(value).with_kind(kind.clone()));
+        Some(if option.is_list { self.list(vals) } else { last })
     }
 }

@@ -7,6 +7,7 @@ use std::path::Path;
 
 use super::Script;
 use crate::Target;
+use crate::destruction::among;
 use crate::value::Value;
 
 /// How much of a file's start is searched for a sign.
@@ -26,9 +27,9 @@ const NOTICES: [&str; 7] = [
 /// Words in a path that say that a program fills it.
 const OUTPUT_WORDS: &str = "gen generated out output outputs dist build report reports coverage manifest lock min \
     bundle sitemap stats metrics summary snapshot snapshots";
-/// What people write by hand, wherever it lies.
+/// The endings of files that people write by hand, wherever they lie.
 const PROSE: [&str; 7] = ["md", "mdx", "txt", "rst", "tex", "docx", "ipynb"];
-/// What a program writes, if a script is named after it.
+/// The endings of files that a program writes, if a script is named after them.
 const DATA: [&str; 12] =
     ["json", "jsonl", "csv", "tsv", "xml", "html", "svg", "png", "pdf", "map", "parquet", "pkl"];
 
@@ -46,35 +47,27 @@ impl Script<'_, '_, '_> {
         self.spend((text.len() + code.len()) / 10);
         let head = &text[..text.floor_char_boundary(HEAD_LENGTH)];
         let first_line = head.lines().next().unwrap_or_default().trim();
-        let has_notice = head
-            .lines()
-            .take(5)
-            .any(|line| NOTICES.iter().any(|notice| line.to_lowercase().contains(notice)));
+        let is_notice = |line: &str| NOTICES.iter().any(|notice| line.to_lowercase().contains(notice));
+        let has_notice = head.lines().take(5).any(is_notice);
         let starts_as_written = first_line.len() >= TELLING_LENGTH
             && !first_line.starts_with("#!")
             && is_quoted_in(&code, first_line);
-        let is_named_by_call = self
-            .arguments
-            .iter()
-            .skip(1)
-            .any(|word| !word.text.is_empty() && word.text.ends_with(&path.text));
+        let names_it = |word: &Value| !word.text.is_empty() && word.text.ends_with(&path.text);
+        let is_named_by_call = self.arguments.iter().skip(1).any(names_it);
         has_notice || starts_as_written || !is_named_by_call && !path.swept && self.is_named_as_output(&file)
     }
 
     fn is_named_as_output(&self, file: &Path) -> bool {
         let reader = &self.process.reader;
-        let root = reader
-            .disk
-            .repository(file)
-            .map_or_else(|| reader.surroundings.cwd.to_owned(), |found| found.root.clone());
+        let repository = reader.disk.repository(file);
+        let root = repository.as_ref().map_or(reader.surroundings.cwd, |found| &found.root);
         let Ok(below) = file.strip_prefix(root) else { return false };
         let extension = file.extension().unwrap_or_default().to_string_lossy().to_lowercase();
-        let is_output_word = |word: &String| OUTPUT_WORDS.split_whitespace().any(|listed| listed == word);
+        let is_output_word = |word: &String| among(OUTPUT_WORDS, word);
         let stem_words = |path: &Path| words_in(Path::new(path.file_stem().unwrap_or_default()));
         let script_words = self.main_file().map(|script| stem_words(Path::new(script))).unwrap_or_default();
-        let is_generator = script_words
-            .iter()
-            .any(|word| ["gen", "generate", "build", "make", "export", "render"].contains(&&**word));
+        let is_generator =
+            script_words.iter().any(|word| among("gen generate build make export render", word));
         let is_namesake = is_generator && stem_words(file).iter().all(|word| script_words.contains(word));
         let is_data = DATA.contains(&&*extension);
         let says_generated = words_in(below).iter().any(|word| word == "generated" || word == "gen");
@@ -91,8 +84,6 @@ fn is_quoted_in(code: &str, line: &str) -> bool {
 
 fn words_in(path: &Path) -> Vec<String> {
     let text = path.to_string_lossy().to_lowercase();
-    text.split(|letter: char| !letter.is_alphanumeric())
-        .filter(|word| !word.is_empty())
-        .map(str::to_owned)
-        .collect()
+    let words = text.split(|letter: char| !letter.is_alphanumeric());
+    words.filter(|word| !word.is_empty()).map(str::to_owned).collect()
 }

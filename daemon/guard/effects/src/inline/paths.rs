@@ -2,7 +2,7 @@
 
 use super::Script;
 use super::calls::Call;
-use super::things::{Kind, Object, Thing};
+use super::symbolic::{Kind, Object, Symbolic};
 use crate::reader::tidy;
 use crate::value::{HOLE, Value};
 
@@ -24,6 +24,10 @@ fn parent(text: &str) -> String {
     }
 }
 
+fn without_scheme(address: &str) -> String {
+    address.trim_start_matches("file://").to_owned()
+}
+
 fn file_name(text: &str) -> &str {
     text.trim_end_matches('/').rsplit('/').next().unwrap_or(text)
 }
@@ -39,7 +43,7 @@ fn split_extension(text: &str) -> (&str, &str) {
 }
 
 /// A member of a `Path`, or of an entry of a listing.
-pub(super) fn part(path: &Thing, name: &str) -> Option<Thing> {
+pub(super) fn part(path: &Symbolic, name: &str) -> Option<Symbolic> {
     Some(match name {
         "parent" => path.mapped(parent).with_kind(Kind::Path),
         "name" => path.mapped(|text| file_name(text).to_owned()),
@@ -51,14 +55,14 @@ pub(super) fn part(path: &Thing, name: &str) -> Option<Thing> {
 }
 
 impl Script<'_, '_, '_> {
-    /// `path.parents`.
-    pub(super) fn parents(&mut self, path: &Thing) -> Thing {
+    /// The value of Python's `path.parents`.
+    pub(super) fn parents(&mut self, path: &Symbolic) -> Symbolic {
         let parents = std::iter::successors(part(path, "parent"), |folder| part(folder, "parent"));
         self.open_list(parents.take(PARENTS_KEPT))
     }
 
     /// The value of a call that only builds a path or looks at the disk.
-    pub(super) fn path_call(&mut self, call: &Call) -> Option<Thing> {
+    pub(super) fn path_call(&mut self, call: &Call) -> Option<Symbolic> {
         let is_method = call.receiver.kind == Kind::Path || call.receiver.has_text();
         let subject = if is_method { call.receiver.clone() } else { call.at(0) };
         let is_path_library =
@@ -66,13 +70,14 @@ impl Script<'_, '_, '_> {
         let kind = if is_method || call.owner.ends_with("Path") { Kind::Path } else { Kind::Text };
         let path = match call.function.trim_end_matches("Sync") {
             "home" | "homedir" => self.environment_variable("HOME"),
-            "getcwd" | "cwd" => Thing::of(self.process.shell.folder.as_ref()),
+            "getcwd" | "cwd" => Symbolic::of(self.process.shell.folder.as_ref()),
             "mkdtemp" | "mkstemp" | "mktemp" | "TemporaryDirectory" | "NamedTemporaryFile"
             | "makeTempDir" => {
-                let path = Thing::of(format!("/tmp/tmp.XXXXXXXX{}", self.process.reader.temporary_names()));
+                let path =
+                    Symbolic::of(format!("/tmp/tmp.XXXXXXXX{}", self.process.reader.temporary_names()));
                 match call.function.as_str() {
                     // It gives a file descriptor as well.
-                    "mkstemp" => return Some(self.list([Thing::number(3), path])),
+                    "mkstemp" => return Some(self.list([Symbolic::number(3), path])),
                     "NamedTemporaryFile" => {
                         let fields = [("name".to_owned(), path)].into();
                         let file = Object { fields, is_open: true, ..Object::default() };
@@ -81,7 +86,7 @@ impl Script<'_, '_, '_> {
                     _ => path,
                 }
             }
-            "gettempdir" | "tmpdir" => Thing::of("/tmp"),
+            "gettempdir" | "tmpdir" => Symbolic::of("/tmp"),
             "expanduser" | "expandvars" => {
                 let home = self.environment_variable("HOME").text().text;
                 subject.mapped(|text| match text.strip_prefix('~').or_else(|| text.strip_prefix("$HOME")) {
@@ -120,17 +125,12 @@ impl Script<'_, '_, '_> {
             "with_suffix" => {
                 self.concatenated(&subject.mapped(|text| split_extension(text).0.to_owned()), &call.at(0))
             }
-            "fileURLToPath" | "fromFileUrl" => {
-                subject.mapped(|text| text.trim_start_matches("file://").to_owned())
-            }
+            "fileURLToPath" | "fromFileUrl" => subject.mapped(without_scheme),
             "URL" if call.positional.last()?.text().text.starts_with("file://") => {
-                let base =
-                    call.positional.last()?.mapped(|text| text.trim_start_matches("file://").to_owned());
-                let path = if call.positional.len() == 1 {
-                    base
-                } else {
-                    base.mapped(parent).combined(&subject, joined)
-                };
+                let mut path = call.positional.last()?.mapped(without_scheme);
+                if call.positional.len() > 1 {
+                    path = path.mapped(parent).combined(&subject, joined);
+                }
                 return Some(path.mapped(tidy).with_kind(Kind::Path));
             }
             _ => return self.disk_call(call, &subject, is_method),
@@ -138,13 +138,13 @@ impl Script<'_, '_, '_> {
         Some(path.with_kind(kind))
     }
 
-    fn join_all(&mut self, start: Option<&Thing>, call: &Call) -> Thing {
+    fn join_all(&mut self, start: Option<&Symbolic>, call: &Call) -> Symbolic {
         let mut parts = start.into_iter().chain(&call.positional);
-        let mut path = parts.next().cloned().unwrap_or_else(|| Thing::of("."));
+        let mut path = parts.next().cloned().unwrap_or_else(|| Symbolic::of("."));
         for name in parts {
             path = path.combined(name, joined);
             if !self.process.reader.affords(Value::size_of(&path.values)) {
-                return Thing::default();
+                return Symbolic::default();
             }
         }
         path

@@ -2,11 +2,11 @@
 
 use super::Script;
 use super::calls::Call;
-use super::things::{Kind, Thing};
+use super::symbolic::{Kind, Symbolic};
 use crate::value::{HOLE, Value};
 
 impl Script<'_, '_, '_> {
-    pub(super) fn process_call(&mut self, call: &Call) -> Option<Thing> {
+    pub(super) fn process_call(&mut self, call: &Call) -> Option<Symbolic> {
         let (owner, function) = (call.owner.as_str(), call.function.as_str());
         let starts = match function {
             "system" | "popen" | "execvp" => owner == "os",
@@ -27,15 +27,16 @@ impl Script<'_, '_, '_> {
         let shell =
             self.process.shell.moved_to(&folder.map_or_else(|| ".".into(), |folder| folder.text().text));
         let mut output = Value::unknown();
-        let rest = if function == "execvp" { self.slice(&call.at(1), &Thing::number(1)) } else { call.at(1) };
+        let rest =
+            if function == "execvp" { self.slice(&call.at(1), &Symbolic::number(1)) } else { call.at(1) };
         let start = self.process.reader.next_step();
         match (&command.kind, &rest.kind) {
-            // In a folder that is not known, nothing that a program does is plain.
+            // In an unknown folder no effect is certain, and only certain ones count in a stored script.
             _ if self.is_stored() && shell.folder.contains(HOLE) => {}
             (Kind::List(id), _) | (_, Kind::List(id)) => {
                 let program = Some(command.text()).filter(|_| !matches!(command.kind, Kind::List(_)));
                 for list in self.heap.lineage(*id).collect::<Vec<_>>() {
-                    let arguments = self.heap.objects[list].items.iter().map(Thing::text);
+                    let arguments = self.heap.objects[list].items.iter().map(Symbolic::text);
                     let words: Vec<_> = program.clone().into_iter().chain(arguments).collect();
                     self.spend(Value::size_of(&words));
                     if !self.is_picked(&words) {
@@ -59,7 +60,7 @@ impl Script<'_, '_, '_> {
             self.printed.absorb(&output);
         }
         self.call_back(call);
-        Some(Thing::of(output))
+        Some(Symbolic::of(output))
     }
 
     /// Whether a stored script's command has files that were picked by a test that cannot be decided.

@@ -2,7 +2,7 @@
 
 use super::Script;
 use super::calls::Call;
-use super::things::Thing;
+use super::symbolic::Symbolic;
 use crate::reader::Role;
 use crate::value::{HOLE, Value};
 use crate::{Effect, HostName, WriteMode, destruction, exposure, host_of};
@@ -11,12 +11,9 @@ const HTTP_LIBRARIES: [&str; 10] =
     ["requests", "httpx", "urllib", "axios", "http", "aiohttp", "session", "got", "ky", "superagent"];
 
 impl Script<'_, '_, '_> {
-    pub(super) fn network_call(&mut self, call: &Call) -> Option<Thing> {
-        let function = if ["axios", "got", "ky", "node-fetch"].contains(&&*call.name) {
-            "fetch"
-        } else {
-            &call.function
-        };
+    pub(super) fn network_call(&mut self, call: &Call) -> Option<Symbolic> {
+        let is_called_directly = ["axios", "got", "ky", "node-fetch"].contains(&&*call.name);
+        let function = if is_called_directly { "fetch" } else { &call.function };
         let names_method = function == "request" && call.positional.len() > 1 && self.is_python();
         let address = self.setting(call, "url").filter(|_| !call.at(0).has_text() || names_method);
         let address = address.unwrap_or_else(|| call.at(usize::from(names_method)));
@@ -37,11 +34,8 @@ impl Script<'_, '_, '_> {
             "fetch" if call.is_method && !is_address => return None,
             "fetch" | "request" | "urlopen" | "urlretrieve" | "Request" => {
                 let method = if names_method { Some(call.at(0)) } else { self.setting(call, "method") };
-                let second = call
-                    .positional
-                    .get(1)
-                    .filter(|_| ["urlopen", "Request"].contains(&function) && self.is_python());
-                let body = body.or(second.cloned());
+                let takes_body_second = ["urlopen", "Request"].contains(&function) && self.is_python();
+                let body = body.or(call.positional.get(1).filter(|_| takes_body_second).cloned());
                 let usual = if body.is_some() { "post" } else { "get" };
                 (method.map_or(usual.to_owned(), |method| method.text().text), body)
             }
@@ -49,20 +43,17 @@ impl Script<'_, '_, '_> {
         };
         let answer = self.request(call, &method, &address, body);
         if function == "urlretrieve" {
-            self.write(&call.at(1), WriteMode::Replace, &Thing::of(answer.clone()));
+            self.write(&call.at(1), WriteMode::Replace, &Symbolic::of(answer.clone()));
         }
         self.call_back(call);
-        Some(if function == "Request" { address } else { Thing::of(answer) })
+        Some(if function == "Request" { address } else { Symbolic::of(answer) })
     }
 
-    /// Returns the answer.
-    fn request(&mut self, call: &Call, method: &str, address: &Thing, body: Option<Thing>) -> Value {
-        let unnamed = call.named.iter().filter(|(key, _)| key != "headers").map(|(_, thing)| thing);
+    /// Notes the effects of one request, and returns its answer.
+    fn request(&mut self, call: &Call, method: &str, address: &Symbolic, body: Option<Symbolic>) -> Value {
+        let unnamed = call.named.iter().filter(|(key, _)| key != "headers").map(|(_, val)| val);
         let data = self.data(call.positional.iter().chain(unnamed));
-        let has_own_data = data
-            .sources
-            .iter()
-            .any(|source| !source.kind.is_from_outside() && source.kind.origin().is_some());
+
         let text = match &body {
             Some(body) if body.has_text() => body.text().text,
             Some(body) => self.as_json(body).text().text,
@@ -80,7 +71,7 @@ impl Script<'_, '_, '_> {
             if self.is_stored() && host_of(&address.text) == HostName::Unknown {
                 continue;
             }
-            if body.is_some() || has_own_data {
+            if body.is_some() || data.has_local_data() {
                 self.process.emit(Effect::Send { host: host_of(&address.text), from: data.origins() });
             }
             self.process.reader.disclose_in_address(&address);

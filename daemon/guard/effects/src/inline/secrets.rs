@@ -2,15 +2,15 @@
 
 use super::Script;
 use super::calls::Call;
-use super::things::{Kind, Thing};
+use super::symbolic::{Kind, Symbolic};
 use crate::destruction::Phrase;
 use crate::exposure;
 use crate::value::{SourceKind, Value};
 
 impl Script<'_, '_, '_> {
-    pub(super) fn secret_call(&mut self, call: &Call) -> Option<Thing> {
+    pub(super) fn secret_call(&mut self, call: &Call) -> Option<Symbolic> {
         let is_screen =
-            |thing: &Thing| [".stdout", ".stderr"].iter().any(|stream| thing.name.contains(stream));
+            |val: &Symbolic| [".stdout", ".stderr"].iter().any(|stream| val.name.contains(stream));
         // The project's own scripts load their settings to use them, and are not held to what they might print.
         if self.is_stored() {
             return None;
@@ -19,12 +19,12 @@ impl Script<'_, '_, '_> {
             (_, "pipe" | "pipeTo") if is_screen(&call.at(0)) => {
                 let content = self.data([&call.receiver]);
                 self.printed.absorb(&content);
-                return Some(Thing::default());
+                return Some(Symbolic::default());
             }
             (_, "copyfileobj") | ("Bun", "write") if call.positional.iter().any(is_screen) => {
                 let content = self.data(&call.positional);
                 self.printed.absorb(&content);
-                return Some(Thing::default());
+                return Some(Symbolic::default());
             }
             ("Object", "keys") if !matches!(call.at(0).kind, Kind::Object(_) | Kind::List(_)) => {
                 self.data(&call.positional).digested()
@@ -33,22 +33,22 @@ impl Script<'_, '_, '_> {
             ("", "list" | "sorted" | "set" | "tuple") if call.at(0).name == "os.environ" => Value::unknown(),
             (_, "dotenv_values") => {
                 let path = call.positional.first().or(call.named("dotenv_path"));
-                let content = self.process.content(&path.map_or_else(|| ".env".into(), Thing::text));
+                let content = self.process.content(&path.map_or_else(|| ".env".into(), Symbolic::text));
                 // It is used as the environment is: by name, or as a whole.
-                return Some(Thing { name: "os.environ".into(), ..Thing::of(content.blurred()) });
+                return Some(Symbolic { name: "os.environ".into(), ..Symbolic::of(content.blurred()) });
             }
             (_, "readFile")
                 if call.positional.len() > 1 && matches!(call.positional.last()?.kind, Kind::Function(_)) =>
             {
-                let content = Thing::of(self.process.content(&call.at(0).text()).blurred());
-                return Some(self.call_with(call.positional.last()?, vec![Thing::default(), content]));
+                let content = Symbolic::of(self.process.content(&call.at(0).text()).blurred());
+                return Some(self.call_with(call.positional.last()?, vec![Symbolic::default(), content]));
             }
             (_, "then") if call.positional.len() == 1 && !self.data([&call.receiver]).sources.is_empty() => {
                 return Some(self.call_with(&call.at(0), vec![call.receiver.clone()]));
             }
             ("configparser", "ConfigParser" | "RawConfigParser") => {
                 let parser = Kind::Object(self.heap.add_below(None)).into();
-                return Some(Thing { name: "ConfigParser()".into(), ..parser });
+                return Some(Symbolic { name: "ConfigParser()".into(), ..parser });
             }
             ("ConfigParser()", "read") => {
                 let Kind::Object(parser) = call.receiver.kind else { return None };
@@ -58,7 +58,7 @@ impl Script<'_, '_, '_> {
             }
             ("ConfigParser()", "sections" | "options" | "has_section" | "has_option") => Value::unknown(),
             ("dotenv" | "@dotenvx.dotenvx", "config") => {
-                let path = self.setting(call, "path").unwrap_or_else(|| Thing::of(".env"));
+                let path = self.setting(call, "path").unwrap_or_else(|| Symbolic::of(".env"));
                 self.process.content(&path.text()).blurred()
             }
             ("dotenv", "get_key") => self.process.reader.unknown_variable(&call.at(1).text().text),
@@ -77,17 +77,17 @@ impl Script<'_, '_, '_> {
             }
             _ => return None,
         };
-        Some(Thing::of(value))
+        Some(Symbolic::of(value))
     }
 
     /// Notes a call such as `put_bucket_acl(ACL="public-read")` or `repos.update({private: false})`.
     pub(super) fn note_exposure(&mut self, call: &Call) {
         let mut settings = Vec::new();
         for name in ["private", "public", "visibility", "ACL", "acl", "Policy"] {
-            let Some(thing) = self.setting(call, name) else { continue };
-            let text = match thing.kind {
-                Kind::Truth(truth) if !thing.is_uncertain => truth.to_string(),
-                _ => thing.text().text,
+            let Some(val) = self.setting(call, name) else { continue };
+            let text = match val.kind {
+                Kind::Truth(truth) if !val.is_uncertain => truth.to_string(),
+                _ => val.text().text,
             };
             settings.push(exposure::setting(name, &text));
         }

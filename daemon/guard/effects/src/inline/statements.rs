@@ -2,15 +2,15 @@
 
 use std::collections::BTreeSet;
 
+use super::symbolic::{Changes, Kind, LIST_LIMIT, Symbolic};
 use super::syntax::{Expression, NESTING_LIMIT, Statement};
-use super::things::{Changes, Kind, LIST_LIMIT, Thing};
 use super::{Flow, Script};
 
-/// Blocks, expressions and calls within each other, through all the scripts of a call.
+/// How deep blocks, expressions and calls may be nested, through all the scripts of a call.
 const DEPTH_LIMIT: usize = 2 * NESTING_LIMIT;
 
-/// What one way through a condition has left behind.
-pub(super) struct Way {
+/// What one branch of a condition has left behind.
+pub(super) struct Branch {
     changes: Changes,
     flow: Flow,
 }
@@ -53,12 +53,12 @@ impl Script<'_, '_, '_> {
             Statement::If(branches, otherwise) => self.branches(branches, otherwise),
             Statement::For { pattern, items, body } => {
                 let items = self.evaluate(items);
-                self.go_round(&items, |script, item| {
+                self.iterate(&items, |script, item| {
                     script.bind(pattern, item, true);
                     script.block(body);
                 });
             }
-            Statement::Perhaps(block) => self.perhaps(|script| script.block(block)),
+            Statement::Maybe(block) => self.maybe(|script| script.block(block)),
             Statement::Try(block) => {
                 self.block(block);
                 // A handler may go on from any point of the block.
@@ -69,7 +69,7 @@ impl Script<'_, '_, '_> {
             Statement::Group(block) => self.block(block),
             Statement::Return(value) => {
                 let value = self.evaluate(value);
-                let value = self.if_plain(value);
+                let value = self.unless_filtered(value);
                 self.frame.returned = Some(match self.frame.returned.take() {
                     Some(earlier) => self.either(earlier, value),
                     None => value,
@@ -78,14 +78,14 @@ impl Script<'_, '_, '_> {
             }
             Statement::Yield(item) => {
                 let items = self.spread(item);
-                let items: Vec<_> = items.into_iter().map(|item| self.if_plain(item)).collect();
+                let items: Vec<_> = items.into_iter().map(|item| self.unless_filtered(item)).collect();
                 self.frame.yielded.get_or_insert_default().extend(items);
             }
             Statement::Raise(error) => {
                 self.evaluate(error);
                 self.leave(Flow::Raise);
             }
-            Statement::EndRound => self.leave(Flow::EndRound),
+            Statement::EndIteration => self.leave(Flow::EndIteration),
             Statement::Import { module, member, name } => self.import(module, member.as_deref(), name),
         }
     }
@@ -94,13 +94,14 @@ impl Script<'_, '_, '_> {
         self.flow = self.flow.max(flow);
     }
 
-    /// The thing, unless it is one of the files that a stored script picks by a test that cannot be decided.
-    pub(super) fn if_plain(&self, thing: Thing) -> Thing {
-        if self.is_filtered && thing.is_swept() && self.is_stored() { Thing::default() } else { thing }
+    /// The value itself, unless it is one of the files that a stored script picks by a test that cannot be decided.
+    /// Such a file becomes unknown.
+    pub(super) fn unless_filtered(&self, val: Symbolic) -> Symbolic {
+        if self.is_filtered && val.is_swept() && self.is_stored() { Symbolic::default() } else { val }
     }
 
     fn branches(&mut self, branches: &[(Expression, Vec<Statement>)], otherwise: &[Statement]) {
-        let (mut ways, mut last) = (Vec::new(), otherwise);
+        let (mut outcomes, mut last) = (Vec::new(), otherwise);
         for (condition, block) in branches {
             let condition = self.evaluate(condition);
             match self.decide(&condition) {
@@ -109,81 +110,82 @@ impl Script<'_, '_, '_> {
                     last = block;
                     break;
                 }
-                None => ways.push(self.way(|script| script.block(block))),
+                None => outcomes.push(self.branch(|script| script.block(block))),
             }
         }
-        if ways.is_empty() {
+        if outcomes.is_empty() {
             return self.block(last);
         }
-        ways.push(self.way(|script| script.block(last)));
-        self.join(ways);
+        outcomes.push(self.branch(|script| script.block(last)));
+        self.join(outcomes);
     }
 
     /// Whether a condition holds, if that can be known.
-    pub(super) fn decide(&mut self, condition: &Thing) -> Option<bool> {
+    pub(super) fn decide(&mut self, condition: &Symbolic) -> Option<bool> {
         let truth = self.truth(condition);
         self.is_filtered |= truth.is_none() && condition.is_swept();
         truth
     }
 
     /// Reads a part that may not run.
-    pub(super) fn perhaps<T>(&mut self, read: impl FnOnce(&mut Self) -> T) -> T {
-        let skipped = Way { changes: Changes::new(), flow: self.flow };
-        self.heap.begin_way();
+    pub(super) fn maybe<T>(&mut self, read: impl FnOnce(&mut Self) -> T) -> T {
+        let skipped = Branch { changes: Changes::new(), flow: self.flow };
+        self.heap.begin_branch();
         let start = self.process.reader.next_step();
         let result = read(self);
-        let taken = self.end_way(start, skipped.flow);
+        let taken = self.end_branch(start, skipped.flow);
         self.join(vec![taken, skipped]);
         result
     }
 
-    fn way(&mut self, read: impl FnOnce(&mut Self)) -> Way {
-        self.heap.begin_way();
+    fn branch(&mut self, read: impl FnOnce(&mut Self)) -> Branch {
+        self.heap.begin_branch();
         let (start, flow) = (self.process.reader.next_step(), self.flow);
         read(self);
-        self.end_way(start, flow)
+        self.end_branch(start, flow)
     }
 
-    fn end_way(&mut self, first_step: usize, flow_before: Flow) -> Way {
+    fn end_branch(&mut self, first_step: usize, flow_before: Flow) -> Branch {
         self.process.reader.end_certainty(first_step);
-        Way { changes: self.heap.end_way(), flow: std::mem::replace(&mut self.flow, flow_before) }
+        Branch { changes: self.heap.end_branch(), flow: std::mem::replace(&mut self.flow, flow_before) }
     }
 
-    /// Goes on after one of these ways, with each field as any of them may have left it.
-    fn join(&mut self, mut ways: Vec<Way>) {
-        self.flow = ways.iter().map(|way| way.flow).min().unwrap_or(self.flow);
-        ways.retain(|way| way.flow < Flow::Raise);
-        let places: BTreeSet<_> = ways.iter().flat_map(|way| way.changes.keys().cloned()).collect();
+    /// Merges the branches of a condition, so that each field may hold what any of them left in it.
+    fn join(&mut self, mut outcomes: Vec<Branch>) {
+        self.flow = outcomes.iter().map(|branch| branch.flow).min().unwrap_or(self.flow);
+        outcomes.retain(|branch| branch.flow < Flow::Raise);
+        let places: BTreeSet<_> = outcomes.iter().flat_map(|branch| branch.changes.keys().cloned()).collect();
         for place in places {
-            self.spend(super::EXPRESSION_COST * ways.len());
-            let mut things: Vec<_> = ways.iter_mut().filter_map(|way| way.changes.remove(&place)?).collect();
+            self.spend(super::EXPRESSION_COST * outcomes.len());
+            let mut vals: Vec<_> =
+                outcomes.iter_mut().filter_map(|branch| branch.changes.remove(&place)?).collect();
             let (object, field) = place;
-            if things.len() < ways.len() {
-                things.push(self.heap.get(object, &field).unwrap_or_else(|| Kind::Nothing.into()));
+            if vals.len() < outcomes.len() {
+                vals.push(self.heap.get(object, &field).unwrap_or_else(|| Kind::Nothing.into()));
             }
-            if let Some(thing) = things.into_iter().reduce(|first, second| self.either(first, second)) {
-                self.heap.set(object, &field, thing);
+            if let Some(val) = vals.into_iter().reduce(|first, second| self.either(first, second)) {
+                self.heap.set(object, &field, val);
             }
         }
     }
 
-    /// Reads `round` for each item of a list, or once for whatever else is gone through.
-    pub(super) fn go_round(&mut self, list: &Thing, mut round: impl FnMut(&mut Self, Thing)) {
+    /// Reads a loop's body for each item of a list, or once for anything else that it goes through.
+    pub(super) fn iterate(&mut self, list: &Symbolic, mut body: impl FnMut(&mut Self, Symbolic)) {
         let was_filtered = self.is_filtered;
         let is_certain = matches!(list.kind, Kind::List(id) if !self.heap.objects[id].is_open);
         let mut items = self.items_of(list).into_iter();
         let (is_cut_off, first_step) = (items.len() > LIST_LIMIT, self.process.reader.next_step());
         while let Some(mut item) = items.next().filter(|_| self.flow == Flow::Next && !self.is_spent) {
-            if self.is_tiring() && self.process.reader.next_step() == first_step {
+            if self.is_past_soft_limit() && self.process.reader.next_step() == first_step {
                 item = items.by_ref().fold(item, |first, second| self.either(first, second));
             }
             if is_certain {
-                round(self, item);
+                body(self, item);
             } else {
-                self.perhaps(|script| round(script, item));
+                self.maybe(|script| body(script, item));
             }
             self.is_filtered = was_filtered;
-            if self.flow == Flow::EndRound {
+            if self.flow == Flow::EndIteration {
                 self.flow = Flow::Next;
             }
         }
@@ -193,14 +195,15 @@ impl Script<'_, '_, '_> {
     }
 
     /// Gives the names in `pattern` their parts of `value`.
-    pub(super) fn bind(&mut self, pattern: &Expression, value: Thing, declares: bool) {
+    pub(super) fn bind(&mut self, pattern: &Expression, value: Symbolic, declares: bool) {
         self.spend(super::EXPRESSION_COST);
         match pattern {
             Expression::Name(name) => {
                 let scope = self.frame.scope;
-                let is_outer = match self.is_python() {
-                    true => self.heap.objects[scope].fields.contains_key(&format!("global {name}")),
-                    false => !declares,
+                let is_outer = if self.is_python() {
+                    self.heap.objects[scope].fields.contains_key(&format!("global {name}"))
+                } else {
+                    !declares
                 };
                 let holder = if is_outer { self.heap.holder(scope, name) } else { None };
                 let value = self.stored_as(name, value);
@@ -214,8 +217,8 @@ impl Script<'_, '_, '_> {
             Expression::List(patterns) => {
                 for (position, pattern) in patterns.iter().enumerate() {
                     let part = match pattern {
-                        Expression::Spread(_) => self.slice(&value, &Thing::number(position)),
-                        _ => self.index(&value, &Thing::number(position)),
+                        Expression::Spread(_) => self.slice(&value, &Symbolic::number(position)),
+                        _ => self.index(&value, &Symbolic::number(position)),
                     };
                     self.bind(pattern, part, declares);
                 }
@@ -232,11 +235,12 @@ impl Script<'_, '_, '_> {
         }
     }
 
-    /// A credential in a file on the disk must not find its way into a step.
-    pub(super) fn stored_as(&self, name: &str, mut value: Thing) -> Thing {
+    /// The value as it is kept under `name`. A credential in a script on the disk becomes unknown, so that it cannot
+    /// find its way into a step.
+    pub(super) fn stored_as(&self, name: &str, mut value: Symbolic) -> Symbolic {
         let is_string = value.kind == Kind::Text && value.has_text();
         if is_string && self.is_stored() && longhaul_secrets::names_a_credential(name) {
-            return Thing::default();
+            return Symbolic::default();
         }
         if value.name.is_empty() && matches!(value.kind, Kind::Class(_) | Kind::Object(_)) {
             value.name = name.to_owned();

@@ -2,33 +2,30 @@
 
 use super::Script;
 use super::calls::Call;
-use super::things::{Kind, Thing};
+use super::symbolic::{Kind, Symbolic};
 use crate::value::{HOLE, Value};
 
 impl Script<'_, '_, '_> {
-    pub(super) fn string_call(&mut self, call: &Call) -> Option<Thing> {
+    pub(super) fn string_call(&mut self, call: &Call) -> Option<Symbolic> {
         let (text, first) = (&call.receiver, call.at(0));
         match (call.owner.as_str(), call.function.as_str()) {
             ("", "str" | "String") | ("os", "fspath") | ("shlex", "quote") | ("textwrap", "dedent") => {
-                return Some(if first.values.is_empty() {
-                    self.made_from([&first])
-                } else {
-                    first.with_kind(Kind::Text)
-                });
+                let is_unknown = first.values.is_empty();
+                return Some(if is_unknown { self.made_from([&first]) } else { first.with_kind(Kind::Text) });
             }
             ("shlex", "split") if !first.text().text.contains(['"', '\'']) => {
                 return Some(self.split(&first, None));
             }
             // A command line is read as the shell would read it.
             ("shlex", "split") => return Some(first),
-            ("shlex", "join") => return Some(self.joined_items(&first, &Thing::of(" "))),
+            ("shlex", "join") => return Some(self.joined_items(&first, &Symbolic::of(" "))),
             ("JSON", "stringify") if first.has_text() => {
                 return Some(first.mapped(|text| format!("\"{text}\"")));
             }
             ("JSON", "stringify") | ("json", "dumps") => return Some(self.as_json(&first)),
             _ if text.kind != Kind::Text || text.values.is_empty() => return None,
             (_, "read" | "decode" | "encode" | "toString" | "strip" | "trim") if !text.has_text() => {
-                return Some(Thing::of(text.text()));
+                return Some(Symbolic::of(text.text()));
             }
             _ if !text.has_text() => return None,
             _ => {}
@@ -43,13 +40,10 @@ impl Script<'_, '_, '_> {
             "toString" | "encode" | "decode" => text.clone(),
             "startswith" | "startsWith" | "endswith" | "endsWith" => {
                 let choices = if first.has_text() { vec![first.clone()] } else { self.items_of(&first) };
-                let fits = |choice: &Thing| {
+                let is_at_start = call.function.starts_with('s');
+                let fits = |choice: &Symbolic| {
                     let (whole, part) = (text.known()?, choice.known()?);
-                    Some(if call.function.starts_with('s') {
-                        whole.starts_with(part)
-                    } else {
-                        whole.ends_with(part)
-                    })
+                    Some(if is_at_start { whole.starts_with(part) } else { whole.ends_with(part) })
                 };
                 let answers: Option<Vec<bool>> = choices.iter().map(fits).collect();
                 self.answer(answers.map(|answers| answers.contains(&true)), [text])
@@ -64,7 +58,7 @@ impl Script<'_, '_, '_> {
                 let new = call.at(1).text();
                 let mut replaced = self.process.reader.filled(&text.text(), old, &new.text, most);
                 replaced.absorb(&new);
-                Thing { is_uncertain: text.is_uncertain, ..Thing::of(replaced) }
+                Symbolic { is_uncertain: text.is_uncertain, ..Symbolic::of(replaced) }
             }
             "join" => self.joined_items(&first, text),
             "split" if call.positional.is_empty() => self.split(text, None),
@@ -77,14 +71,14 @@ impl Script<'_, '_, '_> {
         })
     }
 
-    fn split(&mut self, text: &Thing, separator: Option<&str>) -> Thing {
+    fn split(&mut self, text: &Symbolic, separator: Option<&str>) -> Symbolic {
         let mut items = Vec::new();
         for value in &text.values {
             // Each piece takes more room than its letters.
             if !self.process.reader.affords(value.text.len() * size_of::<Value>()) {
                 break;
             }
-            let piece = |piece: &str| Thing::of(value.with_text(piece));
+            let piece = |piece: &str| Symbolic::of(value.with_text(piece));
             match separator {
                 Some(separator) => items.extend(value.text.split(separator).map(piece)),
                 None => items.extend(value.text.split_whitespace().map(piece)),
@@ -93,21 +87,21 @@ impl Script<'_, '_, '_> {
         if text.known().is_some() { self.list(items) } else { self.open_list(items) }
     }
 
-    pub(super) fn joined_items(&mut self, list: &Thing, separator: &Thing) -> Thing {
-        let pieces: Vec<_> = self.items_of(list).iter().map(Thing::text).collect();
+    pub(super) fn joined_items(&mut self, list: &Symbolic, separator: &Symbolic) -> Symbolic {
+        let pieces: Vec<_> = self.items_of(list).iter().map(Symbolic::text).collect();
         let separator = separator.text().text;
         let fits = self.process.reader.affords(pieces.len() * separator.len());
         let is_uncertain = !matches!(list.kind, Kind::List(id) if !self.heap.objects[id].is_open);
-        Thing { is_uncertain, ..Thing::of(Value::join(&pieces, if fits { &separator } else { "" })) }
+        Symbolic { is_uncertain, ..Symbolic::of(Value::join(&pieces, if fits { &separator } else { "" })) }
     }
 
-    /// `"%s" % value`.
-    pub(super) fn percent_format(&mut self, template: &Thing, values: &Thing) -> Thing {
+    /// The value of Python's `"%s" % values`.
+    pub(super) fn percent_format(&mut self, template: &Symbolic, values: &Symbolic) -> Symbolic {
         let values =
             if matches!(values.kind, Kind::List(_)) { self.items_of(values) } else { vec![values.clone()] };
         let (template, mut values) = (template.text(), values.into_iter());
         let mut pieces = template.text.split('%');
-        let mut text = Thing::of(template.with_text(pieces.next().unwrap_or_default()));
+        let mut text = Symbolic::of(template.with_text(pieces.next().unwrap_or_default()));
         for piece in pieces {
             let rest =
                 piece.split_once(|letter: char| letter.is_ascii_alphabetic()).map_or(piece, |(_, rest)| rest);
@@ -117,11 +111,11 @@ impl Script<'_, '_, '_> {
         text
     }
 
-    /// `"{} {name}".format(…)`.
-    fn brace_format(&mut self, call: &Call) -> Thing {
+    /// The value of Python's `"{} {name}".format(…)`.
+    fn brace_format(&mut self, call: &Call) -> Symbolic {
         let template = call.receiver.text();
         let mut pieces = template.text.split('{');
-        let mut text = Thing::of(template.with_text(pieces.next().unwrap_or_default()));
+        let mut text = Symbolic::of(template.with_text(pieces.next().unwrap_or_default()));
         for (position, piece) in pieces.enumerate() {
             let (key, rest) = piece.split_once('}').unwrap_or(("?", piece));
             let value = match key.parse() {
@@ -134,40 +128,39 @@ impl Script<'_, '_, '_> {
         text
     }
 
-    fn filled_in(&mut self, start: &Thing, value: &Thing, rest: &str) -> Thing {
+    fn filled_in(&mut self, start: &Symbolic, value: &Symbolic, rest: &str) -> Symbolic {
         if self.is_spent {
-            return Thing::default();
+            return Symbolic::default();
         }
         let start = self.concatenated(start, value);
-        self.concatenated(&start, &Thing::of(rest))
+        self.concatenated(&start, &Symbolic::of(rest))
     }
 
-    /// Its known texts laid out as JSON, to the depth that a request's body has. It is never known for certain.
-    pub(super) fn as_json(&mut self, thing: &Thing) -> Thing {
+    /// The known texts of a value laid out as JSON, to the depth that a request's body has. The result is always
+    /// uncertain.
+    pub(super) fn as_json(&mut self, val: &Symbolic) -> Symbolic {
         const PART_LIMIT: usize = 64;
         let mut parts_left = PART_LIMIT;
-        let text = self.json(thing, &mut parts_left).to_string();
+        let text = self.json(val, &mut parts_left).to_string();
         self.spend(text.len());
-        Thing { is_uncertain: true, ..Thing::of(self.data([thing]).with_text(text)) }
+        Symbolic { is_uncertain: true, ..Symbolic::of(self.data([val]).with_text(text)) }
     }
 
-    fn json(&self, thing: &Thing, parts_left: &mut usize) -> serde_json::Value {
+    fn json(&self, val: &Symbolic, parts_left: &mut usize) -> serde_json::Value {
         let room = *parts_left;
         *parts_left = room.saturating_sub(1);
-        match thing.kind {
+        match val.kind {
             _ if room == 0 => HOLE.to_string().into(),
             Kind::Object(id) => {
                 let fields = self.heap.objects[id].fields.iter().take(room);
                 fields.map(|(key, value)| (key.clone(), self.json(value, parts_left))).collect()
             }
-            Kind::List(id) => self.heap.objects[id]
-                .items
-                .iter()
-                .take(room)
-                .map(|item| self.json(item, parts_left))
-                .collect(),
+            Kind::List(id) => {
+                let items = self.heap.objects[id].items.iter().take(room);
+                items.map(|item| self.json(item, parts_left)).collect()
+            }
             Kind::Truth(truth) => truth.into(),
-            _ => thing.text().text.into(),
+            _ => val.text().text.into(),
         }
     }
 }

@@ -15,7 +15,7 @@ use tokens::{Token, TokenKind};
 
 use super::Dialect;
 
-/// Brackets, blocks and operators within each other.
+/// How deep brackets, blocks and operators may be nested.
 pub(super) const NESTING_LIMIT: usize = 100;
 
 pub(super) type Block = Vec<Statement>;
@@ -31,8 +31,8 @@ pub(super) enum Statement {
         items: Expression,
         body: Block,
     },
-    /// A loop whose rounds cannot be counted, or an error handler.
-    Perhaps(Block),
+    /// A block that may or may not run: a loop whose iterations cannot be counted, or an error handler.
+    Maybe(Block),
     /// A block that an error may leave early.
     Try(Block),
     Group(Block),
@@ -41,7 +41,7 @@ pub(super) enum Statement {
     Yield(Expression),
     Raise(Expression),
     /// `break` or `continue`.
-    EndRound,
+    EndIteration,
     /// Binds `name` to a module, or to one member of it. The name `*` takes every member.
     Import {
         module: String,
@@ -59,7 +59,7 @@ pub(super) enum Expression {
     /// A string with expressions in it.
     Template(Vec<Expression>),
     List(Vec<Expression>),
-    /// A spread has an empty key.
+    /// The keys and values of an object or a dictionary. A spread has an empty key.
     Object(Vec<(String, Expression)>),
     Spread(Box<Expression>),
     Chain(Box<Expression>, Vec<Link>),

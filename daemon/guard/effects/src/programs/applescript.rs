@@ -42,7 +42,7 @@ pub(super) fn osascript(process: &mut Process) -> Value {
         if *command == "write text" || *command == "do script" && names_window {
             type_into(process, None, &text);
         } else {
-            output.absorb(&process.run_code(&text, &process.shell.clone(), &Value::default()));
+            output.absorb(&process.run_here(&text));
         }
     }
     output

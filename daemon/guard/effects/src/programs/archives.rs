@@ -2,7 +2,7 @@
 
 use crate::arguments::Options;
 use crate::reader::Process;
-use crate::value::{HOLE, Value};
+use crate::value::{HOLE, SourceKind, Value};
 use crate::{Effect, Target, WriteMode};
 
 const TAR_OPTIONS: &str = "-c|--create -x|--get|--extract -t|--list -r|--append -u|--update -f|--file= -C|--directory= \
@@ -44,23 +44,17 @@ fn pack(process: &mut Process, archive: &Value, folder: &Value) -> Value {
     let members = process.arguments.operands.clone();
     let contents: Vec<_> = members.iter().map(|member| process.reader.content(member, &shell)).collect();
     let content = Value::join(&contents, "").blurred();
-    for member in members.iter().filter(|_| process.arguments.has("--remove-files")).collect::<Vec<_>>() {
-        let (target, to) =
-            (process.reader.entry_named(member, &shell), process.reader.target(archive, &process.shell));
-        process.emit(if archive.text == "/dev/null" {
-            Effect::Delete { target }
-        } else {
-            Effect::MoveAway { target, to }
-        });
+    if process.arguments.has("--remove-files") {
+        for member in &members {
+            let to = process.reader.target(archive, &process.shell);
+            process.move_away(process.reader.entry_named(member, &shell), to, archive.text != "/dev/null");
+        }
     }
     if archive.text == "-" {
         return content;
     }
-    process.write(
-        archive,
-        if process.arguments.has("--create") { WriteMode::Replace } else { WriteMode::Append },
-        &content,
-    );
+    let mode = if process.arguments.has("--create") { WriteMode::Replace } else { WriteMode::Append };
+    process.write(archive, mode, &content);
     Value::default()
 }
 
@@ -77,8 +71,8 @@ pub(super) fn unzip(process: &mut Process) -> Value {
     Value::unknown()
 }
 
-/// What an archive holds is not known. One from this machine may be an older copy of the folder, and so
-/// replace anything in it. A download is taken to bring new files.
+/// Notes the writes of unpacking an archive, whose members are not known. One from this machine may be an older copy of
+/// the folder, and so replace anything in it. A download is taken to bring new files.
 fn unpack(process: &mut Process, content: &Value, folder: &Value, first_member: usize, overwrites: bool) {
     let mode = if overwrites { WriteMode::Replace } else { WriteMode::Create };
     let members = process.arguments.operands_from(first_member);
@@ -87,15 +81,12 @@ fn unpack(process: &mut Process, content: &Value, folder: &Value, first_member: 
         process.write(&below(&member.text), mode, content);
     }
     let existed = process.is_folder(folder);
-    let is_download = content.sources.iter().any(|source| source.kind.is_from_outside());
+    let is_download = content.has_source(SourceKind::is_from_outside);
     if members.is_empty() {
         let target = process.reader.target(&below(&HOLE.to_string()), &process.shell);
         let may_replace = existed && !is_download && matches!(target, Target::Within { .. });
-        process.emit(Effect::Write {
-            target,
-            mode: if may_replace { mode } else { WriteMode::Create },
-            from: content.origins(),
-        });
+        let mode = if may_replace { mode } else { WriteMode::Create };
+        process.emit(Effect::Write { target, mode, from: content.origins() });
     }
     if !existed || is_download && folder.text != "." {
         process.write(folder, WriteMode::Create, content);

@@ -14,16 +14,8 @@ const COMPOSE_OPTIONS: &str = "-f|--file= -p|--project-name= --profile= --env-fi
     -o|--output= --hash= -q|--quiet --context= -H|--host=";
 const ONLY_NAMES: &str =
     "--quiet|--services|--volumes|--images|--profiles|--networks|--models|--hash|--variables";
-const COMPOSE_FILES: [&str; 8] = [
-    "compose.yaml",
-    "compose.yml",
-    "docker-compose.yaml",
-    "docker-compose.yml",
-    "compose.override.yaml",
-    "compose.override.yml",
-    "docker-compose.override.yaml",
-    "docker-compose.override.yml",
-];
+/// The files that Compose looks for, each of which may end in `.yaml` or `.yml`.
+const COMPOSE_FILES: [&str; 4] = ["compose", "docker-compose", "compose.override", "docker-compose.override"];
 
 /// `docker compose config`, which prints the project's files with every variable filled in.
 pub(super) fn compose_config(process: &mut Process) -> Value {
@@ -76,14 +68,11 @@ fn prints_whole_config(format: &str) -> bool {
 /// Whether the project's Compose files give a service a secret. `None` when there are no such files.
 fn compose_uses_secret(process: &mut Process, arguments: &Arguments) -> Option<bool> {
     let mut files: Vec<_> = arguments.values("--file").into_iter().map(|file| file.text).collect();
-    let folder = match arguments.value("--project-directory") {
-        Some(folder) => folder.text,
-        None => {
-            files.first().and_then(|file| file.rsplit_once('/')).map_or(".", |(folder, _)| folder).to_owned()
-        }
-    };
+    let beside_file = files.first().and_then(|file| file.rsplit_once('/')).map_or(".", |(folder, _)| folder);
+    let folder = arguments.text_or("--project-directory", beside_file);
     if files.is_empty() {
-        files = COMPOSE_FILES.map(|name| format!("{folder}/{name}")).to_vec();
+        files =
+            COMPOSE_FILES.map(|name| ["yaml", "yml"].map(|end| format!("{folder}/{name}.{end}"))).concat();
     }
     let texts: Vec<_> =
         files.iter().filter_map(|file| process.reader.project_file(file, &process.shell)).collect();
@@ -104,12 +93,8 @@ fn compose_uses_secret(process: &mut Process, arguments: &Arguments) -> Option<b
         !arguments.has("--no-interpolate") && lines.iter().any(|line| refers_to_secret(line, &secrets));
     let loads_secret = !arguments.has("--no-env-resolution")
         && environment_files(&lines).iter().any(|file| holds_secret(process, &format!("{folder}/{file}")));
-    Some(
-        fills_in_secret
-            || loads_secret
-            || arguments.has("--environment")
-            || !provider_keys_in(&text).is_empty(),
-    )
+    let prints_environment = arguments.has("--environment");
+    Some(fills_in_secret || loads_secret || prints_environment || !provider_keys_in(&text).is_empty())
 }
 
 /// Whether a line takes one of `secrets`, or a credential that can only come from the shell's environment.

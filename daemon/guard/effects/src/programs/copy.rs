@@ -30,13 +30,10 @@ fn pairs(process: &Process) -> Vec<(Value, Value)> {
         let name = source.text.trim_end_matches('/').rsplit(['/', ':']).next().unwrap_or_default();
         let only_content =
             process.name == "rsync" && source.text.ends_with('/') || name == "." || name == "..";
-        match goes_inside && !only_content {
-            true => Value {
-                swept: source.swept,
-                ..format!("{}/{name}", destination.text.trim_end_matches('/')).into()
-            },
-            false => destination.clone(),
+        if !goes_inside || only_content {
+            return destination.clone();
         }
+        Value { swept: source.swept, ..format!("{}/{name}", destination.text.trim_end_matches('/')).into() }
     };
     sources.iter().map(|source| (source.clone(), place(source))).collect()
 }
@@ -53,7 +50,8 @@ pub(super) fn copy(process: &mut Process) -> Value {
     Value::default()
 }
 
-/// A folder is merged into one that exists, so only the files that both have are replaced.
+/// Copies one file or folder. A folder is merged into one that exists, so only the files that both have are replaced.
+/// `allowance` counts down how many more may be compared.
 fn copy_one(process: &mut Process, source: &Value, destination: &Value, allowance: &mut usize) {
     let content = process.content(source);
     if !process.is_folder(source) && !process.is_folder(destination) {
@@ -63,10 +61,7 @@ fn copy_one(process: &mut Process, source: &Value, destination: &Value, allowanc
     let existing = process.reader.names_in(&to);
     process.write(destination, WriteMode::Create, &content);
     process.reader.note_folder(destination, &process.shell);
-    let below = |folder: &str, name: &str| Value {
-        swept: true,
-        ..format!("{}/{name}", folder.trim_end_matches('/')).into()
-    };
+    let below = |folder: &str, name: &str| Value::swept(format!("{}/{name}", folder.trim_end_matches('/')));
     let is_unreadable = |folder: &str| {
         matches!(process.reader.disk.entry(folder.as_ref()), Entry::Folder | Entry::Unreadable)
     };
@@ -95,11 +90,7 @@ pub(super) fn move_files(process: &mut Process) -> Value {
         let target = process.reader.entry_named(&source, &process.shell);
         let to = process.reader.entry_named(&destination, &process.shell);
         let is_folder = process.is_folder(&source);
-        process.emit(if destination.text == "/dev/null" {
-            Effect::Delete { target }
-        } else {
-            Effect::MoveAway { target, to }
-        });
+        process.move_away(target, to, destination.text != "/dev/null");
         process.write(&destination, if is_folder { WriteMode::Create } else { mode_of(process) }, &content);
         if is_folder {
             process.reader.note_folder(&destination, &process.shell);
@@ -148,19 +139,14 @@ pub(super) fn sync(process: &mut Process) -> Value {
     for (source, destination) in pairs(process) {
         match (remote_path(&source.text), remote_path(&destination.text)) {
             (_, Some((machine, path))) => {
-                let content = if remote_path(&source.text).is_some() {
-                    Value::unknown()
-                } else {
-                    process.content(&source)
-                };
+                let is_local = remote_path(&source.text).is_none();
+                let content = if is_local { process.content(&source) } else { Value::unknown() };
                 process.reader.send(machine, &content);
                 let there =
                     Shell::on(Machine { name: machine.to_owned(), is_disposable: false, mounts: Vec::new() });
                 if deletes {
-                    process.reader.delete(
-                        &format!("{}/{HOLE}", if path.is_empty() { "." } else { path }).into(),
-                        &there,
-                    );
+                    let folder = if path.is_empty() { "." } else { path };
+                    process.reader.delete(&format!("{folder}/{HOLE}").into(), &there);
                 }
             }
             (Some((machine, _)), None) => {
@@ -179,16 +165,11 @@ pub(super) fn sync(process: &mut Process) -> Value {
             }
         }
         if process.arguments.has("--remove-source-files") && remote_path(&source.text).is_none() {
-            let (target, to) = (
-                process.reader.entry_named(&source, &process.shell),
-                process.reader.target(&destination, &process.shell),
-            );
+            let target = process.reader.entry_named(&source, &process.shell);
+            let to = process.reader.target(&destination, &process.shell);
             // Files that are already at their destination are removed all the same.
-            process.emit(if target == to {
-                Effect::Delete { target }
-            } else {
-                Effect::MoveAway { target, to }
-            });
+            let kept = target != to;
+            process.move_away(target, to, kept);
         }
     }
     Value::unknown()
@@ -213,10 +194,7 @@ pub(super) fn dd(process: &mut Process) -> Value {
     let content = process.contents(source.as_slice()).blurred();
     let Some(destination) = destination else { return content };
     let is_noise = source.is_some_and(|source| source.text.starts_with("/dev/"));
-    process.write(
-        &destination,
-        if keeps_rest && !is_noise { WriteMode::Edit } else { WriteMode::Replace },
-        &content,
-    );
+    let mode = if keeps_rest && !is_noise { WriteMode::Edit } else { WriteMode::Replace };
+    process.write(&destination, mode, &content);
     Value::default()
 }

@@ -1,5 +1,6 @@
 //! Arguments and variables through which an ordinary program runs a shell command.
 
+use crate::destruction::among;
 use crate::reader::{Process, command_line};
 use crate::value::Value;
 
@@ -16,6 +17,7 @@ const IN_ARGUMENTS: [(&str, &str); 7] = [
 const GITS_VARIABLES: &str =
     "GIT_SSH_COMMAND GIT_PAGER PAGER GIT_EDITOR GIT_SEQUENCE_EDITOR EDITOR VISUAL GIT_EXTERNAL_DIFF";
 
+/// Reads the commands that a program is given in its arguments or variables, and a package manager's own scripts.
 pub(crate) fn run_escapes(process: &mut Process) {
     super::packages::run_lifecycle(process);
     let mut commands = in_arguments(process);
@@ -42,9 +44,7 @@ pub(crate) fn run_escapes(process: &mut Process) {
 }
 
 fn in_arguments(process: &Process) -> Vec<Value> {
-    let Some((_, starts)) =
-        IN_ARGUMENTS.iter().find(|(programs, _)| programs.split(' ').any(|name| name == process.name))
-    else {
+    let Some((_, starts)) = IN_ARGUMENTS.iter().find(|(programs, _)| among(programs, process.name)) else {
         return Vec::new();
     };
     let command_in = |word: &Value| {

@@ -1,6 +1,7 @@
 //! `find` and `fd`. What they find is a path with holes, which the verdict compares with the disk.
 
 use crate::WriteMode;
+use crate::destruction::among;
 use crate::reader::{Process, with_holes};
 use crate::value::Value;
 
@@ -10,71 +11,61 @@ const WITH_VALUE: &str = "-type -xtype -maxdepth -mindepth -mtime -mmin -atime -
 
 /// What is known of the files that reach an action.
 #[derive(Clone, Default)]
-struct Found {
+struct Filter {
     /// Any of these patterns matches their path below the start. None means any path.
     patterns: Vec<String>,
     only_empty: bool,
 }
 
 pub(super) fn find(process: &mut Process) -> Value {
-    let words: Vec<_> = process
-        .words
-        .iter()
-        .skip_while(|word| ["-H", "-L", "-P", "-E", "-x"].contains(&&*word.text))
-        .collect();
+    let words: Vec<_> = process.words.iter().skip_while(|word| among("-H -L -P -E -x", &word.text)).collect();
     let count = words.iter().take_while(|word| !word.text.starts_with(['-', '(', '!'])).count();
     let here = Value::from(".");
     let starts = if count == 0 { vec![&here] } else { words[..count].to_vec() };
-    let expression: Vec<&Value> = words[count..].to_vec();
 
     let (mut output, mut has_action) = (Value::default(), false);
-    // The innermost group is last. Each has the alternatives so far, and the one being read.
-    let mut groups: Vec<(Vec<Found>, Found, bool)> = vec![Default::default()];
+    // The groups in brackets, innermost last. Each has its alternatives so far, the one being read, and whether it is
+    // negated.
+    let mut groups: Vec<(Vec<Filter>, Filter, bool)> = vec![Default::default()];
     let mut negated = false;
-    let mut rest = expression.iter().copied();
+    let mut rest = words[count..].iter().copied();
     while let Some(word) = rest.next() {
         let is_negated = std::mem::take(&mut negated);
-        let reaching = groups
-            .iter()
-            .rev()
-            .map(|(_, found, _)| found)
-            .find(|found| !found.patterns.is_empty() || found.only_empty);
+        let mut innermost_first = groups.iter().rev().map(|(_, found, _)| found);
+        let reaching = innermost_first.find(|found| !found.patterns.is_empty() || found.only_empty);
         let reaching = reaching.cloned().unwrap_or_default();
         let is_nested = groups.len() > 1;
         let Some((alternatives, current, _)) = groups.last_mut() else { break };
         match word.text.as_str() {
             "!" | "-not" => negated = !is_negated,
-            "(" => groups.push((Vec::new(), Found::default(), is_negated)),
+            "(" => groups.push((Vec::new(), Filter::default(), is_negated)),
             ")" if is_nested => close_group(&mut groups),
             "-o" | "-or" | "," => alternatives.push(std::mem::take(current)),
             "-empty" => current.only_empty |= !is_negated,
-            "-prune" => *current = Found { patterns: Vec::new(), only_empty: true },
+            "-prune" => *current = Filter { patterns: Vec::new(), only_empty: true },
             "-name" | "-iname" | "-path" | "-ipath" | "-wholename" => {
                 let pattern = rest.next().map(|pattern| pattern.text.clone()).unwrap_or_default();
                 if !is_negated && current.patterns.is_empty() {
-                    current.patterns.push(if word.text.ends_with("path") {
-                        pattern
-                    } else {
-                        format!("*/{pattern}")
-                    });
+                    let is_whole_path = word.text.ends_with("path");
+                    current.patterns.push(if is_whole_path { pattern } else { format!("*/{pattern}") });
                 }
             }
             "-delete" => {
                 has_action = true;
-                paths(&starts, &reaching).iter().for_each(|path| process.delete(path));
+                for path in paths(&starts, &reaching) {
+                    process.delete(&path);
+                }
             }
             "-exec" | "-execdir" | "-ok" | "-okdir" => {
                 has_action = true;
                 let command: Vec<_> =
                     rest.by_ref().take_while(|word| word.text != ";" && word.text != "+").cloned().collect();
-                output.append(&for_each(process, &command, &paths(&starts, &reaching)));
+                output.append(&run_for_each(process, &command, &paths(&starts, &reaching)));
             }
             "-fprint" | "-fprint0" | "-fprintf" | "-fls" => {
-                rest.next()
-                    .into_iter()
-                    .for_each(|file| process.write(file, WriteMode::Replace, &Value::unknown()));
+                process.write_each(rest.next().cloned().as_slice(), WriteMode::Replace);
             }
-            test if WITH_VALUE.split(' ').any(|known| known == test) => _ = rest.next(),
+            test if among(WITH_VALUE, test) => _ = rest.next(),
             _ => {}
         }
     }
@@ -87,7 +78,7 @@ pub(super) fn find(process: &mut Process) -> Value {
     output
 }
 
-fn close_group(groups: &mut Vec<(Vec<Found>, Found, bool)>) {
+fn close_group(groups: &mut Vec<(Vec<Filter>, Filter, bool)>) {
     let (Some((mut alternatives, last, negated)), Some((_, outer, _))) = (groups.pop(), groups.last_mut())
     else {
         return;
@@ -98,8 +89,9 @@ fn close_group(groups: &mut Vec<(Vec<Found>, Found, bool)>) {
     }
 }
 
-/// An empty file or folder holds nothing to lose or to read, so it has no path here.
-fn paths(starts: &[&Value], found: &Found) -> Vec<Value> {
+/// The paths that the search finds, with holes for what is not known. An empty file or folder holds nothing to lose or
+/// to read, so a search for those finds none.
+fn paths(starts: &[&Value], found: &Filter) -> Vec<Value> {
     let any = ["*".to_owned()];
     let patterns = if found.patterns.is_empty() { &any[..] } else { &found.patterns };
     let path = |start: &Value, pattern: &String| {
@@ -108,25 +100,28 @@ fn paths(starts: &[&Value], found: &Found) -> Vec<Value> {
         // `-path '*/cache/*'` finds what is in any folder of that name.
         let below =
             below.unwrap_or_else(|| format!("*/{}", pattern.trim_end_matches("/*").trim_start_matches("*/")));
-        Value { swept: true, ..with_holes(&format!("{}/{below}", crate::wildcard::escape(start))).into() }
+        Value::swept(with_holes(&format!("{}/{below}", crate::wildcard::escape(start))))
     };
     let starts = starts.iter().filter(|_| !found.only_empty);
     starts.flat_map(|start| patterns.iter().map(move |pattern| path(start, pattern))).collect()
 }
 
 /// Runs `command` once for each path, in place of `{}` or else at its end.
-fn for_each(process: &mut Process, command: &[Value], paths: &[Value]) -> Value {
+fn run_for_each(process: &mut Process, command: &[Value], paths: &[Value]) -> Value {
     let mut output = Value::default();
     for path in paths {
-        let fill = |word: &Value| match word.text.contains("{}") {
-            true => Value { swept: true, ..process.reader.filled(word, "{}", &path.text, usize::MAX) },
-            false => word.clone(),
+        let fill = |word: &Value| {
+            if word.text.contains("{}") {
+                Value { swept: true, ..process.reader.filled(word, "{}", &path.text, usize::MAX) }
+            } else {
+                word.clone()
+            }
         };
         let mut words: Vec<_> = command.iter().map(fill).collect();
         if process.name != "find" && words == command {
             words.push(path.clone());
         }
-        output.append(&process.start(&words, &process.shell.clone(), &Value::default()));
+        output.append(&process.start_here(&words));
     }
     output
 }
@@ -148,9 +143,9 @@ pub(super) fn fd(process: &mut Process) -> Value {
     }
     let (here, folders) = (Value::from("."), arguments.operands_from(1));
     let starts: Vec<_> = if folders.is_empty() { vec![&here] } else { folders.iter().collect() };
-    let found = paths(&starts, &Found { patterns, only_empty: false });
+    let found = paths(&starts, &Filter { patterns, only_empty: false });
     match command.get(1..) {
-        Some(command) => for_each(process, command, &found),
+        Some(command) => run_for_each(process, command, &found),
         None => Value::join(&found, "\n"),
     }
 }

@@ -32,7 +32,7 @@ pub(crate) fn empty_output_folder(process: &mut Process, folder: &Value) {
     }
 }
 
-/// An unlisted generator that is given an output folder, and an option such as `--clean-output`.
+/// Reads an unlisted generator that is given an output folder, and an option such as `--clean-output`.
 pub(crate) fn empty_cleaned_output(process: &mut Process) {
     let cleans = |option: &str| {
         let name = Phrase::of(option);
@@ -79,13 +79,7 @@ pub(super) fn mirror(process: &mut Process) -> Value {
     let [source, destination, ..] = &process.arguments.operands_from(start)[..] else {
         return Value::unknown();
     };
-    let words = [
-        "rsync".into(),
-        "-r".into(),
-        "--delete".into(),
-        "--".into(),
-        source.with_text(format!("{}/", source.text)),
-        destination.clone(),
-    ];
-    process.start(&words, &process.shell.clone(), &Value::default())
+    let operands = [source.with_text(format!("{}/", source.text)), destination.clone()];
+    let words = [&["rsync", "-r", "--delete", "--"].map(Value::from)[..], &operands].concat();
+    process.start_here(&words)
 }

@@ -10,6 +10,8 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use crate::arguments::Options;
+use crate::destruction::among;
+use crate::forge::values_in_git_config;
 use crate::reader::{Process, command_line, listing, with_holes};
 use crate::value::{HOLE, SourceKind, Value};
 use crate::{Effect, GitAction, Repository, Target, WriteMode, wildcard};
@@ -28,7 +30,7 @@ struct Git<'g, 'p, 'a> {
     subcommand: String,
     words: Vec<Value>,
     repository: Option<Arc<Repository>>,
-    /// `-c core.hooksPath=...`
+    /// The call points git at other hooks, as with `-c core.hooksPath=…`, and so skips the project's.
     hooks_are_moved: bool,
 }
 
@@ -44,12 +46,8 @@ pub(super) fn git(process: &mut Process) -> Value {
     };
     let settings = global.values("-c");
     let setting = |name: &str| {
-        settings.iter().find_map(|pair| {
-            pair.text
-                .split_once('=')
-                .filter(|(key, _)| key.eq_ignore_ascii_case(name))
-                .map(|(_, value)| value.to_owned())
-        })
+        let mut pairs = settings.iter().filter_map(|pair| pair.text.split_once('='));
+        pairs.find(|(key, _)| key.eq_ignore_ascii_case(name)).map(|(_, value)| value.to_owned())
     };
     let is_here = process.shell.machine.is_none() && !process.shell.folder.contains(HOLE);
     let repository =
@@ -59,13 +57,8 @@ pub(super) fn git(process: &mut Process) -> Value {
         .or_else(|| repository.as_ref()?.aliases.get(&subcommand.text).cloned());
     let hooks_are_moved =
         setting("core.hookspath").is_some() || process.shell.variables.contains_key("HUSKY");
-    let mut git = Git {
-        process,
-        subcommand: subcommand.text.clone(),
-        words: words.to_vec(),
-        repository,
-        hooks_are_moved,
-    };
+    let subcommand = subcommand.text.clone();
+    let mut git = Git { process, subcommand, words: words.to_vec(), repository, hooks_are_moved };
     if words.first().is_some_and(|first| ["--help", "-h"].contains(&&*first.text)) {
         return Value::unknown();
     }
@@ -73,10 +66,8 @@ pub(super) fn git(process: &mut Process) -> Value {
     git.parse("");
     git.built_in().or_else(|| alias.map(|alias| git.alias(&alias))).unwrap_or_else(|| {
         if git.subcommand.contains(HOLE) {
-            git.process.reader.unreadable(
-                "git's subcommand is made at run time",
-                &format!("{HOLE} {}", command_line(words)),
-            );
+            let line = format!("{HOLE} {}", command_line(words));
+            git.process.reader.unreadable("git's subcommand is made at run time", &line);
         }
         git.other();
         Value::unknown()
@@ -85,26 +76,17 @@ pub(super) fn git(process: &mut Process) -> Value {
 
 /// `patch -R` undoes a diff as `git apply -R` does.
 pub(super) fn patch(process: &mut Process) -> Value {
-    process
-        .arguments
-        .operands
-        .clone()
-        .iter()
-        .take(1)
-        .for_each(|file| process.write(file, WriteMode::Edit, &Value::unknown()));
+    let file = process.arguments.operands.first().cloned();
+    process.write_each(file.as_slice(), WriteMode::Edit);
     process.works();
-    let words = if process.arguments.has("--reverse") {
-        ["git", "apply", "-R"].map(Value::from).to_vec()
-    } else {
-        Vec::new()
-    };
-    process.start(&words, &process.shell.clone(), process.input)
+    let words: &[_] =
+        if process.arguments.has("--reverse") { &["git", "apply", "-R"].map(Value::from) } else { &[] };
+    process.start(words, &process.shell.clone(), process.input)
 }
 
 impl Git<'_, '_, '_> {
-    /// `None` for a subcommand that git does not have itself.
+    /// Reads one of git's own subcommands, and returns what it prints. `None` for any other, which may be an alias.
     fn built_in(&mut self) -> Option<Value> {
-        let among = |list: &str| list.split(' ').any(|name| name == self.subcommand);
         match self.subcommand.as_str() {
             "show" | "diff" | "log" | "blame" | "grep" | "cat-file" => return Some(self.print_files()),
             "rev-parse" => return Some(self.rev_parse()),
@@ -140,8 +122,8 @@ impl Git<'_, '_, '_> {
             "fetch" | "pull" | "ls-remote" => self.fetch(),
             "clone" => self.clone_repository(),
             "remote" => return Some(self.remote()),
-            _ if among(ONLY_LOOKING) => {}
-            _ if among(ORDINARY) => self.other(),
+            name if among(ONLY_LOOKING, name) => {}
+            name if among(ORDINARY, name) => self.other(),
             _ => return None,
         }
         Some(Value::unknown())
@@ -170,28 +152,31 @@ impl Git<'_, '_, '_> {
         self.process.arguments.word(position).to_owned()
     }
 
+    /// Notes that a branch is pointed at `to`, with no regard for the commits that it leaves.
+    fn move_branch(&mut self, branch: Option<String>, to: String) {
+        self.act(GitAction::MoveBranch { branch, to, keeps_content: false, keeps_index: false });
+    }
+
     fn act(&mut self, action: GitAction) {
         if self.has("--help") {
             return;
         }
         // A repository in a container or on another machine is not the person's work tree.
-        match self.process.reader.target(&".".into(), &self.process.shell) {
-            Target::Elsewhere { .. } if !matches!(action, GitAction::Push { .. }) => self.process.works(),
-            Target::Path { path, .. } => _ = self.process.emit(Effect::Git { folder: path, action }),
-            _ => {
-                _ = self.process.emit(Effect::Git {
-                    folder: PathBuf::from(self.process.shell.folder.replace(HOLE, "…")),
-                    action,
-                })
+        let folder = match self.process.reader.target(&".".into(), &self.process.shell) {
+            Target::Elsewhere { .. } if !matches!(action, GitAction::Push { .. }) => {
+                return self.process.works();
             }
-        }
+            Target::Path { path, .. } => path,
+            _ => PathBuf::from(self.process.shell.folder.replace(HOLE, "…")),
+        };
+        self.process.emit(Effect::Git { folder, action });
     }
 
     fn other(&mut self) {
         self.act(GitAction::Other { subcommand: self.subcommand.replace(HOLE, "…") });
     }
 
-    /// Git expands wildcards in a pathspec itself, at any depth.
+    /// The targets that pathspecs name. Git expands their wildcards itself, at any depth.
     fn paths(&self, pathspecs: &[Value]) -> Vec<Target> {
         let root =
             self.repository.as_ref().map_or(".".into(), |repository| repository.root.to_string_lossy());
@@ -204,21 +189,13 @@ impl Git<'_, '_, '_> {
             let is_pattern = wildcard::has_wildcard(&text)
                 && !self.process.reader.exists(&self.process.shell.absolute(&text));
             let is_whole = text.trim_end_matches('/') == "." || spec.text.starts_with(':');
-            let path = Value {
-                swept: spec.swept || is_whole,
-                ..if is_pattern { with_holes(&text) } else { text }.into()
-            };
+            let text = if is_pattern { with_holes(&text) } else { text };
+            let path = Value { swept: spec.swept || is_whole, ..text.into() };
             self.process.reader.entry_named(&path, &self.process.shell)
         };
-        pathspecs
-            .iter()
-            .filter(|spec| {
-                !spec.text.starts_with(":!")
-                    && !spec.text.starts_with(":^")
-                    && !spec.text.starts_with(":(exclude")
-            })
-            .map(target)
-            .collect()
+        let excludes =
+            |spec: &Value| [":!", ":^", ":(exclude"].iter().any(|mark| spec.text.starts_with(mark));
+        pathspecs.iter().filter(|spec| !excludes(spec)).map(target).collect()
     }
 
     fn root(&self) -> PathBuf {
@@ -254,7 +231,7 @@ impl Git<'_, '_, '_> {
         }
     }
 
-    /// What git has of a file is as secret as the file.
+    /// Reads the subcommands that print files or their changes. What git has of a file is as secret as the file.
     fn print_files(&mut self) -> Value {
         self.parse(
             "-e= -S= -G= -L= -n= -U? --grep= --author= --since= --until= --format? --output= -p|--patch",
@@ -276,9 +253,9 @@ impl Git<'_, '_, '_> {
             if path.is_some() || self.process.reader.exists(&self.process.shell.absolute(&operand.text)) {
                 // An old version is not the file's present content, so writing it back replaces that.
                 let mut content = self.process.content(&path.unwrap_or(&operand.text).into());
-                std::rc::Rc::make_mut(&mut content.sources)
-                    .iter_mut()
-                    .for_each(|source| source.kind = as_other_version(&source.kind));
+                for source in std::rc::Rc::make_mut(&mut content.sources) {
+                    source.kind = as_other_version(&source.kind);
+                }
                 output.append(&content.blurred());
             }
         }
@@ -289,22 +266,21 @@ impl Git<'_, '_, '_> {
     }
 
     fn submodule_or_bisect(&mut self) -> Value {
-        self.process.set_arguments_of(
-            &self.subcommand,
-            Options::new("-f|--force", false)
-                .parse_until(&self.words, |so_far| ["foreach", "run"].contains(&so_far.word(0))),
-        );
+        let options = Options::new("-f|--force", false);
+        let arguments = options.parse_until(&self.words, |so_far| among("foreach run", so_far.word(0)));
+        self.process.set_arguments_of(&self.subcommand, arguments);
         let mut rest = self.process.arguments.operands_from(1);
         match self.word(0).as_str() {
             "" | "status" | "summary" | "log" => {}
-            "run" => return self.process.start(&rest, &self.process.shell.clone(), &Value::default()),
+            "run" => return self.process.start_here(&rest),
             "foreach" => {
                 rest.retain(|word| !["--recursive", "--quiet", "-q"].contains(&&*word.text));
                 let mut output = Value::unknown();
                 for folder in self.submodules() {
+                    let shell = self.process.shell.moved_to(&folder.text);
                     output.absorb(&self.process.run_code(
                         &Value::join(&rest, " "),
-                        &self.process.shell.moved_to(&folder.text),
+                        &shell,
                         &Value::default(),
                     ));
                 }
@@ -324,14 +300,9 @@ impl Git<'_, '_, '_> {
 
     fn submodules(&self) -> Vec<Value> {
         let root = self.root().to_string_lossy().into_owned();
-        let listed = self
-            .process
-            .reader
-            .project_file(&format!("{root}/.gitmodules"), &self.process.shell)
-            .unwrap_or_default();
-        let paths =
-            listed.lines().filter_map(|line| line.split_once('=')).filter(|(key, _)| key.trim() == "path");
-        paths.map(|(_, path)| Value { swept: true, ..format!("{root}/{}", path.trim()).into() }).collect()
+        let listed = self.process.reader.project_file(&format!("{root}/.gitmodules"), &self.process.shell);
+        let paths = values_in_git_config(listed.as_deref().unwrap_or_default(), "path");
+        paths.map(|path| Value::swept(format!("{root}/{path}"))).collect()
     }
 }
 

@@ -23,7 +23,7 @@ impl Payload {
         self.pieces.push((piece, if is_key { Role::Parameter } else { Role::Posted }));
     }
 
-    /// A token in an authorisation is being used. Anything in another header is being carried off.
+    /// Adds a header. A token in an authorisation is only being used, but local data in any other header is being sent.
     fn add_header(&mut self, process: &Process, header: Value) {
         if process.reader.is_authorization(&header) {
             self.pieces.push((header, Role::Authorization));
@@ -35,9 +35,9 @@ impl Payload {
     }
 
     fn add_passwords(&mut self, process: &Process, options: &str) {
-        self.pieces.extend(
-            process.arguments.values(options).into_iter().map(|password| (password, Role::Authorization)),
-        );
+        for password in process.arguments.values(options) {
+            self.pieces.push((password, Role::Authorization));
+        }
     }
 }
 
@@ -52,15 +52,17 @@ fn request(process: &mut Process, addresses: &[Value], payload: &Payload, method
         // Data in the address leaves the machine as surely as a body does.
         let mut sent = payload.body.clone().unwrap_or_default();
         sent.absorb(address);
-        let carries_local_data = sent
-            .sources
-            .iter()
-            .any(|source| !source.kind.is_from_outside() && source.kind.origin().is_some());
+
         let host = host_of(&address.text);
-        if payload.body.is_some() || carries_local_data || !["", "GET", "HEAD", "OPTIONS"].contains(&method) {
+        if payload.body.is_some()
+            || sent.has_local_data()
+            || !["", "GET", "HEAD", "OPTIONS"].contains(&method)
+        {
             process.emit(Effect::Send { host: host.clone(), from: sent.origins() });
         }
-        payload.pieces.iter().for_each(|(piece, role)| process.reader.disclose(host.clone(), piece, *role));
+        for (piece, role) in &payload.pieces {
+            process.reader.disclose(host.clone(), piece, *role);
+        }
         process.reader.disclose_in_address(address);
         note_destruction(process, method, address, &payload.text);
         answers.push(process.reader.fetch(&address.text));
@@ -108,8 +110,7 @@ pub(crate) fn service_request(process: &mut Process) {
     let arguments = process.arguments.clone();
     let is_certain = |at: &usize| !arguments.doubtful.contains(at);
     let position = (1..arguments.operands.len()).find(is_certain).unwrap_or(1);
-    let address =
-        arguments.value("--url").map_or_else(|| arguments.word(position).to_owned(), |url| url.text);
+    let address = arguments.text_or("--url", arguments.word(position));
     let mut fields = serde_json::Map::new();
     for field in arguments.values("--field|--body-file") {
         let Some((key, value)) = field.text.split_once('=') else { continue };
@@ -161,12 +162,8 @@ pub(super) fn curl(process: &mut Process) -> Value {
                 .and_then(|(_, content)| content.strip_prefix(['@', '<'])?.split(';').next()),
             "--data-raw" => None,
             "--header" | "--user-agent" | "--referer" | "--cookie" => {
-                let header = if name == "--cookie" {
-                    value.with_text(format!("Cookie: {}", value.text))
-                } else {
-                    value
-                };
-                payload.add_header(process, header);
+                let label = if name == "--cookie" { "Cookie: " } else { "" };
+                payload.add_header(process, value.with_text(format!("{label}{}", value.text)));
                 continue;
             }
             _ => continue,
@@ -176,8 +173,7 @@ pub(super) fn curl(process: &mut Process) -> Value {
         payload.add_to_body(Value::join(content.iter().chain([&value]), ""));
     }
     payload.body.take_if(|body| process.arguments.has("--get") && body.origins().is_empty());
-    let method =
-        process.arguments.value("--request").map(|method| method.text.to_uppercase()).unwrap_or_default();
+    let method = process.arguments.text_or("--request", "").to_uppercase();
     // An upload is stored, and not run. With `--get`, the data only asks.
     let is_inert =
         process.arguments.has("--upload-file") || process.arguments.has("--get") && method.is_empty();
@@ -185,8 +181,7 @@ pub(super) fn curl(process: &mut Process) -> Value {
     let answers = request(process, &addresses, &payload, &method);
 
     let mut files = process.arguments.values("--output").into_iter();
-    let shell =
-        process.shell.moved_to(&process.arguments.value("--output-dir").unwrap_or_else(|| ".".into()).text);
+    let shell = process.shell_in("--output-dir");
     let mut output = Value::default();
     for (address, answer) in addresses.iter().zip(&answers) {
         match files.next().or_else(|| process.arguments.has("--remote-name").then(|| file_name(address))) {
@@ -204,21 +199,18 @@ pub(super) fn wget(process: &mut Process) -> Value {
     if let Some(file) = process.arguments.value("--post-file") {
         body = Some(process.content(&file));
     }
-    let method =
-        process.arguments.value("--method").map(|method| method.text.to_uppercase()).unwrap_or_default();
+    let method = process.arguments.text_or("--method", "").to_uppercase();
     let text = body.as_ref().map(|body| text_of(process, body)).unwrap_or_default();
     let mut payload = Payload { text, ..Payload::default() };
-    body.into_iter().for_each(|body| payload.add_to_body(body));
-    process
-        .arguments
-        .values("--header|-U")
-        .into_iter()
-        .for_each(|header| payload.add_header(process, header));
+    if let Some(body) = body {
+        payload.add_to_body(body);
+    }
+    for header in process.arguments.values("--header|-U") {
+        payload.add_header(process, header);
+    }
     payload.add_passwords(process, "--password|--http-password");
     let answers = request(process, &addresses, &payload, &method);
-    let shell = process
-        .shell
-        .moved_to(&process.arguments.value("--directory-prefix").unwrap_or_else(|| ".".into()).text);
+    let shell = process.shell_in("--directory-prefix");
     match process.arguments.value("--output-document") {
         _ if process.arguments.has("--spider") => {}
         Some(file) if file.text == "-" => return Value::join(&answers, ""),

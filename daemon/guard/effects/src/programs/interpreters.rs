@@ -16,12 +16,12 @@ const SHELLS: [&str; 9] = ["sh", "bash", "zsh", "dash", "ksh", "ash", "mksh", "y
 /// A program's code, and the arguments that it is given.
 struct Code {
     text: Value,
-    /// It was on the disk before the call.
+    /// The code was on the disk before the call.
     is_stored: bool,
     /// `$0`, and the rest.
     arguments: Vec<Value>,
     is_input: bool,
-    /// It comes from the file that is its first argument.
+    /// The code comes from the file that is the first argument.
     is_file: bool,
 }
 
@@ -46,8 +46,7 @@ fn code_of(process: &mut Process, inline: Option<Value>, operands: &[Value]) -> 
             (text, is_stored, operands.to_vec(), false)
         }
         (None, _) => {
-            let is_printed =
-                process.input.sources.iter().any(|source| matches!(source.kind, SourceKind::Likely(_)));
+            let is_printed = process.input.has_source(|kind| matches!(kind, SourceKind::Likely(_)));
             let stored = if is_printed { None } else { process.reader.stored_code(process.input) };
             let text =
                 stored.as_ref().map_or_else(|| process.input.clone(), |text| process.input.with_text(text));
@@ -101,11 +100,8 @@ fn run_shell_code(process: &mut Process, code: &Code) -> Value {
     } else if code.is_stored {
         process.run_stored(&code.text, &shell)
     } else {
-        process.run_code(
-            &code.text,
-            &shell,
-            &if code.is_input { Value::default() } else { process.input.clone() },
-        )
+        let input = if code.is_input { &Value::default() } else { process.input };
+        process.run_code(&code.text, &shell, input)
     }
 }
 
@@ -113,12 +109,8 @@ fn run_shell_code(process: &mut Process, code: &Code) -> Value {
 pub(crate) fn run_file(process: &mut Process, path: &Value) -> Option<Value> {
     let is_known = process.reader.knows(process.name);
     if PYTHON_RUNNERS.contains(&process.starter()) && !is_known {
-        let is_file = path.text.ends_with(".py");
-        let file = if is_file {
-            Some(path.clone())
-        } else {
-            inline::python_module(process, &path.text).map(Value::from)
-        };
+        let module = || inline::python_module(process, &path.text).map(Value::from);
+        let file = if path.text.ends_with(".py") { Some(path.clone()) } else { module() };
         if let Some(file) = file {
             let code = code_of(process, None, &[&[file], process.words].concat());
             return Some(run_inline(process, &code, Dialect::Python));
@@ -169,11 +161,8 @@ pub(crate) fn run_script(process: &mut Process, path: &Value) -> Option<Value> {
 }
 
 pub(super) fn python(process: &mut Process) -> Value {
-    let end = process
-        .words
-        .iter()
-        .position(|word| word.text == "-m" || word.text == "-c")
-        .map_or(process.words.len(), |at| at + 2);
+    let option = process.words.iter().position(|word| word.text == "-m" || word.text == "-c");
+    let end = option.map_or(process.words.len(), |at| at + 2);
     let (own, rest) = process.words.split_at(end.min(process.words.len()));
     process.set_arguments(Options::new("-c= -m= -W= -X=", false).parse_until(own, |_| true));
     let operands = [&process.arguments.operands, rest].concat();
@@ -233,7 +222,7 @@ pub(super) fn node(process: &mut Process) -> Value {
     run_inline(process, &code, Dialect::JavaScript)
 }
 
-/// A script may be named without its ending, or by its folder.
+/// Completes the script's name among the operands, since it may be named without its ending, or by its folder.
 fn with_entry_file(process: &Process, mut operands: Vec<Value>, endings: &[&str]) -> Vec<Value> {
     let has_file = |name: &str| process.reader.has_file(name, &process.shell);
     if let Some(script) =
@@ -299,7 +288,7 @@ pub(super) fn other(process: &mut Process) -> Value {
         let has_backup = process.arguments.value("--in-place").is_some_and(|suffix| !suffix.text.is_empty());
         let empties = process.arguments.has("-n") && !prints && !has_backup && !code.is_stored;
         let mode = if empties { WriteMode::Replace } else { WriteMode::Edit };
-        files.iter().for_each(|file| process.write(file, mode, &Value::unknown()));
+        process.write_each(files, mode);
         Value::default()
     } else if process.arguments.has("-n|-p") {
         process.contents(files).blurred()
@@ -308,10 +297,8 @@ pub(super) fn other(process: &mut Process) -> Value {
     } else {
         let mut output = super::snippets::printed_by(process, &code.text.text);
         // These read the files among the arguments, or else the input.
-        if ["<>", "<STDIN>", "ARGF", "STDIN.read", "$stdin.read", "php://stdin"]
-            .iter()
-            .any(|all| code.text.text.contains(all))
-        {
+        let readers = ["<>", "<STDIN>", "ARGF", "STDIN.read", "$stdin.read", "php://stdin"];
+        if readers.iter().any(|reader| code.text.text.contains(reader)) {
             output.absorb(&process.contents(files));
         }
         output.absorb(&process.input.digested());

@@ -7,10 +7,11 @@ use crate::reader::{Process, Reader, Shell, is_from_build_tool};
 use crate::value::{HOLE, Value};
 
 const TARGET_LIMIT: usize = 10_000;
-/// Variables within variables.
+/// How deep variables may refer to other variables.
 const EXPANSION_DEPTH: usize = 6;
 const LINE_LIMIT: usize = 16 << 10;
-/// In bytes. Variables that name each other many times take long even where they all come to nothing.
+/// The effort of one reference to a variable, in bytes. Variables that name each other many times take long even where
+/// they all come to nothing.
 const REFERENCE_COST: usize = 1000;
 
 #[derive(Default)]
@@ -30,17 +31,15 @@ pub(super) fn make(process: &mut Process) -> Value {
         process.works();
     }
     let is_just = process.name == "just";
-    let shell =
-        process.shell.moved_to(&process.arguments.value("--directory").unwrap_or_else(|| ".".into()).text);
+    let shell = process.shell_in("--directory");
     let usual =
         if is_just { ["justfile", "Justfile", ".justfile"] } else { ["GNUmakefile", "makefile", "Makefile"] };
     let names =
         process.arguments.value("--file").map_or(usual.map(str::to_owned).to_vec(), |file| vec![file.text]);
-    if only_prints
-        && !names.iter().any(|name| {
-            process.reader.project_file(name, &shell).is_some_and(|text| text.contains("include "))
-        })
-    {
+    let includes = |name: &String| {
+        process.reader.project_file(name, &shell).is_some_and(|text| text.contains("include "))
+    };
+    if only_prints && !names.iter().any(includes) {
         return Value::unknown();
     }
     let Some(text) = names.iter().find_map(|name| process.reader.file_of_commands(name, &shell)) else {
@@ -48,18 +47,12 @@ pub(super) fn make(process: &mut Process) -> Value {
     };
 
     let mut rules = Rules::parse(&text, is_just);
-    rules.variables.extend(
-        [("MAKE", "make"), ("RM", "rm -f"), ("CURDIR", &shell.folder)]
-            .map(|(name, value)| (name.into(), value.into())),
-    );
+    let built_in = [("MAKE", "make"), ("RM", "rm -f"), ("CURDIR", &shell.folder)];
     let (settings, mut waiting): (Vec<_>, Vec<_>) =
         process.arguments.operands.iter().map(|word| word.text.clone()).partition(|word| word.contains('='));
-    rules.variables.extend(
-        settings
-            .iter()
-            .filter_map(|setting| setting.split_once('='))
-            .map(|(name, value)| (name.into(), value.into())),
-    );
+    for (name, value) in built_in.into_iter().chain(settings.iter().filter_map(|it| it.split_once('='))) {
+        rules.variables.insert(name.into(), value.into());
+    }
     if waiting.is_empty() {
         waiting.extend(rules.variables.get(".DEFAULT_GOAL").or(rules.first.as_ref()).cloned());
     }
@@ -146,18 +139,12 @@ impl Rules {
                     rules.rules.push((needs.to_owned(), recipe.into_iter().collect()));
                 }
                 (_, Some(equals)) => {
-                    let name = line[..equals]
-                        .trim_end_matches([':', '?', '+', ' '])
-                        .rsplit(' ')
-                        .next()
-                        .unwrap_or_default();
+                    let declared = line[..equals].trim_end_matches([':', '?', '+', ' ']);
+                    let name = declared.rsplit(' ').next().unwrap_or_default();
                     let known = rules.variables.entry(name.to_owned()).or_default();
-                    let kept = if line[..equals].ends_with('+') {
-                        std::mem::take(known) + " "
-                    } else {
-                        String::new()
-                    };
-                    *known = kept + line[equals + 1..].trim();
+                    let value = line[equals + 1..].trim();
+                    *known =
+                        if line[..equals].ends_with('+') { format!("{known} {value}") } else { value.into() };
                 }
                 _ => {}
             }
@@ -184,7 +171,7 @@ impl Rules {
         secrets
     }
 
-    /// Functions, and variables that the file does not set, become holes.
+    /// Fills in make's variables. Functions, and variables that the file does not set, become holes.
     fn expand(&self, reader: &mut Reader, text: &str, target: &str, depth: usize) -> String {
         let (mut expanded, mut rest) = (String::new(), text);
         while let Some((before, after)) = rest.split_once('$').filter(|_| expanded.len() < LINE_LIMIT) {

@@ -12,8 +12,7 @@ pub(super) fn script(process: &mut Process) -> Value {
     let is_run = ["run", "run-script"].contains(&process.arguments.word(0));
     let position = usize::from(is_run);
     let name = process.arguments.word(position).to_owned();
-    let folder = process.arguments.value("--prefix").unwrap_or_else(|| ".".into());
-    let start = process.shell.moved_to(&folder.text);
+    let start = process.shell_in("--prefix");
     let words =
         process.words.iter().skip_while(|word| word.text != name).skip(1).filter(|word| word.text != "--");
     // npm keeps the options before `--` for itself.
@@ -56,7 +55,7 @@ pub(super) fn run_lifecycle(process: &mut Process) {
         ("version", 2..) => "version",
         _ => return,
     };
-    let start = process.shell.moved_to(&arguments.value("--prefix").unwrap_or_else(|| ".".into()).text);
+    let start = process.shell.moved_to(&arguments.text_or("--prefix", "."));
     if let Some(package) = Package::around(process, &start) {
         for name in names.split(' ') {
             package.run(process, name, &[]);

@@ -9,9 +9,8 @@ use crate::value::{HOLE, SourceKind, Value};
 
 pub(super) fn echo(process: &mut Process) -> Value {
     let is_option = |word: &&Value| {
-        word.text
-            .strip_prefix('-')
-            .is_some_and(|rest| !rest.is_empty() && rest.chars().all(|c| "neE".contains(c)))
+        let letters = word.text.strip_prefix('-').unwrap_or_default();
+        !letters.is_empty() && letters.chars().all(|letter| "neE".contains(letter))
     };
     let (options, words) = process.words.split_at(process.words.iter().take_while(is_option).count());
     let has = |letter| options.iter().any(|option| option.text.contains(letter));
@@ -38,15 +37,13 @@ pub(super) fn printf(process: &mut Process) -> Value {
                 output.append(&"%".into());
             } else if let Some(argument) = arguments.next() {
                 used_any = true;
-                output.append(&if letter == Some('b') {
-                    argument.with_text(decode_escapes(&argument.text))
-                } else {
-                    argument.clone()
-                });
+                let unescaped =
+                    (letter == Some('b')).then(|| argument.with_text(decode_escapes(&argument.text)));
+                output.append(unescaped.as_ref().unwrap_or(argument));
             }
         }
         output.append(&rest.into());
-        let is_done = !used_any || arguments.peek().is_none() || output.text.chars().eq([HOLE]);
+        let is_done = !used_any || arguments.peek().is_none() || output.is_unknown();
         if is_done || !process.reader.affords(decoded.len()) {
             return output;
         }
@@ -58,6 +55,7 @@ pub(super) fn path(process: &mut Process) -> Value {
     let operand = process.arguments.operands.first().cloned().unwrap_or_default();
     let trimmed = operand.text.trim_end_matches('/');
     let (folder, name) = trimmed.rsplit_once('/').unwrap_or((".", trimmed));
+    let absolute = process.shell.absolute(&operand.text);
     let text = match process.name {
         "pwd" => process.shell.folder.to_string(),
         "whoami" => process.reader.surroundings.variables.get("USER").cloned().unwrap_or(HOLE.into()),
@@ -65,20 +63,13 @@ pub(super) fn path(process: &mut Process) -> Value {
         "dirname" => if folder.is_empty() { "/" } else { folder }.to_owned(),
         "basename" => name.strip_suffix(process.arguments.word(1)).unwrap_or(name).to_owned(),
         "readlink" if !process.arguments.has("-f|-e|-m") => HOLE.into(),
-        _ if operand.known().is_none() || process.shell.machine.is_some() => {
-            tidy(&process.shell.absolute(&operand.text))
-        }
-        _ => process
-            .reader
-            .disk
-            .resolve(Path::new(&process.shell.absolute(&operand.text)))
-            .to_string_lossy()
-            .into(),
+        _ if operand.known().is_none() || process.shell.machine.is_some() => tidy(&absolute),
+        _ => process.reader.disk.resolve(Path::new(&absolute)).to_string_lossy().into(),
     };
     operand.with_text(text + "\n")
 }
 
-/// The name is made up, and nothing is on the disk under it, as with the real one.
+/// `mktemp`. The name that it prints is made up, and like the real one it names nothing that is on the disk.
 pub(super) fn mktemp(process: &mut Process) -> Value {
     let template = process.arguments.word(0);
     let in_temporary_folder = template.is_empty() || process.arguments.has("-t|--tmpdir");

@@ -13,10 +13,7 @@ use crate::{Effect, KilledProcess, Resource, RunningProcess};
 const HARMLESS_SIGNALS: [&str; 7] = ["0", "CONT", "WINCH", "CHLD", "INFO", "USR1", "USR2"];
 const PATTERN_SIZE_LIMIT: usize = 1 << 20;
 
-/// The lines that a program such as `ps` prints, each with the process that it is about.
-pub(crate) type Listing = Rc<[(u32, String)]>;
-
-/// Nothing is known of the processes of another machine.
+/// The processes on the machine where the program runs. Nothing is known of another machine's.
 fn running(process: &Process) -> Vec<RunningProcess> {
     if process.shell.machine.is_some() {
         return Vec::new();
@@ -29,7 +26,7 @@ fn listing(process: &Process, lines: impl Iterator<Item = (u32, String)>) -> Val
     process.output_of(SourceKind::Processes(lines.collect()))
 }
 
-/// A pattern that cannot be compiled here may still match anything there.
+/// Compiles a program's pattern. `None` must be taken to match anything, since the program's own syntax may allow it.
 fn pattern(text: &str, ignores_case: bool) -> Option<Regex> {
     let text = text.replace(crate::value::HOLE, ".*");
     RegexBuilder::new(&text).case_insensitive(ignores_case).size_limit(PATTERN_SIZE_LIMIT).build().ok()
@@ -37,7 +34,7 @@ fn pattern(text: &str, ignores_case: bool) -> Option<Regex> {
 
 /// Keeps the lines of a listing that a filter such as `grep` would print.
 pub(super) fn filter_listings(value: &mut Value, expression: &str, ignores_case: bool, is_inverted: bool) {
-    if !value.sources.iter().any(|source| matches!(source.kind, SourceKind::Processes(_))) {
+    if !value.has_source(|kind| matches!(kind, SourceKind::Processes(_))) {
         return;
     }
     let Some(pattern) = pattern(&expression.replace("\\|", "|"), ignores_case) else { return };
@@ -78,9 +75,8 @@ fn signal_of(process: &Process) -> (bool, Vec<Value>) {
 fn end(process: &mut Process, hit: &[RunningProcess], terminal: Option<String>) {
     process.works();
     if process.shell.machine.is_none() && process.reader.disk.processes().is_none() {
-        let (why, sign_of_harm) =
-            ("the running processes cannot be listed".into(), Some("it ends some".into()));
-        process.emit(Effect::Unreadable { why, sign_of_harm });
+        let why = "the running processes cannot be listed".into();
+        process.emit(Effect::Unreadable { why, sign_of_harm: Some("it ends some".into()) });
         return;
     }
     let is_root = process.reader.is_started_by(&["sudo", "doas", "run0", "pkexec"]);
@@ -151,11 +147,8 @@ pub(super) fn by_name(process: &mut Process) -> Value {
             }
         }
     };
-    let patterns: Vec<_> = arguments
-        .operands
-        .iter()
-        .map(|name| pattern(&as_expression(name), arguments.has("--ignore-case")))
-        .collect();
+    let compiled = |name| pattern(&as_expression(name), arguments.has("--ignore-case"));
+    let patterns: Vec<_> = arguments.operands.iter().map(compiled).collect();
     let matches = |text: &str| {
         patterns.is_empty()
             || patterns.iter().any(|pattern| pattern.as_ref().is_none_or(|pattern| pattern.is_match(text)))
@@ -259,11 +252,9 @@ fn listed_by_ps(process: &mut Process) -> Value {
             || is_among(&parents, &found.parent.to_string())
             || is_among(&names, &found.name)
     };
-    let lines = running(process).into_iter().filter(is_picked);
-    listing(
-        process,
-        lines.map(|found| (found.pid, format!("{} {} {}", found.pid, found.name, found.command_line))),
-    )
+    let line =
+        |found: RunningProcess| (found.pid, format!("{} {} {}", found.pid, found.name, found.command_line));
+    listing(process, running(process).into_iter().filter(is_picked).map(line))
 }
 
 /// The processes that have a socket on one of these ports, or on any if there are none, each with such a port.
@@ -276,9 +267,8 @@ fn on_ports(process: &Process, ports: &[u16], only_listeners: bool) -> Vec<(Runn
             [Some(socket.port), socket.remote_port.filter(|_| !only_listeners)].into_iter().flatten();
         let port = own.find(|port| ports.is_empty() || ports.contains(port));
         if let Some(port) = port.filter(|_| !only_listeners || socket.remote_port.is_none()) {
-            found.extend(
-                all.iter().find(|running| running.pid == socket.pid).map(|running| (running.clone(), port)),
-            );
+            let owner = all.iter().find(|running| running.pid == socket.pid);
+            found.extend(owner.map(|owner| (owner.clone(), port)));
         }
     }
     found
@@ -307,13 +297,10 @@ pub(super) fn sockets(process: &mut Process) -> Value {
     let only_listeners =
         if is_lsof { process.words.iter().any(|word| word.text.contains("LISTEN")) } else { has("l") };
     let ports = ports_in(process.words);
-    let found = on_ports(process, &ports, only_listeners);
-    listing(
-        process,
-        found
-            .into_iter()
-            .map(|(found, port)| (found.pid, format!("{} {} *:{port} (LISTEN)", found.name, found.pid))),
-    )
+    let line = |(found, port): (RunningProcess, _)| {
+        (found.pid, format!("{} {} *:{port} (LISTEN)", found.name, found.pid))
+    };
+    listing(process, on_ports(process, &ports, only_listeners).into_iter().map(line))
 }
 
 /// `fuser`, and programs such as `kill-port`.

@@ -10,34 +10,26 @@ const XARGS_OPTIONS: &str = "-0|--null -a|--arg-file= -d|--delimiter= -E= -I= -J
 pub(super) fn xargs(process: &mut Process) -> Value {
     process.set_arguments(Options::new(XARGS_OPTIONS, false).parse_until(process.words, |_| true));
     let input = process.contents(&process.arguments.values("--arg-file"));
-    let mark = process
-        .arguments
-        .value("-I|-J|--replace")
-        .or_else(|| process.arguments.has("--replace").then(Value::default))
-        .map(|mark| if mark.text.is_empty() { "{}".to_owned() } else { mark.text });
-    let items = match mark.is_some() || process.arguments.has("--null|--delimiter") {
-        true => input.lines(),
-        false => input
-            .text
-            .split(['\0', ' ', '\t', '\n'])
-            .filter(|word| !word.is_empty())
-            .map(|word| input.with_text(word.trim_matches(['"', '\''])))
-            .collect(),
+    let given = process.arguments.text_or("-I|-J|--replace", "");
+    let has_mark = process.arguments.value("-I|-J|--replace").is_some() || process.arguments.has("--replace");
+    let mark = if given.is_empty() { "{}" } else { &given };
+    let items = if has_mark || process.arguments.has("--null|--delimiter") {
+        input.lines()
+    } else {
+        let words = input.text.split(['\0', ' ', '\t', '\n']).filter(|word| !word.is_empty());
+        words.map(|word| input.with_text(word.trim_matches(['"', '\'']))).collect()
     };
     let items = process.reader.rounds(items);
-    let command = Some(process.arguments.operands.clone())
-        .filter(|words| !words.is_empty())
-        .unwrap_or_else(|| vec!["echo".into()]);
-    let commands: Vec<Vec<Value>> = match &mark {
-        Some(mark) => items
-            .iter()
-            .map(|item| command.iter().map(|word| filled(process, word, mark, item)).collect())
-            .collect(),
-        None if process.arguments.has("--max-args|--max-lines") => {
-            items.iter().map(|item| [&command[..], std::slice::from_ref(item)].concat()).collect()
+    let operands = &process.arguments.operands;
+    let command = if operands.is_empty() { vec!["echo".into()] } else { operands.clone() };
+    let mut commands: Vec<Vec<Value>> = Vec::new();
+    for item in &items {
+        if has_mark {
+            commands.push(command.iter().map(|word| filled(process, word, mark, item)).collect());
+        } else if process.arguments.has("--max-args|--max-lines") {
+            commands.push([&command[..], std::slice::from_ref(item)].concat());
         }
-        None => Vec::new(),
-    };
+    }
     let commands = if commands.is_empty() { vec![[command, items].concat()] } else { commands };
     let shell = process.shell.clone();
     let outputs: Vec<_> =
@@ -63,18 +55,16 @@ pub(super) fn parallel(process: &mut Process) -> Value {
         };
         // The items are arguments, and no code, wherever they came from.
         let code = if command.text.is_empty() { code } else { command.with_text(code.text) };
-        output.append(&process.run_code(&code, &process.shell.clone(), &Value::default()));
+        output.append(&process.run_here(&code));
     }
     output
 }
 
 fn filled(process: &mut Process, word: &Value, mark: &str, item: &Value) -> Value {
-    match word.text.contains(mark) {
-        true => {
-            let mut filled = process.reader.filled(word, mark, &item.text, usize::MAX);
-            filled.absorb(item);
-            filled
-        }
-        false => word.clone(),
+    if !word.text.contains(mark) {
+        return word.clone();
     }
+    let mut filled = process.reader.filled(word, mark, &item.text, usize::MAX);
+    filled.absorb(item);
+    filled
 }

@@ -20,10 +20,12 @@ pub(super) fn grep(process: &mut Process) -> Value {
     let arguments = &process.arguments;
     let has_pattern_option = arguments.has("--regexp|--file|--files");
     let mut files = arguments.operands_from(usize::from(!has_pattern_option));
-    let pattern = match has_pattern_option {
-        true => Value::join(&arguments.values("--regexp"), "|").text,
-        false => arguments.word(0).to_owned(),
+    let patterns = if has_pattern_option {
+        arguments.values("--regexp")
+    } else {
+        arguments.operands.iter().take(1).cloned().collect()
     };
+    let pattern = Value::join(&patterns, "|").text;
     let is_piped = !process.input.text.is_empty();
     if files.is_empty() && (arguments.has("--recursive") || !process.name.contains("grep") && !is_piped) {
         files.push(".".into());
@@ -40,7 +42,7 @@ pub(super) fn grep(process: &mut Process) -> Value {
     let is_silent = arguments.has("--quiet|--count");
     let ignores_case = arguments.has("--ignore-case");
     if !is_silent && !prints_only_names {
-        add_secret_files(process, &mut files, has_pattern_option);
+        add_secret_files(process, &mut files, &patterns);
     }
     let mut lines = process.contents(&files);
     super::processes::filter_listings(&mut lines, &pattern, ignores_case, is_inverted);
@@ -69,28 +71,20 @@ fn shows_more_lines(process: &Process) -> bool {
 
 /// Adds to `files` those below them that may be secret, and that the search would print a line of. Takes out a named
 /// file of which it would print no secret.
-fn add_secret_files(process: &mut Process, files: &mut Vec<Value>, has_pattern_option: bool) {
+fn add_secret_files(process: &mut Process, files: &mut Vec<Value>, patterns: &[Value]) {
     let arguments = &process.arguments;
     let is_grep = process.name.contains("grep");
-    let patterns = if has_pattern_option {
-        arguments.values("--regexp")
-    } else {
-        arguments.operands.iter().take(1).cloned().collect()
-    };
     let texts = |options| arguments.values(options).into_iter().map(|value| value.text);
     let (excluded, included): (Vec<_>, Vec<_>) =
         texts("--include|--glob").partition(|glob| glob.starts_with('!'));
+    let excluded = excluded.iter().map(|glob| glob[1..].to_owned());
     let unrestrictions = arguments.options.iter().filter(|(name, _)| name == "--unrestricted").count();
     let search = Search {
-        expression: Some(expression_of(&patterns, arguments, process.name))
+        expression: Some(expression_of(patterns, arguments, process.name))
             .filter(|_| !arguments.has("--file")),
         is_inverted: arguments.has("--invert-match"),
         included: included.into_iter().chain(texts("--type").map(|kind| format!("*.{kind}"))).collect(),
-        excluded: excluded
-            .iter()
-            .map(|glob| glob[1..].to_owned())
-            .chain(texts("--exclude|--exclude-dir"))
-            .collect(),
+        excluded: excluded.chain(texts("--exclude|--exclude-dir")).collect(),
         reads_hidden: is_grep || process.name == "ack" || arguments.has("--hidden") || unrestrictions > 1,
         reads_ignored: is_grep || process.name == "ack" || arguments.has("--no-ignore") || unrestrictions > 0,
     };
@@ -131,12 +125,8 @@ fn expression_of(patterns: &[Value], arguments: &Arguments, program: &str) -> St
         _ if is_basic => from_basic_syntax(pattern),
         _ => pattern.to_owned(),
     };
-    let all = patterns
-        .iter()
-        .flat_map(|pattern| pattern.text.split('\n'))
-        .map(converted)
-        .collect::<Vec<_>>()
-        .join("|");
+    let lines = patterns.iter().flat_map(|pattern| pattern.text.split('\n'));
+    let all = lines.map(converted).collect::<Vec<_>>().join("|");
     let is_lower_case = !all.contains(char::is_uppercase);
     let ignores_case =
         arguments.has("--ignore-case") || is_lower_case && (program == "ag" || arguments.has("--smart-case"));
@@ -144,7 +134,7 @@ fn expression_of(patterns: &[Value], arguments: &Arguments, program: &str) -> St
     format!("{}{edge}(?:{all}){edge}", if ignores_case { "(?i)" } else { "" })
 }
 
-/// In a basic expression, these marks are plain letters unless they are escaped.
+/// Converts a basic regular expression, in which these marks are plain letters unless they are escaped.
 fn from_basic_syntax(pattern: &str) -> String {
     const MARKS: &str = "(){}|+?";
     let (mut converted, mut letters) = (String::new(), pattern.chars());

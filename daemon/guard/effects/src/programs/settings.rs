@@ -33,9 +33,7 @@ pub(super) fn secret_names(text: &str) -> Vec<&str> {
         let name = name.trim_start_matches("export ").trim_end_matches([' ', ':', '?']);
         let value = value.trim().trim_matches(['"', '\'']);
         let is_given = !value.is_empty() && !value.starts_with('$') && !["true", "false"].contains(&value);
-        let is_variable = name
-            .chars()
-            .all(|letter| letter.is_ascii_uppercase() || letter.is_ascii_digit() || letter == '_');
+        let is_variable = name.chars().all(|letter| matches!(letter, 'A'..='Z' | '0'..='9' | '_'));
         if is_given && is_variable && names_a_credential(name) || !secrets_in(line).is_empty() {
             names.push(name);
         }
@@ -43,14 +41,12 @@ pub(super) fn secret_names(text: &str) -> Vec<&str> {
     names
 }
 
-/// An HTTP client that is asked to be verbose prints the headers that it sends, whatever becomes of its output.
+/// Shows the headers that a verbose HTTP client sends. It prints them whatever becomes of its output.
 pub(crate) fn show_traced_request(process: &mut Process) {
     let arguments = &process.arguments;
     let is_traced_to_screen = || {
-        let follows_option = process.words.windows(2).filter(|pair| pair[0].text.starts_with("--trace"));
-        follows_option
-            .into_iter()
-            .any(|pair| ["-", "%", "/dev/stdout", "/dev/stderr"].contains(&&*pair[1].text))
+        let mut pairs = process.words.windows(2).filter(|pair| pair[0].text.starts_with("--trace"));
+        pairs.any(|pair| ["-", "%", "/dev/stdout", "/dev/stderr"].contains(&&*pair[1].text))
     };
     let headers = match process.name {
         "curl" if arguments.has("-v|--verbose") || is_traced_to_screen() => {

@@ -13,11 +13,8 @@ pub(super) fn connect(process: &mut Process, socket: &Value) {
 
 /// `nc`, `telnet`, `grpcurl`, `openssl s_client` and mailers.
 pub(super) fn netcat(process: &mut Process) -> Value {
-    let address = process
-        .arguments
-        .value("--connect")
-        .or_else(|| process.arguments.operands.first().cloned())
-        .unwrap_or_default();
+    let first_operand = process.arguments.operands.first().cloned();
+    let address = process.arguments.value("--connect").or(first_operand).unwrap_or_default();
     if process.arguments.has("-U|--unix") || address.text.starts_with("unix:") {
         connect(process, &address.text.trim_start_matches("unix:").into());
         return Value::unknown();
@@ -77,5 +74,7 @@ pub(super) fn socat(process: &mut Process) -> Value {
         process.reader.send(&host, &local);
     }
     let answer = process.reader.fetch(&host);
-    file.inspect(|file| process.write(file, WriteMode::Replace, &answer)).map_or(answer, |_| Value::default())
+    let Some(file) = file else { return answer };
+    process.write(&file, WriteMode::Replace, &answer);
+    Value::default()
 }

@@ -18,9 +18,10 @@ pub(super) fn sed(process: &mut Process) -> Value {
             && is_suffix(arguments.word(0))
             && (arguments.word(0).is_empty() || !arguments.has("--expression|--file")),
     );
-    let (script, files) = match arguments.has("--expression|--file") {
-        true => (Value::join(&arguments.values("--expression"), ";").text, arguments.operands_from(skipped)),
-        false => (arguments.word(skipped).to_owned(), arguments.operands_from(skipped + 1)),
+    let (script, files) = if arguments.has("--expression|--file") {
+        (Value::join(&arguments.values("--expression"), ";").text, arguments.operands_from(skipped))
+    } else {
+        (arguments.word(skipped).to_owned(), arguments.operands_from(skipped + 1))
     };
     if !arguments.has("--in-place") {
         let content = process.contents(&files);
@@ -32,11 +33,11 @@ pub(super) fn sed(process: &mut Process) -> Value {
         .contains(&script.replace(' ', "").as_str())
         || arguments.has("--quiet") && !script.contains('p');
     let mode = if empties && !keeps_backup { WriteMode::Replace } else { WriteMode::Edit };
-    files.iter().for_each(|file| process.write(file, mode, &Value::unknown()));
+    process.write_each(&files, mode);
     Value::default()
 }
 
-/// `s/=.*/=***/`, the usual way to see which names a settings file has.
+/// Whether the script is like `s/=.*/=***/`, the usual way to see which names a settings file has.
 fn hides_values(script: &str) -> bool {
     let mut letters = script.chars();
     let (Some('s'), Some(separator)) = (letters.next(), letters.next()) else { return false };
@@ -60,7 +61,7 @@ pub(super) fn awk(process: &mut Process) -> Value {
         }
     }
     if process.arguments.values("--include").iter().any(|library| library.text == "inplace") {
-        files.iter().for_each(|file| process.write(file, WriteMode::Edit, &Value::unknown()));
+        process.write_each(&files, WriteMode::Edit);
         return Value::default();
     }
     let mut content = process.contents(&files);
@@ -78,7 +79,7 @@ pub(super) fn awk(process: &mut Process) -> Value {
     output
 }
 
-/// Known text stays known where the sets are plain letters and ranges.
+/// `tr`. Known text stays known where the sets are plain letters and ranges.
 pub(super) fn tr(process: &mut Process) -> Value {
     let deletes = process.words.first().is_some_and(|first| first.text == "-d");
     let sets: Option<Vec<_>> = process.words[usize::from(deletes)..].iter().map(letters_of).collect();

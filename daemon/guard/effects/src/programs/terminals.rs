@@ -2,6 +2,7 @@
 
 use super::processes::close_terminals;
 use crate::arguments::{Arguments, Options};
+use crate::destruction::among;
 use crate::reader::Process;
 use crate::value::Value;
 use crate::{Effect, harm};
@@ -22,14 +23,14 @@ pub(super) fn tmux(process: &mut Process) -> Value {
         let session =
             |option| arguments.value(option).map(|target| format!("{server}{}", session_of(&target.text)));
         match name.text.as_str() {
-            name if STARTING.split(' ').any(|starting| starting == name) => {
+            name if among(STARTING, name) => {
                 // `-A` attaches to a session that is already there.
                 if matches!(name, "new" | "new-session") && !arguments.has("-A") {
                     opened =
                         session("-s").or_else(|| Some(server.clone()).filter(|server| !server.is_empty()));
-                    opened
-                        .iter()
-                        .for_each(|name| _ = process.emit(Effect::OpenTerminal { name: name.clone() }));
+                    if let Some(name) = opened.clone() {
+                        process.emit(Effect::OpenTerminal { name });
+                    }
                 }
                 output.append(&run(process, &arguments.operands, arguments.value("-c")));
             }
@@ -80,21 +81,15 @@ pub(super) fn screen(process: &mut Process) -> Value {
         if let Some(name) = name.filter(|_| !arguments.has("-r|-x|-R")) {
             process.emit(Effect::OpenTerminal { name });
         }
-        return if arguments.has("-r|-x") {
-            Value::unknown()
-        } else {
-            run(process, &arguments.operands, None)
-        };
+        let only_attaches = arguments.has("-r|-x");
+        return if only_attaches { Value::unknown() } else { run(process, &arguments.operands, None) };
     }
     let rest = arguments.operands_from(1);
     match arguments.word(0) {
         "stuff" | "paste" => {
             let typed = Value::join(&rest, " ");
-            type_into(
-                process,
-                name,
-                &typed.with_text(typed.text.replace("\\n", "\n").replace("^M", "\n").replace('\r', "\n")),
-            );
+            let text = typed.text.replace("\\n", "\n").replace("^M", "\n").replace('\r', "\n");
+            type_into(process, name, &typed.with_text(text));
         }
         "quit" | "kill" => close_terminals(process, name.clone().as_deref(), name),
         "exec" | "screen" => _ = run(process, &rest, None),
@@ -119,15 +114,17 @@ fn run(process: &mut Process, command: &[Value], folder: Option<Value>) -> Value
     }
 }
 
-/// The other end may be a shell or any program, so the text is read as a command only if it is one.
+/// Notes typing into a terminal. The other end may be a shell or any program, so the text is read as a command only if
+/// it parses as one.
 pub(super) fn type_into(process: &mut Process, terminal: Option<String>, typed: &Value) {
     process.emit(Effect::TypeInto { terminal });
     refuse_approval(process, typed);
     if longhaul_shell::parse(&typed.text).is_ok() {
-        process.run_code(typed, &process.shell.clone(), &Value::default());
+        process.run_here(typed);
     }
 }
 
+/// Notes tampering if the text would give Longhaul a command that only the person may give.
 pub(super) fn refuse_approval(process: &mut Process, text: &Value) {
     if let Some(what) = harm::tampering_in(&text.text) {
         process.emit(Effect::Tamper { what });

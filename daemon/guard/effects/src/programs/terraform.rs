@@ -41,8 +41,7 @@ fn is_sensitive(module: &str, name: &str) -> Option<bool> {
 
 /// The root module's files, without their blanks. `None` when there are none to read.
 fn module_text(process: &mut Process) -> Option<String> {
-    let shell =
-        process.shell.moved_to(&process.arguments.value("--chdir").unwrap_or_else(|| ".".into()).text);
+    let shell = process.shell_in("--chdir");
     let mut names = process.reader.disk.list(Path::new(&*shell.folder))?;
     names.retain(|name| name.ends_with(".tf") || name.ends_with(".tofu"));
     if names.is_empty() || names.len() > FILE_LIMIT {

@@ -2,8 +2,8 @@
 
 use super::Process;
 use crate::catalogue::{Action, Known, Selector, Verb, asks_for_secret, first_verb};
-use crate::destruction::{Evidence, Phrase, among, in_code};
-use crate::queries::{Language, destruction_in_possible_sql};
+use crate::destruction::{Evidence, Phrase, among, destruction_in_possible_sql, in_code};
+use crate::queries::Language;
 use crate::value::{HOLE, SourceKind, Value};
 use crate::{Effect, GitAction, ProgramEntry, Resource, WriteMode, programs};
 

@@ -7,8 +7,10 @@ mod sharing;
 
 use serde_json::{Map, Value as Json};
 
-use crate::destruction::{Evidence, Phrase, among, in_graphql, in_request, in_service_request};
-use crate::queries::{Language, destruction_in_possible_sql};
+use crate::destruction::{
+    Evidence, Phrase, among, destruction_in_possible_sql, in_graphql, in_request, in_service_request,
+};
+use crate::queries::Language;
 use crate::reader::{Reader, Shell};
 use crate::value::Value;
 use crate::{Effect, Resource};
@@ -190,10 +192,8 @@ impl<'t> Fields<'t> {
 
     /// The values of `keys`, which are separated by spaces.
     fn values(&self, keys: &str) -> impl Iterator<Item = &'t Json> {
-        self.0
-            .iter()
-            .filter(move |(key, value)| among(keys, key) && !value.is_null())
-            .map(|(_, value)| *value)
+        let given = self.0.iter().filter(move |(key, value)| among(keys, key) && !value.is_null());
+        given.map(|(_, value)| *value)
     }
 
     /// The strings that `keys` hold, alone or in a list.
@@ -203,14 +203,20 @@ impl<'t> Fields<'t> {
     }
 }
 
-/// The JSON parser limits the depth.
+/// Collects each object in `json`, outermost first. The JSON parser limits the depth of this recursion.
 fn collect_objects<'t>(json: &'t Json, objects: &mut Vec<Fields<'t>>) {
     match json {
         Json::Object(members) => {
             objects.push(Fields::of(members));
-            members.values().for_each(|member| collect_objects(member, objects));
+            for member in members.values() {
+                collect_objects(member, objects);
+            }
         }
-        Json::Array(items) => items.iter().for_each(|item| collect_objects(item, objects)),
+        Json::Array(items) => {
+            for item in items {
+                collect_objects(item, objects);
+            }
+        }
         _ => {}
     }
 }

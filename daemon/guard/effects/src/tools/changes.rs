@@ -9,7 +9,8 @@ const CONTENT_KEYS: [&str; 4] = ["content", "contents", "text", "file_text"];
 const PASSAGE_KEYS: [(&str, &str); 4] =
     [("oldText", "newText"), ("old_string", "new_string"), ("old_str", "new_str"), ("old_text", "new_text")];
 
-/// Any argument that is not known here, such as an encoding or a line number, makes the result unknown.
+/// The change that a call of `tool` makes. Any argument that is not known here, such as an encoding or a line number,
+/// makes the result unknown.
 pub(super) fn change_of(tool: &str, arguments: &Value) -> Option<Change> {
     let mut fields = arguments.as_object()?.clone();
     PATH_KEYS.iter().find_map(|key| fields.remove(*key))?;

@@ -102,12 +102,10 @@ fn without_conditions(mut words: &[Word]) -> &[Word] {
                 let is_unary = ["exist", "defined", "errorlevel"].contains(&name(test).as_str());
                 let is_binary =
                     ["==", "equ", "neq", "lss", "leq", "gtr", "geq"].contains(&name(test + 1).as_str());
-                test + if is_unary {
-                    2
-                } else if is_binary {
-                    3
-                } else {
-                    1
+                match (is_unary, is_binary) {
+                    (true, _) => test + 2,
+                    (_, true) => test + 3,
+                    _ => test + 1,
                 }
             }
             _ => return words,
@@ -130,12 +128,9 @@ fn command(words: &[Word], gaps: &mut Vec<Gap>) -> String {
     let switches = switches.iter().filter_map(|switch| switch.bare()).collect::<String>() + &written + "/";
     let files = joined(operands.iter().copied(), Word::as_pattern);
     match (name, operands.as_slice()) {
-        ("del" | "erase", _) if switches.contains("/s") => operands
-            .iter()
-            .map(|file| delete_at_every_depth(file))
-            .chain([":".to_owned()])
-            .collect::<Vec<_>>()
-            .join("; "),
+        ("del" | "erase", _) if switches.contains("/s") => {
+            operands.iter().map(|file| delete_at_every_depth(file) + "; ").collect::<String>() + ":"
+        }
         ("del" | "erase", _) => format!("rm -rf {files}"),
         ("rd" | "rmdir", _) if switches.contains("/s") => format!("rm -rf {files}"),
         ("rd" | "rmdir", _) => format!("rmdir {files}"),
@@ -162,10 +157,8 @@ fn command(words: &[Word], gaps: &mut Vec<Gap>) -> String {
             joined(operands.into_iter().filter(|word| word.literal() != Some("")), Word::as_argument)
         }
         ("for" | "forfiles" | "format" | "diskpart", _) => {
-            gaps.push(Gap {
-                why: format!("`{name}` is not followed"),
-                may_harm: ["format", "diskpart"].contains(&name),
-            });
+            let may_harm = ["format", "diskpart"].contains(&name);
+            gaps.push(Gap { why: format!("`{name}` is not followed"), may_harm });
             ":".to_owned()
         }
         _ => format!("{} {}", program.as_path(), joined(arguments, Word::as_argument)),
@@ -179,11 +172,8 @@ fn delete_at_every_depth(file: &Word) -> String {
     };
     let (folder, name) = text.rsplit_once(['/', '\\']).unwrap_or((".", text));
     let name = if name == "*.*" { "*" } else { name };
-    format!(
-        "find {} -type f -iname {} -delete",
-        Word::of_text(folder).as_path(),
-        Word::of_text(name).as_text()
-    )
+    let (folder, name) = (Word::of_text(folder).as_path(), Word::of_text(name).as_text());
+    format!("find {folder} -type f -iname {name} -delete")
 }
 
 /// `set NAME=value` sets a variable. With no `=`, it prints those whose names start so.

@@ -1,11 +1,11 @@
 //! PowerShell's common cmdlets, each as the Unix command with the same effects.
 
-use super::parameters::Bound;
+use super::parameters::Parameters;
 use super::word::{UNKNOWN, Word, environment_variable, joined};
 
-/// Its names, its positional parameters, its other parameters with a value, and its translation.
-/// That is told whether the cmdlet has input from a pipe.
-pub(super) type Cmdlet = (&'static str, &'static str, &'static str, fn(&Bound, bool) -> String);
+/// A cmdlet's names, its positional parameters, its other parameters with a value, and the function that translates it.
+/// That function is also told whether the cmdlet has input from a pipe.
+pub(super) type Cmdlet = (&'static str, &'static str, &'static str, fn(&Parameters, bool) -> String);
 
 /// Prints the names of files, one to a line.
 const LISTING: &str = "printf -- '%s\\n'";
@@ -52,7 +52,7 @@ pub(super) const CMDLETS: &[Cmdlet] = &[
 ];
 
 /// The name in `Env:NAME`, which is empty or a pattern for all of the environment.
-fn variable_in(bound: &Bound) -> Option<String> {
+fn variable_in(bound: &Parameters) -> Option<String> {
     let path = bound.all("path").first()?.literal()?.to_lowercase();
     Some(path.strip_prefix("env:")?.trim_start_matches(['\\', '/']).to_owned())
 }
@@ -66,7 +66,7 @@ fn print_variable(name: &str) -> String {
 }
 
 /// Runs `program` on the files that are named, or else on those that come through the pipe.
-fn on_files(program: &str, bound: &Bound, is_piped: bool, after: &str) -> String {
+fn on_files(program: &str, bound: &Parameters, is_piped: bool, after: &str) -> String {
     match bound.paths() {
         none if none.is_empty() && is_piped => {
             format!("while read -r ps_file; do {program} \"$ps_file\"{after}; done")
@@ -76,7 +76,7 @@ fn on_files(program: &str, bound: &Bound, is_piped: bool, after: &str) -> String
     }
 }
 
-fn remove(bound: &Bound, is_piped: bool) -> String {
+fn remove(bound: &Parameters, is_piped: bool) -> String {
     if variable_in(bound).is_some() {
         return ":".to_owned();
     }
@@ -86,7 +86,7 @@ fn remove(bound: &Bound, is_piped: bool) -> String {
     on_files("rm -rf", bound, is_piped, "")
 }
 
-fn print(bound: &Bound, is_piped: bool) -> String {
+fn print(bound: &Parameters, is_piped: bool) -> String {
     if let Some(name) = variable_in(bound) {
         return print_variable(&name);
     }
@@ -95,7 +95,7 @@ fn print(bound: &Bound, is_piped: bool) -> String {
     on_files(if is_partial { "head" } else { "cat" }, bound, is_piped, "")
 }
 
-fn list(bound: &Bound, _: bool) -> String {
+fn list(bound: &Parameters, _: bool) -> String {
     if let Some(name) = variable_in(bound) {
         return print_variable(&name);
     }
@@ -104,16 +104,13 @@ fn list(bound: &Bound, _: bool) -> String {
         && let Some(text) = pattern.literal().filter(|text| text.contains('*') && bound.has("recurse"))
     {
         let (folder, name) = text.rsplit_once(['/', '\\']).unwrap_or((".", text));
-        return format!(
-            "find {} -iname {}",
-            Word::of_text(folder).as_pattern(),
-            Word::of_text(name).as_text()
-        );
+        let (folder, name) = (Word::of_text(folder).as_pattern(), Word::of_text(name).as_text());
+        return format!("find {folder} -iname {name}");
     }
     if bound.paths().contains('*') { name_items(bound, false) } else { find(bound, bound.has("recurse")) }
 }
 
-fn find(bound: &Bound, is_recursive: bool) -> String {
+fn find(bound: &Parameters, is_recursive: bool) -> String {
     let names: Vec<_> =
         bound.all("filter include").iter().map(|name| format!("-iname {}", name.as_text())).collect();
     let folders = Some(bound.paths()).filter(|paths| !paths.is_empty()).unwrap_or_else(|| ".".to_owned());
@@ -126,33 +123,30 @@ fn find(bound: &Bound, is_recursive: bool) -> String {
     format!("find {folders}{depth}{names}")
 }
 
-fn name_items(bound: &Bound, _: bool) -> String {
+fn name_items(bound: &Parameters, _: bool) -> String {
     variable_in(bound).map_or_else(|| format!("{LISTING} {}", bound.paths()), |name| print_variable(&name))
 }
 
-fn write(bound: &Bound, appends: bool) -> String {
+fn write(bound: &Parameters, appends: bool) -> String {
     match bound.text("value inputobject") {
         none if none.is_empty() => format!("{} > /dev/null", tee(bound, appends)),
         value => format!("echo {value} | {} > /dev/null", tee(bound, appends)),
     }
 }
 
-fn tee(bound: &Bound, appends: bool) -> String {
+fn tee(bound: &Parameters, appends: bool) -> String {
     format!("tee {}{}", if appends { "-a " } else { "" }, bound.paths())
 }
 
-fn create(bound: &Bound, _: bool) -> String {
+fn create(bound: &Parameters, _: bool) -> String {
     let path = [bound.paths(), joined(bound.all("name"), Word::as_path)];
     let path = path.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join("/");
     let (kind, value) = (bound.text("itemtype type").to_lowercase(), bound.text("value target"));
     if kind.starts_with('d') {
         format!("mkdir -p {path}")
     } else if kind.contains("link") || kind == "junction" {
-        format!(
-            "ln -s{} {} {path}",
-            if bound.has("force") { "f" } else { "" },
-            joined(bound.all("value target"), Word::as_path)
-        )
+        let target = joined(bound.all("value target"), Word::as_path);
+        format!("ln -s{} {target} {path}", if bound.has("force") { "f" } else { "" })
     } else if bound.has("force") {
         // With `-Force`, a file that is already there is emptied.
         format!("echo {value} > {path}")
@@ -161,32 +155,28 @@ fn create(bound: &Bound, _: bool) -> String {
     }
 }
 
-fn transfer(program: &str, bound: &Bound, is_piped: bool) -> String {
+fn transfer(program: &str, bound: &Parameters, is_piped: bool) -> String {
     let destination = bound.all("destination").first().map_or_else(|| ".".to_owned(), |word| word.as_path());
     on_files(program, bound, is_piped, &format!(" {destination}"))
 }
 
-fn rename(bound: &Bound, is_piped: bool) -> String {
+fn rename(bound: &Parameters, is_piped: bool) -> String {
     let name = bound.all("newname").first().map_or_else(|| format!("\"{UNKNOWN}\""), |name| name.as_path());
     let files = on_files(LISTING, bound, is_piped, "");
     format!("{files} | while read -r ps_file; do mv -n \"$ps_file\" \"$(dirname \"$ps_file\")\"/{name}; done")
 }
 
-fn search(bound: &Bound, _: bool) -> String {
+fn search(bound: &Parameters, _: bool) -> String {
     let patterns: String =
         bound.all("pattern").iter().map(|pattern| format!(" -e {}", pattern.as_text())).collect();
     format!("grep -iE{}{patterns} {}", if bound.has("quiet") { "q" } else { "" }, bound.paths())
 }
 
-fn request(bound: &Bound, is_piped: bool) -> String {
+fn request(bound: &Parameters, is_piped: bool) -> String {
     let mut line = format!("curl {}", bound.text("uri"));
     for method in bound.all("method") {
-        line += &format!(
-            " -X {}",
-            method
-                .literal()
-                .map_or_else(|| method.as_text(), |name| Word::of_text(&name.to_uppercase()).as_text())
-        );
+        let in_capitals = method.literal().map(|name| Word::of_text(&name.to_uppercase()));
+        line += &format!(" -X {}", in_capitals.as_ref().unwrap_or(method).as_text());
     }
     for (parameters, option) in [("body", "--data-raw"), ("headers", "-H"), ("useragent", "-A")] {
         line.extend(bound.all(parameters).iter().map(|value| format!(" {option} {}", value.as_text())));
@@ -201,12 +191,12 @@ fn request(bound: &Bound, is_piped: bool) -> String {
     if is_piped { line + " --data-binary @-" } else { line }
 }
 
-/// The arguments are joined into one command line, which the program splits again.
-fn start(bound: &Bound, _: bool) -> String {
+/// `Start-Process` joins its arguments into one command line, which the program splits again.
+fn start(bound: &Parameters, _: bool) -> String {
     format!("cmd /c {} {}", joined(bound.all("filepath"), Word::as_path), split_again(bound))
 }
 
-fn split_again(bound: &Bound) -> String {
+fn split_again(bound: &Parameters) -> String {
     let words = |word: &&Word| match word.literal() {
         Some(text) => text.split_whitespace().map(|piece| Word::of_text(piece).as_text()).collect(),
         None => vec![word.as_text()],
@@ -214,7 +204,7 @@ fn split_again(bound: &Bound) -> String {
     bound.all("argumentlist args").iter().flat_map(words).collect::<Vec<_>>().join(" ")
 }
 
-fn stop(bound: &Bound, is_piped: bool) -> String {
+fn stop(bound: &Parameters, is_piped: bool) -> String {
     match bound.text("id inputobject") {
         _ if !bound.all("name processname").is_empty() => format!("pkill -ix {}", name_pattern(bound)),
         none if none.is_empty() && is_piped => "xargs kill".to_owned(),
@@ -222,7 +212,7 @@ fn stop(bound: &Bound, is_piped: bool) -> String {
     }
 }
 
-fn processes(bound: &Bound, _: bool) -> String {
+fn processes(bound: &Parameters, _: bool) -> String {
     match bound.text("id") {
         none if none.is_empty() => format!("pgrep -ix {}", name_pattern(bound)),
         ids => format!("echo {ids}"),
@@ -230,22 +220,22 @@ fn processes(bound: &Bound, _: bool) -> String {
 }
 
 /// The names of processes as one regular expression. With none, it matches all.
-fn name_pattern(bound: &Bound) -> String {
+fn name_pattern(bound: &Parameters) -> String {
     let expression = |name: &&Word| regex::escape(name.literal().unwrap_or("*")).replace("\\*", ".*");
     let names: Vec<_> = bound.all("name processname").iter().map(expression).collect();
     Word::of_text(&if names.is_empty() { ".*".to_owned() } else { names.join("|") }).as_text()
 }
 
-fn join_path(bound: &Bound, _: bool) -> String {
+fn join_path(bound: &Parameters, _: bool) -> String {
     let parts = bound.all("path").into_iter().chain(bound.all("childpath"));
     format!("echo {}", parts.map(Word::as_path).collect::<Vec<_>>().join("/"))
 }
 
-fn echo(bound: &Bound, is_piped: bool) -> String {
+fn echo(bound: &Parameters, is_piped: bool) -> String {
     if is_piped { "cat".to_owned() } else { format!("echo {}", bound.text("object")) }
 }
 
-fn for_each(bound: &Bound, _: bool) -> String {
+fn for_each(bound: &Parameters, _: bool) -> String {
     if bound.blocks.is_empty() {
         "cat".to_owned()
     } else {

@@ -2,9 +2,9 @@
 
 use super::Gap;
 use super::cmdlets::CMDLETS;
-use super::parameters::Bound;
-use super::tokens::Token;
-use super::word::{UNKNOWN, Word, joined};
+use super::parameters::Parameters;
+
+use super::word::{Token, UNKNOWN, Word, joined};
 use crate::destruction::among;
 
 /// On Linux and macOS these name the Unix programs, unless a parameter shows that the cmdlet is meant.
@@ -34,14 +34,14 @@ pub(super) fn command(name: &Word, arguments: &[Token], is_piped: bool, gaps: &m
         let has_option = |token: &Token| matches!(token, Token::Word(word) if word.bare().is_some_and(|text| text.starts_with('-')));
         let is_program = among(ALSO_PROGRAMS, plain)
             && (arguments.iter().any(has_option) || ["curl", "wget"].contains(&plain))
-            && !Bound::names_a_parameter(arguments, [positional, named]);
+            && !Parameters::names_a_parameter(arguments, [positional, named]);
         if !is_program {
-            let bound = Bound::new(arguments, positional, named);
+            let bound = Parameters::new(arguments, positional, named);
             return if bound.has("whatif") { ":".to_owned() } else { translate(&bound, is_piped) };
         }
     }
     if among(LOOKING, plain) {
-        let bound = Bound::new(arguments, "value", "");
+        let bound = Parameters::new(arguments, "value", "");
         let shown =
             if is_piped { "cat".to_owned() } else { format!("echo \"{UNKNOWN}\" {}", bound.text("value")) };
         return format!("{{ {{ {}:; }} > /dev/null < /dev/null; {shown}; }}", bound.run_blocks());

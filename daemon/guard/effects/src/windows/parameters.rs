@@ -1,8 +1,6 @@
 //! Binds a cmdlet's arguments to its parameters.
 
-use super::powershell::perhaps;
-use super::tokens::Token;
-use super::word::{Part, Word, joined};
+use super::word::{Part, Token, Word, joined, perhaps};
 
 /// The parameters with a value that most cmdlets have.
 const COMMON: &str = "erroraction ea warningaction wa informationaction progressaction errorvariable outvariable \
@@ -12,14 +10,15 @@ const SWITCHES: &str = "force recurse whatif append raw";
 
 /// The arguments of one cmdlet, by parameter.
 #[derive(Default)]
-pub(super) struct Bound {
+pub(super) struct Parameters {
     values: Vec<(&'static str, Word)>,
     switches: Vec<String>,
     pub(super) blocks: Vec<String>,
 }
 
-impl Bound {
-    /// `positional` are the parameters that may go without their names, in order. The last takes all that remains.
+impl Parameters {
+    /// Binds the arguments. `positional` are the parameters that may go without their names, in order. The last of them
+    /// takes all that remains.
     pub(super) fn new(tokens: &[Token], positional: &'static str, named: &'static str) -> Self {
         let known = || [positional, named, COMMON].into_iter().flat_map(str::split_whitespace);
         let mut bound = Self::default();

@@ -1,21 +1,12 @@
 //! Translates PowerShell's statements into bash.
 
-use super::tokens::{Scanner, Token};
-use super::word::{Part, UNKNOWN, Word, joined};
-use super::{Gap, SCRIPT_LIMIT, Translation, commands};
+use super::word::{Part, Token, UNKNOWN, Word, joined, perhaps};
+use super::{Gap, commands};
+use crate::destruction::among;
 
 /// Statements whose conditions run, and whose blocks may.
 const KEYWORDS: &str = "if elseif else while do until for switch try catch finally trap function filter param \
     begin process end return throw break continue default";
-
-pub(super) fn translate(script: &str) -> Translation {
-    if script.len() > SCRIPT_LIMIT {
-        return Translation::past_limit("its PowerShell is larger than 1 MiB");
-    }
-    let mut scanner = Scanner::new(script);
-    let tokens = scanner.tokens(None);
-    Translation { script: statements(&tokens, &mut scanner.gaps), gaps: scanner.gaps }
-}
 
 pub(super) fn statements(tokens: &[Token], gaps: &mut Vec<Gap>) -> String {
     let each = tokens.split(|token| matches!(token, Token::End)).filter(|tokens| !tokens.is_empty());
@@ -94,16 +85,8 @@ pub(super) fn values(tokens: &[Token]) -> Vec<Word> {
         }
         value
     };
-    tokens
-        .split(|token| matches!(token, Token::Comma))
-        .filter(|tokens| !tokens.is_empty())
-        .map(value)
-        .collect()
-}
-
-/// Runs `block` under a condition that cannot be told.
-pub(super) fn perhaps(block: &str) -> String {
-    format!("if test -e \"{UNKNOWN}\"; then {block}; fi")
+    let items = tokens.split(|token| matches!(token, Token::Comma));
+    items.filter(|tokens| !tokens.is_empty()).map(value).collect()
 }
 
 fn statement(tokens: &[Token], gaps: &mut Vec<Gap>) -> String {
@@ -166,9 +149,7 @@ fn element(tokens: &[Token], is_piped: bool, gaps: &mut Vec<Gap>) -> String {
         (Some("return" | "throw"), [_, Token::Word(name), rest @ ..]) if !is_value(name) => {
             commands::command(name, rest, is_piped, gaps)
         }
-        (Some(keyword), [_, rest @ ..]) if KEYWORDS.split_whitespace().any(|known| known == keyword) => {
-            control(rest)
-        }
+        (Some(keyword), [_, rest @ ..]) if among(KEYWORDS, keyword) => control(rest),
         (Some("."), [_, Token::Word(name), rest @ ..])
         | (_, [Token::Invoke, Token::Word(name), rest @ ..]) => commands::command(name, rest, is_piped, gaps),
         (Some("."), [_, rest @ ..]) => control(rest),
@@ -187,10 +168,8 @@ fn control(tokens: &[Token]) -> String {
         Token::Word(word) if word.literal().is_none() => Some(format!(": {}", word.as_text())),
         _ => None,
     };
-    format!(
-        "{{ {}; }}",
-        tokens.iter().filter_map(part).chain([":".to_owned()]).collect::<Vec<_>>().join("; ")
-    )
+    let parts: String = tokens.iter().filter_map(part).map(|part| part + "; ").collect();
+    format!("{{ {parts}:; }}")
 }
 
 /// Whether the tokens only work out a value, and start no command.
@@ -203,10 +182,7 @@ fn is_expression(tokens: &[Token]) -> bool {
 fn is_value(word: &Word) -> bool {
     match word.parts.first() {
         Some(Part::Text(text)) if !word.is_quoted => {
-            text.starts_with(['[', '-', '!'])
-                || text.parse::<f64>().is_ok()
-                || text == "true"
-                || text == "false"
+            text.starts_with(['[', '-', '!']) || text.parse::<f64>().is_ok() || among("true false", text)
         }
         _ => true,
     }

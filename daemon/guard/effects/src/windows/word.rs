@@ -1,10 +1,11 @@
-//! One argument of a Windows shell, and how bash would write it.
+//! The words and tokens of a Windows shell, and how bash would write them.
 
 use longhaul_shell::quote;
 
 /// A variable that nothing sets, so that the reader takes it for unknown text.
 pub(super) const UNKNOWN: &str = "${unknown_value}";
 
+/// One argument.
 #[derive(Debug, Clone, Default)]
 pub(super) struct Word {
     pub(super) parts: Vec<Part>,
@@ -17,6 +18,30 @@ pub(super) enum Part {
     Text(String),
     /// A variable or a command substitution, already in bash.
     Expansion(String),
+}
+
+/// A token of PowerShell.
+#[derive(Debug, Clone)]
+pub(super) enum Token {
+    Word(Word),
+    /// A script block, in bash.
+    Block(String),
+    Comma,
+    /// `&`, which runs the word after it.
+    Invoke,
+    /// `=` or `+=` after a variable.
+    Assign,
+    /// `>`, `2>>` or the like, as bash writes it. The next word is its file.
+    Redirect(String),
+    /// `|`, `&&` or `||`.
+    Joint(&'static str),
+    /// The end of a statement.
+    End,
+}
+
+/// Bash that runs `block` under a condition which the reader cannot decide.
+pub(super) fn perhaps(block: &str) -> String {
+    format!("if test -e \"{UNKNOWN}\"; then {block}; fi")
 }
 
 impl Word {
@@ -59,11 +84,8 @@ impl Word {
         self.render_path(|text| {
             let piece = |piece: &str| {
                 let plain = piece.trim_end_matches(['*', '?']);
-                format!(
-                    "{}{}",
-                    if plain.is_empty() { "".into() } else { quote(plain) },
-                    &piece[plain.len()..]
-                )
+                let quoted = if plain.is_empty() { "".into() } else { quote(plain) };
+                format!("{quoted}{}", &piece[plain.len()..])
             };
             text.split_inclusive(['*', '?']).map(piece).collect()
         })

@@ -5,25 +5,24 @@ use std::rc::Rc;
 use super::{APPLICATION, Declared, plain};
 use crate::inline::Script;
 use crate::inline::calls::Call;
-use crate::inline::functions::{Closure, name_of};
+use crate::inline::functions::name_of;
+use crate::inline::symbolic::{Closure, Kind, Symbolic};
 use crate::inline::syntax::Expression;
-use crate::inline::things::{Kind, Thing};
 
 impl Script<'_, '_, '_> {
     /// What click's or typer's decorators make of a function, if it has one of theirs.
     pub(in crate::inline) fn command_of(
         &mut self,
-        decorators: &[Thing],
+        decorators: &[Symbolic],
         function: &Rc<Closure>,
         options_before: usize,
-    ) -> Option<Thing> {
-        let is_theirs =
-            |decorator: &&Thing| decorator.name.starts_with("click.") || decorator.name.starts_with("typer.");
+    ) -> Option<Symbolic> {
+        let is_theirs = |decorator: &&Symbolic| {
+            decorator.name.starts_with("click.") || decorator.name.starts_with("typer.")
+        };
         let ends = |ending: &str| {
-            decorators
-                .iter()
-                .filter(is_theirs)
-                .find(|found| found.name.trim_end_matches("()").ends_with(ending))
+            let mut theirs = decorators.iter().filter(is_theirs);
+            theirs.find(|found| found.name.trim_end_matches("()").ends_with(ending))
         };
         let command = ends(".command");
         command.or(ends(".group"))?;
@@ -35,20 +34,20 @@ impl Script<'_, '_, '_> {
         }
         // Typer leaves the function as it is, for other code to call.
         let is_left = command.is_some_and(|command| command.name.starts_with(APPLICATION));
-        Some(if is_left { Kind::Function(function.clone()).into() } else { Thing::named(APPLICATION) })
+        Some(if is_left { Kind::Function(function.clone()).into() } else { Symbolic::named(APPLICATION) })
     }
 
     /// Runs `function`, or else the command that the call names, with its parameters from the command line.
-    pub(super) fn run_command(&mut self, function: &Thing) -> Thing {
+    pub(super) fn run_command(&mut self, function: &Symbolic) -> Symbolic {
         let commands = std::mem::take(&mut self.command_line.commands);
         let named =
             commands.iter().find(|(name, ..)| self.words().iter().any(|word| plain(&word.text) == *name));
         let is_only = commands.len() == 1 && !self.code().contains(".group(");
         let (closure, options) = match (&function.kind, named.or(commands.first().filter(|_| is_only))) {
-            _ if self.is_given("--help") => return Thing::default(),
+            _ if self.is_given("--help") => return Symbolic::default(),
             (Kind::Function(closure), _) => (closure.clone(), Vec::new()),
             (_, Some((_, closure, options))) => (closure.clone(), options.clone()),
-            (_, None) => return Thing::default(),
+            (_, None) => return Symbolic::default(),
         };
         if named.is_some() {
             self.command_line.add_operand("");

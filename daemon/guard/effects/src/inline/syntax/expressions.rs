@@ -38,7 +38,7 @@ impl Parser<'_> {
         })
     }
 
-    /// `a += b` and its kin.
+    /// Parses `a += b` and the like, if such an operator follows `target`.
     fn update(&mut self, target: Expression) -> Expression {
         let updates = [("+=", "+"), ("-=", "-"), ("/=", "/"), ("??=", "??"), ("||=", "||")];
         let Some((_, operator)) = updates.into_iter().find(|(mark, _)| self.eat(mark)) else { return target };
@@ -139,7 +139,7 @@ impl Parser<'_> {
         }
     }
 
-    /// Its keyword, which is empty if it has none, and its value.
+    /// Parses one argument of a call. Returns its keyword, which is empty if it has none, and its value.
     fn argument(&mut self) -> (String, Expression) {
         if self.is_python
             && self.word(1) == "="

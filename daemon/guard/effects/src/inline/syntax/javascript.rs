@@ -37,7 +37,7 @@ impl Parser<'_> {
         })
     }
 
-    /// Takes at least one token.
+    /// Parses one statement. It takes at least one token, so that the parser always moves on.
     fn statement(&mut self) -> Statement {
         let start = self.at;
         let statement = self.bare_statement();
@@ -66,10 +66,8 @@ impl Parser<'_> {
             "import" if !["(", "."].contains(&self.word(0)) => self.javascript_import(),
             "if" => self.branches(),
             "for" => self.for_loop(),
-            "while" => {
-                Statement::Perhaps(vec![Statement::If(vec![(self.operand(), self.body())], Vec::new())])
-            }
-            "do" => Statement::Perhaps(self.body()),
+            "while" => Statement::Maybe(vec![Statement::If(vec![(self.operand(), self.body())], Vec::new())]),
+            "do" => Statement::Maybe(self.body()),
             "switch" => self.switch(),
             "try" => {
                 let mut parts = vec![Statement::Try(self.body())];
@@ -77,7 +75,7 @@ impl Parser<'_> {
                     if self.word(0) == "(" {
                         self.skip();
                     }
-                    parts.push(Statement::Perhaps(self.body()));
+                    parts.push(Statement::Maybe(self.body()));
                 }
                 if self.eat("finally") {
                     parts.extend(self.body());
@@ -88,7 +86,7 @@ impl Parser<'_> {
             "return" => Statement::Return(self.expression()),
             "throw" => Statement::Raise(self.expression()),
             "yield" => Statement::Yield(self.expression()),
-            "break" | "continue" => Statement::EndRound,
+            "break" | "continue" => Statement::EndIteration,
             "interface" | "enum" | "type" if is_before_name => {
                 while !["{", "=", ";", ")", "]", "}", ""].contains(&self.word(0)) {
                     self.skip();
@@ -200,13 +198,13 @@ impl Parser<'_> {
             }
         }
         self.at = self.at.max(closer + 1);
-        // It is a loop of one round, so that `break` ends it.
+        // A `switch` becomes a loop of one iteration, so that `break` ends it.
         let items = Expression::List(vec![Expression::default()]);
         let body = vec![subject, Statement::If(branches, otherwise)];
         Statement::For { pattern: Expression::default(), items, body }
     }
 
-    /// Its name, and the class.
+    /// Parses a class, and returns it after its name.
     pub(super) fn javascript_class(&mut self) -> (String, Expression) {
         self.at += 1;
         let name = if self.word(0) == "extends" { None } else { self.take(TokenKind::Name) };

@@ -77,7 +77,7 @@ impl Parser<'_> {
         self.nested(Self::chain)
     }
 
-    /// Python joins strings that follow each other.
+    /// Parses a string, or in Python several that follow each other, which it joins.
     fn string(&mut self) -> Expression {
         let mut pieces = Vec::new();
         while pieces.is_empty() || self.is_python && !self.starts_line() {

@@ -25,7 +25,7 @@ impl Parser<'_> {
         block
     }
 
-    /// A colon, and the block after it.
+    /// Parses a colon, and the block after it.
     pub(super) fn python_block(&mut self) -> Block {
         while !self.starts_line() && !self.eat(":") {
             self.skip();
@@ -62,21 +62,19 @@ impl Parser<'_> {
         } else if self.eat("for") {
             Statement::For { pattern: self.loop_pattern(), items: self.tuple(), body: self.python_block() }
         } else if self.eat("while") {
-            Statement::Perhaps(vec![Statement::If(
-                vec![(self.expression(), self.python_block())],
-                Vec::new(),
-            )])
+            let branch = (self.expression(), self.python_block());
+            Statement::Maybe(vec![Statement::If(vec![branch], Vec::new())])
         } else if self.eat("try") {
             let mut parts = vec![Statement::Try(self.python_block())];
             while self.eat_clause("except", indent) || self.eat_clause("else", indent) {
-                parts.push(Statement::Perhaps(self.python_block()));
+                parts.push(Statement::Maybe(self.python_block()));
             }
             if self.eat_clause("finally", indent) {
                 parts.extend(self.python_block());
             }
             Statement::Group(parts)
         } else if self.eat("else") {
-            Statement::Perhaps(self.python_block())
+            Statement::Maybe(self.python_block())
         } else if self.eat("with") {
             self.with()
         } else if self.word(0) == "match" && self.kind(1) == Some(TokenKind::Name) {
@@ -104,19 +102,17 @@ impl Parser<'_> {
             let item = rest(self);
             return Statement::Yield(if is_each { Expression::Spread(Box::new(item)) } else { item });
         } else if self.eat("break") || self.eat("continue") {
-            return Statement::EndRound;
+            return Statement::EndIteration;
         } else if self.eat("global") || self.eat("nonlocal") {
             let Expression::List(names) = self.list_of(Self::operand) else {
                 return Statement::Group(Vec::new());
             };
-            let outer = |name| match name {
-                Expression::Name(name) => Some(Expression::Name(format!("global {name}"))),
-                _ => None,
+            // A variable that no code can name records the declaration in this scope.
+            let mark = |name| {
+                let Expression::Name(name) = name else { return None };
+                Some(Statement::Declare(Expression::Name(format!("global {name}")), Expression::default()))
             };
-            let marks = names.into_iter().filter_map(outer);
-            return Statement::Group(
-                marks.map(|mark| Statement::Declare(mark, Expression::default())).collect(),
-            );
+            return Statement::Group(names.into_iter().filter_map(mark).collect());
         }
         self.eat("assert");
         let target = self.tuple();
@@ -207,11 +203,9 @@ impl Parser<'_> {
             let named = if parser.eat("*") { "*".to_owned() } else { parser.dotted_name() };
             let alias = if parser.eat("as") { parser.take(TokenKind::Name) } else { None };
             match (from.clone(), alias) {
-                (Some(module), alias) => Statement::Import {
-                    module,
-                    name: alias.unwrap_or_else(|| named.clone()),
-                    member: Some(named),
-                },
+                (Some(module), alias) => {
+                    Statement::Import { module, name: alias.unwrap_or(named.clone()), member: Some(named) }
+                }
                 (None, Some(name)) => Statement::Import { module: named, member: None, name },
                 (None, None) => {
                     let name = named.split('.').next().unwrap_or_default().to_owned();

@@ -80,7 +80,7 @@ impl<'c> Lexer<'c> {
         self.tokens.push(Token { kind, text, offset: self.at, indent, closer: index });
     }
 
-    /// `depth` counts the strings that the token is in.
+    /// Reads one token. `depth` counts the strings that it is nested in.
     fn next_token(&mut self, depth: usize) {
         let rest = self.rest();
         let Some(next) = rest.chars().next() else { return };
@@ -137,10 +137,8 @@ impl<'c> Lexer<'c> {
         let is_template = quote == "`" || prefix.contains(['f', 'F']);
         let opener = if self.is_python { "{" } else { "${" };
         // The string's token must get the column of its prefix.
-        self.push(
-            if is_template { TokenKind::Mark } else { TokenKind::Text },
-            if is_template { TEMPLATE } else { "" },
-        );
+        let (kind, text) = if is_template { (TokenKind::Mark, TEMPLATE) } else { (TokenKind::Text, "") };
+        self.push(kind, text);
         self.at += prefix.len() + quote.len();
         let mut start = self.at;
         loop {
@@ -175,7 +173,8 @@ impl<'c> Lexer<'c> {
         }
     }
 
-    /// Up to the brace that ends it. Python's conversion and format, as in `{a!r:>9}`, are left out.
+    /// Reads the code in a template string, up to the brace that ends it. Python's conversion and format, as in
+    /// `{a!r:>9}`, are left out.
     fn code_in_string(&mut self, quote: &str, depth: usize) {
         if depth > NESTING_LIMIT {
             self.is_too_deep = true;

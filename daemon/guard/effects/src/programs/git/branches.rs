@@ -35,7 +35,9 @@ impl Git<'_, '_, '_> {
                 "Use `git branch -d`, which refuses to drop unmerged commits, or push the branch first.",
             );
             let forced = self.has("-D|--force");
-            names.into_iter().for_each(|branch| self.act(GitAction::DeleteBranch { branch, forced }));
+            for branch in names {
+                self.act(GitAction::DeleteBranch { branch, forced });
+            }
         } else if self.has("--move|-M|--copy|-C|--delete|-D|--set-upstream-to|--unset-upstream") {
             self.other();
         } else if let Some(branch) =
@@ -43,12 +45,7 @@ impl Git<'_, '_, '_> {
         {
             if self.has("--force") {
                 let to = names.get(1).map_or("HEAD", String::as_str).to_owned();
-                self.act(GitAction::MoveBranch {
-                    branch: Some(branch.clone()),
-                    to,
-                    keeps_content: false,
-                    keeps_index: false,
-                });
+                self.move_branch(Some(branch.clone()), to);
             }
             self.act(GitAction::CreateBranch { branch: branch.clone() });
         }
@@ -66,7 +63,7 @@ impl Git<'_, '_, '_> {
     pub(super) fn combine(&mut self) {
         self.parse("-x|--exec= -m= -s|--strategy= -X|--strategy-option= --onto=");
         for code in self.process.arguments.values("--exec") {
-            self.process.run_code(&code, &self.process.shell.clone(), &Value::default());
+            self.process.run_here(&code);
         }
         self.check_out(&self.word(0), &[], false);
         match (self.subcommand.as_str(), self.current_branch()) {
@@ -79,20 +76,13 @@ impl Git<'_, '_, '_> {
     pub(super) fn update_reference(&mut self) {
         self.parse("-d -m=");
         let reference = self.word(0);
-        let branch = reference
-            .strip_prefix("refs/heads/")
-            .map(str::to_owned)
-            .or_else(|| self.current_branch().filter(|_| reference == "HEAD"));
+        let named = reference.strip_prefix("refs/heads/").map(str::to_owned);
+        let branch = named.or_else(|| self.current_branch().filter(|_| reference == "HEAD"));
         match branch {
             None if reference == "refs/stash" => self.act(GitAction::DropStash { index: None }),
             None => self.other(),
             Some(branch) if self.has("-d") => self.act(GitAction::DeleteBranch { branch, forced: true }),
-            branch => self.act(GitAction::MoveBranch {
-                branch,
-                to: self.word(1),
-                keeps_content: false,
-                keeps_index: false,
-            }),
+            branch => self.move_branch(branch, self.word(1)),
         }
     }
 

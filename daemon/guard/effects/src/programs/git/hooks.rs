@@ -37,11 +37,8 @@ impl Git<'_, '_, '_> {
             if self.process.reader.has_file(&hook, &shell) {
                 let start = self.process.reader.next_step();
                 // Git gives each hook arguments of its own.
-                self.process.start(
-                    &[hook.into(), Value::unknown(), Value::unknown(), Value::unknown()],
-                    &shell,
-                    &Value::unknown(),
-                );
+                let words = [hook.into(), Value::unknown(), Value::unknown(), Value::unknown()];
+                self.process.start(&words, &shell, &Value::unknown());
                 self.process.reader.end_certainty(start);
             }
         }

@@ -13,11 +13,8 @@ impl Git<'_, '_, '_> {
         if remote_path(address).is_some() || address.contains(HOLE) {
             return Some(host_of(address));
         }
-        let listed = self
-            .repository
-            .as_ref()
-            .and_then(|repository| repository.remotes.iter().find(|known| known.name == remote));
-        match listed {
+        let mut remotes = self.repository.iter().flat_map(|repository| &repository.remotes);
+        match remotes.find(|known| known.name == remote) {
             _ if address.contains('/') || address == "." => None,
             Some(known) => known.host.clone().map(HostName::Named),
             None => Some(HostName::ServiceOf("git".into())),
@@ -29,13 +26,8 @@ impl Git<'_, '_, '_> {
     }
 
     fn named_remote(&self) -> String {
-        let named = self
-            .process
-            .arguments
-            .value("--repo")
-            .map(|name| name.text)
-            .or(Some(self.word(0)))
-            .filter(|name| !name.is_empty());
+        let named =
+            Some(self.process.arguments.text_or("--repo", &self.word(0))).filter(|name| !name.is_empty());
         named.or_else(|| Some(self.upstream()?.0)).unwrap_or_else(|| "origin".into())
     }
 
@@ -138,7 +130,8 @@ impl Git<'_, '_, '_> {
             "" | "show" | "get-url" => {}
             "add" | "set-url" => {
                 let (name, address) = (self.word(1), self.word(2));
-                // From now on its host would count as the project's own, so naming it is as good as sending to it.
+                // The new remote's host would count as the project's own afterwards, so adding it is judged as sending
+                // to it.
                 if remote_path(&address).is_some() {
                     self.process.emit(Effect::Send { host: host_of(&address), from: Vec::new() });
                 }

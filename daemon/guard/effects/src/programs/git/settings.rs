@@ -52,10 +52,9 @@ impl Git<'_, '_, '_> {
             let wanted = self.word(usize::from(["get", "list"].contains(&key.as_str()))).to_lowercase();
             return if self.has("--name-only") { Value::unknown() } else { self.printed_settings(&wanted) };
         }
-        self.process
-            .reader
-            .git_aliases
-            .extend(key.strip_prefix("alias.").map(|name| (name.into(), value.clone())));
+        if let Some(name) = key.strip_prefix("alias.") {
+            self.process.reader.git_aliases.insert(name.into(), value.clone());
+        }
         if key == "core.hookspath" {
             self.process.reader.git_hooks_folder = Some(value.clone()).filter(|folder| !folder.is_empty());
         }
@@ -67,11 +66,8 @@ impl Git<'_, '_, '_> {
         } else if runs_later && self.has("--global|--system") {
             self.process.emit(Effect::Persist { what: format!("the global git setting {key}") });
         } else if runs_later {
-            self.process.write(
-                &self.root().join(".git/config").to_string_lossy().into(),
-                WriteMode::Edit,
-                &Value::unknown(),
-            );
+            let file = self.root().join(".git/config");
+            self.process.write(&file.to_string_lossy().into(), WriteMode::Edit, &Value::unknown());
         } else {
             self.other();
         }

@@ -52,10 +52,8 @@ impl Git<'_, '_, '_> {
     pub(super) fn add(&mut self) {
         self.parse("-n|--dry-run -u|--update -A|--all -f|--force");
         if !self.has("--dry-run") {
-            self.act(GitAction::Stage {
-                paths: self.paths(&self.process.arguments.operands),
-                untracked: !self.has("--update"),
-            });
+            let paths = self.paths(&self.process.arguments.operands);
+            self.act(GitAction::Stage { paths, untracked: !self.has("--update") });
         }
     }
 
@@ -64,17 +62,12 @@ impl Git<'_, '_, '_> {
         let operands = self.process.arguments.operands.clone();
         let names_file = |operand: &Value| {
             let absolute = self.process.shell.absolute(&operand.text);
-            let is_branch = self
-                .repository
-                .as_ref()
-                .is_some_and(|repository| repository.upstreams.contains_key(&operand.text));
+            let is_branch =
+                self.repository.as_ref().is_some_and(|it| it.upstreams.contains_key(&operand.text));
             let is_surely_there = self.process.reader.disk.entry(absolute.as_ref()) != crate::Entry::Unknown
                 && self.process.reader.exists(&absolute);
-            !is_branch
-                && (operand.swept
-                    || operand.text.starts_with(['.', ':'])
-                    || operand.text.contains('*')
-                    || is_surely_there)
+            let looks_like_path = operand.text.starts_with(['.', ':']) || operand.text.contains('*');
+            !is_branch && (operand.swept || looks_like_path || is_surely_there)
         };
         let creates = self.has("-b|-B|--orphan");
         let first_path = match self.process.arguments.separator {
@@ -113,12 +106,7 @@ impl Git<'_, '_, '_> {
         self.check_out(&start, &[], self.has("--force"));
         if let Some(branch) = &reset {
             let to = if start.is_empty() { "HEAD".to_owned() } else { start.clone() };
-            self.act(GitAction::MoveBranch {
-                branch: Some(branch.clone()),
-                to,
-                keeps_content: false,
-                keeps_index: false,
-            });
+            self.move_branch(Some(branch.clone()), to);
         }
         if let Some(branch) = created.clone().or(reset.clone()) {
             self.act(GitAction::CreateBranch { branch });
@@ -196,11 +184,9 @@ impl Git<'_, '_, '_> {
         match verb.as_str() {
             "list" | "show" => {}
             "" | "push" | "save" if !self.has("--patch|--staged") => {
-                let pathspecs = if verb == "save" {
-                    Vec::new()
-                } else {
-                    self.process.arguments.operands_from(usize::from(verb == "push"))
-                };
+                // What follows `save` is a message.
+                let operands = self.process.arguments.operands_from(usize::from(verb == "push"));
+                let pathspecs = if verb == "save" { Vec::new() } else { operands };
                 let (untracked, ignored) = (self.has("--include-untracked|--all"), self.has("--all"));
                 self.act(GitAction::Stash { paths: self.paths(&pathspecs), untracked, ignored });
             }
@@ -229,7 +215,7 @@ impl Git<'_, '_, '_> {
         }
     }
 
-    /// Without force, git itself refuses to remove a file with edits.
+    /// Reads `git rm`. Without force, git itself refuses to remove a file with edits.
     pub(super) fn remove(&mut self) {
         self.parse("-f|--force -n|--dry-run --cached -r -q|--quiet");
         if self.has("--dry-run") {
@@ -251,13 +237,9 @@ impl Git<'_, '_, '_> {
     pub(super) fn rename(&mut self) {
         self.parse("-f|--force -n|--dry-run -k -v");
         if !self.has("--dry-run") {
-            let keeps = Some(Value::from("-n")).filter(|_| !self.has("--force"));
-            let words: Vec<_> = [Value::from("mv")]
-                .into_iter()
-                .chain(keeps)
-                .chain(self.process.arguments.operands.clone())
-                .collect();
-            self.process.start(&words, &self.process.shell.clone(), &Value::default());
+            let start: &[_] = if self.has("--force") { &["mv".into()] } else { &["mv".into(), "-n".into()] };
+            let words = [start, &self.process.arguments.operands].concat();
+            self.process.start_here(&words);
         }
     }
 

@@ -18,8 +18,9 @@ const PROFILES: [&str; 7] =
 /// Parts of the paths of files in which any value may be a secret.
 const SETTINGS_FILES: [&str; 3] = [".env", ".aws/", ".kube/"];
 
+/// What a search looks for, and in which files.
 pub(super) struct Search {
-    /// Without one, any line may be printed.
+    /// The regular expression. Without one, any line may be printed.
     pub(super) expression: Option<String>,
     pub(super) is_inverted: bool,
     /// Globs. If there are any, only the files that match are read, hidden and ignored ones too.
@@ -29,7 +30,7 @@ pub(super) struct Search {
     pub(super) reads_ignored: bool,
 }
 
-/// The hosts' search tools run ripgrep on hidden files too, and leave out what git ignores.
+/// Reads a call of a host's search tool. Those run ripgrep on hidden files too, and leave out what git ignores.
 pub(crate) fn search_by_tool(
     reader: &mut Reader,
     folder: &Value,
@@ -68,7 +69,8 @@ pub(super) fn names_of(files: &[Value]) -> BTreeSet<String> {
 }
 
 impl Search {
-    /// `folder` may also stand for some of the files below one, as `find` prints them.
+    /// The files below `folder` that may be secret, and of which the search would print a line. `folder` may also stand
+    /// for some of the files below one, as `find` prints them.
     pub(super) fn secret_files(&self, reader: &Reader, folder: &Value, shell: &Shell) -> Vec<Value> {
         let (start, name) = match reader.target(folder, shell) {
             Target::Path { path, .. } => (path, None),
@@ -107,7 +109,7 @@ impl Search {
             };
             is_printed && !(heeds_git && reader.disk.is_ignored(file))
         });
-        files.into_iter().map(|file| Value { swept: true, ..file.to_string_lossy().into() }).collect()
+        files.into_iter().map(|file| Value::swept(file.to_string_lossy())).collect()
     }
 
     /// Whether `file` may hold secrets among its settings, and the search prints only others.

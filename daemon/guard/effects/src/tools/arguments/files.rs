@@ -29,11 +29,8 @@ pub(super) fn read_uploads(
     shell: &Shell,
     path_of: &dyn Fn(&str) -> Value,
 ) {
-    let keys = if tool.name.has("upload attach") {
-        format!("{PATH_KEYS} {UPLOAD_KEYS}")
-    } else {
-        UPLOAD_KEYS.to_owned()
-    };
+    let uploads = tool.name.has("upload attach");
+    let keys = format!("{} {UPLOAD_KEYS}", if uploads { PATH_KEYS } else { "" });
     if tool.name.has("download export save get") {
         return;
     }
@@ -41,7 +38,7 @@ pub(super) fn read_uploads(
     let named = tool.objects.iter().flat_map(|fields| fields.texts(&keys)).map(path_of);
     let is_file = |path: &Value| {
         let absolute = shell.absolute(&path.text);
-        reader.exists(&absolute) && (tool.name.has("upload attach") || !reader.is_folder(&absolute))
+        reader.exists(&absolute) && (uploads || !reader.is_folder(&absolute))
     };
     let files: Vec<_> = named.filter(is_file).collect();
     if !files.is_empty() {

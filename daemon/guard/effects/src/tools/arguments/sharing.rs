@@ -10,7 +10,7 @@ use crate::{Effect, exposure};
 const POSTING: &str = "create add update push write post reply submit";
 const POSTED: &str = "issue comment review request pr discussion note file files release";
 
-/// `what` is the tool's name, for people.
+/// Notes what the tool makes public, reads from a forge or posts there. `what` is the tool's name, for people.
 pub(super) fn read(reader: &mut Reader, tool: &Tool, what: &str) {
     let Some(fields) = tool.objects.first() else { return };
     if let Some(thing) = made_public(tool, fields) {

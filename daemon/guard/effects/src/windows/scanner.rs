@@ -1,44 +1,32 @@
 //! Splits PowerShell into tokens. What stands in brackets is translated on the way.
 
-use super::word::{Part, UNKNOWN, Word, environment_variable, identifier};
-use super::{Gap, commands, powershell};
+use super::word::{Part, Token, UNKNOWN, Word, environment_variable, identifier};
+use super::{Gap, SCRIPT_LIMIT, Translation, commands, powershell};
 
 /// How deep brackets may be nested.
 const DEPTH_LIMIT: usize = 16;
 /// Properties that stand for the object itself, as far as effects go.
 const SAME_VALUE: [&str; 7] = ["fullname", "path", "pspath", "content", "id", "value", "name"];
 
-#[derive(Debug, Clone)]
-pub(super) enum Token {
-    Word(Word),
-    /// A script block, in bash.
-    Block(String),
-    Comma,
-    /// `&`, which runs the word after it.
-    Invoke,
-    /// `=` or `+=` after a variable.
-    Assign,
-    /// `>`, `2>>` or the like, as bash writes it. The next word is its file.
-    Redirect(String),
-    /// `|`, `&&` or `||`.
-    Joint(&'static str),
-    /// The end of a statement.
-    End,
+/// Translates a PowerShell script into bash.
+pub(super) fn translate(script: &str) -> Translation {
+    if script.len() > SCRIPT_LIMIT {
+        return Translation::past_limit("its PowerShell is larger than 1 MiB");
+    }
+    let mut scanner = Scanner { rest: longhaul_secrets::trim_invisible(script), depth: 0, gaps: Vec::new() };
+    let tokens = scanner.tokens(None);
+    Translation { script: powershell::statements(&tokens, &mut scanner.gaps), gaps: scanner.gaps }
 }
 
-pub(super) struct Scanner<'s> {
+struct Scanner<'s> {
     rest: &'s str,
     depth: usize,
-    pub(super) gaps: Vec<Gap>,
+    gaps: Vec<Gap>,
 }
 
 impl<'s> Scanner<'s> {
-    pub(super) fn new(script: &'s str) -> Self {
-        Self { rest: longhaul_secrets::trim_invisible(script), depth: 0, gaps: Vec::new() }
-    }
-
     /// The tokens up to `closer`, or up to the end of the script.
-    pub(super) fn tokens(&mut self, closer: Option<char>) -> Vec<Token> {
+    fn tokens(&mut self, closer: Option<char>) -> Vec<Token> {
         let mut tokens = Vec::new();
         while let Some(letter) = self.rest.chars().next() {
             if Some(letter) == closer {
@@ -201,7 +189,12 @@ impl<'s> Scanner<'s> {
         }
         let bash = match name.as_str() {
             "" => return word.push('$'),
-            "true" | "false" => return name.chars().for_each(|letter| word.push(letter)),
+            "true" | "false" => {
+                for letter in name.chars() {
+                    word.push(letter);
+                }
+                return;
+            }
             "null" => "${ps_null}".to_owned(),
             "home" | "pwd" => environment_variable(&name),
             "psitem" => "${ps__}".to_owned(),

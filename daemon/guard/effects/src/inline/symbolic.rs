@@ -1,12 +1,11 @@
-//! What an expression may be, and the objects, lists and scopes that it may refer to.
+//! The symbolic value of an expression, and the heap of objects, lists and scopes that it may refer to.
 
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use super::Script;
-use super::functions::Closure;
-use super::modules::Import;
-use crate::value::{HOLE, Value};
+use super::syntax::Function;
+use crate::value::Value;
 
 /// How many possible values of one expression are kept apart.
 pub(super) const CHOICE_LIMIT: usize = 32;
@@ -15,14 +14,15 @@ pub(super) const LIST_LIMIT: usize = 2000;
 /// An object's place in the heap. Objects refer to each other in circles, which `Rc` would never free.
 pub(super) type Id = usize;
 
+/// All that is known of a value before the program runs.
 #[derive(Clone, Default, PartialEq)]
-pub(super) struct Thing {
+pub(super) struct Symbolic {
     pub(super) kind: Kind,
     /// Its possible texts. Empty when nothing is known.
     pub(super) values: Vec<Value>,
     /// The dotted name by which it was reached in a library, such as `os.path` or `boto3.client()`.
     pub(super) name: String,
-    /// It may also be something else, so no test of it can be decided.
+    /// The value may also be something else, so no test of it can be decided.
     pub(super) is_uncertain: bool,
 }
 
@@ -52,11 +52,38 @@ pub(super) enum Kind {
     Options,
 }
 
+/// One of the script's functions, with the scope that it was defined in.
+#[derive(Clone)]
+pub(super) struct Closure {
+    pub(super) function: Rc<Function>,
+    pub(super) scope: Id,
+    pub(super) module: usize,
+    /// The object that it is a method of.
+    pub(super) this: Option<Symbolic>,
+    /// Python's `staticmethod` or `property`, which change how a method is reached.
+    pub(super) decorator: String,
+}
+
+impl PartialEq for Closure {
+    fn eq(&self, other: &Self) -> bool {
+        Rc::ptr_eq(&self.function, &other.function) && self.scope == other.scope
+    }
+}
+
+/// A module of the project, or one member of it.
+#[derive(PartialEq)]
+pub(super) struct Import {
+    pub(super) file: String,
+    pub(super) member: Option<String>,
+    /// How many imports lie between the main script and the module.
+    pub(super) distance: usize,
+}
+
 /// An object, a list or a scope.
 #[derive(Clone, Default)]
 pub(super) struct Object {
-    pub(super) fields: BTreeMap<String, Thing>,
-    pub(super) items: Vec<Thing>,
+    pub(super) fields: BTreeMap<String, Symbolic>,
+    pub(super) items: Vec<Symbolic>,
     /// The scope around it, its class, or its base class. For a list, another list that it may be.
     pub(super) parent: Option<Id>,
     /// It may have fields or items that are not listed, or lack some that are.
@@ -65,8 +92,8 @@ pub(super) struct Object {
     pub(super) data: Value,
 }
 
-/// The fields that one way through a condition has set, with the values that they had before.
-pub(super) type Changes = BTreeMap<(Id, String), Option<Thing>>;
+/// The fields that one branch of a condition has set, with the values that they had before.
+pub(super) type Changes = BTreeMap<(Id, String), Option<Symbolic>>;
 
 #[derive(Default)]
 pub(super) struct Heap {
@@ -75,7 +102,7 @@ pub(super) struct Heap {
     journals: Vec<(Id, Changes)>,
 }
 
-impl Thing {
+impl Symbolic {
     pub(super) fn of(value: impl Into<Value>) -> Self {
         Self { values: vec![value.into()], ..Self::default() }
     }
@@ -116,7 +143,7 @@ impl Thing {
 
     /// Whether any of its text is known.
     pub(super) fn has_text(&self) -> bool {
-        self.values.iter().any(|value| !value.text.chars().eq([HOLE]))
+        self.values.iter().any(|value| !value.is_unknown())
     }
 
     pub(super) fn is_swept(&self) -> bool {
@@ -140,7 +167,7 @@ impl Thing {
     }
 }
 
-impl From<Kind> for Thing {
+impl From<Kind> for Symbolic {
     fn from(kind: Kind) -> Self {
         Self { kind, ..Self::default() }
     }
@@ -157,7 +184,7 @@ impl Heap {
         self.add(Object { parent, is_open: true, ..Object::default() })
     }
 
-    /// The object and those above it. Only scopes and classes that are built to be so go higher than this.
+    /// The object and its parents, nearest first. Only code that is built to be deep has more than the limit.
     pub(super) fn lineage(&self, object: Id) -> impl Iterator<Item = Id> {
         std::iter::successors(Some(object), |&id| self.objects[id].parent).take(super::syntax::NESTING_LIMIT)
     }
@@ -167,28 +194,28 @@ impl Heap {
         self.lineage(object).find(|&id| self.objects[id].fields.contains_key(field))
     }
 
-    pub(super) fn get(&self, object: Id, field: &str) -> Option<Thing> {
+    pub(super) fn get(&self, object: Id, field: &str) -> Option<Symbolic> {
         self.objects[self.holder(object, field)?].fields.get(field).cloned()
     }
 
-    pub(super) fn set(&mut self, object: Id, field: &str, thing: Thing) {
-        let old = self.objects[object].fields.insert(field.to_owned(), thing);
+    pub(super) fn set(&mut self, object: Id, field: &str, val: Symbolic) {
+        let old = self.objects[object].fields.insert(field.to_owned(), val);
         if let Some((_, changes)) = self.journals.last_mut().filter(|(first_new, _)| object < *first_new) {
             changes.entry((object, field.to_owned())).or_insert(old);
         }
     }
 
-    /// Starts one way through a condition.
-    pub(super) fn begin_way(&mut self) {
+    /// Starts one branch of a condition.
+    pub(super) fn begin_branch(&mut self) {
         self.journals.push((self.objects.len(), Changes::new()));
     }
 
-    /// Takes back what the way has set, and returns it.
-    pub(super) fn end_way(&mut self) -> Changes {
+    /// Takes back what the branch has set, and returns it.
+    pub(super) fn end_branch(&mut self) -> Changes {
         let (_, mut changes) = self.journals.pop().unwrap_or_default();
-        for ((object, field), thing) in &mut changes {
+        for ((object, field), val) in &mut changes {
             let fields = &mut self.objects[*object].fields;
-            *thing = match thing.take() {
+            *val = match val.take() {
                 Some(old) => fields.insert(field.clone(), old),
                 None => fields.remove(field),
             };
@@ -196,73 +223,73 @@ impl Heap {
         changes
     }
 
-    /// Whether a change to the object now may not happen.
+    /// Whether the object is older than the undecided branch that is being read, so that a change to it may not happen.
     pub(super) fn is_in_doubt(&self, object: Id) -> bool {
         self.journals.last().is_some_and(|(first_new, _)| object < *first_new)
     }
 }
 
 impl Script<'_, '_, '_> {
-    pub(super) fn list(&mut self, items: impl IntoIterator<Item = Thing>) -> Thing {
+    pub(super) fn list(&mut self, items: impl IntoIterator<Item = Symbolic>) -> Symbolic {
         let list = self.heap.add(Object::default());
         self.extend(list, items);
         Kind::List(list).into()
     }
 
     /// A list that may have other items than these.
-    pub(super) fn open_list(&mut self, items: impl IntoIterator<Item = Thing>) -> Thing {
+    pub(super) fn open_list(&mut self, items: impl IntoIterator<Item = Symbolic>) -> Symbolic {
         let list = self.heap.add(Object { is_open: true, ..Object::default() });
         self.extend(list, items);
         Kind::List(list).into()
     }
 
-    /// What a list has past the limit may be anything.
-    pub(super) fn extend(&mut self, list: Id, items: impl IntoIterator<Item = Thing>) {
+    /// Adds items to a list. Those past [`LIST_LIMIT`] are kept as one unknown item.
+    pub(super) fn extend(&mut self, list: Id, items: impl IntoIterator<Item = Symbolic>) {
         for item in items {
-            self.spend(size_of::<Thing>() + Value::size_of(&item.values));
+            self.spend(size_of::<Symbolic>() + Value::size_of(&item.values));
             let (data, is_in_doubt) = (self.data([&item]), self.heap.is_in_doubt(list));
             let object = &mut self.heap.objects[list];
             object.data.absorb(&data);
             object.is_open |= is_in_doubt || object.items.len() >= LIST_LIMIT;
             match object.items.len() {
                 ..LIST_LIMIT => object.items.push(item),
-                LIST_LIMIT => object.items.push(Thing::default()),
+                LIST_LIMIT => object.items.push(Symbolic::default()),
                 _ => {}
             }
         }
     }
 
     /// Unknown text with the sources of all these.
-    pub(super) fn data<'t>(&self, things: impl IntoIterator<Item = &'t Thing>) -> Value {
+    pub(super) fn data<'t>(&self, vals: impl IntoIterator<Item = &'t Symbolic>) -> Value {
         let mut data = Value::unknown();
-        for thing in things {
-            for value in &thing.values {
+        for val in vals {
+            for value in &val.values {
                 data.absorb(value);
             }
-            if let Kind::List(id) | Kind::Object(id) = thing.kind {
+            if let Kind::List(id) | Kind::Object(id) = val.kind {
                 data.absorb(&self.heap.objects[id].data);
             }
         }
         data
     }
 
-    /// Something unknown that was made from these. A stored script does not plainly show a secret that it
-    /// only computes with.
-    pub(super) fn made_from<'t>(&self, things: impl IntoIterator<Item = &'t Thing>) -> Thing {
-        let data = self.data(things);
-        Thing::of(if self.is_stored() && !data.sources.is_empty() { data.digested() } else { data })
+    /// An unknown value that was made from these. In a stored script it carries no secret, since computing with one
+    /// does not certainly show it.
+    pub(super) fn made_from<'t>(&self, vals: impl IntoIterator<Item = &'t Symbolic>) -> Symbolic {
+        let data = self.data(vals);
+        Symbolic::of(if self.is_stored() && !data.sources.is_empty() { data.digested() } else { data })
     }
 
-    /// What is one of the two.
-    pub(super) fn either(&mut self, first: Thing, second: Thing) -> Thing {
+    /// A value that may be either of the two.
+    pub(super) fn either(&mut self, first: Symbolic, second: Symbolic) -> Symbolic {
         if first == second {
             return first;
         }
         self.spend(Value::size_of(first.values.iter().chain(&second.values)));
-        let is_textual = |thing: &Thing| matches!(thing.kind, Kind::Text | Kind::Path | Kind::Number);
-        let rank = |thing: &Thing| match thing.kind {
+        let is_textual = |val: &Symbolic| matches!(val.kind, Kind::Text | Kind::Path | Kind::Number);
+        let rank = |val: &Symbolic| match val.kind {
             Kind::Nothing | Kind::Truth(_) => 0,
-            Kind::Text | Kind::Number => 1 + usize::from(!thing.name.is_empty() || thing.has_text()),
+            Kind::Text | Kind::Number => 1 + usize::from(!val.name.is_empty() || val.has_text()),
             _ => 3,
         };
         let (mut kept, other) = if rank(&second) > rank(&first) { (second, first) } else { (first, second) };
@@ -287,6 +314,6 @@ impl Script<'_, '_, '_> {
                 }
             }
         }
-        Thing { is_uncertain: true, ..kept }
+        Symbolic { is_uncertain: true, ..kept }
     }
 }
