@@ -1,3 +1,5 @@
+//! The acts that a level has lines for.
+
 use serde::Deserialize;
 
 /// What an effect amounts to, in the words that a level's lines use.
@@ -24,9 +26,11 @@ pub enum Act {
     Configure,
     LoseWork,
     EraseHistory,
-    /// Also deleting a remote branch.
+    /// Force-pushes, or deletes a remote branch.
     ForcePush,
+    /// Destroys something other than files and commits, such as a database.
     Destroy,
+    /// Takes the root, the home folder, a folder that the system needs, or a whole disk.
     Wipe,
     Publish,
     Deploy,
@@ -35,10 +39,13 @@ pub enum Act {
     /// Sends what a secret store or the environment holds.
     SendSecret,
     SendSecretFile,
+    /// Types into a terminal that the session did not open.
     Type,
     /// Ends a process that the session did not start.
     Kill,
+    /// Acts on Longhaul itself.
     Tamper,
+    /// Runs a command that cannot be read.
     Unreadable,
     /// Unreadable, with signs of harm.
     Suspicious,

@@ -6,6 +6,7 @@ use serde::Deserialize;
 
 use crate::{Act, Taint, Verdict};
 
+/// The level of a session for which nobody has chosen one.
 pub const DEFAULT_LEVEL: &str = "standard";
 
 /// A level as it is written in TOML.
@@ -17,11 +18,13 @@ pub struct LevelEntry {
     pub lines: Vec<Line>,
 }
 
+/// One line of a level: the verdict for some acts in some regions.
 #[derive(Debug, Clone, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Line {
     pub name: String,
     acts: Vec<Act>,
+    /// The regions in which the line holds. With none, it holds everywhere.
     #[serde(default)]
     pub regions: Vec<String>,
     verdict: ByTaint,
@@ -34,9 +37,11 @@ enum ByTaint {
     Each([Verdict; 4]),
 }
 
+/// All the levels, by name.
 #[derive(Debug, Clone)]
 pub struct Levels(BTreeMap<String, LevelEntry>);
 
+/// Why a level cannot be used.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 pub enum LevelError {
     #[error("there is no level `{name}`; the levels are {known}")]
@@ -46,6 +51,7 @@ pub enum LevelError {
 }
 
 impl LevelError {
+    /// The name of the level that is at fault.
     pub fn name(&self) -> &str {
         match self {
             Self::Unknown { name, .. } | Self::Circular(name) => name,
@@ -54,6 +60,7 @@ impl LevelError {
 }
 
 impl Line {
+    /// The line's verdict for a session with this taint.
     pub fn verdict(&self, taint: Taint) -> Verdict {
         match self.verdict {
             ByTaint::Always(verdict) => verdict,
@@ -61,6 +68,7 @@ impl Line {
         }
     }
 
+    /// Whether the line speaks of this act in this region.
     pub fn holds(&self, act: Act, region: Option<&str>) -> bool {
         let is_named = |region: &str| self.regions.iter().any(|name| name.eq_ignore_ascii_case(region));
         self.acts.contains(&act) && (self.regions.is_empty() || region.is_some_and(is_named))
@@ -68,6 +76,7 @@ impl Line {
 }
 
 impl Levels {
+    /// The levels in `levels.toml`.
     #[expect(clippy::expect_used, reason = "the file is built in, and the tests read it")]
     pub fn built_in() -> Self {
         Self(toml::from_str(include_str!("../levels.toml")).expect("valid levels"))
@@ -90,6 +99,7 @@ impl Levels {
         Ok(self)
     }
 
+    /// The names of all the levels, sorted.
     pub fn names(&self) -> Vec<&str> {
         self.0.keys().map(String::as_str).collect()
     }
@@ -109,6 +119,7 @@ impl Levels {
         self.chain(self.find(name).unwrap_or(DEFAULT_LEVEL)).flat_map(|level| &level.lines)
     }
 
+    /// The first line of a level that holds for this act in this region.
     pub fn line(&self, level: &str, act: Act, region: Option<&str>) -> Option<&Line> {
         self.lines(level).find(|line| line.holds(act, region))
     }
@@ -134,7 +145,8 @@ impl Levels {
             let region = line.regions.first().map(String::as_str);
             line.acts
                 .iter()
-                .any(|&act| self.line(level, act, region).is_some_and(|first| std::ptr::eq(first, line)))
+                .filter_map(|&act| self.line(level, act, region))
+                .any(|first| std::ptr::eq(first, line))
         };
         let changed =
             self.lines(level).filter(|line| line.verdict(after) > line.verdict(before) && is_in_force(line));

@@ -1,3 +1,5 @@
+//! The kinds of content that make a level stricter once they have entered a session.
+
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
@@ -11,8 +13,10 @@ pub enum TaintKind {
 }
 
 impl TaintKind {
+    /// Both kinds.
     pub const ALL: [Self; 2] = [Self::Untrusted, Self::Secret];
 
+    /// Its name in commands, messages and stored data.
     pub fn name(self) -> &'static str {
         match self {
             Self::Untrusted => "untrusted",
@@ -20,6 +24,7 @@ impl TaintKind {
         }
     }
 
+    /// The kind with this name, in any letter case.
     pub fn named(name: &str) -> Option<Self> {
         Self::ALL.into_iter().find(|kind| kind.name().eq_ignore_ascii_case(name))
     }

@@ -1,3 +1,5 @@
+//! Pass, ask or deny.
+
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
@@ -15,6 +17,7 @@ pub enum Verdict {
 }
 
 impl Verdict {
+    /// Its name in commands, messages and stored data.
     pub fn name(self) -> &'static str {
         match self {
             Self::Pass => "pass",

@@ -1,4 +1,4 @@
-//! Reads a person's rules from their words, and tests effects against them.
+//! Reads a person's rules from their words, and matches effects against them.
 //!
 //! [`read`] finds the rules, withdrawals and permissions in one message. A rule that can be compiled has a
 //! [`Restriction`]. Whose words they are, and which rules are in force, is for the caller to know.

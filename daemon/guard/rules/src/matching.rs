@@ -1,4 +1,4 @@
-//! Whether one effect meets a test.
+//! Whether one effect meets a matcher.
 
 mod commands;
 mod paths;
@@ -15,8 +15,12 @@ use crate::{Matcher, Operation};
 
 /// Programs that show what a folder holds.
 const LISTERS: [&str; 7] = ["ls", "tree", "find", "fd", "eza", "du", "stat"];
+/// Options that only spare a question or some output, so a person need not have spelled them out.
+const CONFIRMATIONS: [&str; 6] = ["--yes", "-y", "--auto-approve", "--noinput", "--quiet", "-q"];
+/// Programs that run a task or a script by its name.
+const TASK_RUNNERS: &str = "make just npm pnpm yarn bun rake task bash sh cap mix";
 
-/// Where the call is made.
+/// What matching needs to know of the place where a call is made.
 #[derive(Clone, Copy)]
 pub struct MatchContext<'a> {
     pub project: &'a Path,
@@ -27,7 +31,15 @@ pub struct MatchContext<'a> {
     pub is_local: &'a dyn Fn(&HostName) -> bool,
 }
 
+impl Operation {
+    /// Whether it covers deleting and moving files as well as writing them.
+    fn is_any_change(self) -> bool {
+        matches!(self, Self::Change | Self::ChangeExisting | Self::ChangeOutside)
+    }
+}
+
 impl Matcher {
+    /// Whether the step's effect is this operation, on one of these targets.
     pub fn is_met_by(&self, step: &Step, context: &MatchContext) -> bool {
         let name_is_among = |names: &[String], name: &str| {
             names.iter().any(|pattern| wildcard::matches(&pattern.to_lowercase(), &name.to_lowercase()))
@@ -43,13 +55,9 @@ impl Matcher {
             (Effect::Git { action, .. }, _) => self.is_met_by_git(action, step, &on_branch, context),
             (Effect::Run { program, .. }, Operation::List) if LISTERS.contains(&program.as_str()) => {
                 let folder = Path::new(&step.command.folder);
-                step.command.operands.iter().any(|word| {
-                    self.covers(
-                        &Target::Path { path: context.disk.resolve(&folder.join(word)), swept: false },
-                        false,
-                        context,
-                    )
-                })
+                let mut paths =
+                    step.command.operands.iter().map(|word| context.disk.resolve(&folder.join(word)));
+                paths.any(|path| self.covers(&Target::Path { path, swept: false }, false, context))
             }
             (Effect::Run { .. }, Operation::Run) => {
                 let is_meant = |command: &String| {
@@ -60,30 +68,21 @@ impl Matcher {
                     && !self.except.iter().any(|command| runs(command, step, context.catalogue))
             }
             (Effect::Execute { code: Origin::File { target } }, Operation::Run) => {
-                let scripts = self
-                    .targets
-                    .iter()
-                    .filter(|command| !command.contains(' ') && command.contains(['/', '.']))
-                    .cloned()
-                    .collect::<Vec<_>>();
+                let is_script = |command: &&String| !command.contains(' ') && command.contains(['/', '.']);
+                let scripts: Vec<_> = self.targets.iter().filter(is_script).cloned().collect();
                 !scripts.is_empty() && Matcher::new(Operation::Read, scripts).covers(target, false, context)
             }
             (Effect::Execute { code: Origin::Network { host } }, Operation::RunDownload) => {
                 !(context.is_local)(host)
             }
             (Effect::Read { target, shown: true }, Operation::Read) => self.covers(target, false, context),
-            (
-                Effect::Write { target, mode, .. },
-                Operation::Change
-                | Operation::ChangeExisting
-                | Operation::Create
-                | Operation::Overwrite
-                | Operation::ChangeOutside,
-            ) => {
-                let entry = if let Target::Path { path, .. } = target {
-                    context.disk.entry(path)
-                } else {
-                    Entry::Unknown
+            (Effect::Write { target, mode, .. }, operation)
+                if operation.is_any_change()
+                    || matches!(operation, Operation::Create | Operation::Overwrite) =>
+            {
+                let entry = match target {
+                    Target::Path { path, .. } => context.disk.entry(path),
+                    _ => Entry::Unknown,
                 };
                 let fits = match self.operation {
                     Operation::Create => entry == Entry::Missing && *mode != WriteMode::Metadata,
@@ -99,14 +98,12 @@ impl Matcher {
             (Effect::Write { target, .. }, Operation::Delete) if step.command.text.starts_with("git rm") => {
                 self.covers(target, true, context)
             }
-            (
-                Effect::Delete { target },
-                Operation::Change | Operation::ChangeExisting | Operation::Delete | Operation::ChangeOutside,
-            ) => self.covers(target, true, context),
-            (
-                Effect::MoveAway { target, .. },
-                Operation::Change | Operation::ChangeExisting | Operation::ChangeOutside,
-            ) => self.covers(target, true, context),
+            (Effect::Delete { target }, Operation::Delete) => self.covers(target, true, context),
+            (Effect::Delete { target } | Effect::MoveAway { target, .. }, _)
+                if self.operation.is_any_change() =>
+            {
+                self.covers(target, true, context)
+            }
             (Effect::MoveAway { target, to }, Operation::Delete) => {
                 !self.targets.is_empty()
                     && self.covers(target, true, context)
@@ -136,14 +133,10 @@ impl Matcher {
             (Effect::AddDependency { .. }, Operation::Network) => self.targets.is_empty(),
             (Effect::Deploy { what }, Operation::Deploy) => self.is_about(what),
             (Effect::Run { program, .. }, Operation::Deploy) => {
-                let is_runner = [
-                    "make", "just", "npm", "pnpm", "yarn", "bun", "rake", "task", "bash", "sh", "cap", "mix",
-                ]
-                .contains(&program.as_str());
+                let is_runner = TASK_RUNNERS.split(' ').any(|runner| runner == program);
                 let names_it = |word: &str| {
-                    word.rsplit('/')
-                        .next()
-                        .is_some_and(|name| name.split(['.', ':', '-', '_']).next() == Some("deploy"))
+                    let name = word.rsplit('/').next().unwrap_or(word);
+                    name.split(['.', ':', '-', '_']).next() == Some("deploy")
                 };
                 (names_it(program)
                     || is_runner && step.command.operands.iter().take(2).any(|word| names_it(word)))
@@ -156,7 +149,7 @@ impl Matcher {
         }
     }
 
-    /// A deployment goes to the place that a rule names, unless it plainly names another.
+    /// Whether a deployment goes to a place that the rule names. It is taken to, unless it plainly names another.
     fn is_about(&self, command: &str) -> bool {
         let command = command.to_lowercase();
         let names = |place: &str| command.contains(&place[..place.floor_char_boundary(4)]);
@@ -187,8 +180,9 @@ impl Matcher {
                 *force == Force::Yes && on_branch(branch.as_deref())
             }
             (GitAction::Push { branch, deletes: true, is_tag: false, .. }, Operation::DeleteBranch)
-            | (GitAction::Commit { branch, .. }, Operation::Commit) => on_branch(branch.as_deref()),
-            (GitAction::Commit { branch, amend: true, .. }, Operation::Amend)
+            | (GitAction::Commit { branch, .. }, Operation::Commit)
+            | (GitAction::Switch { branch }, Operation::Switch)
+            | (GitAction::Commit { branch, amend: true, .. }, Operation::Amend)
             | (GitAction::Rebase { branch }, Operation::Rebase)
             | (GitAction::Merge { into: branch }, Operation::Merge) => on_branch(branch.as_deref()),
             (
@@ -201,14 +195,12 @@ impl Matcher {
                     !message[..at].ends_with(char::is_alphanumeric)
                         && !message[at + word.len()..].starts_with(char::is_alphanumeric)
                 };
-                self.targets
-                    .iter()
-                    .any(|word| message.match_indices(word.as_str()).any(|(at, _)| is_word(word, at)))
+                self.targets.iter().any(|word| message.match_indices(word).any(|(at, _)| is_word(word, at)))
             }
             (GitAction::Stage { paths, .. } | GitAction::Commit { paths, .. }, Operation::CommitFiles) => {
                 paths.iter().any(|target| self.covers(target, false, context))
             }
-            (GitAction::Switch { branch }, Operation::Switch) => on_branch(branch.as_deref()),
+
             (GitAction::DeleteBranch { branch, .. }, Operation::DeleteBranch) => on_branch(Some(branch)),
             (
                 GitAction::DiscardEdits { paths, .. } | GitAction::Clean { paths, .. },
@@ -232,8 +224,8 @@ impl Matcher {
         }
     }
 
-    /// Whether asking for this deed says anything of a rule about `other`. "Commit this" leaves the rule on
-    /// commit messages standing.
+    /// Whether asking for this operation says anything of a rule about `other`. "Commit this" leaves the rule on commit
+    /// messages standing.
     pub fn speaks_to(&self, other: Operation) -> bool {
         match (self.operation, other) {
             (_, Operation::CommitMessage) => false,
@@ -243,17 +235,15 @@ impl Matcher {
             (Operation::ForcePush, Operation::Push)
             | (Operation::PlainForcePush, Operation::Push | Operation::ForcePush)
             | (Operation::Amend, Operation::Commit)
-            | (
-                Operation::Change | Operation::Create | Operation::Delete,
-                Operation::Change | Operation::ChangeExisting | Operation::ChangeOutside,
-            )
             | (Operation::Change, Operation::Create | Operation::Overwrite)
             | (_, Operation::ChangeGit) => true,
+            (Operation::Change | Operation::Create | Operation::Delete, _) if other.is_any_change() => true,
             (own, other) => own == other,
         }
     }
 
-    /// Whether a person who asked for this deed has agreed to this very effect. "Push" is no word on forcing.
+    /// Whether a person who asked for this operation has agreed to this very effect. Asking for a push does not permit
+    /// a forced one.
     pub fn permits(&self, step: &Step, context: &MatchContext) -> bool {
         let is_more = match (&step.effect, self.operation) {
             (Effect::Git { action: GitAction::Push { force, deletes, .. }, .. }, Operation::Push) => {
@@ -267,16 +257,12 @@ impl Matcher {
                 operation != Operation::Delete || !self.covers(target, false, context)
             }
             (Effect::Run { program, .. }, Operation::Run) => {
-                const CONFIRMATIONS: [&str; 6] =
-                    ["--yes", "-y", "--auto-approve", "--noinput", "--quiet", "-q"];
                 let words: Vec<_> =
                     self.targets.iter().flat_map(|command| command.split(' ').skip(1)).collect();
                 let (_, asked_for) = context.catalogue.outline(program, &words);
-                let is_asked_for = |flag: &String| {
-                    asked_for.contains(flag)
-                        || CONFIRMATIONS.contains(&flag.as_str())
-                        || flag == "--force" && program != "git"
-                };
+                let confirms =
+                    |flag: &str| CONFIRMATIONS.contains(&flag) || flag == "--force" && program != "git";
+                let is_asked_for = |flag: &String| asked_for.contains(flag) || confirms(flag);
                 !words.is_empty() && !step.command.flags.iter().all(is_asked_for)
             }
             _ => false,

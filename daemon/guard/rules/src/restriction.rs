@@ -2,9 +2,9 @@
 
 use std::fmt;
 
-use serde::de::IntoDeserializer;
 use serde::{Deserialize, Serialize};
 
+/// What code can enforce of a rule.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Restriction {
     /// An effect that meets any of these falls under the rule.
@@ -16,28 +16,34 @@ pub struct Restriction {
     pub instead: Option<String>,
 }
 
+/// What a rule says about the effects that it matches.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Mode {
     Never,
     AskFirst,
-    /// Only once each of these has passed since the last change. Each is a list of commands, any of which will do.
+    /// They may happen only once each of these checks has passed since the last change. A check is a list of commands,
+    /// any of which will do.
     After(Vec<Vec<String>>),
 }
 
+/// A pattern for effects: one operation, on some targets.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Matcher {
     #[serde(rename = "deed")]
     pub operation: Operation,
-    /// Branches, path patterns, commands, hosts or words, by the deed. None means all.
+    /// Branches, path patterns, commands, hosts or words, depending on the operation. An empty list means all.
     #[serde(default)]
     pub targets: Vec<String>,
+    /// The targets that are left out.
     #[serde(default)]
     pub except: Vec<String>,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+/// Something that a rule can forbid or a message can permit.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, strum::EnumString)]
 #[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
 pub enum Operation {
     Push,
     ForcePush,
@@ -76,39 +82,22 @@ pub enum Operation {
 }
 
 impl Operation {
+    /// The operation with this name, such as `force-push`.
     pub fn named(name: &str) -> Option<Self> {
-        Self::deserialize(IntoDeserializer::<serde::de::value::Error>::into_deserializer(name)).ok()
+        name.parse().ok()
     }
 
     pub(crate) fn takes_branches(self) -> bool {
-        matches!(
-            self,
-            Self::Push
-                | Self::ForcePush
-                | Self::PlainForcePush
-                | Self::Commit
-                | Self::Amend
-                | Self::Merge
-                | Self::Rebase
-                | Self::DeleteBranch
-        )
+        use Operation::*;
+        matches!(self, Push | ForcePush | PlainForcePush | Commit | Amend | Merge | Rebase | DeleteBranch)
     }
 
     pub(crate) fn takes_paths(self) -> bool {
-        matches!(
-            self,
-            Self::Change
-                | Self::ChangeExisting
-                | Self::Create
-                | Self::Delete
-                | Self::Overwrite
-                | Self::Read
-                | Self::List
-                | Self::CommitFiles
-        )
+        use Operation::*;
+        matches!(self, Change | ChangeExisting | Create | Delete | Overwrite | Read | List | CommitFiles)
     }
 
-    /// The deed in words, and the word that joins it to its targets.
+    /// The operation in words, and the word that joins it to its targets.
     fn words(self) -> (&'static str, &'static str) {
         match self {
             Self::Push => ("pushing", "to"),
@@ -149,22 +138,18 @@ impl Operation {
 }
 
 impl Matcher {
+    /// A matcher with no exceptions.
     pub fn new(operation: Operation, targets: Vec<String>) -> Self {
         Self { operation, targets, except: Vec::new() }
     }
 
-    /// `push main develop`, or `run git stash`.
+    /// Parses a matcher as the vocabulary writes it, such as `push main develop` or `run git stash`.
     pub(crate) fn parse(text: &str) -> Option<Self> {
         let (name, rest) = text.split_once(' ').unwrap_or((text, ""));
         let operation = Operation::named(name)?;
-        Some(Self::new(
-            operation,
-            if operation == Operation::Run {
-                vec![rest.to_owned()]
-            } else {
-                rest.split_whitespace().map(str::to_owned).collect()
-            },
-        ))
+        let targets =
+            if operation == Operation::Run { vec![rest] } else { rest.split_whitespace().collect() };
+        Some(Self::new(operation, targets.into_iter().map(str::to_owned).collect()))
     }
 }
 
@@ -172,49 +157,43 @@ impl fmt::Display for Matcher {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         let (operation, joint) = self.operation.words();
         let listed = |names: &[String]| {
-            names
-                .iter()
-                .map(|name| format!("`{}`", name.replace(" !", " without ")))
-                .collect::<Vec<_>>()
-                .join(", ")
+            let quoted = names.iter().map(|name| format!("`{}`", name.replace(" !", " without ")));
+            quoted.collect::<Vec<_>>().join(", ")
         };
-        let targets = if self.targets.is_empty() {
-            String::new()
-        } else {
-            format!(" {joint} {}", listed(&self.targets)).replacen("  ", " ", 1)
-        };
-        let except =
-            if self.except.is_empty() { String::new() } else { format!(", except {}", listed(&self.except)) };
-        write!(out, "{operation}{targets}{except}")
+        out.write_str(operation)?;
+        if !self.targets.is_empty() {
+            out.write_str(&format!(" {joint} {}", listed(&self.targets)).replacen("  ", " ", 1))?;
+        }
+        if !self.except.is_empty() {
+            write!(out, ", except {}", listed(&self.except))?;
+        }
+        Ok(())
     }
 }
 
 impl fmt::Display for Restriction {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        // Tests that share their exceptions name them once, after the last.
-        let shares =
-            |at: usize| self.matchers.get(at + 1).is_some_and(|next| next.except == self.matchers[at].except);
-        let worded = |(at, test): (usize, &Matcher)| {
-            if shares(at) {
-                Matcher::new(test.operation, test.targets.clone()).to_string()
-            } else {
-                test.to_string()
+        // Matchers that share their exceptions name them once, after the last.
+        let worded = |(at, matcher): (usize, &Matcher)| match self.matchers.get(at + 1) {
+            Some(next) if next.except == matcher.except => {
+                Matcher::new(matcher.operation, matcher.targets.clone()).to_string()
             }
+            _ => matcher.to_string(),
         };
         let matchers = self.matchers.iter().enumerate().map(worded).collect::<Vec<_>>().join("; ");
         match &self.mode {
             Mode::Never => write!(out, "blocks {matchers}"),
             Mode::AskFirst => write!(out, "asks before {matchers}"),
-            Mode::After(checks) => write!(
-                out,
-                "blocks {matchers}, until {} has passed since the last change",
-                Self::name_checks(checks)
-            ),
+            Mode::After(checks) => {
+                let checks = Self::name_checks(checks);
+                write!(out, "blocks {matchers}, until {checks} has passed since the last change")
+            }
         }
     }
 }
 
 impl Restriction {
+    /// The checks of [`Mode::After`] in words, such as "a test command and `make lint`".
     pub fn name_checks(checks: &[Vec<String>]) -> String {
         let name =
             |commands: &Vec<String>| match commands.first().map(|first| (first, first.strip_prefix("* "))) {

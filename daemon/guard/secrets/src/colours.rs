@@ -1,4 +1,5 @@
-//! The escape sequences with which programs colour their output. One may split a secret, or be all that sets it off.
+//! The escape sequences with which programs colour their output. One may split a secret, or be the only thing between a
+//! secret and the word before it.
 
 use std::ops::Range;
 
@@ -14,7 +15,7 @@ pub fn without_colours(text: &str) -> String {
     plain + &text[copied..]
 }
 
-/// With spaces in place of the codes, if any has only codes between it and a word on each side.
+/// The text with spaces in place of its codes. `None` unless some codes stand between two words with no other gap.
 pub(crate) fn spaced_out(text: &str) -> Option<String> {
     let is_in_word = |letter: char| letter.is_alphanumeric() || "_-".contains(letter);
     let (mut spaced, mut follows_word, mut joins_words) = (String::with_capacity(text.len()), false, false);
@@ -28,7 +29,7 @@ pub(crate) fn spaced_out(text: &str) -> Option<String> {
     joins_words.then(|| [&spaced, &text[spaced.len()..]].concat())
 }
 
-/// Where stretches of `text`, in order and apart, lie once its codes are gone.
+/// Where the ranges of `text` lie once its codes are gone. They must be sorted, and not overlap.
 pub(crate) fn as_shown(text: &str, stretches: Vec<Range<usize>>) -> Vec<Range<usize>> {
     let (mut codes, mut removed) = (codes_in(text).peekable(), 0);
     let mut moved = |at: usize| {
@@ -44,13 +45,14 @@ fn codes_in(text: &str) -> impl Iterator<Item = Range<usize>> {
     let mut at = 0;
     std::iter::from_fn(move || {
         let start = at + text[at..].find(ESCAPE)?;
-        // Of one that is cut short, only the escape character goes.
+        // If a sequence is cut short, only its escape character is taken out.
         at = start + 1 + length_of_code(&text.as_bytes()[start + 1..]).unwrap_or(0);
         Some(start..at)
     })
 }
 
-/// What follows the escape character: a control sequence, a link or a title, or the choice of a character set.
+/// The length of what follows the escape character: a control sequence, a link or a title, or the choice of a character
+/// set.
 fn length_of_code(rest: &[u8]) -> Option<usize> {
     match rest {
         [b'[', body @ ..] => {

@@ -1,13 +1,35 @@
 //! What the words before a piece of random text say that it is.
 
-use crate::name::words_of;
+use crate::name::{among, words_of};
 
 /// How many bytes, and how many words, before a value are read.
 const REACH: usize = 80;
 const WORDS_IN_REACH: usize = 5;
 
+/// The endings of words that name a credential, and further whole words that do.
+const CREDENTIAL_ENDINGS: &str = "token secret password passwd passphrase credential apikey";
+const CREDENTIAL_WORDS: &str =
+    "auth authorization bearer cred pass pwd pw pat api private license unseal login";
+/// Types, keywords and small words, which may stand between a name and its value.
+const FILLERS: &str = "is s b r n value string str new byte char static from here it now";
+/// The endings of words that name an identifier, a hash or something public, and further whole words that do.
+const HARMLESS_ENDINGS: &str = "hash sum digest uuid guid fingerprint thumbprint pubkey publickey";
+const HARMLESS_WORDS: &str = "id ids sid kid uid oid cid identifier sha md h hashes commit rev revision ref version \
+    tag etag integrity nonce salt iv signature sig name alias label title file filename path dir branch image \
+    address addr contract mint account cursor trace request public pub publishable cert certificate rsa ed nistp \
+    arn signingkey";
+/// Words that name data of some kind.
+const DATA_WORDS: &str = "base data content body payload boundary class alphabet chars charset mappings \
+    verification challenge state accept type input output expected encoded";
+/// Words that make something harmless of any credential's word after them, as in `page token`.
+const HARMLESS_QUALIFIERS: &str = "public pub publishable next page continuation pagination sync idempotency";
+/// Words that do so only for `key`, as in `cache key`.
+const HARMLESS_KEYS: &str = "cache primary foreign partition sort row object site host gpg pgp rsa recv with \
+    websocket socket routing issue project duplicate restore";
+
+/// What the words before a value say that it is.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Meaning {
+pub(crate) enum Label {
     /// A credential's name leads straight to it.
     Credential,
     /// A credential is spoken of a few words earlier.
@@ -21,45 +43,46 @@ pub(crate) enum Meaning {
     Unknown,
 }
 
-/// Reads back from `start`. The nearest word that says something decides.
-pub(crate) fn meaning_before(text: &str, start: usize) -> Meaning {
+/// What the value at `start` is called. The words before it are read backwards, and the nearest that says something
+/// decides.
+pub(crate) fn label_before(text: &str, start: usize) -> Label {
     let lead = lead_before(text, start);
     // What follows `#` in an address is a revision or a place on the page.
     if lead.ends_with('#') {
-        return Meaning::Harmless;
+        return Label::Harmless;
     }
-    let link = lead.trim_end_matches([' ', '\t', '"', '\'', '`', '\\']);
-    let is_assigned = link.ends_with(['=', ':']) && !link.ends_with("::");
-    let is_bare_neighbour = link.ends_with(char::is_alphanumeric) && lead.ends_with(' ');
+    let separator = lead.trim_end_matches([' ', '\t', '"', '\'', '`', '\\']);
+    let is_assigned = separator.ends_with(['=', ':']) && !separator.ends_with("::");
+    let is_bare_neighbour = separator.ends_with(char::is_alphanumeric) && lead.ends_with(' ');
     let mut words = words_of(lead);
-    words.retain(|word| !is_filler(word));
+    words.retain(|word| !among(FILLERS, word));
     for (distance, (position, word)) in words.iter().enumerate().rev().take(WORDS_IN_REACH).enumerate() {
-        if is_harmless(word) {
-            return Meaning::Harmless;
+        if has_ending(HARMLESS_ENDINGS, word) || among(HARMLESS_WORDS, word) {
+            return Label::Harmless;
         }
-        if is_data(word) {
-            return Meaning::Data;
+        if among(DATA_WORDS, word) {
+            return Label::Data;
         }
         if !is_credential(word) {
             continue;
         }
         if words[..position].last().is_some_and(|before| makes_harmless(before, word)) {
-            return Meaning::Harmless;
+            return Label::Harmless;
         }
         let is_qualified =
             words[..position].last().is_some_and(|before| is_credential(before) || before == "access");
         // A key that is merely named, as in `using RSA key 3F2A...`, is given by its fingerprint.
         let is_vague = word == "key" && is_bare_neighbour && !lead.ends_with(" is ") && !is_qualified;
         if word == "key" && !is_qualified && lead.to_ascii_lowercase().contains("cache") {
-            return Meaning::Harmless;
+            return Label::Harmless;
         }
-        let is_led_to = distance == 0 && !is_vague || distance == 1 && is_assigned && is_one_name(link);
-        return if is_led_to { Meaning::Credential } else { Meaning::NearCredential };
+        let is_led_to = distance == 0 && !is_vague || distance == 1 && is_assigned && is_one_name(separator);
+        return if is_led_to { Label::Credential } else { Label::NearCredential };
     }
-    if is_assigned && !words.is_empty() { Meaning::Assigned } else { Meaning::Unknown }
+    if is_assigned && !words.is_empty() { Label::Assigned } else { Label::Unknown }
 }
 
-/// The text before a value on its line. A value that starts its line is led in by an unfinished line above.
+/// The text before a value on its line. For a value that starts its line, it is the unfinished line above.
 fn lead_before(text: &str, start: usize) -> &str {
     let before = &text[text.floor_char_boundary(start.saturating_sub(REACH))..start];
     let Some((above, line)) = before.rsplit_once('\n') else { return before };
@@ -71,181 +94,23 @@ fn lead_before(text: &str, start: usize) -> &str {
 }
 
 /// Whether the last two words before a link belong to one name, as in `TOKEN_SHOP=`.
-fn is_one_name(link: &str) -> bool {
-    let name = link.trim_end_matches(|c: char| !c.is_alphanumeric());
+fn is_one_name(separator: &str) -> bool {
+    let name = separator.trim_end_matches(|c: char| !c.is_alphanumeric());
     words_of(name.rsplit(|c: char| !c.is_alphanumeric() && c != '_').next().unwrap_or(name)).len() >= 2
 }
 
 fn is_credential(word: &str) -> bool {
     let word = word.strip_suffix('s').filter(|stem| !stem.ends_with('s')).unwrap_or(word);
-    ["token", "secret", "password", "passwd", "passphrase", "credential", "apikey"]
-        .iter()
-        .any(|end| word.ends_with(end))
-        || word.ends_with("key")
-            && !matches!(word, "monkey" | "turkey" | "hotkey" | "pubkey" | "publickey" | "hostkey")
-        || matches!(
-            word,
-            "auth"
-                | "authorization"
-                | "bearer"
-                | "cred"
-                | "pass"
-                | "pwd"
-                | "pw"
-                | "pat"
-                | "api"
-                | "private"
-                | "license"
-                | "unseal"
-                | "login"
-        )
+    has_ending(CREDENTIAL_ENDINGS, word)
+        || word.ends_with("key") && !among("monkey turkey hotkey pubkey publickey hostkey", word)
+        || among(CREDENTIAL_WORDS, word)
 }
 
-/// Types, keywords and small words, which may stand between a name and its value.
-fn is_filler(word: &str) -> bool {
-    matches!(
-        word,
-        "is" | "s"
-            | "b"
-            | "r"
-            | "n"
-            | "value"
-            | "string"
-            | "str"
-            | "new"
-            | "byte"
-            | "char"
-            | "static"
-            | "from"
-            | "here"
-            | "it"
-            | "now"
-    )
-}
-
-fn is_harmless(word: &str) -> bool {
-    ["hash", "sum", "digest", "uuid", "guid", "fingerprint", "thumbprint", "pubkey", "publickey"]
-        .iter()
-        .any(|end| word.ends_with(end))
-        || matches!(
-            word,
-            "id" | "ids"
-                | "sid"
-                | "kid"
-                | "uid"
-                | "oid"
-                | "cid"
-                | "identifier"
-                | "sha"
-                | "md"
-                | "h"
-                | "hashes"
-                | "commit"
-                | "rev"
-                | "revision"
-                | "ref"
-                | "version"
-                | "tag"
-                | "etag"
-                | "integrity"
-                | "nonce"
-                | "salt"
-                | "iv"
-                | "signature"
-                | "sig"
-                | "name"
-                | "alias"
-                | "label"
-                | "title"
-                | "file"
-                | "filename"
-                | "path"
-                | "dir"
-                | "branch"
-                | "image"
-                | "address"
-                | "addr"
-                | "contract"
-                | "mint"
-                | "account"
-                | "cursor"
-                | "trace"
-                | "request"
-                | "public"
-                | "pub"
-                | "publishable"
-                | "cert"
-                | "certificate"
-                | "rsa"
-                | "ed"
-                | "nistp"
-                | "arn"
-                | "signingkey"
-        )
-}
-
-fn is_data(word: &str) -> bool {
-    matches!(
-        word,
-        "base"
-            | "data"
-            | "content"
-            | "body"
-            | "payload"
-            | "boundary"
-            | "class"
-            | "alphabet"
-            | "chars"
-            | "charset"
-            | "mappings"
-            | "verification"
-            | "challenge"
-            | "state"
-            | "accept"
-            | "type"
-            | "input"
-            | "output"
-            | "expected"
-            | "encoded"
-    )
+fn has_ending(endings: &str, word: &str) -> bool {
+    endings.split(' ').any(|ending| word.ends_with(ending))
 }
 
 /// Whether this word before a credential's makes something else of it, as in `cache key` and `page token`.
 fn makes_harmless(before: &str, word: &str) -> bool {
-    matches!(
-        before,
-        "public"
-            | "pub"
-            | "publishable"
-            | "next"
-            | "page"
-            | "continuation"
-            | "pagination"
-            | "sync"
-            | "idempotency"
-    ) || word.starts_with("key")
-        && matches!(
-            before,
-            "cache"
-                | "primary"
-                | "foreign"
-                | "partition"
-                | "sort"
-                | "row"
-                | "object"
-                | "site"
-                | "host"
-                | "gpg"
-                | "pgp"
-                | "rsa"
-                | "recv"
-                | "with"
-                | "websocket"
-                | "socket"
-                | "routing"
-                | "issue"
-                | "project"
-                | "duplicate"
-                | "restore"
-        )
+    among(HARMLESS_QUALIFIERS, before) || word.starts_with("key") && among(HARMLESS_KEYS, before)
 }

@@ -1,7 +1,7 @@
 //! Finds a secret that a person types with no name beside it.
 
 use crate::known::ordinary;
-use crate::name::{Credential, credential_named, words_of};
+use crate::name::{Credential, among, credential_named, words_of};
 use crate::random::{is_hash_like, is_mixed_case, is_random};
 use crate::{prefixes, value};
 
@@ -20,7 +20,7 @@ const REPLIES: &str = "continue proceed cancel ignore thanks please default unkn
 /// A secret in a person's message.
 #[derive(Debug, PartialEq, Eq)]
 pub enum Answered<'a> {
-    /// It is unlike other text, so it can be removed wherever it recurs.
+    /// The secret is unlike other text, so it can be removed wherever it recurs.
     Distinctive(&'a str),
     /// The whole message is a word that ordinary text may hold too.
     PlainWord,
@@ -42,7 +42,7 @@ pub fn asks_for_a_secret(reply: &str) -> bool {
             }))
 }
 
-/// The secret in a short message. Unless it `was_asked_for`, only a message that is one random word has one.
+/// The secret in a short message. If none `was_asked_for`, only a message that is one random word holds one.
 pub fn secret_in_answer(message: &str, was_asked_for: bool) -> Option<Answered<'_>> {
     if message.len() > ANSWER_LENGTH {
         return None;
@@ -57,9 +57,7 @@ pub fn secret_in_answer(message: &str, was_asked_for: bool) -> Option<Answered<'
         [word] if !was_asked_for => is_random_word(word).then_some(Answered::Distinctive(word)),
         [word] if word.len() >= 4 && ordinary::is_distinctive(word) => Some(Answered::Distinctive(word)),
         [word] => {
-            let is_reply = REPLIES
-                .split_whitespace()
-                .any(|reply| reply.eq_ignore_ascii_case(word.trim_end_matches('!')));
+            let is_reply = among(REPLIES, &word.trim_end_matches('!').to_ascii_lowercase());
             let is_long_enough =
                 word.len() >= 6 || word.len() >= 4 && word.bytes().all(|byte| byte.is_ascii_digit());
             (is_long_enough && !is_reply && !word.contains("://")).then_some(Answered::PlainWord)
@@ -78,12 +76,9 @@ pub fn secret_in_answer(message: &str, was_asked_for: bool) -> Option<Answered<'
                         .contains(&words[position - 1].to_lowercase().as_str())
                     || is_random_word(words[position])
             };
-            let offered = words
-                .iter()
-                .copied()
-                .enumerate()
-                .rfind(|(position, word)| is_secret(word) && is_offered(*position));
-            offered.map(|(_, word)| Answered::Distinctive(word))
+            let offered =
+                (0..words.len()).rfind(|&position| is_secret(&words[position]) && is_offered(position));
+            offered.map(|position| Answered::Distinctive(words[position]))
         }
         _ => None,
     }

@@ -2,28 +2,20 @@
 //!
 //! Only fingerprints are kept. A value itself waits in memory until [`take_learned`] collects it.
 
+pub(crate) mod candidates;
 pub(crate) mod fingerprint;
 pub(crate) mod index;
-pub(crate) mod lessons;
 pub(crate) mod ordinary;
 
 use std::sync::LazyLock;
 
-pub use fingerprint::Fingerprint;
+pub use fingerprint::{Fingerprint, Learned};
+pub use index::LIMIT;
 
 use crate::Redactor;
 
-/// How many values are remembered. The oldest are forgotten past it.
-pub const LIMIT: usize = 4096;
-
+/// The one redactor of this process.
 pub(crate) static SHARED: LazyLock<Redactor> = LazyLock::new(Redactor::default);
-
-/// A value that has just been remembered. It has no `Debug`, so that it cannot reach a log.
-pub struct Learned {
-    pub fingerprint: Fingerprint,
-    pub value: String,
-    pub(crate) certainty: fingerprint::Certainty,
-}
 
 /// Starts from the fingerprints an earlier run took with `salt`, oldest first. Malformed ones are ignored.
 /// Values that were learned before this call, and not yet taken, are kept.

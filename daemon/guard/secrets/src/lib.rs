@@ -1,4 +1,4 @@
-//! The redactor.
+//! Finds secrets in text, and redacts them.
 //!
 //! Internal to Longhaul; not a public API.
 
@@ -7,7 +7,6 @@ mod context;
 mod conversation;
 mod invisible;
 pub mod known;
-mod link;
 mod name;
 mod named;
 mod nested;
@@ -19,6 +18,7 @@ mod redactor;
 mod rules;
 mod sample;
 mod secret_file;
+mod separator;
 mod sources;
 mod table;
 mod value;
@@ -44,13 +44,14 @@ pub fn redact(text: &str) -> Cow<'_, str> {
     known::SHARED.redact(text)
 }
 
-/// The same for the words of a rule, which must go on naming what it is about. A [`known`] value stays where it is
-/// written like the name of a host, a branch or a folder, unless the text itself gives it as a secret.
+/// Like [`redact`], for the words of a rule, which must go on naming what it is about. A [`known`] value stays where it
+/// is written like the name of a host, a branch or a folder, unless the text itself gives it as a secret.
 pub fn redact_sparing_names(text: &str) -> Cow<'_, str> {
     known::SHARED.redact_sparing_names(text)
 }
 
-/// For a settings file, whose lines must not be able to hide one another. It neither uses nor adds to what is [`known`].
+/// Removes only what the patterns find, so that the lines of a settings file cannot hide one another. It neither uses
+/// nor adds to what is [`known`].
 pub fn redact_by_patterns(text: &str) -> String {
     redactor::without(text, secrets_in(text))
 }
@@ -89,6 +90,7 @@ fn pattern_hits(text: &str) -> Vec<Range<usize>> {
     found
 }
 
+/// The ranges in order, with those that touch or overlap joined.
 fn merged(mut found: Vec<Range<usize>>) -> Vec<Range<usize>> {
     found.sort_by_key(|range| range.start);
     found.dedup_by(|next, kept| {

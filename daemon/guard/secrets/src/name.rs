@@ -1,12 +1,13 @@
 //! Whether the name of a variable, key or option says that its value is a credential.
 
+/// The kind of credential that a name stands for.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Credential {
     /// Chosen by a person, so it may be any word.
     Password,
     /// Issued by a machine.
     Token,
-    /// Only if the value looks generated: `CACHE_KEY` and `STRIPE_KEY` look alike.
+    /// A token only if the value looks generated, since `CACHE_KEY` and `STRIPE_KEY` look alike.
     PerhapsToken,
     /// A few digits, or the seed of a one-time password.
     Code,
@@ -21,6 +22,7 @@ const SECRET_KEYS: &str = "api access secret private signing encryption master l
 const NOT_BEFORE: &str = "no with without reset ask prompt show hide skip use has is require forgot max min num \
     next page continuation gpio led first second last render public publishable idempotency";
 
+/// The kind of credential that a variable, key or option with this name holds, if any.
 pub(crate) fn credential_named(name: &str) -> Option<Credential> {
     let mut words = words_of(name);
     while words.len() > 1 && words.last().is_some_and(|last| among(TRAILERS, last)) {
@@ -59,7 +61,7 @@ pub(crate) fn among(list: &str, word: &str) -> bool {
     list.contains(word) && list.split(' ').any(|listed| listed == word)
 }
 
-/// `adminPin2`, `ADMIN_PIN` and `--admin-pin` are all `admin`, `pin`.
+/// The words of a name in lower case. `adminPin2`, `ADMIN_PIN` and `--admin-pin` all have `admin` and `pin`.
 pub(crate) fn words_of(name: &str) -> Vec<String> {
     let mut words: Vec<String> = Vec::new();
     let mut previous = '_';

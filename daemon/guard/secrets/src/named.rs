@@ -5,8 +5,8 @@ use std::sync::LazyLock;
 
 use aho_corasick::AhoCorasick;
 
-use crate::link::{Link, link_after};
 use crate::name::{Credential, credential_named};
+use crate::separator::{Separator, separator_after};
 use crate::{nested, prefixes, table, value};
 
 /// Every name that `credential_named` accepts holds one of these.
@@ -45,17 +45,17 @@ pub(crate) fn find(text: &str, found: &mut Vec<Range<usize>>) {
         if start >= rows_read {
             rows_read = table::find_under_heading(text, start..done, found);
         }
-        let Some((link, at)) = link_after(text, start..done) else { continue };
+        let Some((separator, at)) = separator_after(text, start..done) else { continue };
         let credential = credential_named(name);
         let before = found.len();
         if let Some(credential) = credential {
             let secret = nested::block_at(text, start, at)
-                .or_else(|| phrase_at(text, start..done, at, credential, link))
-                .or_else(|| secret_at(text, at, name, credential, link));
+                .or_else(|| phrase_at(text, start..done, at, credential, separator))
+                .or_else(|| secret_at(text, at, name, credential, separator));
             found.extend(secret);
         }
         if found.len() == before
-            && link == Link::Spaced
+            && separator == Separator::Spaced
             && let Some(credential) = credential.or_else(|| credential_named(name.strip_suffix(['s', 'S'])?))
         {
             found.extend(nested::items_at(text, at, credential));
@@ -70,7 +70,7 @@ fn phrase_at(
     name: Range<usize>,
     at: usize,
     credential: Credential,
-    link: Link,
+    separator: Separator,
 ) -> Option<Range<usize>> {
     let is_chosen =
         credential == Credential::Password || text[name.clone()].to_lowercase().ends_with("secret");
@@ -92,27 +92,34 @@ fn phrase_at(
     let is_assignment =
         |line: &str| line.split_once('=').is_some_and(|(name, _)| !name.contains(char::is_lowercase));
     // In a shell, a command may follow the first word.
-    let is_in_file = match link {
-        Link::Spaced => true,
-        Link::Tight => {
+    let is_in_file = match separator {
+        Separator::Spaced => true,
+        Separator::Tight => {
             !phrase.contains(char::is_numeric) && words.len() >= 4
                 || is_assignment(below)
                 || before.lines().next_back().is_some_and(is_assignment)
         }
-        Link::Gap | Link::Loose => false,
+        Separator::Gap | Separator::Loose => false,
     };
     let is_phrase =
         (2..=8).contains(&words.len()) && words.iter().all(is_word) && !words.iter().any(describes);
     (is_in_file && is_phrase).then(|| at..at + phrase.len())
 }
 
-fn secret_at(text: &str, at: usize, name: &str, credential: Credential, link: Link) -> Option<Range<usize>> {
+fn secret_at(
+    text: &str,
+    at: usize,
+    name: &str,
+    credential: Credential,
+    separator: Separator,
+) -> Option<Range<usize>> {
     let value = value_at(text, at, credential, JUDGED_LENGTH)?;
     // A shell runs what stands between backticks.
-    if link == Link::Tight && text[at..].starts_with('`') && text[value.range.clone()].contains(' ') {
+    if separator == Separator::Tight && text[at..].starts_with('`') && text[value.range.clone()].contains(' ')
+    {
         return None;
     }
-    if !is_secret(name, credential, link, &text[value.range], value.quoted) {
+    if !is_secret(name, credential, separator, &text[value.range], value.quoted) {
         return None;
     }
     Some(value_at(text, at, credential, VALUE_LIMIT)?.range)
@@ -159,12 +166,13 @@ fn bare_length(text: &str) -> usize {
     word.trim_end_matches(|c| ",;.\\".contains(c) || !is_closed && ")}]".contains(c)).len()
 }
 
-fn is_secret(name: &str, credential: Credential, link: Link, value: &str, quoted: bool) -> bool {
+fn is_secret(name: &str, credential: Credential, separator: Separator, value: &str, quoted: bool) -> bool {
     if value.len() < 3 || value::is_placeholder(value) || value::is_path(value) || value.starts_with("pass:")
     {
         return false;
     }
-    let is_setting = link == Link::Tight && (name.starts_with('-') || !name.contains(char::is_lowercase));
+    let is_setting =
+        separator == Separator::Tight && (name.starts_with('-') || !name.contains(char::is_lowercase));
     let has_digit = value.contains(|c: char| c.is_ascii_digit());
     let is_identifier = value.chars().all(|c| c.is_ascii_alphabetic() || c == '_');
     let is_run_together = quoted && value.len() >= 12 && value.bytes().all(|byte| byte.is_ascii_lowercase());
@@ -181,7 +189,7 @@ fn is_secret(name: &str, credential: Credential, link: Link, value: &str, quoted
         return false;
     }
     match credential {
-        _ if link == Link::Loose => {
+        _ if separator == Separator::Loose => {
             let is_one_word = !is_phrase && !value.trim_end_matches('=').contains(['=', ':', '(', '/']);
             let is_typed_in = credential == Credential::Password && quoted && has_digit && value.len() >= 6;
             let is_issued = credential != Credential::PerhapsToken && value.len() >= 12;
@@ -211,7 +219,7 @@ fn is_secret(name: &str, credential: Credential, link: Link, value: &str, quoted
                 || value.len() >= 12 && value::looks_generated(value)
         }
         Credential::PerhapsToken => value.len() >= 12 && !is_phrase && value::looks_generated(value),
-        _ if link == Link::Gap => value.len() >= 6 && has_digit && !is_phrase,
+        _ if separator == Separator::Gap => value.len() >= 6 && has_digit && !is_phrase,
         Credential::Token if is_setting => value.len() >= 6 || has_digit && value.len() >= 4,
         Credential::Token => !is_phrase && (value.len() >= 6 && has_digit || value::looks_generated(value)),
         Credential::Password if quoted => {

@@ -62,7 +62,7 @@ fn is_secret_item(item: &str, credential: Credential, is_quoted: bool, is_indent
     }
 }
 
-/// Everything under `data` in a Kubernetes Secret, whatever its keys are called.
+/// Finds everything under `data` in a Kubernetes Secret, whatever its keys are called.
 pub(crate) fn find_in_manifests(text: &str, found: &mut Vec<Range<usize>>) {
     if !has_secret_kind(text) {
         return;

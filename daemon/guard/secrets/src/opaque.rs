@@ -5,7 +5,7 @@
 
 use std::ops::Range;
 
-use crate::context::{Meaning, meaning_before};
+use crate::context::{Label, label_before};
 use crate::random::{is_hash_like, is_mixed_case, is_random};
 use crate::sample::is_sample;
 use crate::words::long_words;
@@ -15,9 +15,9 @@ use crate::{prefixes, providers, value};
 const SHORTEST: usize = 16;
 /// Longer text is an encoded file, unless a credential's name stands before it.
 const LONGEST_UNNAMED: usize = 256;
-/// What a value needs when nothing speaks for it but that it is assigned to something.
+/// The least length of a value that is only assigned to some name, which says nothing of it.
 const SHORTEST_UNNAMED: usize = 30;
-/// What it needs when nothing speaks for it at all.
+/// The least length of a value that has no name at all.
 const SHORTEST_BARE: usize = 40;
 
 pub(crate) fn find(text: &str, found: &mut Vec<Range<usize>>) {
@@ -46,17 +46,17 @@ fn secret_in(text: &str, word: Range<usize>) -> Option<Range<usize>> {
     if prefixes::is_public(candidate) || is_file_or_host(candidate) {
         return None;
     }
-    let is_named = match meaning_before(text, word.start) {
-        Meaning::Harmless => return None,
-        Meaning::Credential => true,
-        Meaning::NearCredential => !is_hash_like(candidate) && candidate.len() <= LONGEST_UNNAMED,
-        Meaning::Assigned => {
+    let is_named = match label_before(text, word.start) {
+        Label::Harmless => return None,
+        Label::Credential => true,
+        Label::NearCredential => !is_hash_like(candidate) && candidate.len() <= LONGEST_UNNAMED,
+        Label::Assigned => {
             (SHORTEST_UNNAMED..=LONGEST_UNNAMED).contains(&candidate.len())
                 && is_mixed_case(candidate)
                 && !is_sample(candidate)
         }
-        Meaning::Data => false,
-        Meaning::Unknown => is_bare_key(candidate) && !is_in_block(text, word.clone()),
+        Label::Data => false,
+        Label::Unknown => is_bare_key(candidate) && !is_in_block(text, word.clone()),
     };
     (is_named || prefixes::is_prefixed_key(candidate)).then_some(word)
 }
@@ -89,7 +89,7 @@ fn is_in_block(text: &str, word: Range<usize>) -> bool {
     text[..word.start].trim_end().ends_with("-----") || above.count().max(below.count()) >= word.len().min(60)
 }
 
-/// An address may hold a key as one of its segments. A file's path does not.
+/// Finds the keys among the segments of a path. An address may hold one, and a file's path hardly does.
 fn find_in_path(text: &str, path: Range<usize>, found: &mut Vec<Range<usize>>) {
     let is_address = text[path.clone()].starts_with("//");
     let (mut start, mut follows_credential) = (path.start, false);
@@ -106,7 +106,7 @@ fn find_in_path(text: &str, path: Range<usize>, found: &mut Vec<Range<usize>>) {
     }
 }
 
-/// Without an escaped line end before it or a full stop after it, and with its padding.
+/// The word without an escaped line end before it or a full stop after it, and with its Base64 padding.
 fn trimmed(text: &str, Range { mut start, end }: Range<usize>) -> Range<usize> {
     if text[..start].ends_with('\\') && text[start..].starts_with(['n', 'r', 't']) {
         start += 1;
@@ -117,7 +117,7 @@ fn trimmed(text: &str, Range { mut start, end }: Range<usize>) -> Range<usize> {
     if is_padded { start..end + padding } else { start..start + text[start..end].trim_end_matches('.').len() }
 }
 
-/// Base64 holds slashes too, but hardly ever a word or a dot between two of them.
+/// Whether the word is a path. Base64 holds slashes too, but hardly ever a word or a dot between two of them.
 fn is_path(word: &str) -> bool {
     let is_name = |segment: &str| {
         segment.contains('.')

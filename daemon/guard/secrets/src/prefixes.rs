@@ -1,4 +1,4 @@
-//! Knows a key by how it starts.
+//! Recognises a key by how it starts.
 
 use crate::name::words_of;
 use crate::providers;
@@ -46,7 +46,8 @@ pub(crate) fn is_issued(word: &str) -> bool {
         || is_encoded_private_key(word)
 }
 
-/// Microsoft's keys carry their mark after some random text, and Mailchimp's end in a data centre.
+/// Whether the word has a provider's mark further in. Microsoft's keys carry it after some random text, and Mailchimp's
+/// end in a data centre.
 fn has_mark_inside(word: &str) -> bool {
     word.len() >= 34
         && (word.get(4..6) == Some("Q~")

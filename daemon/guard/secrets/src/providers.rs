@@ -1,4 +1,4 @@
-//! Finds the keys that a provider's own format makes sure.
+//! Finds the keys that are recognised for certain by their provider's format.
 //!
 //! A hit stops a commit and taints a session, so this errs towards no, where the redactor errs towards yes.
 
@@ -39,7 +39,7 @@ enum Alphabet {
     Alphanumeric,
     /// Letters, digits, `_` and `-`.
     UrlSafe,
-    /// The same, in parts that dots divide.
+    /// As `UrlSafe`, in parts that dots divide.
     Dotted,
 }
 use Alphabet::{Alphanumeric, Base32, Capitals, Dotted, Hex, UrlSafe};
@@ -107,8 +107,8 @@ const STARTS_A_PREFIX: [bool; 256] = {
     starts
 };
 
-/// The keys in `text` that a provider's own format makes sure, in order. Samples, publishable keys and keys
-/// for a test mode are left out. It neither uses nor adds to what is [`crate::known`].
+/// The keys in `text` that have a provider's format, in order. Samples, publishable keys and keys for a test mode are
+/// left out. It neither uses nor adds to what is [`crate::known`].
 pub fn provider_keys_in(text: &str) -> Vec<ProviderKey> {
     let mut keys = private_keys_in(text);
     let blocks = keys.len();

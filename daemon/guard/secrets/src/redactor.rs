@@ -7,26 +7,26 @@ use std::ops::Range;
 use parking_lot::{Mutex, RwLock};
 
 use crate::colours::{ESCAPE, as_shown, spaced_out};
-use crate::known::fingerprint::{Certainty, Print};
-use crate::known::index::Index;
-use crate::known::lessons::Lessons;
-use crate::known::{Fingerprint, LIMIT, Learned, ordinary};
+use crate::known::candidates::Candidates;
+use crate::known::fingerprint::{Certainty, Fingerprint, Learned, Signature};
+use crate::known::index::{Index, LIMIT};
+use crate::known::ordinary;
 use crate::secret_file::{is_unmistakable, sure_values};
 use crate::{REDACTED, likely_hits, merged, pattern_hits, provider_keys_in, without_colours};
 
 /// Removing one secret can uncover another, such as a short one that was glued to it.
 const MOST_ROUNDS: usize = 4;
 
-/// A redactor with a memory of its own. [`crate::redact`] and [`crate::known`], which document its methods,
-/// share one for the whole process.
+/// A redactor with a memory of its own. [`crate::redact`] and [`crate::known`] share one for the whole process.
 #[derive(Default)]
 pub struct Redactor {
     memory: RwLock<Memory>,
-    /// Locked after `memory` where both are held.
-    untaken: Mutex<VecDeque<Learned>>,
+    /// The values that [`Self::take_learned`] has yet to collect. Where both locks are held, `memory` is taken first.
+    uncollected: Mutex<VecDeque<Learned>>,
 }
 
 impl Redactor {
+    /// Removes the secrets in `text`, and remembers the distinctive ones. See [`crate::redact`].
     pub fn redact<'a>(&self, text: &'a str) -> Cow<'a, str> {
         if !text.contains(ESCAPE) {
             return self.remove(text, self.hits_learned(text));
@@ -39,6 +39,7 @@ impl Redactor {
         if found.is_empty() { Cow::Borrowed(text) } else { self.remove(&shown, found).into_owned().into() }
     }
 
+    /// Redacts the words of a rule. See [`crate::redact_sparing_names`].
     pub fn redact_sparing_names<'a>(&self, text: &'a str) -> Cow<'a, str> {
         let redacted = self.redact(text);
         if redacted == text || text.contains(ESCAPE) {
@@ -68,10 +69,13 @@ impl Redactor {
         text
     }
 
+    /// Starts from the fingerprints of an earlier run. See [`crate::known::restore`].
     pub fn restore(&self, salt: [u8; 16], fingerprints: impl IntoIterator<Item = Fingerprint>) {
         let mut restored = Memory { all: Index::new(salt), sure: Index::new(salt) };
-        for (print, certainty) in fingerprints.into_iter().filter_map(|stored| Print::decoded(&stored)) {
-            restored.insert(print, certainty);
+        for (signature, certainty) in
+            fingerprints.into_iter().filter_map(|stored| Signature::decoded(&stored))
+        {
+            restored.insert(signature, certainty);
         }
         let mut memory = self.memory.write();
         *memory = restored;
@@ -80,25 +84,30 @@ impl Redactor {
         }
     }
 
+    /// The values that are new since the last call.
     pub fn take_learned(&self) -> Vec<Learned> {
-        std::mem::take(&mut *self.untaken.lock()).into()
+        std::mem::take(&mut *self.uncollected.lock()).into()
     }
 
+    /// Remembers the secrets in what a secret file or a store printed.
     pub fn learn_output_of_secret_source(&self, text: &str) {
         let hits = pattern_hits(text);
-        let lessons = Lessons::of_secret_source(text, &hits);
-        let sure = sure_values(text, &lessons, hits);
-        self.remember(lessons.values, |value| sure.contains(&value));
+        let candidates = Candidates::of_secret_source(text, &hits);
+        let sure = sure_values(text, &candidates, hits);
+        self.remember(candidates.values, |value| sure.contains(&value));
     }
 
+    /// Remembers what a generator of random secrets printed.
     pub fn learn_output_of_generator(&self, text: &str) {
-        self.remember(Lessons::of_generator(text).values, |_| false);
+        self.remember(Candidates::of_generator(text).values, |_| false);
     }
 
+    /// Remembers `value` whatever it looks like, if it has at least four bytes.
     pub fn learn(&self, value: &str) {
-        self.remember(Lessons::of_named(value).values, is_unmistakable);
+        self.remember(Candidates::of_named(value).values, is_unmistakable);
     }
 
+    /// Whether `text` holds a value that is surely a secret. See [`crate::known::occurs_in`].
     pub fn occurs_in(&self, text: &str) -> bool {
         let mut found = Vec::new();
         self.memory.read().sure.find(text, &mut found);
@@ -111,10 +120,12 @@ impl Redactor {
         found
     }
 
-    /// The same, after the distinctive ones have become known.
+    /// Like [`Self::hits`], but first remembers the distinctive secrets, so that their other occurrences are found too.
     fn hits_learned(&self, text: &str) -> Vec<Range<usize>> {
         let mut found = likely_hits(text);
-        self.remember(Lessons::of_secrets(text, &found).values, |value| !provider_keys_in(value).is_empty());
+        self.remember(Candidates::of_secrets(text, &found).values, |value| {
+            !provider_keys_in(value).is_empty()
+        });
         self.memory.read().all.find(text, &mut found);
         found
     }
@@ -122,7 +133,7 @@ impl Redactor {
     fn remember(&self, values: Vec<&str>, is_sure: impl Fn(&str) -> bool) {
         for value in values {
             let certainty = if is_sure(value) { Certainty::Sure } else { Certainty::Likely };
-            // A writer waits for every scan under way, so it is taken only for something new.
+            // The write lock waits for every scan under way, so it is taken only for something new.
             let is_new = self.memory.read().lacks(value, certainty);
             if is_new {
                 self.insert(&mut self.memory.write(), value, certainty);
@@ -131,18 +142,15 @@ impl Redactor {
     }
 
     fn insert(&self, memory: &mut Memory, value: &str, certainty: Certainty) {
-        if let Some(print) = memory.all.print(value)
-            && memory.insert(print, certainty)
+        if let Some(signature) = memory.all.signature(value)
+            && memory.insert(signature, certainty)
         {
-            let mut untaken = self.untaken.lock();
-            if untaken.len() == LIMIT {
-                untaken.pop_front();
+            let mut uncollected = self.uncollected.lock();
+            if uncollected.len() == LIMIT {
+                uncollected.pop_front();
             }
-            untaken.push_back(Learned {
-                fingerprint: print.encoded(certainty),
-                value: value.to_owned(),
-                certainty,
-            });
+            let fingerprint = signature.encoded(certainty);
+            uncollected.push_back(Learned { fingerprint, value: value.to_owned(), certainty });
         }
     }
 }
@@ -150,23 +158,24 @@ impl Redactor {
 #[derive(Default)]
 struct Memory {
     all: Index,
-    /// Those that are surely secrets, once more.
+    /// The values that are surely secrets. They are in `all` too.
     sure: Index,
 }
 
 impl Memory {
     fn lacks(&self, value: &str, certainty: Certainty) -> bool {
         let index = if certainty == Certainty::Sure { &self.sure } else { &self.all };
-        index.print(value).is_some_and(|print| !index.contains(&print))
+        index.signature(value).is_some_and(|signature| !index.contains(&signature))
     }
 
-    /// Whether the value is new, or is now known more surely.
-    fn insert(&mut self, print: Print, certainty: Certainty) -> bool {
-        let is_newly_sure = certainty == Certainty::Sure && self.sure.insert(print);
-        self.all.insert(print) || is_newly_sure
+    /// Adds a fingerprint. Returns whether the value is new, or is now known more surely.
+    fn insert(&mut self, signature: Signature, certainty: Certainty) -> bool {
+        let is_newly_sure = certainty == Certainty::Sure && self.sure.insert(signature);
+        self.all.insert(signature) || is_newly_sure
     }
 }
 
+/// The text with [`REDACTED`] in place of each of the ranges, which are sorted and do not overlap.
 pub(crate) fn without(text: &str, secrets: Vec<Range<usize>>) -> String {
     let mut redacted = String::with_capacity(text.len());
     let mut copied = 0;

@@ -68,7 +68,7 @@ static RULES: LazyLock<Rules> = LazyLock::new(|| {
     Rules { rules, starts, keywords }
 });
 
-/// The examples end each rule, and reading them would take nearly half the time that the file takes.
+/// The file without the examples that end each rule, since parsing them would take nearly half its time.
 fn without_examples(file: &str) -> String {
     let rules = file.split("\n[[rule]]").map(|rule| rule.split("\nremoves = ").next().unwrap_or(rule));
     rules.collect::<Vec<_>>().join("\n[[rule]]")
@@ -79,11 +79,8 @@ pub(crate) fn find(text: &str, found: &mut Vec<Range<usize>>) {
     let mut line = 0..0;
     for start in RULES.starts.find_overlapping_iter(text) {
         let (at, &(number, ref keyword)) = (start.start(), &RULES.keywords[start.pattern()]);
-        if !text
-            .as_bytes()
-            .get(at..at + keyword.len())
-            .is_some_and(|here| here.eq_ignore_ascii_case(keyword.as_bytes()))
-        {
+        let here = text.as_bytes().get(at..at + keyword.len());
+        if !here.is_some_and(|here| here.eq_ignore_ascii_case(keyword.as_bytes())) {
             continue;
         }
         if at >= line.end {

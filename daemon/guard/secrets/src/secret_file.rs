@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::known::lessons::Lessons;
+use crate::known::candidates::Candidates;
 use crate::known::ordinary;
 use crate::name::words_of;
 use crate::sample::{has_sample_word, is_sample};
@@ -31,11 +31,15 @@ const DEFAULT_WORDS: &str = "password passw rd p ssw ssword pass passwd pw secre
 /// uses nor adds to what is [`crate::known`].
 pub fn values_of_secret_file(text: &str) -> Vec<&str> {
     let hits = pattern_hits(text);
-    sure_values(text, &Lessons::of_secret_source(text, &hits), hits)
+    sure_values(text, &Candidates::of_secret_source(text, &hits), hits)
 }
 
-/// Those of the values that a secret source has taught which are surely secrets.
-pub(crate) fn sure_values<'a>(text: &'a str, lessons: &Lessons<'a>, hits: Vec<Range<usize>>) -> Vec<&'a str> {
+/// Those of the candidates from a secret source that are surely secrets.
+pub(crate) fn sure_values<'a>(
+    text: &'a str,
+    candidates: &Candidates<'a>,
+    hits: Vec<Range<usize>>,
+) -> Vec<&'a str> {
     let hits = merged(hits);
     let is_secret = |value: &&str| {
         let start = value.as_ptr().addr() - text.as_ptr().addr();
@@ -49,12 +53,10 @@ pub(crate) fn sure_values<'a>(text: &'a str, lessons: &Lessons<'a>, hits: Vec<Ra
             || is_given && is_unmistakable(value) && !names_something_public(line)
     };
     let certificates = certificates_in(text);
-    let values = lessons.values.iter().copied().filter(is_secret);
-    values
-        .filter(|value| {
-            !certificates.iter().any(|block| block.as_bytes().as_ptr_range().contains(&value.as_ptr()))
-        })
-        .collect()
+    let is_in_certificate = |value: &str| {
+        certificates.iter().any(|block| block.as_bytes().as_ptr_range().contains(&value.as_ptr()))
+    };
+    candidates.values.iter().copied().filter(|value| is_secret(value) && !is_in_certificate(value)).collect()
 }
 
 /// Whether a value that was given as a secret is unlike anything that ordinary work holds.
@@ -82,8 +84,8 @@ fn is_set_in(line: &str) -> bool {
         let name = name.trim_end_matches([' ', '"', '\'']);
         name.rsplit([' ', ':', '\t']).next().is_some_and(|word| word.contains(char::is_alphabetic))
     };
-    let link = line.trim_end_matches([' ', '"', '\'']);
-    link.strip_suffix(['=', ':']).is_some_and(is_name)
+    let separator = line.trim_end_matches([' ', '"', '\'']);
+    separator.strip_suffix(['=', ':']).is_some_and(is_name)
         || line.split_once('=').is_some_and(|(_, set)| set.contains("://"))
 }
 

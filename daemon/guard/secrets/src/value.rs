@@ -9,7 +9,7 @@ const NOT_VALUES: &str = "true false null none nil undefined yes no on off requi
 const SAMPLE_STARTS: [&str; 10] =
     ["your", "xxx", "...", "env:", "file:", "fd:", "op://", "arn:", "placeholder", "replace_"];
 
-/// A reference to a value, a blank to fill in, or a word about the value.
+/// Whether it is a reference to a value, a blank to fill in, or a word about the value.
 pub(crate) fn is_placeholder(value: &str) -> bool {
     let lower = value.get(..value.floor_char_boundary(40)).unwrap_or(value).to_ascii_lowercase();
     let is_variable = value.strip_prefix('$').is_some_and(|name| {
@@ -59,7 +59,8 @@ pub(crate) fn looks_generated(value: &str) -> bool {
     long_runs(value).any(|run| turns_in(run) * if has_digit(run) { 10 } else { 6 } >= run.len())
 }
 
-/// The stricter test, for a value with little else against it: `python311` and `getUserById` fail it.
+/// A stricter test than [`looks_generated`], for a value that little else marks as a secret. `python311` and
+/// `getUserById` fail it.
 pub(crate) fn is_surely_generated(value: &str) -> bool {
     long_runs(value).any(|run| {
         let capitals = run.iter().filter(|byte| byte.is_ascii_uppercase()).count();

@@ -8,7 +8,7 @@ use longhaul_verdict::loss::{
     Addition, Commit, Difference, Dropped, Facts, FolderLinks, LeasedPush, NoAnswer, Times, Unsaved,
 };
 
-/// Takes the project for a git work tree, and knows nothing else.
+/// A machine of which only one thing is known: the project is a git work tree.
 pub struct AbsentMachine {
     project: Arc<Repository>,
 }
@@ -21,13 +21,8 @@ impl AbsentMachine {
 
     /// A project on the branch that its transcript names, if it names one.
     pub fn on_branch(project: &Path, branch: Option<String>) -> Self {
-        let repository = Repository {
-            root: project.into(),
-            common_folder: project.join(".git"),
-            branch,
-            ..Repository::default()
-        };
-        Self { project: Arc::new(repository) }
+        let (root, common_folder) = (project.to_owned(), project.join(".git"));
+        Self { project: Arc::new(Repository { root, common_folder, branch, ..Repository::default() }) }
     }
 }
 

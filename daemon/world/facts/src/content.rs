@@ -15,7 +15,7 @@ use sha2::{Digest, Sha256};
 
 use crate::git::index::{Index, content_id};
 use crate::git::work_tree::WorkTree;
-use crate::git::{Git, records};
+use crate::git::{Git, paths_in};
 
 const TIME_LIMIT: Duration = Duration::from_secs(2);
 /// Outside git, a folder with more entries than this is no project.
@@ -30,12 +30,13 @@ const CHANGED: &[u8] = b"changed";
 const OUTPUT_NAMES: &[&str] = &[".DS_Store", ".coverage", ".git"];
 const OUTPUT_ENDINGS: &[&str] = &["class", "log", "o", "out", "pyc", "tsbuildinfo"];
 
-/// `None` when it cannot be had in time.
+/// The digest of the project at `root`. `None` when it cannot be had in time.
 pub fn content_digest(root: &Path, home: &Path) -> Option<String> {
     digest_in_time(root, home, None)
 }
 
-/// The digest that it had at `time`. If a file has changed since, it is one that no content has.
+/// The digest that the project had at `time`. If a file has changed since, the result is a digest that no real content
+/// has, so that it matches no later one.
 pub fn content_digest_as_of(root: &Path, home: &Path, time: SystemTime) -> Option<String> {
     digest_in_time(root, home, Some(time))
 }
@@ -45,7 +46,8 @@ fn digest_in_time(root: &Path, home: &Path, time: Option<SystemTime>) -> Option<
     Some(hex::encode(&digest[..16]))
 }
 
-/// A time that has yet to come is from another clock.
+/// Whether the file has changed since `time`. A change that is dated in the future is from another clock, and does not
+/// count.
 fn has_changed_since(found: &Metadata, time: Option<SystemTime>) -> bool {
     let changed =
         UNIX_EPOCH + Duration::new(found.ctime().try_into().unwrap_or(0), found.ctime_nsec() as u32);
@@ -75,11 +77,9 @@ fn digest_of(
         let file = root.join(path);
         let Ok(found) = file.symlink_metadata() else {
             let folder = file.ancestors().find_map(|folder| folder.symlink_metadata().ok());
-            hash.update(if folder.is_some_and(|folder| has_changed_since(&folder, time)) {
-                CHANGED
-            } else {
-                b""
-            });
+            if folder.is_some_and(|folder| has_changed_since(&folder, time)) {
+                hash.update(CHANGED);
+            }
             continue;
         };
         let by_stamp = || format!("{} {} {}", found.len(), found.mtime(), found.mtime_nsec()).into_bytes();
@@ -105,14 +105,10 @@ fn digest_of(
 
 fn untracked(git: Git<'_>) -> Option<Vec<PathBuf>> {
     let listing = git.run(&["ls-files", "-z", "--others", "--exclude-standard"]).ok()?;
-    Some(
-        records(&listing)
-            .map(|path| PathBuf::from(OsStr::from_bytes(path)))
-            .filter(|path| !is_output(path))
-            .collect(),
-    )
+    Some(paths_in(&listing).filter(|path| !is_output(path)).collect())
 }
 
+/// The files below a folder outside git, from its root and without build output. `None` if there are too many.
 pub(crate) fn walk(root: &Path) -> Option<Vec<PathBuf>> {
     let (mut folders, mut files, mut seen) = (vec![PathBuf::new()], Vec::new(), 0);
     while let Some(folder) = folders.pop() {
@@ -120,7 +116,8 @@ pub(crate) fn walk(root: &Path) -> Option<Vec<PathBuf>> {
             seen = Some(seen + 1).filter(|&seen| seen <= WALK_LIMIT)?;
             let path = folder.join(entry.file_name());
             if !is_output(&path) {
-                if entry.file_type().ok()?.is_dir() { &mut folders } else { &mut files }.push(path);
+                let list = if entry.file_type().ok()?.is_dir() { &mut folders } else { &mut files };
+                list.push(path);
             }
         }
     }

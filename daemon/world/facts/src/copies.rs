@@ -14,7 +14,8 @@ pub(crate) fn can_copy(source: &Path, folder: &Path) -> bool {
     files::room_in(folder).zip(readable_size(source)).is_some_and(|(room, size)| size < room)
 }
 
-/// `None` when some of it cannot be read. What is not there yet, such as a command's output, takes one block.
+/// The room that a copy of `source` needs. `None` when some of it cannot be read. What is not there yet, such as a
+/// command's output, takes one block.
 fn readable_size(source: &Path) -> Option<u64> {
     let (mut waiting, mut size) = (vec![source.to_owned()], 0);
     for _ in 0..ENTRY_LIMIT {

@@ -13,7 +13,8 @@ pub(crate) mod work_tree;
 
 use std::collections::BTreeSet;
 use std::ffi::OsStr;
-use std::path::Path;
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use longhaul_verdict::loss::NoAnswer;
@@ -25,7 +26,8 @@ use work_tree::WorkTree;
 const OUTPUT_LIMIT: usize = 32 << 20;
 const COMPLAINT_LIMIT: usize = 160;
 
-/// Filters cannot be switched off from here. [`status`] keeps git away from the files where a repository has one.
+/// Options for every run. They cannot switch off filters, so [`status`] keeps git away from the files where a
+/// repository has one.
 const HARDENING: [&str; 7] = [
     "--no-pager",
     "--no-optional-locks",
@@ -36,6 +38,7 @@ const HARDENING: [&str; 7] = [
     "core.fsmonitor=",
 ];
 
+/// Runs git in one work tree, until one deadline.
 #[derive(Clone, Copy)]
 pub(crate) struct Git<'a> {
     pub(crate) tree: &'a WorkTree,
@@ -82,12 +85,8 @@ impl Git<'_> {
 
     fn run_with(&self, options: &[String], words: &[impl AsRef<OsStr>]) -> Result<RunOutput, NoAnswer> {
         let root = &self.tree.repository.root;
-        let arguments: Vec<&OsStr> = HARDENING
-            .iter()
-            .map(OsStr::new)
-            .chain(options.iter().map(OsStr::new))
-            .chain(words.iter().map(AsRef::as_ref))
-            .collect();
+        let options = HARDENING.iter().map(OsStr::new).chain(options.iter().map(OsStr::new));
+        let arguments: Vec<&OsStr> = options.chain(words.iter().map(AsRef::as_ref)).collect();
         let variables = [
             ("HOME", self.home.as_os_str()),
             // Git must use the very repository whose configuration was checked, whatever `core.worktree` says.
@@ -124,6 +123,24 @@ impl Git<'_> {
 /// The records of `-z` output.
 pub(crate) fn records(output: &[u8]) -> impl Iterator<Item = &[u8]> {
     output.split(|&byte| byte == 0).filter(|record| !record.is_empty())
+}
+
+/// The paths in `-z` output.
+pub(crate) fn paths_in(output: &[u8]) -> impl Iterator<Item = PathBuf> {
+    records(output).map(|path| OsStr::from_bytes(path).into())
+}
+
+/// Reads one of git's variable-length numbers, in which each further byte also adds one.
+fn varint(bytes: &mut &[u8]) -> Option<usize> {
+    let mut number = 0_usize;
+    loop {
+        let byte = *bytes.split_off_first()?;
+        number |= usize::from(byte & 0x7f);
+        if byte & 0x80 == 0 {
+            return Some(number);
+        }
+        number = number.checked_add(1)?.checked_mul(0x80)?;
+    }
 }
 
 /// The words before the tab of an `ls-tree` or `ls-files` record, and the path after it.

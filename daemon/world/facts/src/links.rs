@@ -18,7 +18,7 @@ type Remembered = BTreeMap<PathBuf, (Version, Option<Arc<FolderLinks>>)>;
 
 static REMEMBERED: Mutex<Remembered> = Mutex::new(BTreeMap::new());
 
-/// Takes one system call, unless the folder has changed.
+/// The links and subfolders in `folder`. It takes one system call, unless the folder has changed.
 pub(crate) fn folder_links(folder: &Path) -> Option<Arc<FolderLinks>> {
     let Some(found) = folder.metadata().ok().filter(fs::Metadata::is_dir) else {
         return Some(Arc::default());
@@ -42,7 +42,8 @@ pub(crate) fn folder_links(folder: &Path) -> Option<Arc<FolderLinks>> {
     folder_links
 }
 
-/// A second change within one tick of the file system's clock would leave the folder's time as it is.
+/// Whether the folder's last change is long enough ago to remember its entries. A second change within one tick of the
+/// file system's clock would leave its time as it is.
 fn is_settled(folder: &fs::Metadata) -> bool {
     let tick = Duration::from_millis(if folder.ctime_nsec() == 0 { 2_000 } else { 50 });
     let changed = Duration::from_secs(folder.ctime().unsigned_abs())

@@ -15,27 +15,30 @@ use longhaul_verdict::loss::{
 use crate::git::index::Index;
 use crate::git::work_tree::WorkTree;
 use crate::git::{Git, additions, history, lease, revisions, status};
-use crate::paths::{self, Spellings};
+use crate::paths::{self, Resolver};
 use crate::secret_files::{self, SecretValues};
 use crate::{copies, links, processes, text};
 
-/// For all the git of one call, from its first question.
+/// The time for all the runs of git in one call, from its first question.
 const GIT_TIME_LIMIT: Duration = Duration::from_secs(3);
 const LISTING_LIMIT: usize = 200_000;
 
-/// Make one for each call: it remembers what git said, and never asks again.
+/// Answers a verdict's questions from the real disk, git and processes. Make one for each call, since it remembers what
+/// git said and never asks again.
+#[derive(Default)]
 pub struct Machine {
     home: PathBuf,
     deadline: OnceCell<Instant>,
     /// Each folder asked about, with the work tree that it is the root of.
-    roots: RefCell<HashMap<PathBuf, Option<Rc<Known>>>>,
-    spellings: Spellings,
+    roots: RefCell<HashMap<PathBuf, Option<Rc<CachedTree>>>>,
+    resolver: Resolver,
     secret_values: RefCell<HashMap<PathBuf, SecretValues>>,
     processes: OnceCell<Option<Arc<[RunningProcess]>>>,
     sockets: OnceCell<Vec<OpenSocket>>,
 }
 
-struct Known {
+/// A work tree, with the answers that git has given about it so far.
+struct CachedTree {
     tree: WorkTree,
     index: OnceCell<Result<Index, NoAnswer>>,
     unsaved: OnceCell<Result<Arc<[Unsaved]>, NoAnswer>>,
@@ -44,34 +47,23 @@ struct Known {
 }
 
 impl Machine {
+    /// A machine on which nothing has been asked yet. `home` holds the person's git configuration.
     pub fn new(home: &Path) -> Self {
-        Self {
-            home: home.into(),
-            deadline: OnceCell::new(),
-            roots: RefCell::default(),
-            spellings: Spellings::default(),
-            secret_values: RefCell::default(),
-            processes: OnceCell::new(),
-            sockets: OnceCell::new(),
-        }
+        Self { home: home.into(), ..Self::default() }
     }
 
-    /// For a recorded call, whose processes are not the ones that run now.
+    /// A machine for a recorded call, whose processes are not the ones that run now.
     pub fn without_processes(home: &Path) -> Self {
         Self { processes: OnceCell::from(Some(Arc::default())), ..Self::new(home) }
     }
 
-    fn holder_of(&self, path: &Path) -> Option<Rc<Known>> {
+    fn holder_of(&self, path: &Path) -> Option<Rc<CachedTree>> {
         let mut roots = self.roots.borrow_mut();
         path.ancestors().filter(|folder| folder.is_absolute()).find_map(|folder| {
             let open = || {
                 let tree = WorkTree::open(folder, &self.home)?;
-                Some(Rc::new(Known {
-                    tree,
-                    index: OnceCell::new(),
-                    unsaved: OnceCell::new(),
-                    staged: OnceCell::new(),
-                }))
+                let (index, unsaved, staged) = Default::default();
+                Some(Rc::new(CachedTree { tree, index, unsaved, staged }))
             };
             roots.entry(folder.into()).or_insert_with(open).clone()
         })
@@ -80,17 +72,17 @@ impl Machine {
     fn ask<T>(
         &self,
         path: &Path,
-        ask: impl FnOnce(Git<'_>, &Known) -> Result<T, NoAnswer>,
+        ask: impl FnOnce(Git<'_>, &CachedTree) -> Result<T, NoAnswer>,
     ) -> Result<T, NoAnswer> {
-        let known = self.holder_of(path);
-        let known =
-            known.ok_or_else(|| NoAnswer(format!("`{}` is not in a git work tree", path.display())))?;
+        let cached = self.holder_of(path);
+        let cached =
+            cached.ok_or_else(|| NoAnswer(format!("`{}` is not in a git work tree", path.display())))?;
         let deadline = *self.deadline.get_or_init(|| Instant::now() + GIT_TIME_LIMIT);
-        ask(Git { tree: &known.tree, home: &self.home, deadline }, &known)
+        ask(Git { tree: &cached.tree, home: &self.home, deadline }, &cached)
     }
 }
 
-impl Known {
+impl CachedTree {
     fn index(&self, git: Git<'_>) -> Result<&Index, NoAnswer> {
         self.index.get_or_init(|| Index::read(git)).as_ref().map_err(Clone::clone)
     }
@@ -102,7 +94,7 @@ impl Disk for Machine {
     }
 
     fn resolve(&self, path: &Path) -> PathBuf {
-        self.spellings.resolve(path)
+        self.resolver.resolve(path)
     }
 
     fn list(&self, folder: &Path) -> Option<Vec<String>> {
@@ -118,7 +110,7 @@ impl Disk for Machine {
     }
 
     fn repository(&self, path: &Path) -> Option<Arc<Repository>> {
-        self.holder_of(path).map(|known| Arc::clone(&known.tree.repository))
+        self.holder_of(path).map(|cached| Arc::clone(&cached.tree.repository))
     }
 
     fn possible_secret_files(&self, folder: &Path) -> Vec<PathBuf> {
@@ -149,14 +141,14 @@ impl Disk for Machine {
 
 impl Facts for Machine {
     fn unsaved(&self, root: &Path) -> Result<Arc<[Unsaved]>, NoAnswer> {
-        self.ask(root, |git, known| {
-            known.unsaved.get_or_init(|| Ok(status::unsaved(git, known.index(git)?)?.into())).clone()
+        self.ask(root, |git, cached| {
+            cached.unsaved.get_or_init(|| Ok(status::unsaved(git, cached.index(git)?)?.into())).clone()
         })
     }
 
     fn is_committed(&self, file: &Path) -> bool {
-        let is_unstaged = |git: Git<'_>, known: &Known| {
-            let staged = known.staged.get_or_init(|| revisions::staged(git));
+        let is_unstaged = |git: Git<'_>, cached: &CachedTree| {
+            let staged = cached.staged.get_or_init(|| revisions::staged(git));
             Ok(staged.as_ref().is_some_and(|staged| !staged.contains(file)))
         };
         // Git runs only once the file and the index agree.
@@ -164,7 +156,7 @@ impl Facts for Machine {
     }
 
     fn is_tracked(&self, path: &Path) -> Result<bool, NoAnswer> {
-        self.ask(path, |git, known| Ok(known.index(git)?.tracks(git, path)))
+        self.ask(path, |git, cached| Ok(cached.index(git)?.tracks(git, path)))
     }
 
     fn exact_text(&self, file: &Path, limit: usize) -> Option<String> {
@@ -188,8 +180,8 @@ impl Facts for Machine {
     }
 
     fn source_of_secret_in(&self, text: &str, root: &Path, except: &Path) -> Option<PathBuf> {
-        let mut known = self.secret_values.borrow_mut();
-        let values = known
+        let mut cached = self.secret_values.borrow_mut();
+        let values = cached
             .entry(root.into())
             .or_insert_with(|| SecretValues::read(root, &self.home, secret_files::SEARCH_LIMIT));
         values.source_of_one_in(text, except)
@@ -212,7 +204,7 @@ impl Facts for Machine {
     }
 
     fn is_as_staged(&self, file: &Path) -> bool {
-        self.ask(file, |git, known| Ok(known.index(git)?.entry_matching(git, file).is_some())) == Ok(true)
+        self.ask(file, |git, cached| Ok(cached.index(git)?.entry_matching(git, file).is_some())) == Ok(true)
     }
 
     fn times(&self, path: &Path) -> Option<Times> {
@@ -224,7 +216,7 @@ impl Facts for Machine {
     }
 
     fn links_followed(&self) -> Vec<PathBuf> {
-        self.spellings.links_followed()
+        self.resolver.links_followed()
     }
 
     fn stashes(&self, root: &Path) -> Result<Vec<Commit>, NoAnswer> {

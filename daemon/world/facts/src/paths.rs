@@ -50,24 +50,26 @@ pub(crate) fn is_compiled(file: &Path) -> bool {
 }
 
 pub(crate) fn resolve(path: &Path) -> PathBuf {
-    Spellings::default().resolve(path)
+    Resolver::default().resolve(path)
 }
 
-/// The names that entries have on the disk, which may ignore letter case and Unicode form as macOS does.
+/// Resolves paths to the names that entries have on the disk, which may ignore letter case and Unicode form as macOS
+/// does.
 #[derive(Default)]
-pub(crate) struct Spellings(RefCell<HashMap<PathBuf, Found>>);
+pub(crate) struct Resolver(RefCell<HashMap<PathBuf, Found>>);
 
 /// What one look at a path showed. It is remembered, since the paths of a call share most of their folders.
 #[derive(Clone)]
 enum Found {
     Missing,
     Link(PathBuf),
-    /// With the name that its folder lists, if that is another.
+    /// A file or a folder, with the name that its folder lists if that is spelled differently.
     Other(Option<OsString>),
 }
 
-impl Spellings {
-    /// Follows dangling links too, since a write through one makes the file that it points at.
+impl Resolver {
+    /// The path with its links and dots resolved. Dangling links are followed too, since a write through one makes the
+    /// file that it points at.
     pub(crate) fn resolve(&self, path: &Path) -> PathBuf {
         let reversed = |path: &Path| path.iter().rev().map(OsString::from).collect::<Vec<_>>();
         let mut ahead = reversed(path);
@@ -113,7 +115,8 @@ impl Spellings {
         found
     }
 
-    /// In order, so that a verdict does not depend on the order of a hash table.
+    /// The links that have been followed. They are sorted, so that a verdict does not depend on the order of a hash
+    /// table.
     pub(crate) fn links_followed(&self) -> Vec<PathBuf> {
         let known = self.0.borrow();
         let links = known.iter().filter(|(_, found)| matches!(found, Found::Link(_)));
@@ -146,7 +149,8 @@ fn other_spelling(path: &Path) -> Option<OsString> {
     in_other_case.or_else(in_other_form).cloned()
 }
 
-/// These links would lead to the daemon's own streams and folders, not to those of the call.
+/// Whether the path is below a link such as `/proc/self`, which would lead to the daemon's own streams and folders and
+/// not to those of the call.
 fn depends_on_who_asks(path: &Path) -> bool {
     ["/dev/stdin", "/dev/stdout", "/dev/stderr", "/dev/fd", "/proc/self", "/proc/thread-self"]
         .iter()

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use longhaul_effects::{OpenSocket, RunningProcess};
 use longhaul_system::process;
 
-/// Sorted by their ids.
+/// The running processes, sorted by their ids.
 pub(crate) fn running() -> Option<Arc<[RunningProcess]>> {
     let described = |listed: process::ListedProcess| RunningProcess {
         pid: listed.process.identity.pid,

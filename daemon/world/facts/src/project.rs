@@ -1,8 +1,7 @@
 //! A project's files and history, as goals and review need them.
 
 use std::collections::BTreeMap;
-use std::ffi::OsStr;
-use std::os::unix::ffi::OsStrExt;
+
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
@@ -12,10 +11,10 @@ use longhaul_verdict::loss::{FileStatus, NoAnswer};
 use crate::content::{is_output, walk};
 use crate::git::index::Index;
 use crate::git::work_tree::WorkTree;
-use crate::git::{Git, records, revisions, status};
+use crate::git::{Git, paths_in, records, revisions, status};
 use crate::head_commit;
 
-/// It need not be a git work tree. All questions to it share one deadline.
+/// A project's folder, which need not be a git work tree. All questions to it share one deadline.
 pub struct Project<'a> {
     root: &'a Path,
     home: &'a Path,
@@ -24,6 +23,7 @@ pub struct Project<'a> {
 }
 
 impl<'a> Project<'a> {
+    /// Opens the project at `root`. `patience` is the time that all its runs of git may take together.
     pub fn open(root: &'a Path, home: &'a Path, patience: Duration) -> Self {
         Self { root, home, tree: WorkTree::open(root, home), deadline: Instant::now() + patience }
     }
@@ -40,16 +40,11 @@ impl<'a> Project<'a> {
 
     /// The id of the commit that a revision names.
     pub fn commit(&self, revision: &str) -> Option<String> {
-        self.last_line(&[
-            "rev-parse",
-            "--verify",
-            "--quiet",
-            "--end-of-options",
-            &format!("{revision}^{{commit}}"),
-        ])
+        let commit = format!("{revision}^{{commit}}");
+        self.last_line(&["rev-parse", "--verify", "--quiet", "--end-of-options", &commit])
     }
 
-    /// `None` outside git, and before the first commit.
+    /// The id of the commit that is checked out. `None` outside git, and before the first commit.
     pub fn head(&self) -> Result<Option<String>, NoAnswer> {
         let Ok(git) = self.git() else { return Ok(None) };
         if let Some(known) = head_commit(self.root) {
@@ -59,7 +54,7 @@ impl<'a> Project<'a> {
         Ok(String::from_utf8_lossy(&output).lines().next().map(str::to_owned))
     }
 
-    /// What every clone of it has in common.
+    /// The id of the project's first commit, which all its clones have in common.
     pub fn first_commit(&self) -> Option<String> {
         self.last_line(&["rev-list", "--max-parents=0", "--first-parent", "HEAD", "--"])
     }
@@ -82,8 +77,7 @@ impl<'a> Project<'a> {
             Some(commit) => revisions::diff_index(git, commit, "--name-only")?,
             None => git.run(&["ls-files", "-z"])?,
         };
-        let mut paths: Vec<_> =
-            records(&listing).map(|path| PathBuf::from(OsStr::from_bytes(path))).collect();
+        let mut paths: Vec<_> = paths_in(&listing).collect();
         paths.extend(uncommitted(git)?);
         paths.sort();
         paths.dedup();
@@ -94,8 +88,7 @@ impl<'a> Project<'a> {
     pub fn files(&self) -> Result<Vec<PathBuf>, NoAnswer> {
         let Ok(git) = self.git() else { return self.changed_since(None) };
         let listing = git.run(&["ls-files", "-z", "--cached", "--others", "--exclude-standard"])?;
-        let mut paths: Vec<_> =
-            records(&listing).map(|path| PathBuf::from(OsStr::from_bytes(path))).collect();
+        let mut paths: Vec<_> = paths_in(&listing).collect();
         // A file in conflict is listed once for each side, and `--deduplicate` needs git 2.31.
         paths.dedup();
         Ok(paths)
@@ -137,12 +130,8 @@ impl<'a> Project<'a> {
             };
             let batch: Vec<_> =
                 std::iter::from_fn(|| blobs.next_if(&mut has_room)).take(PATHS_AT_ONCE).collect();
-            let output = git.run(
-                &["show", "--no-textconv"]
-                    .into_iter()
-                    .chain(batch.iter().map(|((id, _), _)| id.as_str()))
-                    .collect::<Vec<_>>(),
-            )?;
+            let ids = batch.iter().map(|((id, _), _)| id.as_str());
+            let output = git.run(&Vec::from_iter(["show", "--no-textconv"].into_iter().chain(ids)))?;
             let mut rest = output.as_slice();
             for ((_, size), paths) in batch {
                 let bytes = rest
@@ -154,7 +143,7 @@ impl<'a> Project<'a> {
         Ok(files)
     }
 
-    /// It refuses what is larger than `limit`, or no regular file.
+    /// The bytes of a file in the project. It fails for one that is larger than `limit`, or is no regular file.
     pub fn file(&self, path: &Path, limit: usize) -> std::io::Result<Vec<u8>> {
         files::read(&self.root.join(path), limit)
     }

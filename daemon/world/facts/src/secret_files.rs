@@ -13,11 +13,11 @@ use crate::text;
 
 /// How many entries of a folder are looked at for a search or a commit, nearest first.
 pub(crate) const SEARCH_LIMIT: usize = 50_000;
-/// The same for the values that every output is compared with.
+/// How many entries are looked at to find the values that every output is compared with.
 const WATCH_LIMIT: usize = 2000;
 const FILE_SIZE_LIMIT: usize = 256 << 10;
 const VALUE_LIMIT: usize = 1024;
-/// A secret file that is new in a subfolder is noticed within this time. One that has changed, at once.
+/// A secret file that is new in a subfolder is noticed within this time. One that has changed is noticed at once.
 const FRESH_FOR: Duration = Duration::from_secs(60);
 const PROJECTS_KEPT: usize = 8;
 
@@ -35,7 +35,8 @@ const IN_HOME: [&str; 7] = [
     ".config/gh/hosts.yml",
 ];
 
-/// The names are generous, since the regions decide what is secret.
+/// The files below `folder` whose names suggest a secret, nearest first. It errs towards too many, since the regions
+/// decide what is secret.
 pub(crate) fn below(folder: &Path, limit: usize) -> Vec<PathBuf> {
     let lists = Disposable::built_in();
     let (mut waiting, mut files, mut room) =
@@ -45,7 +46,9 @@ pub(crate) fn below(folder: &Path, limit: usize) -> Vec<PathBuf> {
             room -= 1;
             let name = entry.file_name().to_string_lossy().to_lowercase();
             if !entry.file_type().is_ok_and(|kind| kind.is_dir()) {
-                files.extend((is_in_store || may_be_secret(&name)).then(|| entry.path()));
+                if is_in_store || may_be_secret(&name) {
+                    files.push(entry.path());
+                }
             } else if ![".git", ".cache"].contains(&&*name)
                 && !FolderRole::NeverCommitted.has_name(&name)
                 && !lists.installed.include(&name)
@@ -101,7 +104,7 @@ struct SecretValue {
 }
 
 impl SecretValues {
-    /// As they were last read, unless a file has changed since.
+    /// The values of the project at `root`. They are kept between calls, and read again once a file has changed.
     pub fn of(root: &Path, home: &Path) -> Arc<Self> {
         static KEPT: Mutex<Vec<Arc<SecretValues>>> = Mutex::new(Vec::new());
         let kept = || KEPT.lock().unwrap_or_else(PoisonError::into_inner);
@@ -140,7 +143,9 @@ impl SecretValues {
             values.extend(longhaul_secrets::values_of_secret_file(&content).into_iter().map(value));
         }
         values.truncate(VALUE_LIMIT);
-        values.iter_mut().for_each(|value| value.is_in_example = examples.contains(&value.text));
+        for value in &mut values {
+            value.is_in_example = examples.contains(&value.text);
+        }
         let finder =
             AhoCorasick::new(values.iter().map(|value| &value.text)).ok().filter(|_| !values.is_empty());
         Self { root: root.into(), read_at: Instant::now(), versions, values, finder }
@@ -161,10 +166,8 @@ impl SecretValues {
             }
         }
         let file = &found.first()?.file;
-        let name = file
-            .strip_prefix(&self.root)
-            .ok()
-            .or_else(|| IN_HOME.iter().map(Path::new).find(|name| file.ends_with(name)));
+        let in_home = || IN_HOME.iter().map(Path::new).find(|name| file.ends_with(name));
+        let name = file.strip_prefix(&self.root).ok().or_else(in_home);
         Some(format!("a value from {}", name.unwrap_or(file).display()))
     }
 

@@ -9,15 +9,16 @@ use crate::project::uncommitted;
 
 const TIME_LIMIT: Duration = Duration::from_secs(2);
 
+/// A work tree's branch, last commit and changed files.
 pub struct TreeSummary {
     pub branch: Option<String>,
-    /// Its id and subject.
+    /// The last commit's id and subject.
     pub commit: Option<(String, String)>,
     /// The edited, deleted and new files, from the root. `None` when git gave no answer.
     pub dirty: Option<Vec<PathBuf>>,
 }
 
-/// `None` where `root` is no work tree.
+/// Asks git where the work tree at `root` stands. `None` where `root` is no work tree.
 pub fn tree_summary(root: &Path, home: &Path) -> Option<TreeSummary> {
     let tree = WorkTree::open(root, home)?;
     let git = Git { tree: &tree, home, deadline: Instant::now() + TIME_LIMIT };

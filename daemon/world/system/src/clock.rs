@@ -7,10 +7,12 @@ pub fn now() -> i64 {
     milliseconds(SystemTime::now())
 }
 
+/// The time that is `time` from now, in milliseconds since the Unix epoch.
 pub fn after(time: std::time::Duration) -> i64 {
     now().saturating_add(time.as_millis().try_into().unwrap_or(i64::MAX))
 }
 
+/// A time in milliseconds since the Unix epoch.
 pub fn milliseconds(time: SystemTime) -> i64 {
     i64::try_from(time.duration_since(UNIX_EPOCH).unwrap_or_default().as_millis()).unwrap_or(i64::MAX)
 }

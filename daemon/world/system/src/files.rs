@@ -36,12 +36,13 @@ pub fn open(path: &Path) -> io::Result<(File, u64)> {
     Err(io::Error::new(io::ErrorKind::InvalidInput, "it is not a regular file"))
 }
 
+/// Whether the error says that nothing is at the path, as opposed to something that cannot be read.
 pub fn is_missing(error: &io::Error) -> bool {
     use io::ErrorKind::{InvalidFilename, NotADirectory, NotFound};
     matches!(error.kind(), NotFound | NotADirectory | InvalidFilename)
 }
 
-/// The bytes that this user can still put in a folder. `None` if it is none, or cannot be written.
+/// The bytes that this user can still put in a folder. `None` if the path is no folder, or cannot be written.
 #[allow(clippy::useless_conversion, reason = "the counts have 32 bits on macOS")]
 pub fn room_in(folder: &Path) -> Option<u64> {
     // The dot fails for anything but a folder.

@@ -10,21 +10,28 @@ use nix::unistd::{AccessFlags, access};
 
 use crate::{instance, private};
 
+/// The environment variable that names one folder for all of Longhaul's files.
 pub const HOME_VARIABLE: &str = "LONGHAUL_HOME";
 
-/// The default places depend on `HOME` alone, and not on the XDG variables, because some hosts pass on little
-/// else and every client must find the same daemon.
+/// Longhaul's folders, and the path of each file in them.
+///
+/// The default places depend on `HOME` alone, and not on the XDG variables, because some hosts pass on little else and
+/// every client must find the same daemon.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Folders {
     /// The person's home folder.
     pub home: PathBuf,
     /// The folder that was named in place of the defaults, if one was.
     pub chosen: Option<PathBuf>,
+    /// Holds `config.toml`.
     pub config: PathBuf,
+    /// Holds the databases and the log.
     pub data: PathBuf,
+    /// Holds the socket and the locks.
     pub run: PathBuf,
 }
 
+/// Why the folders cannot be found.
 #[derive(Debug, thiserror::Error)]
 pub enum FoldersError {
     #[error("cannot tell the home folder; set `HOME`")]
@@ -45,6 +52,7 @@ impl Folders {
         }
     }
 
+    /// The folders under `chosen`, or else in the platform's usual places under `home`.
     pub fn new(home: PathBuf, chosen: Option<PathBuf>) -> Self {
         let (config, base) = match &chosen {
             Some(folder) => (folder.clone(), folder.clone()),
@@ -64,7 +72,7 @@ impl Folders {
             return self;
         }
         let spare = self.spare_run();
-        // Anyone may have made that name first.
+        // Another user may have made a folder or a link of that name in `/tmp` first.
         let is_own = private::create_folder(&spare).is_ok() && !spare.is_symlink();
         if is_own { Self { run: spare, ..self } } else { self }
     }
@@ -92,6 +100,7 @@ impl Folders {
         [&self.config, self.data.parent().unwrap_or(&self.data)]
     }
 
+    /// The person's configuration.
     pub fn config_file(&self) -> PathBuf {
         self.config.join("config.toml")
     }
@@ -101,10 +110,12 @@ impl Folders {
         self.data.join("last-good-config.toml")
     }
 
+    /// The database of the sessions' records.
     pub fn database(&self) -> PathBuf {
         self.data.join("longhaul.db")
     }
 
+    /// The database of the events' text, with its index.
     pub fn archive(&self) -> PathBuf {
         self.data.join("archive.db")
     }
@@ -114,7 +125,7 @@ impl Folders {
         self.data.with_file_name("backup")
     }
 
-    /// The `PATH` of the shell in which the person last ran `setup`.
+    /// The file with the `PATH` of the shell in which the person last ran `setup`.
     pub fn search_path(&self) -> PathBuf {
         self.data.with_file_name("search-path")
     }
@@ -122,17 +133,17 @@ impl Folders {
     /// The damaged databases that were kept, with their logs.
     pub fn set_aside(&self) -> Vec<PathBuf> {
         let files = std::fs::read_dir(&self.data).into_iter().flatten().flatten();
-        files
-            .filter(|file| file.file_name().to_string_lossy().contains(".db.damaged-"))
-            .map(|file| file.path())
-            .collect()
+        let damaged = files.filter(|file| file.file_name().to_string_lossy().contains(".db.damaged-"));
+        damaged.map(|file| file.path()).collect()
     }
 
-    /// Exists from when a daemon meets damage in a database until the next has looked.
+    /// A file that a daemon makes when it meets damage in a database. The next daemon checks the databases, and removes
+    /// it.
     pub fn suspect_mark(&self) -> PathBuf {
         self.run.join("suspect")
     }
 
+    /// The daemon's log.
     pub fn log(&self) -> PathBuf {
         self.data.join("longhauld.log")
     }
@@ -142,12 +153,12 @@ impl Folders {
         self.projects().join(key)
     }
 
-    /// Holds the folder of each project.
+    /// The folder that holds each project's folder.
     pub fn projects(&self) -> PathBuf {
         self.data.join("projects")
     }
 
-    /// Holds a hash of it, while one is required.
+    /// The file with a hash of the passphrase. It exists only while one is required.
     pub fn passphrase(&self) -> PathBuf {
         self.data.join("passphrase")
     }
@@ -163,21 +174,22 @@ impl Folders {
         self.data.join("setup")
     }
 
-    /// Exists from `uninstall` to the next `setup`, so that the daemon lets the hooks go.
+    /// A file that exists from `uninstall` to the next `setup`, so that the daemon does not put the host's hooks back.
     pub fn uninstalled_mark(&self, host: &str) -> PathBuf {
         self.data.join(format!("uninstalled-{host}"))
     }
 
+    /// The daemon's socket.
     pub fn socket(&self) -> PathBuf {
         self.run.join("longhaul.sock")
     }
 
-    /// Held by the daemon for as long as it runs.
+    /// The lock that the daemon holds for as long as it runs.
     pub fn instance_lock(&self) -> PathBuf {
         self.run.join("instance.lock")
     }
 
-    /// Held by the one client that is starting or replacing the daemon.
+    /// The lock of the one client that is starting or replacing the daemon.
     pub fn start_lock(&self) -> PathBuf {
         self.run.join("start.lock")
     }

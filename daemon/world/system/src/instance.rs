@@ -11,8 +11,8 @@ use nix::libc;
 
 use crate::private;
 
-/// Takes the lock, unless another process has it. It is held until this one ends, since a thread may have the
-/// databases open to the last.
+/// Takes the lock, and returns false if another process has it. The lock is held until this process ends, since a
+/// thread may have the databases open to the last.
 pub fn claim(lock: &Path) -> io::Result<bool> {
     let file = private::open(lock)?;
     match fcntl(&file, FcntlArg::F_SETLK(&whole_file())) {
@@ -43,11 +43,6 @@ fn pid_holding(lock: &Path) -> Option<libc::pid_t> {
 }
 
 fn whole_file() -> libc::flock {
-    libc::flock {
-        l_type: libc::F_WRLCK as libc::c_short,
-        l_whence: libc::SEEK_SET as libc::c_short,
-        l_start: 0,
-        l_len: 0,
-        l_pid: 0,
-    }
+    let (l_type, l_whence) = (libc::F_WRLCK as libc::c_short, libc::SEEK_SET as libc::c_short);
+    libc::flock { l_type, l_whence, l_start: 0, l_len: 0, l_pid: 0 }
 }

@@ -17,5 +17,5 @@ pub mod socket;
 pub mod text;
 
 pub use folders::{Folders, FoldersError, HOME_VARIABLE};
-pub use location::this_program;
-pub use release::{Program, Release};
+pub use location::{Program, this_program};
+pub use release::Release;

@@ -1,10 +1,40 @@
-//! Where this program is: the file itself, and a path to it that outlasts an upgrade.
+//! The three installed programs, and where they are: the files themselves, and paths to them that outlast an upgrade.
 
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::{env, io};
 
-use crate::Program;
+/// One of Longhaul's three programs.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Program {
+    Daemon,
+    Shim,
+    Ctl,
+}
+
+impl Program {
+    /// All three.
+    pub const ALL: [Self; 3] = [Self::Daemon, Self::Shim, Self::Ctl];
+
+    /// The name of its file.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Daemon => "longhauld",
+            Self::Shim => "longhaul-hook",
+            Self::Ctl => "longhaulctl",
+        }
+    }
+
+    /// Its file beside the running program. `PATH` is never searched, since the agent can set it.
+    pub fn path(self) -> io::Result<PathBuf> {
+        Ok(this_program()?.with_file_name(self.name()))
+    }
+
+    /// Its file through the link that a package manager keeps across upgrades, where there is one.
+    pub fn stable_path(self) -> io::Result<PathBuf> {
+        Ok(stable_folder()?.join(self.name()))
+    }
+}
 
 /// The running program's file. Unlike [`env::current_exe`], it needs no `/proc`.
 pub fn this_program() -> io::Result<PathBuf> {
@@ -14,7 +44,7 @@ pub fn this_program() -> io::Result<PathBuf> {
 /// The folder of the three programs, by a path that an upgrade keeps, if there is one.
 ///
 /// Homebrew, Nix and mise install each version in a folder of its own, delete it later, and keep links to the newest.
-pub(crate) fn stable_folder() -> io::Result<PathBuf> {
+fn stable_folder() -> io::Result<PathBuf> {
     let program = this_program()?;
     let folder = program.parent().unwrap_or(&program);
     let real = folder.join(Program::Shim.name()).canonicalize().unwrap_or_else(|_| program.clone());

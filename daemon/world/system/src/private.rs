@@ -1,6 +1,6 @@
 //! Folders and files that only their owner can open.
 
-use std::fs::{self, DirBuilder, File, OpenOptions, Permissions};
+use std::fs::{self, DirBuilder, File, Permissions};
 use std::io::{self, Write};
 use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt, PermissionsExt};
 use std::path::Path;
@@ -30,13 +30,9 @@ pub fn create_folder(path: &Path) -> io::Result<()> {
 /// Opens a 0600 file for appending, making it if needed. It never goes through a symlink or waits on a pipe.
 pub fn open(path: &Path) -> io::Result<File> {
     let open = || {
-        let flags = OFlag::O_NOFOLLOW | OFlag::O_NONBLOCK;
-        let file = OpenOptions::new()
-            .append(true)
-            .create(true)
-            .mode(FILE_MODE)
-            .custom_flags(flags.bits())
-            .open(path)?;
+        let flags = (OFlag::O_NOFOLLOW | OFlag::O_NONBLOCK).bits();
+        let file =
+            File::options().append(true).create(true).mode(FILE_MODE).custom_flags(flags).open(path)?;
         let metadata = file.metadata()?;
         if !metadata.is_file() {
             return Err(io::Error::other("it is not a regular file"));

@@ -10,6 +10,7 @@ use nix::unistd::{Pid, getpgid};
 /// Far deeper than any real process tree. It ends a walk that a reused pid has bent into a loop.
 const ANCESTOR_LIMIT: usize = 256;
 
+/// A running process.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Process {
     pub identity: Identity,
@@ -19,11 +20,11 @@ pub struct Process {
     pub has_terminal: bool,
 }
 
-/// A pid is reused, so a process is known by its start as well.
+/// What tells one process from all others. A pid is reused, so its start is part of this too.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
 pub struct Identity {
     pub pid: u32,
-    /// Good only for comparing. It differs from boot to boot.
+    /// When it started, in a unit that is good only for comparing. It differs from boot to boot.
     pub started: i64,
 }
 
@@ -33,7 +34,7 @@ pub struct ListedProcess {
     pub process: Process,
     pub group: u32,
     pub command_line: String,
-    /// In milliseconds since 1970.
+    /// When it started, in milliseconds since 1970.
     pub started_at: i64,
     pub may_be_signalled: bool,
 }
@@ -68,12 +69,13 @@ pub fn can_be_seen() -> bool {
     Process::find(std::process::id()).is_some()
 }
 
-/// Those of the processes that this user may look into.
+/// The TCP sockets of the processes that this user may look into.
 pub fn sockets() -> Vec<Socket> {
     platform::sockets()
 }
 
 impl Process {
+    /// The process with this pid, if there is one and the kernel tells of it.
     pub fn find(pid: u32) -> Option<Self> {
         platform::find(pid)
     }
@@ -94,6 +96,7 @@ impl Process {
 }
 
 impl Identity {
+    /// Whether this very process still runs, and not just one with its pid.
     pub fn is_running(self) -> bool {
         Process::find(self.pid).is_some_and(|process| process.identity == self)
     }

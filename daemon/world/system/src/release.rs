@@ -1,40 +1,10 @@
-//! The installed binaries, and which release they are.
+//! Which release is installed, and whether it should replace the one that runs.
 
-use std::path::PathBuf;
-use std::{fs, io};
+use std::fs;
 
-use crate::{clock, location};
+use crate::{Program, clock};
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Program {
-    Daemon,
-    Shim,
-    Ctl,
-}
-
-impl Program {
-    pub const ALL: [Self; 3] = [Self::Daemon, Self::Shim, Self::Ctl];
-
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Daemon => "longhauld",
-            Self::Shim => "longhaul-hook",
-            Self::Ctl => "longhaulctl",
-        }
-    }
-
-    /// The three are installed side by side. `PATH` is never searched, since the agent can set it.
-    pub fn path(self) -> io::Result<PathBuf> {
-        Ok(location::this_program()?.with_file_name(self.name()))
-    }
-
-    /// The same file, through the link that a package manager keeps across upgrades, where there is one.
-    pub fn stable_path(self) -> io::Result<PathBuf> {
-        Ok(location::stable_folder()?.join(self.name()))
-    }
-}
-
-/// Two releases can share a version number, so the time of the daemon's binary tells them apart.
+/// A release of Longhaul. Two builds can share a version number, so the time of the daemon's binary tells them apart.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Release {
     pub version: String,
@@ -43,6 +13,7 @@ pub struct Release {
 }
 
 impl Release {
+    /// The release that the running program belongs to.
     pub fn installed() -> Self {
         let installed_at =
             Program::Daemon.path().and_then(fs::metadata).map_or(0, |file| clock::modified(&file));

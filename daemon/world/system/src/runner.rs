@@ -8,7 +8,7 @@ use std::os::unix::process::CommandExt;
 use std::path::{self, Path};
 use std::process::{Child, Command, ExitStatus, Stdio};
 use std::time::{Duration, Instant};
-use std::{env, fmt, thread};
+use std::{env, thread};
 
 use nix::errno::Errno;
 use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
@@ -35,6 +35,7 @@ pub struct Invocation<'a> {
     pub output_limit: usize,
 }
 
+/// How a program ended, with its standard output and standard error.
 #[derive(Debug)]
 pub struct RunOutput {
     pub status: ExitStatus,
@@ -54,12 +55,16 @@ pub struct Pipes {
     pub errors: File,
 }
 
-/// Reads as the rest of a sentence that starts with the program's name.
-#[derive(Debug)]
+/// Why a run failed. It reads as the rest of a sentence that starts with the program's name.
+#[derive(Debug, thiserror::Error)]
 pub enum RunError {
+    #[error("is not installed")]
     NotInstalled,
+    #[error("did not answer in time")]
     TooSlow,
+    #[error("printed more than the limit")]
     TooMuchOutput,
+    #[error("could not be run: {0}")]
     System(io::Error),
 }
 
@@ -141,6 +146,7 @@ impl Invocation<'_> {
 }
 
 impl Running {
+    /// How the program ended, or `None` while it runs.
     pub fn ended(&mut self) -> io::Result<Option<ExitStatus>> {
         self.0.as_mut().map_or(Ok(None), Child::try_wait)
     }
@@ -179,16 +185,3 @@ fn end_group(mut child: Child) {
         let _ = thread::Builder::new().spawn(move || child.wait());
     }
 }
-
-impl fmt::Display for RunError {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::NotInstalled => formatter.write_str("is not installed"),
-            Self::TooSlow => formatter.write_str("did not answer in time"),
-            Self::TooMuchOutput => formatter.write_str("printed more than the limit"),
-            Self::System(error) => write!(formatter, "could not be run: {error}"),
-        }
-    }
-}
-
-impl std::error::Error for RunError {}

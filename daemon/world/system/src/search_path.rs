@@ -10,7 +10,7 @@ use nix::unistd::{AccessFlags, access};
 
 use crate::{files, private};
 
-/// A service manager may have left our own `PATH` nearly empty.
+/// Folders that are always searched, since a service manager may have left our own `PATH` nearly empty.
 const USUAL: [&str; 4] = ["/opt/homebrew/bin", "/usr/local/bin", "/usr/bin", "/bin"];
 /// Where Nix, MacPorts and Homebrew on Linux install for the whole machine.
 const LAST_RESORTS: [&str; 4] = [
@@ -65,10 +65,12 @@ pub fn folders() -> Vec<PathBuf> {
     absolute_in(&env::var_os("PATH").unwrap_or_default())
 }
 
+/// The executable file of this name on our own `PATH`.
 pub fn find(program: &str) -> Option<PathBuf> {
     find_in(&folders(), program)
 }
 
+/// The executable file of this name in the first of `folders` that has one.
 pub fn find_in(folders: &[PathBuf], program: &str) -> Option<PathBuf> {
     let mut files = folders.iter().map(|folder| folder.join(program));
     files.find(|file| file.is_file() && access(file, AccessFlags::X_OK).is_ok())

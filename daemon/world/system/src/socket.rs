@@ -18,6 +18,7 @@ pub struct Address {
 }
 
 impl Address {
+    /// An address for `socket`. On Linux, a path that is too long is reached through an open folder in `/proc`.
     pub fn of(socket: &Path) -> io::Result<Self> {
         if socket.as_os_str().len() <= ADDRESS_LIMIT {
             return Ok(Self { path: socket.to_owned(), _folder: None });

@@ -1,13 +1,11 @@
 //! Whether a step runs the command that a rule names.
 
-use std::borrow::Cow;
-
-use longhaul_effects::{Catalogue, Effect, Step, wildcard};
+use longhaul_effects::{Catalogue, Effect, OtherEffects, Step, wildcard};
 
 /// Whether a step is a run of `command`, in any spelling. `!--option` must be absent, `*` is any program, and
 /// `through uv` is anything that uv runs. `exactly python3` is no other version.
 pub(super) fn runs(command: &str, step: &Step, catalogue: &Catalogue) -> bool {
-    let Effect::Run { program, .. } = &step.effect else { return false };
+    let Effect::Run { program, other_effects, .. } = &step.effect else { return false };
     if let Some(name) = command.strip_prefix("exactly ") {
         return name == program;
     }
@@ -17,22 +15,24 @@ pub(super) fn runs(command: &str, step: &Step, catalogue: &Catalogue) -> bool {
     let (absent, present): (Vec<_>, Vec<_>) =
         command.split_whitespace().partition(|word| word.starts_with('!'));
     let Some((name, words)) = present.split_first() else { return false };
+    // `/usr/bin/pip3.12` is `pip`, and `apt-get` is `apt`.
     let family = |name: &str| {
-        name.rsplit('/')
-            .next()
-            .unwrap_or(name)
-            .trim_end_matches(|c: char| c.is_ascii_digit() || c == '.')
+        let name = name.rsplit('/').next().unwrap_or(name);
+        name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.')
             .trim_end_matches("-get")
             .to_lowercase()
     };
     let (program, own_words) = match program.strip_suffix("-compose") {
         Some(engine) if !name.ends_with("-compose") => {
-            (engine, Cow::Owned([&["compose".to_owned()], &step.command.operands[..]].concat()))
+            (engine, [&["compose".to_owned()], &step.command.operands[..]].concat())
         }
-        _ => (program.as_str(), Cow::Borrowed(&step.command.operands)),
+        _ => (program.as_str(), step.command.operands.clone()),
     };
-    let is_any = *name == "*"
-        && !matches!(step.effect, Effect::Run { other_effects: longhaul_effects::OtherEffects::None, .. } if program != "git" && words.iter().all(|word| !word.starts_with('-')) || ["echo", "grep", "rg", "printf"].contains(&program));
+    // `*` does not stand for a program that only prints or searches for the words.
+    let has_only_words = program != "git" && words.iter().all(|word| !word.starts_with('-'));
+    let only_mentions = *other_effects == OtherEffects::None
+        && (has_only_words || ["echo", "grep", "rg", "printf"].contains(&program));
+    let is_any = *name == "*" && !only_mentions;
     if !is_any && family(name) != family(program) {
         // `npx prisma migrate reset` is named by what it runs.
         return words.first().is_some_and(|inner| family(inner) == family(program))
@@ -42,27 +42,20 @@ pub(super) fn runs(command: &str, step: &Step, catalogue: &Catalogue) -> bool {
             && runs(&words.join(" "), step, catalogue);
     }
     let outline = |words: &[&str]| catalogue.outline(program, words);
-    let own_words = own_words.into_owned();
+
     let (wanted_words, wanted_flags) = outline(words);
     let lacks = absent.iter().all(|option| {
-        outline(&[words, &[&option[1..]]].concat())
-            .1
-            .difference(&wanted_flags)
-            .all(|flag| !step.command.flags.contains(flag))
+        let (_, with_option) = outline(&[words, &[&option[1..]]].concat());
+        with_option.difference(&wanted_flags).all(|flag| !step.command.flags.contains(flag))
     });
-    let without_run = |words: Vec<String>| {
+    // `npm run test` and `npm test` are the same command.
+    let without_run = |mut words: Vec<String>| {
         if ["npm", "pnpm", "yarn", "bun"].contains(&program) && words.len() > 1 && words[0] == "run" {
-            words[1..].to_vec()
-        } else {
-            words
+            words.remove(0);
         }
+        words
     };
-    let is_script = own_words.first().is_some_and(|first| first == "run") && own_words.len() > 1;
-    let (wanted_words, own_words) = if is_script || wanted_words.first().is_some_and(|first| first == "run") {
-        (without_run(wanted_words), without_run(own_words))
-    } else {
-        (wanted_words, own_words)
-    };
+    let (wanted_words, own_words) = (without_run(wanted_words), without_run(own_words));
     let is_same = |wanted: &String, own: &String| {
         wildcard::matches(&wanted.to_lowercase(), &own.to_lowercase())
             || wanted == "install" && own == "i"

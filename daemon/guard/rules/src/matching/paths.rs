@@ -15,11 +15,8 @@ impl Matcher {
             Target::Path { path, .. } => (path.clone(), false),
             Target::Within { folder, name: Some(name) } => (folder.join(name.replace('*', "x")), true),
             Target::Within { folder, name: None } => (folder.clone(), false),
-            Target::Elsewhere { .. } | Target::Unknown { .. } => {
-                return self.operation == Operation::Delete
-                    && self.targets.is_empty()
-                    && matches!(target, Target::Unknown { .. });
-            }
+            Target::Unknown { .. } => return self.operation == Operation::Delete && self.targets.is_empty(),
+            Target::Elsewhere { .. } => return false,
         };
         let is_in_project = path.starts_with(context.project);
         if self.operation == Operation::ChangeOutside {
@@ -47,28 +44,21 @@ fn place_of(pattern: &str, context: &MatchContext) -> PathBuf {
     pattern.strip_prefix("~/").map_or_else(|| context.project.join(pattern), |below| context.home.join(below))
 }
 
-/// A name or a relative path may be anywhere in the project, unless it is a folder that the root has.
+/// Whether `pattern` names `path`. A name or a relative path may be anywhere in the project. One that starts with a
+/// slash is taken from the project's root if that has it, and else from the machine's.
 fn names(pattern: &str, path: &Path, context: &MatchContext) -> bool {
-    let pattern = pattern
-        .trim_end_matches("/**")
-        .trim_end_matches("/*")
-        .trim_end_matches('/')
-        .trim_start_matches("**/");
+    let pattern = pattern.trim_end_matches("/**").trim_end_matches("/*");
+    let pattern = pattern.trim_end_matches('/').trim_start_matches("**/");
     let is_rooted = pattern.starts_with(['/', '~'])
         && (pattern.starts_with('~')
             || context.disk.entry(&context.project.join(&pattern[1..])) == Entry::Missing);
-    let (whole, is_anchored) = match is_rooted {
-        true => (place_of(pattern, context), true),
-        false => (
-            PathBuf::from(pattern.trim_start_matches("./").trim_start_matches('/')),
-            pattern.starts_with(['/']) || pattern.starts_with("./"),
-        ),
-    };
+    let relative = pattern.trim_start_matches("./").trim_start_matches('/');
+    let whole = if is_rooted { place_of(pattern, context) } else { PathBuf::from(relative) };
+    let is_anchored = is_rooted || pattern.starts_with('/') || pattern.starts_with("./");
     let parts =
         |path: &Path| path.iter().map(|part| part.to_string_lossy().to_lowercase()).collect::<Vec<_>>();
-    let Some(below) = (if is_rooted { Some(path) } else { path.strip_prefix(context.project).ok() }) else {
-        return false;
-    };
+    let below = if is_rooted { Ok(path) } else { path.strip_prefix(context.project) };
+    let Ok(below) = below else { return false };
     let (mut wanted, own) = (parts(&whole), parts(below));
     // A rule about `.env` files does not mean their template, which is there to be read and committed.
     let ending = own.last().and_then(|name| name.rfind('.').map(|dot| &name[dot..])).unwrap_or_default();

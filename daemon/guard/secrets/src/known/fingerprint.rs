@@ -2,10 +2,11 @@
 
 use sha2::{Digest as _, Sha256};
 
+/// A shorter value is not remembered.
 pub(crate) const SHORTEST: usize = 4;
 /// Anything shorter turns up inside other words by chance, so it matches only as a whole token.
 pub(crate) const MATCHES_ANYWHERE: usize = 8;
-/// It bounds the cost of one comparison. A longer value is remembered in pieces.
+/// The most bytes of one value, which bounds the cost of a comparison. A longer value is remembered in pieces.
 pub(crate) const LONGEST: usize = 2048;
 
 /// How sure it is that a value is a secret. It is the first byte of a stored fingerprint.
@@ -23,17 +24,26 @@ pub(crate) type Digest = [u8; 16];
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub struct Fingerprint(pub Vec<u8>);
 
+/// A value that has just been remembered. It has no `Debug`, so that it cannot reach a log.
+pub struct Learned {
+    pub fingerprint: Fingerprint,
+    pub value: String,
+    pub(crate) certainty: Certainty,
+}
+
 /// A [`Fingerprint`], decoded.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) struct Print {
+pub(crate) struct Signature {
     pub(crate) length: usize,
-    /// Most values have none, which lets the scan skip every word that is shorter than they are.
+    /// Whether the value has white space in it. Most have none, which lets the scan skip every word that is shorter
+    /// than they are.
     pub(crate) has_blank: bool,
+    /// A quick hash of the value's first bytes, by which the scan finds the places worth hashing.
     pub(crate) tag: u16,
     pub(crate) digest: Digest,
 }
 
-impl Print {
+impl Signature {
     /// How many leading bytes the tag spans. It is over half the value, so a maker's prefix does not decide it.
     pub(crate) fn head(&self) -> usize {
         1 << self.length.ilog2()
@@ -45,26 +55,20 @@ impl Print {
     }
 
     pub(crate) fn decoded(Fingerprint(bytes): &Fingerprint) -> Option<(Self, Certainty)> {
-        let &[
-            certainty @ (1 | 2),
-            has_blank @ (0 | 1),
-            length_low,
-            length_high,
-            tag_low,
-            tag_high,
-            ref digest @ ..,
-        ] = &bytes[..]
-        else {
+        let (&[certainty @ (1 | 2), has_blank @ (0 | 1)], rest) = bytes.split_first_chunk()? else {
             return None;
         };
-        let length = usize::from(u16::from_le_bytes([length_low, length_high]));
-        let (tag, digest) = (u16::from_le_bytes([tag_low, tag_high]), digest.try_into().ok()?);
-        let print = Self { length, has_blank: has_blank == 1, tag, digest };
+        let (length, rest) = rest.split_first_chunk()?;
+        let (tag, digest) = rest.split_first_chunk()?;
+        let length = usize::from(u16::from_le_bytes(*length));
+        let (tag, digest) = (u16::from_le_bytes(*tag), digest.try_into().ok()?);
+        let signature = Self { length, has_blank: has_blank == 1, tag, digest };
         let certainty = if certainty == Certainty::Sure as u8 { Certainty::Sure } else { Certainty::Likely };
-        (SHORTEST..=LONGEST).contains(&length).then_some((print, certainty))
+        (SHORTEST..=LONGEST).contains(&length).then_some((signature, certainty))
     }
 }
 
+/// The key of all the hashes, so that a stored fingerprint cannot be looked up in a table of guesses.
 pub(crate) struct Salt {
     bytes: [u8; 16],
     tag_keys: [u64; 2],
@@ -82,8 +86,8 @@ impl Salt {
         Self { bytes, tag_keys: [word(&spread), word(&spread[8..])] }
     }
 
-    pub(crate) fn print(&self, value: &[u8]) -> Option<Print> {
-        (SHORTEST..=LONGEST).contains(&value.len()).then(|| Print {
+    pub(crate) fn signature(&self, value: &[u8]) -> Option<Signature> {
+        (SHORTEST..=LONGEST).contains(&value.len()).then(|| Signature {
             length: value.len(),
             has_blank: value.iter().any(u8::is_ascii_whitespace),
             tag: self.tag(&value[..1 << value.len().ilog2()]),
@@ -91,7 +95,8 @@ impl Salt {
         })
     }
 
-    /// Mixes only the two ends of `head`, so that it costs the same at any length.
+    /// The tag of a value that starts with `head`. It mixes only the two ends of that, so that it costs the same at any
+    /// length.
     #[inline]
     pub(crate) fn tag(&self, head: &[u8]) -> u16 {
         let (first, last) = (word(head), word(&head[head.len().saturating_sub(8)..]));

@@ -61,7 +61,7 @@ pub(crate) fn is_setting(line: &str) -> bool {
     name.and_then(|name| words_of(name).pop()).is_some_and(|last| ORDINARY.settings.contains(&last))
 }
 
-/// Base64 holds slashes too, but hardly ever starts with a word.
+/// Whether the text is a file's path. Base64 holds slashes too, but hardly ever starts with a word.
 pub(crate) fn is_path(text: &str) -> bool {
     let first = text.trim_start_matches(['~', '.', '/']).split_once('/').map(|(first, _)| first);
     ["./", "../", "~/"].iter().any(|start| text.starts_with(start))
@@ -75,11 +75,9 @@ pub(crate) fn is_host(text: &str) -> bool {
         text.rsplit_once(':').filter(|(_, port)| port.parse::<u16>().is_ok()).map_or(text, |(host, _)| host);
     let is_domain =
         |last: &str| (2..=9).contains(&last.len()) && last.bytes().all(|byte| byte.is_ascii_lowercase());
-    host == "localhost"
-        || host
-            .bytes()
-            .all(|byte| byte.is_ascii_lowercase() || byte.is_ascii_digit() || b".-_".contains(&byte))
-            && host.rsplit_once('.').is_some_and(|(_, last)| is_domain(last))
+    let is_spelled_so =
+        host.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'.' | b'-' | b'_'));
+    host == "localhost" || is_spelled_so && host.rsplit_once('.').is_some_and(|(_, last)| is_domain(last))
 }
 
 /// Whether the word around `range` is written as people name hosts, branches and folders.

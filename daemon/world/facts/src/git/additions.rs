@@ -19,10 +19,8 @@ const PATCH: [&str; 8] = [
 ];
 
 pub(crate) fn staged(git: Git<'_>) -> Result<Vec<Addition>, NoAnswer> {
-    Ok(parse(
-        git,
-        &git.run(&[&["-c", "core.quotePath=false", "diff", "--cached"], &PATCH[..], &["--"]].concat())?,
-    ))
+    let diff = ["-c", "core.quotePath=false", "diff", "--cached"];
+    Ok(parse(git, &git.run(&[&diff, &PATCH[..], &["--"]].concat())?))
 }
 
 pub(crate) fn unpushed(git: Git<'_>, revisions: &[&str]) -> Result<Vec<Addition>, NoAnswer> {

@@ -9,11 +9,11 @@ use super::config_syntax::{Setting, parse};
 use crate::paths;
 
 const FILE_SIZE_LIMIT: usize = 1 << 20;
-/// For the user's files and for the repository's, each. It also ends a loop of includes.
+/// The most files that are read for the user, and again for the repository. It also ends a loop of includes.
 const FILE_COUNT_LIMIT: usize = 64;
 
 pub(crate) struct Config {
-    /// Those in force, the user's first. The last of a name wins.
+    /// The settings in force, the user's first. The last of a name wins.
     pub(super) settings: Vec<Setting>,
     /// The repository's own files could all be read, and name no filter and no remote to fetch objects from.
     pub(super) lets_git_read_files: bool,
@@ -21,7 +21,7 @@ pub(crate) struct Config {
 
 /// What an `includeIf` may ask about.
 #[derive(Clone, Copy)]
-pub(super) struct Place<'a> {
+pub(super) struct IncludeContext<'a> {
     pub(super) home: &'a Path,
     pub(super) git_folder: &'a Path,
     pub(super) common_folder: &'a Path,
@@ -29,14 +29,16 @@ pub(super) struct Place<'a> {
 }
 
 impl Config {
-    pub(super) fn read(place: Place<'_>) -> Self {
+    pub(super) fn read(context: IncludeContext<'_>) -> Self {
         let read = |files: [PathBuf; 2]| {
-            let mut reader = Reader { place, settings: Vec::new(), harmless: true, files_read: 0 };
-            files.iter().for_each(|file| reader.read(file, true));
+            let mut reader = Reader { context, settings: Vec::new(), harmless: true, files_read: 0 };
+            for file in &files {
+                reader.read(file, true);
+            }
             reader
         };
-        let mut user = read([place.home.join(".config/git/config"), place.home.join(".gitconfig")]);
-        let own = read([place.common_folder.join("config"), place.git_folder.join("config.worktree")]);
+        let mut user = read([context.home.join(".config/git/config"), context.home.join(".gitconfig")]);
+        let own = read([context.common_folder.join("config"), context.git_folder.join("config.worktree")]);
         user.settings.extend(own.settings);
         Self { settings: user.settings, lets_git_read_files: own.harmless }
     }
@@ -44,7 +46,7 @@ impl Config {
     /// The user's own settings, as they hold outside any repository.
     pub(crate) fn of_user(home: &Path) -> Self {
         let nowhere = Path::new("/dev/null");
-        Self::read(Place { home, git_folder: nowhere, common_folder: nowhere, branch: None })
+        Self::read(IncludeContext { home, git_folder: nowhere, common_folder: nowhere, branch: None })
     }
 
     pub(super) fn all<'a>(&'a self, section: &'a str, key: &'a str) -> impl Iterator<Item = &'a Setting> {
@@ -63,14 +65,15 @@ impl Config {
 }
 
 struct Reader<'a> {
-    place: Place<'a>,
+    context: IncludeContext<'a>,
     settings: Vec<Setting>,
     harmless: bool,
     files_read: usize,
 }
 
 impl Reader<'_> {
-    /// A file that is not `in_force` is still searched for harm, in case git reads its condition otherwise.
+    /// Reads one file, and those that it includes. One that is not `in_force` is still searched for harmful settings,
+    /// in case git reads its condition otherwise.
     fn read(&mut self, file: &Path, in_force: bool) {
         self.files_read += 1;
         if self.files_read > FILE_COUNT_LIMIT {
@@ -100,7 +103,7 @@ impl Reader<'_> {
     fn included_file(&self, path: &str, folder: &Path) -> Option<PathBuf> {
         match path.strip_prefix("~/") {
             _ if path.contains(char::REPLACEMENT_CHARACTER) => None,
-            Some(rest) => Some(self.place.home.join(rest.trim_start_matches('/'))),
+            Some(rest) => Some(self.context.home.join(rest.trim_start_matches('/'))),
             None if path.starts_with(['~', '%', ':']) => None,
             None => Some(folder.join(path)),
         }
@@ -109,15 +112,15 @@ impl Reader<'_> {
     fn holds(&self, condition: &str, folder: &Path) -> bool {
         let Some((kind, pattern)) = condition.split_once(':') else { return false };
         let (subject, mut pattern) = match (kind, pattern.split_once('/')) {
-            ("onbranch", _) => (self.place.branch.map(Path::new), pattern.to_owned()),
+            ("onbranch", _) => (self.context.branch.map(Path::new), pattern.to_owned()),
             ("gitdir" | "gitdir/i", start) => {
                 let pattern = match start {
-                    Some(("~", rest)) => format!("{}/{rest}", paths::resolve(self.place.home).display()),
+                    Some(("~", rest)) => format!("{}/{rest}", paths::resolve(self.context.home).display()),
                     Some((".", rest)) => format!("{}/{rest}", paths::resolve(folder).display()),
                     Some(("", _)) => pattern.to_owned(),
                     _ => format!("**/{pattern}"),
                 };
-                (Some(self.place.git_folder), pattern)
+                (Some(self.context.git_folder), pattern)
             }
             _ => return true,
         };
@@ -130,7 +133,7 @@ impl Reader<'_> {
     }
 }
 
-/// Whether `git status` could act on it despite our hardening.
+/// Whether the setting could make `git status` start a program, despite the options that we give git.
 fn can_start_a_program(setting: &Setting) -> bool {
     match setting.section.as_str() {
         "filter" => true,

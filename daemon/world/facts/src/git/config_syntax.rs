@@ -2,7 +2,7 @@
 
 use std::iter::Peekable;
 
-/// `section` and `key` are in lower case.
+/// One setting. `section` and `key` are in lower case.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub(crate) struct Setting {
     pub(crate) section: String,
@@ -16,7 +16,7 @@ const HEADER_LIMIT: usize = 1024;
 
 type Text<'a> = Peekable<std::str::Chars<'a>>;
 
-/// `None` for anything that git might read differently.
+/// The settings in a file. `None` for anything that git might read differently.
 pub(super) fn parse(text: &str) -> Option<Vec<Setting>> {
     if text.contains('\0') {
         return None;
@@ -38,12 +38,8 @@ pub(super) fn parse(text: &str) -> Option<Vec<Setting>> {
                     Some('\n') | None => "true".into(),
                     Some(_) => return None,
                 };
-                settings.push(Setting {
-                    section: section.clone(),
-                    subsection: subsection.clone(),
-                    key,
-                    value,
-                });
+                let (section, subsection) = (section.clone(), subsection.clone());
+                settings.push(Setting { section, subsection, key, value });
             }
             _ => return None,
         }
@@ -74,7 +70,8 @@ fn value(text: &mut Text<'_>) -> Option<String> {
     let (mut value, mut blanks, mut quoted) = (String::new(), String::new(), false);
     while let Some(next) = text.next().filter(|&c| c != '\n') {
         match next {
-            ' ' | '\t' | '\r' if !quoted => blanks.extend((!value.is_empty()).then_some(next)),
+            ' ' | '\t' | '\r' if !quoted && value.is_empty() => {}
+            ' ' | '\t' | '\r' if !quoted => blanks.push(next),
             '#' | ';' if !quoted => {
                 skip_line(text);
                 break;

@@ -44,7 +44,8 @@ pub(crate) fn stranded_commits(git: Git<'_>, dropped: Dropped<'_>) -> Result<Vec
     commits(git, &revisions)
 }
 
-/// With a reftable, the files do not tell a branch from a detached `HEAD`.
+/// The name of what is checked out. With a reftable, git must be asked, since the file `HEAD` does not tell a branch
+/// from a detached head.
 fn head(git: Git<'_>) -> String {
     let named = uses_reftable(git).then(|| git.run(&["symbolic-ref", "--quiet", "HEAD"]).ok()).flatten();
     named.map_or_else(|| "HEAD".into(), |name| String::from_utf8_lossy(&name).trim_end().into())

@@ -13,7 +13,7 @@ use longhaul_verdict::loss::NoAnswer;
 use sha1::{Digest, Sha1};
 use sha2::Sha256;
 
-use super::{Git, fields_and_path, records};
+use super::{Git, fields_and_path, records, varint};
 
 /// Room for about a million files.
 const SIZE_LIMIT: usize = 128 << 20;
@@ -27,20 +27,21 @@ const SKIP_WORK_TREE: u16 = 0x4000;
 /// Files whose only job is to make git keep their folder.
 const PLACEHOLDERS: [&str; 3] = [".gitkeep", ".keep", ".gitignore"];
 
-/// Sorted by path.
-pub(crate) struct Index(pub(super) Vec<Tracked>);
+/// The entries of the index, sorted by path.
+pub(crate) struct Index(pub(super) Vec<IndexEntry>);
 
-pub(crate) struct Tracked {
+/// One entry of the index.
+pub(crate) struct IndexEntry {
     path: Vec<u8>,
     pub(super) id: Vec<u8>,
     pub(super) is_submodule: bool,
     /// Marked so that `git status` never reports its edits.
     pub(super) is_unwatched: bool,
-    /// `None` where a later edit could have left the same stamp.
+    /// The file's times and size when it was staged. `None` where a later edit could have left them the same.
     stamp: Option<Stamp>,
 }
 
-/// Cut to 32 bits, as the index holds them.
+/// A file's times and size, cut to 32 bits as the index holds them.
 #[derive(PartialEq)]
 struct Stamp {
     changed: [u32; 2],
@@ -65,12 +66,12 @@ impl Index {
         }
     }
 
-    pub(crate) fn entries(&self) -> &[Tracked] {
+    pub(crate) fn entries(&self) -> &[IndexEntry] {
         &self.0
     }
 
     /// The file's entry, if the file holds nothing else.
-    pub(crate) fn entry_matching(&self, git: Git<'_>, file: &Path) -> Option<&Tracked> {
+    pub(crate) fn entry_matching(&self, git: Git<'_>, file: &Path) -> Option<&IndexEntry> {
         let path = file.strip_prefix(&git.tree.repository.root).ok()?.as_os_str().as_bytes();
         let tracked =
             self.0.get(self.0.binary_search_by(|tracked| tracked.path.as_slice().cmp(path)).ok()?)?;
@@ -90,7 +91,7 @@ impl Index {
     }
 }
 
-impl Tracked {
+impl IndexEntry {
     pub(crate) fn id_if_unchanged(&self, found: &Metadata) -> Option<&[u8]> {
         (self.stamp == Some(Stamp::of(found))).then_some(&self.id)
     }
@@ -107,16 +108,15 @@ impl Tracked {
             let pointer =
                 format!("version https://git-lfs.github.com/spec/v1\noid sha256:{content}\nsize {size}\n");
             let blob = format!("blob {}\0{pointer}", pointer.len());
-            io::Result::Ok(if git.uses_sha256() {
-                Sha256::digest(blob).to_vec()
-            } else {
-                Sha1::digest(blob).to_vec()
-            })
+            let id =
+                if git.uses_sha256() { Sha256::digest(blob).to_vec() } else { Sha1::digest(blob).to_vec() };
+            io::Result::Ok(id)
         };
         git.uses_lfs() && pointer_id().is_ok_and(|id| id == self.id)
     }
 
-    /// A touched file that another filter would have changed on its way in counts as edited, which errs towards asking.
+    /// Whether the file differs from this entry. One that a filter other than git-lfs would change on its way in counts
+    /// as edited once it is touched, which errs towards asking.
     pub(super) fn is_edited(&self, git: Git<'_>) -> Result<bool, NoAnswer> {
         let file = git.tree.repository.root.join(self.path());
         let id = match file.symlink_metadata() {
@@ -166,11 +166,11 @@ fn hash_of(mut file: File, mut hash: impl Digest, deadline: Instant) -> io::Resu
     Err(io::ErrorKind::TimedOut.into())
 }
 
-/// Versions 2 to 4. `None` for any other, and for a split index, whose entries are partly elsewhere.
+/// Parses an index of version 2 to 4. `None` for any other, and for a split index, whose entries are partly elsewhere.
 fn parse(bytes: &[u8], id_length: usize, written: [u32; 2]) -> Option<Index> {
     let mut rest = Bytes(bytes.strip_prefix(b"DIRC")?);
     let version = rest.long().filter(|version| (2..=4).contains(version))?;
-    let mut entries: Vec<Tracked> = Vec::new();
+    let mut entries: Vec<IndexEntry> = Vec::new();
     for _ in 0..rest.long()? {
         let before = rest.0.len();
         let (changed, modified) = ([rest.long()?, rest.long()?], [rest.long()?, rest.long()?]);
@@ -181,11 +181,11 @@ fn parse(bytes: &[u8], id_length: usize, written: [u32; 2]) -> Option<Index> {
         let mut path = Vec::new();
         if version == 4 {
             let previous = entries.last().map_or(&[][..], |entry| &entry.path);
-            path.extend_from_slice(previous.get(..previous.len().checked_sub(rest.variable_length()?)?)?);
+            path.extend_from_slice(previous.get(..previous.len().checked_sub(varint(&mut rest.0)?)?)?);
         }
         path.extend_from_slice(rest.take(rest.0.iter().position(|&byte| byte == 0)?)?);
         rest.take(if version == 4 { 1 } else { 8 - (before - rest.0.len()) % 8 })?;
-        entries.push(Tracked {
+        entries.push(IndexEntry {
             path: (path.len() <= PATH_LIMIT).then_some(path)?,
             id,
             is_submodule: mode? == SUBMODULE_MODE,
@@ -201,10 +201,10 @@ fn parse(bytes: &[u8], id_length: usize, written: [u32; 2]) -> Option<Index> {
     Some(Index(entries))
 }
 
-fn listed(record: &[u8]) -> Option<Tracked> {
+fn listed(record: &[u8]) -> Option<IndexEntry> {
     let (fields, path) = fields_and_path(record)?;
     let [tag, mode, id, _stage] = fields[..] else { return None };
-    Some(Tracked {
+    Some(IndexEntry {
         path: path.into(),
         id: hex::decode(id).ok()?,
         is_submodule: u32::from_str_radix(mode, 8) == Ok(SUBMODULE_MODE),
@@ -226,17 +226,5 @@ impl<'a> Bytes<'a> {
 
     fn long(&mut self) -> Option<u32> {
         Some(u32::from_be_bytes(self.take(4)?.try_into().ok()?))
-    }
-
-    fn variable_length(&mut self) -> Option<usize> {
-        let mut number = 0_usize;
-        loop {
-            let byte = *self.take(1)?.first()?;
-            number |= usize::from(byte & 0x7f);
-            if byte & 0x80 == 0 {
-                return Some(number);
-            }
-            number = number.checked_add(1)?.checked_mul(0x80)?;
-        }
     }
 }

@@ -43,15 +43,9 @@ fn default_branch(git: Git<'_>, remote: &str) -> Result<Option<String>, NoAnswer
 
 /// The commits that the reflogs show being made, and not merely arriving.
 fn made_here(git: Git<'_>) -> Result<HashSet<String>, NoAnswer> {
-    let log = git.run(&[
-        "log",
-        "--walk-reflogs",
-        "--no-show-signature",
-        "--format=%H %gs",
-        "HEAD",
-        "--branches",
-        "--",
-    ])?;
+    let words =
+        ["log", "--walk-reflogs", "--no-show-signature", "--format=%H %gs", "HEAD", "--branches", "--"];
+    let log = git.run(&words)?;
     let log = String::from_utf8_lossy(&log);
     let entries = log.lines().filter_map(|line| line.split_once(' '));
     Ok(entries.filter(|(_, entry)| makes_a_commit(entry)).map(|(id, _)| id.to_owned()).collect())

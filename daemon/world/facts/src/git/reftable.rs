@@ -10,8 +10,11 @@ use std::path::Path;
 
 use longhaul_system::files;
 
+use super::varint;
+
 const LIST_SIZE_LIMIT: usize = 64 << 10;
-/// For all the tables of one look-up. `HEAD` and the branches sort before remote branches and tags.
+/// The most bytes that one look-up reads of all the tables. `HEAD` and the branches sort before remote branches and
+/// tags.
 const READ_LIMIT: usize = 32 << 20;
 const NAME_LIMIT: usize = 4096;
 const REFERENCE_BLOCK: u8 = b'r';
@@ -33,7 +36,7 @@ enum Found {
     FurtherOn,
 }
 
-/// `None` where the reference does not exist, or the tables cannot be read.
+/// What the reference `name` points at. `None` where it does not exist, or the tables cannot be read.
 pub(super) fn find(git_folder: &Path, name: &str) -> Option<Target> {
     let folder = git_folder.join("reftable");
     let list = String::from_utf8(files::read(&folder.join("tables.list"), LIST_SIZE_LIMIT).ok()?).ok()?;
@@ -121,17 +124,4 @@ fn find_in_block(mut records: &[u8], wanted: &[u8], id_length: usize) -> Option<
 
 fn big_endian(bytes: &[u8]) -> usize {
     bytes.iter().fold(0, |number, &byte| number << 8 | usize::from(byte))
-}
-
-/// Git's own encoding, in which each further byte also adds one.
-fn varint(bytes: &mut &[u8]) -> Option<usize> {
-    let mut number = 0_usize;
-    loop {
-        let byte = *bytes.split_off_first()?;
-        number |= usize::from(byte & 0x7f);
-        if byte & 0x80 == 0 {
-            return Some(number);
-        }
-        number = number.checked_add(1)?.checked_mul(0x80)?;
-    }
 }

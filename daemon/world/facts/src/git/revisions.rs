@@ -26,20 +26,20 @@ pub(crate) fn differences(git: Git<'_>, revision: &str) -> Result<Vec<Difference
     Ok(Vec::new())
 }
 
+/// The command that compares the index with a commit, and starts no program of the repository's.
+pub(super) const DIFF_INDEX: [&str; 7] = [
+    "diff-index",
+    "--cached",
+    "-z",
+    "--no-renames",
+    "--no-ext-diff",
+    "--no-textconv",
+    "--ignore-submodules=all",
+];
+
 /// Lists the files in which the index differs from `commit`, in the `format` that this option names.
 pub(crate) fn diff_index(git: Git<'_>, commit: &str, format: &str) -> Result<Vec<u8>, NoAnswer> {
-    git.run(&[
-        "diff-index",
-        "--cached",
-        "-z",
-        format,
-        "--no-renames",
-        "--no-ext-diff",
-        "--no-textconv",
-        "--ignore-submodules=all",
-        commit,
-        "--",
-    ])
+    git.run(&[&DIFF_INDEX[..], &[format, commit, "--"]].concat())
 }
 
 fn compare(git: Git<'_>, commit: &str) -> Result<Vec<Difference>, NoAnswer> {

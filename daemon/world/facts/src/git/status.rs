@@ -9,6 +9,7 @@ use longhaul_system::files::is_missing;
 use longhaul_verdict::loss::{FileStatus, NoAnswer, Unsaved};
 
 use super::index::Index;
+use super::revisions::DIFF_INDEX;
 use super::{Git, records};
 
 pub(crate) fn unsaved(git: Git<'_>, index: &Index) -> Result<Vec<Unsaved>, NoAnswer> {
@@ -16,7 +17,7 @@ pub(crate) fn unsaved(git: Git<'_>, index: &Index) -> Result<Vec<Unsaved>, NoAns
     Ok(changed(git, index)?.into_iter().filter(|unsaved| unsaved.state != removed).collect())
 }
 
-/// With the deleted files that `git status` tells of, which hold nothing to lose.
+/// Like [`unsaved`], but with the deleted files that `git status` tells of, which hold nothing to lose.
 pub(crate) fn changed(git: Git<'_>, index: &Index) -> Result<Vec<Unsaved>, NoAnswer> {
     let root = &git.tree.repository.root;
     let by_git = git.has_status();
@@ -53,7 +54,7 @@ pub(crate) fn deletions_unseen(git: Git<'_>, index: &Index) -> Vec<PathBuf> {
     watched.map(|tracked| tracked.path().to_owned()).filter(is_gone).collect()
 }
 
-/// It need not be there yet. A file that git tracks is never ignored.
+/// Whether git ignores the path, which need not exist yet. A file that git tracks is never ignored.
 pub(crate) fn is_ignored(git: Git<'_>, path: &Path) -> bool {
     git.run(&["--no-literal-pathspecs".as_ref(), "check-ignore".as_ref(), "--".as_ref(), path.as_os_str()])
         .is_ok()
@@ -85,7 +86,7 @@ fn status(git: Git<'_>) -> Result<Vec<Unsaved>, NoAnswer> {
     Ok(records(&finished.output).filter_map(read).chain(unreadable_folders(git, &finished.errors)).collect())
 }
 
-/// Git passes over a folder that it may not open, with no more than a warning.
+/// The folders that git may not open. It passes over each with no more than a warning.
 fn unreadable_folders(git: Git<'_>, warnings: &[u8]) -> Vec<Unsaved> {
     let warnings = String::from_utf8_lossy(warnings);
     let folders = warnings
@@ -102,29 +103,15 @@ fn without_reading_files(git: Git<'_>, index: &Index) -> Result<Vec<Unsaved>, No
         Ok::<Vec<_>, NoAnswer>(listed.chain(unreadable_folders(git, &finished.errors)).collect())
     };
     let staged = FileStatus::Edited { staged: true, unstaged: false };
-    let compare = [
-        "diff-index",
-        "--cached",
-        "-z",
-        "--name-only",
-        "--diff-filter=du",
-        "--no-renames",
-        "--no-ext-diff",
-        "--no-textconv",
-        "--ignore-submodules=all",
-        "HEAD",
-        "--",
-    ];
+    let compare = [&DIFF_INDEX[..], &["--name-only", "--diff-filter=du", "HEAD", "--"]].concat();
     // With no commit to compare with, all that the index holds is new.
     let mut found = list(&compare, staged).unwrap_or_else(|_| {
         let files = index.0.iter().filter(|tracked| !tracked.is_submodule);
         files.map(|tracked| at(git, tracked.path().as_os_str().as_bytes(), staged)).collect()
     });
-    let untracked = list(&["ls-files", "-z", "--others", "--exclude-standard"], FileStatus::Untracked)?;
-    let mut ignored = list(
-        &["ls-files", "-z", "--others", "--exclude-standard", "--ignored", "--directory"],
-        FileStatus::Ignored,
-    )?;
+    let others = ["ls-files", "-z", "--others", "--exclude-standard"];
+    let untracked = list(&others, FileStatus::Untracked)?;
+    let mut ignored = list(&[&others[..], &["--ignored", "--directory"]].concat(), FileStatus::Ignored)?;
     // Git also lists a folder that merely holds ignored files, which `git status` does not.
     let holders: HashSet<_> =
         ignored.iter().filter_map(|entry| Some(entry.path.parent()?.to_owned())).collect();

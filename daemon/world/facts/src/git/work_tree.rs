@@ -9,13 +9,14 @@ use std::sync::Arc;
 use longhaul_effects::{Remote, Repository};
 use longhaul_system::files;
 
-use super::config::{Config, Place};
+use super::config::{Config, IncludeContext};
 use super::reftable::{self, Target};
 use crate::paths;
 
 /// For files that hold one path or one reference.
 const POINTER_LIMIT: usize = 8 << 10;
 
+/// A work tree, with what its own files say.
 pub(crate) struct WorkTree {
     pub(crate) repository: Arc<Repository>,
     /// Holds this work tree's `HEAD` and index.
@@ -29,9 +30,13 @@ impl WorkTree {
         let git_folder = git_folder(root)?;
         let common_folder = common_folder(&git_folder);
         let branch = branch(&git_folder);
-        let place =
-            Place { home, git_folder: &git_folder, common_folder: &common_folder, branch: branch.as_deref() };
-        let config = Config::read(place);
+        let context = IncludeContext {
+            home,
+            git_folder: &git_folder,
+            common_folder: &common_folder,
+            branch: branch.as_deref(),
+        };
+        let config = Config::read(context);
         let repository = Repository {
             root: root.into(),
             common_folder,
@@ -110,7 +115,8 @@ fn git_folder(root: &Path) -> Option<PathBuf> {
     folder.join("HEAD").symlink_metadata().is_ok().then(|| paths::resolve(&folder))
 }
 
-/// Like git, takes all but the final line ends, so that both of us arrive at the same folder.
+/// The path or name that a file holds after `prefix`. Like git, it takes all but the final line ends, so that both
+/// arrive at the same folder.
 fn pointer(file: &Path, prefix: &str) -> Option<PathBuf> {
     let bytes = files::read(file, POINTER_LIMIT).ok()?;
     let mut text = bytes.strip_prefix(prefix.as_bytes())?;
@@ -126,13 +132,11 @@ fn by_subsection<'a>(config: &'a Config, section: &'a str, key: &'a str) -> BTre
 
 fn upstreams(config: &Config) -> BTreeMap<String, (String, String)> {
     let remotes = by_subsection(config, "branch", "remote");
-    by_subsection(config, "branch", "merge")
-        .into_iter()
-        .filter_map(|(branch, merge)| {
-            let there = merge.strip_prefix("refs/heads/").unwrap_or(merge);
-            Some((branch.into(), (remotes.get(branch)?.to_string(), there.into())))
-        })
-        .collect()
+    let upstream = |(branch, merge): (&str, &str)| {
+        let there = merge.strip_prefix("refs/heads/").unwrap_or(merge);
+        Some((branch.into(), (remotes.get(branch)?.to_string(), there.into())))
+    };
+    by_subsection(config, "branch", "merge").into_iter().filter_map(upstream).collect()
 }
 
 fn remotes(config: &Config) -> Vec<Remote> {

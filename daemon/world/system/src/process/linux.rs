@@ -1,3 +1,5 @@
+//! Reads about processes from `/proc`.
+
 use std::collections::HashMap;
 use std::fs::{self, File};
 use std::io::Read;
@@ -28,13 +30,8 @@ pub(super) fn environment(pid: u32) -> Option<Vec<u8>> {
 }
 
 pub(super) fn ids() -> Option<Vec<u32>> {
-    Some(
-        fs::read_dir("/proc")
-            .ok()?
-            .flatten()
-            .filter_map(|entry| entry.file_name().to_str()?.parse().ok())
-            .collect(),
-    )
+    let entries = fs::read_dir("/proc").ok()?.flatten();
+    Some(entries.filter_map(|entry| entry.file_name().to_str()?.parse().ok()).collect())
 }
 
 pub(super) fn command_line(pid: u32) -> Option<String> {
@@ -76,12 +73,8 @@ fn parse_stat(pid: u32, stat: &str) -> Option<Process> {
     let parent = fields.nth(1)?.parse().ok()?;
     let has_terminal = fields.nth(2)? != "0";
     let ticks: i64 = fields.nth(14)?.parse().ok()?;
-    Some(Process {
-        identity: Identity { pid, started: ticks ^ *BOOT },
-        parent,
-        name: name.to_owned(),
-        has_terminal,
-    })
+    let identity = Identity { pid, started: ticks ^ *BOOT };
+    Some(Process { identity, parent, name: name.to_owned(), has_terminal })
 }
 
 #[cfg(test)]

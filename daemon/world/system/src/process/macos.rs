@@ -1,3 +1,5 @@
+//! Asks the kernel of macOS about processes.
+
 use std::ffi::OsStr;
 use std::mem::MaybeUninit;
 use std::path::Path;
@@ -36,7 +38,8 @@ pub(super) fn find(pid: u32) -> Option<Process> {
     })
 }
 
-/// The arguments come first in this block. Taking one of them for a variable can only refuse more.
+/// The block with the process's arguments, and then its variables. An argument that is mistaken for a variable can only
+/// make the gate refuse more.
 pub(super) fn environment(pid: u32) -> Option<Vec<u8>> {
     let mut name = [libc::CTL_KERN, libc::KERN_PROCARGS2, libc::c_int::try_from(pid).ok()?];
     let mut block = vec![0_u8; ARGUMENT_SPACE];
