@@ -8,24 +8,25 @@ use crate::SaverOptions;
 
 const SHORTEST_LOG: usize = 4 << 10;
 
+/// How a tool's result is to be shortened.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Shortening {
-    /// `has_failed` holds also where a pipe hid the exit status.
-    Reduce {
-        has_failed: bool,
-    },
+    /// Replace the log by a receipt. `has_failed` is also true where a pipe hid the exit status.
+    Reduce { has_failed: bool },
+    /// Replace it by a placeholder before the model sees it.
     PackNow,
+    /// Let the model see it whole, and replace it by a placeholder some requests later.
     PackLater,
 }
 
-/// `shows_files` says that the agent asked for the content of files.
+/// Decides whether and how a result is shortened. `shows_files` says that the agent asked for the content of files.
 pub fn choose_shortening(
     call: &ToolCall,
     result: &CallResult,
     shows_files: bool,
-    terms: &SaverOptions,
+    options: &SaverOptions,
 ) -> Option<Shortening> {
-    let settings = &terms.settings;
+    let settings = &options.settings;
     let is_ours = call.tool.contains("longhaul_");
     if is_ours || !result.is_replaceable || result.shown <= SHORTEST_LOG.min(settings.pack_over) {
         return None;
@@ -46,18 +47,21 @@ pub fn choose_shortening(
     if settings.has(Saver::Reduce) && is_log && result.outcome != Outcome::Launched {
         return Some(Shortening::Reduce { has_failed });
     }
-    // A subagent's report is its whole work.
+    // A subagent's report is its whole work, so it is never packed. Nor is a result with colour codes: the archive
+    // drops those, and a packed result must come back exactly.
     let is_packed = settings.has(Saver::Pack)
         && exit == Exit::Zero
         && !has_failed
         && result.shown > settings.pack_over
         && !matches!(call.call, Call::Internal { .. })
-// The archive drops colour codes, and a packed result must come back exactly.
-&& !result.output.contains('\u{1b}');
-    match terms.can_edit_context {
-        true => is_packed.then_some(Shortening::PackLater),
-        false => (is_packed && !shows_files && !matches!(call.call, Call::Read { .. }))
-            .then_some(Shortening::PackNow),
+        && !result.output.contains('\u{1b}');
+    if !is_packed {
+        None
+    } else if options.can_edit_context {
+        Some(Shortening::PackLater)
+    } else {
+        // The agent has not seen this result yet, so the content of a file that it asked for must stay.
+        (!shows_files && !matches!(call.call, Call::Read { .. })).then_some(Shortening::PackNow)
     }
 }
 

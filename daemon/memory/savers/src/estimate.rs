@@ -3,45 +3,47 @@
 //! The recorded agent saw everything. Whenever it goes on to use words that a saver would have hidden by then, the
 //! saver is charged a recall.
 
-mod evidence;
+mod history;
 
 use longhaul_effects::Call;
 use longhaul_record::{Author, CallResult, Outcome, Report, ReportKind, Saver, ToolCall, Usage};
 
-use self::evidence::{Evidence, View};
+use self::history::{History, View};
 use crate::{
     Cost, Log, Meter, SaverOptions, Settings, Shortening, choose_shortening, is_worth_it, placeholder,
     receipt, tokens_in,
 };
 
-/// A recall's answer, in bytes.
+/// The size of one answer of `longhaul_recall`, in bytes.
 const PAGE_SIZE: usize = 8_000;
-/// No host sends more, so a recording that goes past this has compacted without saying so.
+/// No host sends more tokens than this, so a recording that goes past it has compacted without saying so.
 const LARGEST_CONTEXT: i64 = 2_000_000;
 
+/// Plays a recorded session with no saver, with each saver alone, and with all of them.
 pub struct Estimate {
-    terms: SaverOptions,
+    options: SaverOptions,
     baseline: Meter,
-    arms: Vec<Arm>,
-    evidence: Evidence,
+    scenarios: Vec<Scenario>,
+    history: History,
     /// The calls of the latest request and of the one before: how many, and whether all were edits that succeeded.
     calls: [(u32, bool); 2],
 }
 
-/// The session with some savers on.
-struct Arm {
-    terms: SaverOptions,
+/// The session as it would have gone with some savers on.
+struct Scenario {
+    options: SaverOptions,
     meter: Meter,
     view: View,
-    /// The placeholders of the results that are held.
+    /// The placeholders of the results that wait to be packed, by id.
     placeholders: Vec<(i64, String)>,
 }
 
+/// What one choice of savers would have saved.
 #[derive(Debug, Clone, Copy)]
 pub struct EstimatedSaving {
-    /// None for all together.
+    /// `None` for all savers together.
     pub saver: Option<Saver>,
-    /// With all that pi allows, whatever the recording's own host does.
+    /// Whether it assumes that we can edit the context, as on pi, whatever the recording's own host allows.
     pub as_on_pi: bool,
     pub times: u32,
     pub recalls: u32,
@@ -49,12 +51,13 @@ pub struct EstimatedSaving {
 }
 
 impl Estimate {
-    pub fn new(terms: SaverOptions) -> Self {
-        let arm = |can_edit_context, switches| Arm {
-            terms: SaverOptions {
-                settings: Settings { switches, ..terms.settings },
+    /// An estimate with these prices and limits. Which savers `options` switches on makes no difference.
+    pub fn new(options: SaverOptions) -> Self {
+        let scenario = |can_edit_context, switches| Scenario {
+            options: SaverOptions {
+                settings: Settings { switches, ..options.settings },
                 can_edit_context,
-                ..terms
+                ..options
             },
             meter: Meter::default(),
             view: View::default(),
@@ -62,21 +65,21 @@ impl Estimate {
         };
         let switches =
             Saver::ALL.map(|only| Saver::ALL.map(|saver| saver == only)).into_iter().chain([[true; 4]]);
-        let arms = switches
-            .map(|switches| arm(terms.can_edit_context, switches))
-            .chain((!terms.can_edit_context).then(|| arm(true, [true; 4])))
+        let scenarios = switches
+            .map(|switches| scenario(options.can_edit_context, switches))
+            .chain((!options.can_edit_context).then(|| scenario(true, [true; 4])))
             .collect();
-        let terms = SaverOptions { settings: Settings::default(), ..terms };
+        let options = SaverOptions { settings: Settings::default(), ..options };
         Self {
-            terms,
+            options,
             baseline: Meter::default(),
-            arms,
-            evidence: Evidence::default(),
+            scenarios,
+            history: History::default(),
             calls: Default::default(),
         }
     }
 
-    /// `shows_files` says whether a finished call was asked for the content of files.
+    /// Takes the recording's next report. `shows_files` says whether a finished call asked for the content of files.
     pub fn observe(&mut self, report: &Report, shows_files: bool) {
         match &report.kind {
             _ if report.subagent.is_some() => return,
@@ -91,20 +94,26 @@ impl Estimate {
             ReportKind::Message { text, .. } => _ = self.add(text),
             _ => {}
         }
-        self.baseline.observe(report, &self.terms);
-        self.arms.iter_mut().for_each(|arm| arm.meter.observe(report, &arm.terms));
+        self.baseline.observe(report, &self.options);
+        for scenario in &mut self.scenarios {
+            scenario.meter.observe(report, &scenario.options);
+        }
         if let ReportKind::CallFinished { call, result } = &report.kind {
             let is_edit =
                 call.call.parts().iter().all(|part| matches!(part, Call::Edit { .. } | Call::Write { .. }));
             self.calls[0].1 &= is_edit && result.outcome == Outcome::Succeeded;
             let id = self.add(&result.output[..result.output.floor_char_boundary(result.shown)]);
-            self.arms.iter_mut().for_each(|arm| arm.shorten(id, call, result, shows_files));
+            for scenario in &mut self.scenarios {
+                scenario.shorten(id, call, result, shows_files);
+            }
         }
     }
 
     fn add(&mut self, text: &str) -> i64 {
-        let id = self.evidence.add(text, self.baseline.context());
-        self.arms.iter_mut().for_each(|arm| arm.view.add(id, &self.evidence));
+        let id = self.history.add(text, self.baseline.context());
+        for scenario in &mut self.scenarios {
+            scenario.view.add(id, &self.history);
+        }
         id
     }
 
@@ -112,51 +121,54 @@ impl Estimate {
         if !self.baseline.is_new(usage) {
             return;
         }
-        self.arms.iter_mut().for_each(|arm| arm.pause(&self.evidence, self.baseline.context()));
-        self.baseline.observe(report, &self.terms);
-        for arm in &mut self.arms {
+        for scenario in &mut self.scenarios {
+            scenario.between_requests(&self.history, self.baseline.context());
+        }
+        self.baseline.observe(report, &self.options);
+        for scenario in &mut self.scenarios {
             // The recording says where the host compacted, so the window is not needed to tell that.
-            let input = u64::try_from(self.baseline.context() - arm.meter.absent()).ok();
+            let input = u64::try_from(self.baseline.context() - scenario.meter.absent()).ok();
             let billed = ReportKind::Usage(Usage { input, window: None, ..usage.clone() });
-            arm.meter.observe(&Report { kind: billed, ..report.clone() }, &arm.terms);
+            scenario.meter.observe(&Report { kind: billed, ..report.clone() }, &scenario.options);
         }
         self.calls = [(0, true), self.calls[0]];
-        if self.baseline.context() > LARGEST_CONTEXT || self.evidence.is_full() {
+        if self.baseline.context() > LARGEST_CONTEXT || self.history.is_full() {
             self.restart("");
         }
     }
 
     fn restart(&mut self, summary: &str) {
         self.baseline.note_compaction();
-        self.evidence = Evidence::default();
-        for arm in &mut self.arms {
-            arm.meter.note_compaction();
-            (arm.view, arm.placeholders) = Default::default();
+        self.history = History::default();
+        for scenario in &mut self.scenarios {
+            scenario.meter.note_compaction();
+            (scenario.view, scenario.placeholders) = Default::default();
         }
         self.add(summary);
     }
 
-    /// A check that opens the request after nothing but edits could have come with the last of them.
+    /// Counts a check that could have been fused. That is one which opens a request, after a request that held only
+    /// edits.
     fn fuse(&mut self, call: &ToolCall) {
         let [(so_far, _), (before, were_edits)] = self.calls;
         let is_check = || matches!(&call.call, Call::Shell { command, .. } if !longhaul_runners::Commands::of(command).checks().is_empty());
         if so_far == 0 && before > 0 && were_edits && is_check() {
-            let fusing = self
-                .arms
-                .iter_mut()
-                .filter(|arm| arm.terms.can_edit_context && arm.terms.settings.has(Saver::Fuse));
-            fusing.for_each(|arm| arm.meter.note_fused(&arm.terms));
+            for Scenario { meter, options, .. } in &mut self.scenarios {
+                if options.can_edit_context && options.settings.has(Saver::Fuse) {
+                    meter.note_fused(options);
+                }
+            }
         }
         self.calls[0].0 += 1;
     }
 
     fn uses(&mut self, text: &str) {
-        let words = evidence::words_in(text);
-        for arm in &mut self.arms {
-            while let Some((id, bytes)) = arm.view.recall_for(&words, &self.evidence, PAGE_SIZE) {
-                if arm.meter.note_recall(Some(id), bytes, &arm.terms) {
-                    arm.meter.request(&arm.terms);
-                    arm.meter.grow(tokens_in(bytes));
+        let words = history::words_in(text);
+        for scenario in &mut self.scenarios {
+            while let Some((id, bytes)) = scenario.view.recall_for(&words, &self.history, PAGE_SIZE) {
+                if scenario.meter.note_recall(Some(id), bytes, &scenario.options) {
+                    scenario.meter.request(&scenario.options);
+                    scenario.meter.grow(tokens_in(bytes));
                 }
             }
         }
@@ -168,42 +180,39 @@ impl Estimate {
         &self.baseline
     }
 
+    /// The saving of each saver alone, and then of all together.
     pub fn priced(&self) -> Vec<EstimatedSaving> {
-        let priced = |(position, arm): (usize, &Arm)| EstimatedSaving {
+        let priced = |(position, scenario): (usize, &Scenario)| EstimatedSaving {
             saver: Saver::ALL.get(position).copied(),
-            as_on_pi: arm.terms.can_edit_context,
-            times: arm.meter.accounts.iter().map(|account| account.times).sum(),
-            recalls: arm.meter.accounts.iter().map(|account| account.recalls).sum(),
-            saved: arm.meter.saved(),
+            as_on_pi: scenario.options.can_edit_context,
+            times: scenario.meter.accounts.iter().map(|account| account.times).sum(),
+            recalls: scenario.meter.accounts.iter().map(|account| account.recalls).sum(),
+            saved: scenario.meter.saved(),
         };
-        self.arms.iter().enumerate().map(priced).collect()
+        self.scenarios.iter().enumerate().map(priced).collect()
     }
 }
 
-impl Arm {
+impl Scenario {
     fn shorten(&mut self, id: i64, call: &ToolCall, result: &CallResult, shows_files: bool) {
         let result = &CallResult {
-            is_replaceable: result.is_replaceable || self.terms.can_edit_context,
+            is_replaceable: result.is_replaceable || self.options.can_edit_context,
             ..result.clone()
         };
-        let (saver, text) = match choose_shortening(call, result, shows_files, &self.terms) {
+        let (saver, text) = match choose_shortening(call, result, shows_files, &self.options) {
             None => return,
             Some(Shortening::PackLater) => {
                 self.placeholders.push((id, placeholder(id, &result.output)));
                 return self.meter.hold(id, call, result.shown);
             }
             Some(Shortening::PackNow) => (Saver::Pack, Some(placeholder(id, &result.output))),
-            Some(Shortening::Reduce { has_failed }) => (
-                Saver::Reduce,
-                receipt(&Log {
-                    id,
-                    text: &result.output,
-                    outcome: result.outcome,
-                    has_failed,
-                    shown: result.shown,
-                })
-                .ok(),
-            ),
+            Some(Shortening::Reduce { has_failed }) => {
+                let CallResult { output, outcome, shown, .. } = result;
+                (
+                    Saver::Reduce,
+                    receipt(&Log { id, text: output, outcome: *outcome, has_failed, shown: *shown }).ok(),
+                )
+            }
         };
         if let Some(text) = text.filter(|text| is_worth_it(text, result.shown)) {
             self.meter.note_cut(saver, id, result.shown - text.len());
@@ -211,17 +220,21 @@ impl Arm {
         }
     }
 
-    /// What a live session does between two requests.
-    fn pause(&mut self, evidence: &Evidence, recorded_size: i64) {
-        if self.terms.can_edit_context && self.meter.compaction_pays(&self.terms) {
-            self.meter.note_own_compaction(&self.terms);
+    /// Compacts or packs, as a live session would between two requests.
+    fn between_requests(&mut self, history: &History, recorded_size: i64) {
+        if self.options.can_edit_context && self.meter.compaction_pays(&self.options) {
+            self.meter.note_own_compaction(&self.options);
             self.placeholders.clear();
-            return self.view.keep_from(recorded_size - i64::from(self.terms.settings.keep_tokens), evidence);
+            return self
+                .view
+                .keep_from(recorded_size - i64::from(self.options.settings.keep_tokens), history);
         }
-        for (id, _) in self.meter.due_for_packing(&self.terms) {
+        for (id, _) in self.meter.due_for_packing(&self.options) {
             let text = self.placeholders.extract_if(.., |(held, _)| *held == id).next().map(|(_, text)| text);
             self.meter.note_packed(id, text.as_ref().map(String::len));
-            text.into_iter().for_each(|text| self.view.replace(id, &text));
+            if let Some(text) = text {
+                self.view.replace(id, &text);
+            }
         }
     }
 }

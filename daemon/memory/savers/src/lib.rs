@@ -1,4 +1,6 @@
-//! The four savers: what each would cut, when that pays, and what it has saved.
+//! The four savers, which make a session's requests to its model smaller. `reduce` replaces a log by a receipt of its
+//! important lines, `pack` replaces a long result by a placeholder, `fuse` runs a check together with an edit, and
+//! `compact` compacts at the end of a step. This crate says what each would cut, when that pays, and what it has saved.
 //!
 //! Nothing here touches a session. A live one and a replayed one are driven through the same [`Meter`].
 //!
@@ -24,12 +26,13 @@ pub(crate) fn tokens_in(bytes: usize) -> i64 {
     (bytes as i64 + 3) / 4
 }
 
-/// A replacement must save a quarter, or it is not worth what it hides.
+/// Whether a replacement is at least a quarter shorter than the `shown` bytes. A smaller saving is not worth what it
+/// hides.
 pub fn is_worth_it(replacement: &str, shown: usize) -> bool {
     replacement.len() * 4 <= shown * 3
 }
 
-/// Such as `12.3 KB`.
+/// A size for a person to read, such as `12.3 KB`.
 pub fn size_in_words(bytes: usize) -> String {
     match bytes {
         ..1_000 => format!("{bytes} bytes"),

@@ -11,7 +11,7 @@ use longhaul_record::text::digest;
 use longhaul_record::{Detail, Report, ReportKind, Saver, Usage};
 use serde::{Deserialize, Serialize};
 
-use self::timing::{Held, Pace};
+use self::timing::{PendingPack, Progress};
 use crate::{Prices, Settings, tokens_in};
 
 /// No provider's count above this is believed.
@@ -20,61 +20,69 @@ const LARGEST_ANSWER: i64 = 200_000;
 const CUTS_KEPT: usize = 64;
 /// What the model writes to call `longhaul_recall`.
 const RECALL_TOKENS: f64 = 60.0;
-/// What `then_run` and `update_plan` add to the definitions in every request.
+/// How many tokens each saver's tool (`then_run`, `update_plan`) adds to every request, in the order of `Saver::ALL`.
 const DEFINITION_TOKENS: [i64; 4] = [0, 0, 100, 130];
 
-/// All that the arithmetic depends on, beside the session's past.
+/// All that the savers' arithmetic depends on, besides the session's past.
 #[derive(Debug, Clone, Copy)]
 pub struct SaverOptions {
     pub settings: Settings,
     pub prices: Prices,
-    /// We can change the host's tools and earlier messages, and start a compaction.
+    /// Whether we can change the host's tools and earlier messages, and start a compaction.
     pub can_edit_context: bool,
 }
 
+/// An amount that was sent to a model, or kept from it.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
 pub struct Cost {
-    /// Of input.
+    /// Input tokens.
     pub tokens: i64,
+    /// The price, in fresh input tokens.
     pub cost: f64,
 }
 
+/// How often one saver has acted, and what that has saved.
 #[derive(Debug, Clone, Copy, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct SaverStats {
     pub times: u32,
     pub recalls: u32,
-    /// Less what its recalls, definitions and broken caches cost. It can be negative.
+    /// The saving, less what its recalls, tool definitions and broken caches cost. It can be negative.
     pub saved: Cost,
-    /// What it keeps out of each request now, and how much of that the next would have been the first to hold.
+    /// How many tokens the saver keeps out of each request now.
     absent: i64,
+    /// How many of those were never sent, so that the next request would have had to write them to the cache.
     unsent: i64,
 }
 
-/// This is a stored format: a new field needs a default.
+/// The running totals of one session. This is a stored format: a new field needs a default.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Meter {
     pub requests: u32,
-    /// Of those, the ones whose size is our estimate, for want of a number that can be believed.
+    /// How many of the requests have a size that we estimated, because the host gave none that can be believed.
     pub estimated_requests: u32,
-    /// With the cost of the model's output.
+    /// What all requests have cost, with the model's output.
     pub sent: Cost,
+    /// The totals of each saver, in the order of `Saver::ALL`.
     pub accounts: [SaverStats; 4],
     /// How often each reason left a result whole.
     pub left_whole: BTreeMap<String, u32>,
-    /// The size of the next request, of its start that the cache holds, and of what no compaction removes.
+    /// The size of the next request, in tokens.
     context: i64,
+    /// How many tokens at its start the cache holds.
     cached: i64,
+    /// How many tokens at its start no compaction removes.
     prefix: i64,
-    /// The text that we saw enter since the last compaction.
+    /// How many tokens we saw enter the conversation since the last compaction.
     seen: i64,
     window: Option<i64>,
     last_request: String,
-    held: Vec<Held>,
+    held: Vec<PendingPack>,
     /// The newest results that were cut, by id.
     cuts: Vec<(i64, Saver)>,
-    pace: Pace,
+    #[serde(rename = "pace")]
+    progress: Progress,
 }
 
 /// What a report adds to the conversation, in bytes.
@@ -97,19 +105,20 @@ fn size_of(kind: &ReportKind) -> usize {
 }
 
 impl Meter {
-    pub fn observe(&mut self, report: &Report, terms: &SaverOptions) {
+    /// Takes the session's next report.
+    pub fn observe(&mut self, report: &Report, options: &SaverOptions) {
         match &report.kind {
             // A subagent has a conversation of its own.
             _ if report.subagent.is_some() => return,
-            ReportKind::Usage(usage) => self.bill(usage, terms),
+            ReportKind::Usage(usage) => self.bill(usage, options),
             ReportKind::CallFinished { .. } if report.details.contains(&Detail::Fused) => {
-                self.note_fused(terms)
+                self.note_fused(options)
             }
             ReportKind::Moved(_) => self.held.clear(),
             _ => {}
         }
         self.grow(tokens_in(size_of(&report.kind)));
-        self.keep_pace(report);
+        self.track_progress(report);
     }
 
     pub(crate) fn grow(&mut self, tokens: i64) {
@@ -117,6 +126,7 @@ impl Meter {
         self.seen += tokens;
     }
 
+    /// The size of the next request, in tokens.
     pub fn context(&self) -> i64 {
         self.context
     }
@@ -129,7 +139,7 @@ impl Meter {
         self.last_request != digest(&usage.id)
     }
 
-    fn bill(&mut self, usage: &Usage, terms: &SaverOptions) {
+    fn bill(&mut self, usage: &Usage, options: &SaverOptions) {
         if !self.is_new(usage) {
             return;
         }
@@ -148,31 +158,30 @@ impl Meter {
             self.prefix = (believed.unwrap_or(0) - self.seen).clamp(0, 40_000);
         }
         self.context = believed.unwrap_or(self.context);
-        self.sent.cost += within(usage.output, 0..=LARGEST_ANSWER).unwrap_or(0) as f64 * terms.prices.output;
-        self.request(terms);
+        self.sent.cost +=
+            within(usage.output, 0..=LARGEST_ANSWER).unwrap_or(0) as f64 * options.prices.output;
+        self.request(options);
     }
 
-    pub(crate) fn request(&mut self, terms: &SaverOptions) {
-        let (prices, cached) = (terms.prices, self.cached.min(self.context));
+    pub(crate) fn request(&mut self, options: &SaverOptions) {
+        let (prices, cached) = (options.prices, self.cached.min(self.context));
         self.requests += 1;
         self.sent.tokens += self.context;
         self.sent.cost += cached as f64 * prices.read + (self.context - cached) as f64 * prices.write;
         self.cached = self.context;
-        for (saver, account) in Saver::ALL.into_iter().zip(&mut self.accounts) {
-            let absent = account.absent
-                - if terms.can_edit_context && terms.settings.has(saver) {
-                    DEFINITION_TOKENS[saver as usize]
-                } else {
-                    0
-                };
+        for ((saver, definition), account) in
+            Saver::ALL.into_iter().zip(DEFINITION_TOKENS).zip(&mut self.accounts)
+        {
+            let is_defined = options.can_edit_context && options.settings.has(saver);
+            let absent = account.absent - if is_defined { definition } else { 0 };
             account.saved.tokens += absent;
             account.saved.cost +=
                 absent as f64 * prices.read + std::mem::take(&mut account.unsent) as f64 * prices.rewrite();
         }
-        self.follow_hosts_compaction(terms);
+        self.follow_hosts_compaction(options);
     }
 
-    /// The result with this id reaches the model shorter by `bytes`.
+    /// Notes that the result with this id reaches the model shorter by `bytes`.
     pub fn note_cut(&mut self, saver: Saver, id: i64, bytes: usize) {
         self.remove(saver, id, tokens_in(bytes));
         self.accounts[saver as usize].unsent += tokens_in(bytes);
@@ -181,27 +190,29 @@ impl Meter {
     fn remove(&mut self, saver: Saver, id: i64, tokens: i64) {
         self.grow(-tokens);
         let account = &mut self.accounts[saver as usize];
-        (account.times, account.absent) = (account.times + 1, account.absent + tokens);
+        account.times += 1;
+        account.absent += tokens;
         self.cuts.drain(..(self.cuts.len() + 1).saturating_sub(CUTS_KEPT));
         self.cuts.push((id, saver));
     }
 
+    /// Counts a result that a saver could not shorten, under the code of the reason.
     pub fn note_left_whole(&mut self, reason: &str) {
         *self.left_whole.entry(reason.to_owned()).or_default() += 1;
     }
 
-    /// A request that was not needed would have read the whole conversation once more.
-    pub(crate) fn note_fused(&mut self, terms: &SaverOptions) {
+    /// Counts a request that was not needed. It would have read the whole conversation once more.
+    pub(crate) fn note_fused(&mut self, options: &SaverOptions) {
         let (tokens, account) = (self.context + self.absent(), &mut self.accounts[Saver::Fuse as usize]);
         account.times += 1;
         account.saved.tokens += tokens;
-        account.saved.cost += tokens as f64 * terms.prices.read;
+        account.saved.cost += tokens as f64 * options.prices.read;
     }
 
     /// Charges a recall to the saver that cut `id`, or else to the one that hides the most.
     ///
     /// It costs one more request, and its answer stays in the conversation. Returns whether any saver hides anything.
-    pub fn note_recall(&mut self, id: Option<i64>, bytes: usize, terms: &SaverOptions) -> bool {
+    pub fn note_recall(&mut self, id: Option<i64>, bytes: usize, options: &SaverOptions) -> bool {
         let by_id = self.cuts.iter().rfind(|(cut, _)| Some(*cut) == id).map(|(_, saver)| *saver);
         let hiding = Saver::ALL.into_iter().filter(|&saver| self.accounts[saver as usize].absent > 0);
         let Some(saver) = by_id.or_else(|| hiding.max_by_key(|&saver| self.accounts[saver as usize].absent))
@@ -211,20 +222,23 @@ impl Meter {
         let (tokens, account) = (self.context + self.absent(), &mut self.accounts[saver as usize]);
         account.recalls += 1;
         account.saved.tokens -= tokens;
-        account.saved.cost -= tokens as f64 * terms.prices.read + RECALL_TOKENS * terms.prices.output;
+        account.saved.cost -= tokens as f64 * options.prices.read + RECALL_TOKENS * options.prices.output;
         account.absent -= tokens_in(bytes);
         account.unsent -= tokens_in(bytes);
         true
     }
 
-    /// The host has compacted, as it would have with no saver.
+    /// Notes that the host has compacted, as it would have with no saver.
     pub fn note_compaction(&mut self) {
         (self.context, self.cached, self.seen) = (self.prefix, self.prefix, 0);
-        self.accounts.iter_mut().for_each(|account| (account.absent, account.unsent) = (0, 0));
+        for account in &mut self.accounts {
+            (account.absent, account.unsent) = (0, 0);
+        }
         self.held.clear();
-        self.pace.restart(self.requests);
+        self.progress.restart(self.requests);
     }
 
+    /// What all savers together have saved.
     pub fn saved(&self) -> Cost {
         let add = |sum: Cost, account: &SaverStats| Cost {
             tokens: sum.tokens + account.saved.tokens,

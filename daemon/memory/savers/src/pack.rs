@@ -1,9 +1,10 @@
 //! The placeholder of a packed result.
 
-/// In bytes, at each end.
+/// How many bytes of each end of the result are shown.
 const END_SIZE: usize = 512;
 
-/// It depends on nothing but its arguments, so a provider's cache keeps it.
+/// The text that stands for a packed result: its two ends, and how to recall the rest. It depends on nothing but its
+/// arguments, so a provider's cache keeps it.
 pub fn placeholder(id: i64, text: &str) -> String {
     let text_lines = text.trim_end_matches('\n');
     // A line that is longer than its room is cut, and marked so.

@@ -74,32 +74,27 @@ pub(crate) fn pick(lines: &[&str], has_failed: bool) -> Quotes {
         .positions(|sign| sign == Sign::Summary)
         .rev()
         .filter(|&at| has_failed && lines[at].contains("FAIL"));
-    quotes.needed.extend(failing.take(MOST_SUMMARIES).chain(summaries.by_ref().take(if has_failed {
-        2
-    } else {
-        MOST_SUMMARIES
-    })));
+    let last_summaries = summaries.by_ref().take(if has_failed { 2 } else { MOST_SUMMARIES });
+    quotes.needed.extend(failing.take(MOST_SUMMARIES).chain(last_summaries));
     let starts = reader.incidents();
     quotes.unread_errors = starts.len().saturating_sub(MOST_INCIDENTS);
     // A test may only announce the failures of the tests inside it.
     let first = starts.iter().take(4).position(|&start| reader.location(start).is_some()).unwrap_or(0);
     for (number, &start) in starts.iter().take(MOST_INCIDENTS).enumerate() {
-        match number <= first {
-            true => quotes.needed.extend(reader.incident(start, 3)),
-            false => quotes.errors.push(reader.incident(start, 1)),
+        if number <= first {
+            quotes.needed.extend(reader.incident(start, 3));
+        } else {
+            quotes.errors.push(reader.incident(start, 1));
         }
     }
     let last = (0..lines.len()).rev().filter(|&at| !lines[at].trim().is_empty()).take(LAST_LINES);
     if has_failed && starts.is_empty() {
         let mut telling =
             (0..lines.len()).filter(|&at| reader.signs[at] == Sign::Nothing && complains(lines[at]));
-        quotes.needed.extend(
-            telling
-                .next()
-                .into_iter()
-                .flat_map(|start| reader.incident(start, 3))
-                .chain(last.clone().take(3)),
-        );
+        if let Some(start) = telling.next() {
+            quotes.needed.extend(reader.incident(start, 3));
+        }
+        quotes.needed.extend(last.clone().take(3));
         quotes.extras.extend(telling.take(MOST_INCIDENTS));
     }
     quotes.extras.extend(summaries.take(MOST_INCIDENTS));
@@ -120,9 +115,9 @@ impl Reader<'_> {
         (0..self.lines.len()).filter(move |&at| is_wanted(self.signs[at]))
     }
 
-    /// Some lines can be told only by those around them.
+    /// Corrects the signs of lines that can be understood only from those around them.
     fn settle_by_neighbours(&mut self) {
-        // pytest marks every line of an explanation so.
+        // pytest starts every line of an explanation with `E`, and only the first is the error.
         let is_marked = |at: Position| self.lines[at].starts_with("E  ");
         for at in 0..self.lines.len() {
             match self.signs[at] {
@@ -177,7 +172,9 @@ impl Reader<'_> {
             }
             // The same words may stand for errors in several places, which the next line then gives.
             let next = self.lines.get(at + 1).map(|line| line.trim()).filter(|line| line.starts_with("-->"));
-            starts.extend(seen.insert((self.lines[at].trim(), next)).then_some(at));
+            if seen.insert((self.lines[at].trim(), next)) {
+                starts.push(at);
+            }
         }
         starts
     }
@@ -218,11 +215,8 @@ impl Reader<'_> {
         let is_whole = details == 1
             && !self.lines[from].trim_end().ends_with([':', '-'])
             && self.signs[from] == Sign::Error;
-        let explaining = (from + 1..extent.end).filter(|&at| !is_filler(self.lines[at])).take(if is_whole {
-            0
-        } else {
-            details
-        });
+        let wanted = if is_whole { 0 } else { details };
+        let explaining = (from + 1..extent.end).filter(|&at| !is_filler(self.lines[at])).take(wanted);
         let statement = start.checked_sub(1).filter(|&at| details > 1 && self.lines[at].starts_with("> "));
         let places =
             [self.location(start), cause.filter(|_| details > 1).and_then(|cause| self.location(cause))];

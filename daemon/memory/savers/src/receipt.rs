@@ -9,7 +9,7 @@ use crate::quotes::{pick, speaks_of_failure};
 
 /// A log of more lines is left whole.
 const LINE_LIMIT: usize = 4 << 20;
-/// In bytes, like the sizes below.
+/// The longest quote. This and the next three sizes are in bytes.
 const QUOTE_LENGTH: usize = 300;
 const ROOM_FOR_NAMES: usize = 16_000;
 /// What is not needed is quoted only while the receipt stays under this, and under an eighth of the log.
@@ -19,6 +19,7 @@ const MOST_PROPOSED_QUOTES: usize = 12;
 /// In characters.
 const LONGEST_PROPOSED_QUOTE: usize = 600;
 
+/// The output of a build or a test run.
 #[derive(Debug, Clone, Copy)]
 pub struct Log<'t> {
     /// Its id in the archive.
@@ -30,14 +31,14 @@ pub struct Log<'t> {
     pub shown: usize,
 }
 
-/// Quotes by the position of their line.
+/// The quotes of a receipt, by the position of their line.
 #[derive(Default)]
-struct Sheet {
+struct ReceiptBuilder {
     quotes: BTreeMap<usize, String>,
     size: usize,
 }
 
-impl Sheet {
+impl ReceiptBuilder {
     fn add(&mut self, position: usize, quote: &str) {
         self.size += quote.len() + "0000| \n".len();
         self.quotes
@@ -53,9 +54,13 @@ impl Sheet {
             .filter(|at| !self.quotes.contains_key(at))
             .map(|&at| (at, quoted(lines[at])))
             .collect();
-        let fits = new.is_empty() || self.size + new.values().map(String::len).sum::<usize>() <= room;
-        new.iter().filter(|_| fits).for_each(|(&at, quote)| self.add(at, quote));
-        fits
+        if !new.is_empty() && self.size + new.values().map(String::len).sum::<usize>() > room {
+            return false;
+        }
+        for (at, quote) in new {
+            self.add(at, &quote);
+        }
+        true
     }
 
     fn written(&self, log: &Log, line_count: usize, left_out: &str) -> String {
@@ -85,24 +90,31 @@ fn quoted(line: &str) -> String {
     format!("{}{}", &plain[..end], if end < plain.len() { "…" } else { "" })
 }
 
-/// Fails with the reason why the log must stand as it is.
+/// Builds a log's receipt with no model. The error is a fixed code that says why the log must be left whole.
 pub fn receipt(log: &Log) -> Result<String, &'static str> {
     let lines: Vec<_> = longhaul_secrets::trim_invisible(log.text).lines().take(LINE_LIMIT + 1).collect();
     if lines.len() > LINE_LIMIT {
         return Err("too-many-lines");
     }
-    let (quotes, mut sheet) = (pick(&lines, log.has_failed), Sheet::default());
-    sheet.add_lines(&quotes.needed, &lines, usize::MAX);
-    let room = sheet.size + ROOM_FOR_NAMES.min(log.shown / 2);
-    _ = quotes.failed_tests.iter().all(|name| sheet.add_lines(name, &lines, room));
+    let quotes = pick(&lines, log.has_failed);
+    let mut builder = ReceiptBuilder::default();
+    builder.add_lines(&quotes.needed, &lines, usize::MAX);
+    let room = builder.size + ROOM_FOR_NAMES.min(log.shown / 2);
+    for name in &quotes.failed_tests {
+        if !builder.add_lines(name, &lines, room) {
+            break;
+        }
+    }
     let room = ROOM.min(log.shown / 8).saturating_sub(HEADING_SIZE);
-    let explained = quotes.errors.iter().take_while(|error| sheet.add_lines(error, &lines, room)).count();
-    quotes.extras.iter().for_each(|&at| _ = sheet.add_lines(&[at], &lines, room));
+    let explained = quotes.errors.iter().take_while(|error| builder.add_lines(error, &lines, room)).count();
+    for &at in &quotes.extras {
+        builder.add_lines(&[at], &lines, room);
+    }
     let unexplained = quotes.unread_errors + quotes.errors.len() - explained;
     let unnamed = quotes
         .failed_tests
         .iter()
-        .filter(|name| !name.iter().all(|at| sheet.quotes.contains_key(at)))
+        .filter(|name| !name.iter().all(|at| builder.quotes.contains_key(at)))
         .count();
     let counts = [(unnamed, "names of failed tests"), (unexplained, "further errors")];
     let left_out: Vec<_> = counts
@@ -112,7 +124,7 @@ pub fn receipt(log: &Log) -> Result<String, &'static str> {
         .collect();
     let left_out =
         if left_out.is_empty() { String::new() } else { format!("\n[Left out, {}.]", left_out.join("; ")) };
-    smaller(sheet.written(log, lines.len(), &left_out), log)
+    if_smaller(builder.written(log, lines.len(), &left_out), log)
 }
 
 /// Builds a receipt from quotes that a model proposed, once each has been found in the log.
@@ -129,17 +141,17 @@ pub fn receipt_from_quotes(log: &Log, proposed: &[String]) -> Result<String, &'s
     if log.has_failed && !quotes.iter().flat_map(|quote| quote.lines()).any(speaks_of_failure) {
         return Err("no-failure-quote");
     }
-    let mut sheet = Sheet::default();
+    let mut builder = ReceiptBuilder::default();
     for quote in quotes {
         let first = log.text[..log.text.find(quote).ok_or("inexact-quote")?].matches('\n').count();
         for (offset, line) in quote.lines().enumerate() {
-            sheet.add(first + offset, line);
+            builder.add(first + offset, line);
         }
     }
     let footer = "\n[A model chose these quotes. Each is exact, and it may have missed some.]";
-    smaller(sheet.written(log, log.text.lines().count(), footer), log)
+    if_smaller(builder.written(log, log.text.lines().count(), footer), log)
 }
 
-fn smaller(receipt: String, log: &Log) -> Result<String, &'static str> {
-    Some(receipt).filter(|receipt| crate::is_worth_it(receipt, log.shown)).ok_or("not-smaller")
+fn if_smaller(receipt: String, log: &Log) -> Result<String, &'static str> {
+    if crate::is_worth_it(&receipt, log.shown) { Ok(receipt) } else { Err("not-smaller") }
 }

@@ -2,11 +2,12 @@
 
 use longhaul_record::Saver;
 
+/// The `[savers]` table of the configuration.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Settings {
-    /// In the order of [`Saver::ALL`].
+    /// Whether each saver is on, in the order of [`Saver::ALL`].
     pub switches: [bool; 4],
-    /// In bytes.
+    /// A result of more bytes than this is packed.
     pub pack_over: usize,
     /// Whether a configured model picks a receipt's quotes.
     pub asks_model: bool,
@@ -17,7 +18,7 @@ pub struct Settings {
     pub output_price: Option<f64>,
 }
 
-/// Of one token, in fresh input tokens.
+/// What one token costs to write to the cache, to read from it, and as output. A fresh input token costs 1.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Prices {
     pub write: f64,
@@ -40,15 +41,18 @@ impl Default for Settings {
 }
 
 impl Settings {
+    /// Whether this saver is on.
     pub fn has(&self, saver: Saver) -> bool {
         self.switches[saver as usize]
     }
 
+    /// Whether any saver is on.
     pub fn is_on(&self) -> bool {
         self.switches.contains(&true)
     }
 
-    /// OpenAI and Google charge nothing extra to write their cache. Any other provider is taken to charge as Anthropic does.
+    /// The configured prices, or else the provider's. OpenAI and Google charge nothing extra to write their cache. Any
+    /// other provider is taken to charge as Anthropic does.
     pub fn prices(&self, provider: Option<&str>) -> Prices {
         let writes_free =
             provider.is_some_and(|name| name.starts_with("openai") || name.starts_with("google"));

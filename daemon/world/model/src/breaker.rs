@@ -5,10 +5,10 @@ use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 
-/// Calls in a row, each with its own retries.
+/// The breaker opens after this many failed calls in a row. Each call has had its own retries.
 const FAILURES_TO_OPEN: u32 = 2;
 
-/// Holds only the endpoints whose last call failed.
+/// A circuit breaker for each endpoint whose last call failed.
 #[derive(Debug, Default)]
 pub(crate) struct Breakers(Mutex<HashMap<u64, Streak>>);
 

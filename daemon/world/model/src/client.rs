@@ -69,7 +69,8 @@ impl Client {
                 }
                 Ok(Response { status: 200..300, body, .. }) => match api.completion(&body) {
                     Err(Failure::Truncated) if !has_doubled => {
-                        (question.max_tokens, has_doubled) = (max_tokens.saturating_mul(2), true);
+                        question.max_tokens = max_tokens.saturating_mul(2);
+                        has_doubled = true;
                         continue;
                     }
                     result => return result,
@@ -84,7 +85,7 @@ impl Client {
                 Err(failure) => (failure, None),
             };
             let pause = pause(retries, retry_after);
-            if retries == RETRIES || !may_pass(failure) || Instant::now() + pause >= deadline {
+            if retries == RETRIES || !is_transient(failure) || Instant::now() + pause >= deadline {
                 return Err(failure);
             }
             retries += 1;
@@ -123,7 +124,7 @@ impl Response {
     }
 }
 
-/// Drops the error's own text, which can hold the address.
+/// Classifies a transport error. Its own text is dropped, because that can hold the endpoint's address.
 fn failure_of(error: ureq::Error) -> Failure {
     match error {
         ureq::Error::Timeout(_) => Failure::TimedOut,
@@ -134,14 +135,14 @@ fn failure_of(error: ureq::Error) -> Failure {
     }
 }
 
-fn may_pass(failure: Failure) -> bool {
+fn is_transient(failure: Failure) -> bool {
     matches!(
         failure,
         Failure::Unreachable | Failure::RateLimited | Failure::Status(408 | 500 | 502..=504 | 529)
     )
 }
 
-/// A date in place of seconds counts as no advice.
+/// Reads a `Retry-After` header. One that gives a date, and not seconds, is ignored.
 fn seconds(value: &HeaderValue) -> Option<Duration> {
     Duration::try_from_secs_f64(value.to_str().ok()?.trim().parse().ok()?).ok()
 }

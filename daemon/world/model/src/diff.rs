@@ -14,6 +14,7 @@ mod words;
 use longhaul_record::Redacted;
 pub use pass::propose;
 
+/// How the sections of a diff are asked for.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub enum Mode {
     /// Everything in one answer.
@@ -23,6 +24,7 @@ pub enum Mode {
     Turns,
 }
 
+/// Who wrote an entry of the transcript.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Speaker {
     Person,
@@ -33,6 +35,7 @@ pub enum Speaker {
     OutsideOutput,
 }
 
+/// One event of the session, as the model is shown it.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Entry {
     pub id: i64,
@@ -45,7 +48,7 @@ pub struct Entry {
 pub struct Span {
     /// The state as code rendered it.
     pub state: Redacted,
-    /// Oldest first, and of any size.
+    /// The span's events, oldest first. They may be of any size, and are cut to fit.
     pub entries: Vec<Entry>,
     /// The rules in force, each with an id such as `R3`.
     pub rules: Vec<(String, Redacted)>,
@@ -53,13 +56,13 @@ pub struct Span {
     pub open_errors: Vec<Redacted>,
 }
 
-/// The items that passed. Every text in it is one line.
+/// The model's proposals that passed their checks. Every text in it is one line.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Diff {
     pub narrative: Option<Redacted>,
     pub rules: Vec<Quote>,
-    /// A rule's id and a message of the person's. Whether that message comes after the rule and really withdraws
-    /// it is for the caller to check.
+    /// Each is a rule's id with the id of a message of the person's. The caller must check that the message comes after
+    /// the rule and really withdraws it.
     pub lifts: Vec<(String, i64)>,
     pub done_when: Option<Quote>,
     pub decisions: Vec<CitedNote>,
@@ -70,20 +73,22 @@ pub struct Diff {
     pub refused: Vec<&'static str>,
 }
 
-/// Whole sentences of the person's own, copied by code.
+/// Whole sentences from a message of the person's. Code has copied them, so the model cannot have altered them.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Quote {
     pub message: i64,
     pub words: String,
 }
 
-/// The model's words. Code knows that the evidence exists, not that it bears them out.
+/// A decision or dead end in the model's words. Code has checked that the cited entry exists, but not that it bears the
+/// words out.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct CitedNote {
     pub text: Redacted,
     pub evidence: Option<i64>,
 }
 
+/// A value such as a port or a hash, which code has found in the entry with the id `entry`.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct NamedValue {
     pub name: Redacted,

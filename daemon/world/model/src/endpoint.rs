@@ -7,7 +7,7 @@ use ureq::http::{HeaderMap, HeaderName, HeaderValue, Uri};
 
 use crate::Mode;
 use crate::key::KeySource;
-use crate::settings::{Hidden, Problem, Route, length_of_time, word_for};
+use crate::route::{Hidden, Problem, Route, length_of_time, word_for};
 use crate::wire::Api;
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(2 * 60);
@@ -35,14 +35,14 @@ pub(crate) struct Endpoint {
 }
 
 impl Endpoint {
-    /// `None` when the keys are sound but name no address.
+    /// Checks a route's keys. Returns `None` when they are sound but name no address.
     pub(crate) fn of(route: Route) -> Result<Option<Self>, Problem> {
         let api = choice(
             "api",
             route.api,
             [("openai", Api::OpenAi), ("anthropic", Api::Anthropic), ("ollama", Api::Ollama)],
         )?;
-        let (mode, timeout) = pace(route.mode, route.timeout)?;
+        let (mode, timeout) = mode_and_timeout(route.mode, route.timeout)?;
         let key = KeySource::new(route.key_file, route.key_variable)?;
         let headers =
             route.headers.iter().map(|(name, value)| header(name, value)).collect::<Result<_, _>>()?;
@@ -58,7 +58,8 @@ impl Endpoint {
         Ok(Some(Self { address, api, name, key, headers, mode, timeout }))
     }
 
-    /// Judged by spelling alone: what another name resolves to can change.
+    /// Whether the endpoint is on this machine. Only the host's spelling counts, because what another name resolves to
+    /// can change.
     pub(crate) fn is_loopback(&self) -> bool {
         let host = self.address.host().unwrap_or_default().trim_matches(['[', ']']);
         host.eq_ignore_ascii_case("localhost")
@@ -66,12 +67,15 @@ impl Endpoint {
     }
 }
 
-pub(crate) fn pace(mode: Option<String>, timeout: Option<String>) -> Result<(Mode, Duration), Problem> {
+pub(crate) fn mode_and_timeout(
+    mode: Option<String>,
+    timeout: Option<String>,
+) -> Result<(Mode, Duration), Problem> {
     let mode = choice("mode", mode, [("diff", Mode::Diff), ("turns", Mode::Turns)])?;
     Ok((mode, timeout.map_or(Ok(DEFAULT_TIMEOUT), |text| length_of_time("timeout", &text))?))
 }
 
-/// The first option is the default.
+/// Finds the option that was written for `key`. The first option is the default.
 fn choice<T: Copy, const N: usize>(
     key: &str,
     written: Option<String>,
@@ -98,11 +102,8 @@ fn header(name: &str, Hidden(value): &Hidden) -> Result<(HeaderName, HeaderValue
 }
 
 fn address(url: &str, api: Api) -> Result<Uri, Problem> {
-    // The word is only searched for, but it stops short of any credential all the same.
-    let word = match url.split_once('@') {
-        Some((_, after)) => after,
-        None => url,
-    };
+    // This word only serves to find the offending line. Even so, it leaves out any credential.
+    let word = url.split_once('@').map_or(url, |(_, after)| after);
     let word = word.split('?').next().filter(|word| !word.is_empty()).unwrap_or("url");
     let problem = |what: &str| (word.to_owned(), format!("`url` {what}"));
     let unreadable = || problem("must be an address such as \"http://127.0.0.1:8080/v1\"");

@@ -1,7 +1,8 @@
 //! Why a model gave no answer.
 
-/// Holds nothing that a server or a session wrote, so it is safe to log and to show.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
+/// Why a model gave no answer. It holds nothing that a server or a session wrote, so it is safe to log and to show.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error, strum::IntoStaticStr)]
+#[strum(serialize_all = "kebab-case")]
 pub enum Failure {
     #[error("no model is configured for this session")]
     Off,
@@ -45,27 +46,9 @@ pub enum Failure {
 }
 
 impl Failure {
+    /// A fixed code such as `timed-out`, for counts and logs.
     pub fn code(&self) -> &'static str {
-        match self {
-            Self::Off => "off",
-            Self::LocalOnly => "local-only",
-            Self::BreakerOpen => "breaker-open",
-            Self::Misconfigured => "misconfigured",
-            Self::NoKey => "no-key",
-            Self::Unreachable => "unreachable",
-            Self::TimedOut => "timed-out",
-            Self::RateLimited => "rate-limited",
-            Self::Unauthorized => "unauthorized",
-            Self::Redirected => "redirected",
-            Self::Status(_) => "status",
-            Self::RequestTooLarge => "request-too-large",
-            Self::RequestCut => "request-cut",
-            Self::ResponseTooLarge => "response-too-large",
-            Self::Malformed => "malformed",
-            Self::Truncated => "truncated",
-            Self::CalledTool => "called-tool",
-            Self::Unusable => "unusable",
-        }
+        self.into()
     }
 
     /// Whether the person's settings ask for this, so that nothing has gone wrong.
@@ -73,12 +56,12 @@ impl Failure {
         matches!(self, Self::Off | Self::LocalOnly)
     }
 
-    /// The endpoint works, and another question may fare better.
+    /// Whether the endpoint itself works, so that another question may fare better.
     pub(crate) fn is_about_one_question(self) -> bool {
         self.is_about_size() || matches!(self, Self::Truncated | Self::CalledTool | Self::Unusable)
     }
 
-    /// A shorter question may fit.
+    /// Whether a shorter question may fit.
     pub(crate) fn is_about_size(self) -> bool {
         matches!(self, Self::RequestTooLarge | Self::RequestCut)
     }

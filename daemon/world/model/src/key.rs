@@ -4,7 +4,7 @@ use std::path::Path;
 
 use crate::Failure;
 use crate::locality::under_home;
-use crate::settings::{Hidden, Problem};
+use crate::route::{Hidden, Problem};
 
 const KEY_LIMIT: usize = 16 << 10;
 
@@ -28,7 +28,7 @@ impl KeySource {
         Ok(Self { file, variable })
     }
 
-    /// `None` when the endpoint takes no key.
+    /// Reads the key from its file, or else from its variable. Returns `None` when the endpoint takes no key.
     pub(crate) fn read(&self, home: &Path) -> Result<Option<String>, Failure> {
         if self.file.is_none() && self.variable.is_none() {
             return Ok(None);

@@ -1,7 +1,8 @@
 //! The model port, where a model proposes and code verifies.
 //!
-//! [`ModelPort::open`] decides whether a session's text may go to a model, and gives a [`EndpointModel`] to it. [`propose`] asks
-//! any [`Model`] about a [`Span`], and returns the items that passed their checks. Every call blocks.
+//! [`ModelPort::open`] decides whether a session's text may go to a model, and returns an [`EndpointModel`] for it. A
+//! [`Relay`] reaches the session's own model instead. [`propose`] asks any [`Model`] about a [`Span`], and returns the
+//! items that passed their checks. Every call blocks.
 //!
 //! Internal to Longhaul; not a public API.
 
@@ -17,6 +18,7 @@ mod model;
 mod port;
 mod receipt;
 mod relay;
+mod route;
 mod settings;
 mod usage;
 mod wire;
@@ -24,8 +26,9 @@ mod wire;
 pub use diff::{CitedNote, Diff, Entry, Mode, NamedValue, Quote, Span, Speaker, propose};
 pub use failure::Failure;
 pub use json::json_in;
+pub use locality::SessionOrigin;
 pub use model::{ChatMessage, ChatRole, Model};
-pub use port::{EndpointModel, ModelPort, SessionOrigin};
+pub use port::{EndpointModel, ModelPort};
 pub use receipt::{MODEL_LOG_LIMIT, receipt_by_model};
 pub use relay::{Relay, RelayStep};
 pub use settings::Settings;

@@ -4,9 +4,18 @@ use std::fs;
 use std::io::ErrorKind;
 use std::path::{Component, Path, PathBuf};
 
-use crate::SessionOrigin;
+/// The session that a job is about.
+#[derive(Debug, Clone, Copy)]
+pub struct SessionOrigin<'a> {
+    pub host: &'a str,
+    pub provider: Option<&'a str>,
+    /// The session's project and its working folder.
+    pub folders: &'a [&'a Path],
+    pub home: &'a Path,
+}
 
-/// In doubt it must: a session or a root that cannot be placed counts as inside.
+/// Whether the session works under one of the `local_only` roots. A folder or a root that cannot be resolved counts as
+/// inside, so that doubt keeps the text here.
 pub(crate) fn is_local_only(roots: &[String], origin: &SessionOrigin) -> bool {
     if roots.is_empty() {
         return false;

@@ -6,6 +6,10 @@ use longhaul_record::Redacted;
 
 use crate::Failure;
 
+/// A job's time budget, in timeouts of one call.
+pub(crate) const TIMEOUTS_PER_JOB: u32 = 3;
+
+/// A language model that answers a conversation.
 pub trait Model {
     /// `system` must be a constant of ours. `turns` alternate, and start and end with [`ChatRole::User`].
     /// The answer is as the model wrote it: neither verified nor redacted.
@@ -17,12 +21,14 @@ pub trait Model {
     }
 }
 
+/// Who wrote a message in a conversation with a model.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum ChatRole {
     User,
     Assistant,
 }
 
+/// One message in a conversation with a model. Its text is always redacted.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct ChatMessage {
     pub role: ChatRole,
@@ -30,10 +36,12 @@ pub struct ChatMessage {
 }
 
 impl ChatMessage {
+    /// A message from us to the model.
     pub fn user(text: &str) -> Self {
         Self { role: ChatRole::User, text: Redacted::new(text) }
     }
 
+    /// An earlier answer of the model's, to be shown to it again.
     pub fn assistant(text: &str) -> Self {
         Self { role: ChatRole::Assistant, text: Redacted::new(text) }
     }

@@ -1,29 +1,16 @@
-//! Decides whether and where a session's text may go, and opens a line there.
+//! Decides whether a session's text may go to a model, and to which endpoint.
 
 use std::fmt;
 use std::hash::{DefaultHasher, Hash, Hasher};
-use std::path::Path;
 use std::time::{Duration, Instant};
 
 use crate::breaker::Breakers;
 use crate::client::Client;
-use crate::locality::is_local_only;
+use crate::locality::{SessionOrigin, is_local_only};
+use crate::model::TIMEOUTS_PER_JOB;
 use crate::{ChatMessage, Failure, Mode, Model, Settings};
 
-/// A job's time budget, in timeouts of one call.
-pub(crate) const TIMEOUTS_PER_JOB: u32 = 3;
-
-/// The session that a job is about.
-#[derive(Debug, Clone, Copy)]
-pub struct SessionOrigin<'a> {
-    pub host: &'a str,
-    pub provider: Option<&'a str>,
-    /// Its project and its working folder.
-    pub folders: &'a [&'a Path],
-    pub home: &'a Path,
-}
-
-/// Remembers which endpoints keep failing. A daemon has one.
+/// The way to every configured model. It remembers which endpoints keep failing, so a daemon has just one.
 #[derive(Debug, Default)]
 pub struct ModelPort {
     breakers: Breakers,
@@ -38,33 +25,35 @@ pub struct EndpointModel<'p> {
 }
 
 impl ModelPort {
-    /// Reads the key and resolves paths, but connects to nothing.
+    /// Finds the endpoint for a session. It reads the key and resolves paths, but connects to nothing.
     pub fn open<'p>(
         &'p self,
         settings: &'p Settings,
         origin: &SessionOrigin,
     ) -> Result<EndpointModel<'p>, Failure> {
         let endpoint = settings.endpoint_for(origin)?;
-        if !endpoint.is_loopback() && is_local_only(settings.local_only(), origin) {
+        if !endpoint.is_loopback() && is_local_only(&settings.local_only, origin) {
             return Err(Failure::LocalOnly);
         }
         let key = endpoint.key.read(origin.home)?;
-        // With all that the person might correct in it, a correction need not wait for the cool-down.
+        // The breaker knows an endpoint by every setting that the person might correct, so a correction need not wait
+        // for the cool-down.
         let mut identity = DefaultHasher::new();
         (&endpoint.address, &endpoint.name, &key, endpoint.timeout).hash(&mut identity);
-        endpoint.headers.iter().for_each(|header| header.hash(&mut identity));
-        let line = EndpointModel {
+        Vec::from_iter(&endpoint.headers).hash(&mut identity);
+        let model = EndpointModel {
             client: Client::new(endpoint, key.as_deref())?,
             breakers: &self.breakers,
             identity: identity.finish(),
             cool_down: settings.cool_down().map_err(|_| Failure::Misconfigured)?,
         };
-        line.check_breaker()?;
-        Ok(line)
+        model.check_breaker()?;
+        Ok(model)
     }
 }
 
 impl EndpointModel<'_> {
+    /// How this endpoint is to be asked for a diff.
     pub fn mode(&self) -> Mode {
         self.client.endpoint.mode
     }
@@ -96,7 +85,7 @@ impl Model for EndpointModel<'_> {
 impl fmt::Debug for EndpointModel<'_> {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         let endpoint = &self.client.endpoint;
-        out.debug_struct("Line")
+        out.debug_struct("EndpointModel")
             .field("host", &endpoint.address.host().unwrap_or_default())
             .field("name", &endpoint.name)
             .finish_non_exhaustive()

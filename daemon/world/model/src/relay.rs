@@ -35,6 +35,7 @@ pub enum RelayStep {
 }
 
 impl Relay {
+    /// A relay that waits up to `timeout` for each answer.
     pub fn new(timeout: Duration) -> Self {
         Self { timeout, slot: Mutex::new(Slot::Empty), changed: Condvar::new() }
     }
@@ -53,15 +54,16 @@ impl Relay {
         );
         match &*slot {
             Slot::Asked(question) => {
-                let errand = RelayStep::Ask(question.clone());
+                let step = RelayStep::Ask(question.clone());
                 *slot = Slot::Fetched;
-                errand
+                step
             }
             Slot::Closed => RelayStep::Nothing,
             _ => RelayStep::ComeBack,
         }
     }
 
+    /// Ends the job, and tells a host that is waiting that there are no more questions.
     pub fn close(&self) {
         *self.slot.lock() = Slot::Closed;
         self.changed.notify_all();
@@ -87,6 +89,6 @@ impl Model for Relay {
     }
 
     fn time_budget(&self) -> Duration {
-        self.timeout * crate::port::TIMEOUTS_PER_JOB
+        self.timeout * crate::model::TIMEOUTS_PER_JOB
     }
 }

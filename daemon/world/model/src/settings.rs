@@ -1,23 +1,19 @@
 //! The `[model]` table as the person wrote it, and which part of it applies to a session.
 
 use std::collections::BTreeMap;
-use std::fmt;
 use std::path::Path;
 use std::time::Duration;
 
 use serde::Deserialize;
 
-use crate::endpoint::{Endpoint, pace};
+use crate::endpoint::{Endpoint, mode_and_timeout};
+use crate::route::{Hidden, Problem, Route, length_of_time};
 use crate::{Failure, Mode, Relay, SessionOrigin};
 
 const DEFAULT_COOL_DOWN: Duration = Duration::from_secs(10 * 60);
-/// Keeps every sum of times far from overflow.
-const LONGEST_TIME: Duration = Duration::from_secs(24 * 60 * 60);
-
-/// A word on the offending line, and what is wrong there.
-pub(crate) type Problem = (String, String);
 
 // Serde cannot refuse unknown keys in a flattened table, so the keys of `Route` are repeated here.
+/// The `[model]` table of the configuration.
 #[derive(Debug, Clone, Default, PartialEq, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Settings {
@@ -29,36 +25,11 @@ pub struct Settings {
     headers: BTreeMap<String, Hidden>,
     mode: Option<String>,
     timeout: Option<String>,
-    local_only: Vec<String>,
+    pub(crate) local_only: Vec<String>,
     cool_down: Option<String>,
     /// Use the session's own model, on a host that lends it.
     session: bool,
     routes: BTreeMap<String, Route>,
-}
-
-#[derive(Debug, Clone, Default, PartialEq, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub(crate) struct Route {
-    enabled: Option<bool>,
-    pub(crate) url: Option<Hidden>,
-    pub(crate) api: Option<String>,
-    pub(crate) name: Option<String>,
-    pub(crate) key_file: Option<Hidden>,
-    pub(crate) key_variable: Option<Hidden>,
-    pub(crate) headers: BTreeMap<String, Hidden>,
-    pub(crate) mode: Option<String>,
-    pub(crate) timeout: Option<String>,
-}
-
-/// Text that holds a credential, or where one is easily pasted by mistake.
-#[derive(Clone, PartialEq, Deserialize)]
-#[serde(transparent)]
-pub(crate) struct Hidden(pub(crate) String);
-
-impl fmt::Debug for Hidden {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        out.write_str("[hidden]")
-    }
 }
 
 impl Settings {
@@ -97,7 +68,7 @@ impl Settings {
     ///
     /// That model has seen the whole session already, so a local-only root is no obstacle.
     pub fn relay_for(&self, origin: &SessionOrigin) -> Option<(Relay, Mode)> {
-        let (mode, timeout) = pace(self.mode.clone(), self.timeout.clone()).ok()?;
+        let (mode, timeout) = mode_and_timeout(self.mode.clone(), self.timeout.clone()).ok()?;
         (self.session && self.route_for(origin).is_none()).then(|| (Relay::new(timeout), mode))
     }
 
@@ -117,10 +88,6 @@ impl Settings {
         Endpoint::of(route).map_err(|_| Failure::Misconfigured)?.ok_or(Failure::Off)
     }
 
-    pub(crate) fn local_only(&self) -> &[String] {
-        &self.local_only
-    }
-
     pub(crate) fn cool_down(&self) -> Result<Duration, Problem> {
         self.cool_down.as_deref().map_or(Ok(DEFAULT_COOL_DOWN), |text| length_of_time("cool_down", text))
     }
@@ -130,7 +97,8 @@ impl Settings {
         Route { enabled: None, url, api, name, key_file, key_variable, headers, mode, timeout }
     }
 
-    /// A route with its own `url` inherits no key and no header, since those were meant for another server.
+    /// Fills a route's missing keys from the top of `[model]`. A route with its own `url` inherits no key and no
+    /// header, since those were meant for another server.
     fn completed(&self, route: &Route) -> Route {
         let (mut route, default) = (route.clone(), self.default_route());
         route.mode = route.mode.or(default.mode);
@@ -150,27 +118,4 @@ impl Settings {
         }
         route
     }
-}
-
-impl Route {
-    fn is_enabled(&self) -> bool {
-        self.enabled != Some(false)
-    }
-}
-
-pub(crate) fn length_of_time(key: &str, text: &str) -> Result<Duration, Problem> {
-    humantime::parse_duration(&text.to_lowercase())
-        .ok()
-        .filter(|time| !time.is_zero() && *time <= LONGEST_TIME)
-        .ok_or_else(|| {
-            (
-                word_for(key, text),
-                format!("`{key}` must be a length of time up to a day, such as \"90s\" or \"2m\""),
-            )
-        })
-}
-
-/// Several tables may have the key, so its value finds the line better, unless there is too little of it.
-pub(crate) fn word_for(key: &str, value: &str) -> String {
-    if value.trim().len() > 1 { value } else { key }.to_owned()
 }

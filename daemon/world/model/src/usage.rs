@@ -17,9 +17,8 @@ pub(crate) fn was_cut(question: &Question, tokens: u64) -> bool {
     tokens >= LEAST_BELIEVED && (tokens < fewest * 9 / 10 || is_at_limit && tokens < fewest * 2)
 }
 
-/// A low estimate that holds for any tokenizer, since they do not join words.
-///
-/// A run of punctuation often joins the next word, and a character of Chinese or Japanese the next one.
+/// A low estimate of the tokens in `text`. It holds for any tokenizer, since none joins words. A run of punctuation, or
+/// a character of Chinese or Japanese, often shares a token with what follows, so it counts as a third.
 fn fewest_tokens(text: &str) -> u64 {
     let (mut thirds, mut previous) = (0, ' ');
     for character in text.chars() {

@@ -14,7 +14,8 @@ const BYTES_PER_TOKEN: usize = 3;
 pub(crate) enum Api {
     OpenAi,
     Anthropic,
-    /// Ollama's own. Its other two cannot ask for more context than its default, which may be 4,096 tokens.
+    /// Ollama's own API. The two compatible APIs that Ollama also serves cannot ask for more context than its default,
+    /// which may be 4,096 tokens.
     Ollama,
 }
 
@@ -23,12 +24,13 @@ pub(crate) struct Question<'q> {
     pub(crate) system: &'q str,
     pub(crate) turns: &'q [ChatMessage],
     pub(crate) max_tokens: u32,
-    /// OpenAI's reasoning models refuse `max_tokens`, and many compatible servers know nothing else.
+    /// Whether to send `max_completion_tokens`. OpenAI's reasoning models refuse `max_tokens`, while many compatible
+    /// servers know nothing else.
     pub(crate) has_newer_limit_key: bool,
 }
 
 impl Question<'_> {
-    /// In tokens, with the answer.
+    /// How many tokens of context Ollama needs for this question and its answer.
     fn context_needed(&self) -> usize {
         let bytes = self.system.len() + self.turns.iter().map(|turn| turn.text.len()).sum::<usize>();
         (bytes / BYTES_PER_TOKEN + self.max_tokens as usize).next_multiple_of(OLLAMA_CONTEXT)
@@ -150,7 +152,7 @@ pub(crate) fn wants_newer_limit_key(error: &[u8]) -> bool {
     error.contains("max_completion_tokens") && error.contains("unsupported")
 }
 
-/// Servers share no code for this, only some words.
+/// Whether an error's body says that the request was too long. Servers share no code for this, only some words.
 pub(crate) fn blames_size(error: &[u8]) -> bool {
     let error = String::from_utf8_lossy(error).to_lowercase().replace('_', " ");
     ["context size", "context length", "context window", "context limit", "prompt is too long"]

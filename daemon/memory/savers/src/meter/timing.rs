@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use super::{Meter, SaverOptions};
 use crate::tokens_in;
 
-/// A packed result goes whole in this many requests.
+/// A result that is to be packed is first sent whole in this many requests.
 const WHOLE_REQUESTS: u32 = 2;
 /// A file that the agent has read stays whole for this many requests after each call that names it.
 const WORKING_REQUESTS: u32 = 5;
@@ -26,7 +26,7 @@ const RESERVE: i64 = 16_384;
 
 /// A result that is to be packed later.
 #[derive(Debug, Clone, Serialize, Deserialize)]
-pub(super) struct Held {
+pub(super) struct PendingPack {
     id: i64,
     call: String,
     /// The digest of the file that it shows.
@@ -37,12 +37,14 @@ pub(super) struct Held {
     due_at: u32,
 }
 
+/// How far the work has come, from which the number of remaining requests is guessed.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
-pub(super) struct Pace {
+pub(super) struct Progress {
     steps: u32,
-    /// Of the agent's plan, while it keeps one.
+    /// How many steps of the agent's plan are done.
     done: u32,
+    /// How many steps are left, while the agent keeps a plan.
     left: Option<u32>,
     is_at_step: bool,
     compacted_at: Option<u32>,
@@ -50,7 +52,7 @@ pub(super) struct Pace {
     advised_at: i64,
 }
 
-impl Pace {
+impl Progress {
     pub(super) fn restart(&mut self, requests: u32) {
         (self.compacted_at, self.is_at_step, self.advised_at) = (Some(requests), false, 0);
     }
@@ -62,14 +64,15 @@ fn file_of(call: &Call) -> Option<String> {
 }
 
 impl Meter {
-    /// A step ends when the agent's plan says so, and at the person's next message. With no plan, a commit stands in.
-    pub(super) fn keep_pace(&mut self, report: &Report) {
-        let pace = &mut self.pace;
-        let has_no_plan = pace.left.is_none_or(|left| left == 0);
+    /// Notices the end of a step. A step ends when the agent's plan says so, and at the person's next message. With no
+    /// plan, a commit ends one.
+    pub(super) fn track_progress(&mut self, report: &Report) {
+        let progress = &mut self.progress;
+        let has_no_plan = progress.left.is_none_or(|left| left == 0);
         let mut ends_step = match &report.kind {
             // The plan may have been given up, so it counts again only when the agent comes back to it.
             ReportKind::Message { author: Author::Person | Author::Unknown, .. } => {
-                pace.left = None;
+                progress.left = None;
                 self.requests > 0
             }
             ReportKind::CallFinished { call, result } => {
@@ -79,8 +82,9 @@ impl Meter {
             }
             ReportKind::CallProposed(call) => {
                 let file = file_of(&call.call);
-                let in_use = self.held.iter_mut().filter(|held| file.is_some() && held.file == file);
-                in_use.for_each(|held| held.due_at = self.requests + WORKING_REQUESTS);
+                for held in self.held.iter_mut().filter(|held| file.is_some() && held.file == file) {
+                    held.due_at = self.requests + WORKING_REQUESTS;
+                }
                 return;
             }
             _ => false,
@@ -90,35 +94,34 @@ impl Meter {
                 Detail::Plan(steps) => {
                     let done =
                         steps.iter().filter(|step| step.status == Some(StepStatus::Done)).count() as u32;
-                    pace.left = Some(steps.len() as u32 - done);
-                    ends_step |= done > std::mem::replace(&mut pace.done, done);
+                    progress.left = Some(steps.len() as u32 - done);
+                    ends_step |= done > std::mem::replace(&mut progress.done, done);
                 }
                 Detail::Step(step) => ends_step |= step.status == Some(StepStatus::Done),
                 _ => {}
             }
         }
         if ends_step {
-            self.note_step();
+            progress.steps += 1;
+            progress.is_at_step = true;
         }
     }
 
-    pub(crate) fn note_step(&mut self) {
-        (self.pace.steps, self.pace.is_at_step) = (self.pace.steps + 1, true);
-    }
-
-    /// With no plan, a session is taken to go on for as long as it has run, within bounds.
+    /// Guesses how many requests are still to come. With no plan, a session is taken to go on for as long as it has
+    /// run, within bounds.
     fn expected_requests(&self) -> f64 {
-        let by_plan =
-            |left: u32| 1.0 + f64::from(self.requests) / f64::from(self.pace.steps.max(1)) * f64::from(left);
-        self.pace.left.map_or(f64::from(self.requests.clamp(10, 40)), by_plan)
+        let by_plan = |left: u32| {
+            1.0 + f64::from(self.requests) / f64::from(self.progress.steps.max(1)) * f64::from(left)
+        };
+        self.progress.left.map_or(f64::from(self.requests.clamp(10, 40)), by_plan)
     }
 
-    /// Call it once the result has been taken.
+    /// Notes a result that is to be packed later. Call it after [`Self::observe`] has seen that result.
     pub fn hold(&mut self, id: i64, call: &ToolCall, bytes: usize) {
         let (tokens, file) = (tokens_in(bytes), file_of(&call.call));
         let due_at = self.requests + if file.is_some() { WORKING_REQUESTS } else { WHOLE_REQUESTS };
         self.held.drain(..(self.held.len() + 1).saturating_sub(HELD_LIMIT));
-        self.held.push(Held {
+        self.held.push(PendingPack {
             id,
             call: call.id.clone().unwrap_or_default(),
             file,
@@ -129,14 +132,14 @@ impl Meter {
     }
 
     /// The results that it pays to pack now, each with the host's id for its call.
-    pub fn due_for_packing(&self, terms: &SaverOptions) -> Vec<(i64, String)> {
+    pub fn due_for_packing(&self, options: &SaverOptions) -> Vec<(i64, String)> {
         let due: Vec<_> = self.held.iter().filter(|held| held.due_at <= self.requests).collect();
         // Packing one breaks the cache from there on, so all the later ones go with it for nothing.
         let gain = |first: usize| {
             let removed: i64 = due[first..].iter().map(|held| held.tokens - PLACEHOLDER_TOKENS).sum();
             let rewritten = (self.cached - due[first].position - removed).max(0);
-            removed as f64 * terms.prices.read * self.expected_requests().max(10.0)
-                - rewritten as f64 * terms.prices.rewrite()
+            removed as f64 * options.prices.read * self.expected_requests().max(10.0)
+                - rewritten as f64 * options.prices.rewrite()
         };
         let best = (0..due.len())
             .filter(|&first| gain(first) > 0.0)
@@ -144,74 +147,78 @@ impl Meter {
         due[best.unwrap_or(due.len())..].iter().map(|held| (held.id, held.call.clone())).collect()
     }
 
-    /// A held result now has a placeholder of this size. Without one, it stays whole for good.
+    /// Notes that a held result now has a placeholder of this many bytes. With `None`, it stays whole for good.
     pub fn note_packed(&mut self, id: i64, placeholder: Option<usize>) {
         let Some(held) = self.held.extract_if(.., |held| held.id == id).next() else { return };
         let Some(removed) = placeholder.map(|bytes| held.tokens - tokens_in(bytes)) else { return };
         self.remove(Saver::Pack, id, removed);
-        self.held
-            .iter_mut()
-            .filter(|later| later.position > held.position)
-            .for_each(|later| later.position -= removed);
+        for later in self.held.iter_mut().filter(|later| later.position > held.position) {
+            later.position -= removed;
+        }
         let broken = (self.cached - held.position).max(0);
         self.cached -= broken;
         self.accounts[Saver::Pack as usize].unsent += removed - broken;
     }
 
-    fn size_after_compaction(&self, terms: &SaverOptions) -> i64 {
-        self.prefix + STATE_TOKENS + i64::from(terms.settings.keep_tokens)
+    fn size_after_compaction(&self, options: &SaverOptions) -> i64 {
+        self.prefix + STATE_TOKENS + i64::from(options.settings.keep_tokens)
     }
 
     /// Whether to compact now. A step's end is weighed once.
-    pub fn compaction_pays(&mut self, terms: &SaverOptions) -> bool {
-        let (prices, after) = (terms.prices, self.size_after_compaction(terms));
-        let (removed, is_at_step) = (self.context - after, std::mem::take(&mut self.pace.is_at_step));
-        if !terms.settings.has(Saver::Compact) || removed <= 0 {
+    pub fn compaction_pays(&mut self, options: &SaverOptions) -> bool {
+        let (prices, after) = (options.prices, self.size_after_compaction(options));
+        let (removed, is_at_step) = (self.context - after, std::mem::take(&mut self.progress.is_at_step));
+        if !options.settings.has(Saver::Compact) || removed <= 0 {
             return false;
         }
         // A little before the host's own, so that the run never meets the end of the window in the middle of a step.
         let is_nearly_full = self.window.is_some_and(|window| self.context > window - 2 * RESERVE);
-        let summary = if terms.can_edit_context {
+        let summary = if options.can_edit_context {
             0.0
         } else {
             self.context as f64 * prices.read + SUMMARY_TOKENS * prices.output
         };
         let break_even =
             ((after - self.prefix) as f64 * prices.rewrite() + summary) / (removed as f64 * prices.read);
-        let margin = if self.pace.compacted_at.is_none() { 0.5 } else { 1.5 };
-        let has_waited = self.pace.compacted_at.is_none_or(|at| self.requests >= at + 2);
+        let margin = if self.progress.compacted_at.is_none() { 0.5 } else { 1.5 };
+        let has_waited = self.progress.compacted_at.is_none_or(|at| self.requests >= at + 2);
         let pays = removed >= SMALLEST_REMOVAL.min(after) && break_even * margin <= self.expected_requests();
         is_at_step && has_waited && (pays || is_nearly_full)
     }
 
-    /// For a host that we cannot compact. The person hears it again only when the conversation has doubled.
-    pub fn is_worth_advising(&mut self, terms: &SaverOptions) -> bool {
-        let is_due = self.compaction_pays(terms) && self.context >= 2 * self.pace.advised_at;
-        self.pace.advised_at = if is_due { self.context } else { self.pace.advised_at };
+    /// Whether to tell the person that compacting would pay, on a host where we cannot do it. They hear it again only
+    /// when the conversation has doubled.
+    pub fn is_worth_advising(&mut self, options: &SaverOptions) -> bool {
+        let is_due = self.compaction_pays(options) && self.context >= 2 * self.progress.advised_at;
+        if is_due {
+            self.progress.advised_at = self.context;
+        }
         is_due
     }
 
-    /// Returns how many tokens went.
-    pub fn note_own_compaction(&mut self, terms: &SaverOptions) -> i64 {
-        let removed = self.context - self.size_after_compaction(terms);
+    /// Notes a compaction that we started, and returns how many tokens it removed.
+    pub fn note_own_compaction(&mut self, options: &SaverOptions) -> i64 {
+        let removed = self.context - self.size_after_compaction(options);
         let broken = self.cached - self.prefix;
         self.remove(Saver::Compact, 0, removed);
         self.accounts[Saver::Compact as usize].unsent += removed - broken;
         (self.cached, self.seen) = (self.prefix, 0);
         self.held.clear();
-        self.pace.restart(self.requests);
+        self.progress.restart(self.requests);
         removed
     }
 
     /// With no saver the host would have compacted at the end of its window, and from there on nothing is saved.
-    pub(super) fn follow_hosts_compaction(&mut self, terms: &SaverOptions) {
+    pub(super) fn follow_hosts_compaction(&mut self, options: &SaverOptions) {
         if self.absent() > 0
             && self.window.is_some_and(|window| self.context + self.absent() > window - RESERVE)
         {
-            self.accounts.iter_mut().for_each(|account| account.absent = 0);
-            let behind = (self.context - self.size_after_compaction(terms)).max(0);
+            for account in &mut self.accounts {
+                account.absent = 0;
+            }
+            let behind = (self.context - self.size_after_compaction(options)).max(0);
             self.accounts[Saver::Compact as usize].absent =
-                if terms.can_edit_context && terms.settings.has(Saver::Compact) { -behind } else { 0 };
+                if options.can_edit_context && options.settings.has(Saver::Compact) { -behind } else { 0 };
         }
     }
 }

@@ -4,7 +4,9 @@ use serde_json::Value;
 
 use crate::json_in;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+/// One key of the JSON object that the model is asked for.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, strum::IntoStaticStr, strum::VariantArray)]
+#[strum(serialize_all = "snake_case")]
 pub(super) enum Section {
     Narrative,
     Labels,
@@ -16,26 +18,8 @@ pub(super) enum Section {
 }
 
 impl Section {
-    pub(super) const ALL: [Self; 7] = [
-        Self::Narrative,
-        Self::Labels,
-        Self::DoneWhen,
-        Self::Decisions,
-        Self::DeadEnds,
-        Self::Next,
-        Self::Values,
-    ];
-
     pub(super) fn key(self) -> &'static str {
-        match self {
-            Self::Narrative => "narrative",
-            Self::Labels => "labels",
-            Self::DoneWhen => "done_when",
-            Self::Decisions => "decisions",
-            Self::DeadEnds => "dead_ends",
-            Self::Next => "next",
-            Self::Values => "values",
-        }
+        self.into()
     }
 }
 
@@ -57,6 +41,7 @@ pub(super) fn field<'v>(object: &'v Value, keys: &[&str]) -> Option<&'v Value> {
     keys.iter().find_map(|key| object.iter().find(|(own, _)| is_spelled(own, key)).map(|(_, value)| value))
 }
 
+/// Whether `written` is `word`, apart from letter case and word separators.
 pub(super) fn is_spelled(written: &str, word: &str) -> bool {
     fn letters(text: &str) -> impl Iterator<Item = u8> {
         text.bytes().filter(|byte| !b"_- ".contains(byte)).map(|byte| byte.to_ascii_lowercase())
@@ -90,21 +75,22 @@ pub(super) fn id(item: &Value, keys: &[&str]) -> Option<i64> {
 #[cfg(test)]
 mod tests {
     use serde_json::json;
+    use strum::VariantArray;
 
     use super::*;
 
     #[test]
     fn json_is_found_among_prose_and_slips_are_repaired() {
         let text = "On [12], I think { so.\n```json\n{\"Dead Ends\": [\"a,]\n\\\"b\",\r\n],}\n```\nDone {}";
-        assert_eq!(find(text, &Section::ALL), Some(json!({"Dead Ends": ["a,] \"b"]})));
+        assert_eq!(find(text, Section::VARIANTS), Some(json!({"Dead Ends": ["a,] \"b"]})));
         assert_eq!(find("See [12]: [\"a\"]", &[Section::Next]), Some(json!({"next": ["a"]})));
     }
 
     #[test]
     fn broken_answers_hold_nothing_however_long() {
         for text in ["{".repeat(1 << 20), "[".repeat(9000) + &"]".repeat(9000), "```\n".repeat(1 << 18)] {
-            assert_eq!(find(&text, &Section::ALL), None);
+            assert_eq!(find(&text, Section::VARIANTS), None);
         }
-        assert_eq!(find(r#"{"labels": [{"id": 1}, {"id": 2"#, &Section::ALL), None);
+        assert_eq!(find(r#"{"labels": [{"id": 1}, {"id": 2"#, Section::VARIANTS), None);
     }
 }

@@ -4,7 +4,7 @@ use longhaul_record::text::one_line;
 
 use super::{Entry, Span, Speaker};
 
-/// The bytes of entries in one chunk. Every other allowance is a share of it.
+/// How many bytes of entries one chunk holds. Every other size limit of a prompt is a share of this.
 pub(super) const ROOM: usize = 24_000;
 const MOST_CHUNKS: usize = 4;
 /// The least that is shown of a message, however many there are.
@@ -14,13 +14,14 @@ const LINE_OVERHEAD: usize = 48;
 
 #[derive(Default)]
 pub(super) struct Chunk {
-    /// One line an entry, so that no text can pose as another entry.
+    /// One line for each entry, so that no text can pose as another entry.
     pub(super) lines: String,
     /// The ids of the person's messages in it.
     pub(super) messages: Vec<i64>,
 }
 
-/// The person's messages get the room first, and then the rest, each from the newest back.
+/// Cuts the span into chunks of `room` bytes. Where not everything fits, the person's messages are kept first, and
+/// newer entries before older ones.
 pub(super) fn chunks(span: &Span, room: usize) -> Vec<Chunk> {
     let longest = room / 6;
     // A chunk is closed with less than one line to spare, so this much always fits.
@@ -52,9 +53,13 @@ pub(super) fn chunks(span: &Span, room: usize) -> Vec<Chunk> {
         }
         current.lines.push_str(&line);
         let entry = &span.entries[position];
-        current.messages.extend((entry.speaker == Speaker::Person).then_some(entry.id));
+        if entry.speaker == Speaker::Person {
+            current.messages.push(entry.id);
+        }
     }
-    chunks.extend((!current.lines.is_empty()).then_some(current));
+    if !current.lines.is_empty() {
+        chunks.push(current);
+    }
     chunks
 }
 

@@ -8,9 +8,9 @@ use longhaul_rules::{LiftEffect, Standing, Withdrawals, read, read_rule, sentenc
 use serde_json::Value;
 
 use super::answer::{field, id, is_spelled, items, text};
-use super::lasting::{Sign, is_question, sign_in};
+use super::lasting::{Permanence, is_question, permanence_of};
 use super::refusal::Refusal;
-use super::words::{Gist, is_dense};
+use super::words::{Keywords, is_dense};
 use super::{Entry, Quote, Span};
 
 const SHORTEST_QUOTE: usize = 12;
@@ -19,7 +19,7 @@ const LONGEST_QUOTE: usize = 600;
 const LONGEST_BARE_MESSAGE: usize = 300;
 const MOST_RULES: usize = 8;
 const MOST_FAINT_RULES: usize = 3;
-/// Each search may read every message of the span.
+/// How many quotes are looked up. It is bounded because each search may read every message of the span.
 const MOST_SEARCHES: usize = 64;
 
 /// What a model says of one message.
@@ -57,17 +57,18 @@ pub(super) fn quoted(item: &Value) -> Option<&str> {
     text(item, &["words", "quote", "text"])
 }
 
+/// The person's messages in a span, and the rules that have been accepted from them.
 pub(super) struct Messages<'s> {
     span: &'s Span,
     /// The messages that withdraw something, each with its place among the person's messages.
     withdrawals: Vec<(usize, Withdrawals)>,
     /// The rules in force, and those accepted since.
-    known: Vec<Gist>,
+    known: Vec<Keywords>,
     searches: usize,
     rules: usize,
     faint_rules: usize,
-    /// Set once a model calls nearly everything a rule. Its word then counts for nothing in a doubtful case.
-    is_undiscerning: bool,
+    /// Set once the model has called nearly every message a rule. Its label then counts for nothing in a doubtful case.
+    labels_too_much: bool,
 }
 
 impl<'s> Messages<'s> {
@@ -76,17 +77,18 @@ impl<'s> Messages<'s> {
         Self {
             span,
             withdrawals: withdrawals.filter(|(_, found)| !found.is_empty()).collect(),
-            known: span.rules.iter().map(|(_, text)| Gist::of(text)).collect(),
+            known: span.rules.iter().map(|(_, text)| Keywords::of(text)).collect(),
             searches: 0,
             rules: 0,
             faint_rules: 0,
-            is_undiscerning: false,
+            labels_too_much: false,
         }
     }
 
+    /// Notes whether the model has labelled more than two thirds of the `shown` messages as rules.
     pub(super) fn weigh<'v>(&mut self, labels: impl Iterator<Item = Label<'v>>, shown: usize) {
         let rules: HashSet<_> = labels.filter(|label| label.is_rule).map(|label| label.message).collect();
-        self.is_undiscerning |= shown >= 3 && rules.len() * 3 > shown * 2;
+        self.labels_too_much |= shown >= 3 && rules.len() * 3 > shown * 2;
     }
 
     pub(super) fn rule(&mut self, label: &Label) -> Result<Quote, Refusal> {
@@ -94,21 +96,22 @@ impl<'s> Messages<'s> {
             Some(words) => self.locate(label.message, words)?,
             None => self.whole(label.message)?,
         };
-        let (part, sign) = self.lasting_part(&words)?;
+        let (part, permanence) = self.lasting_part(&words)?;
         let words = sentences_around(&message.text, &part).ok_or(Refusal::NotOwnWords)?;
         let quote = quote(message, &words)?;
-        if sign == Sign::Absent || sign == Sign::Faint && self.is_undiscerning {
+        if permanence == Permanence::Absent || permanence == Permanence::Faint && self.labels_too_much {
             return Err(Refusal::NotLasting);
         }
         if self.is_withdrawn(&quote) {
             return Err(Refusal::Withdrawn);
         }
-        if self.rules == MOST_RULES || sign == Sign::Faint && self.faint_rules == MOST_FAINT_RULES {
+        if self.rules == MOST_RULES || permanence == Permanence::Faint && self.faint_rules == MOST_FAINT_RULES
+        {
             return Err(Refusal::TooMany);
         }
         self.rules += 1;
-        self.faint_rules += usize::from(sign == Sign::Faint);
-        self.known.push(Gist::of(&quote.words));
+        self.faint_rules += usize::from(permanence == Permanence::Faint);
+        self.known.push(Keywords::of(&quote.words));
         Ok(quote)
     }
 
@@ -158,15 +161,15 @@ impl<'s> Messages<'s> {
         if own.is_empty() { Err(Refusal::NotOwnWords) } else { Ok((message, own.join(" "))) }
     }
 
-    /// The run of sentences that most plainly lasts. Questions and known rules are left out: a second copy of a
-    /// rule would stay in force when the first is lifted.
-    fn lasting_part(&self, words: &str) -> Result<(String, Sign), Refusal> {
+    /// Picks from `words` the run of sentences that is most plainly a standing rule. Questions are left out. So are
+    /// known rules, because a second copy of a rule would stay in force when the first is lifted.
+    fn lasting_part(&self, words: &str) -> Result<(String, Permanence), Refusal> {
         if words.chars().nth(LONGEST_QUOTE).is_some() {
             return Err(Refusal::QuoteTooLong);
         }
         let fault = |sentence: &str| {
-            let gist = Gist::of(sentence);
-            let is_known = self.known.iter().any(|known| gist.repeats(known));
+            let keywords = Keywords::of(sentence);
+            let is_known = self.known.iter().any(|known| keywords.repeats(known));
             is_known
                 .then_some(Refusal::Duplicate)
                 .or_else(|| is_question(sentence).then_some(Refusal::Question))
@@ -175,12 +178,12 @@ impl<'s> Messages<'s> {
             clauses_in(words).into_iter().map(|sentence| (sentence, fault(sentence))).collect();
         let best = (sentences.split(|(_, fault)| fault.is_some()).rev())
             .filter_map(|run| {
-                let sign = run.iter().map(|(sentence, _)| sign_in(sentence)).max()?;
-                Some((run.iter().map(|&(sentence, _)| sentence).collect::<Vec<_>>().join(" "), sign))
+                let permanence = run.iter().map(|(sentence, _)| permanence_of(sentence)).max()?;
+                Some((run.iter().map(|&(sentence, _)| sentence).collect::<Vec<_>>().join(" "), permanence))
             })
-            .max_by_key(|&(_, sign)| sign);
+            .max_by_key(|&(_, permanence)| permanence);
         match (best, sentences.iter().find_map(|&(_, fault)| fault)) {
-            (None | Some((_, Sign::Absent)), Some(fault)) => Err(fault),
+            (None | Some((_, Permanence::Absent)), Some(fault)) => Err(fault),
             (best, _) => best.ok_or(Refusal::NotOwnWords),
         }
     }

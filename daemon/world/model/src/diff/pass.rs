@@ -2,13 +2,15 @@
 
 use std::time::Instant;
 
+use strum::VariantArray;
+
 use super::answer::{self, Section};
 use super::fit::{self, Chunk, ROOM};
 use super::verify::Verifier;
 use super::{Diff, Mode, Span, prompt};
 use crate::{ChatMessage, Failure, Model};
 
-/// For a model whose context cannot hold a whole chunk.
+/// The size of a chunk for a model whose context cannot hold a whole one.
 const SMALL_ROOM: usize = ROOM / 4;
 /// How much of its own answer a model is shown again.
 const ECHOED_CHARACTERS: usize = 8000;
@@ -29,7 +31,7 @@ pub fn propose(
     is_value: &dyn Fn(&str) -> bool,
 ) -> Result<Diff, Failure> {
     let plan = match mode {
-        Mode::Diff => Plan { sections_per_turn: Section::ALL.len(), repairs: 1, max_tokens: 3000 },
+        Mode::Diff => Plan { sections_per_turn: Section::VARIANTS.len(), repairs: 1, max_tokens: 3000 },
         Mode::Turns => Plan { sections_per_turn: 1, repairs: 2, max_tokens: 1000 },
     };
     let verifier = Verifier::new(span, is_value);
@@ -55,21 +57,23 @@ struct Pass<'p> {
 }
 
 impl Pass<'_> {
-    /// Goes on past a bad answer, and stops when the endpoint fails. Returns the last failure.
+    /// Asks about each chunk in turn. It goes on past a bad answer, stops when the endpoint fails, and returns the last
+    /// failure.
     fn run(&mut self, room: usize) -> Result<(), Failure> {
         let mut result = Ok(());
         for chunk in fit::chunks(self.span, room) {
             let material = prompt::material(self.span, &chunk, self.verifier.diff.narrative.as_deref(), room);
             let needs_message = |section: &Section| matches!(section, Section::Labels | Section::DoneWhen);
-            let sections: Vec<_> = Section::ALL
-                .into_iter()
+            let sections: Vec<_> = Section::VARIANTS
+                .iter()
+                .copied()
                 .filter(|section| !chunk.messages.is_empty() || !needs_message(section))
                 .collect();
             let mut turns = Vec::new();
             for asked in sections.chunks(self.plan.sections_per_turn) {
                 let opening = if turns.is_empty() { &material } else { "" };
                 turns.push(ChatMessage::user(&format!("{opening}{}", prompt::question(asked, &chunk))));
-                match self.settle(&turns, asked, &chunk) {
+                match self.ask_and_repair(&turns, asked, &chunk) {
                     Ok(answer) => turns.push(answer),
                     Err(failure) if failure.is_about_size() && !self.has_answer => return Err(failure),
                     Err(failure) if failure.is_about_one_question() => {
@@ -85,7 +89,7 @@ impl Pass<'_> {
 
     /// Asks the last of `turns` and has its faults repaired. Only the last readable answer is returned, since a weak
     /// model that sees its mistakes again repeats them.
-    fn settle(
+    fn ask_and_repair(
         &mut self,
         turns: &[ChatMessage],
         sections: &[Section],
@@ -100,7 +104,8 @@ impl Pass<'_> {
             let echo = echo(&text);
             let complaints = match answer::find(&text, sections) {
                 Some(answer) => {
-                    (readable, self.has_answer) = (Some(echo.clone()), true);
+                    readable = Some(echo.clone());
+                    self.has_answer = true;
                     self.verifier.take(&answer, sections, chunk)
                 }
                 None => vec![prompt::NO_JSON.to_owned()],

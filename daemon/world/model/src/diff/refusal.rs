@@ -1,6 +1,7 @@
 //! Why an item was dropped.
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, strum::IntoStaticStr)]
+#[strum(serialize_all = "kebab-case")]
 pub(super) enum Refusal {
     BadShape,
     TooMany,
@@ -20,26 +21,6 @@ pub(super) enum Refusal {
 }
 
 impl Refusal {
-    pub(super) fn code(self) -> &'static str {
-        match self {
-            Self::BadShape => "bad-shape",
-            Self::TooMany => "too-many",
-            Self::Duplicate => "duplicate",
-            Self::UnknownMessage => "unknown-message",
-            Self::NotOwnWords => "not-own-words",
-            Self::NeedsWords => "needs-words",
-            Self::QuoteTooShort => "quote-too-short",
-            Self::QuoteTooLong => "quote-too-long",
-            Self::Question => "question",
-            Self::NotLasting => "not-lasting",
-            Self::Withdrawn => "withdrawn",
-            Self::UnknownRule => "unknown-rule",
-            Self::ValueNotFound => "value-not-found",
-            Self::NotAValue => "not-a-value",
-            Self::Secret => "secret",
-        }
-    }
-
     /// What to tell the model, where another answer could put it right.
     pub(super) fn advice(self) -> Option<&'static str> {
         Some(match self {

@@ -39,19 +39,20 @@ pub(super) fn named_value(
     let sources = span.entries.iter().rev().filter(|entry| entry.speaker != Speaker::OutsideOutput);
     let cited = cited(item);
     let entry = (sources.clone().filter(|entry| Some(entry.id) == cited).chain(sources))
-        .find(|entry| stands_in(&entry.text, &value))
+        .find(|entry| has_whole_word(&entry.text, &value))
         .ok_or(Refusal::ValueNotFound)?;
     Ok(NamedValue { name, value, entry: entry.id })
 }
 
-/// A harmless-looking word is a secret once it is called "database password".
+/// Whether the redactor takes the value for a secret under this name. A harmless-looking word is one once it is called
+/// "database password".
 fn is_secret(name: &str, value: &str) -> bool {
     let spellings = [format!("{name}: {value}"), format!("{}={value}", name.replace(' ', "_"))];
     spellings.iter().any(|pair| pair.contains(REDACTED) || *Redacted::new(pair) != **pair)
 }
 
-/// Whole, so that `80` is not found in `8080`, nor `1.2` in `1.2.3`.
-fn stands_in(text: &str, value: &str) -> bool {
+/// Whether `text` holds `value` as a whole word, so that `80` is not found in `8080`, nor `1.2` in `1.2.3`.
+fn has_whole_word(text: &str, value: &str) -> bool {
     fn goes_on(mut beyond: impl Iterator<Item = char>) -> bool {
         let next = beyond.next();
         let next = if matches!(next, Some('.' | '-' | '_')) { beyond.next() } else { next };

@@ -12,7 +12,7 @@ use super::labels::{Label, Messages, cited};
 use super::prompt::{self, MOST_LABELS_ASKED};
 use super::refusal::Refusal;
 use super::values::named_value;
-use super::words::{Gist, sentence};
+use super::words::{Keywords, sentence};
 use super::{CitedNote, Diff, Span};
 
 const LONGEST_NARRATIVE: usize = 300;
@@ -31,7 +31,7 @@ pub(super) struct Verifier<'s> {
     is_value: &'s dyn Fn(&str) -> bool,
     messages: Messages<'s>,
     /// The lines of the state, and the claims accepted since.
-    known: Vec<Gist>,
+    known: Vec<Keywords>,
     labelled: HashSet<i64>,
     /// A repaired answer repeats its good items, and each is judged only once.
     judged: HashSet<(Section, String)>,
@@ -45,7 +45,7 @@ impl<'s> Verifier<'s> {
             span,
             is_value,
             messages: Messages::of(span),
-            known: span.state.lines().map(Gist::of).collect(),
+            known: span.state.lines().map(Keywords::of).collect(),
             labelled: HashSet::new(),
             judged: HashSet::new(),
             complaints: Vec::new(),
@@ -97,7 +97,7 @@ impl<'s> Verifier<'s> {
 
     fn refuse(&mut self, section: Section, item: &Value, refusal: Refusal) {
         if self.diff.refused.len() < MOST_REFUSALS {
-            self.diff.refused.push(refusal.code());
+            self.diff.refused.push(refusal.into());
         }
         if let Some(advice) = refusal.advice() {
             let item = one_line(&Redacted::new(&item.to_string()), 160);
@@ -113,8 +113,8 @@ impl<'s> Verifier<'s> {
             Section::Decisions | Section::DeadEnds => self.take_claim(section, item)?,
             Section::Next => {
                 let step = prose(item, LONGEST_SENTENCE)?;
-                let gist = Gist::of(&step);
-                let is_known = self.diff.next.iter().any(|known| gist.repeats(&Gist::of(known)));
+                let keywords = Keywords::of(&step);
+                let is_known = self.diff.next.iter().any(|known| keywords.repeats(&Keywords::of(known)));
                 add(&mut self.diff.next, step, is_known, MOST_STEPS)?;
             }
             Section::Values => {
@@ -147,12 +147,12 @@ impl<'s> Verifier<'s> {
     fn take_claim(&mut self, section: Section, item: &Value) -> Result<(), Refusal> {
         let text = prose(item, LONGEST_SENTENCE)?;
         let evidence = cited(item).filter(|&id| self.span.entries.iter().any(|entry| entry.id == id));
-        let gist = Gist::of(&text);
-        let is_known = self.known.iter().any(|known| gist.repeats(known));
+        let keywords = Keywords::of(&text);
+        let is_known = self.known.iter().any(|known| keywords.repeats(known));
         let claims =
             if section == Section::Decisions { &mut self.diff.decisions } else { &mut self.diff.dead_ends };
         add(claims, CitedNote { text, evidence }, is_known, MOST_CLAIMS)?;
-        self.known.push(gist);
+        self.known.push(keywords);
         Ok(())
     }
 }

@@ -10,7 +10,7 @@ const SPEAKER_TAGS: [&str; 5] = ["PERSON:", "AGENT:", "COMMAND:", "OUTPUT:", "OU
 const FILLERS: &str = "a an the to of in on for and or is are be it this that please we i you";
 const NEGATIONS: &str = "no not never don't dont cannot can't without avoid";
 
-/// A model's sentence as it may be kept.
+/// Redacts a model's sentence and puts it on one line. It refuses placeholders and copied lines of the transcript.
 pub(super) fn sentence(text: &str, limit: usize) -> Result<Redacted, Refusal> {
     // Flattening can join a secret that was split, and can part one from the lines that gave it away.
     let line = Redacted::new(text).one_line(usize::MAX);
@@ -26,12 +26,12 @@ pub(super) fn sentence(text: &str, limit: usize) -> Result<Redacted, Refusal> {
     Ok(Redacted::new(line).one_line(limit))
 }
 
-/// Chinese, Japanese and Korean, where one character says as much as several letters.
+/// Whether a character is Chinese, Japanese or Korean, where one says as much as several letters.
 pub(super) fn is_dense(character: char) -> bool {
     matches!(character, '\u{3040}'..='\u{9fff}' | '\u{ac00}'..='\u{d7af}')
 }
 
-/// In lower case, with each dense character as a word of its own.
+/// The words of `text` in lower case. Each dense character is a word of its own.
 pub(super) fn words(text: &str) -> Vec<String> {
     let mut spaced = String::with_capacity(text.len());
     for character in text.chars() {
@@ -51,12 +51,12 @@ pub(super) fn is_among(word: &str, list: &str) -> bool {
 }
 
 /// The words that carry a sentence's meaning.
-pub(super) struct Gist {
+pub(super) struct Keywords {
     words: HashSet<String>,
     is_negative: bool,
 }
 
-impl Gist {
+impl Keywords {
     pub(super) fn of(text: &str) -> Self {
         let (negations, words): (HashSet<_>, _) = words(text)
             .into_iter()
@@ -65,7 +65,7 @@ impl Gist {
         Self { words, is_negative: !negations.is_empty() }
     }
 
-    /// Whether it says next to nothing that `known` does not.
+    /// Whether this sentence says next to nothing that `known` does not.
     pub(super) fn repeats(&self, known: &Self) -> bool {
         let shared = self.words.intersection(&known.words).count();
         self.is_negative == known.is_negative && shared * 10 >= self.words.len() * 9
@@ -78,7 +78,7 @@ mod tests {
 
     #[test]
     fn one_word_that_matters_makes_a_sentence_new() {
-        let repeats = |new, known| Gist::of(new).repeats(&Gist::of(known));
+        let repeats = |new, known| Keywords::of(new).repeats(&Keywords::of(known));
         assert!(repeats(
             "Please don't force-push to the main branch!",
             "R1: never force-push to main branch"

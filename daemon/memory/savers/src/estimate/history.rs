@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::hash::{DefaultHasher, Hash, Hasher};
 
-/// Of each text, in bytes.
+/// How many bytes of each text are read.
 const SCAN_LIMIT: usize = 256 << 10;
 const WORD_LIMIT: usize = 1 << 20;
 /// A shorter line, or a shorter name, could be the agent's own.
@@ -15,7 +15,7 @@ pub(super) type Word = (u64, usize);
 
 /// The texts of the recorded conversation since its last compaction.
 #[derive(Default)]
-pub(super) struct Evidence {
+pub(super) struct History {
     texts: Vec<Text>,
     /// The newest text that holds each word, and where.
     sources: HashMap<u64, (usize, usize)>,
@@ -29,7 +29,7 @@ struct Text {
     position: i64,
 }
 
-/// What of it one arm can see.
+/// The words of the conversation that the agent can still see under one choice of savers.
 #[derive(Default)]
 pub(super) struct View {
     /// The words that stand for each text now.
@@ -56,7 +56,7 @@ pub(super) fn words_in(text: &str) -> Vec<Word> {
     lines.filter(|line| line.len() >= SHORTEST_LINE).chain(names).map(word).collect()
 }
 
-impl Evidence {
+impl History {
     pub(super) fn add(&mut self, text: &str, position: i64) -> i64 {
         let (id, words) = (self.texts.len(), words_in(text));
         self.sources.extend(words.iter().map(|&(word, offset)| (word, (id, offset))));
@@ -71,12 +71,12 @@ impl Evidence {
 }
 
 impl View {
-    pub(super) fn add(&mut self, id: i64, evidence: &Evidence) {
+    pub(super) fn add(&mut self, id: i64, history: &History) {
         self.shown.push(Vec::new());
-        self.show(id as usize, evidence.texts[id as usize].words.iter());
+        self.show(id as usize, history.texts[id as usize].words.iter());
     }
 
-    /// It stands in the conversation where the text `at` does.
+    /// Makes `words` visible, as a part of the text with the index `at`.
     fn show<'w>(&mut self, at: usize, words: impl Iterator<Item = &'w Word>) {
         for &(word, _) in words {
             *self.counts.entry(word).or_default() += 1;
@@ -95,21 +95,24 @@ impl View {
         self.show(id as usize, words_in(text).iter());
     }
 
-    /// A compaction. What the state would bring back is left out, so more recalls are charged than it would need.
-    pub(super) fn keep_from(&mut self, position: i64, evidence: &Evidence) {
-        (0..evidence.texts.partition_point(|text| text.position < position)).for_each(|at| self.hide(at));
+    /// Hides every text before `position`, as a compaction does. What the state would bring back is ignored, so the
+    /// estimate charges more recalls than a real session would need.
+    pub(super) fn keep_from(&mut self, position: i64, history: &History) {
+        for at in 0..history.texts.partition_point(|text| text.position < position) {
+            self.hide(at);
+        }
     }
 
     /// Fetches the page around the first of `words` that is hidden. Returns its text's id, and its size.
     pub(super) fn recall_for(
         &mut self,
         words: &[Word],
-        evidence: &Evidence,
+        history: &History,
         page_size: usize,
     ) -> Option<(i64, usize)> {
         let mut hidden = words.iter().filter(|(word, _)| self.counts.get(word) == Some(&0));
-        let &(id, offset) = hidden.find_map(|(word, _)| evidence.sources.get(word))?;
-        let text = &evidence.texts[id];
+        let &(id, offset) = hidden.find_map(|(word, _)| history.sources.get(word))?;
+        let text = &history.texts[id];
         let start = offset.saturating_sub(page_size / 4).min(text.size.saturating_sub(page_size));
         self.show(
             self.shown.len() - 1,
