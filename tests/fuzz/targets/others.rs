@@ -32,7 +32,7 @@ use std::time::Instant;
 use facts::git::Git;
 use facts::git::index::Index;
 use facts::git::work_tree::WorkTree;
-use longhaul_experiments::{Experiment, Status, read_alive2};
+use longhaul_experiments::{Experiment, ComparisonStatus, read_alive2};
 use longhaul_fuzz::{parts, scratch, with_text};
 
 static TREE: LazyLock<WorkTree> = LazyLock::new(|| {
@@ -70,6 +70,6 @@ fn check_experiment(text: &str) {
     }
     // A large domain is slow by design, so only this one is searched.
     if let Ok(same) = Experiment::read(left, left, &words("x=-9223372036854775808,-1,0,64 y=-2..2 p=bool")) {
-        assert_eq!(same.compare().status, Status::Verified);
+        assert_eq!(same.compare().status, ComparisonStatus::Verified);
     }
 }

@@ -3,14 +3,15 @@
 pub(crate) const MOST_DIAGNOSTICS: usize = 100_000;
 pub(crate) const LONGEST_TEXT: usize = 500;
 
+/// One message of another tool's about one line of the project.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Diagnostic {
     pub tool: String,
     /// Empty if the tool names none, as for a syntax error.
     pub rule: String,
-    /// From the root, with slashes.
+    /// The file's path from the project's root, with forward slashes.
     pub path: String,
-    /// From 1. What concerns a whole file is on its first line.
+    /// Counted from 1. A message about a whole file is on its first line.
     pub line: u32,
     pub message: String,
     pub is_error: bool,

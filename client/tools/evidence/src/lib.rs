@@ -13,5 +13,5 @@ mod uri;
 
 pub use diagnostic::Diagnostic;
 pub use provenance::{Ecosystem, Provenance, ProvenanceError, Registries};
-pub use report::{Report, ReportError, parse_report, read_report};
+pub use report::{ReportError, ToolReport, parse_report, read_report};
 pub use server::{LanguageServer, ServerError};

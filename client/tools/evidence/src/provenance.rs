@@ -12,12 +12,14 @@ use self::client::Client;
 
 const NEW_FOR: Duration = Duration::from_hours(30 * 24);
 
+/// A registry in which packages can be looked up.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Ecosystem {
     Npm,
     PyPi,
 }
 
+/// The addresses of the registries and of OpenSSF Scorecard, with a client for them.
 pub struct Registries {
     client: Client,
     npm: String,
@@ -25,6 +27,7 @@ pub struct Registries {
     scorecard: String,
 }
 
+/// What is known of where a package comes from.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Provenance {
     pub exists: bool,
@@ -34,6 +37,7 @@ pub struct Provenance {
     pub facts: Vec<String>,
 }
 
+/// Why a package could not be looked up.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 pub enum ProvenanceError {
     #[error("`{0}` is not a valid package name")]
@@ -62,6 +66,7 @@ struct Listing {
 }
 
 impl Registries {
+    /// The public registries, over HTTPS.
     pub fn public() -> Self {
         Self {
             client: Client::public(),
@@ -86,6 +91,7 @@ impl Registries {
         self
     }
 
+    /// Asks the registry about a package, and Scorecard about the repository that it names.
     pub fn look_up(&self, ecosystem: Ecosystem, name: &str) -> Result<Provenance, ProvenanceError> {
         let name = name::for_address(ecosystem, name)?;
         let listing = match ecosystem {
@@ -110,8 +116,7 @@ impl Provenance {
         let Some(time) = first_published else {
             return self.facts.push("date of first publication unknown".to_owned());
         };
-        let date: String =
-            humantime::format_rfc3339(time).to_string().chars().take_while(|&c| c != 'T').collect();
+        let date = format!("{:.10}", humantime::format_rfc3339(time).to_string());
         if time.elapsed().unwrap_or_default() < NEW_FOR {
             self.concerns.push(format!("very new: first published on {date}"));
         } else {

@@ -22,9 +22,10 @@ use crate::root::Root;
 
 const LARGEST_REPORT: u64 = 64 << 20;
 
+/// What was read from one report of a linter, a type checker or a coverage tool.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
-pub struct Report {
-    /// In lower case. An empty list names no tool, and gives `unknown`.
+pub struct ToolReport {
+    /// The tool's name in lower case. It is `unknown` for an empty JSON list, which names no tool.
     pub tool: String,
     pub diagnostics: Vec<Diagnostic>,
     /// Hits, by path and line.
@@ -33,6 +34,7 @@ pub struct Report {
     pub left_out: usize,
 }
 
+/// Why a report could not be imported.
 #[derive(Debug, thiserror::Error)]
 pub enum ReportError {
     #[error("the report cannot be read: {0}")]
@@ -61,8 +63,8 @@ impl ReportError {
     }
 }
 
-/// The report itself may be anywhere. The relative paths in it start at `root`.
-pub fn read_report(file: &Path, root: &Path) -> Result<Report, ReportError> {
+/// Reads a report from `file`, which may be anywhere. The relative paths in it start at `root`.
+pub fn read_report(file: &Path, root: &Path) -> Result<ToolReport, ReportError> {
     let bytes =
         longhaul_system::files::read(file, LARGEST_REPORT as usize).map_err(|error| match error.kind() {
             io::ErrorKind::InvalidInput => ReportError::NotAFile,
@@ -72,8 +74,8 @@ pub fn read_report(file: &Path, root: &Path) -> Result<Report, ReportError> {
     parse_report(&bytes, root)
 }
 
-/// Tells the format from the content.
-pub fn parse_report(bytes: &[u8], root: &Path) -> Result<Report, ReportError> {
+/// Reads a report in any of the known formats, which it tells apart by their content.
+pub fn parse_report(bytes: &[u8], root: &Path) -> Result<ToolReport, ReportError> {
     if bytes.len() as u64 > LARGEST_REPORT {
         return Err(ReportError::TooLarge);
     }

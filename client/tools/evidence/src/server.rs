@@ -23,7 +23,7 @@ use crate::diagnostic::{MOST_DIAGNOSTICS, brief};
 use crate::root::Root;
 use crate::{Diagnostic, uri};
 
-/// Dropping it ends the server and whatever that started in its process group.
+/// A running language server. Dropping it ends the server and whatever that started in its process group.
 pub struct LanguageServer {
     connection: Connection,
     root: Root,
@@ -32,13 +32,14 @@ pub struct LanguageServer {
 }
 
 impl LanguageServer {
-    /// The deadline is for the server's whole life. A relative path to its program starts at `root`.
+    /// Starts a server and initialises it. The deadline is for the server's whole life. A relative path to its program
+    /// starts at `root`.
     pub fn start(command: &[String], root: &Path, deadline: Instant) -> Result<Self, ServerError> {
         let (program, arguments) = command.split_first().ok_or(ServerError::NoCommand)?;
         let root = Root::new(root).map_err(ServerError::NoRoot)?;
         let process = Process::start(program, arguments, &root.folder, deadline)?;
         let mut connection = Connection::new(process, &root.folder);
-        let mut answer = connection.ask("initialize", &protocol::greeting(&root.folder))?;
+        let mut answer = connection.ask("initialize", &protocol::initialize_params(&root.folder))?;
         connection.tell("initialized", &json!({}))?;
         let name = answer["serverInfo"]["name"].as_str().or(program.rsplit('/').next()).unwrap_or_default();
         let name = brief(name).to_lowercase();
@@ -46,7 +47,7 @@ impl LanguageServer {
         Ok(Self { connection, root, name, capabilities })
     }
 
-    /// Hints, which an editor only greys out, are not included.
+    /// The server's diagnostics for a file that holds `text`. Hints, which an editor only greys out, are not included.
     pub fn diagnostics(
         &mut self,
         path: &str,
@@ -62,10 +63,8 @@ impl LanguageServer {
             self.connection.published(&uri)?
         };
         let problems = parse::<Vec<Problem>>(items)?.into_iter();
-        Ok(problems
-            .filter_map(|problem| problem.diagnostic(&self.name, &path))
-            .take(MOST_DIAGNOSTICS)
-            .collect())
+        let diagnostics = problems.filter_map(|problem| problem.diagnostic(&self.name, &path));
+        Ok(diagnostics.take(MOST_DIAGNOSTICS).collect())
     }
 
     /// The lines in the project that use the name at `byte_offset`, in order and each once.

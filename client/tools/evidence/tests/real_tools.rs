@@ -5,7 +5,7 @@ use std::process::Command;
 use std::time::{Duration, Instant};
 use std::{env, fs};
 
-use longhaul_evidence::{Diagnostic, LanguageServer, Report, read_report};
+use longhaul_evidence::{Diagnostic, LanguageServer, ToolReport, read_report};
 use tempfile::{TempDir, tempdir};
 
 const PYTHON_FILE: &str = "src/größe 1.py";
@@ -24,7 +24,7 @@ fn project(files: &[(&str, &str)]) -> TempDir {
     root
 }
 
-fn report(root: &TempDir, program: &str, arguments: &[&str]) -> Report {
+fn report(root: &TempDir, program: &str, arguments: &[&str]) -> ToolReport {
     let ran = Command::new(program)
         .args(arguments)
         .args(["--output-file", "report"])

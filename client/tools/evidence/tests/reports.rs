@@ -7,7 +7,7 @@ use std::fs;
 use std::os::unix::fs::symlink;
 use std::path::Path;
 
-use longhaul_evidence::{Report, parse_report, read_report};
+use longhaul_evidence::{ToolReport, parse_report, read_report};
 use serde_json::{Value, json};
 use tempfile::tempdir;
 
@@ -16,18 +16,18 @@ fn fixture(name: &str, root: &Path) -> String {
     fs::read_to_string(file).unwrap().replace("/project", root.to_str().unwrap())
 }
 
-fn parse(text: impl ToString) -> Report {
+fn parse(text: impl ToString) -> ToolReport {
     parse_report(text.to_string().as_bytes(), tempdir().unwrap().path()).unwrap()
 }
 
-fn import(name: &str) -> Report {
+fn import(name: &str) -> ToolReport {
     let root = tempdir().unwrap();
     let file = root.path().join("report");
     fs::write(&file, fixture(name, root.path())).unwrap();
     read_report(&file, root.path()).unwrap()
 }
 
-fn rows(report: &Report) -> Vec<String> {
+fn rows(report: &ToolReport) -> Vec<String> {
     let level = |is_error| if is_error { "error" } else { "warning" };
     let all = report.diagnostics.iter();
     all.map(|one| format!("{} {}:{} {} {}", one.tool, one.path, one.line, level(one.is_error), one.rule))
@@ -38,7 +38,7 @@ fn ruff(paths: &[&str]) -> String {
     paths.iter().map(|path| json!({ "filename": path, "message": "m" })).collect::<Value>().to_string()
 }
 
-fn sarif(mut run: Value) -> Report {
+fn sarif(mut run: Value) -> ToolReport {
     run["tool"]["driver"]["name"] = "T".into();
     parse(json!({ "version": "2.1.0", "runs": [run] }))
 }
@@ -120,7 +120,7 @@ fn ordinary_variants_give_the_same_report() {
         }
     }
     assert_eq!(parse(ruff(&[".\\src\\文 件.py", "./src//x/../文 件.py"])), parse(ruff(&["src/文 件.py"; 2])));
-    assert_eq!(parse(" [ ]\n"), Report { tool: "unknown".to_owned(), ..Report::default() });
+    assert_eq!(parse(" [ ]\n"), ToolReport { tool: "unknown".to_owned(), ..ToolReport::default() });
 }
 
 #[test]

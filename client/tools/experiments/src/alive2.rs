@@ -1,6 +1,6 @@
 //! Reads what Alive2's `alive-tv` printed.
 
-use crate::comparison::{Comparison, Status};
+use crate::comparison::{Comparison, ComparisonStatus};
 
 const METHOD: &str = "alive2";
 const LABELS: [&str; 4] = [
@@ -10,10 +10,11 @@ const LABELS: [&str; 4] = [
     "Alive2 errors",
 ];
 
+/// Reads the summary at the end of Alive2's output. Anything but one whole summary is inconclusive.
 pub fn read_alive2(output: &str) -> Comparison {
     let Some([correct, incorrect, unproved, errors]) = summary(output) else {
         return Comparison::noted(
-            Status::Inconclusive,
+            ComparisonStatus::Inconclusive,
             METHOD,
             "Alive2 did not print exactly one whole summary.",
         );
@@ -22,12 +23,12 @@ pub fn read_alive2(output: &str) -> Comparison {
         "Alive2 counts {correct} correct, {incorrect} incorrect, {unproved} failed to prove and {errors} errors."
     )];
     let status = if incorrect > 0 {
-        Status::Refuted
+        ComparisonStatus::Refuted
     } else if correct > 0 && unproved == 0 && errors == 0 {
         notes.push("It proves that the target refines the source, not the reverse.".to_owned());
-        Status::Verified
+        ComparisonStatus::Verified
     } else {
-        Status::Inconclusive
+        ComparisonStatus::Inconclusive
     };
     Comparison {
         status,

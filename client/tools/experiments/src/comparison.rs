@@ -5,17 +5,20 @@ use std::fmt;
 
 use serde::Serialize;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+/// Whether the two sides were shown to be equal, shown to differ, or neither.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, strum::Display)]
 #[serde(rename_all = "lowercase")]
-pub enum Status {
+#[strum(serialize_all = "lowercase")]
+pub enum ComparisonStatus {
     Verified,
     Refuted,
     Inconclusive,
 }
 
+/// The result of an experiment, and how it was reached.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 pub struct Comparison {
-    pub status: Status,
+    pub status: ComparisonStatus,
     /// "exhaustive", "sampled", "smt" or "alive2".
     pub method: &'static str,
     /// The points that were evaluated, or the transformations that Alive2 counted.
@@ -24,6 +27,7 @@ pub struct Comparison {
     pub notes: Vec<String>,
 }
 
+/// Values of the variables at which the sides differ, with what each side gives there.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 pub struct CounterExample {
     pub values: BTreeMap<String, String>,
@@ -32,22 +36,24 @@ pub struct CounterExample {
 }
 
 impl Comparison {
-    pub(crate) fn noted(status: Status, method: &'static str, note: impl Into<String>) -> Self {
+    pub(crate) fn noted(status: ComparisonStatus, method: &'static str, note: impl Into<String>) -> Self {
         Self { status, method, cases: 0, counter_example: None, notes: vec![note.into()] }
     }
 
     pub(crate) fn refuted(method: &'static str, cases: u64, found: CounterExample) -> Self {
-        Self { status: Status::Refuted, method, cases, counter_example: Some(found), notes: Vec::new() }
+        Self {
+            status: ComparisonStatus::Refuted,
+            method,
+            cases,
+            counter_example: Some(found),
+            notes: Vec::new(),
+        }
     }
 }
 
 impl fmt::Display for Comparison {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let status = match self.status {
-            Status::Verified => "verified",
-            Status::Refuted => "refuted",
-            Status::Inconclusive => "inconclusive",
-        };
+        let status = self.status;
         match self.cases {
             0 => write!(f, "{status} ({})", self.method)?,
             1 => write!(f, "{status} ({}, 1 case)", self.method)?,

@@ -1,7 +1,7 @@
 //! The variables, and the values that each may take.
 
-use crate::error::{ExperimentError, Fault, Place};
-use crate::expression::Kind;
+use crate::error::{ExperimentError, InputPart, SyntaxError};
+use crate::operator::ValueType;
 use crate::tokens::{check_length, integer, is_name};
 
 const MAX_VARIABLES: usize = 16;
@@ -9,11 +9,11 @@ const MAX_VARIABLES: usize = 16;
 #[derive(Debug, Clone)]
 pub(crate) struct Variable {
     pub(crate) name: String,
-    pub(crate) kind: Kind,
+    pub(crate) kind: ValueType,
     pub(crate) values: Values,
 }
 
-/// Never empty, since anything holds over an empty domain.
+/// The values of one variable. There is always at least one, since any claim would hold over an empty domain.
 #[derive(Debug, Clone)]
 pub(crate) enum Values {
     Range(i64, i64),
@@ -24,41 +24,42 @@ pub(crate) enum Values {
 pub(crate) fn read(entries: &[String]) -> Result<Vec<Variable>, ExperimentError> {
     let mut variables = Vec::new();
     for (index, entry) in entries.iter().enumerate() {
-        variables.push(variable(entry, &variables).map_err(|fault| fault.within(Place::Domain(index + 1)))?);
+        variables
+            .push(variable(entry, &variables).map_err(|fault| fault.within(InputPart::Domain(index + 1)))?);
     }
     Ok(variables)
 }
 
-fn variable(entry: &str, earlier: &[Variable]) -> Result<Variable, Fault> {
+fn variable(entry: &str, earlier: &[Variable]) -> Result<Variable, SyntaxError> {
     if earlier.len() == MAX_VARIABLES {
-        return Err(Fault::at(0, format!("more than {MAX_VARIABLES} variables")));
+        return Err(SyntaxError::at(0, format!("more than {MAX_VARIABLES} variables")));
     }
     check_length(entry)?;
     let Some((name, values)) = entry.split_once('=') else {
-        return Err(Fault::at(0, "expected a form like `x=-10..10`, `n=1,2,5` or `p=bool`"));
+        return Err(SyntaxError::at(0, "expected a form like `x=-10..10`, `n=1,2,5` or `p=bool`"));
     };
     let offset = name.len() + 1;
     let name = name.trim_ascii();
     if !is_name(name) {
-        return Err(Fault::at(0, format!("{name:?} cannot name a variable")));
+        return Err(SyntaxError::at(0, format!("{name:?} cannot name a variable")));
     }
     if earlier.iter().any(|variable| variable.name == name) {
-        return Err(Fault::at(0, format!("`{name}` is declared twice")));
+        return Err(SyntaxError::at(0, format!("`{name}` is declared twice")));
     }
     let (kind, values) = match values.trim_ascii() {
-        "bool" => (Kind::Boolean, Values::Range(0, 1)),
-        _ => (Kind::Integer, Values::read(values, offset)?),
+        "bool" => (ValueType::Boolean, Values::Range(0, 1)),
+        _ => (ValueType::Integer, Values::read(values, offset)?),
     };
     Ok(Variable { name: name.to_owned(), kind, values })
 }
 
 impl Values {
-    fn read(text: &str, mut offset: usize) -> Result<Self, Fault> {
+    fn read(text: &str, mut offset: usize) -> Result<Self, SyntaxError> {
         if let Some((low, high)) = text.split_once("..") {
             let first = integer(low.trim_ascii(), offset)?;
             let last = integer(high.trim_ascii(), offset + low.len() + 2)?;
             if first > last {
-                return Err(Fault::at(offset, "the range is empty"));
+                return Err(SyntaxError::at(offset, "the range is empty"));
             }
             return Ok(Self::Range(first, last));
         }
@@ -72,7 +73,7 @@ impl Values {
         Ok(Self::List(list))
     }
 
-    /// One less than the count, which may itself not fit.
+    /// The index of the last value. The count itself may not fit in a `u64`.
     pub(crate) fn last_index(&self) -> u64 {
         match self {
             Self::Range(first, last) => last.abs_diff(*first),

@@ -1,47 +1,40 @@
 //! Why an experiment cannot be read.
 
-use std::fmt;
-
+/// A mistake in an expression or in the domain, with where it is.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 #[error("{place}, column {column}: {cause}")]
 pub struct ExperimentError {
-    pub place: Place,
+    pub place: InputPart,
     /// Counted from 1.
     pub column: usize,
     pub cause: String,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Place {
+/// The input in which a mistake is.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, strum::Display)]
+pub enum InputPart {
+    #[strum(to_string = "left expression")]
     Left,
+    #[strum(to_string = "right expression")]
     Right,
     /// An entry of the domain, counted from 1.
+    #[strum(to_string = "domain entry {0}")]
     Domain(usize),
-}
-
-impl fmt::Display for Place {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Left => f.write_str("left expression"),
-            Self::Right => f.write_str("right expression"),
-            Self::Domain(entry) => write!(f, "domain entry {entry}"),
-        }
-    }
 }
 
 /// An error in a text, before it is known which text.
 #[derive(Debug)]
-pub(crate) struct Fault {
+pub(crate) struct SyntaxError {
     offset: usize,
     cause: String,
 }
 
-impl Fault {
+impl SyntaxError {
     pub(crate) fn at(offset: usize, cause: impl Into<String>) -> Self {
         Self { offset, cause: cause.into() }
     }
 
-    pub(crate) fn within(self, place: Place) -> ExperimentError {
+    pub(crate) fn within(self, place: InputPart) -> ExperimentError {
         ExperimentError { place, column: self.offset + 1, cause: self.cause }
     }
 }

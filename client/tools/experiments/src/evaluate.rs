@@ -3,7 +3,7 @@
 use crate::expression::{Expression, Node};
 use crate::operator::{Binary, Unary};
 
-/// `None` is the outcome "error".
+/// The value of an expression. `None` is an error, such as an overflow or a division by zero.
 pub(crate) type Outcome = Option<i64>;
 
 impl Expression {

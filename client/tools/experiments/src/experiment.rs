@@ -1,8 +1,8 @@
 //! Two expressions, compared point by point.
 
-use crate::comparison::{Comparison, CounterExample, Status};
+use crate::comparison::{Comparison, ComparisonStatus, CounterExample};
 use crate::domain::{self, Variable};
-use crate::error::{ExperimentError, Fault, Place};
+use crate::error::{ExperimentError, InputPart, SyntaxError};
 use crate::evaluate::Outcome;
 use crate::expression::Expression;
 use crate::parse::parse;
@@ -12,6 +12,7 @@ use crate::sample::Sampler;
 const MAX_POINTS: u64 = 1_000_000;
 const SAMPLES: u64 = 100_000;
 
+/// Two expressions of the same type, and the values that their variables may take.
 #[derive(Debug, Clone)]
 pub struct Experiment {
     pub(crate) left: Expression,
@@ -20,34 +21,37 @@ pub struct Experiment {
 }
 
 impl Experiment {
+    /// Parses both sides. Each entry of `domain` declares one variable, as `x=-10..10` does.
     pub fn read(left: &str, right: &str, domain: &[String]) -> Result<Self, ExperimentError> {
         let variables = domain::read(domain)?;
-        let left = parse(left, &variables).map_err(|fault| fault.within(Place::Left))?;
-        let right = parse(right, &variables).map_err(|fault| fault.within(Place::Right))?;
+        let left = parse(left, &variables).map_err(|fault| fault.within(InputPart::Left))?;
+        let right = parse(right, &variables).map_err(|fault| fault.within(InputPart::Right))?;
         if left.kind() != right.kind() {
-            let cause =
-                format!("it gives {}, but the left gives {}", right.kind().name(), left.kind().name());
-            return Err(Fault::at(0, cause).within(Place::Right));
+            let cause = format!("it gives {}, but the left gives {}", right.kind(), left.kind());
+            return Err(SyntaxError::at(0, cause).within(InputPart::Right));
         }
         Ok(Self { left, right, variables })
     }
 
+    /// Evaluates both sides at every point of the domain, or at a sample of points if there are too many.
     pub fn compare(&self) -> Comparison {
         let mut comparison = match self.points().filter(|points| *points <= MAX_POINTS) {
-            Some(points) => {
-                self.search("exhaustive", points, Status::Verified, |case, point| self.locate(case, point))
-            }
+            Some(points) => self.search("exhaustive", points, ComparisonStatus::Verified, |case, point| {
+                self.locate(case, point)
+            }),
             None => {
-                let mut sampler = Sampler::new(self);
-                self.search("sampled", SAMPLES, Status::Inconclusive, |case, point| sampler.fill(case, point))
+                let mut sampler = Sampler::new(&self.variables, [&self.left, &self.right]);
+                self.search("sampled", SAMPLES, ComparisonStatus::Inconclusive, |case, point| {
+                    sampler.fill(case, point)
+                })
             }
         };
-        if comparison.status == Status::Inconclusive {
+        if comparison.status == ComparisonStatus::Inconclusive {
             comparison.notes.push(format!(
                 "No sample differs, but only a domain of at most {MAX_POINTS} points can be exhausted."
             ));
         }
-        if rewrite::joins(&self.left, &self.right) {
+        if rewrite::finds_equal(&self.left, &self.right) {
             comparison.notes.push("Advisory: rewriting finds the two sides equal.".to_owned());
         }
         comparison
@@ -72,7 +76,7 @@ impl Experiment {
         &self,
         method: &'static str,
         cases: u64,
-        if_none_differs: Status,
+        if_none_differs: ComparisonStatus,
         mut fill: impl FnMut(u64, &mut [i64]),
     ) -> Comparison {
         let mut point = vec![0; self.variables.len()];

@@ -1,12 +1,6 @@
 //! An expression whose types are checked.
 
-use crate::operator::{Binary, Unary};
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Kind {
-    Integer,
-    Boolean,
-}
+use crate::operator::{Binary, Unary, ValueType};
 
 /// Operands are indices of earlier nodes. A boolean is 0 or 1.
 #[derive(Debug, Clone, Copy)]
@@ -18,10 +12,10 @@ pub(crate) enum Node {
     Choice(usize, usize, usize),
 }
 
-/// Flat, with the root last, so that nothing after the parser recurses.
+/// The nodes of an expression in a flat list with the root last, so that nothing after the parser recurses.
 #[derive(Debug, Clone)]
 pub(crate) struct Expression {
-    pub(crate) nodes: Vec<(Node, Kind)>,
+    pub(crate) nodes: Vec<(Node, ValueType)>,
 }
 
 impl Expression {
@@ -29,23 +23,7 @@ impl Expression {
         self.nodes.len() - 1
     }
 
-    pub(crate) fn kind(&self) -> Kind {
+    pub(crate) fn kind(&self) -> ValueType {
         self.nodes[self.root()].1
-    }
-}
-
-impl Kind {
-    pub(crate) fn name(self) -> &'static str {
-        match self {
-            Self::Integer => "an integer",
-            Self::Boolean => "a boolean",
-        }
-    }
-
-    pub(crate) fn show(self, value: i64) -> String {
-        match self {
-            Self::Integer => value.to_string(),
-            Self::Boolean => (value != 0).to_string(),
-        }
     }
 }

@@ -18,6 +18,6 @@ mod solver;
 mod tokens;
 
 pub use alive2::read_alive2;
-pub use comparison::{Comparison, CounterExample, Status};
-pub use error::{ExperimentError, Place};
+pub use comparison::{Comparison, ComparisonStatus, CounterExample};
+pub use error::{ExperimentError, InputPart};
 pub use experiment::Experiment;

@@ -1,6 +1,19 @@
 //! The operators: how they are written, how they bind and what they take.
 
-use crate::expression::Kind;
+/// The type of a value. It is displayed as a message names it.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, strum::Display)]
+pub(crate) enum ValueType {
+    #[strum(to_string = "an integer")]
+    Integer,
+    #[strum(to_string = "a boolean")]
+    Boolean,
+}
+
+impl ValueType {
+    pub(crate) fn show(self, value: i64) -> String {
+        if self == Self::Boolean { (value != 0).to_string() } else { value.to_string() }
+    }
+}
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Unary {
@@ -38,9 +51,9 @@ pub(crate) enum Binary {
 pub(crate) const COMPARISON: u8 = 3;
 
 impl Unary {
-    /// What it takes, which is also what it gives.
-    pub(crate) fn kind(self) -> Kind {
-        if self == Self::Not { Kind::Boolean } else { Kind::Integer }
+    /// The type that the operator takes, which is also the type that it gives.
+    pub(crate) fn kind(self) -> ValueType {
+        if self == Self::Not { ValueType::Boolean } else { ValueType::Integer }
     }
 }
 
@@ -70,7 +83,7 @@ impl Binary {
     }
 
     /// How tightly it binds in Rust and Python, in C and JavaScript, and in Go.
-    fn bindings(self) -> [u8; 3] {
+    fn precedences(self) -> [u8; 3] {
         match self {
             Self::Min | Self::Max => [10, 11, 6],
             Self::Multiply | Self::Divide | Self::Remainder => [9, 10, 5],
@@ -86,27 +99,27 @@ impl Binary {
         }
     }
 
-    pub(crate) fn binding(self) -> u8 {
-        self.bindings()[0]
+    pub(crate) fn precedence(self) -> u8 {
+        self.precedences()[0]
     }
 
     /// Whether every language reads an unbracketed `inner` as this operator's operand.
     pub(crate) fn surely_holds(self, inner: Self, on_left: bool) -> bool {
-        let is_chain = self.binding() == COMPARISON && inner.binding() == COMPARISON;
-        let mut bindings = self.bindings().into_iter().zip(inner.bindings());
-        !is_chain && bindings.all(|(outer, inner)| inner > outer || on_left && inner == outer)
+        let is_chain = self.precedence() == COMPARISON && inner.precedence() == COMPARISON;
+        let mut precedences = self.precedences().into_iter().zip(inner.precedences());
+        !is_chain && precedences.all(|(outer, inner)| inner > outer || on_left && inner == outer)
     }
 
     /// What it gives for two operands of one kind, if it takes them.
-    pub(crate) fn gives(self, operands: Kind) -> Option<Kind> {
+    pub(crate) fn gives(self, operands: ValueType) -> Option<ValueType> {
         match self {
-            Self::Equal | Self::Unequal => Some(Kind::Boolean),
+            Self::Equal | Self::Unequal => Some(ValueType::Boolean),
             Self::BitAnd | Self::BitXor | Self::BitOr => Some(operands),
-            Self::And | Self::Or => (operands == Kind::Boolean).then_some(Kind::Boolean),
+            Self::And | Self::Or => (operands == ValueType::Boolean).then_some(ValueType::Boolean),
             Self::Less | Self::AtMost | Self::Greater | Self::AtLeast => {
-                (operands == Kind::Integer).then_some(Kind::Boolean)
+                (operands == ValueType::Integer).then_some(ValueType::Boolean)
             }
-            _ => (operands == Kind::Integer).then_some(Kind::Integer),
+            _ => (operands == ValueType::Integer).then_some(ValueType::Integer),
         }
     }
 }

@@ -1,15 +1,15 @@
 //! Reads an expression and checks its types.
 
 use crate::domain::Variable;
-use crate::error::Fault;
-use crate::expression::{Expression, Kind, Node};
-use crate::operator::{Binary, COMPARISON, Unary};
+use crate::error::SyntaxError;
+use crate::expression::{Expression, Node};
+use crate::operator::{Binary, COMPARISON, Unary, ValueType};
 use crate::tokens::{self, Token};
 
 const MAX_NESTING: usize = 32;
 const MAX_NODES: usize = 256;
 
-pub(crate) fn parse(text: &str, variables: &[Variable]) -> Result<Expression, Fault> {
+pub(crate) fn parse(text: &str, variables: &[Variable]) -> Result<Expression, SyntaxError> {
     let tokens = tokens::cut(text)?;
     let mut parser = Parser { tokens: &tokens, end: text.len(), variables, nodes: Vec::new(), nesting: 0 };
     parser.choice()?;
@@ -23,7 +23,7 @@ struct Parser<'a> {
     tokens: &'a [Token<'a>],
     end: usize,
     variables: &'a [Variable],
-    nodes: Vec<(Node, Kind)>,
+    nodes: Vec<(Node, ValueType)>,
     nesting: usize,
 }
 
@@ -31,14 +31,14 @@ struct Parser<'a> {
 type Operand<'a> = (usize, Option<(Binary, &'a str)>);
 
 impl<'a> Parser<'a> {
-    fn choice(&mut self) -> Result<usize, Fault> {
+    fn choice(&mut self) -> Result<usize, SyntaxError> {
         let (condition, _) = self.infix(0)?;
         let sign = self.peek();
         if sign.text != "?" {
             return Ok(condition);
         }
         self.take();
-        self.require(condition, Kind::Boolean, sign)?;
+        self.require(condition, ValueType::Boolean, sign)?;
         let yes = self.nested(Self::choice)?;
         self.skip(":")?;
         let no = self.nested(Self::choice)?;
@@ -46,7 +46,7 @@ impl<'a> Parser<'a> {
         self.push(Node::Choice(condition, yes, no), kind)
     }
 
-    fn infix(&mut self, loosest: u8) -> Result<Operand<'a>, Fault> {
+    fn infix(&mut self, loosest: u8) -> Result<Operand<'a>, SyntaxError> {
         // Python's `not` takes a whole comparison, unlike `!`.
         let first = if self.peek().text == "not" && loosest <= COMPARISON {
             let word = self.take();
@@ -56,14 +56,15 @@ impl<'a> Parser<'a> {
             self.term()?
         };
         let mut left: Operand = (first, None);
-        while let Some(operator) = Binary::infix(self.peek().text).filter(|next| next.binding() >= loosest) {
+        while let Some(operator) = Binary::infix(self.peek().text).filter(|next| next.precedence() >= loosest)
+        {
             let sign = self.take();
-            let right = self.infix(operator.binding() + 1)?;
+            let right = self.infix(operator.precedence() + 1)?;
             for (inner, on_left) in [(left.1, true), (right.1, false)] {
                 if let Some((_, text)) = inner.filter(|(inner, _)| !operator.surely_holds(*inner, on_left)) {
                     let cause =
                         format!("languages group `{text}` and `{}` differently; add brackets", sign.text);
-                    return Err(Fault::at(sign.offset, cause));
+                    return Err(SyntaxError::at(sign.offset, cause));
                 }
             }
             left = (self.binary(operator, left.0, right.0, sign)?, Some((operator, sign.text)));
@@ -71,12 +72,12 @@ impl<'a> Parser<'a> {
         Ok(left)
     }
 
-    fn term(&mut self) -> Result<usize, Fault> {
+    fn term(&mut self) -> Result<usize, SyntaxError> {
         let token = self.take();
         match token.text {
             "(" => self.closed_by(")"),
-            "true" | "True" => self.push(Node::Constant(1), Kind::Boolean),
-            "false" | "False" => self.push(Node::Constant(0), Kind::Boolean),
+            "true" | "True" => self.push(Node::Constant(1), ValueType::Boolean),
+            "false" | "False" => self.push(Node::Constant(0), ValueType::Boolean),
             // The least integer can only be read together with its sign.
             "-" if is_number(self.peek().text) => {
                 let number = format!("-{}", self.take().text);
@@ -85,27 +86,27 @@ impl<'a> Parser<'a> {
             "-" => self.prefixed(Unary::Negate, token),
             "!" => self.prefixed(Unary::Not, token),
             "~" => self.prefixed(Unary::Invert, token),
-            "not" => Err(Fault::at(token.offset, "add brackets around `not` and its operand")),
+            "not" => Err(SyntaxError::at(token.offset, "add brackets around `not` and its operand")),
             text if is_number(text) => self.number(text, token.offset),
             text if !tokens::is_name(text) => Err(unexpected(token, "a value")),
             _ if self.peek().text == "(" => self.call(token),
             name => match self.variables.iter().position(|variable| variable.name == name) {
                 Some(index) => self.push(Node::Variable(index), self.variables[index].kind),
-                None => Err(Fault::at(token.offset, format!("`{name}` is not in the domain"))),
+                None => Err(SyntaxError::at(token.offset, format!("`{name}` is not in the domain"))),
             },
         }
     }
 
-    fn number(&mut self, text: &str, offset: usize) -> Result<usize, Fault> {
-        self.push(Node::Constant(tokens::integer(text, offset)?), Kind::Integer)
+    fn number(&mut self, text: &str, offset: usize) -> Result<usize, SyntaxError> {
+        self.push(Node::Constant(tokens::integer(text, offset)?), ValueType::Integer)
     }
 
-    fn prefixed(&mut self, operator: Unary, sign: Token) -> Result<usize, Fault> {
+    fn prefixed(&mut self, operator: Unary, sign: Token) -> Result<usize, SyntaxError> {
         let operand = self.nested(Self::term)?;
         self.unary(operator, operand, sign)
     }
 
-    fn call(&mut self, name: Token) -> Result<usize, Fault> {
+    fn call(&mut self, name: Token) -> Result<usize, SyntaxError> {
         self.skip("(")?;
         let operator = match name.text {
             "min" => Binary::Min,
@@ -115,7 +116,7 @@ impl<'a> Parser<'a> {
                 return self.unary(Unary::Abs, operand, name);
             }
             other => {
-                return Err(Fault::at(
+                return Err(SyntaxError::at(
                     name.offset,
                     format!("`{other}` is not one of `min`, `max` and `abs`"),
                 ));
@@ -126,15 +127,18 @@ impl<'a> Parser<'a> {
         self.binary(operator, left, right, name)
     }
 
-    fn closed_by(&mut self, sign: &str) -> Result<usize, Fault> {
+    fn closed_by(&mut self, sign: &str) -> Result<usize, SyntaxError> {
         let inner = self.nested(Self::choice)?;
         self.skip(sign)?;
         Ok(inner)
     }
 
-    fn nested<T>(&mut self, read: impl FnOnce(&mut Self) -> Result<T, Fault>) -> Result<T, Fault> {
+    fn nested<T>(
+        &mut self,
+        read: impl FnOnce(&mut Self) -> Result<T, SyntaxError>,
+    ) -> Result<T, SyntaxError> {
         if self.nesting == MAX_NESTING {
-            return Err(Fault::at(self.peek().offset, format!("nested more than {MAX_NESTING} deep")));
+            return Err(SyntaxError::at(self.peek().offset, format!("nested more than {MAX_NESTING} deep")));
         }
         self.nesting += 1;
         let inner = read(self);
@@ -142,38 +146,50 @@ impl<'a> Parser<'a> {
         inner
     }
 
-    fn unary(&mut self, operator: Unary, operand: usize, sign: Token) -> Result<usize, Fault> {
+    fn unary(&mut self, operator: Unary, operand: usize, sign: Token) -> Result<usize, SyntaxError> {
         self.require(operand, operator.kind(), sign)?;
         self.push(Node::Unary(operator, operand), operator.kind())
     }
 
-    fn binary(&mut self, operator: Binary, left: usize, right: usize, sign: Token) -> Result<usize, Fault> {
+    fn binary(
+        &mut self,
+        operator: Binary,
+        left: usize,
+        right: usize,
+        sign: Token,
+    ) -> Result<usize, SyntaxError> {
         let operands = self.shared_kind(left, right, sign)?;
         let kind = operator.gives(operands).ok_or_else(|| wrong_kind(sign, operands))?;
         self.push(Node::Binary(operator, left, right), kind)
     }
 
-    fn require(&self, node: usize, kind: Kind, sign: Token) -> Result<(), Fault> {
+    fn require(&self, node: usize, kind: ValueType, sign: Token) -> Result<(), SyntaxError> {
         let found = self.nodes[node].1;
         if found == kind { Ok(()) } else { Err(wrong_kind(sign, found)) }
     }
 
-    fn shared_kind(&self, left: usize, right: usize, sign: Token) -> Result<Kind, Fault> {
+    fn shared_kind(&self, left: usize, right: usize, sign: Token) -> Result<ValueType, SyntaxError> {
         if self.nodes[left].1 != self.nodes[right].1 {
-            return Err(Fault::at(sign.offset, format!("`{}` mixes an integer and a boolean", sign.text)));
+            return Err(SyntaxError::at(
+                sign.offset,
+                format!("`{}` mixes an integer and a boolean", sign.text),
+            ));
         }
         Ok(self.nodes[left].1)
     }
 
-    fn push(&mut self, node: Node, kind: Kind) -> Result<usize, Fault> {
+    fn push(&mut self, node: Node, kind: ValueType) -> Result<usize, SyntaxError> {
         if self.nodes.len() == MAX_NODES {
-            return Err(Fault::at(self.peek().offset, format!("more than {MAX_NODES} values and operators")));
+            return Err(SyntaxError::at(
+                self.peek().offset,
+                format!("more than {MAX_NODES} values and operators"),
+            ));
         }
         self.nodes.push((node, kind));
         Ok(self.nodes.len() - 1)
     }
 
-    /// At the end, a token with no text.
+    /// The next token. At the end of the input it is a token with no text.
     fn peek(&self) -> Token<'a> {
         self.tokens.first().copied().unwrap_or(Token { text: "", offset: self.end })
     }
@@ -184,7 +200,7 @@ impl<'a> Parser<'a> {
         token
     }
 
-    fn skip(&mut self, sign: &str) -> Result<(), Fault> {
+    fn skip(&mut self, sign: &str) -> Result<(), SyntaxError> {
         let token = self.take();
         if token.text == sign { Ok(()) } else { Err(unexpected(token, &format!("`{sign}`"))) }
     }
@@ -194,11 +210,11 @@ fn is_number(text: &str) -> bool {
     text.starts_with(|c: char| c.is_ascii_digit())
 }
 
-fn wrong_kind(sign: Token, found: Kind) -> Fault {
-    Fault::at(sign.offset, format!("`{}` does not take {}", sign.text, found.name()))
+fn wrong_kind(sign: Token, found: ValueType) -> SyntaxError {
+    SyntaxError::at(sign.offset, format!("`{}` does not take {found}", sign.text))
 }
 
-fn unexpected(token: Token, wanted: &str) -> Fault {
+fn unexpected(token: Token, wanted: &str) -> SyntaxError {
     let found = if token.text.is_empty() { "the end".to_owned() } else { format!("`{}`", token.text) };
-    Fault::at(token.offset, format!("expected {wanted}, found {found}"))
+    SyntaxError::at(token.offset, format!("expected {wanted}, found {found}"))
 }

@@ -9,8 +9,8 @@ use crate::expression::{Expression, Node};
 const MAX_NODES: usize = 5_000;
 const MAX_ITERATIONS: usize = 8;
 
-/// Each keeps errors too. So sums are not regrouped, which moves an overflow, no operand is dropped, and
-/// `&&` and `||` keep their order.
+/// Rewrites that preserve errors as well as values. That is why sums are not regrouped, which could move an overflow,
+/// no operand is dropped, and `&&` and `||` keep their order.
 const RULES: &[(&str, &str)] = &[
     ("(Add ?a 0)", "?a"),
     ("(Subtract ?a 0)", "?a"),
@@ -51,7 +51,8 @@ const COMMUTATIVE: [&str; 8] = ["Add", "Multiply", "BitAnd", "BitOr", "BitXor", 
 const ASSOCIATIVE: [&str; 7] = ["BitAnd", "BitOr", "BitXor", "And", "Or", "Min", "Max"];
 const IDEMPOTENT: [&str; 6] = ["BitAnd", "BitOr", "And", "Or", "Min", "Max"];
 
-pub(crate) fn joins(left: &Expression, right: &Expression) -> bool {
+/// Whether rewriting turns the two expressions into the same one.
+pub(crate) fn finds_equal(left: &Expression, right: &Expression) -> bool {
     let Some(rules) = rules() else { return false };
     let mut graph = EGraph::default();
     let (left, right) = (add(&mut graph, left), add(&mut graph, right));

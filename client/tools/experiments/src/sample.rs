@@ -3,8 +3,7 @@
 use fastrand::Rng;
 
 use crate::domain::{Values, Variable};
-use crate::experiment::Experiment;
-use crate::expression::Node;
+use crate::expression::{Expression, Node};
 
 const SEED: u64 = 1;
 /// The first cases go through combinations of boundary values in order.
@@ -18,14 +17,13 @@ pub(crate) struct Sampler<'a> {
 }
 
 impl<'a> Sampler<'a> {
-    pub(crate) fn new(experiment: &'a Experiment) -> Self {
+    pub(crate) fn new(variables: &'a [Variable], sides: [&Expression; 2]) -> Self {
         let mut marks = vec![0];
-        for (node, _) in experiment.left.nodes.iter().chain(&experiment.right.nodes) {
+        for (node, _) in sides.iter().flat_map(|side| &side.nodes) {
             if let Node::Constant(value) = *node {
                 marks.extend([value, value.saturating_neg()]);
             }
         }
-        let variables = &experiment.variables;
         let boundaries: Vec<_> =
             variables.iter().map(|variable| boundaries(&variable.values, &marks)).collect();
         let corners =

@@ -2,8 +2,8 @@
 
 use crate::domain::{Values, Variable};
 use crate::experiment::Experiment;
-use crate::expression::{Expression, Kind, Node};
-use crate::operator::{Binary, Unary};
+use crate::expression::{Expression, Node};
+use crate::operator::{Binary, Unary, ValueType};
 
 const ZERO: &str = "#x0000000000000000";
 const LEAST: &str = "#x8000000000000000";
@@ -41,10 +41,10 @@ impl Experiment {
     }
 }
 
-fn sort(kind: Kind) -> &'static str {
+fn sort(kind: ValueType) -> &'static str {
     match kind {
-        Kind::Integer => "(_ BitVec 64)",
-        Kind::Boolean => "Bool",
+        ValueType::Integer => "(_ BitVec 64)",
+        ValueType::Boolean => "Bool",
     }
 }
 
@@ -54,7 +54,7 @@ fn bits(value: i64) -> String {
 
 fn membership(name: &str, variable: &Variable) -> String {
     match &variable.values {
-        _ if variable.kind == Kind::Boolean => "true".to_owned(),
+        _ if variable.kind == ValueType::Boolean => "true".to_owned(),
         Values::Range(first, last) => {
             format!("(and (bvsle {} {name}) (bvsle {name} {}))", bits(*first), bits(*last))
         }
@@ -69,7 +69,7 @@ fn membership(name: &str, variable: &Variable) -> String {
 fn terms(side: char, expression: &Expression, index: usize) -> (String, String) {
     let name = |index: usize| format!("{side}{index}");
     match expression.nodes[index] {
-        (Node::Constant(value), Kind::Integer) => (bits(value), "false".to_owned()),
+        (Node::Constant(value), ValueType::Integer) => (bits(value), "false".to_owned()),
         (Node::Constant(value), kind) => (kind.show(value), "false".to_owned()),
         (Node::Variable(index), _) => (format!("v{index}"), "false".to_owned()),
         (Node::Unary(operator, a), _) => unary(operator, &name(a)),
@@ -94,8 +94,8 @@ fn unary(operator: Unary, a: &str) -> (String, String) {
     }
 }
 
-fn value(operator: Binary, gives: Kind, a: &str, b: &str) -> String {
-    let either = |logical, bitwise| if gives == Kind::Boolean { logical } else { bitwise };
+fn value(operator: Binary, gives: ValueType, a: &str, b: &str) -> String {
+    let either = |logical, bitwise| if gives == ValueType::Boolean { logical } else { bitwise };
     let function = match operator {
         Binary::Min => return format!("(ite (bvslt {a} {b}) {a} {b})"),
         Binary::Max => return format!("(ite (bvslt {a} {b}) {b} {a})"),

@@ -1,19 +1,20 @@
 //! Reads what an SMT solver answered to the script.
 
-use crate::comparison::{Comparison, Status};
+use crate::comparison::{Comparison, ComparisonStatus};
 use crate::experiment::Experiment;
-use crate::expression::Kind;
+use crate::operator::ValueType;
 
 const METHOD: &str = "smt";
 const MAX_QUOTED: usize = 120;
 
 impl Experiment {
+    /// Reads a solver's answer to [`Self::smt_script`]. A model counts only if evaluating it shows a difference.
     pub fn read_solver(&self, output: &str) -> Comparison {
         let output = output.trim();
         let (answer, rest) = output.split_once('\n').unwrap_or((output, ""));
         match answer.trim() {
             "unsat" if is_only_missing_model(rest.trim()) => Comparison::noted(
-                Status::Verified,
+                ComparisonStatus::Verified,
                 METHOD,
                 "The solver found that no point of the domain differs.",
             ),
@@ -51,9 +52,9 @@ fn is_only_missing_model(rest: &str) -> bool {
             .is_some_and(|text| !text.contains('"') && (text.contains("model") || text.contains("value")))
 }
 
-fn value<'a>(words: &mut impl Iterator<Item = &'a str>, kind: Kind) -> Option<i64> {
+fn value<'a>(words: &mut impl Iterator<Item = &'a str>, kind: ValueType) -> Option<i64> {
     let word = words.next()?;
-    if kind == Kind::Boolean {
+    if kind == ValueType::Boolean {
         return word.parse::<bool>().ok().map(i64::from);
     }
     let bits = if word == "_" {
@@ -69,5 +70,5 @@ fn value<'a>(words: &mut impl Iterator<Item = &'a str>, kind: Kind) -> Option<i6
 }
 
 fn inconclusive(note: impl Into<String>) -> Comparison {
-    Comparison::noted(Status::Inconclusive, METHOD, note)
+    Comparison::noted(ComparisonStatus::Inconclusive, METHOD, note)
 }

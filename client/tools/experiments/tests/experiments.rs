@@ -1,6 +1,6 @@
 //! The crate, through its API.
 
-use longhaul_experiments::{Experiment, ExperimentError, Status, read_alive2};
+use longhaul_experiments::{ComparisonStatus, Experiment, ExperimentError, read_alive2};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
@@ -26,7 +26,7 @@ fn an_exhausted_domain_verifies() {
         let found = read(left, right, "x=-10..10 y=0,1,-5,1 p=bool").unwrap().compare();
         assert_eq!(
             (found.status, found.method, found.cases),
-            (Status::Verified, "exhaustive", 126),
+            (ComparisonStatus::Verified, "exhaustive", 126),
             "{left}"
         );
     }
@@ -41,16 +41,16 @@ fn an_error_on_one_side_refutes() {
 
 #[test]
 fn sampling_and_rewriting_never_verify() {
-    assert_eq!(read("x", "x", "x=1..1000000").unwrap().compare().status, Status::Verified);
+    assert_eq!(read("x", "x", "x=1..1000000").unwrap().compare().status, ComparisonStatus::Verified);
     let found = read("x + x", "x << 1", "x=0..1000000").unwrap().compare();
-    assert_eq!((found.status, found.method), (Status::Inconclusive, "sampled"));
+    assert_eq!((found.status, found.method), (ComparisonStatus::Inconclusive, "sampled"));
     assert!(found.to_string().contains("Advisory"));
 }
 
 #[test]
 fn sampling_tries_boundaries() {
     for (left, right) in [("x + 1 - 1", "x"), ("x > 123456789", "x >= 123456789")] {
-        assert_eq!(read(left, right, WIDE).unwrap().compare().status, Status::Refuted);
+        assert_eq!(read(left, right, WIDE).unwrap().compare().status, ComparisonStatus::Refuted);
     }
 }
 
@@ -95,17 +95,17 @@ fn a_solver_is_believed_only_on_a_clean_unsat_or_a_real_difference() {
     let experiment = read("abs(x)", "x", "x=-1..1").unwrap();
     assert!(experiment.smt_script().ends_with("(check-sat)\n(get-value (v0))\n"));
     for (output, status) in [
-        ("unsat\n", Status::Verified),
-        ("unsat\n(error \"line 9 column 15: model is not available\")\n", Status::Verified),
-        ("(error \"unknown constant\")\nunsat\n", Status::Inconclusive),
-        ("unsat\nsat\n", Status::Inconclusive),
-        ("sat\n((v0 #xffffffffffffffff))", Status::Refuted),
-        ("sat\n((v0 (_ bv18446744073709551615 64)))", Status::Refuted),
-        ("sat\n((v0 #xfffffffffffffffe))", Status::Inconclusive),
-        ("sat\n((v0 #b1))", Status::Inconclusive),
-        ("sat", Status::Inconclusive),
-        ("unknown", Status::Inconclusive),
-        ("", Status::Inconclusive),
+        ("unsat\n", ComparisonStatus::Verified),
+        ("unsat\n(error \"line 9 column 15: model is not available\")\n", ComparisonStatus::Verified),
+        ("(error \"unknown constant\")\nunsat\n", ComparisonStatus::Inconclusive),
+        ("unsat\nsat\n", ComparisonStatus::Inconclusive),
+        ("sat\n((v0 #xffffffffffffffff))", ComparisonStatus::Refuted),
+        ("sat\n((v0 (_ bv18446744073709551615 64)))", ComparisonStatus::Refuted),
+        ("sat\n((v0 #xfffffffffffffffe))", ComparisonStatus::Inconclusive),
+        ("sat\n((v0 #b1))", ComparisonStatus::Inconclusive),
+        ("sat", ComparisonStatus::Inconclusive),
+        ("unknown", ComparisonStatus::Inconclusive),
+        ("", ComparisonStatus::Inconclusive),
     ] {
         assert_eq!(experiment.read_solver(output).status, status, "{output}");
     }
@@ -118,8 +118,8 @@ fn alive2_verifies_only_on_one_clean_summary() {
             "Summary:\n  {a} correct transformations\n  {b} incorrect transformations\n  {c} failed-to-prove transformations\n  {d} Alive2 errors\n"
         )
     };
-    assert_eq!(read_alive2(&summary([1, 0, 0, 0])).status, Status::Verified);
-    assert_eq!(read_alive2(&summary([1, 1, 0, 0])).status, Status::Refuted);
+    assert_eq!(read_alive2(&summary([1, 0, 0, 0])).status, ComparisonStatus::Verified);
+    assert_eq!(read_alive2(&summary([1, 1, 0, 0])).status, ComparisonStatus::Refuted);
     for output in [
         summary([0; 4]),
         summary([1, 0, 1, 0]),
@@ -127,7 +127,7 @@ fn alive2_verifies_only_on_one_clean_summary() {
         summary([1, 0, 0, 0]).repeat(2),
         String::new(),
     ] {
-        assert_eq!(read_alive2(&output).status, Status::Inconclusive, "{output}");
+        assert_eq!(read_alive2(&output).status, ComparisonStatus::Inconclusive, "{output}");
     }
 }
 
@@ -165,7 +165,7 @@ proptest! {
         let fill = |text: &str| text.replace('A', &a).replace('B', &b).replace('C', &c);
         let values = "-0x8000000000000000,-1,0,1,2,0x7fffffffffffffff";
         let found = read(&fill(PAIRS[pair].0), &fill(PAIRS[pair].1), &format!("x={values} y={values}")).unwrap().compare();
-        prop_assert!(found.status == Status::Verified || !found.to_string().contains("Advisory"), "{found}");
+        prop_assert!(found.status == ComparisonStatus::Verified || !found.to_string().contains("Advisory"), "{found}");
     }
 
     #[test]

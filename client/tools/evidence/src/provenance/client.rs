@@ -36,7 +36,7 @@ impl Client {
         Self { agent: config.build().new_agent(), time_limit: TIME_LIMIT }
     }
 
-    /// Gives nothing if the registry has nothing there.
+    /// Fetches JSON of at most `limit` bytes. Returns `None` if the registry answers 404.
     pub(super) fn get<T: DeserializeOwned>(
         &self,
         address: &str,
@@ -57,7 +57,7 @@ impl Client {
     }
 }
 
-/// Drops the error's own text, which can hold the address of a proxy.
+/// Classifies a transport error. Its own text is dropped, because that can hold the address of a proxy.
 fn error_of(error: Error) -> ProvenanceError {
     match error {
         Error::Timeout(_) => ProvenanceError::TooSlow,

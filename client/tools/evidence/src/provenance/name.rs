@@ -15,7 +15,7 @@ pub(super) fn for_address(ecosystem: Ecosystem, name: &str) -> Result<String, Pr
     checked.filter(|_| name.len() <= LONGEST_NAME).ok_or_else(|| ProvenanceError::InvalidName(brief(name)))
 }
 
-/// Whether it stays one segment of a path.
+/// Whether `text` can be put in a URL as exactly one segment of its path.
 pub(super) fn is_segment(text: &str) -> bool {
     text.len() <= LONGEST_NAME
         && text.chars().any(|character| character != '.')
@@ -32,7 +32,7 @@ fn is_npm(name: &str) -> bool {
     }
 }
 
-/// PyPI redirects other spellings to this one.
+/// The normalised form of a valid name. PyPI redirects other spellings to it, and we follow no redirect.
 fn normal_pypi(name: &str) -> Option<String> {
     (is_segment(name) && name.trim_matches(SEPARATORS) == name).then(|| {
         let words: Vec<_> = name.split(SEPARATORS).filter(|word| !word.is_empty()).collect();

@@ -9,7 +9,7 @@ use crate::diagnostic::brief;
 const REPLY_LIMIT: u64 = 4 << 20;
 const INSTALL_SCRIPTS: [&str; 3] = ["preinstall", "install", "postinstall"];
 
-/// Authors write most of it, in more than one shape.
+/// A version's `package.json`. Authors write most of these fields, and in more than one shape.
 #[derive(Deserialize)]
 struct Manifest {
     version: String,
@@ -52,7 +52,8 @@ pub(super) fn look_up(client: &Client, address: &str) -> Result<Option<Listing>,
     let repository = latest.repository.get(0).unwrap_or(&latest.repository);
     let repository = repository.get("url").unwrap_or(repository).as_str();
     listing.repository = repository.filter(|address| !address.is_empty()).map(spelt_out);
-    // The date comes only with every version's manifest. That is too much for an old package, and may fail.
+    // The date of creation comes only with the manifests of all versions. For an old package those may be over the
+    // limit, and the date then stays unknown.
     let history = client.get::<History>(address, REPLY_LIMIT).ok().flatten();
     listing.first_published =
         history.and_then(|history| humantime::parse_rfc3339(&history.time.created).ok());

@@ -7,7 +7,7 @@ use serde::Deserialize;
 use super::{Client, Listing, ProvenanceError, scorecard};
 use crate::diagnostic::brief;
 
-/// The reply lists every file of every release.
+/// The limit is high because the reply lists every file of every release.
 const REPLY_LIMIT: u64 = 16 << 20;
 const INACTIVE: &str = "Development Status :: 7 - Inactive";
 const SOURCE_LABELS: [&str; 6] = ["source", "source code", "sources", "repository", "code", "github"];
@@ -44,9 +44,8 @@ pub(super) fn look_up(client: &Client, address: &str) -> Result<Option<Listing>,
     listing.facts.push(format!("latest version {}", brief(&info.version)));
     if info.yanked == Some(true) {
         let reason = info.yanked_reason.filter(|reason| !reason.is_empty());
-        listing
-            .concerns
-            .push(reason.map_or("yanked".to_owned(), |reason| format!("yanked: {}", brief(&reason))));
+        let reason = reason.map(|reason| format!(": {}", brief(&reason))).unwrap_or_default();
+        listing.concerns.push(format!("yanked{reason}"));
     }
     if info.classifiers.iter().flatten().any(|classifier| classifier == INACTIVE) {
         listing.concerns.push("deprecated: marked inactive".to_owned());

@@ -15,13 +15,12 @@ struct Card {
     score: f64,
 }
 
-/// A failure here does not undo what the registry said.
+/// Adds the repository's score. A failure is only noted, so that what the registry said still stands.
 pub(super) fn add(client: &Client, base: &str, repository: &str, provenance: &mut Provenance) {
     let project = project(repository);
-    // Any package can name any repository.
-    provenance
-        .facts
-        .push(format!("names {} as its repository", brief(project.as_deref().unwrap_or(repository))));
+    // Any package can name any repository, so this is reported as the package's own claim.
+    let name = brief(project.as_deref().unwrap_or(repository));
+    provenance.facts.push(format!("names {name} as its repository"));
     let card = project.map_or(Ok(None), |project| client.get(&format!("{base}/{project}"), REPLY_LIMIT));
     match card {
         // A score of -1 means that the checks were inconclusive.

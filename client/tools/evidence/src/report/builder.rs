@@ -1,6 +1,6 @@
 //! Collects what a reader finds, so that every format has the same limits.
 
-use super::Report;
+use super::ToolReport;
 use crate::Diagnostic;
 use crate::diagnostic::{MOST_DIAGNOSTICS, brief};
 use crate::root::Root;
@@ -9,7 +9,7 @@ pub(super) struct Builder {
     pub(super) root: Root,
     tool: String,
     tools: Vec<String>,
-    report: Report,
+    report: ToolReport,
 }
 
 /// A diagnostic as its tool wrote it.
@@ -23,7 +23,7 @@ pub(super) struct Entry<'a> {
 
 impl Builder {
     pub(super) fn new(root: Root) -> Self {
-        Self { root, tool: String::new(), tools: Vec::new(), report: Report::default() }
+        Self { root, tool: String::new(), tools: Vec::new(), report: ToolReport::default() }
     }
 
     /// Names the tool of the entries that follow. SARIF can hold several.
@@ -55,7 +55,7 @@ impl Builder {
         });
     }
 
-    /// Hits add up, since a file can come once for each test.
+    /// Adds a file's hits by line. They add up, since a report can list a file once for each test.
     pub(super) fn cover(&mut self, path: &str, lines: impl IntoIterator<Item = (u32, u64)>) {
         let Some(path) = self.root.locate(path) else { return self.leave_out() };
         let file = self.report.coverage.entry(path).or_default();
@@ -66,10 +66,10 @@ impl Builder {
         }
     }
 
-    pub(super) fn finish(mut self) -> Report {
+    pub(super) fn finish(mut self) -> ToolReport {
         self.tools.sort();
         self.tools.dedup();
         let tool = if self.tools.is_empty() { "unknown".to_owned() } else { brief(&self.tools.join(", ")) };
-        Report { tool, ..self.report }
+        ToolReport { tool, ..self.report }
     }
 }

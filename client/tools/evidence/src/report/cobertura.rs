@@ -6,21 +6,18 @@ use super::{Builder, ReportError};
 use crate::root::{LONGEST_PATH, Root};
 
 const FORMAT: &str = "Cobertura XML";
-/// Each is tried for each file.
+/// The number of `<source>` folders is bounded, because each is tried for each file.
 const MOST_SOURCES: usize = 64;
-/// The parser compares each attribute of a tag with every other.
+/// The number of attributes is bounded, because the parser compares each attribute of a tag with every other.
 const MOST_ATTRIBUTES: usize = 256;
 
 pub(super) fn read(text: &str, builder: &mut Builder) -> Result<(), ReportError> {
+    let fault = |cause: &str| ReportError::malformed(FORMAT, cause);
     if text.split('<').any(|tag| tag.matches('=').nth(MOST_ATTRIBUTES).is_some()) {
-        return Err(ReportError::malformed(
-            FORMAT,
-            format!("a tag has more than {MOST_ATTRIBUTES} attributes"),
-        ));
+        return Err(fault(&format!("a tag has more than {MOST_ATTRIBUTES} attributes")));
     }
     // The parser refuses a DTD, and with it every entity that could expand.
-    let document =
-        Document::parse(text.trim_start()).map_err(|error| ReportError::malformed(FORMAT, error))?;
+    let document = Document::parse(text.trim_start()).map_err(|error| fault(&error.to_string()))?;
     let top = document.root_element();
     if !top.has_tag_name("coverage") || children(top, "packages").next().is_none() {
         return Err(ReportError::UnknownFormat);
@@ -29,10 +26,9 @@ pub(super) fn read(text: &str, builder: &mut Builder) -> Result<(), ReportError>
     let sources = listed(top, "sources", "source").filter_map(|source| source.text()).map(str::trim);
     let sources: Vec<_> = sources.filter(|source| (1..LONGEST_PATH).contains(&source.len())).collect();
     if sources.len() > MOST_SOURCES {
-        return Err(ReportError::malformed(FORMAT, format!("it has more than {MOST_SOURCES} sources")));
+        return Err(fault(&format!("it has more than {MOST_SOURCES} sources")));
     }
     for class in listed(top, "packages", "package").flat_map(|package| listed(package, "classes", "class")) {
-        let fault = |cause| ReportError::malformed(FORMAT, cause);
         let name = class.attribute("filename").ok_or_else(|| fault("a class has no filename"))?;
         let lines: Option<Vec<_>> = listed(class, "lines", "line").map(count).collect();
         let lines = lines.ok_or_else(|| fault("a line lacks its number or its hits"))?;
@@ -42,7 +38,7 @@ pub(super) fn read(text: &str, builder: &mut Builder) -> Result<(), ReportError>
     Ok(())
 }
 
-/// The report does not say which of its sources a file is under.
+/// Finds the source folder that holds a file. The report does not say which it is.
 fn path_of(name: &str, sources: &[&str], root: &Root) -> String {
     let Some(first) = sources.first().filter(|_| !name.starts_with('/')) else { return name.to_owned() };
     let under = |source: &&str| format!("{source}/{name}").replace('\\', "/");

@@ -4,7 +4,7 @@ mod shape;
 
 use std::collections::HashMap;
 
-use self::shape::{ArtifactLocation, Finding, Log, Message, Rule, Run, Version};
+use self::shape::{ArtifactLocation, Log, Message, Rule, Run, SarifResult, Version};
 use super::builder::{Builder, Entry};
 use super::{ReportError, from_json};
 use crate::diagnostic::{LONGEST_TEXT, brief};
@@ -12,7 +12,7 @@ use crate::root::LONGEST_PATH;
 use crate::uri;
 
 const FORMAT: &str = "SARIF 2.1.0";
-/// Bases can name each other in a circle.
+/// How many `uriBaseId` links are followed. Bases can name each other in a circle.
 const MOST_BASES: usize = 8;
 
 pub(super) fn read(text: &str, builder: &mut Builder) -> Result<(), ReportError> {
@@ -21,7 +21,7 @@ pub(super) fn read(text: &str, builder: &mut Builder) -> Result<(), ReportError>
         return Err(ReportError::malformed(FORMAT, format!("its version is {version}")));
     }
     let Log { runs } = from_json(FORMAT, text)?;
-    // That must not pass for a clean result, which is an empty list.
+    // A run with no list of results did not finish. It must not pass for a clean one, whose list is empty.
     if !runs.is_empty() && runs.iter().all(|run| run.results.is_none()) {
         return Err(ReportError::malformed(FORMAT, "it has no list of results, so its tool did not run"));
     }
@@ -29,8 +29,8 @@ pub(super) fn read(text: &str, builder: &mut Builder) -> Result<(), ReportError>
         builder.start_tool(&run.tool.driver.name);
         let components = run.tool.extensions.iter().chain([&run.tool.driver]);
         let rules = components.flat_map(|component| &component.rules).map(|rule| (&*rule.id, rule)).collect();
-        for finding in run.results.iter().flatten().filter(|finding| stands(finding)) {
-            if builder.is_full() || add(finding, run, &rules, builder).is_none() {
+        for result in run.results.iter().flatten().filter(|result| stands(result)) {
+            if builder.is_full() || add(result, run, &rules, builder).is_none() {
                 builder.leave_out();
             }
         }
@@ -38,44 +38,42 @@ pub(super) fn read(text: &str, builder: &mut Builder) -> Result<(), ReportError>
     Ok(())
 }
 
-fn stands(finding: &Finding) -> bool {
-    let suppressions = finding.suppressions.as_deref().unwrap_or_default();
+/// Whether a result reports a problem that is still there and has not been suppressed.
+fn stands(result: &SarifResult) -> bool {
+    let suppressions = result.suppressions.as_deref().unwrap_or_default();
     let is_suppressed = !suppressions.is_empty()
         && suppressions
             .iter()
             .all(|suppression| matches!(suppression.status.as_deref(), None | Some("accepted")));
     !is_suppressed
-        && !matches!(finding.kind.as_deref(), Some("pass" | "notApplicable"))
-        && finding.baseline_state.as_deref() != Some("absent")
+        && !matches!(result.kind.as_deref(), Some("pass" | "notApplicable"))
+        && result.baseline_state.as_deref() != Some("absent")
 }
 
-/// Gives nothing if the finding names no file.
-fn add(finding: &Finding, run: &Run, rules: &HashMap<&str, &Rule>, builder: &mut Builder) -> Option<()> {
-    let place =
-        finding.locations.iter().flatten().find_map(|location| location.physical_location.as_ref())?;
+/// Adds one result to the report. Returns `None` if it names no file.
+fn add(result: &SarifResult, run: &Run, rules: &HashMap<&str, &Rule>, builder: &mut Builder) -> Option<()> {
+    let place = result.locations.iter().flatten().find_map(|location| location.physical_location.as_ref())?;
     let path = path_of(place.artifact_location.as_ref()?, run)?;
     let extension =
-        finding.rule.tool_component.as_ref().and_then(|named| at(&run.tool.extensions, named.index));
+        result.rule.tool_component.as_ref().and_then(|named| at(&run.tool.extensions, named.index));
     let component = extension.unwrap_or(&run.tool.driver);
-    let id = finding.rule_id.as_deref().or(finding.rule.id.as_deref());
+    let id = result.rule_id.as_deref().or(result.rule.id.as_deref());
     let rule =
-        at(&component.rules, finding.rule_index.or(finding.rule.index)).or_else(|| rules.get(id?).copied());
-    let is_failure = matches!(finding.kind.as_deref(), None | Some("fail"));
+        at(&component.rules, result.rule_index.or(result.rule.index)).or_else(|| rules.get(id?).copied());
+    let is_failure = matches!(result.kind.as_deref(), None | Some("fail"));
     let usual_level = || rule.filter(|_| is_failure)?.default_configuration.as_ref()?.level.as_deref();
     let shared_text = || {
-        let id = finding.message.id.as_ref()?;
+        let id = result.message.id.as_ref()?;
         let of_rule = rule.and_then(|rule| rule.message_strings.get(id));
         of_rule.or_else(|| component.global_message_strings.get(id))?.text.as_deref()
     };
+    let template = result.message.text.as_deref().or_else(shared_text).unwrap_or_default();
     builder.add(Entry {
         rule: id.or(rule.map(|rule| &*rule.id)).unwrap_or_default(),
         path: &path,
         line: place.region.as_ref().and_then(|region| region.start_line),
-        message: &fill(
-            finding.message.text.as_deref().or_else(shared_text).unwrap_or_default(),
-            &finding.message,
-        ),
-        is_error: finding.level.as_deref().or_else(usual_level) == Some("error"),
+        message: &fill(template, &result.message),
+        is_error: result.level.as_deref().or_else(usual_level) == Some("error"),
     });
     Some(())
 }

@@ -11,7 +11,8 @@ use super::{ServerError, frames, protocol};
 use crate::diagnostic::brief;
 use crate::uri;
 
-/// The protocol has no way to say "that is all", and some servers publish an empty list before the real one.
+/// How long a server must be silent before its answer counts as final. The protocol has no way to say "that is all",
+/// and some servers publish an empty list before the real one.
 const QUIET: Duration = Duration::from_millis(300);
 /// How long a server may take to publish anything before it counts as one that does not publish.
 const PATIENCE: Duration = Duration::from_secs(10);
@@ -29,6 +30,7 @@ pub(super) struct Connection {
     /// The tokens of the work that the server has begun and not ended.
     work: HashSet<String>,
     last_activity: Instant,
+    /// Whether the server has published diagnostics yet, or has had its time to.
     is_warm: bool,
 }
 

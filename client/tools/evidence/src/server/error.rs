@@ -4,6 +4,7 @@ use std::io;
 
 use longhaul_system::runner::RunError;
 
+/// Why a language server gave no answer.
 #[derive(Debug, thiserror::Error)]
 pub enum ServerError {
     #[error("the language server's command is empty")]
@@ -18,7 +19,7 @@ pub enum ServerError {
     TooSlow,
     #[error("the language server printed more than the limit")]
     TooMuchOutput,
-    /// With the end of what it wrote to its error stream.
+    /// The server ended. This holds the end of what it wrote to its error stream.
     #[error("the language server stopped{}{}", if .0.is_empty() { "" } else { ": " }, .0)]
     Stopped(String),
     #[error("the language server broke the protocol: {0}")]

@@ -15,9 +15,9 @@ use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
 use super::ServerError;
 use crate::diagnostic::brief;
 
-/// For both streams together, over the server's whole life.
+/// How many bytes a server may print on both streams together, over its whole life.
 const OUTPUT_LIMIT: usize = 128 << 20;
-const LAST_WORDS: usize = 400;
+const STDERR_TAIL_SIZE: usize = 400;
 const CHUNK: usize = 64 * 1024;
 
 pub(super) struct Process {
@@ -27,7 +27,7 @@ pub(super) struct Process {
     printed: usize,
     has_output: bool,
     has_errors: bool,
-    last_words: Vec<u8>,
+    stderr_tail: Vec<u8>,
     /// What it has written, until the caller takes that.
     pub(super) received: Vec<u8>,
 }
@@ -63,18 +63,18 @@ impl Process {
             printed: 0,
             has_output: true,
             has_errors: true,
-            last_words: Vec::new(),
+            stderr_tail: Vec::new(),
             received: Vec::new(),
         })
     }
 
-    /// Keeps reading meanwhile, since a server may not read on until its own output is taken.
+    /// Writes all of `bytes`. It keeps reading meanwhile, since a server may not read on until its own output is taken.
     pub(super) fn send(&mut self, mut bytes: &[u8]) -> Result<(), ServerError> {
         while !bytes.is_empty() {
             self.wait(true, None)?;
             match self.pipes.input.write(bytes) {
                 Ok(count) => bytes = &bytes[count..],
-                Err(error) if may_pass(&error) => {}
+                Err(error) if is_transient(&error) => {}
                 Err(_) => return Err(self.stopped()),
             }
         }
@@ -97,8 +97,12 @@ impl Process {
         let left = self.time_left()?;
         let pause = until.map_or(left, |until| left.min(until.saturating_duration_since(Instant::now())));
         let mut watched = vec![PollFd::new(self.pipes.output.as_fd(), PollFlags::POLLIN)];
-        watched.extend(self.has_errors.then(|| PollFd::new(self.pipes.errors.as_fd(), PollFlags::POLLIN)));
-        watched.extend(is_sending.then(|| PollFd::new(self.pipes.input.as_fd(), PollFlags::POLLOUT)));
+        if self.has_errors {
+            watched.push(PollFd::new(self.pipes.errors.as_fd(), PollFlags::POLLIN));
+        }
+        if is_sending {
+            watched.push(PollFd::new(self.pipes.input.as_fd(), PollFlags::POLLOUT));
+        }
         let rounded_up = PollTimeout::try_from(pause + Duration::from_millis(1)).unwrap_or(PollTimeout::MAX);
         match poll(&mut watched, rounded_up) {
             Ok(_) | Err(Errno::EINTR) => {}
@@ -110,13 +114,13 @@ impl Process {
     }
 
     fn take_errors(&mut self) {
-        self.has_errors = take(&self.pipes.errors, &mut self.last_words, &mut self.printed);
-        self.last_words.drain(..self.last_words.len().saturating_sub(LAST_WORDS));
+        self.has_errors = take(&self.pipes.errors, &mut self.stderr_tail, &mut self.printed);
+        self.stderr_tail.drain(..self.stderr_tail.len().saturating_sub(STDERR_TAIL_SIZE));
     }
 
     fn stopped(&mut self) -> ServerError {
         self.take_errors();
-        ServerError::Stopped(brief(String::from_utf8_lossy(&self.last_words).trim()))
+        ServerError::Stopped(brief(String::from_utf8_lossy(&self.stderr_tail).trim()))
     }
 }
 
@@ -129,10 +133,10 @@ fn take(mut pipe: impl Read, bytes: &mut Vec<u8>, total: &mut usize) -> bool {
             *total += count;
             count > 0
         }
-        Err(error) => may_pass(&error),
+        Err(error) => is_transient(&error),
     }
 }
 
-fn may_pass(error: &io::Error) -> bool {
+fn is_transient(error: &io::Error) -> bool {
     matches!(error.kind(), ErrorKind::WouldBlock | ErrorKind::Interrupted)
 }

@@ -40,7 +40,7 @@ pub(super) struct Problem {
 }
 
 impl Range {
-    /// From 1, where the protocol counts from 0.
+    /// The range's first line, counted from 1. The protocol counts from 0.
     pub(crate) fn line(&self) -> u32 {
         self.start.line.saturating_add(1)
     }
@@ -68,7 +68,7 @@ pub(super) fn parse<T: DeserializeOwned>(value: Value) -> Result<T, ServerError>
     serde_json::from_value(value).map_err(ServerError::malformed)
 }
 
-pub(super) fn greeting(root: &Path) -> Value {
+pub(super) fn initialize_params(root: &Path) -> Value {
     json!({
         "processId": std::process::id(),
         "clientInfo": { "name": "longhaul" },
@@ -109,7 +109,7 @@ pub(super) fn reply(request: &Value, folders: &Value) -> Value {
     json!({ "jsonrpc": "2.0", "id": request["id"], "result": result })
 }
 
-/// Columns count UTF-16 units, and a lone carriage return ends a line too.
+/// The protocol's position for a byte offset. Columns count UTF-16 units, and a lone carriage return ends a line too.
 pub(super) fn position(text: &str, byte_offset: usize) -> Option<Value> {
     let before = text.get(..byte_offset)?;
     let line = before.matches(['\r', '\n']).count() - before.matches("\r\n").count();

@@ -18,7 +18,7 @@ pub(super) struct Log {
 #[serde(rename_all = "camelCase")]
 pub(super) struct Run {
     pub(super) tool: Tool,
-    pub(super) results: Option<Vec<Finding>>,
+    pub(super) results: Option<Vec<SarifResult>>,
     #[serde(default)]
     pub(super) artifacts: Vec<Artifact>,
     #[serde(default)]
@@ -58,7 +58,7 @@ pub(super) struct Configuration {
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub(super) struct Finding {
+pub(super) struct SarifResult {
     pub(super) rule_id: Option<String>,
     pub(super) rule_index: Option<isize>,
     #[serde(default)]
