@@ -60,6 +60,15 @@ pub(crate) fn table(heads: &[&str], rows: impl IntoIterator<Item = Vec<String>>)
     rows.iter().map(line).collect()
 }
 
+/// A [`table`], or the sentence `if_empty` when there is no row.
+pub(crate) fn table_or(
+    if_empty: &str,
+    heads: &[&str],
+    rows: impl ExactSizeIterator<Item = Vec<String>>,
+) -> String {
+    if rows.len() == 0 { if_empty.to_owned() } else { table(heads, rows) }
+}
+
 fn terminal_width() -> Option<usize> {
     terminal_size::terminal_size_of(io::stdout()).map(|(width, _)| width.0.into())
 }

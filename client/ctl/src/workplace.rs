@@ -10,7 +10,7 @@ use longhaul_engine::{ProjectConfig, project_of};
 use longhaul_lab::Lab;
 use longhaul_proto::Work;
 use longhaul_record::text::digest;
-use longhaul_review::{Base, Ledger, Request, Rule, Scan, scan};
+use longhaul_review::{Base, Ledger, Rule, Scan, ScanRequest, scan};
 use longhaul_system::{Folders, clock};
 
 use crate::Misuse;
@@ -135,7 +135,7 @@ impl Workplace {
     /// With nothing suppressed yet, and its scope in words. A session that changed nothing gives way to git.
     pub(crate) fn scan(&self, scope: &Scope, rules: &[&'static Rule]) -> anyhow::Result<(Scan, String)> {
         let run = |base: Option<&str>, is_changed: &dyn Fn(&str) -> bool| {
-            scan(&Request {
+            scan(&ScanRequest {
                 root: &self.root,
                 home: &self.home,
                 cache: Some(&self.outlines_file()),

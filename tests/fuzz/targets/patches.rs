@@ -4,7 +4,7 @@
 // The lab keeps its reader private, so it is built in here, with what it takes from its crate.
 #[path = "../../../client/tools/lab/src/diff.rs"]
 mod diff;
-mod shelf {
+mod records {
     pub fn remove_tree(folder: &std::path::Path) {
         _ = std::fs::remove_dir_all(folder);
     }

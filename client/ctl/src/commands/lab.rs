@@ -8,7 +8,9 @@ use std::path::Path;
 use std::process::{Command, Stdio};
 
 use anyhow::{Context, bail};
-use longhaul_lab::{Evaluation, Lab, LabError, Patch, PatchStatus, Question, Status, ask_critics};
+use longhaul_lab::{
+    Evaluation, ExperimentInput, Lab, LabError, Patch, PatchStatus, VerificationStatus, ask_critics,
+};
 use longhaul_model::{ModelPort, SessionOrigin};
 use serde_json::json;
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
@@ -26,7 +28,7 @@ pub(crate) fn lab(link: &Link, action: Option<LabAction>) -> Outcome {
     let place = Workplace::around(link.folders(), Path::new(&here()?))?;
     _ = longhaul_engine::recall_known_secrets(link.folders());
     let lab = place.lab();
-    lab.tidy()?;
+    lab.recover()?;
     let show = |patch: &Patch| view::patch(&lab, patch, true).and_then(|(json, text)| link.show(json, &text));
     match action.unwrap_or(LabAction::List) {
         LabAction::Propose { patch, finding, claim } => {
@@ -45,12 +47,12 @@ pub(crate) fn lab(link: &Link, action: Option<LabAction>) -> Outcome {
         }
         LabAction::Show { id } => show(&lab.record(&id)?),
         LabAction::Experiment { left, right, domain, smt } => {
-            evaluate(link, &place, Question::Expressions { left, right, domain, by_solver: smt })
+            evaluate(link, &place, ExperimentInput::Expressions { left, right, domain, by_solver: smt })
         }
         LabAction::Alive2 { source, target } => evaluate(
             link,
             &place,
-            Question::Alive2 { files: [place.inside(&source)?, place.inside(&target)?] },
+            ExperimentInput::Alive2 { files: [place.inside(&source)?, place.inside(&target)?] },
         ),
         LabAction::Critics { id } => {
             let (patch, port) = (lab.record(&id)?, ModelPort::default());
@@ -61,7 +63,7 @@ pub(crate) fn lab(link: &Link, action: Option<LabAction>) -> Outcome {
                 )
                 .context("cannot ask the critics, which use the [model] of your configuration")?;
             let (json, text) =
-                view::patch(&lab, &lab.keep_critiques(&patch, ask_critics(&model, &patch)?)?, false)?;
+                view::patch(&lab, &lab.save_critiques(&patch, ask_critics(&model, &patch)?)?, false)?;
             link.show(json, &text)
         }
         LabAction::Export { id, output } => {
@@ -125,10 +127,14 @@ fn verify(link: &Link, place: &Workplace, named: &Path, claim: &str) -> Outcome 
     };
     let (json, text) = view::fresh_run(&lab, &patch);
     link.show(json, &text)?;
-    Ok(if patch.run.is_some_and(|run| run.status == Status::Verified) { Ending::Done } else { Ending::No })
+    Ok(if patch.run.is_some_and(|run| run.status == VerificationStatus::Verified) {
+        Ending::Done
+    } else {
+        Ending::No
+    })
 }
 
-fn evaluate(link: &Link, place: &Workplace, question: Question) -> Outcome {
+fn evaluate(link: &Link, place: &Workplace, question: ExperimentInput) -> Outcome {
     cancel_on_signals(place)?;
     let lab = place.lab();
     let evaluation: Evaluation = lab.evaluate(question)?;
@@ -144,7 +150,7 @@ fn change(link: &Link, lab: &Lab, id: &str, wanted: PatchStatus) -> Outcome {
     let question = if wanted == PatchStatus::Applied { "\nApply it?" } else { "\nRoll it back?" };
     if !screen::confirm(question)? {
         return link
-            .show(json!({"id": patch.id, "standing": patch.standing}), "Left as it was.")
+            .show(json!({"id": patch.id, "standing": patch.status}), "Left as it was.")
             .map(|_| Ending::No);
     }
     link.pass_gate()?;
@@ -157,8 +163,8 @@ fn change(link: &Link, lab: &Lab, id: &str, wanted: PatchStatus) -> Outcome {
         .stdout(Stdio::null())
         .stderr(Stdio::piped())
         .output();
-    lab.tidy()?;
-    if lab.record::<Patch>(&patch.id)?.standing != wanted {
+    lab.recover()?;
+    if lab.record::<Patch>(&patch.id)?.status != wanted {
         bail!("{}", String::from_utf8_lossy(&finisher?.stderr).trim().trim_start_matches("longhaulctl: "));
     }
     let text = if wanted == PatchStatus::Applied {
@@ -183,5 +189,9 @@ fn check(link: &Link, lab: &Lab, patch: &Patch) -> Outcome {
     };
     let status = patch.run.as_ref().map(|run| run.status);
     link.show(json!({"id": patch.id, "status": status, "current": stale.is_empty(), "stale": stale, "on_record": is_ours}), &format!("{}\nThe manifest is whole. {now} {origin}", view::summary(patch)))?;
-    Ok(if stale.is_empty() && status == Some(Status::Verified) { Ending::Done } else { Ending::No })
+    Ok(if stale.is_empty() && status == Some(VerificationStatus::Verified) {
+        Ending::Done
+    } else {
+        Ending::No
+    })
 }

@@ -27,7 +27,7 @@ impl Lab<'_> {
         Project::open(self.root, self.home, GIT_PATIENCE)
     }
 
-    /// Its files and symlinks, in order.
+    /// The project's files and symlinks, sorted by path.
     pub(crate) fn listing(&self) -> Result<Listing> {
         let (mut found, mut trees) = (Listing::new(), vec![PathBuf::new()]);
         while let Some(tree) = trees.pop() {
@@ -80,7 +80,8 @@ impl Lab<'_> {
         }
     }
 
-    /// Returns the digest of what it copied. Each file is read once, so the copies are alike even if it changes.
+    /// Copies the listed files into each of `copies`, and returns their digest. Each file is read once, so the copies
+    /// are alike even if it changes meanwhile.
     pub(crate) fn copy(&self, listing: &Listing, copies: &[PathBuf]) -> Result<String> {
         let folders: BTreeSet<_> =
             listing.iter().filter_map(|(path, _)| path.parent()).chain([Path::new("")]).collect();
@@ -95,10 +96,11 @@ impl Lab<'_> {
                 .or_else(|error| refuse(format!("cannot copy `{}`: {error}", path.display())))
         };
         let hashes = listing.par_iter().map(one).collect::<Result<Vec<_>>>()?;
-        Ok(crate::binding::sha256(&Vec::from_iter(hashes.into_iter().flatten().flatten())))
+        Ok(crate::digests::sha256(&Vec::from_iter(hashes.into_iter().flatten().flatten())))
     }
 
-    /// `None` for a manifest, which is left out so that exporting a run does not make it stale.
+    /// Copies one file, and returns its hash. A manifest of the lab is left out and gives `None`, so that exporting a
+    /// run does not make that run stale.
     fn copy_one(
         &self,
         path: &Path,

@@ -1,7 +1,8 @@
-//! Asks a model what it makes of a run's evidence. Nothing reads its answers but the person.
+//! `lab critics`: asks a model for its opinions on a run. They are only shown to the person, and decide nothing.
 
 use longhaul_model::{ChatMessage, Model, json_in};
 use longhaul_record::Redacted;
+use longhaul_review::ExportChanges;
 use serde::{Deserialize, Serialize};
 
 use crate::{Lab, Patch, Result, refuse};
@@ -15,6 +16,7 @@ const ROLES: [(&str, &str); 4] = [
     ("testing", "Can these checks be believed, given what the patch touches?"),
 ];
 
+/// A model's opinion on a run, from one of four points of view.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Critique {
     pub role: String,
@@ -25,65 +27,44 @@ pub struct Critique {
     pub evidence: Vec<String>,
 }
 
-/// Outcomes, paths and counts. No line of the diff, of a file or of a check's output is in them.
+/// The numbered evidence that the model gets: outcomes, paths and counts. No line of the diff, of a file or of a
+/// check's output is in it.
 fn summaries(patch: &Patch) -> Result<Vec<String>> {
     let Some(run) = &patch.run else { return refuse(format!("patch {} has no run yet", patch.id)) };
-    let files = patch.files.iter().map(|(path, sides)| {
-        format!(
-            "It {} {path}.",
-            match sides {
-                [None, _] => "adds",
-                [_, None] => "deletes",
-                _ => "edits",
-            }
-        )
-    });
-    let checks = run.checks.iter().map(|check| {
-        format!(
-            "The check `{}`: {} without it, {} with it.",
-            check.shown(),
-            check.baseline.status.name(),
-            check.candidate.status.name()
-        )
-    });
-    let marks = run
-        .edited_tests
-        .iter()
-        .chain(&run.edited_checks)
-        .map(|path| format!("{path} is a test, or a part of the checks."));
-    let findings = run
-        .findings
-        .iter()
-        .take(30)
-        .map(|finding| format!("Review finds a new {} in {}.", finding.rule, finding.path));
-    let surface = format!(
-        "Exports: {} added, {} changed, {} removed.",
-        run.surface.added.len(),
-        run.surface.changed.len(),
-        run.surface.removed.len()
-    );
-    let lines = [format!("It claims: {}", patch.claim), surface]
-        .into_iter()
-        .chain(checks)
-        .chain(files)
-        .chain(marks)
-        .chain(findings);
-    Ok(lines
-        .zip(1..)
-        .map(|(line, number)| format!("E{number}: {}", Redacted::new(&line).one_line(300)))
-        .collect())
+    let ExportChanges { added, changed, removed } = &run.surface;
+    let mut lines = vec![
+        format!("It claims: {}", patch.claim),
+        format!("Exports: {} added, {} changed, {} removed.", added.len(), changed.len(), removed.len()),
+    ];
+    for check in &run.checks {
+        let (without, with) = (check.baseline.status, check.candidate.status);
+        lines.push(format!("The check `{}`: {without} without it, {with} with it.", check.shown()));
+    }
+    for (path, sides) in &patch.files {
+        let verb = match sides {
+            [None, _] => "adds",
+            [_, None] => "deletes",
+            _ => "edits",
+        };
+        lines.push(format!("It {verb} {path}."));
+    }
+    for path in run.edited_tests.iter().chain(&run.edited_checks) {
+        lines.push(format!("{path} is a test, or a part of the checks."));
+    }
+    for finding in run.findings.iter().take(30) {
+        lines.push(format!("Review finds a new {} in {}.", finding.rule, finding.path));
+    }
+    let numbered = |(line, number)| format!("E{number}: {}", Redacted::new(line).one_line(300));
+    Ok(lines.iter().map(String::as_str).zip(1..).map(numbered).collect())
 }
 
+/// Asks `model` once for each point of view. An answer that cites no real evidence counts as abstaining.
 pub fn ask_critics(model: &dyn Model, patch: &Patch) -> Result<Vec<Critique>> {
     let summaries = summaries(patch)?;
     let ask = |(role, question): (&str, &str)| {
-        let answer = model
-            .complete(
-                SYSTEM,
-                &[ChatMessage::user(&format!("{question}\n\n{}", summaries.join("\n")))],
-                MAX_TOKENS,
-            )
-            .or_else(|failure| refuse(failure.to_string()))?;
+        let message = ChatMessage::user(&format!("{question}\n\n{}", summaries.join("\n")));
+        let answer =
+            model.complete(SYSTEM, &[message], MAX_TOKENS).or_else(|failure| refuse(failure.to_string()))?;
         let said = json_in(&answer).find(serde_json::Value::is_object).unwrap_or_default();
         let cited = |id: &serde_json::Value| {
             summaries.iter().find(|summary| summary.split(':').next() == id.as_str()).cloned()
@@ -115,11 +96,12 @@ pub fn ask_critics(model: &dyn Model, patch: &Patch) -> Result<Vec<Critique>> {
 }
 
 impl Lab<'_> {
-    pub fn keep_critiques(&self, seen: &Patch, critiques: Vec<Critique>) -> Result<Patch> {
-        let _turn = self.turn()?;
+    /// Stores the critiques with the patch, unless it has had another run since it was `seen`.
+    pub fn save_critiques(&self, seen: &Patch, critiques: Vec<Critique>) -> Result<Patch> {
+        let _lock = self.lock()?;
         let patch = Patch { critiques, ..self.record(&seen.id)? };
         if patch.run == seen.run {
-            self.keep(&patch).map(|()| patch)
+            self.save(&patch).map(|()| patch)
         } else {
             refuse("the patch was verified again meanwhile")
         }

@@ -7,11 +7,12 @@ use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::Path;
 use std::time::{Duration, Instant};
 
+use longhaul_record::Redacted;
 use longhaul_regions::FolderRole;
 use longhaul_system::runner::Invocation;
 use serde::{Deserialize, Serialize};
 
-use crate::shelf::remove_tree;
+use crate::records::remove_tree;
 use crate::{Result, refuse};
 
 pub(crate) const DIFF_LIMIT: usize = 1 << 20;
@@ -19,10 +20,11 @@ const FILE_COUNT_LIMIT: usize = 100;
 const FILE_SIZE_LIMIT: usize = 32 << 20;
 const PATIENCE: Duration = Duration::from_secs(30);
 
+/// A unified diff, in the form in which `git apply` takes it.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Diff {
     pub text: String,
-    /// Those with which `git apply` takes it.
+    /// The options that `git apply` needs for it.
     options: Vec<String>,
 }
 
@@ -32,7 +34,7 @@ pub(crate) struct Content {
     pub(crate) mode: u32,
 }
 
-/// By path: what a file holds, and what it would.
+/// The content of each touched file before and after, by path. A file that does not exist has none.
 pub(crate) type Changes = BTreeMap<String, [Option<Content>; 2]>;
 
 impl Diff {
@@ -106,7 +108,9 @@ impl Diff {
         }
         for (path, [before, _]) in &mut changes {
             *before = content_at(root, path)?;
-            before.iter().try_for_each(|content| content.write(&stage.join(path)))?;
+            if let Some(content) = before {
+                content.write(&stage.join(path))?;
+            }
         }
         git(if is_reversed { &["--reverse"] } else { &[] })?;
         for (path, [before, after]) in &mut changes {
@@ -149,13 +153,10 @@ impl Diff {
         };
         match run.finish() {
             Ok(finished) if finished.status.success() => Ok(finished.output),
-            Ok(finished) => refuse(format!(
-                "the patch does not apply: {}",
-                longhaul_record::Redacted::new(
-                    &String::from_utf8_lossy(&finished.errors).replace("error: ", "")
-                )
-                .one_line(300)
-            )),
+            Ok(finished) => {
+                let errors = String::from_utf8_lossy(&finished.errors).replace("error: ", "");
+                refuse(format!("the patch does not apply: {}", Redacted::new(&errors).one_line(300)))
+            }
             Err(error) => refuse(format!("git {error}")),
         }
     }
@@ -200,7 +201,7 @@ fn safe(path: &str) -> Result<&str> {
     refuse(format!("the path `{path}` {why}"))
 }
 
-/// It refuses to go through a symlink.
+/// Reads a file of the project, or gives `None` if there is none. It refuses to go through a symlink.
 pub(crate) fn content_at(root: &Path, path: &str) -> Result<Option<Content>> {
     if Path::new(path).ancestors().any(|part| !part.as_os_str().is_empty() && root.join(part).is_symlink()) {
         return refuse(format!("the path `{path}` is or goes through a symlink"));

@@ -7,16 +7,17 @@ use longhaul_record::Redacted;
 use longhaul_system::clock;
 use serde::{Deserialize, Serialize};
 
-use crate::binding::sha256_of;
 use crate::diff::content_at;
-use crate::shelf::Record;
-use crate::{Binding, Ending, Lab, LabError, Result, refuse};
+use crate::digests::{sha256, sha256_of};
+use crate::records::Record;
+use crate::{CheckStatus, InputDigests, Lab, LabError, Result, refuse};
 
 const OUTPUT_KEPT: usize = 1 << 20;
 
+/// What an experiment compares.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "kind", rename_all = "kebab-case")]
-pub enum Question {
+pub enum ExperimentInput {
     Expressions {
         left: String,
         right: String,
@@ -29,16 +30,17 @@ pub enum Question {
     },
 }
 
+/// The stored result of an experiment.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Evaluation {
     pub id: String,
     pub created_at: i64,
-    pub question: Question,
+    pub question: ExperimentInput,
     /// verified, refuted, inconclusive or abstained.
     pub status: String,
     pub words: String,
     pub result: serde_json::Value,
-    pub binding: Binding,
+    pub binding: InputDigests,
 }
 
 impl Record for Evaluation {
@@ -50,8 +52,9 @@ impl Record for Evaluation {
 }
 
 impl Lab<'_> {
-    pub fn evaluate(&self, question: Question) -> Result<Evaluation> {
-        let binding = self.binding_of(&question)?;
+    /// Runs an experiment, and stores its result.
+    pub fn evaluate(&self, question: ExperimentInput) -> Result<Evaluation> {
+        let binding = self.digests_of(&question)?;
         let (result, words) = match self.answer(&question) {
             Ok(comparison) => (serde_json::json!(comparison), comparison.to_string()),
             Err(LabError::Refused(why)) => {
@@ -69,33 +72,28 @@ impl Lab<'_> {
             result,
             binding,
         };
-        self.keep(&evaluation).map(|()| evaluation)
+        self.save(&evaluation).map(|()| evaluation)
     }
 
-    pub fn binding_of(&self, question: &Question) -> Result<Binding> {
-        let texts =
-            self.inputs(question)?.iter().map(|bytes| crate::binding::sha256(bytes)).collect::<Vec<_>>();
-        Ok(self.binding(question, sha256_of(&texts)))
+    /// The digests of an experiment's inputs as they are now.
+    pub fn digests_of(&self, question: &ExperimentInput) -> Result<InputDigests> {
+        let texts = self.inputs(question)?.iter().map(|bytes| sha256(bytes)).collect::<Vec<_>>();
+        Ok(self.digests(question, sha256_of(&texts)))
     }
 
-    fn inputs(&self, question: &Question) -> Result<Vec<Vec<u8>>> {
-        let Question::Alive2 { files } = question else { return Ok(Vec::new()) };
+    fn inputs(&self, question: &ExperimentInput) -> Result<Vec<Vec<u8>>> {
+        let ExperimentInput::Alive2 { files } = question else { return Ok(Vec::new()) };
         files
             .iter()
             .map(|path| Ok(content_at(self.root, path)?.map(|content| content.bytes).unwrap_or_default()))
             .collect()
     }
 
-    fn answer(&self, question: &Question) -> Result<Comparison> {
+    fn answer(&self, question: &ExperimentInput) -> Result<Comparison> {
         let settings = &self.config.lab;
-        let Question::Expressions { left, right, domain, by_solver } = question else {
-            return self
-                .ask_tool(
-                    "alive2",
-                    &settings.alive2,
-                    ["source.ll", "target.ll"].into_iter().zip(self.inputs(question)?),
-                )
-                .map(|output| read_alive2(&output));
+        let ExperimentInput::Expressions { left, right, domain, by_solver } = question else {
+            let inputs = ["source.ll", "target.ll"].into_iter().zip(self.inputs(question)?);
+            return Ok(read_alive2(&self.ask_tool("alive2", &settings.alive2, inputs)?));
         };
         let experiment =
             Experiment::read(left, right, domain).map_err(|error| LabError::Misuse(error.to_string()))?;
@@ -106,7 +104,8 @@ impl Lab<'_> {
             .map(|output| experiment.read_solver(&output))
     }
 
-    /// The command gets no argument from us. Its inputs lie in its folder, under fixed names.
+    /// Runs the configured solver or Alive2 in the sandbox. The command gets no argument from us: its inputs lie in its
+    /// folder, under fixed names.
     fn ask_tool<'n>(
         &self,
         key: &str,
@@ -118,15 +117,19 @@ impl Lab<'_> {
                 "There is no `{key}` command under [lab] in your configuration, or in a trusted project's."
             ));
         }
-        let turn = self.turn()?;
-        inputs.into_iter().try_for_each(|(name, bytes)| std::fs::write(turn.work.join(name), bytes))?;
-        self.obstacle(&turn.work)?.map_or(Ok(()), refuse)?;
+        let lock = self.lock()?;
+        for (name, bytes) in inputs {
+            std::fs::write(lock.work.join(name), bytes)?;
+        }
+        self.require_sandbox(&lock.work)?;
         let tools = self
             .toolchains(&[command.to_vec()], &[] as &[&Path])
             .or_else(|program| refuse(format!("`{program}` is not installed.")))?;
-        let outcome = self.run_sandboxed(command, &turn.work, &tools, OUTPUT_KEPT)?;
+        let outcome = self.run_sandboxed(command, &lock.work, &tools, OUTPUT_KEPT)?;
         // What was cut off may have been an error.
-        if matches!(outcome.status, Ending::Passed | Ending::Failed) && outcome.output.len() < OUTPUT_KEPT {
+        if matches!(outcome.status, CheckStatus::Passed | CheckStatus::Failed)
+            && outcome.output.len() < OUTPUT_KEPT
+        {
             Ok(outcome.output)
         } else {
             refuse("The tool ran out of time, or printed too much.")

@@ -10,10 +10,10 @@ use serde::{Deserialize, Serialize};
 
 use crate::diff::{Changes, content_at};
 use crate::patch::version_of;
-use crate::shelf::remove_tree;
+use crate::records::remove_tree;
 use crate::{Lab, Patch, PatchStatus, Result, refuse};
 
-/// Each version of each file lies beside it, named by its hash.
+/// The change that is under way. Each version of each file is stored beside the journal, named by its hash.
 #[derive(Serialize, Deserialize)]
 struct Journal {
     patch: String,
@@ -41,27 +41,25 @@ impl Lab<'_> {
                 write_durably(&copy, &content.bytes, 0o600)?;
             }
         }
-        write_durably(
-            &file.with_extension("new"),
-            &serde_json::to_vec(&Journal { patch: patch.to_owned(), wanted }).map_err(io::Error::other)?,
-            0o600,
-        )?;
+        let journal =
+            serde_json::to_vec(&Journal { patch: patch.to_owned(), wanted }).map_err(io::Error::other)?;
+        write_durably(&file.with_extension("new"), &journal, 0o600)?;
         fs::rename(file.with_extension("new"), file)?;
         Ok(File::open(folder)?.sync_all()?)
     }
 
-    /// If it cannot go forward, it goes back.
+    /// Carries out the change in the journal, if there is one. If that fails, it puts every file back.
     pub(crate) fn finish_journal(&self) -> Result<()> {
         let mut outcome = Ok(());
         if self.journal_file().exists() {
             let Journal { patch, wanted } =
                 serde_json::from_slice(&fs::read(self.journal_file())?).map_err(io::Error::other)?;
-            let (mut patch, side) =
-                (self.record::<Patch>(&patch)?, usize::from(wanted == PatchStatus::Applied));
+            let mut patch: Patch = self.record(&patch)?;
+            let side = usize::from(wanted == PatchStatus::Applied);
             match self.bring_to(&patch, side, false) {
                 Ok(()) => {
-                    patch.standing = wanted;
-                    self.keep(&patch)?;
+                    patch.status = wanted;
+                    self.save(&patch)?;
                 }
                 Err(error) => {
                     self.bring_to(&patch, 1 - side, true)?;
@@ -77,7 +75,8 @@ impl Lab<'_> {
         outcome
     }
 
-    /// A file that holds neither side is someone's newer work, and is never written.
+    /// Gives each file its version before (`side` 0) or after (`side` 1) the patch. A file that holds neither is
+    /// someone's newer work, and is never written.
     fn bring_to(&self, patch: &Patch, side: usize, passes_over_newer: bool) -> Result<()> {
         let draft_of = |path: &str| {
             self.root.join(path).with_file_name(format!(".longhaul-{}", longhaul_record::text::digest(path)))
@@ -96,11 +95,8 @@ impl Lab<'_> {
         for (path, version) in due.iter().filter_map(|(path, version)| Some((path, version.as_ref()?))) {
             let draft = draft_of(path);
             draft.parent().map(fs::create_dir_all).transpose()?;
-            write_durably(
-                &draft,
-                &fs::read(self.folder.join("journal").join(&version.sha256))?,
-                version.mode,
-            )?;
+            let bytes = fs::read(self.folder.join("journal").join(&version.sha256))?;
+            write_durably(&draft, &bytes, version.mode)?;
         }
         for (path, version) in due {
             if version.is_some() {
@@ -109,13 +105,12 @@ impl Lab<'_> {
                 fs::remove_file(self.root.join(path))?;
             }
         }
-        // One that has been given other files since stays.
-        patch
-            .new_folders
-            .iter()
-            .rev()
-            .filter(|_| side == 0)
-            .for_each(|folder| _ = fs::remove_dir(self.root.join(folder)));
+        // Removing a folder fails if it has been given other files since, and it then stays.
+        if side == 0 {
+            for folder in patch.new_folders.iter().rev() {
+                _ = fs::remove_dir(self.root.join(folder));
+            }
+        }
         Ok(())
     }
 }

@@ -3,33 +3,33 @@
 //! Internal to Longhaul; not a public API.
 
 mod apply;
-mod binding;
 mod copies;
 mod critics;
 mod diff;
+mod digests;
 mod evaluation;
 mod journal;
 mod manifest;
-mod marks;
 mod patch;
+mod records;
+mod risks;
 mod sandbox;
-mod shelf;
 mod toolchains;
 mod verify;
 
 use std::path::{Path, PathBuf};
 use std::sync::atomic::AtomicBool;
 
-pub use binding::Binding;
 pub use critics::{Critique, ask_critics};
 use diff::DIFF_LIMIT;
-pub use evaluation::{Evaluation, Question};
+pub use digests::InputDigests;
+pub use evaluation::{Evaluation, ExperimentInput};
 use longhaul_config::Config;
 pub use patch::{Patch, PatchStatus};
-pub use sandbox::{Ending, Outcome};
-pub use verify::{CheckResult, Effect, Run, Status};
+pub use sandbox::{CheckOutput, CheckStatus};
+pub use verify::{CheckEffect, CheckResult, Verification, VerificationStatus};
 
-/// A manifest holds a diff as JSON, with its run.
+/// The largest manifest, in bytes. It holds a diff as JSON, with the diff's run.
 pub const MANIFEST_LIMIT: usize = 8 * DIFF_LIMIT;
 
 /// The lab of one project.
@@ -42,11 +42,12 @@ pub struct Lab<'l> {
     /// Longhaul's own folders, which no sandbox may see.
     pub hidden: Vec<PathBuf>,
     pub config: &'l Config,
-    /// The project has a `[lab]` table that is not trusted.
+    /// Whether the project has a `[lab]` table that the person has not trusted.
     pub awaits_trust: bool,
     pub is_cancelled: &'l AtomicBool,
 }
 
+/// Why the lab did not do what was asked. `Misuse` is a request that makes no sense.
 #[derive(Debug, thiserror::Error)]
 pub enum LabError {
     #[error("{0}")]

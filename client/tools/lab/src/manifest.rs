@@ -1,9 +1,9 @@
-//! A run as one file, which can be checked again. Its seal shows damage, and is no signature.
+//! Exports a run as one file, which can be checked again. The file's hash shows damage, but it is no signature.
 
 use longhaul_system::text::decode_lossy;
 use serde::{Deserialize, Serialize};
 
-use crate::binding::sha256_of;
+use crate::digests::sha256_of;
 use crate::{Lab, Patch, Result, refuse};
 
 const FORMAT: u32 = 1;
@@ -11,12 +11,13 @@ const FORMAT: u32 = 1;
 #[derive(Serialize, Deserialize)]
 struct Manifest {
     longhaul_lab_manifest: u32,
-    /// As it was written, so that a later release with more fields finds the same seal.
+    /// The patch as it was written, so that a later release with more fields computes the same hash.
     patch: serde_json::Value,
     sha256: String,
 }
 
 impl Patch {
+    /// The patch and its run as a manifest. It fails if there is no run yet.
     pub fn manifest(&self) -> Result<String> {
         if self.run.is_none() {
             return refuse(format!("patch {} has no run yet", self.id));
@@ -28,10 +29,12 @@ impl Patch {
         ))
     }
 
+    /// Whether `bytes` start like a manifest.
     pub fn is_manifest(bytes: &[u8]) -> bool {
         decode_lossy(&bytes[..bytes.len().min(200)]).contains("\"longhaul_lab_manifest\"")
     }
 
+    /// Reads a manifest, and checks its hash.
     pub fn of_manifest(bytes: &[u8]) -> Result<Self> {
         let unreadable = |error| refuse(format!("this is no manifest of the lab: {error}"));
         match serde_json::from_str::<Manifest>(&decode_lossy(bytes)) {

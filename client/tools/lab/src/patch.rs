@@ -7,38 +7,42 @@ use longhaul_record::Redacted;
 use longhaul_system::clock;
 use serde::{Deserialize, Serialize};
 
-use crate::binding::{sha256, sha256_of};
 use crate::diff::{Changes, Content, Diff};
-use crate::shelf::Record;
-use crate::{Critique, Lab, Result, Run, refuse};
+use crate::digests::{sha256, sha256_of};
+use crate::records::Record;
+use crate::{Critique, Lab, Result, Verification, refuse};
 
 const CLAIM_LIMIT: usize = 1000;
 
+/// A proposed change, with its latest run. This is a stored format.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Patch {
     pub id: String,
     pub created_at: i64,
     pub claim: Redacted,
     pub base: Option<String>,
-    /// Before and after. A file that is not there has none.
+    /// Each touched file's version before and after. A file that does not exist has none.
     pub files: BTreeMap<String, [Option<Version>; 2]>,
     pub diff: Diff,
-    pub standing: PatchStatus,
-    /// Those that applying it made.
+    #[serde(rename = "standing")]
+    pub status: PatchStatus,
+    /// The folders that applying it made, which a rollback removes.
     #[serde(default)]
     pub(crate) new_folders: Vec<String>,
-    pub run: Option<Run>,
-    /// Of that run.
+    pub run: Option<Verification>,
+    /// A model's opinions on that run.
     #[serde(default)]
     pub critiques: Vec<Critique>,
 }
 
+/// The content and the mode of a file, on one side of a patch.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Version {
     pub sha256: String,
     pub mode: u32,
 }
 
+/// Whether a patch is in the work tree.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum PatchStatus {
@@ -67,7 +71,7 @@ fn versions(changes: &Changes) -> BTreeMap<String, [Option<Version>; 2]> {
 }
 
 impl Lab<'_> {
-    /// The same change to the same files is the same patch.
+    /// Checks and stores a diff. The same change to the same files always gets the same id.
     pub fn propose(&self, diff: &[u8], claim: &str) -> Result<Patch> {
         if claim.chars().count() > CLAIM_LIMIT {
             return refuse(format!("a claim is at most {CLAIM_LIMIT} characters"));
@@ -84,8 +88,8 @@ impl Lab<'_> {
                 "the patch seems to hold a secret, and Longhaul stores none; `longhaulctl redact` shows where",
             );
         }
-        let turn = self.turn()?;
-        let (diff, changes) = Diff::read(&text, self.root, &turn.work)?;
+        let lock = self.lock()?;
+        let (diff, changes) = Diff::read(&text, self.root, &lock.work)?;
         let files = versions(&changes);
         let id = sha256_of(&files)[..10].to_owned();
         let mut patch = self.records::<Patch>(&id)?.pop().unwrap_or_else(|| Patch {
@@ -95,7 +99,7 @@ impl Lab<'_> {
             base: self.project().head().unwrap_or_default(),
             files,
             diff,
-            standing: PatchStatus::Proposed,
+            status: PatchStatus::Proposed,
             new_folders: Vec::new(),
             run: None,
             critiques: Vec::new(),
@@ -103,7 +107,7 @@ impl Lab<'_> {
         if !claim.trim().is_empty() {
             patch.claim = Redacted::new(claim).one_line(CLAIM_LIMIT);
         }
-        self.keep(&patch).map(|()| patch)
+        self.save(&patch).map(|()| patch)
     }
 }
 

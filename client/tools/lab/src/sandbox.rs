@@ -12,11 +12,9 @@ use longhaul_system::runner::{Invocation, RunError};
 use nix::poll::{PollFd, PollFlags, poll};
 use serde::{Deserialize, Serialize};
 
-use crate::toolchains::{CACHES_IN_MODULES, Toolchains};
+use crate::toolchains::{CACHES_IN_MODULES, HOME, SYSTEM, Toolchains};
 use crate::{Lab, LabError, Result, refuse};
 
-pub(crate) const HOME: &str = "/home/sandbox";
-pub(crate) const SYSTEM: [&str; 6] = ["/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64"];
 /// What programs need of `/etc` to start, and to find `localhost`.
 const SETTINGS: [&str; 9] = [
     "alternatives",
@@ -42,45 +40,41 @@ const OUTPUT_LIMIT: usize = 16 << 20;
 const PROBE_PATIENCE: Duration = Duration::from_secs(20);
 const LOOK_EVERY_MILLISECONDS: u16 = 50;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+/// How a command in the sandbox ended.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
 #[serde(rename_all = "kebab-case")]
-pub enum Ending {
+#[strum(serialize_all = "kebab-case")]
+pub enum CheckStatus {
     Passed,
     Failed,
     TimedOut,
     TooMuchOutput,
 }
 
+/// One run of a command in the sandbox.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Outcome {
-    pub status: Ending,
+pub struct CheckOutput {
+    pub status: CheckStatus,
     pub exit_code: Option<i32>,
     pub milliseconds: u64,
-    /// Its end.
+    /// The end of what it printed.
     pub output: Redacted,
 }
 
-impl Ending {
-    pub fn name(self) -> &'static str {
-        ["passed", "failed", "timed-out", "too-much-output"][self as usize]
-    }
-}
-
 impl Lab<'_> {
-    /// Why no sandbox can be had, if none can.
-    pub(crate) fn obstacle(&self, empty: &Path) -> Result<Option<String>> {
+    /// Refuses, with the reason, if no sandbox can be made here. It tries one out on the folder `empty`.
+    pub(crate) fn require_sandbox(&self, empty: &Path) -> Result<()> {
         if !cfg!(target_os = "linux") {
-            return Ok(Some("The sandbox needs Linux.".into()));
+            return refuse("The sandbox needs Linux.");
         }
-        Ok(match self.probe(empty, &Toolchains::default()) {
-            Ok(outcome) if outcome.status == Ending::Passed => None,
-            Ok(outcome) => Some(format!(
-                "Bubblewrap cannot make a sandbox here, which needs user namespaces: {}",
-                outcome.output.one_line(300)
-            )),
-            Err(LabError::Refused(why)) => Some(why),
-            Err(error) => return Err(error),
-        })
+        let outcome = self.probe(empty, &Toolchains::default())?;
+        if outcome.status != CheckStatus::Passed {
+            let why = outcome.output.one_line(300);
+            return refuse(format!(
+                "Bubblewrap cannot make a sandbox here, which needs user namespaces: {why}"
+            ));
+        }
+        Ok(())
     }
 
     /// Test runners make caches in `node_modules`. Where overlays work, those that are not there yet get a place too.
@@ -99,21 +93,22 @@ impl Lab<'_> {
         let skeleton = work.join("skeleton");
         CACHES_IN_MODULES.iter().try_for_each(|cache| std::fs::create_dir_all(skeleton.join(cache)))?;
         let roomy = Toolchains { skeleton: Some(skeleton), scratch: caches, ..tools.clone() };
-        Ok(if self.probe(copy, &roomy)?.status == Ending::Passed { roomy } else { tools })
+        Ok(if self.probe(copy, &roomy)?.status == CheckStatus::Passed { roomy } else { tools })
     }
 
-    fn probe(&self, copy: &Path, tools: &Toolchains) -> Result<Outcome> {
+    fn probe(&self, copy: &Path, tools: &Toolchains) -> Result<CheckOutput> {
         self.run_within(&["/bin/sh", "-c", ":"].map(str::to_owned), copy, tools, PROBE_PATIENCE, 300)
     }
 
-    /// `copy` is the only real folder that it can write, and stands at the project's own path.
+    /// Runs a command, and keeps the last `kept` bytes of its output. `copy` is mounted at the project's own path, and
+    /// is the only real folder that it can write.
     pub(crate) fn run_sandboxed(
         &self,
         command: &[String],
         copy: &Path,
         tools: &Toolchains,
         kept: usize,
-    ) -> Result<Outcome> {
+    ) -> Result<CheckOutput> {
         self.run_within(command, copy, tools, self.config.lab.timeout, kept)
     }
 
@@ -124,8 +119,9 @@ impl Lab<'_> {
         tools: &Toolchains,
         patience: Duration,
         kept: usize,
-    ) -> Result<Outcome> {
-        let (began, arguments) = (Instant::now(), self.arguments(command, copy, tools));
+    ) -> Result<CheckOutput> {
+        let began = Instant::now();
+        let arguments = self.arguments(command, copy, tools);
         let run = Invocation {
             program: "bwrap",
             arguments: &arguments.iter().map(OsString::as_os_str).collect::<Vec<_>>(),
@@ -139,22 +135,25 @@ impl Lab<'_> {
             error => refuse(format!("Bubblewrap {error}.")),
         })?;
         drop(pipes.input);
-        let (mut open, mut output, mut chunk) =
-            (vec![pipes.output, pipes.errors], Vec::new(), vec![0; 64 << 10]);
+        let mut open = vec![pipes.output, pipes.errors];
+        let (mut output, mut chunk) = (Vec::new(), vec![0; 64 << 10]);
         let (status, exit_code) = loop {
             if self.is_cancelled.load(Ordering::Relaxed) {
                 return Err(LabError::Cancelled);
             }
             if began.elapsed() > patience {
-                break (Ending::TimedOut, None);
+                break (CheckStatus::TimedOut, None);
             }
             if output.len() > OUTPUT_LIMIT {
-                break (Ending::TooMuchOutput, None);
+                break (CheckStatus::TooMuchOutput, None);
             }
             if open.is_empty()
                 && let Some(status) = running.ended()?
             {
-                break (if status.success() { Ending::Passed } else { Ending::Failed }, status.code());
+                break (
+                    if status.success() { CheckStatus::Passed } else { CheckStatus::Failed },
+                    status.code(),
+                );
             }
             let mut watched: Vec<_> =
                 open.iter().map(|pipe| PollFd::new(pipe.as_fd(), PollFlags::POLLIN)).collect();
@@ -170,7 +169,7 @@ impl Lab<'_> {
         // The cut comes after the redaction, so that it cannot split a secret.
         let end = String::from_utf8_lossy(&output[output.len().saturating_sub(kept + (64 << 10))..]);
         let text = Redacted::new(&longhaul_record::text::without_colours(&end));
-        Ok(Outcome {
+        Ok(CheckOutput {
             status,
             exit_code,
             milliseconds: began.elapsed().as_millis() as u64,
@@ -179,48 +178,38 @@ impl Lab<'_> {
     }
 
     fn arguments(&self, command: &[String], copy: &Path, tools: &Toolchains) -> Vec<OsString> {
-        let mut words: Vec<OsString> = ISOLATION
-            .into_iter()
-            .chain([
-                "--hostname",
-                "lab",
-                "--proc",
-                "/proc",
-                "--dev",
-                "/dev",
-                "--tmpfs",
-                "/tmp",
-                "--tmpfs",
-                HOME,
-            ])
-            .map(OsString::from)
-            .collect();
+        let mut words = Vec::from(ISOLATION.map(OsString::from));
         let mut add = |option: &str, values: &[&dyn AsRef<OsStr>]| {
-            words.extend(
-                [option.into()].into_iter().chain(values.iter().map(|value| value.as_ref().to_owned())),
-            )
+            words.push(option.into());
+            words.extend(values.iter().map(|value| value.as_ref().to_owned()));
         };
+        add("--hostname", &[&"lab"]);
+        add("--proc", &[&"/proc"]);
+        add("--dev", &[&"/dev"]);
+        add("--tmpfs", &[&"/tmp"]);
+        add("--tmpfs", &[&HOME]);
         for folder in SYSTEM {
             match Path::new(folder).read_link() {
                 Ok(target) => add("--symlink", &[&target, &folder]),
                 Err(_) => add("--ro-bind-try", &[&folder, &folder]),
             }
         }
-        SETTINGS
-            .map(|name| Path::new("/etc").join(name))
-            .iter()
-            .for_each(|file| add("--ro-bind-try", &[file, file]));
-        tools.mounts.iter().for_each(|(place, source)| add("--ro-bind", &[source, place]));
-        tools.links.iter().for_each(|(link, target)| add("--symlink", &[target, link]));
+        for file in SETTINGS.map(|name| Path::new("/etc").join(name)) {
+            add("--ro-bind-try", &[&file, &file]);
+        }
+        for (place, source) in &tools.mounts {
+            add("--ro-bind", &[source, place]);
+        }
+        for (link, target) in &tools.links {
+            add("--symlink", &[target, link]);
+        }
         let is_shown = |own: &Path| {
-            tools
-                .mounts
-                .values()
-                .map(|source| source.as_path())
-                .chain(SYSTEM.map(Path::new))
-                .any(|source| own.starts_with(source))
+            tools.mounts.values().any(|source| own.starts_with(source))
+                || SYSTEM.iter().any(|folder| own.starts_with(folder))
         };
-        self.hidden.iter().filter(|own| own.exists() && is_shown(own)).for_each(|own| add("--tmpfs", &[own]));
+        for own in self.hidden.iter().filter(|own| own.exists() && is_shown(own)) {
+            add("--tmpfs", &[own]);
+        }
         add("--bind", &[&copy, &self.root]);
         for folder in &tools.dependencies {
             match tools.skeleton.as_ref().filter(|_| folder.ends_with("node_modules")) {
@@ -232,7 +221,9 @@ impl Lab<'_> {
                 None => add("--ro-bind", &[folder, folder]),
             }
         }
-        tools.scratch.iter().for_each(|folder| add("--tmpfs", &[folder]));
+        for folder in &tools.scratch {
+            add("--tmpfs", &[folder]);
+        }
         add("--remount-ro", &[&"/"]);
         add("--chdir", &[&self.root]);
         let search_path = std::env::join_paths(&tools.search_path).unwrap_or_default();

@@ -9,8 +9,11 @@ use longhaul_regions::FolderRole;
 use longhaul_system::search_path;
 
 use crate::Lab;
-use crate::sandbox::{HOME, SYSTEM};
 
+/// The home folder inside the sandbox.
+pub(crate) const HOME: &str = "/home/sandbox";
+/// The folders of the system, which every sandbox is shown.
+pub(crate) const SYSTEM: [&str; 6] = ["/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64"];
 /// The programs that a project with such a file may need, whatever its checks start with.
 const BY_FILE: [(&str, &[&str]); 4] = [
     ("Cargo.toml", &["cargo", "rustc"]),
@@ -18,20 +21,20 @@ const BY_FILE: [(&str, &[&str]); 4] = [
     (".py", &["python3", "python", "pytest"]),
     ("go.mod", &["go"]),
 ];
-/// They choose among a version manager's toolchains.
+/// Variables that reach the sandbox, because they choose among a version manager's toolchains.
 const PASSED_ON: [&str; 2] = ["RUSTUP_TOOLCHAIN", "PYENV_VERSION"];
 pub(crate) const CACHES_IN_MODULES: [&str; 3] = [".cache", ".vite", ".vite-temp"];
 
 /// What the sandbox is shown.
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Toolchains {
-    /// Read-only: each place in the sandbox, and what is put there.
+    /// The read-only mounts: each place in the sandbox, and what is put there.
     pub(crate) mounts: BTreeMap<PathBuf, PathBuf>,
-    /// The same, over the copy.
+    /// The project's folders of dependencies, which are mounted read-only over the copy.
     pub(crate) dependencies: Vec<PathBuf>,
-    /// Empty and writable, inside those.
+    /// The caches inside those folders, which are empty and writable in the sandbox.
     pub(crate) scratch: Vec<PathBuf>,
-    /// Empty folders for those to be mounted on, which is laid under each `node_modules`.
+    /// A folder of empty mount points for those caches. It is laid under each `node_modules`.
     pub(crate) skeleton: Option<PathBuf>,
     /// Programs that are only links into a mount.
     pub(crate) links: BTreeMap<PathBuf, PathBuf>,
@@ -44,7 +47,8 @@ fn is_real_folder(path: &Path) -> bool {
 }
 
 impl Lab<'_> {
-    /// `Err` has a program that is not installed.
+    /// Finds what `commands` need in a project with these `files`. The error is the name of a program that is not
+    /// installed.
     pub(crate) fn toolchains(&self, commands: &[Vec<String>], files: &[&Path]) -> Result<Toolchains, String> {
         let mut tools = Toolchains::default();
         let has = |ending: &str| {
@@ -60,13 +64,11 @@ impl Lab<'_> {
                 let programs = if name == "node_modules" { ".bin" } else { "bin" };
                 let found = self.root.join(folder).join(name);
                 if is_real_folder(&found) {
-                    tools.search_path.extend(folder.as_os_str().is_empty().then(|| found.join(programs)));
-                    tools.scratch.extend(
-                        CACHES_IN_MODULES
-                            .iter()
-                            .map(|cache| found.join(cache))
-                            .filter(|cache| is_real_folder(cache)),
-                    );
+                    if folder.as_os_str().is_empty() {
+                        tools.search_path.push(found.join(programs));
+                    }
+                    let caches = CACHES_IN_MODULES.map(|cache| found.join(cache));
+                    tools.scratch.extend(caches.into_iter().filter(|cache| is_real_folder(cache)));
                     self.add_program(&mut tools, &found.join("bin/python"));
                     tools.dependencies.push(found);
                 }
@@ -83,25 +85,19 @@ impl Lab<'_> {
         {
             programs.push(find(name).ok_or_else(|| name.clone())?);
         }
-        programs.extend(
-            BY_FILE
-                .iter()
-                .filter(|(ending, _)| has(ending))
-                .flat_map(|(_, names)| names.iter().filter_map(|name| find(name))),
-        );
-        programs.iter().for_each(|program| self.add_program(&mut tools, program));
+        for (_, names) in BY_FILE.iter().filter(|(ending, _)| has(ending)) {
+            programs.extend(names.iter().filter_map(|name| find(name)));
+        }
+        for program in &programs {
+            self.add_program(&mut tools, program);
+        }
         // In the person's own order, so that each name finds the same program.
         let is_used = |folder: &&PathBuf| {
             !folder.starts_with(self.root) && programs.iter().any(|program| program.parent() == Some(folder))
         };
-        tools.search_path.extend(
-            own_path
-                .iter()
-                .filter(is_used)
-                .cloned()
-                .chain(programs.iter().filter_map(|program| Some(program.parent()?.to_owned())))
-                .chain(["/usr/local/bin", "/usr/bin", "/bin"].map(PathBuf::from)),
-        );
+        tools.search_path.extend(own_path.iter().filter(is_used).cloned());
+        tools.search_path.extend(programs.iter().filter_map(|program| Some(program.parent()?.to_owned())));
+        tools.search_path.extend(["/usr/local/bin", "/usr/bin", "/bin"].map(PathBuf::from));
 
         let named = |name: &str| programs.iter().find(|program| program.ends_with(name));
         if let Some(cargo) = named("cargo").or(named("rustc")) {
@@ -111,17 +107,11 @@ impl Lab<'_> {
             self.add_go(&mut tools);
         }
         if has(".py") {
-            let versions = self
-                .home
-                .join(".local/lib")
-                .read_dir()
-                .into_iter()
-                .flatten()
-                .flatten()
-                .filter(|entry| entry.file_name().as_encoded_bytes().starts_with(b"python"));
-            versions.for_each(|entry| {
-                tools.mount_at(Path::new(HOME).join(".local/lib").join(entry.file_name()), entry.path())
-            });
+            for entry in self.home.join(".local/lib").read_dir().into_iter().flatten().flatten() {
+                if entry.file_name().as_encoded_bytes().starts_with(b"python") {
+                    tools.mount_at(Path::new(HOME).join(".local/lib").join(entry.file_name()), entry.path());
+                }
+            }
         }
         for path in &self.config.lab.mounts {
             tools.mount(path.strip_prefix("~").map_or(path.clone(), |rest| self.home.join(rest)));
@@ -132,7 +122,7 @@ impl Lab<'_> {
         Ok(tools)
     }
 
-    /// With its installation, if it has a folder of its own, and with its interpreter.
+    /// Shows the sandbox a program, its interpreter, and its installation if it has a folder of its own.
     fn add_program(&self, tools: &mut Toolchains, program: &Path) {
         let mut waiting = vec![program.to_owned()];
         for _ in 0..16 {
@@ -144,16 +134,17 @@ impl Lab<'_> {
             let installation = self.installation_of(&file);
             match file.read_link() {
                 Ok(target) => {
-                    let folder = file.parent().unwrap_or(&file);
+                    // Only one link is followed at a time, since each may lead into another installation.
+                    let next = file.parent().unwrap_or(&file).join(&target);
+                    let folder = next.parent().and_then(|folder| folder.canonicalize().ok());
                     waiting.push(
                         folder
-                            .join(&target)
-                            .parent()
-                            .and_then(|next| next.canonicalize().ok())
                             .zip(target.file_name())
-                            .map_or(real.clone(), |(next, name)| next.join(name)),
+                            .map_or(real.clone(), |(folder, name)| folder.join(name)),
                     );
-                    tools.links.extend(is_outside(&file).then(|| (file.clone(), real)));
+                    if is_outside(&file) {
+                        tools.links.insert(file.clone(), real);
+                    }
                 }
                 // A project's symlink must not bring in just any file.
                 Err(_) if program.starts_with(self.root) && installation.is_none() => {}
@@ -165,16 +156,15 @@ impl Lab<'_> {
                 }
             }
             if let Some(installation) = installation.filter(|folder| is_outside(folder)) {
-                waiting.extend(
-                    (installation.join("pyvenv.cfg").exists() && !tools.mounts.contains_key(&installation))
-                        .then(|| installation.join("bin/python")),
-                );
+                if installation.join("pyvenv.cfg").exists() && !tools.mounts.contains_key(&installation) {
+                    waiting.push(installation.join("bin/python"));
+                }
                 tools.mount(installation);
             }
         }
     }
 
-    /// Never a folder that holds the person's other files.
+    /// The folder that a program was installed into. It is never one that holds the person's other files.
     fn installation_of(&self, program: &Path) -> Option<PathBuf> {
         let folder = program.parent()?;
         let prefix = folder.parent()?;
@@ -246,14 +236,9 @@ impl Toolchains {
     }
 
     fn mount_at(&mut self, place: PathBuf, source: PathBuf) {
-        if source.exists()
-            && !self
-                .mounts
-                .keys()
-                .map(PathBuf::as_path)
-                .chain(SYSTEM.map(Path::new))
-                .any(|above| place.starts_with(above))
-        {
+        let is_shown = self.mounts.keys().any(|above| place.starts_with(above))
+            || SYSTEM.iter().any(|above| place.starts_with(above));
+        if source.exists() && !is_shown {
             self.mounts.retain(|inner, _| !inner.starts_with(&place));
             self.mounts.insert(place, source);
         }

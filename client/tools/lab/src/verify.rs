@@ -3,54 +3,64 @@
 use std::path::{Path, PathBuf};
 
 use longhaul_record::Redacted;
-use longhaul_review::{Base, Request, Rule, Surface, Texts};
+use longhaul_review::{Base, ExportChanges, Rule, ScanRequest, Texts};
 use longhaul_system::clock;
 use serde::{Deserialize, Serialize};
 
 use crate::diff::{Changes, content_at};
-use crate::{Binding, Ending, Lab, LabError, Outcome, Patch, Result, refuse};
+use crate::{CheckOutput, CheckStatus, InputDigests, Lab, LabError, Patch, Result, refuse};
 
 const OUTPUT_KEPT: usize = 4 << 10;
 
+/// The result of trying a patch in the sandbox.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Run {
-    pub status: Status,
+pub struct Verification {
+    pub status: VerificationStatus,
     pub reason: Redacted,
     pub at: i64,
     pub checks: Vec<CheckResult>,
-    /// What it changes that the checks rest on.
+    /// The files whose tests the patch changes.
     pub edited_tests: Vec<String>,
+    /// The files that it changes which define what the checks do.
     pub edited_checks: Vec<String>,
-    pub surface: Surface,
+    pub surface: ExportChanges,
     pub findings: Vec<NewFinding>,
-    pub binding: Binding,
+    pub binding: InputDigests,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+/// What a run says of the patch. `Abstained` means that the checks could not be run.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
 #[serde(rename_all = "kebab-case")]
-pub enum Status {
+#[strum(serialize_all = "kebab-case")]
+pub enum VerificationStatus {
     Verified,
     Rejected,
     Abstained,
 }
 
+/// One check, run without the patch (`baseline`) and with it (`candidate`).
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct CheckResult {
     pub command: Vec<Redacted>,
-    pub effect: Effect,
-    pub baseline: Outcome,
-    pub candidate: Outcome,
+    pub effect: CheckEffect,
+    pub baseline: CheckOutput,
+    pub candidate: CheckOutput,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+/// What the patch does to one check.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
 #[serde(rename_all = "kebab-case")]
-pub enum Effect {
+#[strum(serialize_all = "lowercase")]
+pub enum CheckEffect {
+    #[strum(to_string = "keeps passing")]
     KeepsPassing,
     Fixes,
     Breaks,
+    #[strum(to_string = "still fails")]
     StillFails,
 }
 
+/// A finding of review's that the patch would bring in.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct NewFinding {
     pub rule: String,
@@ -60,62 +70,51 @@ pub struct NewFinding {
     pub high_risk: bool,
 }
 
-impl Status {
-    pub fn name(self) -> &'static str {
-        ["verified", "rejected", "abstained"][self as usize]
-    }
-}
-
-impl Effect {
-    pub fn name(self) -> &'static str {
-        ["keeps passing", "fixes", "breaks", "still fails"][self as usize]
-    }
-}
-
 impl CheckResult {
+    /// The check's command on one line.
     pub fn shown(&self) -> String {
         self.command.iter().map(|word| &**word).collect::<Vec<_>>().join(" ")
     }
 }
 
 impl Lab<'_> {
-    /// `progress` is told of each step as it begins.
+    /// Runs the checks without and with a patch, reviews it, and stores the result. `progress` is told of each step as
+    /// it begins.
     pub fn verify(&self, id: &str, progress: &dyn Fn(&str)) -> Result<Patch> {
-        let turn = self.turn()?;
+        let lock = self.lock()?;
         let mut patch: Patch = self.record(id)?;
-        let changes = patch.changes(self.root, &turn.work, false)?;
+        let changes = patch.changes(self.root, &lock.work, false)?;
         let (review, tried) = std::thread::scope(|scope| {
             let review = scope.spawn(|| self.review(&changes));
             // Bubblewrap dies with the thread that started it, so that is this one.
-            let tried = self.try_out(&changes, &turn.work, progress);
+            let tried = self.try_out(&changes, &lock.work, progress);
             (review.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)), tried)
         });
-        let ((surface, findings), (checks, files)) = (
-            review?,
-            match tried {
-                Ok((checks, files)) => (Ok(checks), files),
-                Err(LabError::Refused(why)) => (Err(why), self.files_digest().unwrap_or_default()),
-                Err(error) => return Err(error),
-            },
-        );
+        let (surface, findings) = review?;
+        let (checks, files) = match tried {
+            Ok((checks, files)) => (Ok(checks), files),
+            Err(LabError::Refused(why)) => (Err(why), self.files_digest().unwrap_or_default()),
+            Err(error) => return Err(error),
+        };
         let (status, reason) =
-            checks.as_deref().map_or_else(|why| (Status::Abstained, why.clone()), conclusion);
+            checks.as_deref().map_or_else(|why| (VerificationStatus::Abstained, why.clone()), conclusion);
         patch.critiques.clear();
-        patch.run = Some(Run {
+        patch.run = Some(Verification {
             status,
             reason: Redacted::new(&reason),
             at: clock::now(),
             checks: checks.unwrap_or_default(),
-            edited_tests: crate::marks::edited_tests(&changes),
+            edited_tests: crate::risks::edited_tests(&changes),
             edited_checks: self.edited_checks(&changes),
-            binding: self.binding(&patch.diff, files),
+            binding: self.digests(&patch.diff, files),
             surface,
             findings,
         });
-        self.keep(&patch).map(|()| patch)
+        self.save(&patch).map(|()| patch)
     }
 
-    /// A refusal here is a reason to abstain. It also returns the digest of the files that were tried.
+    /// Runs the checks, and returns them with the digest of the files that were tried. A refusal from here is a reason
+    /// to abstain.
     fn try_out(
         &self,
         changes: &Changes,
@@ -130,7 +129,7 @@ impl Lab<'_> {
                 "No check is configured. Add one, such as: [lab] checks = [[\"cargo\", \"test\"]]"
             });
         }
-        self.obstacle(&work.join("stage"))?.map_or(Ok(()), refuse)?;
+        self.require_sandbox(&work.join("stage"))?;
         let listing = self.listing()?;
         let paths: Vec<_> =
             listing.iter().map(|(path, _)| path.as_path()).chain(changes.keys().map(Path::new)).collect();
@@ -152,31 +151,31 @@ impl Lab<'_> {
                 self.run_sandboxed(words, copy, &tools, OUTPUT_KEPT)
             };
             let (baseline, candidate) = (run("Baseline", &copies[0])?, run("Candidate", &copies[1])?);
-            let effect = match [&baseline, &candidate].map(|outcome| outcome.status == Ending::Passed) {
-                [true, true] => Effect::KeepsPassing,
-                [false, true] => Effect::Fixes,
-                [true, false] => Effect::Breaks,
+            let effect = match [&baseline, &candidate].map(|outcome| outcome.status == CheckStatus::Passed) {
+                [true, true] => CheckEffect::KeepsPassing,
+                [false, true] => CheckEffect::Fixes,
+                [true, false] => CheckEffect::Breaks,
                 [false, false] if candidate.output.starts_with("bwrap: ") => {
                     return refuse(format!(
                         "A check cannot start in the sandbox: {}",
                         candidate.output.one_line(300)
                     ));
                 }
-                [false, false] => Effect::StillFails,
+                [false, false] => CheckEffect::StillFails,
             };
             checks.push(CheckResult { command, effect, baseline, candidate });
         }
         Ok((checks, files))
     }
 
-    fn review(&self, changes: &Changes) -> Result<(Surface, Vec<NewFinding>)> {
+    fn review(&self, changes: &Changes) -> Result<(ExportChanges, Vec<NewFinding>)> {
         let [before, after] = [0, 1].map(|side| {
             changes
                 .iter()
                 .map(|(path, sides)| (path.clone(), sides[side].clone().map(|content| content.bytes)))
                 .collect::<Texts>()
         });
-        let request = Request {
+        let request = ScanRequest {
             root: self.root,
             home: self.home,
             cache: Some(&self.review_cache),
@@ -206,18 +205,24 @@ fn lay_over(changes: &Changes, copies: &[PathBuf; 2]) -> Result<()> {
             if content_at(copy, path)?.is_some() {
                 std::fs::remove_file(copy.join(path))?;
             }
-            side.iter().try_for_each(|content| content.write(&copy.join(path)))?;
+            if let Some(content) = side {
+                content.write(&copy.join(path))?;
+            }
         }
     }
     Ok(())
 }
 
-fn conclusion(checks: &[CheckResult]) -> (Status, String) {
+fn conclusion(checks: &[CheckResult]) -> (VerificationStatus, String) {
     let with = |effect| checks.iter().find(|check| check.effect == effect).map(CheckResult::shown);
-    match [Effect::Breaks, Effect::StillFails, Effect::Fixes].map(with) {
-        [Some(check), ..] => (Status::Rejected, format!("It breaks `{check}`.")),
-        [_, Some(check), _] => (Status::Rejected, format!("`{check}` fails with it, as it does without.")),
-        [.., Some(check)] => (Status::Verified, format!("It fixes `{check}`, and every check passes.")),
-        _ => (Status::Verified, "Every check keeps passing.".to_owned()),
+    match [CheckEffect::Breaks, CheckEffect::StillFails, CheckEffect::Fixes].map(with) {
+        [Some(check), ..] => (VerificationStatus::Rejected, format!("It breaks `{check}`.")),
+        [_, Some(check), _] => {
+            (VerificationStatus::Rejected, format!("`{check}` fails with it, as it does without."))
+        }
+        [.., Some(check)] => {
+            (VerificationStatus::Verified, format!("It fixes `{check}`, and every check passes."))
+        }
+        _ => (VerificationStatus::Verified, "Every check keeps passing.".to_owned()),
     }
 }

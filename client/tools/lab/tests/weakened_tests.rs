@@ -8,7 +8,7 @@ use std::sync::atomic::AtomicBool;
 use longhaul_config::Config;
 use longhaul_goals::Tally;
 use longhaul_lab::Lab;
-use longhaul_review::{Base, Request, Rule, Texts, scan};
+use longhaul_review::{Base, Rule, ScanRequest, Texts, scan};
 
 const PYTHON: (&str, &str) =
     ("tests/test_tax.py", "import os\n\ndef test_tax():\n    assert tax(10) == 2\n    assert tax(0) == 0\n");
@@ -76,7 +76,7 @@ fn goals_review_and_the_lab_agree_on_each_edit() {
         );
 
         fs::write(root.join(path), &after).unwrap();
-        let request = Request {
+        let request = ScanRequest {
             root: &root,
             home: &home,
             cache: None,

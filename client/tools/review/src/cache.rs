@@ -1,6 +1,9 @@
-//! Outlines by the content that they were read from. A file's stamp only saves reading it again.
+//! Keeps outlines between scans, under the content that they were read from. A file's stamp only saves reading and
+//! hashing it again.
 
 use std::collections::{BTreeMap, HashMap};
+use std::fs::Metadata;
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
@@ -9,30 +12,31 @@ use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
 use crate::Language;
-use crate::inventory::{Reading, read_source};
+use crate::source::{FILE_SIZE_LIMIT, ParsedSource, read_source};
 
-/// A file may change again within one tick of the clock that stamps it.
+/// A file that is newer than this gets no stamp, because it could change again within one tick of the file system's
+/// clock.
 const TICK_MILLISECONDS: i64 = 50;
 const SIZE_LIMIT: usize = 1 << 30;
 
 /// The inode, the size, and the time of the last change in seconds and nanoseconds.
-pub(crate) type Stamp = [i64; 4];
+type Stamp = [i64; 4];
 type Content = ([u8; 32], Language);
 
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Entry {
     stamp: Option<Stamp>,
     content: Content,
-    pub(crate) reading: Reading,
+    pub(crate) reading: ParsedSource,
 }
 
 pub(crate) struct Cache {
     file: Option<PathBuf>,
     entries: HashMap<String, Entry>,
-    by_content: OnceLock<HashMap<Content, Reading>>,
+    by_content: OnceLock<HashMap<Content, ParsedSource>>,
 }
 
-/// Another build may read a file otherwise.
+/// Identifies this build of Longhaul. Another build may outline a file differently, so it cannot use this cache.
 fn build() -> i64 {
     longhaul_system::this_program()
         .and_then(|program| program.metadata())
@@ -53,19 +57,21 @@ impl Cache {
         }
     }
 
+    /// The outline of the file at `path`, from the cache if it is there. Returns `None` if the file cannot be read.
     pub(crate) fn entry(
         &self,
+        root: &Path,
         path: &str,
         language: Language,
-        stamp: Stamp,
-        read: impl FnOnce() -> Option<Vec<u8>>,
+        found: &Metadata,
     ) -> Option<Entry> {
+        let stamp = [found.ino().cast_signed(), found.len().cast_signed(), found.ctime(), found.ctime_nsec()];
         if let Some(entry) = self.entries.get(path).filter(|entry| entry.stamp == Some(stamp)) {
             return Some(entry.clone());
         }
         let is_settled =
             stamp[2].saturating_mul(1000) + stamp[3] / 1_000_000 < clock::now() - TICK_MILLISECONDS;
-        let bytes = read()?;
+        let bytes = longhaul_system::files::read(&root.join(path), FILE_SIZE_LIMIT).ok()?;
         let content = (Sha256::digest(&bytes).into(), language);
         let known = self.by_content.get_or_init(|| {
             self.entries.values().map(|entry| (entry.content, entry.reading.clone())).collect()
@@ -84,10 +90,9 @@ impl Cache {
                 .get(*path)
                 .is_some_and(|known| (known.stamp, known.content) == (entry.stamp, entry.content))
         };
-        if let Some(file) = self
-            .file
-            .as_ref()
-            .filter(|_| entries.len() != self.entries.len() || !entries.iter().all(is_known))
+        let has_changed = entries.len() != self.entries.len() || !entries.iter().all(is_known);
+        if has_changed
+            && let Some(file) = &self.file
             && let Ok(bytes) = postcard::to_stdvec(&(build(), entries))
         {
             _ = file.parent().map(private::create_folder);

@@ -6,37 +6,36 @@ use longhaul_facts::Project;
 use longhaul_runners::is_test_path;
 use rayon::prelude::*;
 
-use crate::inventory::{
-    FILE_SIZE_LIMIT, Inventory, Reading, is_named_as_generated, is_vendored, read_source,
-};
+use crate::inventory::{Inventory, is_vendored};
 use crate::manifests::dependencies_in;
 use crate::outline::{Function, Outline};
+use crate::source::{FILE_SIZE_LIMIT, ParsedSource, is_named_as_generated, read_source};
 use crate::{Language, ReviewError};
 
 #[derive(Default)]
 pub(crate) struct Changes {
-    /// With those that are new or gone.
+    /// The paths that changed, with those that are new or gone.
     pub(crate) paths: BTreeSet<String>,
     pub(crate) has_base: bool,
-    before: BTreeMap<String, Reading>,
+    before: BTreeMap<String, ParsedSource>,
     deleted: Vec<String>,
-    /// The digests of what the deleted files held, which may only have moved.
+    /// The digests of the functions and handlers in deleted files. One that appears elsewhere has only moved.
     moved_functions: HashSet<u64>,
     pub(crate) moved_handlers: HashSet<u64>,
     pub(crate) dependencies_added: BTreeSet<String>,
     pub(crate) dependencies_removed: BTreeSet<String>,
 }
 
-/// How the exports differ.
+/// The exports that a change adds, changes and removes, each as `name (path)`.
 #[derive(Debug, Clone, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
-pub struct Surface {
+pub struct ExportChanges {
     pub added: Vec<String>,
     pub changed: Vec<String>,
     pub removed: Vec<String>,
 }
 
 impl Changes {
-    /// `texts` holds what those of `paths` held that were there.
+    /// Compares `paths` with `texts`, which holds the old content of each one that existed before.
     pub(crate) fn new(
         files: &Inventory,
         paths: BTreeSet<String>,
@@ -80,6 +79,7 @@ impl Changes {
         self.deleted.iter().map(String::as_str)
     }
 
+    /// Whether this very function was there before the change, in this file or in a deleted one.
     pub(crate) fn had(&self, path: &str, function: &Function) -> bool {
         self.moved_functions.contains(&function.digest)
             || self
@@ -87,26 +87,21 @@ impl Changes {
                 .is_some_and(|before| before.functions.iter().any(|old| old.digest == function.digest))
     }
 
-    pub(crate) fn surface(&self, files: &Inventory) -> Surface {
-        let mut surface = Surface::default();
-        for path in self
-            .paths
-            .iter()
-            .filter(|path| !is_test_path(path) && files.sources.get(*path).is_none_or(Result::is_ok))
-        {
+    pub(crate) fn surface(&self, files: &Inventory) -> ExportChanges {
+        let mut surface = ExportChanges::default();
+        let is_comparable = |path: &str| files.sources.get(path).is_none_or(Result::is_ok);
+        for path in self.paths.iter().filter(|path| !is_test_path(path) && is_comparable(path)) {
             let [then, now] = [self.before(path), files.outline(path)]
                 .map(|outline| outline.iter().flat_map(|outline| &outline.surface).collect::<BTreeSet<_>>());
             let [old_names, new_names] =
                 [&then, &now].map(|exports| exports.iter().map(|(name, _)| name).collect::<HashSet<_>>());
             for (name, _) in now.difference(&then) {
-                if old_names.contains(name) { &mut surface.changed } else { &mut surface.added }
-                    .push(format!("{name} ({path})"));
+                let list = if old_names.contains(name) { &mut surface.changed } else { &mut surface.added };
+                list.push(format!("{name} ({path})"));
             }
-            surface.removed.extend(
-                then.iter()
-                    .filter(|(name, _)| !new_names.contains(name))
-                    .map(|(name, _)| format!("{name} ({path})")),
-            );
+            for (name, _) in then.iter().filter(|(name, _)| !new_names.contains(name)) {
+                surface.removed.push(format!("{name} ({path})"));
+            }
         }
         surface
     }
@@ -122,14 +117,8 @@ pub(crate) fn texts_at(
     commit: &str,
     paths: &BTreeSet<String>,
 ) -> Result<BTreeMap<String, Vec<u8>>, ReviewError> {
-    let wanted: Vec<_> = paths
-        .iter()
-        .map(String::as_str)
-        .filter(|path| {
-            (Language::of(path).is_some() || is_manifest(path))
-                && !is_vendored(path)
-                && !is_named_as_generated(path)
-        })
-        .collect();
+    let is_read = |path: &&str| Language::of(path).is_some() || is_manifest(path);
+    let is_own = |path: &&str| !is_vendored(path) && !is_named_as_generated(path);
+    let wanted: Vec<_> = paths.iter().map(String::as_str).filter(is_read).filter(is_own).collect();
     Ok(project.files_at(commit, &wanted, FILE_SIZE_LIMIT)?)
 }

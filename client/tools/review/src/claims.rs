@@ -23,10 +23,11 @@ fn paths_in(text: &str) -> Vec<&str> {
 }
 
 impl Scan {
-    /// `claim` comes with the ledger's rating. `requests` is what the person asked for.
+    /// Rates a claim by the diff. `claim` arrives with the rating from the ledger of checks, and `requests` is what the
+    /// person asked for.
     pub fn rate(&self, claim: Claim, requests: &str) -> Claim {
         let is_readable = self.base.is_some()
-            && self.skipped.iter().all(|(_, why)| *why == crate::Skip::Generated)
+            && self.skipped.iter().all(|(_, why)| *why == crate::SkipReason::Generated)
             && self.gaps.is_empty();
         let unless_unread = |why: &str| {
             if is_readable {
@@ -83,12 +84,12 @@ impl Scan {
         };
         let claimed = paths_in(words);
         let beyond = outside(&if claimed.is_empty() { paths_in(requests) } else { claimed.clone() });
-        match beyond.is_empty() {
-            true => (Rating::Supported, "Each changed file was named.".to_owned()),
-            false if claimed.is_empty() => {
-                (Rating::Unverifiable, format!("The request does not name {}.", listed(beyond)))
-            }
-            false => (Rating::Refuted, format!("Also changed: {}.", listed(beyond))),
+        if beyond.is_empty() {
+            (Rating::Supported, "Each changed file was named.".to_owned())
+        } else if claimed.is_empty() {
+            (Rating::Unverifiable, format!("The request does not name {}.", listed(beyond)))
+        } else {
+            (Rating::Refuted, format!("Also changed: {}.", listed(beyond)))
         }
     }
 }

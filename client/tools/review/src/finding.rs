@@ -3,15 +3,17 @@
 use longhaul_record::text::digest;
 use serde::Serialize;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+/// How great a finding's risk is, or how sure review is of it.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, strum::Display)]
 #[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
 pub enum Grade {
     Low,
     Medium,
     High,
 }
 
-/// The most that may come of a finding.
+/// The most that review may do about a finding: note it, report it, or propose a patch for it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Authority {
@@ -20,6 +22,7 @@ pub enum Authority {
     Propose,
 }
 
+/// One kind of fault that review looks for.
 #[derive(Debug, PartialEq, Eq)]
 pub struct Rule {
     pub id: &'static str,
@@ -33,36 +36,46 @@ const fn rule(id: &'static str, summary: &'static str, risk: Grade, confidence: 
 }
 
 impl Rule {
+    /// Finds imports that no file, manifest or standard library provides.
     pub const UNRESOLVED_IMPORT: Self =
         rule("unresolved-import", "An import that nothing provides", Grade::Medium, Grade::High);
+    /// Finds functions that add nothing to the one that they call. It is the only rule that can write a patch.
     pub const WRAPPER: Self = rule(
         "pass-through-wrapper",
         "A private function that only forwards its arguments",
         Grade::Medium,
         Grade::Medium,
     );
+    /// Finds handlers that let the code go on as if nothing had failed.
     pub const SWALLOWED_ERROR: Self =
         rule("swallowed-error", "A handler that is empty or only logs", Grade::Medium, Grade::Medium);
+    /// Finds handlers that turn an error into a value such as `[]` or `true`.
     pub const HIDDEN_FALLBACK: Self = rule(
         "hidden-fallback",
         "A handler that returns a harmless-looking value",
         Grade::High,
         Grade::Medium,
     );
+    /// Finds functions in one package that differ only in the names of their locals.
     pub const DUPLICATE: Self =
         rule("duplicate-function", "The same body again, under other names", Grade::Medium, Grade::Low);
+    /// Finds exports that no test names, even indirectly. It is off by default.
     pub const UNTESTED: Self =
         rule("untested-export", "A changed export that no test reaches", Grade::Medium, Grade::Low);
+    /// Finds imports that the project's `[review]` layers forbid.
     pub const LAYER: Self =
         rule("layer-violation", "An import across configured layers", Grade::High, Grade::Medium);
+    /// Finds the tests that a change has weakened.
     pub const WEAKENED_TEST: Self = rule(
         "weakened-test",
         "A test that was skipped or deleted, or lost assertions",
         Grade::High,
         Grade::Medium,
     );
+    /// Finds functions whose body is `todo!()` or its like.
     pub const STUB: Self =
         rule("stub-left", "A placeholder body presented as finished", Grade::High, Grade::Medium);
+    /// Every rule, in the order in which they are listed.
     pub const ALL: [&Self; 9] = [
         &Self::UNRESOLVED_IMPORT,
         &Self::WRAPPER,
@@ -75,18 +88,20 @@ impl Rule {
         &Self::STUB,
     ];
     /// What an imported report, a language server or a registry says.
-    pub(crate) const OUTSIDE: Self = rule("outside", "", Grade::Medium, Grade::Low);
+    pub(crate) const EXTERNAL: Self = rule("outside", "", Grade::Medium, Grade::Low);
 
-    /// All but the one that is mostly noise.
+    /// The rules that run unless others are named. That is all but `untested-export`, which is mostly noise.
     pub fn by_default() -> Vec<&'static Self> {
         Self::ALL.into_iter().filter(|rule| **rule != Self::UNTESTED).collect()
     }
 
+    /// The rule with this id, in any letter case and with `_` or `-`.
     pub fn named(id: &str) -> Option<&'static Self> {
         Self::ALL.into_iter().find(|rule| rule.id.eq_ignore_ascii_case(&id.trim().replace('_', "-")))
     }
 }
 
+/// One place in the code that a rule or another tool objects to.
 #[derive(Debug, Clone, Serialize)]
 pub struct Finding {
     pub id: String,
@@ -95,21 +110,22 @@ pub struct Finding {
     pub line: u32,
     pub message: String,
     pub risk: Grade,
-    // Nothing outside this file can raise these.
+    // These two are private so that other code can only lower them.
     confidence: Grade,
     authority: Authority,
     pub evidence: Vec<String>,
     pub counter_evidence: Vec<String>,
     pub unknowns: Vec<String>,
-    /// Of the code that it is about, so that a verdict or a suppression goes stale with that.
+    /// A hash of the code that the finding is about. A verdict or a suppression goes stale when it changes.
     pub source_hash: String,
-    /// new, same or stale: how it stands to the verdict on it.
+    /// `new` if there is no verdict on it, `same` if there is one on this very code, and `stale` if the code has
+    /// changed since.
     pub status: &'static str,
-    pub verdict: Option<crate::Verdict>,
+    pub verdict: Option<crate::AgentVerdict>,
     /// The function, import or test that it is about.
     #[serde(skip)]
     pub subject: String,
-    /// Its line is one of the file as it was.
+    /// Whether `line` is a line of the file as it was before the change, as for a deleted test.
     #[serde(skip)]
     pub(crate) is_in_base: bool,
 }
@@ -143,17 +159,20 @@ impl Finding {
         }
     }
 
+    /// Adds evidence for the finding.
     pub(crate) fn because(mut self, evidence: impl Into<String>) -> Self {
         self.evidence.push(evidence.into());
         self
     }
 
+    /// Adds something that review cannot know, and that could make the finding wrong.
     pub(crate) fn unless(mut self, unknown: &str) -> Self {
         self.unknowns.push(unknown.to_owned());
         self
     }
 
-    /// Each doubt costs a grade of confidence, and any at all the right to propose a patch.
+    /// Adds evidence against the finding. Each doubt costs one grade of confidence, and the first also the right to
+    /// propose a patch.
     pub(crate) fn doubt(&mut self, counter_evidence: impl Into<String>) {
         self.counter_evidence.push(counter_evidence.into());
         self.lower(if self.confidence == Grade::Low { Authority::Observe } else { Authority::Report });
@@ -164,23 +183,24 @@ impl Finding {
         self.authority = self.authority.min(most);
     }
 
+    /// How sure review is of the finding, after any doubts.
     pub fn confidence(&self) -> Grade {
         self.confidence
+    }
+
+    /// What speaks for the finding, what speaks against it and what is unknown, each with its label.
+    pub(crate) fn notes(&self) -> [(&str, &[String]); 3] {
+        [("For", &self.evidence), ("Against", &self.counter_evidence), ("Unknown", &self.unknowns)]
     }
 
     pub(crate) fn authority(&self) -> Authority {
         self.authority
     }
 
-    /// `ordinal` counts the findings before it with the same rule, path and subject. No line goes into it.
+    /// Sets the id. `ordinal` counts the earlier findings with the same rule, path and subject. The line is left out,
+    /// so that the id survives edits above it.
     pub(crate) fn identify(&mut self, ordinal: usize) {
         self.id =
             digest(&format!("{}\n{}\n{}\n{ordinal}", self.rule, self.path, self.subject))[..10].to_owned();
-    }
-}
-
-impl Grade {
-    pub fn name(self) -> &'static str {
-        ["low", "medium", "high"][self as usize]
     }
 }

@@ -1,4 +1,5 @@
-//! Who uses whom. Symbols are known by their names alone, so an edge may be one too many, and is seldom missing.
+//! Which function uses which. Symbols are known by their names alone, so the graph may have too many edges, but seldom
+//! lacks one.
 
 use std::collections::{HashMap, HashSet};
 
@@ -18,14 +19,10 @@ pub(crate) fn reached_by_tests(files: &Inventory) -> HashSet<Name> {
         open.extend(outline.at_top.iter().filter(|_| is_for_tests));
         for function in &outline.functions {
             open.extend(function.uses.iter().filter(|_| is_for_tests || function.is_test_code));
-            by_name
-                .entry(name(if function.name.starts_with("__") || function.name == "constructor" {
-                    &function.owner
-                } else {
-                    &function.name
-                }))
-                .or_default()
-                .push(function);
+            // A constructor or a special method is reached through the name of its class.
+            let is_special = function.name.starts_with("__") || function.name == "constructor";
+            let used_as = if is_special { &function.owner } else { &function.name };
+            by_name.entry(name(used_as)).or_default().push(function);
         }
     }
     let aliases: HashMap<_, _> =
@@ -75,27 +72,12 @@ pub(crate) fn neighbours(files: &Inventory, finding: &Finding) -> Vec<(&'static 
                 .filter(|test| test.uses.has(own_name))
                 .map(move |test| format!("{} ({path}:{})", test.name, test.line))
         });
-        lists.extend([
-            (
-                "used_by",
-                functions()
-                    .filter(|(path, other)| {
-                        other.uses.has(own_name) && !other.is_test_code && !is_test_path(path)
-                    })
-                    .map(place)
-                    .take(SHOWN)
-                    .collect(),
-            ),
-            (
-                "uses",
-                functions()
-                    .filter(|(_, other)| own.uses.has(name(&other.name)))
-                    .map(place)
-                    .take(SHOWN)
-                    .collect(),
-            ),
-            ("tested_by", tests.take(SHOWN).collect()),
-        ]);
+        let callers = functions()
+            .filter(|(path, other)| other.uses.has(own_name) && !other.is_test_code && !is_test_path(path));
+        let callees = functions().filter(|(_, other)| own.uses.has(name(&other.name)));
+        lists.push(("used_by", callers.map(place).take(SHOWN).collect()));
+        lists.push(("uses", callees.map(place).take(SHOWN).collect()));
+        lists.push(("tested_by", tests.take(SHOWN).collect()));
     }
     lists
 }

@@ -2,7 +2,7 @@
 
 use crate::graph::function_of;
 use crate::outline::name;
-use crate::syntax::Syntax;
+use crate::syntax::{Node, Syntax};
 use crate::{Authority, Finding, Language, ReviewError, Scan};
 
 impl Scan {
@@ -32,18 +32,12 @@ impl Scan {
             return Err(refuse("another file uses that name"));
         }
 
-        let old = String::from_utf8(longhaul_system::files::read(
-            &self.root().join(path),
-            crate::inventory::FILE_SIZE_LIMIT,
-        )?)
-        .map_err(|_| refuse("its file has changed"))?;
+        let old = longhaul_system::files::read(&self.root().join(path), crate::source::FILE_SIZE_LIMIT)?;
+        let old = String::from_utf8(old).map_err(|_| refuse("its file has changed"))?;
         let syntax = Syntax::parse(&old, language).ok_or_else(|| refuse("its file has changed"))?;
         let (mut renamed, mut from) = (String::new(), 0);
-        for token in syntax
-            .root()
-            .tokens()
-            .filter(|token| token.kind().ends_with("identifier") && token.text() == wrapper.name)
-        {
+        let is_use = |token: &Node| token.kind().ends_with("identifier") && token.text() == wrapper.name;
+        for token in syntax.root().tokens().filter(is_use) {
             renamed.extend([&old[from..token.bytes().start], target]);
             from = token.bytes().end;
         }
@@ -57,13 +51,10 @@ impl Scan {
             .iter()
             .skip((wrapper.last_line - wrapper.line) as usize + 1)
             .skip_while(|line| line.trim().is_empty());
-        let comments = above
-            .iter()
-            .rev()
-            .take_while(|line| {
-                ["//", "/*", "*", "# ", "#["].iter().any(|start| line.trim_start().starts_with(start))
-            })
-            .count();
+        let is_comment = |line: &str| {
+            ["//", "/*", "*", "# ", "#["].iter().any(|start| line.trim_start().starts_with(start))
+        };
+        let comments = above.iter().rev().take_while(|line| is_comment(line)).count();
         let new: String = above[..above.len() - comments].iter().chain(below).copied().collect();
         Syntax::parse(&new, language).ok_or_else(|| refuse("it shares its lines with other code"))?;
         Ok(similar::TextDiff::from_lines(&old, &new)

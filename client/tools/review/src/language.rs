@@ -2,10 +2,11 @@
 
 use serde::{Deserialize, Serialize};
 
+/// A language that review can parse.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Language {
     TypeScript,
-    /// JavaScript too, which this grammar covers.
+    /// TypeScript with JSX. JavaScript is read with this grammar too.
     Tsx,
     Python,
     Rust,
@@ -17,6 +18,7 @@ const SIDE_FOLDERS: [&str; 8] =
     ["bench", "benches", "benchmark", "benchmarks", "doc", "docs", "example", "examples"];
 
 impl Language {
+    /// The language of a file, by its ending.
     pub fn of(path: &str) -> Option<Self> {
         Some(match path.rsplit_once('.')?.1.to_ascii_lowercase().as_str() {
             "ts" | "mts" | "cts" => Self::TypeScript,
@@ -28,7 +30,7 @@ impl Language {
         })
     }
 
-    /// As configuration and language servers call it.
+    /// The name of a file's language, as the configuration and language servers call it.
     pub(crate) fn name_of(path: &str) -> Option<&'static str> {
         Some(match Self::of(path)? {
             Self::Tsx if !path.to_ascii_lowercase().ends_with(".tsx") => "javascript",
@@ -52,17 +54,17 @@ pub(crate) fn name_of(path: &str) -> &str {
     path.rsplit('/').next().unwrap_or(path)
 }
 
-/// Its name up to the first dot.
+/// A file's name up to the first dot.
 pub(crate) fn stem_of(path: &str) -> &str {
     name_of(path).split('.').next().unwrap_or_default()
 }
 
-/// The folders that hold it, nearest first, down to the root, which is "".
+/// The folders that hold a path, nearest first. The last is the root, which is "".
 pub(crate) fn folders_above(path: &str) -> impl Iterator<Item = &str> {
     std::iter::successors(Some(folder_of(path)), |folder| (!folder.is_empty()).then(|| folder_of(folder)))
 }
 
-/// `None` when it leaves the root.
+/// Resolves `relative` against `folder`. Returns `None` if the result is outside the root.
 pub(crate) fn joined(folder: &str, relative: &str) -> Option<String> {
     let mut parts = Vec::new();
     for part in folder.split('/').chain(relative.split('/')) {

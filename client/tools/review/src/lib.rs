@@ -5,6 +5,7 @@
 mod cache;
 mod changes;
 mod claims;
+mod external;
 mod finding;
 mod graph;
 mod inline;
@@ -14,23 +15,25 @@ mod ledger;
 mod manifests;
 mod outline;
 pub mod output;
-mod outside;
 mod resolve;
 mod rules;
 mod scan;
+mod source;
 mod syntax;
 
-pub use changes::Surface;
+pub use changes::ExportChanges;
 pub use claims::{Claim, Rating};
 pub use finding::{Authority, Finding, Grade, Rule};
+pub use inventory::Texts;
 use inventory::text_at;
-pub use inventory::{Skip, Texts};
 pub use language::Language;
-pub use ledger::{Entry, Feedback, Health, Ledger, Suppression, Verdict};
+pub use ledger::{AgentVerdict, Feedback, Health, Ledger, LedgerEntry, Suppression};
 pub use longhaul_config::review::Settings;
 pub use longhaul_evidence::Registries;
-pub use scan::{Base, Coverage, Request, Scan, scan};
+pub use scan::{Base, Coverage, Scan, ScanRequest, scan};
+pub use source::SkipReason;
 
+/// Why a review could not be done. `Misuse` is a request that makes no sense.
 #[derive(Debug, thiserror::Error)]
 pub enum ReviewError {
     #[error("{0}")]

@@ -12,14 +12,8 @@ pub(crate) fn json_in(text: &str) -> Option<Value> {
         .ok()?;
     // A `tsconfig.json` may also end a list with a comma.
     let is_last_comma = |at: usize| plain[at + 1..].trim_start().starts_with(['}', ']']);
-    serde_json::from_str(
-        &plain
-            .char_indices()
-            .filter(|&(at, c)| c != ',' || !is_last_comma(at))
-            .map(|(_, c)| c)
-            .collect::<String>(),
-    )
-    .ok()
+    let kept = plain.char_indices().filter(|&(at, c)| c != ',' || !is_last_comma(at));
+    serde_json::from_str(&kept.map(|(_, c)| c).collect::<String>()).ok()
 }
 
 pub(crate) fn toml_in(text: &str) -> Option<Value> {

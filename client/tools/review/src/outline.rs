@@ -13,7 +13,7 @@ mod stubs;
 mod testing;
 mod wrappers;
 
-use dialect::{Dialect, Head, TestHead};
+use dialect::{Dialect, FunctionHead, TestHead};
 use longhaul_record::Redacted;
 use longhaul_runners::TestSign;
 pub(crate) use names::{Name, Names, name};
@@ -36,14 +36,14 @@ pub(crate) struct Outline {
     pub(crate) at_top: Names,
     /// The modules, types and aliases that it declares.
     pub(crate) declared: Names,
-    /// Each other name that it gives, with the first.
+    /// Each alias that it declares, with the name that the alias stands for.
     pub(crate) aliases: Vec<(Name, Name)>,
 }
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub(crate) struct Import {
     pub(crate) module: String,
-    /// What is taken from it, where that may be a module too.
+    /// The names that are imported from the module, in languages where one may be a module itself.
     pub(crate) items: Vec<String>,
     pub(crate) line: u32,
     /// It is optional, conditional or only for types, and so need not resolve.
@@ -53,7 +53,7 @@ pub(crate) struct Import {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-pub(crate) enum Reach {
+pub(crate) enum Visibility {
     Private,
     Internal,
     Exported,
@@ -66,10 +66,10 @@ pub(crate) struct Function {
     pub(crate) owner: String,
     pub(crate) line: u32,
     pub(crate) last_line: u32,
-    /// Of its name.
+    /// The byte offset of its name.
     pub(crate) offset: usize,
-    pub(crate) reach: Reach,
-    /// Something else calls for it: a trait, a base class, a decorator or a platform.
+    pub(crate) visibility: Visibility,
+    /// Whether something else requires it to exist: a trait, a base class, a decorator or a platform.
     pub(crate) has_contract: bool,
     pub(crate) is_test_code: bool,
     pub(crate) digest: u64,
@@ -119,8 +119,8 @@ impl Function {
     }
 }
 
-/// Text from a file, as it may be kept and shown.
-fn kept(text: &str) -> String {
+/// Redacts and shortens text from a file, so that it may be cached and shown.
+fn for_storage(text: &str) -> String {
     let is_name =
         text.len() <= 24 && text.bytes().all(|byte| byte.is_ascii_alphabetic() || b"_./".contains(&byte));
     if is_name { text.to_owned() } else { Redacted::new(text).one_line(200).into_string() }
@@ -138,7 +138,7 @@ impl Outline {
         };
         let mut outline = Self::default();
         // The functions that the node is in, outermost first.
-        let mut within: Vec<Head> = Vec::new();
+        let mut within: Vec<FunctionHead> = Vec::new();
         for node in syntax.root().all() {
             while within.pop_if(|head| head.whole.bytes().end <= node.bytes().start).is_some() {}
             if node.is_leaf() {
@@ -147,11 +147,11 @@ impl Outline {
             }
             dialect.imports(node, &mut outline.imports);
             outline.declared.extend(dialect.declares(node).into_iter().map(name));
-            outline.aliases.extend(
-                node.field("alias")
-                    .zip(node.field("name").or_else(|| node.field("path")))
-                    .map(|(alias, own)| (name(alias.text()), name(bodies::last_part(own.text())))),
-            );
+            if let Some(alias) = node.field("alias")
+                && let Some(own) = node.field("name").or_else(|| node.field("path"))
+            {
+                outline.aliases.push((name(alias.text()), name(bodies::last_part(own.text()))));
+            }
             outline.tests.extend(dialect.test(node).as_ref().map(Test::new));
             if let Some(caught) =
                 dialect.handler(node).filter(|_| within.iter().all(|head| !head.is_test_code))
@@ -160,7 +160,7 @@ impl Outline {
             }
             if let Some(head) = dialect.function(node) {
                 let function = Function::new(&head, language);
-                if head.reach == Reach::Exported && !head.is_test_code {
+                if head.visibility == Visibility::Exported && !head.is_test_code {
                     let declaration =
                         head.whole.tokens().take_while(|token| token.bytes().start < head.body.bytes().start);
                     outline.surface.push((function.full_name(), digest_of(declaration.map(Node::text))));
@@ -168,41 +168,51 @@ impl Outline {
                 outline.functions.push(function);
                 within.push(head);
             } else if within.is_empty() {
-                outline.surface.extend(dialect.export(node).map(|(name, digest)| (kept(name), digest)));
+                outline
+                    .surface
+                    .extend(dialect.export(node).map(|(name, digest)| (for_storage(name), digest)));
             }
         }
-        outline.imports.iter_mut().for_each(|import| import.module = kept(&import.module));
-        [&mut outline.values, &mut outline.at_top, &mut outline.declared].into_iter().for_each(Names::settle);
+        for import in &mut outline.imports {
+            import.module = for_storage(&import.module);
+        }
+        for names in [&mut outline.values, &mut outline.at_top, &mut outline.declared] {
+            names.sort();
+        }
         Some(outline)
     }
 
-    fn note_token(&mut self, token: Node, function: Option<&Head>) {
+    fn note_token(&mut self, token: Node, function: Option<&FunctionHead>) {
         let Some(word) = names::word_in(token).filter(|_| function.is_none_or(|head| head.name != token))
         else {
             return;
         };
-        self.values.extend((!names::is_called(token)).then_some(word));
-        self.at_top.extend(function.is_none().then_some(word));
+        if !names::is_called(token) {
+            self.values.extend([word]);
+        }
+        if function.is_none() {
+            self.at_top.extend([word]);
+        }
     }
 }
 
 impl Function {
-    fn new(head: &Head, language: Language) -> Self {
+    fn new(head: &FunctionHead, language: Language) -> Self {
         let statements = bodies::statements(head.body);
         Self {
-            name: kept(head.name.text()),
-            owner: kept(head.owner),
+            name: for_storage(head.name.text()),
+            owner: for_storage(head.owner),
             line: head.name.line(),
             last_line: head.whole.last_line(),
             offset: head.name.bytes().start,
-            reach: head.reach,
+            visibility: head.visibility,
             has_contract: head.has_contract,
             is_test_code: head.is_test_code,
             digest: head.whole.digest(),
             shape: shapes::shape(head, &statements, matches!(language, Language::Rust | Language::Go)),
             uses: Names::used_in(head.body),
             assertions: TestSign::Assertion.count_in(testing::bare_code(head.body)),
-            forwards_to: wrappers::forwards_to(head, &statements).map(kept),
+            forwards_to: wrappers::forwards_to(head, &statements).map(for_storage),
             stub: stubs::stub(head, &statements),
         }
     }
@@ -212,7 +222,7 @@ impl Test {
     fn new(head: &TestHead) -> Self {
         let code = format!("{}\n{}", head.marks, testing::bare_code(head.whole));
         Self {
-            name: kept(head.name.text().trim_matches(['"', '\'', '`'])),
+            name: for_storage(head.name.text().trim_matches(['"', '\'', '`'])),
             line: head.name.line(),
             is_skipped: head.is_out_of_focus || TestSign::Skip.count_in(code) > 0,
             repeats: testing::repeats(head.body),

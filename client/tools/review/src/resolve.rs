@@ -1,4 +1,4 @@
-//! What provides an import. In doubt, something does.
+//! Finds what provides an import. In doubt it is taken to resolve, so that it causes no finding.
 
 mod go;
 mod node;
@@ -15,7 +15,7 @@ use serde_json::Value;
 
 use crate::Language;
 use crate::inventory::Inventory;
-use crate::language::{folders_above, joined, stem_of};
+use crate::language::{folder_of, folders_above, joined, name_of, stem_of};
 use crate::manifests::{dependencies_in, json_in, toml_in};
 use crate::outline::{Import, Name};
 
@@ -26,7 +26,7 @@ pub(crate) enum Target {
     Package(String),
     /// The standard library, or something that cannot be seen from here.
     Other,
-    /// With where it was looked for.
+    /// Nothing provides it. The text says where it was looked for.
     Missing(&'static str),
 }
 
@@ -46,7 +46,7 @@ fn is_among(list: &str, name: &str) -> bool {
     list.split_ascii_whitespace().any(|listed| listed == name)
 }
 
-pub(crate) struct Manifest {
+struct Manifest {
     folder: String,
     /// Null where it is neither JSON nor TOML.
     value: Value,
@@ -103,7 +103,7 @@ impl<'i> Resolver<'i> {
             let text = self.files.text(path)?;
             let value = if name.ends_with(".toml") { toml_in(&text) } else { json_in(&text) };
             Some(Rc::new(Manifest {
-                folder: crate::language::folder_of(path).to_owned(),
+                folder: folder_of(path).to_owned(),
                 value: value.unwrap_or_default(),
                 dependencies: dependencies_in(path, &text),
                 text,
@@ -117,22 +117,16 @@ impl<'i> Resolver<'i> {
         folders_above(path).filter_map(|folder| self.manifest(folder, name)).collect()
     }
 
-    /// Whether its folder holds anything whose name starts like it. One listing saves a look for each ending.
+    /// Whether the folder of `path` holds anything with the same stem, ignored files included. One listing of the
+    /// folder saves a look for each possible ending.
     fn may_be_unlisted(&self, path: &str) -> bool {
         let list = |folder: &String| {
-            self.files
-                .root
-                .join(folder)
-                .read_dir()
-                .into_iter()
-                .flatten()
-                .flatten()
-                .map(|entry| stem_of(&entry.file_name().to_string_lossy()).to_owned())
-                .collect()
+            let entries = self.files.root.join(folder).read_dir().into_iter().flatten().flatten();
+            entries.map(|entry| stem_of(&entry.file_name().to_string_lossy()).to_owned()).collect()
         };
         self.stems
             .borrow_mut()
-            .entry(crate::language::folder_of(path).to_owned())
+            .entry(folder_of(path).to_owned())
             .or_insert_with_key(list)
             .contains(stem_of(path))
     }
@@ -148,21 +142,16 @@ impl<'i> Resolver<'i> {
         self.own_packages.get_or_init(|| {
             let named = |path: &String| {
                 let manifest = self.manifest("", path)?;
-                let module = || {
-                    manifest
-                        .text
-                        .lines()
-                        .find_map(|line| line.trim().strip_prefix("module ")?.split_whitespace().next())
-                };
-                Some((
-                    manifest.value["name"].as_str().or_else(module)?.trim_matches('"').to_owned(),
-                    manifest.folder.clone(),
-                ))
+                let mut modules =
+                    manifest.text.lines().filter_map(|line| line.trim().strip_prefix("module "));
+                let name =
+                    manifest.value["name"].as_str().or_else(|| modules.next()?.split_whitespace().next())?;
+                Some((name.trim_matches('"').to_owned(), manifest.folder.clone()))
             };
             self.files
                 .paths
                 .iter()
-                .filter(|path| ["package.json", "go.mod"].contains(&crate::language::name_of(path)))
+                .filter(|path| ["package.json", "go.mod"].contains(&name_of(path)))
                 .filter_map(named)
                 .collect()
         })

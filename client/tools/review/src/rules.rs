@@ -1,4 +1,4 @@
-//! The rules. Each reads outlines, and none a file.
+//! The rules. They work on outlines, and never read a file themselves.
 
 mod functions;
 mod handlers;
@@ -15,14 +15,14 @@ use crate::resolve::Resolver;
 use crate::{Finding, Rule, Settings};
 
 /// What the rules look at.
-pub(crate) struct Subject<'s> {
+pub(crate) struct RuleContext<'s> {
     pub(crate) files: &'s Inventory,
     pub(crate) resolver: Resolver<'s>,
     /// The files in scope.
     pub(crate) reviewed: Vec<(&'s str, &'s Outline)>,
     pub(crate) changes: &'s Changes,
     pub(crate) is_in_scope: &'s dyn Fn(&str) -> bool,
-    /// What was so before the change is not reported.
+    /// Whether to leave out what was already so before the change.
     pub(crate) only_new: bool,
     pub(crate) settings: &'s Settings,
 }
@@ -30,7 +30,7 @@ pub(crate) struct Subject<'s> {
 /// A finding, and whether the change brought it. Old ones are still counted, so that ids are the same in any scope.
 pub(crate) type Found = (Finding, bool);
 
-impl<'s> Subject<'s> {
+impl<'s> RuleContext<'s> {
     pub(crate) fn apply(&self, rule: &Rule) -> Vec<Found> {
         match *rule {
             Rule::UNRESOLVED_IMPORT => self.unresolved_imports(),

@@ -9,25 +9,26 @@ use longhaul_facts::Project;
 use crate::changes::{Changes, texts_at};
 use crate::inventory::{Inventory, Texts, is_vendored};
 use crate::resolve::{Resolver, Target};
-use crate::rules::Subject;
-use crate::{Finding, Language, ReviewError, Rule, Settings, Skip, Surface, graph};
+use crate::rules::RuleContext;
+use crate::{ExportChanges, Finding, Language, ReviewError, Rule, Settings, SkipReason, graph};
 
 const GIT_PATIENCE: Duration = Duration::from_secs(60);
 pub(crate) const FINDING_LIMIT: usize = 10_000;
 
-pub struct Request<'r> {
-    /// Without symlinks.
+/// What to review, and how.
+pub struct ScanRequest<'r> {
+    /// The project's root, with no symlink in its path.
     pub root: &'r Path,
     pub home: &'r Path,
     pub cache: Option<&'r Path>,
     pub base: Base<'r>,
     /// Only these files and folders, from the root.
     pub within: Option<&'r [String]>,
-    /// Only the changed files that this accepts, and only what is new in them.
+    /// If set, only the changed files that this accepts are reviewed, and only what is new in them is reported.
     pub changed: Option<&'r dyn Fn(&str) -> bool>,
     pub rules: &'r [&'static Rule],
     pub settings: &'r Settings,
-    /// Their provenance is to be checked.
+    /// Whether to collect the imported packages, for [`Scan::ask_registries`].
     pub lists_packages: bool,
 }
 
@@ -37,43 +38,48 @@ pub enum Base<'r> {
     Head,
     /// Where the present branch left this revision.
     Revision(&'r str),
-    /// These files have changed, and held this, if they were there.
+    /// These files have changed, and this is what they held before.
     Texts(&'r Texts),
-    /// The files hold the first, and are reviewed as if they held the second.
+    /// The files on the disk hold the first texts, and are reviewed as if they held the second.
     Patch(&'r Texts, &'r Texts),
 }
 
+/// The result of one review.
 pub struct Scan {
     pub findings: Vec<Finding>,
     /// The commit that was compared with.
     pub base: Option<String>,
-    /// The files that were reviewed, and those that could not be.
+    /// The source files that were reviewed.
     pub reviewed: Vec<String>,
-    pub skipped: Vec<(String, Skip)>,
-    /// What else kept it from being complete.
+    /// The source files that could not be reviewed, each with the reason.
+    pub skipped: Vec<(String, SkipReason)>,
+    /// Whatever else kept the review from being complete.
     pub gaps: Vec<String>,
     pub suppressed: usize,
     /// Its scope is the whole project.
     pub(crate) is_whole: bool,
     /// Its scope is a change, and nothing has changed.
     is_unchanged: bool,
-    /// Of every kind, with those that are gone.
+    /// The changed files of every kind, with those that are gone.
     pub changed: Vec<String>,
-    pub surface: Surface,
+    pub surface: ExportChanges,
     pub dependencies_added: Vec<String>,
     /// The outside packages that the reviewed code imports, each with a place that does.
     pub(crate) packages: BTreeMap<(Option<&'static str>, String), (String, u32)>,
     pub(crate) files: Inventory,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+/// Whether all, some or none of the source in scope was read.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, strum::Display)]
+#[strum(serialize_all = "kebab-case")]
 pub enum Coverage {
     Complete,
     Partial,
     Abstained,
 }
 
-pub fn scan(request: &Request) -> Result<Scan, ReviewError> {
+/// Compares the project with its base, and applies the rules to what is in scope.
+pub fn scan(request: &ScanRequest) -> Result<Scan, ReviewError> {
     let is_within = |path: &str| {
         request.within.is_none_or(|starts| {
             starts.iter().any(|start| {
@@ -82,8 +88,8 @@ pub fn scan(request: &Request) -> Result<Scan, ReviewError> {
             })
         })
     };
-    let (root, home, cache, base, excluded) =
-        (request.root, request.home, request.cache, &request.base, &request.settings.exclude);
+    let ScanRequest { root, home, cache, ref base, .. } = *request;
+    let excluded = &request.settings.exclude;
     let (compared, files) = std::thread::scope(|scope| {
         let compared = scope.spawn(|| compare(root, home, base));
         let mut files = Inventory::take(root, excluded, cache, is_within);
@@ -105,7 +111,7 @@ pub fn scan(request: &Request) -> Result<Scan, ReviewError> {
 
     let is_in_scope =
         |path: &str| is_within(path) && (request.changed.is_none() || changes.paths.contains(path));
-    let subject = Subject {
+    let context = RuleContext {
         files: &files,
         resolver: Resolver::new(&files),
         reviewed: files.outlines().filter(|(path, _)| is_in_scope(path)).collect(),
@@ -114,12 +120,12 @@ pub fn scan(request: &Request) -> Result<Scan, ReviewError> {
         only_new: request.changed.is_some(),
         settings: request.settings,
     };
-    let mut found: Vec<_> = request.rules.iter().flat_map(|rule| subject.apply(rule)).collect();
+    let mut found: Vec<_> = request.rules.iter().flat_map(|rule| context.apply(rule)).collect();
     found.sort_by(|(one, _), (other, _)| (&one.path, one.line).cmp(&(&other.path, other.line)));
     identify(found.iter_mut().map(|(finding, _)| finding));
     let mut findings: Vec<_> = found
         .into_iter()
-        .filter(|(finding, is_new)| (*is_new || !subject.only_new) && is_within(&finding.path))
+        .filter(|(finding, is_new)| (*is_new || !context.only_new) && is_within(&finding.path))
         .map(|(finding, _)| finding)
         .collect();
     let excess = (findings.len() > FINDING_LIMIT)
@@ -128,7 +134,7 @@ pub fn scan(request: &Request) -> Result<Scan, ReviewError> {
 
     let deleted = changes.deleted().filter(|path| is_in_scope(path) && Language::of(path).is_some());
     Ok(Scan {
-        reviewed: subject.reviewed.iter().map(|(path, _)| *path).chain(deleted).map(str::to_owned).collect(),
+        reviewed: context.reviewed.iter().map(|(path, _)| *path).chain(deleted).map(str::to_owned).collect(),
         skipped: files
             .sources
             .iter()
@@ -136,7 +142,7 @@ pub fn scan(request: &Request) -> Result<Scan, ReviewError> {
             .filter_map(|(path, reading)| Some((path.clone(), *reading.as_ref().err()?)))
             .collect(),
         gaps: files.gap.iter().cloned().chain(excess).collect(),
-        packages: if request.lists_packages { packages(&subject) } else { BTreeMap::new() },
+        packages: if request.lists_packages { packages(&context) } else { BTreeMap::new() },
         changed: changes.paths.iter().filter(|path| is_within(path)).cloned().collect(),
         surface: changes.surface(&files),
         dependencies_added: changes.dependencies_added.iter().cloned().collect(),
@@ -199,13 +205,13 @@ fn compare(root: &Path, home: &Path, base: &Base) -> Result<Compared, ReviewErro
     })
 }
 
-fn packages(subject: &Subject) -> BTreeMap<(Option<&'static str>, String), (String, u32)> {
+fn packages(context: &RuleContext) -> BTreeMap<(Option<&'static str>, String), (String, u32)> {
     let mut packages = BTreeMap::new();
-    for &(path, outline) in &subject.reviewed {
+    for &(path, outline) in &context.reviewed {
         for import in
-            outline.imports.iter().filter(|import| !subject.only_new || subject.is_new_import(path, import))
+            outline.imports.iter().filter(|import| !context.only_new || context.is_new_import(path, import))
         {
-            if let Target::Package(name) = subject.resolver.resolve(path, import) {
+            if let Target::Package(name) = context.resolver.resolve(path, import) {
                 packages.entry((Language::name_of(path), name)).or_insert((path.to_owned(), import.line));
             }
         }
@@ -214,13 +220,12 @@ fn packages(subject: &Subject) -> BTreeMap<(Option<&'static str>, String), (Stri
 }
 
 impl Scan {
-    /// With the reason.
+    /// How much of its scope the scan covered, and why in words.
     pub fn coverage(&self) -> (Coverage, String) {
         let mut counts = BTreeMap::new();
-        self.skipped
-            .iter()
-            .filter(|(_, skip)| *skip != Skip::Generated)
-            .for_each(|(_, skip)| *counts.entry(skip.name()).or_insert(0) += 1);
+        for (_, why) in self.skipped.iter().filter(|(_, why)| *why != SkipReason::Generated) {
+            *counts.entry(why.to_string()).or_insert(0) += 1;
+        }
         let reasons: Vec<_> = counts
             .iter()
             .map(|(why, count)| format!("{count} skipped as {why}"))
@@ -240,33 +245,24 @@ impl Scan {
         }
     }
 
+    /// The project's root.
     pub fn root(&self) -> &Path {
         &self.files.root
     }
 
-    /// By the start of its id.
+    /// The one finding whose id starts with `id`.
     pub fn finding(&self, id: &str) -> Result<&Finding, ReviewError> {
         let id = id.trim().to_lowercase();
-        match self
-            .findings
-            .iter()
-            .filter(|finding| finding.id.starts_with(&id))
-            .collect::<Vec<_>>()
-            .as_slice()
-        {
+        let matching: Vec<_> = self.findings.iter().filter(|finding| finding.id.starts_with(&id)).collect();
+        match matching[..] {
             [only] if !id.is_empty() => Ok(only),
             [] => Err(ReviewError::Refused(format!("the present files have no finding `{id}`"))),
             _ => Err(ReviewError::Misuse(format!("`{id}` is not enough of a finding's id"))),
         }
     }
 
+    /// Labelled lists of the files, functions and tests that use a finding's code, or that it uses.
     pub fn neighbours(&self, finding: &Finding) -> Vec<(&'static str, Vec<String>)> {
         graph::neighbours(&self.files, finding)
-    }
-}
-
-impl Coverage {
-    pub fn name(self) -> &'static str {
-        ["complete", "partial", "abstained"][self as usize]
     }
 }

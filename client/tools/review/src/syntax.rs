@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 use std::hash::Hasher;
 use std::ops::ControlFlow;
-use std::sync::OnceLock;
+use std::sync::LazyLock;
 use std::time::{Duration, Instant};
 
 use fnv::FnvHasher;
@@ -46,28 +46,33 @@ struct Grammar {
 
 impl Grammar {
     fn of(language: Language) -> &'static Self {
-        static ALL: [OnceLock<Grammar>; 5] = [const { OnceLock::new() }; 5];
-        ALL[language as usize].get_or_init(|| {
-            let language = tree_sitter::Language::new(match language {
-                Language::TypeScript => tree_sitter_typescript::LANGUAGE_TYPESCRIPT,
-                Language::Tsx => tree_sitter_typescript::LANGUAGE_TSX,
-                Language::Python => tree_sitter_python::LANGUAGE,
-                Language::Rust => tree_sitter_rust::LANGUAGE,
-                Language::Go => tree_sitter_go::LANGUAGE,
-            });
-            let kind = |id| {
-                (
-                    language.node_kind_for_id(id).unwrap_or_default().to_owned(),
-                    language.node_kind_is_named(id),
-                )
-            };
-            let field = |id| language.field_name_for_id(id).unwrap_or_default().to_owned();
-            Self {
-                kinds: (0..language.node_kind_count() as u16).map(kind).collect(),
-                fields: (0..=language.field_count() as u16).map(field).collect(),
-                language,
-            }
-        })
+        static TYPESCRIPT: LazyLock<Grammar> =
+            LazyLock::new(|| Grammar::new(tree_sitter_typescript::LANGUAGE_TYPESCRIPT.into()));
+        static TSX: LazyLock<Grammar> =
+            LazyLock::new(|| Grammar::new(tree_sitter_typescript::LANGUAGE_TSX.into()));
+        static PYTHON: LazyLock<Grammar> =
+            LazyLock::new(|| Grammar::new(tree_sitter_python::LANGUAGE.into()));
+        static RUST: LazyLock<Grammar> = LazyLock::new(|| Grammar::new(tree_sitter_rust::LANGUAGE.into()));
+        static GO: LazyLock<Grammar> = LazyLock::new(|| Grammar::new(tree_sitter_go::LANGUAGE.into()));
+        match language {
+            Language::TypeScript => &TYPESCRIPT,
+            Language::Tsx => &TSX,
+            Language::Python => &PYTHON,
+            Language::Rust => &RUST,
+            Language::Go => &GO,
+        }
+    }
+
+    fn new(language: tree_sitter::Language) -> Self {
+        let kind = |id| {
+            (language.node_kind_for_id(id).unwrap_or_default().to_owned(), language.node_kind_is_named(id))
+        };
+        let field = |id| language.field_name_for_id(id).unwrap_or_default().to_owned();
+        Self {
+            kinds: (0..language.node_kind_count() as u16).map(kind).collect(),
+            fields: (0..=language.field_count() as u16).map(field).collect(),
+            language,
+        }
     }
 }
 
@@ -88,26 +93,24 @@ impl<'s> Syntax<'s> {
             )
         });
         let tree = tree.filter(|tree| !tree.root_node().has_error())?;
-        let (mut cursor, mut slots, mut open) =
-            (tree.walk(), Vec::<Slot>::with_capacity(text.len() / 3), Vec::<u32>::new());
+        let mut cursor = tree.walk();
+        let mut slots = Vec::<Slot>::with_capacity(text.len() / 3);
+        let mut open = Vec::<u32>::new();
         loop {
             let node = cursor.node();
             let (kind, is_named) = grammar.kinds.get(usize::from(node.kind_id()))?;
-            let (field, index) =
-                (&grammar.fields[cursor.field_id().map_or(0, |id| id.get().into())], slots.len() as u32);
-            let (start, end, line) =
-                (node.start_byte() as u32, node.end_byte() as u32, node.start_position().row as u32 + 1);
+            let index = slots.len() as u32;
             slots.push(Slot {
                 kind,
-                field,
+                field: &grammar.fields[cursor.field_id().map_or(0, |id| id.get().into())],
                 is_named: *is_named,
-                start,
-                end,
-                line,
+                start: node.start_byte() as u32,
+                end: node.end_byte() as u32,
+                line: node.start_position().row as u32 + 1,
                 parent: open.last().copied().unwrap_or(0),
                 next: index + 1,
             });
-            // Their children do not cover all their text.
+            // A comment or a string's content is kept as one token, because its children do not cover all its text.
             let is_whole = kind.ends_with("comment") || kind == "string_content";
             if !is_whole && cursor.goto_first_child() {
                 open.push(index);
@@ -148,7 +151,7 @@ impl<'s> Node<'s> {
         self.slot().kind
     }
 
-    /// What it is to its parent, or "".
+    /// The name of the field that it fills in its parent, or "".
     pub(crate) fn role(self) -> &'static str {
         self.slot().field
     }
@@ -177,7 +180,7 @@ impl<'s> Node<'s> {
         self.kind().ends_with("comment")
     }
 
-    /// The root is its own.
+    /// Its parent. The root is its own parent.
     pub(crate) fn parent(self) -> Self {
         self.at(self.slot().parent)
     }
@@ -186,7 +189,7 @@ impl<'s> Node<'s> {
         std::iter::successors(Some(self), |node| (node.index > 0).then(|| node.parent())).skip(1)
     }
 
-    /// Itself, and all below it.
+    /// This node and all below it, in the order of the text.
     pub(crate) fn all(self) -> impl Iterator<Item = Self> {
         (self.index..self.slot().next).map(move |index| self.at(index))
     }
@@ -196,7 +199,7 @@ impl<'s> Node<'s> {
         std::iter::successors(within(first), move |node| within(node.slot().next))
     }
 
-    /// With punctuation, keywords and comments.
+    /// Its children, with punctuation, keywords and comments.
     pub(crate) fn tokens_and_children(self) -> impl Iterator<Item = Self> {
         self.siblings_from(self.index + 1, self.slot().next)
     }
@@ -209,7 +212,7 @@ impl<'s> Node<'s> {
         self.siblings_from(self.slot().next, self.parent().slot().next).filter(|node| node.is_substance())
     }
 
-    /// Nearest first, with comments.
+    /// Its earlier siblings, nearest first and with comments.
     pub(crate) fn earlier_siblings(self) -> impl Iterator<Item = Self> {
         let earlier = |node: &Self| {
             let before = node.at(node.index.checked_sub(1).filter(|&index| index != node.slot().parent)?);
@@ -220,7 +223,7 @@ impl<'s> Node<'s> {
         std::iter::successors(Some(self), earlier).skip(1).filter(|node| node.slot().is_named)
     }
 
-    /// One that follows it on its last line.
+    /// The comment that follows it on its last line.
     pub(crate) fn trailing_comment(self) -> Option<Self> {
         let next = (self.slot().next..self.syntax.slots.len() as u32)
             .map(|index| self.at(index))
@@ -236,7 +239,7 @@ impl<'s> Node<'s> {
         self.tokens_and_children().find(|child| child.role() == name)
     }
 
-    /// "" where there is none.
+    /// The text of one of its fields, or "" if it has none.
     pub(crate) fn text_of(self, field: &str) -> &'s str {
         self.field(field).map_or("", Self::text)
     }
@@ -254,7 +257,7 @@ impl<'s> Node<'s> {
         self.all().filter(|node| node.is_leaf() && !node.is_comment())
     }
 
-    /// Layout and comments do not count.
+    /// A digest of its tokens, which layout and comments do not change.
     pub(crate) fn digest(self) -> u64 {
         digest_of(self.tokens().map(Self::text))
     }

@@ -5,7 +5,7 @@
 use std::io::{BufRead, BufReader, Write};
 use std::net::TcpListener;
 
-use longhaul_review::{Base, Registries, Request, Settings, scan};
+use longhaul_review::{Base, Registries, ScanRequest, Settings, scan};
 
 #[test]
 fn only_what_a_manifest_names_and_the_code_imports_is_looked_up() {
@@ -23,7 +23,7 @@ fn only_what_a_manifest_names_and_the_code_imports_is_looked_up() {
         stream.write_all(b"HTTP/1.1 404 Not Found\r\ncontent-length: 0\r\n\r\n").unwrap();
         head[0].clone()
     });
-    let request = Request {
+    let request = ScanRequest {
         root: &root,
         home: &root,
         cache: None,

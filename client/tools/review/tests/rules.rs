@@ -8,7 +8,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use longhaul_config::{Config, ProjectFile};
-use longhaul_review::{Base, Request, Rule, scan};
+use longhaul_review::{Base, Rule, ScanRequest, scan};
 
 type Places = BTreeSet<(String, u32)>;
 
@@ -45,7 +45,7 @@ fn play(rule: &'static Rule, case: &str) -> (Places, Places) {
     let settings = ProjectFile::read(&root)
         .unwrap()
         .map_or(plain.review.clone(), |file| plain.for_project(&file, false).unwrap().0.review);
-    let request = Request {
+    let request = ScanRequest {
         root: &root,
         home: &root,
         cache: None,
@@ -57,7 +57,11 @@ fn play(rule: &'static Rule, case: &str) -> (Places, Places) {
         lists_packages: false,
     };
     let scan = scan(&request).unwrap();
-    assert!(scan.skipped.iter().all(|(_, why)| why.name() == "generated"), "{:?} in {case}", scan.skipped);
+    assert!(
+        scan.skipped.iter().all(|(_, why)| why.to_string() == "generated"),
+        "{:?} in {case}",
+        scan.skipped
+    );
     (expected, scan.findings.into_iter().map(|finding| (finding.path, finding.line)).collect())
 }
 

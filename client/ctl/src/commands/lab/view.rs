@@ -1,6 +1,9 @@
 //! Patches and experiments, as JSON and as text.
 
-use longhaul_lab::{Effect, Ending, Evaluation, Lab, Outcome, Patch, PatchStatus, Question, Status};
+use longhaul_lab::{
+    CheckEffect, CheckOutput, CheckStatus, Critique, Evaluation, ExperimentInput, Lab, Patch, PatchStatus,
+    VerificationStatus,
+};
 use serde_json::{Value, json};
 
 use crate::screen::{cell, code, counted, lines, table, timestamp, when};
@@ -11,30 +14,24 @@ const OUTPUT_LINES: usize = 15;
 
 fn json_of(lab: &Lab, patch: &Patch, stale: &[&str]) -> Value {
     let run = patch.run.as_ref();
-    let status = match run {
-        Some(_) if !stale.is_empty() => "stale",
-        Some(run) => run.status.name(),
-        None => "proposed",
-    };
-    let mut json = json!({"id": patch.id, "status": status, "checks": []});
-    run.map(|run| json!(run))
-        .and_then(|run| run.as_object().cloned())
-        .into_iter()
-        .flatten()
-        .filter(|(key, _)| key != "status")
-        .for_each(|(key, value)| json[key] = value);
+    let mut json = json!({"id": patch.id, "status": "proposed", "checks": []});
     let more = json!({
-        "at": timestamp(run.map_or(patch.created_at, |run| run.at)), "stale": stale, "standing": patch.standing,
-        "fixes": run.is_some_and(|run| run.status == Status::Verified && run.checks.iter().any(|check| check.effect == Effect::Fixes)),
+        "at": timestamp(run.map_or(patch.created_at, |run| run.at)), "stale": stale, "standing": patch.status,
+        "fixes": run.is_some_and(|run| run.status == VerificationStatus::Verified && run.checks.iter().any(|check| check.effect == CheckEffect::Fixes)),
         "claim": patch.claim, "base": patch.base, "files": patch.files, "objection": lab.objection(patch), "critiques": patch.critiques,
     });
-    more.as_object().into_iter().flatten().for_each(|(key, value)| json[key] = value.clone());
+    for (key, value) in [json!(run), more].iter().filter_map(Value::as_object).flatten() {
+        json[key] = value.clone();
+    }
+    if run.is_some() && !stale.is_empty() {
+        json["status"] = json!("stale");
+    }
     json
 }
 
 /// Applying it has changed the files itself, which makes nothing stale.
 fn staleness(lab: &Lab, patch: &Patch, files: &str) -> Vec<&'static str> {
-    if patch.standing == PatchStatus::Applied { Vec::new() } else { lab.staleness(patch, files) }
+    if patch.status == PatchStatus::Applied { Vec::new() } else { lab.staleness(patch, files) }
 }
 
 pub(crate) fn patch(lab: &Lab, patch: &Patch, with_diff: bool) -> anyhow::Result<Shown> {
@@ -51,7 +48,7 @@ pub(crate) fn fresh_run(lab: &Lab, patch: &Patch) -> Shown {
 fn shown(lab: &Lab, patch: &Patch, stale: &[&str]) -> Shown {
     let id = &patch.id;
     let next = match (patch.run.as_ref().map(|run| run.status), lab.objection(patch)) {
-        _ if patch.standing == PatchStatus::Applied => {
+        _ if patch.status == PatchStatus::Applied => {
             format!("It is applied. To undo: longhaulctl lab rollback {id}")
         }
         _ if !stale.is_empty() => format!(
@@ -59,8 +56,10 @@ fn shown(lab: &Lab, patch: &Patch, stale: &[&str]) -> Shown {
             stale.join(", ")
         ),
         (None, _) => format!("To try it: longhaulctl lab verify {id}"),
-        (Some(Status::Verified), Some(why)) => format!("The lab will not apply it: {}.", cell(&why, 400)),
-        (Some(Status::Verified), None) => format!("To apply it: longhaulctl lab apply {id}"),
+        (Some(VerificationStatus::Verified), Some(why)) => {
+            format!("The lab will not apply it: {}.", cell(&why, 400))
+        }
+        (Some(VerificationStatus::Verified), None) => format!("To apply it: longhaulctl lab apply {id}"),
         _ => String::new(),
     };
     (json_of(lab, patch, stale), summary(patch) + &next)
@@ -75,43 +74,30 @@ pub(crate) fn summary(patch: &Patch) -> String {
     );
     let mut text = format!("{}\n", heading.trim_end());
     let Some(run) = &patch.run else { return text };
-    let side = |outcome: &Outcome| {
-        format!("{} ({:.1}s)", outcome.status.name(), outcome.milliseconds as f64 / 1000.0)
-    };
+    let side =
+        |outcome: &CheckOutput| format!("{} ({:.1}s)", outcome.status, outcome.milliseconds as f64 / 1000.0);
     let rows = run.checks.iter().map(|check| {
         vec![
             cell(&check.shown(), 80),
             side(&check.baseline),
             side(&check.candidate),
-            check.effect.name().to_owned(),
+            check.effect.to_string(),
         ]
     });
-    text.extend(
-        run.checks
-            .first()
-            .map(|_| format!("\n{}\n", table(&["CHECK", "BASELINE", "CANDIDATE", "THE PATCH"], rows))),
-    );
-    for check in run.checks.iter().filter(|check| check.candidate.status != Ending::Passed) {
+    if !run.checks.is_empty() {
+        text += &format!("\n{}\n", table(&["CHECK", "BASELINE", "CANDIDATE", "THE PATCH"], rows));
+    }
+    for check in run.checks.iter().filter(|check| check.candidate.status != CheckStatus::Passed) {
         let output: Vec<_> = check.candidate.output.lines().collect();
-        text.extend(
-            output[output.len().saturating_sub(OUTPUT_LINES)..]
-                .iter()
-                .map(|line| format!("  | {}\n", lines(line))),
-        );
+        for line in &output[output.len().saturating_sub(OUTPUT_LINES)..] {
+            text += &format!("  | {}\n", lines(line));
+        }
     }
     let findings: Vec<_> = run
         .findings
         .iter()
         .map(|finding| format!("{} at {}:{}", finding.rule, finding.path, finding.line))
         .collect();
-    let critiques = patch.critiques.iter().map(|critique| {
-        format!(
-            "Critic ({}), advisory: {}. {}\n",
-            cell(&critique.role, 20),
-            cell(&critique.stance, 20),
-            cell(&critique.reason, 500)
-        )
-    });
     let lists = [
         ("Edits tests", &run.edited_tests),
         ("Edits the checks", &run.edited_checks),
@@ -120,34 +106,27 @@ pub(crate) fn summary(patch: &Patch) -> String {
         ("Removed exports", &run.surface.removed),
         ("New findings", &findings),
     ];
-    text.extend(
-        lists
-            .iter()
-            .filter(|(_, items)| !items.is_empty())
-            .map(|(label, items)| format!("{label}: {}\n", cell(&items.join(", "), 1000)))
-            .chain(critiques),
-    );
-    text + &format!("Result: {}. {}\n", run.status.name(), cell(&run.reason, 600))
+    for (label, items) in lists.iter().filter(|(_, items)| !items.is_empty()) {
+        text += &format!("{label}: {}\n", cell(&items.join(", "), 1000));
+    }
+    for Critique { role, stance, reason, .. } in &patch.critiques {
+        text +=
+            &format!("Critic ({}), advisory: {}. {}\n", cell(role, 20), cell(stance, 20), cell(reason, 500));
+    }
+    text + &format!("Result: {}. {}\n", run.status, cell(&run.reason, 600))
 }
 
 pub(super) fn evaluation(lab: &Lab, evaluation: &Evaluation) -> anyhow::Result<Shown> {
-    let stale = evaluation.binding.differences(&lab.binding_of(&evaluation.question)?);
+    let stale = evaluation.binding.differences(&lab.digests_of(&evaluation.question)?);
     let mut json = evaluation.result.clone();
     (json["id"], json["question"], json["stale"], json["binding"]) =
         (json!(evaluation.id), json!(evaluation.question), json!(stale), json!(evaluation.binding));
+    let (id, words) = (&evaluation.id, lines(&evaluation.words));
     if stale.is_empty() {
-        return Ok((json, format!("Experiment {}: {}", evaluation.id, lines(&evaluation.words))));
+        return Ok((json, format!("Experiment {id}: {words}")));
     }
     json["status"] = json!("stale");
-    Ok((
-        json,
-        format!(
-            "Experiment {} is stale; these have changed: {}. It was: {}",
-            evaluation.id,
-            stale.join(", "),
-            lines(&evaluation.words)
-        ),
-    ))
+    Ok((json, format!("Experiment {id} is stale; these have changed: {}. It was: {words}", stale.join(", "))))
 }
 
 pub(super) fn list(lab: &Lab) -> anyhow::Result<Shown> {
@@ -165,8 +144,8 @@ pub(super) fn list(lab: &Lab) -> anyhow::Result<Shown> {
     }
     for found in lab.records::<Evaluation>("")? {
         let what = match &found.question {
-            Question::Expressions { left, right, .. } => format!("{left}  against  {right}"),
-            Question::Alive2 { files } => files.join(" against "),
+            ExperimentInput::Expressions { left, right, .. } => format!("{left}  against  {right}"),
+            ExperimentInput::Alive2 { files } => files.join(" against "),
         };
         entries.push((found.created_at, evaluation(lab, &found)?.0, what));
     }

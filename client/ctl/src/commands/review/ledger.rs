@@ -1,15 +1,15 @@
 //! The commands about single findings, and about what has been said of them.
 
 use anyhow::anyhow;
-use longhaul_review::{Entry, Feedback, Ledger, Rule, Suppression};
+use longhaul_review::{Feedback, Ledger, LedgerEntry, Rule, Scan, Suppression};
 use longhaul_system::clock;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::{context_of, timeline, work_here};
 use crate::Outcome;
 use crate::arguments::review::{ReviewAction, Worth};
 use crate::link::Link;
-use crate::screen::{cell, table, timestamp};
+use crate::screen::{cell, table, table_or, timestamp};
 use crate::workplace::Workplace;
 
 pub(super) fn run(link: &Link, place: &Workplace, action: ReviewAction) -> Outcome {
@@ -23,7 +23,7 @@ pub(super) fn run(link: &Link, place: &Workplace, action: ReviewAction) -> Outco
         }
         ReviewAction::Suppress { id, reason, time, while_unchanged } => {
             let finding = scan()?.finding(&id)?.clone();
-            let entry = Entry::new(
+            let entry = LedgerEntry::new(
                 &finding,
                 Suppression { until: time.map(clock::after), is_bound: while_unchanged },
                 &reason,
@@ -47,7 +47,7 @@ pub(super) fn run(link: &Link, place: &Workplace, action: ReviewAction) -> Outco
                 Worth::Wrong => Feedback::Wrong,
                 Worth::Unsafe => Feedback::Unsafe,
             };
-            let entry = Entry::new(&finding, said, &finding.message)?;
+            let entry = LedgerEntry::new(&finding, said, &finding.message)?;
             let health = Ledger::change(&file, |ledger| {
                 ledger.feedback.insert(finding.id.clone(), entry);
                 ledger.health(&finding.rule)
@@ -95,45 +95,33 @@ fn rules(link: &Link, ledger: &Ledger) -> Outcome {
     )
 }
 
-fn entries(link: &Link, ledger: &Ledger, scan: &longhaul_review::Scan) -> Outcome {
-    let verdicts = ledger.verdicts.iter().map(|(id, entry)| {
-        (
-            id,
-            entry.said.name(),
-            entry.status(scan.finding(id).ok()),
-            &entry.rule,
-            &entry.path,
-            &entry.reason,
-            None,
-        )
-    });
-    let suppressions = ledger.suppressions.iter().map(|(id, entry)| {
-        (
-            id,
-            "suppressed",
-            entry.status(scan.finding(id).ok()),
-            &entry.rule,
-            &entry.path,
-            &entry.reason,
-            entry.said.until.map(timestamp),
-        )
-    });
-    let (mut json, mut rows) = (Vec::new(), Vec::new());
-    for (id, verdict, status, rule, path, reason, until) in verdicts.chain(suppressions) {
-        json.push(json!({"id": id, "verdict": verdict, "status": status, "rule": rule, "path": path, "reason": reason, "until": until}));
-        let until = until.map(|time| format!(" (until {time:.10})")).unwrap_or_default();
-        rows.push(
-            [id, verdict, status, rule, path, &format!("{reason}{until}")]
-                .map(|text: &str| cell(text, 200))
-                .into(),
-        );
+fn entries(link: &Link, ledger: &Ledger, scan: &Scan) -> Outcome {
+    fn entry_json<T>(
+        scan: &Scan,
+        id: &str,
+        entry: &LedgerEntry<T>,
+        verdict: &str,
+        until: Option<i64>,
+    ) -> Value {
+        json!({
+            "id": id, "verdict": verdict, "status": entry.status(scan.finding(id).ok()), "rule": entry.rule,
+            "path": entry.path, "reason": entry.reason, "until": until.map(timestamp),
+        })
     }
-    link.show(
-        json.into(),
-        &if rows.is_empty() {
-            "There is no verdict or suppression.".to_owned()
-        } else {
-            table(&["ID", "VERDICT", "STATUS", "RULE", "PATH", "REASON"], rows)
-        },
-    )
+    let mut entries = Vec::new();
+    for (id, entry) in &ledger.verdicts {
+        entries.push(entry_json(scan, id, entry, &entry.said.to_string(), None));
+    }
+    for (id, entry) in &ledger.suppressions {
+        entries.push(entry_json(scan, id, entry, "suppressed", entry.said.until));
+    }
+    let row = |entry: &Value| {
+        let [id, verdict, status, rule, path, reason] = ["id", "verdict", "status", "rule", "path", "reason"]
+            .map(|key| entry[key].as_str().unwrap_or_default());
+        let until = entry["until"].as_str().map(|time| format!(" (until {time:.10})")).unwrap_or_default();
+        [id, verdict, status, rule, path, &format!("{reason}{until}")].map(|text| cell(text, 200)).into()
+    };
+    let heads = ["ID", "VERDICT", "STATUS", "RULE", "PATH", "REASON"];
+    let text = table_or("There is no verdict or suppression.", &heads, entries.iter().map(row));
+    link.show(entries.into(), &text)
 }

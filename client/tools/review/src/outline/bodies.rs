@@ -1,6 +1,5 @@
 //! The statements and values of a body, in any of the languages. Their grammars agree on most names.
 
-use super::dialect::Head;
 use crate::syntax::Node;
 
 pub(super) fn is_docstring(statement: Node) -> bool {
@@ -60,7 +59,7 @@ pub(super) fn does_nothing(statement: Node) -> bool {
     ) && !is_return(statement)
 }
 
-/// A value that looks like a result, and tells nothing.
+/// Whether a value is empty, so that it looks like a result and says nothing of a failure.
 pub(super) fn is_harmless(value: Node) -> bool {
     const EMPTY: [&str; 13] = [
         "null",
@@ -104,12 +103,4 @@ pub(super) fn is_harmless(value: Node) -> bool {
         }
         (_, None) => EMPTY.contains(&value.text()),
     }
-}
-
-/// A method that says it is there to be replaced.
-pub(super) fn is_hook(head: &Head) -> bool {
-    !head.owner.is_empty()
-        && ["override", "overridden", "subclass"]
-            .iter()
-            .any(|word| head.description().replace("@override", "").contains(word))
 }

@@ -1,14 +1,14 @@
 //! What each language's reader provides. Every method is offered every node that has children.
 
-use super::{Import, Reach};
+use super::{Import, Visibility};
 use crate::syntax::Node;
 
 pub(super) trait Dialect {
     fn imports(&self, node: Node, found: &mut Vec<Import>);
 
-    fn function<'s>(&self, node: Node<'s>) -> Option<Head<'s>>;
+    fn function<'s>(&self, node: Node<'s>) -> Option<FunctionHead<'s>>;
 
-    fn handler<'s>(&self, node: Node<'s>) -> Option<Caught<'s>>;
+    fn handler<'s>(&self, node: Node<'s>) -> Option<HandlerHead<'s>>;
 
     fn test<'s>(&self, node: Node<'s>) -> Option<TestHead<'s>>;
 
@@ -21,33 +21,36 @@ pub(super) trait Dialect {
     }
 }
 
-pub(super) struct Head<'s> {
-    /// With whatever stands between it and the comment above it.
+/// A function, as a language's reader has found it.
+pub(super) struct FunctionHead<'s> {
+    /// The whole declaration, with its decorators or its `export`.
     pub(super) whole: Node<'s>,
     pub(super) name: Node<'s>,
     pub(super) owner: &'s str,
-    /// The word for its own object.
+    /// The word by which a method names its own object, such as `self`.
     pub(super) receiver: &'s str,
     pub(super) parameter_list: Node<'s>,
     /// Without the receiver. `None` if one has a default or a pattern.
     pub(super) parameters: Option<Vec<&'s str>>,
     pub(super) result: &'s str,
     pub(super) body: Node<'s>,
-    pub(super) reach: Reach,
+    pub(super) visibility: Visibility,
     pub(super) has_contract: bool,
-    /// Others are meant to give it a body.
+    /// Whether subclasses or implementers are meant to give it a body.
     pub(super) is_abstract: bool,
     pub(super) is_test_code: bool,
 }
 
-pub(super) struct Caught<'s> {
-    /// From the handler's first word.
+/// An error handler, as a language's reader has found it.
+pub(super) struct HandlerHead<'s> {
+    /// The handler, from its first word.
     pub(super) clause: Node<'s>,
     pub(super) body: Node<'s>,
-    /// The statement that it is a part of, and what may fail.
+    /// The statement that the handler is a part of.
     pub(super) statement: Node<'s>,
+    /// The code whose errors it handles.
     pub(super) attempt: Node<'s>,
-    /// The value of its last expression takes the place of the attempt's.
+    /// Whether the value of the handler's last expression takes the place of the attempt's.
     pub(super) yields: bool,
     pub(super) catches_all: bool,
 }
@@ -63,7 +66,7 @@ pub(super) struct TestHead<'s> {
     pub(super) is_out_of_focus: bool,
 }
 
-impl Head<'_> {
+impl FunctionHead<'_> {
     /// Its comments or its docstring, in lower case.
     pub(super) fn description(&self) -> String {
         let is_above = |node: &Node| node.is_comment() || node.kind() == "attribute_item";
@@ -74,5 +77,11 @@ impl Head<'_> {
             .chain(docstring)
             .map(|node| node.text().to_lowercase())
             .collect()
+    }
+
+    /// Whether it is a method whose description says that it is there to be overridden.
+    pub(super) fn is_hook(&self) -> bool {
+        let says = |word: &&str| self.description().replace("@override", "").contains(word);
+        !self.owner.is_empty() && ["override", "overridden", "subclass"].iter().any(says)
     }
 }

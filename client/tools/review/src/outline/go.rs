@@ -1,7 +1,7 @@
 //! Go.
 
-use super::dialect::{Caught, Dialect, Head, TestHead};
-use super::{Import, Reach};
+use super::dialect::{Dialect, FunctionHead, HandlerHead, TestHead};
+use super::{Import, Visibility};
 use crate::syntax::Node;
 
 pub(super) struct Go {
@@ -33,7 +33,7 @@ impl Dialect for Go {
         }
     }
 
-    fn function<'s>(&self, node: Node<'s>) -> Option<Head<'s>> {
+    fn function<'s>(&self, node: Node<'s>) -> Option<FunctionHead<'s>> {
         let body = matches!(node.kind(), "function_declaration" | "method_declaration")
             .then(|| node.field("body"))
             .flatten()?;
@@ -42,7 +42,7 @@ impl Dialect for Go {
             node.field("parameters")?,
             node.field("receiver").and_then(Node::only_child),
         );
-        Some(Head {
+        Some(FunctionHead {
             whole: node,
             owner: receiver.map_or("", |receiver| receiver.text_of("type").trim_start_matches('*')),
             receiver: receiver.map_or("", |receiver| receiver.text_of("name")),
@@ -55,7 +55,7 @@ impl Dialect for Go {
                     .collect(),
             ),
             result: node.text_of("result"),
-            reach: if is_exported(name.text()) { Reach::Exported } else { Reach::Private },
+            visibility: if is_exported(name.text()) { Visibility::Exported } else { Visibility::Private },
             has_contract: !self.constraints.is_empty() || name.text() == "init",
             is_abstract: false,
             is_test_code: false,
@@ -65,7 +65,7 @@ impl Dialect for Go {
         })
     }
 
-    fn handler<'s>(&self, node: Node<'s>) -> Option<Caught<'s>> {
+    fn handler<'s>(&self, node: Node<'s>) -> Option<HandlerHead<'s>> {
         let condition = (node.kind() == "if_statement").then(|| node.field("condition")).flatten()?;
         let error = condition
             .text()
@@ -80,7 +80,7 @@ impl Dialect for Go {
             .find(|token| token.text() == error)
             .filter(|_| node.field("initializer").is_none());
         let is_passed_on = first_use.is_some_and(|token| token.parent().role() != "left");
-        (!is_passed_on).then_some(Caught {
+        (!is_passed_on).then_some(HandlerHead {
             clause: node.field("consequence")?,
             body: node.field("consequence")?,
             statement: node,

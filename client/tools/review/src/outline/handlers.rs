@@ -1,8 +1,8 @@
 //! Tells a handler that hides an error from one that is meant so.
 
 use super::bodies::{callee, core, does_nothing, is_harmless, is_return, last_part, statements};
-use super::dialect::{Caught, Head};
-use super::{Handler, kept};
+use super::dialect::{FunctionHead, HandlerHead};
+use super::{Handler, for_storage};
 use crate::syntax::Node;
 
 const LOGGERS: [&str; 9] =
@@ -59,8 +59,8 @@ const CLEAN_UP: [&str; 19] = [
 const ASKING: [&str; 11] =
     ["is", "has", "can", "should", "supports", "exists", "try", "safe", "maybe", "probe", "optional"];
 
-/// `None` for a handler that deals with the error, or says why it need not.
-pub(super) fn judge(caught: &Caught, function: Option<&Head>) -> Option<Handler> {
+/// Describes a handler that hides its error. Returns `None` for one that deals with the error, or says why it need not.
+pub(super) fn judge(caught: &HandlerHead, function: Option<&FunctionHead>) -> Option<Handler> {
     let all = statements(caught.body);
     let rest: Vec<_> =
         all.iter().filter(|statement| !does_nothing(**statement) && !only_logs(**statement)).collect();
@@ -82,7 +82,7 @@ pub(super) fn judge(caught: &Caught, function: Option<&Head>) -> Option<Handler>
     let is_declaration = |node: Node| {
         node.is_comment() && !["todo", "fixme"].iter().any(|word| node.text().to_lowercase().contains(word))
     };
-    let description = function.map(Head::description).unwrap_or_default();
+    let description = function.map(FunctionHead::description).unwrap_or_default();
     let above = caught.statement.earlier_siblings().take_while(|node| node.is_comment());
     let around: String = above
         .chain(caught.statement.all().filter(|node| node.is_comment()))
@@ -113,11 +113,11 @@ pub(super) fn judge(caught: &Caught, function: Option<&Head>) -> Option<Handler>
         };
     let first_call = caught.attempt.all().find_map(callee).map(last_part).unwrap_or_default();
     (!is_meant).then(|| Handler {
-        anchor: kept(format!("{name} {first_call}").trim()),
+        anchor: for_storage(format!("{name} {first_call}").trim()),
         line: caught.clause.line(),
         digest: function.map_or(caught.statement, |head| head.whole).digest(),
         logs: all.into_iter().any(only_logs),
-        fallback: fallback.map(kept),
+        fallback: fallback.map(for_storage),
         catches_all: caught.catches_all,
     })
 }
@@ -127,35 +127,28 @@ pub(super) fn only_logs(statement: Node) -> bool {
     let Some(callee) = named.or(callee(core(statement))).filter(|_| !is_return(statement)) else {
         return false;
     };
-    let (callee, ends_it) = (callee.to_lowercase(), ["fatal", "panic", "exit"]);
+    let callee = callee.to_lowercase();
     let is_logger = |part: &str| LOGGERS.contains(&part.trim_matches(['_', '#'])) || part.ends_with("logger");
     (callee.split(['.', ':', '(']).any(is_logger)
         || PRINTERS.contains(&&*callee)
         || callee.starts_with("fmt.print")
         || callee.starts_with("fmt.fprint") && statement.text().contains("os.Stderr"))
-        && !ends_it.iter().any(|word| last_part(&callee).starts_with(word))
+        && !["fatal", "panic", "exit"].iter().any(|word| last_part(&callee).starts_with(word))
 }
 
-fn words_of(name: &str) -> impl Iterator<Item = String> {
-    let spaced: String = name
-        .chars()
-        .flat_map(|c| [c.is_uppercase().then_some('_'), Some(c.to_ascii_lowercase())])
-        .flatten()
-        .collect();
-    spaced
-        .split(['_', '#'])
-        .filter(|word| !word.is_empty())
-        .map(str::to_owned)
-        .collect::<Vec<_>>()
-        .into_iter()
+/// The words of a name in snake case or camel case, in lower case.
+fn words_of(name: &str) -> Vec<String> {
+    let spaced: String =
+        name.chars().flat_map(|c| c.is_uppercase().then_some('_').into_iter().chain([c])).collect();
+    spaced.split(['_', '#']).filter(|word| !word.is_empty()).map(str::to_ascii_lowercase).collect()
 }
 
-fn is_exception(caught: &Caught) -> bool {
+fn is_exception(caught: &HandlerHead) -> bool {
     matches!(caught.clause.kind(), "catch_clause" | "except_clause")
 }
 
-/// It only gathers detail for an error that is thrown next.
-fn is_before_throw(caught: &Caught) -> bool {
+/// Whether the attempt only gathers detail for an error that is thrown next.
+fn is_before_throw(caught: &HandlerHead) -> bool {
     caught
         .statement
         .later_siblings()
@@ -163,7 +156,7 @@ fn is_before_throw(caught: &Caught) -> bool {
         && caught.yields
 }
 
-fn is_clean_up(caught: &Caught, function: &str) -> bool {
+fn is_clean_up(caught: &HandlerHead, function: &str) -> bool {
     let cleans = |name: &str| CLEAN_UP.iter().any(|word| name.to_lowercase().starts_with(word));
     // What "remove" or "delete" takes away may be the work itself, unless it is a file.
     let is_of_data = |callee: &str| {
@@ -182,8 +175,8 @@ fn is_clean_up(caught: &Caught, function: &str) -> bool {
         || caught.statement.ancestors().any(is_last_resort)
 }
 
-/// It is in a loop that success leaves.
-fn is_retried(caught: &Caught) -> bool {
+/// Whether the attempt is in a loop that it leaves on success.
+fn is_retried(caught: &HandlerHead) -> bool {
     let is_loop =
         |node: &Node| ["for_", "while_", "loop_", "do_"].iter().any(|start| node.kind().starts_with(start));
     let leaves = |node: Node| node.tokens().any(|token| matches!(token.kind(), "return" | "break"));
@@ -197,8 +190,8 @@ fn is_retried(caught: &Caught) -> bool {
                 .is_some_and(|next| next.text().contains("== nil") || next.text() == "break"))
 }
 
-/// Success returns, and failure goes on to try something else.
-fn has_another_way(caught: &Caught) -> bool {
+/// Whether success returns, while failure goes on to try something else.
+fn has_another_way(caught: &HandlerHead) -> bool {
     let success = if is_exception(caught) { caught.attempt } else { caught.statement };
     let returns = success.tokens().any(|token| matches!(token.kind(), "return" | "continue"));
     returns && next_after(caught.statement).is_some_and(|next| !is_harmless(next))
@@ -217,15 +210,15 @@ fn next_after(statement: Node) -> Option<Node> {
 }
 
 /// The literal that is returned after a failure, where success has returned already.
-fn falls_to<'s>(caught: &Caught<'s>) -> Option<&'s str> {
+fn falls_to<'s>(caught: &HandlerHead<'s>) -> Option<&'s str> {
     let returns = caught.attempt.tokens().any(|token| token.kind() == "return");
     next_after(caught.statement)
         .filter(|next| returns && is_return(*next) && is_harmless(*next))
         .map(|next| core(next).text())
 }
 
-/// It only sets a variable, and the next statement deals with that not being set.
-fn is_checked_next(caught: &Caught) -> bool {
+/// Whether the attempt only sets a variable, and the next statement deals with that not being set.
+fn is_checked_next(caught: &HandlerHead) -> bool {
     let target = caught.attempt.only_child().map(core).filter(|only| only.kind().starts_with("assignment"));
     let (Some(target), Some(next)) = (target.map(|only| only.text_of("left")), next_after(caught.statement))
     else {
@@ -246,17 +239,18 @@ fn is_checked_next(caught: &Caught) -> bool {
         || throws && condition == target
 }
 
-/// A predicate ends its attempt by noting that it worked.
-fn sets_answer(caught: &Caught, function: &str) -> bool {
+/// Whether the function is a predicate whose attempt ends by noting that it worked.
+fn sets_answer(caught: &HandlerHead, function: &str) -> bool {
     let last = statements(caught.attempt).last().copied().map(core);
-    words_of(function).next().is_some_and(|word| ASKING.contains(&&*word))
+    words_of(function).first().is_some_and(|word| ASKING.contains(&&**word))
         && last.is_some_and(|last| {
             last.kind().starts_with("assignment") && last.text_of("right").eq_ignore_ascii_case("true")
         })
 }
 
-/// Success gives the other truth value whatever the attempt returns, so whether it fails is the question.
-fn is_probe(caught: &Caught, value: &str) -> bool {
+/// Whether the function only asks if the attempt fails: the handler gives one truth value, and success always the
+/// other.
+fn is_probe(caught: &HandlerHead, value: &str) -> bool {
     let returns: Vec<_> = caught.attempt.all().filter(|node| node.kind() == "return_statement").collect();
     let success = match returns.as_slice() {
         [] => caught.statement.later_siblings().next().filter(|next| is_return(*next)),
@@ -272,14 +266,14 @@ fn is_probe(caught: &Caught, value: &str) -> bool {
 }
 
 /// Whether the function's type or name tells its callers to expect this value.
-fn may_answer(head: &Head, value: &str) -> bool {
+fn may_answer(head: &FunctionHead, value: &str) -> bool {
     let is_absence = ["null", "undefined", "None", "Ok(None)"].contains(&value);
     let is_optional = ["null", "undefined", "None", "Option"].iter().any(|word| head.result.contains(word));
     let is_boolean =
         ["true", "false"].iter().any(|word| value.to_lowercase().trim_end_matches(')').ends_with(word));
-    let words: Vec<_> = words_of(head.name.text()).collect();
+    let words = words_of(head.name.text());
     let asks =
         words.iter().any(|word| ASKING.contains(&&**word) || ["or", "valid", "available"].contains(&&**word));
-    // A predicate that fails shut is right. One that fails open is what this rule is for.
+    // A predicate that answers false on an error is right. One that answers true is what this rule is for.
     is_absence && is_optional || is_boolean && value.to_lowercase().contains("false") || asks && !is_boolean
 }

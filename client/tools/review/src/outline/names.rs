@@ -1,4 +1,4 @@
-//! Sets of names, kept as short hashes. A collision can only veto a finding.
+//! Sets of names, kept as short hashes. A collision can only hide a finding, and never cause one.
 
 use serde::{Deserialize, Serialize};
 
@@ -11,14 +11,14 @@ pub(crate) fn name(text: &str) -> Name {
     (digest ^ digest >> 32) as u32
 }
 
-/// In order, once it is settled.
+/// A set of names. It can be searched only after `sort` has sorted it.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub(crate) struct Names(Vec<Name>);
 
 impl Names {
     pub(super) fn used_in(node: Node) -> Self {
         let mut names = Self(node.tokens().filter_map(word_in).collect());
-        names.settle();
+        names.sort();
         names
     }
 
@@ -26,7 +26,7 @@ impl Names {
         self.0.extend(names);
     }
 
-    pub(super) fn settle(&mut self) {
+    pub(super) fn sort(&mut self) {
         self.0.sort_unstable();
         self.0.dedup();
         self.0.shrink_to_fit();
@@ -41,7 +41,7 @@ impl Names {
     }
 }
 
-/// A string counts, since a function may be looked up by one.
+/// The name that a token uses. A string counts as one too, since a function may be looked up by its name.
 pub(super) fn word_in(token: Node) -> Option<Name> {
     let is_word = || token.text().len() < 80 && token.text().chars().all(|c| c.is_alphanumeric() || c == '_');
     (token.kind().ends_with("identifier")

@@ -1,11 +1,11 @@
 //! Python.
 
 use super::bodies::last_part;
-use super::dialect::{Caught, Dialect, Head, TestHead};
-use super::{Import, Reach};
+use super::dialect::{Dialect, FunctionHead, HandlerHead, TestHead};
+use super::{Import, Visibility};
 use crate::syntax::Node;
 
-/// Catching one of these asks a question, such as whether a key is there.
+/// Exceptions that are caught to ask a question, such as whether a key is there.
 const EXPECTED: [&str; 20] = [
     "AttributeError",
     "BlockingIOError",
@@ -70,7 +70,7 @@ impl Dialect for Python {
         }
     }
 
-    fn function<'s>(&self, node: Node<'s>) -> Option<Head<'s>> {
+    fn function<'s>(&self, node: Node<'s>) -> Option<FunctionHead<'s>> {
         let name = (node.kind() == "function_definition").then(|| node.field("name")).flatten()?;
         let (class, parameter_list) = (class_of(node), node.field("parameters")?);
         let (owner, bases) =
@@ -85,17 +85,16 @@ impl Dialect for Python {
         let is_base = ["ABC", "Protocol", "Base", "Abstract", "Mixin", "Interface"]
             .iter()
             .any(|word| bases.contains(word) || owner.contains(word));
-        Some(Head {
+        Some(FunctionHead {
             whole: decorated(node),
             receiver: "self",
             parameters: parameter_list.children().skip(usize::from(class.is_some())).map(plain).collect(),
             result: node.text_of("return_type"),
             body: node.field("body")?,
-            reach: match name.text().starts_with('_') {
-                _ if is_special => Reach::Internal,
-                true => Reach::Private,
-                false if is_nested || owner.starts_with('_') => Reach::Internal,
-                false => Reach::Exported,
+            visibility: match name.text() {
+                name if name.starts_with('_') && !is_special => Visibility::Private,
+                _ if is_special || is_nested || owner.starts_with('_') => Visibility::Internal,
+                _ => Visibility::Exported,
             },
             has_contract: decorators(node).next().is_some()
                 || is_special
@@ -115,7 +114,7 @@ impl Dialect for Python {
         })
     }
 
-    fn handler<'s>(&self, node: Node<'s>) -> Option<Caught<'s>> {
+    fn handler<'s>(&self, node: Node<'s>) -> Option<HandlerHead<'s>> {
         let body = (node.kind() == "except_clause").then(|| node.child("block")).flatten()?;
         let named = node.children().next().filter(|first| *first != body).map(|first| {
             if first.kind() == "as_pattern" { first.children().next().unwrap_or(first) } else { first }
@@ -130,7 +129,8 @@ impl Dialect for Python {
             types.is_empty() || types.iter().any(|name| ["Exception", "BaseException"].contains(name));
         let attempt = node.parent().field("body")?;
         let is_import = attempt.children().any(|statement| statement.kind().starts_with("import_"));
-        // It is no error by its name, and is kept from the handler that follows.
+        // An exception that is not named like an error, with another handler after it, is a signal that is being kept
+        // from that handler.
         let is_signal = node.later_siblings().any(|later| later.kind() == "except_clause")
             && !types.iter().any(|name| {
                 ["error", "exception", "timeout"].iter().any(|word| name.to_lowercase().contains(word))
@@ -147,7 +147,7 @@ impl Dialect for Python {
                 || is_signal
                 || is_documented()
                 || node.parent().child("else_clause").is_some());
-        (!is_question && !is_import).then_some(Caught {
+        (!is_question && !is_import).then_some(HandlerHead {
             clause: node,
             body,
             statement: node.parent(),

@@ -1,8 +1,8 @@
 //! Rust.
 
 use super::bodies::last_part;
-use super::dialect::{Caught, Dialect, Head, TestHead};
-use super::{Import, Reach};
+use super::dialect::{Dialect, FunctionHead, HandlerHead, TestHead};
+use super::{Import, Visibility};
 use crate::syntax::Node;
 
 pub(super) struct Rust;
@@ -36,32 +36,26 @@ fn is_any_error(pattern: Node) -> bool {
     inner.is_some_and(|inner| inner == ".." || inner.chars().all(|c| c.is_lowercase() || c == '_'))
 }
 
-/// Each path of a `use` tree.
-fn paths(tree: Node, prefix: &str, found: &mut Vec<String>) {
-    match tree.kind() {
-        "use_list" => tree.children().for_each(|item| paths(item, prefix, found)),
-        "scoped_use_list" => tree
-            .field("list")
-            .into_iter()
-            .for_each(|list| paths(list, &format!("{prefix}{}::", tree.text_of("path")), found)),
-        "use_as_clause" => found.push(format!("{prefix}{}", tree.text_of("path"))),
-        _ => found.push(format!("{prefix}{}", tree.text())),
+/// Each path of a `use` tree, with `prefix` before it.
+fn paths(tree: Node, prefix: &str) -> Vec<String> {
+    match (tree.kind(), tree.field("list")) {
+        ("use_list", _) => tree.children().flat_map(|item| paths(item, prefix)).collect(),
+        ("scoped_use_list", Some(list)) => paths(list, &format!("{prefix}{}::", tree.text_of("path"))),
+        ("use_as_clause", _) => vec![format!("{prefix}{}", tree.text_of("path"))],
+        _ => vec![format!("{prefix}{}", tree.text())],
     }
 }
 
 impl Dialect for Rust {
     fn imports(&self, node: Node, found: &mut Vec<Import>) {
-        let mut modules = Vec::new();
-        match node.kind() {
-            "use_declaration" => {
-                node.field("argument").into_iter().for_each(|tree| paths(tree, "", &mut modules))
-            }
-            "extern_crate_declaration" => modules.push(format!("::{}", node.text_of("name"))),
+        let modules = match node.kind() {
+            "use_declaration" => node.field("argument").map(|tree| paths(tree, "")).unwrap_or_default(),
+            "extern_crate_declaration" => vec![format!("::{}", node.text_of("name"))],
             "mod_item" if node.field("body").is_none() && node.parent().kind() == "source_file" => {
-                modules.push(node.text_of("name").to_owned())
+                vec![node.text_of("name").to_owned()]
             }
             _ => return,
-        }
+        };
         let is_excused = all_attributes(node).any(|attribute| {
             attribute.starts_with("cfg") && attribute != "cfg(test)" || attribute.starts_with("path")
         });
@@ -75,7 +69,7 @@ impl Dialect for Rust {
         found.extend(modules.into_iter().map(import));
     }
 
-    fn function<'s>(&self, node: Node<'s>) -> Option<Head<'s>> {
+    fn function<'s>(&self, node: Node<'s>) -> Option<FunctionHead<'s>> {
         let body = (node.kind() == "function_item").then(|| node.field("body")).flatten()?;
         let (holder, parameter_list) = (node.parent().parent(), node.field("parameters")?);
         let plain = |parameter: Node<'s>| {
@@ -84,7 +78,7 @@ impl Dialect for Rust {
         let is_lint_or_hint = |attribute: &str| {
             ["allow", "expect", "inline", "must_use", "doc"].iter().any(|start| attribute.starts_with(start))
         };
-        Some(Head {
+        Some(FunctionHead {
             whole: node,
             name: node.field("name")?,
             owner: if holder.kind() == "impl_item" { holder.text_of("type").split('<').next()? } else { "" },
@@ -95,10 +89,10 @@ impl Dialect for Rust {
                 .map(plain)
                 .collect(),
             result: node.text_of("return_type"),
-            reach: match node.child("visibility_modifier") {
-                None => Reach::Private,
-                Some(_) if is_public(node) => Reach::Exported,
-                Some(_) => Reach::Internal,
+            visibility: match node.child("visibility_modifier") {
+                None => Visibility::Private,
+                Some(_) if is_public(node) => Visibility::Exported,
+                Some(_) => Visibility::Internal,
             },
             has_contract: holder.field("trait").is_some()
                 || holder.kind() == "trait_item"
@@ -116,7 +110,7 @@ impl Dialect for Rust {
         })
     }
 
-    fn handler<'s>(&self, node: Node<'s>) -> Option<Caught<'s>> {
+    fn handler<'s>(&self, node: Node<'s>) -> Option<HandlerHead<'s>> {
         let (clause, body, attempt) = match node.kind() {
             "match_arm" if is_any_error(node.field("pattern")?) => {
                 (node, node.field("value")?, node.parent().parent().field("value")?)
@@ -152,7 +146,7 @@ impl Dialect for Rust {
         let is_typed = super::bodies::statements(body)
             .last()
             .is_some_and(|last| super::bodies::core(*last).text() == "None");
-        (!is_answer && !is_typed).then_some(Caught {
+        (!is_answer && !is_typed).then_some(HandlerHead {
             clause,
             body,
             statement,

@@ -5,13 +5,13 @@ use std::collections::HashSet;
 use longhaul_runners::TestSign;
 
 use super::bodies::{callee, last_part};
-use super::dialect::{Caught, Dialect, Head, TestHead};
+use super::dialect::{Dialect, FunctionHead, HandlerHead, TestHead};
 use super::testing::bare_code;
-use super::{Import, Name, Reach, name};
+use super::{Import, Name, Visibility, name};
 use crate::syntax::Node;
 
 pub(super) struct Script {
-    /// Apart from their declarations, as by `export { name }`.
+    /// The names that are exported apart from their declarations, as by `export { name }`.
     exported: HashSet<Name>,
     overloaded: HashSet<Name>,
     /// Some test is marked `only`, and so the others do not run.
@@ -94,7 +94,7 @@ impl Dialect for Script {
         }));
     }
 
-    fn function<'s>(&self, node: Node<'s>) -> Option<Head<'s>> {
+    fn function<'s>(&self, node: Node<'s>) -> Option<FunctionHead<'s>> {
         let (own_name, function, declaration) = match node.kind() {
             "function_declaration" | "generator_function_declaration" | "method_definition" => {
                 (node.field("name")?, node, node)
@@ -112,18 +112,18 @@ impl Dialect for Script {
         let class = Some(node.parent().parent()).filter(|_| node.parent().kind() == "class_body");
         let is_hidden = node.child("accessibility_modifier").is_some_and(|word| word.text() == "private")
             || own_name.text().starts_with('#');
-        let reach = match class {
-            _ if is_hidden => Reach::Private,
+        let visibility = match class {
+            _ if is_hidden => Visibility::Private,
             Some(class)
                 if self.exports(class, class.text_of("name")) && !own_name.text().starts_with('_') =>
             {
-                Reach::Exported
+                Visibility::Exported
             }
-            _ if node.kind() == "method_definition" => Reach::Internal,
+            _ if node.kind() == "method_definition" => Visibility::Internal,
             _ if node.kind() == "assignment_expression" || self.exports(declaration, own_name.text()) => {
-                Reach::Exported
+                Visibility::Exported
             }
-            _ => Reach::Private,
+            _ => Visibility::Private,
         };
         let parameter_list = function.field("parameters").or_else(|| function.field("parameter"))?;
         let plain = |parameter: Node<'s>| {
@@ -138,7 +138,7 @@ impl Dialect for Script {
         let result = function.text_of("return_type");
         let is_decorated = node.earlier_siblings().next().is_some_and(|above| above.kind() == "decorator");
         let has_base = class.is_some_and(|class| class.child("class_heritage").is_some());
-        Some(Head {
+        Some(FunctionHead {
             whole: Some(declaration.parent())
                 .filter(|above| above.kind() == "export_statement")
                 .unwrap_or(if declaration.children().count() == 1 { declaration } else { node }),
@@ -164,13 +164,13 @@ impl Dialect for Script {
             }),
             is_test_code: false,
             result,
-            reach,
+            visibility,
         })
     }
 
-    fn handler<'s>(&self, node: Node<'s>) -> Option<Caught<'s>> {
+    fn handler<'s>(&self, node: Node<'s>) -> Option<HandlerHead<'s>> {
         match node.kind() {
-            "catch_clause" => Some(Caught {
+            "catch_clause" => Some(HandlerHead {
                 clause: node,
                 body: node.field("body")?,
                 statement: node.parent(),
@@ -194,7 +194,7 @@ impl Dialect for Script {
                 // The promise is kept and awaited elsewhere; this only keeps the runtime from complaining.
                 let is_marking = matches!(attempt.kind(), "identifier" | "member_expression")
                     && node.parent().kind() == "expression_statement";
-                (!is_marking).then_some(Caught {
+                (!is_marking).then_some(HandlerHead {
                     clause: handler,
                     body: handler.field("body").unwrap_or(handler),
                     statement,
@@ -253,6 +253,9 @@ impl Dialect for Script {
     }
 
     fn declares<'s>(&self, node: Node<'s>) -> Vec<&'s str> {
-        Vec::from_iter((node.kind() == "module").then(|| node.field("name").and_then(string_in)).flatten())
+        if node.kind() != "module" {
+            return Vec::new();
+        }
+        node.field("name").and_then(string_in).into_iter().collect()
     }
 }

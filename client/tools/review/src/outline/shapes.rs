@@ -5,14 +5,14 @@ use std::hash::Hasher;
 
 use fnv::FnvHasher;
 
-use super::dialect::Head;
+use super::dialect::FunctionHead;
 use crate::syntax::Node;
 
-/// In tokens. A shorter body is an idiom.
+/// A body of fewer tokens than this is an idiom, and no duplicate.
 const SHORTEST_SHAPE: usize = 15;
 
 /// `with_types` tells apart bodies that are the same only because the language lacks generics for them.
-pub(super) fn shape(head: &Head, statements: &[Node], with_types: bool) -> Option<u64> {
+pub(super) fn shape(head: &FunctionHead, statements: &[Node], with_types: bool) -> Option<u64> {
     let nodes = || statements.iter().flat_map(|statement| statement.all()).filter(|node| !node.is_comment());
     let is_statement =
         |node: &Node| ["statement", "declaration"].iter().any(|ending| node.kind().ends_with(ending));
@@ -39,7 +39,7 @@ pub(super) fn shape(head: &Head, statements: &[Node], with_types: bool) -> Optio
             _ if node.kind() == "block" => hasher.write_usize(node.children().count()),
             _ if !node.is_leaf()
                 || [";", ",", "\"", "'"].contains(&node.text()) && !node.kind().ends_with("content") => {}
-            // Its own object is another in another class.
+            // `self` in one class is not `self` in another.
             _ if node.text() == head.receiver || node.text() == "Self" => hasher.write(head.owner.as_bytes()),
             Some(number) => hasher.write_usize(*number),
             None => hasher.write(node.text().as_bytes()),
@@ -49,7 +49,7 @@ pub(super) fn shape(head: &Head, statements: &[Node], with_types: bool) -> Optio
     Some(hasher.finish())
 }
 
-/// It names a member or a module, whatever locals there are.
+/// Whether the token names a member or a module, and so cannot be a local.
 fn is_part_of_path(token: Node) -> bool {
     let holder = token.parent();
     let before = &holder.text()[..token.bytes().start - holder.bytes().start];

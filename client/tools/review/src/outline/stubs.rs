@@ -1,8 +1,8 @@
 //! Tells a placeholder from a body that is meant to be so.
 
 use super::Stub;
-use super::bodies::{callee, core, does_nothing, is_harmless, is_hook, is_return};
-use super::dialect::Head;
+use super::bodies::{callee, core, does_nothing, is_harmless, is_return};
+use super::dialect::FunctionHead;
 use crate::syntax::Node;
 
 const UNFINISHED: [&str; 10] = [
@@ -20,7 +20,7 @@ const UNFINISHED: [&str; 10] = [
 const UNIMPLEMENTED: [&str; 4] = ["not implemented", "notimplemented", "unimplemented", "not_implemented"];
 const LEFT_TO_OTHERS: [&str; 7] = ["subclass", "overrid", "abstract", "support", "must ", "should ", "never"];
 
-pub(super) fn stub(head: &Head, statements: &[Node]) -> Option<Stub> {
+pub(super) fn stub(head: &FunctionHead, statements: &[Node]) -> Option<Stub> {
     let (last, earlier) =
         statements.split_last().map_or((None, &[][..]), |(last, earlier)| (Some(*last), earlier));
     let only_marks_unused = |statement: &Node| {
@@ -56,7 +56,7 @@ pub(super) fn stub(head: &Head, statements: &[Node]) -> Option<Stub> {
             Some(Stub::Bare)
         }
         None => (has(&remarks, &UNFINISHED)
-            && !is_hook(head)
+            && !head.is_hook()
             && last.is_none_or(|last| {
                 does_nothing(last) || is_harmless(last) || last.text().trim_end_matches(';') == "return"
             }))

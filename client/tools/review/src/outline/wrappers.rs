@@ -1,14 +1,15 @@
 //! Tells a function that only forwards its arguments.
 
-use super::bodies::{callee, core, is_hook, last_part};
-use super::dialect::Head;
+use super::bodies::{callee, core, last_part};
+use super::dialect::FunctionHead;
 use crate::syntax::Node;
 
-/// Asked of a collection or a pattern, which the function then stands for.
+/// Methods that look something up in a collection or a pattern. A function that calls one gives that collection a name,
+/// so it is no mere wrapper.
 const LOOK_UPS: [&str; 9] =
     ["has", "includes", "contains", "contains_key", "test", "is_match", "match", "fullmatch", "MatchString"];
 
-pub(super) fn forwards_to<'s>(head: &Head<'s>, statements: &[Node<'s>]) -> Option<&'s str> {
+pub(super) fn forwards_to<'s>(head: &FunctionHead<'s>, statements: &[Node<'s>]) -> Option<&'s str> {
     let ([only], Some(parameters @ [_, ..])) = (statements, head.parameters.as_deref()) else { return None };
     let call = core(*only);
     let (callee, arguments) = (callee(call)?, call.field("arguments")?);
@@ -22,7 +23,7 @@ pub(super) fn forwards_to<'s>(head: &Head<'s>, statements: &[Node<'s>]) -> Optio
         && root != head.receiver
         && callee.contains('.')
         && LOOK_UPS.contains(&last_part(callee));
-    // Go's exported functions have a capital. Elsewhere that makes a value.
+    // In Go a capital marks an exported function. In the other languages it marks a constructor.
     let makes_value = last_part(callee).starts_with(char::is_uppercase)
         && !head.whole.text().starts_with("func ")
         || last_part(callee) == "new";
@@ -36,7 +37,7 @@ pub(super) fn forwards_to<'s>(head: &Head<'s>, statements: &[Node<'s>]) -> Optio
         && is_same
         && !is_delegation
         && !is_look_up
-        && !is_hook(head)
+        && !head.is_hook()
         && !makes_value
         && !has_comment
         && callee != head.name.text()

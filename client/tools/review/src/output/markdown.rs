@@ -5,6 +5,7 @@ use longhaul_record::text::visible;
 use super::{Excerpts, summary};
 use crate::Scan;
 
+/// Escapes `text` so that Markdown shows it literally.
 pub fn escaped(text: &str) -> String {
     let escape = |c: char| match c {
         '<' => "&lt;".to_owned(),
@@ -16,38 +17,28 @@ pub fn escaped(text: &str) -> String {
     visible(text).chars().map(escape).collect::<String>().replace("://", "\\://").replace("www.", "www\\.")
 }
 
+/// The scan as a Markdown page. `scope` says in words what was reviewed.
 pub fn markdown(scan: &Scan, scope: &str) -> String {
-    let (excerpts, mut text) =
-        (Excerpts::new(scan), format!("# Review\n\n{}\n", escaped(&summary(scan, scope))));
+    let excerpts = Excerpts::new(scan);
+    let mut text = format!("# Review\n\n{}\n", escaped(&summary(scan, scope)));
     for finding in &scan.findings {
-        text += &format!(
-            "\n## {}:{}, {}\n\n{}\n\n",
-            escaped(&finding.path),
-            finding.line,
-            escaped(&finding.rule),
-            escaped(&finding.message)
-        );
+        let [path, rule, message] =
+            [&finding.path, &finding.rule, &finding.message].map(|text| escaped(text));
+        text += &format!("\n## {path}:{}, {rule}\n\n{message}\n\n", finding.line);
         let excerpt = excerpts.around(finding, 2).join("\n");
         if !excerpt.is_empty() {
             let fence =
                 "`".repeat(excerpt.split(|c| c != '`').map(str::len).max().unwrap_or_default().max(2) + 1);
             text += &format!("{fence}text\n{excerpt}\n{fence}\n\n");
         }
-        text += &format!(
-            "- `{}`: {} risk, {} confidence\n",
-            finding.id,
-            finding.risk.name(),
-            finding.confidence().name()
-        );
-        for (label, notes) in [
-            ("For", &finding.evidence),
-            ("Against", &finding.counter_evidence),
-            ("Unknown", &finding.unknowns),
-        ] {
+        text += &format!("- `{}`: {} risk, {} confidence\n", finding.id, finding.risk, finding.confidence());
+        for (label, notes) in finding.notes() {
             text.extend(notes.iter().map(|note| format!("- {label}: {}\n", escaped(note))));
         }
     }
-    text.extend(scan.skipped.first().map(|_| "\n## Skipped\n\n"));
-    text.extend(scan.skipped.iter().map(|(path, why)| format!("- As {}: {}\n", why.name(), escaped(path))));
+    if !scan.skipped.is_empty() {
+        text += "\n## Skipped\n\n";
+    }
+    text.extend(scan.skipped.iter().map(|(path, why)| format!("- As {why}: {}\n", escaped(path))));
     text
 }

@@ -10,15 +10,12 @@ use crate::{Authority, Finding, Grade, Rule, Scan};
 
 const IN_PATH: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_');
 
+/// The scan as a SARIF log. `scope` says in words what was reviewed.
 pub fn sarif(scan: &Scan, scope: &str) -> Value {
-    let ids: Vec<_> = Rule::ALL
-        .iter()
-        .map(|rule| rule.id)
-        .chain(scan.findings.iter().map(|finding| &*finding.rule))
-        .collect::<BTreeSet<_>>()
-        .into_iter()
-        .collect();
-    let rules: Vec<_> = ids.iter().map(|id| json!({"id": id, "shortDescription": plain(Rule::named(id).map_or(id, |rule| rule.summary))})).collect();
+    let ids = Rule::ALL.iter().map(|rule| rule.id).chain(scan.findings.iter().map(|finding| &*finding.rule));
+    let ids = Vec::from_iter(BTreeSet::from_iter(ids));
+    let summary_of = |id| plain(Rule::named(id).map_or(id, |rule| rule.summary));
+    let rules: Vec<_> = ids.iter().map(|&id| json!({"id": id, "shortDescription": summary_of(id)})).collect();
     let result = |finding: &Finding| {
         let level = match finding.risk {
             _ if finding.authority() == Authority::Observe => "note",
@@ -46,7 +43,7 @@ pub fn sarif(scan: &Scan, scope: &str) -> Value {
             "tool": {"driver": {"name": "Longhaul", "version": env!("CARGO_PKG_VERSION"), "rules": rules}},
             "invocations": [{"executionSuccessful": true, "toolExecutionNotifications": [notice]}],
             "results": scan.findings.iter().map(result).collect::<Vec<_>>(),
-            "properties": {"status": scan.coverage().0.name()},
+            "properties": {"status": scan.coverage().0.to_string()},
         }],
     })
 }

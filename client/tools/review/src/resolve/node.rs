@@ -13,13 +13,14 @@ const ENDINGS: [&str; 13] = [
 ];
 /// SvelteKit and React Router generate these modules, so a checkout need not have them.
 const GENERATED_TYPES: [&str; 2] = ["$types", "+types"];
-/// Their configuration is code, and may set any alias.
+/// How the configuration files of bundlers are named. They are code, and may set any alias.
 const BUNDLERS: [&str; 12] = [
     "vite.", "vitest.", "webpack.", "next.", "nuxt.", "svelte.", "astro.", "babel.", ".babelrc", "rollup.",
     "metro.", "jest.",
 ];
-/// A compiler is often told to write to these, and so are people.
+/// Folders that may hold compiled code, but as often hold code that people wrote.
 const OUTPUT: [&str; 4] = ["lib", "es", "esm", "cjs"];
+const TYPESCRIPT: [&str; 4] = [".ts", ".tsx", ".mts", ".cts"];
 const EXTENDS_LIMIT: usize = 8;
 
 impl Resolver<'_> {
@@ -29,7 +30,7 @@ impl Resolver<'_> {
             let Some(target) = joined(folder_of(path), specifier) else { return Target::Other };
             let is_built = FolderRole::Imported.is_in(&target)
                 || target.split('/').any(|part| GENERATED_TYPES.contains(&part))
-                || crate::inventory::is_named_as_generated(&target);
+                || crate::source::is_named_as_generated(&target);
             return self.script_at(&target).unwrap_or(if is_built {
                 Target::Other
             } else {
@@ -61,7 +62,9 @@ impl Resolver<'_> {
                 })
                 .collect();
             is_alias |= !places.is_empty();
-            places.extend(options["baseUrl"].is_string().then(|| specifier.to_owned()));
+            if options["baseUrl"].is_string() {
+                places.push(specifier.to_owned());
+            }
             if let Some(target) = places.iter().find_map(|place| self.script_at(&joined(&base, place)?)) {
                 return target;
             }
@@ -131,25 +134,19 @@ impl Resolver<'_> {
         let Some(stem) = [".js", ".cjs", ".mjs"].iter().find_map(|ending| path.strip_suffix(ending)) else {
             return false;
         };
-        let is_source = |stem: &str| {
-            [".ts", ".tsx", ".mts", ".cts"]
-                .iter()
-                .any(|ending| self.files.paths.contains(&format!("{stem}{ending}")))
+        let is_listed = |stem: &str, endings: &[&str]| {
+            endings.iter().any(|ending| self.files.paths.contains(&format!("{stem}{ending}")))
         };
         // The output mirrors `src`, either beside it or in a folder of its own. It may have manifests of its own.
         let mirrors = |folder: &str| {
             let within = stem[folder.len()..].trim_start_matches('/');
             let below =
                 within.split_once('/').filter(|(first, _)| OUTPUT.contains(first)).map(|(_, rest)| rest);
-            let has_types = || {
-                [".d.ts", ".d.cts", ".d.mts"]
-                    .iter()
-                    .any(|ending| self.files.paths.contains(&format!("{stem}{ending}")))
-            };
             let is_in_sources = |place: &str| {
-                joined(folder, &format!("src/{place}")).is_some_and(|source| is_source(&source))
+                joined(folder, &format!("src/{place}")).is_some_and(|source| is_listed(&source, &TYPESCRIPT))
             };
-            below.is_some_and(is_in_sources) || is_in_sources(within) && has_types()
+            below.is_some_and(is_in_sources)
+                || is_in_sources(within) && is_listed(stem, &[".d.ts", ".d.cts", ".d.mts"])
         };
         // A namesake beside it may be unrelated, so its functions must be the same too.
         let names = |path: &str| {
@@ -162,7 +159,7 @@ impl Resolver<'_> {
                 .zip(names(path))
                 .is_some_and(|(source, own)| own.iter().any(|name| source.contains(name)))
         };
-        [".ts", ".tsx", ".mts", ".cts"].iter().any(is_twin) || folders_above(path).any(mirrors)
+        TYPESCRIPT.iter().any(is_twin) || folders_above(path).any(mirrors)
     }
 
     fn script_at(&self, target: &str) -> Option<Target> {
@@ -188,7 +185,7 @@ impl Resolver<'_> {
         listed.map(Target::File).or_else(|| is_there().then_some(Target::Other))
     }
 
-    /// With those that they extend or refer to.
+    /// The `tsconfig.json` files above `path`, with those that they extend or refer to.
     fn configurations(&self, path: &str) -> Vec<Rc<Manifest>> {
         let mut found: Vec<_> = ["tsconfig.json", "jsconfig.json", "tsconfig.base.json"]
             .iter()

@@ -11,7 +11,7 @@ use crate::manifests::{dependencies_in, is_requirements};
 use crate::outline::{Import, name};
 
 const ENDINGS: [&str; 7] = [".py", "/__init__.py", ".pyi", ".pyx", ".so", ".pyd", ".c"];
-/// They are not parsed: each word in them may be a distribution.
+/// Manifests that are not parsed. Each word in one is taken for a distribution's name.
 const LOOSE_MANIFESTS: [&str; 11] = [
     "setup.py",
     "setup.cfg",
@@ -90,7 +90,7 @@ impl<'i> Index<'i> {
         Self { places, provided, named: in_manifests }
     }
 
-    /// Where one is named for the module, as `pyyaml` is for `yaml`.
+    /// The distribution in a manifest that is named after the module, as `pyyaml` is after `yaml`.
     fn distribution_of(&self, module: &str) -> Option<String> {
         let module = module.to_lowercase().replace('_', "-");
         [module.clone(), format!("py{module}"), format!("python-{module}")]
@@ -123,21 +123,21 @@ impl Resolver<'_> {
             return target;
         }
 
-        let is_own_package = places.iter().any(|folder| {
-            ["", "src"].contains(folder)
-                && self
-                    .files
-                    .paths
-                    .contains(&joined(folder, &format!("{top}/__init__.py")).unwrap_or_default())
-        });
+        let is_package_in = |folder| {
+            joined(folder, &format!("{top}/__init__.py")).is_some_and(|file| self.files.paths.contains(&file))
+        };
+        let is_own_package =
+            ["", "src"].into_iter().any(|folder| places.contains(&folder) && is_package_in(folder));
         let others = MODULES.distributions.get(top).into_iter().flat_map(|names| names.split(' '));
-        match others.chain([&*top.to_lowercase().replace('_', "")]).any(|name| index.provided.contains(name))
+        if is_own_package {
+            Target::Missing("its package has no such module")
+        } else if others
+            .chain([&*top.to_lowercase().replace('_', "")])
+            .any(|name| index.provided.contains(name))
         {
-            _ if is_own_package => Target::Missing("its package has no such module"),
-            true => index.distribution_of(top).map_or(Target::Other, Target::Package),
-            false => {
-                Target::Missing("no file or manifest provides it, and it is not in the standard library")
-            }
+            index.distribution_of(top).map_or(Target::Other, Target::Package)
+        } else {
+            Target::Missing("no file or manifest provides it, and it is not in the standard library")
         }
     }
 
@@ -169,7 +169,7 @@ impl Resolver<'_> {
         .then_some(Target::Other)
     }
 
-    /// It is ignored, built, or a folder with no `__init__.py`.
+    /// Whether a module may exist though it is not listed: it is ignored, built, or a folder with no `__init__.py`.
     fn is_unlisted_module(&self, place: &str) -> bool {
         let (place, own) = (place.trim_start_matches('/'), name_of(place));
         own.starts_with('_') && !own.starts_with("__")

@@ -83,7 +83,7 @@ impl Resolver<'_> {
             || self.is_declared(name)
     }
 
-    /// Some of the crate's code could not be read.
+    /// Whether some of the crate's code could not be read, and so may declare any name.
     fn has_unseen_names(&self, folder: &str) -> bool {
         let is_unseen = |path: &String| {
             self.files.outline(path).is_none_or(|outline| outline.at_top.has(crate::outline::name("include")))
@@ -95,7 +95,7 @@ impl Resolver<'_> {
             .or_insert_with(|| self.files.under(folder).filter(|path| path.ends_with(".rs")).any(is_unseen))
     }
 
-    /// The file of the longest start of the path that has one.
+    /// The file of the longest prefix of the path that has one.
     fn module_file(&self, folder: &str, parts: &[&str]) -> Option<Target> {
         let files = (1..=parts.len()).rev().flat_map(|count| {
             [".rs", "/mod.rs"].map(|ending| joined(folder, &(parts[..count].join("/") + ending)))

@@ -2,9 +2,9 @@
 
 use std::collections::HashMap;
 
-use super::{Found, Subject, is_product};
-use crate::language::name_of;
-use crate::outline::{Function, Reach, Stub, name};
+use super::{Found, RuleContext, is_product};
+use crate::language::{folder_of, name_of};
+use crate::outline::{Function, Stub, Visibility, name};
 use crate::{Finding, Language, Rule, graph};
 
 /// In a file's path, these make its functions one platform's version of another's.
@@ -18,7 +18,7 @@ fn finding(rule: &Rule, path: &str, function: &Function, what: &str) -> Finding 
     Finding::new(rule, path, function.line, &name, function.digest, format!("`{name}` {what}"))
 }
 
-impl<'s> Subject<'s> {
+impl<'s> RuleContext<'s> {
     fn functions(&self) -> impl Iterator<Item = (&'s str, &'s Function)> {
         self.product_files().filter(|(path, _)| !self.resolver.is_compiled(path)).flat_map(
             |(path, outline)| {
@@ -47,7 +47,7 @@ impl<'s> Subject<'s> {
     pub(super) fn wrappers(&self) -> Vec<Found> {
         let candidates = self
             .functions()
-            .filter(|(_, function)| function.reach == Reach::Private && !function.has_contract);
+            .filter(|(_, function)| function.visibility == Visibility::Private && !function.has_contract);
         let judge = |(path, function): (&str, &Function)| {
             let (target, own) = (function.forwards_to.as_ref()?, name(&function.name));
             let is_file_private = Language::of(path)?.is_script();
@@ -56,21 +56,15 @@ impl<'s> Subject<'s> {
             });
             let mut namesakes = 0;
             for (_, outline) in within.filter(|(other, _)| {
-                !function.owner.is_empty()
-                    || crate::language::folder_of(other).starts_with(crate::language::folder_of(path))
+                !function.owner.is_empty() || folder_of(other).starts_with(folder_of(path))
             }) {
                 if outline.values.has(own) {
                     return None;
                 }
                 namesakes += outline.functions.iter().filter(|other| other.name == function.name).count();
             }
-            let finding = finding(
-                &Rule::WRAPPER,
-                path,
-                function,
-                &format!("only forwards its arguments to `{target}`."),
-            );
-            let finding = finding
+            let what = format!("only forwards its arguments to `{target}`.");
+            let finding = finding(&Rule::WRAPPER, path, function, &what)
                 .because("It is private, and nothing passes it as a value.")
                 .unless("Whether its name is worth a function of its own.");
             (namesakes == 1 || function.owner.is_empty())
@@ -99,18 +93,14 @@ impl<'s> Subject<'s> {
                 && ((!is_new || !self.changes.has_base)
                     && (function.has_contract || Language::of(path) == Some(Language::Python))
                     || !function.has_contract && is_overridden());
+            let evidence = match stub {
+                Stub::Bare => "It only says that it is not implemented.",
+                Stub::Declared => "It says that it is yet to be written.",
+            };
             let finding = finding(&Rule::STUB, path, function, "has only a placeholder for a body.")
+                .because(evidence)
                 .unless("Whether anything calls it yet.");
-            (!is_double && !is_meant).then(|| {
-                (
-                    finding.because(if stub == Stub::Bare {
-                        "It only says that it is not implemented."
-                    } else {
-                        "It says that it is yet to be written."
-                    }),
-                    is_new,
-                )
-            })
+            (!is_double && !is_meant).then_some((finding, is_new))
         };
         self.functions().filter_map(judge).collect()
     }
@@ -126,17 +116,15 @@ impl<'s> Subject<'s> {
             for function in
                 outline.functions.iter().filter(|function| !function.is_test_code && !function.has_contract)
             {
-                function
-                    .shape
-                    .into_iter()
-                    .for_each(|shape| groups.entry((shape, package)).or_default().push((path, function)));
+                if let Some(shape) = function.shape {
+                    groups.entry((shape, package)).or_default().push((path, function));
+                }
             }
         }
         // What was there first is the original.
-        groups
-            .values_mut()
-            .filter(|group| group.len() > 1)
-            .for_each(|group| group.sort_by_key(|(path, function)| self.is_changed(path, function)));
+        for group in groups.values_mut() {
+            group.sort_by_key(|(path, function)| self.is_changed(path, function));
+        }
         let judge = |(path, function): (&str, &Function)| {
             let group = groups
                 .get(&(function.shape?, self.resolver.package_of(path)))
@@ -149,18 +137,11 @@ impl<'s> Subject<'s> {
                 .take(16)
                 .take_while(|(_, other)| !std::ptr::eq(*other, function))
                 .find(is_original)?;
-            let finding = finding(
-                &Rule::DUPLICATE,
-                path,
-                function,
-                &format!("has the same body as `{}` ({other_path}:{}).", other.full_name(), other.line),
-            );
-            Some((
-                finding
-                    .because("They differ only in the names of their parameters and locals.")
-                    .unless("Whether the two are meant to change apart."),
-                !self.was(path, function, |old| old.shape == function.shape),
-            ))
+            let what = format!("has the same body as `{}` ({other_path}:{}).", other.full_name(), other.line);
+            let finding = finding(&Rule::DUPLICATE, path, function, &what)
+                .because("They differ only in the names of their parameters and locals.")
+                .unless("Whether the two are meant to change apart.");
+            Some((finding, !self.was(path, function, |old| old.shape == function.shape)))
         };
         self.functions().filter_map(judge).collect()
     }
@@ -168,17 +149,15 @@ impl<'s> Subject<'s> {
     pub(super) fn untested_exports(&self) -> Vec<Found> {
         let reached = graph::reached_by_tests(self.files);
         let untested = self.functions().filter(|(_, function)| {
-            function.reach == Reach::Exported
+            function.visibility == Visibility::Exported
                 && !reached.contains(&name(&function.name))
                 && !(function.has_contract && reached.contains(&name(&function.owner)))
         });
         let found = |(path, function)| {
             let finding = finding(&Rule::UNTESTED, path, function, "is exported, and no test reaches it.")
-                .because("No test names it, or any function that does.");
-            (
-                finding.unless("Whether a test runs it through a program, a route or reflection."),
-                self.is_changed(path, function),
-            )
+                .because("No test names it, or any function that does.")
+                .unless("Whether a test runs it through a program, a route or reflection.");
+            (finding, self.is_changed(path, function))
         };
         untested.map(found).collect()
     }

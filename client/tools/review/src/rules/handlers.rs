@@ -1,10 +1,10 @@
 //! `swallowed-error` and `hidden-fallback`
 
-use super::{Found, Subject};
+use super::{Found, RuleContext};
 use crate::outline::Handler;
 use crate::{Finding, Rule};
 
-impl Subject<'_> {
+impl RuleContext<'_> {
     pub(super) fn handlers(&self, rule: &Rule) -> Vec<Found> {
         let mut found = Vec::new();
         for (path, outline) in self.product_files().filter(|(path, _)| !self.resolver.is_compiled(path)) {
@@ -19,15 +19,10 @@ impl Subject<'_> {
                 .map(|handler| &handler.anchor)
                 .collect();
             for handler in outline.handlers.iter().filter(is_of_rule) {
-                let was_there = before
-                    .iter()
-                    .position(|anchor| **anchor == handler.anchor)
-                    .map(|position| before.swap_remove(position))
-                    .is_some();
-                found.push((
-                    finding(rule, path, handler),
-                    !was_there && !self.changes.moved_handlers.contains(&handler.digest),
-                ));
+                let position = before.iter().position(|anchor| **anchor == handler.anchor);
+                let was_there = position.map(|position| before.swap_remove(position)).is_some();
+                let is_new = !was_there && !self.changes.moved_handlers.contains(&handler.digest);
+                found.push((finding(rule, path, handler), is_new));
             }
         }
         found

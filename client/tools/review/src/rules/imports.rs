@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use longhaul_runners::is_test_path;
 
-use super::{Found, Subject};
+use super::{Found, RuleContext};
 use crate::language::{folder_of, is_side_path, name_of, stem_of};
 use crate::outline::Import;
 use crate::resolve::Target;
@@ -15,7 +15,7 @@ fn finding(rule: &Rule, path: &str, import: &Import, message: String) -> Finding
     Finding::new(rule, path, import.line, &import.module, digest_of([&*import.module]), message)
 }
 
-impl Subject<'_> {
+impl RuleContext<'_> {
     pub(crate) fn is_new_import(&self, path: &str, import: &Import) -> bool {
         self.changes.before(path).is_none_or(|before| {
             !before.imports.iter().any(|old| old.module == import.module && old.items == import.items)
@@ -55,18 +55,11 @@ impl Subject<'_> {
                     && let Target::Missing(why) = self.resolver.resolve(path, import)
                     && lines.insert((import.line, import.module.split("::").next()))
                 {
-                    let finding = finding(
-                        &Rule::UNRESOLVED_IMPORT,
-                        path,
-                        import,
-                        format!("`{}` does not resolve: {why}.", import.module),
-                    );
-                    found.push((
-                        finding
-                            .because("It is imported on every run, with no fallback.")
-                            .unless("Whether a build step or the environment provides it."),
-                        is_new,
-                    ));
+                    let message = format!("`{}` does not resolve: {why}.", import.module);
+                    let finding = finding(&Rule::UNRESOLVED_IMPORT, path, import, message)
+                        .because("It is imported on every run, with no fallback.")
+                        .unless("Whether a build step or the environment provides it.");
+                    found.push((finding, is_new));
                 }
             }
         }
@@ -84,16 +77,10 @@ impl Subject<'_> {
                 if let Some(other) = layer_of(&target)
                     .filter(|other| !own.may_import(other) && lines.insert((import.line, &other.name)))
                 {
-                    let finding = finding(
-                        &Rule::LAYER,
-                        path,
-                        import,
-                        format!("The layer {} may not import the layer {}.", own.name, other.name),
-                    );
-                    found.push((
-                        finding.because(format!("`{}` is {target}.", import.module)),
-                        self.is_new_import(path, import),
-                    ));
+                    let message = format!("The layer {} may not import the layer {}.", own.name, other.name);
+                    let finding = finding(&Rule::LAYER, path, import, message)
+                        .because(format!("`{}` is {target}.", import.module));
+                    found.push((finding, self.is_new_import(path, import)));
                 }
             }
         }

@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use longhaul_runners::{TestCounts, Weakening, is_test_path, may_bear_on_tests, may_hold_tests};
 
-use super::{Found, Subject};
+use super::{Found, RuleContext};
 use crate::outline::{Name, Outline, Test, name};
 use crate::{Finding, Rule};
 
@@ -41,7 +41,7 @@ struct Pair<'s> {
     new: Option<&'s Test>,
 }
 
-impl<'s> Subject<'s> {
+impl<'s> RuleContext<'s> {
     pub(super) fn weakened_tests(&self) -> Vec<Found> {
         let mut pairs = self.pair_tests();
         pairs.retain(|pair| !pair.old.is_skipped && (self.is_in_scope)(pair.path));

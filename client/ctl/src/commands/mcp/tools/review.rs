@@ -5,7 +5,7 @@ use std::path::Path;
 use longhaul_proto::work_request::Of;
 use longhaul_proto::{Caller, Work, WorkRequest};
 use longhaul_record::text::visible;
-use longhaul_review::{Entry, Ledger, Rule, Verdict};
+use longhaul_review::{AgentVerdict, Ledger, LedgerEntry, Rule};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -39,7 +39,7 @@ fn properties() -> Value {
 #[serde(default)]
 struct Arguments {
     id: Option<String>,
-    verdict: Option<Verdict>,
+    verdict: Option<AgentVerdict>,
     reason: String,
     quote: String,
     path: Option<String>,
@@ -101,7 +101,7 @@ fn answer(
         ));
     };
     let finding = scan.finding(&id)?;
-    let entry = Entry::checked(&scan, finding, verdict, &reason, &quote, path.as_deref())?;
+    let entry = LedgerEntry::checked(&scan, finding, verdict, &reason, &quote, path.as_deref())?;
     Ledger::change(&place.ledger_file(), |ledger| ledger.verdicts.insert(finding.id.clone(), entry))?;
-    Ok(format!("recorded: {} is {}.", finding.id, verdict.name()))
+    Ok(format!("recorded: {} is {verdict}.", finding.id))
 }

@@ -1,13 +1,13 @@
-//! What a result is bound to. It is stale once any of that differs.
+//! Digests of all that a result depends on. The result is stale once any of them differs.
 
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
 use crate::{Lab, Patch, Result};
 
-/// Each but the version is a SHA-256.
+/// The inputs of a run or an experiment. Each field but the version is a SHA-256.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Binding {
+pub struct InputDigests {
     /// The diff, or the experiment.
     pub subject: String,
     pub files: String,
@@ -23,8 +23,8 @@ pub(crate) fn sha256_of(value: &impl Serialize) -> String {
     sha256(&serde_json::to_vec(value).unwrap_or_default())
 }
 
-impl Binding {
-    /// What is no longer as it was.
+impl InputDigests {
+    /// The names of the inputs that differ in `now`.
     pub fn differences(&self, now: &Self) -> Vec<&'static str> {
         let parts = [
             ("subject", self.subject != now.subject),
@@ -37,8 +37,8 @@ impl Binding {
 }
 
 impl Lab<'_> {
-    pub(crate) fn binding(&self, subject: &impl Serialize, files: String) -> Binding {
-        Binding {
+    pub(crate) fn digests(&self, subject: &impl Serialize, files: String) -> InputDigests {
+        InputDigests {
             subject: sha256_of(subject),
             files,
             configuration: sha256_of(&self.config.lab),
@@ -46,17 +46,17 @@ impl Lab<'_> {
         }
     }
 
-    /// It reads the whole project.
+    /// The digest of the project's files. It reads every one of them.
     pub fn files_digest(&self) -> Result<String> {
         self.copy(&self.listing()?, &[])
     }
 
-    /// `files` is from [`Self::files_digest`].
+    /// The inputs of the patch's run that have changed since. `files` is from [`Self::files_digest`].
     pub fn staleness(&self, patch: &Patch, files: &str) -> Vec<&'static str> {
         patch
             .run
             .as_ref()
-            .map(|run| run.binding.differences(&self.binding(&patch.diff, files.to_owned())))
+            .map(|run| run.binding.differences(&self.digests(&patch.diff, files.to_owned())))
             .unwrap_or_default()
     }
 }

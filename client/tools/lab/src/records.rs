@@ -15,6 +15,7 @@ use crate::{Lab, LabError, Result, refuse};
 const FORMAT: u32 = 1;
 const SIZE_LIMIT: usize = 64 << 20;
 
+/// Something that the lab stores, in a folder named `KIND`.
 pub trait Record: Serialize + DeserializeOwned {
     const KIND: &str;
 
@@ -27,24 +28,28 @@ struct Stored<T> {
     record: T,
 }
 
-/// The lab for ourselves alone. Its work folder goes with it.
-pub(crate) struct Turn {
+/// Exclusive use of a project's lab. Dropping it removes the work folder.
+pub(crate) struct LabLock {
     pub(crate) work: PathBuf,
     _lock: File,
 }
 
-impl Drop for Turn {
+impl Drop for LabLock {
     fn drop(&mut self) {
         remove_tree(&self.work);
     }
 }
 
-/// Best effort: what is left goes at the next turn. A check may have closed its folders to us.
+/// Removes a folder, even if a check has taken away our permissions in it. Whatever is left is removed when the lab is
+/// next locked.
 pub(crate) fn remove_tree(folder: &Path) {
     fn open_up(folder: &Path) {
         _ = fs::set_permissions(folder, fs::Permissions::from_mode(0o700));
-        folders_in(folder).iter().for_each(|inner| open_up(inner));
+        for inner in folders_in(folder) {
+            open_up(&inner);
+        }
     }
+    // The folders three levels down are removed in parallel first.
     let near: Vec<_> = folders_in(folder)
         .iter()
         .flat_map(|inner| folders_in(inner))
@@ -57,7 +62,7 @@ pub(crate) fn remove_tree(folder: &Path) {
     }
 }
 
-/// No symlink counts.
+/// The folders in `folder`, without symlinks to folders.
 fn folders_in(folder: &Path) -> Vec<PathBuf> {
     let entries = folder.read_dir().into_iter().flatten().flatten();
     entries
@@ -67,7 +72,7 @@ fn folders_in(folder: &Path) -> Vec<PathBuf> {
 }
 
 impl Lab<'_> {
-    pub(crate) fn lock(&self, waits: bool) -> Result<Option<Turn>> {
+    fn try_lock(&self, waits: bool) -> Result<Option<LabLock>> {
         private::create_folder(&self.folder)?;
         let lock = private::open(&self.folder.join("lock"))?;
         match lock.try_lock() {
@@ -75,33 +80,33 @@ impl Lab<'_> {
             Err(fs::TryLockError::WouldBlock) => return Ok(None),
             locked => locked.map_err(io::Error::from)?,
         }
-        let turn = Turn { work: self.folder.join("work"), _lock: lock };
-        remove_tree(&turn.work);
-        private::create_folder(&turn.work)?;
+        let lock = LabLock { work: self.folder.join("work"), _lock: lock };
+        remove_tree(&lock.work);
+        private::create_folder(&lock.work)?;
         self.finish_journal()?;
-        Ok(Some(turn))
+        Ok(Some(lock))
     }
 
-    pub(crate) fn turn(&self) -> Result<Turn> {
-        self.lock(false)?.map_or_else(
+    pub(crate) fn lock(&self) -> Result<LabLock> {
+        self.try_lock(false)?.map_or_else(
             || refuse("the lab is at work on this project already; try again when it has finished"),
             Ok,
         )
     }
 
     /// Finishes what a killed process left, unless another is at work.
-    pub fn tidy(&self) -> Result<()> {
-        if self.folder.exists() { self.lock(self.journal_file().exists()).map(drop) } else { Ok(()) }
+    pub fn recover(&self) -> Result<()> {
+        if self.folder.exists() { self.try_lock(self.journal_file().exists()).map(drop) } else { Ok(()) }
     }
 
-    pub(crate) fn keep<T: Record>(&self, record: &T) -> Result<()> {
+    pub(crate) fn save<T: Record>(&self, record: &T) -> Result<()> {
         let folder = self.folder.join(T::KIND);
         private::create_folder(&folder)?;
         let json = serde_json::to_vec(&Stored { format: FORMAT, record }).map_err(io::Error::other)?;
         Ok(private::replace(&folder.join(format!("{}.json", record.id())), &json)?)
     }
 
-    /// Those whose ids start so.
+    /// The records whose ids begin with `start`.
     pub fn records<T: Record>(&self, start: &str) -> Result<Vec<T>> {
         let start = start.trim().to_lowercase();
         let files = self.folder.join(T::KIND).read_dir().into_iter().flatten().flatten();
@@ -126,6 +131,7 @@ impl Lab<'_> {
         files.filter(is_it).map(read).collect()
     }
 
+    /// The one record whose id begins with `id`.
     pub fn record<T: Record>(&self, id: &str) -> Result<T> {
         let mut found = self.records(id)?;
         match (found.pop(), found.is_empty() && !id.trim().is_empty()) {

@@ -20,7 +20,7 @@ const CRITICAL: [&str; 10] = [
     "payments",
     "security",
 ];
-/// Files that say what a check does, by their starts.
+/// How the names of files start that define what a check does.
 const RUNNER_FILES: [&str; 12] = [
     "makefile",
     "gnumakefile",
@@ -35,7 +35,7 @@ const RUNNER_FILES: [&str; 12] = [
     ".mocharc",
     ".npmrc",
 ];
-/// In a manifest, only these parts do.
+/// In a package's manifest, only the lines with one of these words define what a check does.
 const RUNNER_PARTS: [&str; 6] = ["test", "lint", "check", "harness", "addopts", "\"scripts\""];
 
 fn text_of(side: Option<&Content>) -> String {
@@ -53,15 +53,8 @@ pub(crate) fn edited_tests(changes: &Changes) -> Vec<String> {
 
 impl Lab<'_> {
     pub(crate) fn edited_checks(&self, changes: &Changes) -> Vec<String> {
-        let words = || {
-            self.config
-                .lab
-                .checks
-                .iter()
-                .flatten()
-                .flat_map(|word| word.split_whitespace())
-                .map(|word| word.trim_start_matches("./"))
-        };
+        let words = self.config.lab.checks.iter().flatten().flat_map(|word| word.split_whitespace());
+        let words: Vec<_> = words.map(|word| word.trim_start_matches("./")).collect();
         let is_of_checks = |(path, sides): &(&String, &[Option<Content>; 2])| {
             let name = path.rsplit('/').next().unwrap_or(path).to_lowercase();
             let [before, after] = sides.each_ref().map(|side| {
@@ -71,7 +64,7 @@ impl Lab<'_> {
                     .collect::<String>()
             });
             let is_manifest = ["package.json", "cargo.toml", "pyproject.toml", "setup.cfg"].contains(&&*name);
-            words().any(|word| word == *path)
+            words.contains(&path.as_str())
                 || RUNNER_FILES.iter().any(|start| name.starts_with(start))
                 || path.starts_with(".cargo/")
                 || is_manifest && before != after
@@ -79,7 +72,7 @@ impl Lab<'_> {
         changes.iter().filter(is_of_checks).map(|(path, _)| path.clone()).collect()
     }
 
-    /// Why the person must apply it by other means, if they must.
+    /// Why the lab will not apply this patch, if it will not. The person must then apply it by other means.
     pub fn objection(&self, patch: &Patch) -> Option<String> {
         let of_file = |(path, [_, after]): (&String, &[Option<_>; 2])| {
             let is_critical =
@@ -93,22 +86,15 @@ impl Lab<'_> {
             }
         };
         let of_findings = || {
-            patch.run.as_ref()?.findings.iter().find(|finding| finding.high_risk).map(|finding| {
-                format!(
-                    "it is of high risk, since it brings a {} finding in `{}`",
-                    finding.rule, finding.path
-                )
-            })
+            let found = patch.run.as_ref()?.findings.iter().find(|found| found.high_risk)?;
+            Some(format!("it is of high risk, since it brings a {} finding in `{}`", found.rule, found.path))
         };
         patch.files.iter().find_map(of_file).or_else(of_findings)
     }
 
     fn sensitive_region(&self, file: &Path) -> Option<&'static str> {
-        let regions =
-            self.config
-                .policy
-                .regions
-                .of_path(file, Anchors { home: self.home, project: self.root }, || true);
+        let anchors = Anchors { home: self.home, project: self.root };
+        let regions = self.config.policy.regions.of_path(file, anchors, || true);
         [GUARD, SECRETS, STARTUP].into_iter().find(|region| regions.contains(region))
     }
 }

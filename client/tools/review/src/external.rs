@@ -22,6 +22,7 @@ fn line(text: &str) -> String {
 }
 
 impl Scan {
+    /// Adds the diagnostics and the coverage from another tool's report.
     pub fn import(&mut self, file: &Path) -> Result<(), ReviewError> {
         let report = read_report(file, self.root())
             .map_err(|error| ReviewError::Misuse(format!("cannot import `{}`: {error}", file.display())))?;
@@ -30,32 +31,26 @@ impl Scan {
         let is_outdated = |path: &str| written(&root.join(path)) > written(file);
         let files = &self.files;
         self.findings.retain_mut(|finding| {
-            let (Some(hits), Some(function)) = (
-                report.coverage.get(&finding.path).filter(|_| !is_outdated(&finding.path)),
-                function_of(files, finding),
-            ) else {
-                return true;
-            };
+            let hits = report.coverage.get(&finding.path).filter(|_| !is_outdated(&finding.path));
+            let (Some(hits), Some(function)) = (hits, function_of(files, finding)) else { return true };
             // The line that defines a function runs when its file is loaded.
             let has_run = hits
                 .range((function.line + 1).min(function.last_line)..=function.last_line)
                 .any(|(_, count)| *count > 0);
-            finding
-                .evidence
-                .extend((!has_run).then(|| format!("By {}, no test runs this function.", report.tool)));
+            if !has_run {
+                finding.evidence.push(format!("By {}, no test runs this function.", report.tool));
+            }
             !(has_run && finding.rule == Rule::UNTESTED.id)
         });
-        self.gaps.extend((report.left_out > 0).then(|| {
-            format!(
-                "{} entries of {} are outside the project or past the limit",
-                report.left_out,
-                line(&report.tool)
-            )
-        }));
+        if report.left_out > 0 {
+            let (count, tool) = (report.left_out, line(&report.tool));
+            self.gaps.push(format!("{count} entries of {tool} are outside the project or past the limit"));
+        }
         self.take(report.diagnostics, &is_outdated);
         Ok(())
     }
 
+    /// Turns diagnostics into findings. One on the line of a finding of ours also becomes evidence for that.
     fn take(&mut self, diagnostics: Vec<Diagnostic>, is_outdated: &dyn Fn(&str) -> bool) {
         let in_scope: BTreeSet<_> = self.reviewed.iter().chain(&self.changed).collect();
         let own: BTreeMap<_, _> = self
@@ -68,15 +63,13 @@ impl Scan {
         for diagnostic in
             diagnostics.into_iter().filter(|diagnostic| self.is_whole || in_scope.contains(&diagnostic.path))
         {
-            let (rule, message) = (
-                line(&format!("{}/{}", diagnostic.tool.to_lowercase(), diagnostic.rule)),
-                line(&diagnostic.message),
-            );
+            let rule = line(&format!("{}/{}", diagnostic.tool.to_lowercase(), diagnostic.rule));
+            let message = line(&diagnostic.message);
             if let Some(&position) = own.get(&(diagnostic.path.clone(), diagnostic.line)) {
                 self.findings[position].evidence.push(format!("{rule} on this line: {message}"));
             }
             let mut finding = Finding::new(
-                &Rule::OUTSIDE,
+                &Rule::EXTERNAL,
                 &diagnostic.path,
                 diagnostic.line.max(1),
                 &message,
@@ -84,8 +77,8 @@ impl Scan {
                 message.clone(),
             )
             .because(format!("{} says so.", line(&diagnostic.tool)));
-            (finding.rule, finding.risk) =
-                (rule, if diagnostic.is_error { Grade::Medium } else { Grade::Low });
+            finding.rule = rule;
+            finding.risk = if diagnostic.is_error { Grade::Medium } else { Grade::Low };
             if is_outdated(&finding.path) {
                 finding.doubt("The file has changed since the report was written.");
             }
@@ -94,16 +87,18 @@ impl Scan {
         self.findings.sort_by(|one, other| (&one.path, one.line).cmp(&(&other.path, other.line)));
         identify(self.findings.iter_mut().filter(|finding| Rule::named(&finding.rule).is_none()));
         if self.findings.len() > FINDING_LIMIT {
-            let mut room = FINDING_LIMIT.saturating_sub(own.len());
+            let mut listed = own.len();
             self.findings.retain(|finding| {
-                Rule::named(&finding.rule).is_some()
-                    || room.checked_sub(1).inspect(|left| room = *left).is_some()
+                let is_own = Rule::named(&finding.rule).is_some();
+                listed += usize::from(!is_own);
+                is_own || listed <= FINDING_LIMIT
             });
             self.gaps.push(format!("only {FINDING_LIMIT} findings are listed"));
         }
     }
 
-    /// A server runs the project's code, so the caller must know the project to be trusted.
+    /// Asks the configured language servers about the reviewed files. A server runs the project's code, so the caller
+    /// must know the project to be trusted.
     pub fn ask_language_servers(&mut self, settings: &Settings) {
         let mut by_command = BTreeMap::<_, Vec<_>>::new();
         for (path, language) in self.reviewed.iter().filter_map(|path| Some((path, Language::name_of(path)?)))
@@ -116,10 +111,9 @@ impl Scan {
         self.gaps.sort();
         self.gaps.dedup();
         for (command, files) in by_command {
-            self.gaps.extend(
-                (files.len() > FILES_ASKED)
-                    .then(|| format!("a language server is asked about {FILES_ASKED} files only")),
-            );
+            if files.len() > FILES_ASKED {
+                self.gaps.push(format!("a language server is asked about {FILES_ASKED} files only"));
+            }
             if let Err(error) = self.ask(command, &files[..files.len().min(FILES_ASKED)]) {
                 self.gaps.push(line(&format!("{}: {error}", command[0])));
             }
@@ -149,6 +143,7 @@ impl Scan {
         Ok(())
     }
 
+    /// Looks up the packages that the reviewed code imports, and adds a finding for each concern.
     pub fn ask_registries(&mut self, registries: &Registries) {
         let ecosystem = |language: Option<&str>| match language? {
             "python" => Some(Ecosystem::PyPi),
@@ -160,19 +155,17 @@ impl Scan {
             .iter()
             .filter_map(|((language, name), place)| Some((ecosystem(*language)?, name, place)))
             .collect();
-        self.gaps.extend(
-            (packages.len() > PACKAGES_ASKED)
-                .then(|| format!("only {PACKAGES_ASKED} packages are looked up")),
-        );
+        if packages.len() > PACKAGES_ASKED {
+            self.gaps.push(format!("only {PACKAGES_ASKED} packages are looked up"));
+        }
         let mut diagnostics = Vec::new();
         for (ecosystem, name, (path, number)) in packages.into_iter().take(PACKAGES_ASKED) {
             match registries.look_up(ecosystem, name) {
-                Ok(found) => {
-                    let concerns = found
-                        .concerns
-                        .into_iter()
-                        .chain((!found.exists).then(|| "the registry has no such package".to_owned()));
-                    diagnostics.extend(concerns.map(|concern| Diagnostic {
+                Ok(mut found) => {
+                    if !found.exists {
+                        found.concerns.push("the registry has no such package".to_owned());
+                    }
+                    diagnostics.extend(found.concerns.iter().map(|concern| Diagnostic {
                         tool: "registry".into(),
                         rule: "provenance".into(),
                         path: path.clone(),
