@@ -30,13 +30,8 @@ pub fn read_alive2(output: &str) -> Comparison {
     } else {
         ComparisonStatus::Inconclusive
     };
-    Comparison {
-        status,
-        method: METHOD,
-        cases: correct + incorrect + unproved + errors,
-        counter_example: None,
-        notes,
-    }
+    let cases = correct + incorrect + unproved + errors;
+    Comparison { status, method: METHOD, cases, counter_example: None, notes }
 }
 
 fn summary(output: &str) -> Option<[u64; 4]> {

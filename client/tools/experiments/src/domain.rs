@@ -1,6 +1,6 @@
 //! The variables, and the values that each may take.
 
-use crate::error::{ExperimentError, InputPart, SyntaxError};
+use crate::error::{ExperimentError, InputPart, Mistake};
 use crate::operator::ValueType;
 use crate::tokens::{check_length, integer, is_name};
 
@@ -24,27 +24,28 @@ pub(crate) enum Values {
 pub(crate) fn read(entries: &[String]) -> Result<Vec<Variable>, ExperimentError> {
     let mut variables = Vec::new();
     for (index, entry) in entries.iter().enumerate() {
-        variables
-            .push(variable(entry, &variables).map_err(|fault| fault.within(InputPart::Domain(index + 1)))?);
+        variables.push(
+            variable(entry, &variables).map_err(|mistake| mistake.within(InputPart::Domain(index + 1)))?,
+        );
     }
     Ok(variables)
 }
 
-fn variable(entry: &str, earlier: &[Variable]) -> Result<Variable, SyntaxError> {
+fn variable(entry: &str, earlier: &[Variable]) -> Result<Variable, Mistake> {
     if earlier.len() == MAX_VARIABLES {
-        return Err(SyntaxError::at(0, format!("more than {MAX_VARIABLES} variables")));
+        return Err(Mistake::at(0, format!("more than {MAX_VARIABLES} variables")));
     }
     check_length(entry)?;
     let Some((name, values)) = entry.split_once('=') else {
-        return Err(SyntaxError::at(0, "expected a form like `x=-10..10`, `n=1,2,5` or `p=bool`"));
+        return Err(Mistake::at(0, "expected a form like `x=-10..10`, `n=1,2,5` or `p=bool`"));
     };
     let offset = name.len() + 1;
     let name = name.trim_ascii();
     if !is_name(name) {
-        return Err(SyntaxError::at(0, format!("{name:?} cannot name a variable")));
+        return Err(Mistake::at(0, format!("{name:?} cannot name a variable")));
     }
     if earlier.iter().any(|variable| variable.name == name) {
-        return Err(SyntaxError::at(0, format!("`{name}` is declared twice")));
+        return Err(Mistake::at(0, format!("`{name}` is declared twice")));
     }
     let (kind, values) = match values.trim_ascii() {
         "bool" => (ValueType::Boolean, Values::Range(0, 1)),
@@ -54,12 +55,12 @@ fn variable(entry: &str, earlier: &[Variable]) -> Result<Variable, SyntaxError> 
 }
 
 impl Values {
-    fn read(text: &str, mut offset: usize) -> Result<Self, SyntaxError> {
+    fn read(text: &str, mut offset: usize) -> Result<Self, Mistake> {
         if let Some((low, high)) = text.split_once("..") {
             let first = integer(low.trim_ascii(), offset)?;
             let last = integer(high.trim_ascii(), offset + low.len() + 2)?;
             if first > last {
-                return Err(SyntaxError::at(offset, "the range is empty"));
+                return Err(Mistake::at(offset, "the range is empty"));
             }
             return Ok(Self::Range(first, last));
         }

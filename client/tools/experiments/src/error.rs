@@ -24,12 +24,12 @@ pub enum InputPart {
 
 /// An error in a text, before it is known which text.
 #[derive(Debug)]
-pub(crate) struct SyntaxError {
+pub(crate) struct Mistake {
     offset: usize,
     cause: String,
 }
 
-impl SyntaxError {
+impl Mistake {
     pub(crate) fn at(offset: usize, cause: impl Into<String>) -> Self {
         Self { offset, cause: cause.into() }
     }

@@ -2,7 +2,7 @@
 
 use crate::comparison::{Comparison, ComparisonStatus, CounterExample};
 use crate::domain::{self, Variable};
-use crate::error::{ExperimentError, InputPart, SyntaxError};
+use crate::error::{ExperimentError, InputPart, Mistake};
 use crate::evaluate::Outcome;
 use crate::expression::Expression;
 use crate::parse::parse;
@@ -24,11 +24,11 @@ impl Experiment {
     /// Parses both sides. Each entry of `domain` declares one variable, as `x=-10..10` does.
     pub fn read(left: &str, right: &str, domain: &[String]) -> Result<Self, ExperimentError> {
         let variables = domain::read(domain)?;
-        let left = parse(left, &variables).map_err(|fault| fault.within(InputPart::Left))?;
-        let right = parse(right, &variables).map_err(|fault| fault.within(InputPart::Right))?;
+        let left = parse(left, &variables).map_err(|mistake| mistake.within(InputPart::Left))?;
+        let right = parse(right, &variables).map_err(|mistake| mistake.within(InputPart::Right))?;
         if left.kind() != right.kind() {
             let cause = format!("it gives {}, but the left gives {}", right.kind(), left.kind());
-            return Err(SyntaxError::at(0, cause).within(InputPart::Right));
+            return Err(Mistake::at(0, cause).within(InputPart::Right));
         }
         Ok(Self { left, right, variables })
     }
@@ -90,14 +90,11 @@ impl Experiment {
             }
         }
         // Two sides that always fail are equal, which is seldom what was meant.
-        let notes = (errors > 0).then(|| format!("Both sides give an error in {errors} of {cases} cases."));
-        Comparison {
-            status: if_none_differs,
-            method,
-            cases,
-            counter_example: None,
-            notes: notes.into_iter().collect(),
+        let mut notes = Vec::new();
+        if errors > 0 {
+            notes.push(format!("Both sides give an error in {errors} of {cases} cases."));
         }
+        Comparison { status: if_none_differs, method, cases, counter_example: None, notes }
     }
 
     pub(crate) fn agree_at(

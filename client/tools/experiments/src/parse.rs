@@ -1,7 +1,7 @@
 //! Reads an expression and checks its types.
 
 use crate::domain::Variable;
-use crate::error::SyntaxError;
+use crate::error::Mistake;
 use crate::expression::{Expression, Node};
 use crate::operator::{Binary, COMPARISON, Unary, ValueType};
 use crate::tokens::{self, Token};
@@ -9,7 +9,7 @@ use crate::tokens::{self, Token};
 const MAX_NESTING: usize = 32;
 const MAX_NODES: usize = 256;
 
-pub(crate) fn parse(text: &str, variables: &[Variable]) -> Result<Expression, SyntaxError> {
+pub(crate) fn parse(text: &str, variables: &[Variable]) -> Result<Expression, Mistake> {
     let tokens = tokens::cut(text)?;
     let mut parser = Parser { tokens: &tokens, end: text.len(), variables, nodes: Vec::new(), nesting: 0 };
     parser.choice()?;
@@ -31,7 +31,7 @@ struct Parser<'a> {
 type Operand<'a> = (usize, Option<(Binary, &'a str)>);
 
 impl<'a> Parser<'a> {
-    fn choice(&mut self) -> Result<usize, SyntaxError> {
+    fn choice(&mut self) -> Result<usize, Mistake> {
         let (condition, _) = self.infix(0)?;
         let sign = self.peek();
         if sign.text != "?" {
@@ -46,7 +46,7 @@ impl<'a> Parser<'a> {
         self.push(Node::Choice(condition, yes, no), kind)
     }
 
-    fn infix(&mut self, loosest: u8) -> Result<Operand<'a>, SyntaxError> {
+    fn infix(&mut self, loosest: u8) -> Result<Operand<'a>, Mistake> {
         // Python's `not` takes a whole comparison, unlike `!`.
         let first = if self.peek().text == "not" && loosest <= COMPARISON {
             let word = self.take();
@@ -64,7 +64,7 @@ impl<'a> Parser<'a> {
                 if let Some((_, text)) = inner.filter(|(inner, _)| !operator.surely_holds(*inner, on_left)) {
                     let cause =
                         format!("languages group `{text}` and `{}` differently; add brackets", sign.text);
-                    return Err(SyntaxError::at(sign.offset, cause));
+                    return Err(Mistake::at(sign.offset, cause));
                 }
             }
             left = (self.binary(operator, left.0, right.0, sign)?, Some((operator, sign.text)));
@@ -72,7 +72,7 @@ impl<'a> Parser<'a> {
         Ok(left)
     }
 
-    fn term(&mut self) -> Result<usize, SyntaxError> {
+    fn term(&mut self) -> Result<usize, Mistake> {
         let token = self.take();
         match token.text {
             "(" => self.closed_by(")"),
@@ -86,27 +86,27 @@ impl<'a> Parser<'a> {
             "-" => self.prefixed(Unary::Negate, token),
             "!" => self.prefixed(Unary::Not, token),
             "~" => self.prefixed(Unary::Invert, token),
-            "not" => Err(SyntaxError::at(token.offset, "add brackets around `not` and its operand")),
+            "not" => Err(Mistake::at(token.offset, "add brackets around `not` and its operand")),
             text if is_number(text) => self.number(text, token.offset),
             text if !tokens::is_name(text) => Err(unexpected(token, "a value")),
             _ if self.peek().text == "(" => self.call(token),
             name => match self.variables.iter().position(|variable| variable.name == name) {
                 Some(index) => self.push(Node::Variable(index), self.variables[index].kind),
-                None => Err(SyntaxError::at(token.offset, format!("`{name}` is not in the domain"))),
+                None => Err(Mistake::at(token.offset, format!("`{name}` is not in the domain"))),
             },
         }
     }
 
-    fn number(&mut self, text: &str, offset: usize) -> Result<usize, SyntaxError> {
+    fn number(&mut self, text: &str, offset: usize) -> Result<usize, Mistake> {
         self.push(Node::Constant(tokens::integer(text, offset)?), ValueType::Integer)
     }
 
-    fn prefixed(&mut self, operator: Unary, sign: Token) -> Result<usize, SyntaxError> {
+    fn prefixed(&mut self, operator: Unary, sign: Token) -> Result<usize, Mistake> {
         let operand = self.nested(Self::term)?;
         self.unary(operator, operand, sign)
     }
 
-    fn call(&mut self, name: Token) -> Result<usize, SyntaxError> {
+    fn call(&mut self, name: Token) -> Result<usize, Mistake> {
         self.skip("(")?;
         let operator = match name.text {
             "min" => Binary::Min,
@@ -116,10 +116,8 @@ impl<'a> Parser<'a> {
                 return self.unary(Unary::Abs, operand, name);
             }
             other => {
-                return Err(SyntaxError::at(
-                    name.offset,
-                    format!("`{other}` is not one of `min`, `max` and `abs`"),
-                ));
+                let cause = format!("`{other}` is not one of `min`, `max` and `abs`");
+                return Err(Mistake::at(name.offset, cause));
             }
         };
         let left = self.closed_by(",")?;
@@ -127,18 +125,15 @@ impl<'a> Parser<'a> {
         self.binary(operator, left, right, name)
     }
 
-    fn closed_by(&mut self, sign: &str) -> Result<usize, SyntaxError> {
+    fn closed_by(&mut self, sign: &str) -> Result<usize, Mistake> {
         let inner = self.nested(Self::choice)?;
         self.skip(sign)?;
         Ok(inner)
     }
 
-    fn nested<T>(
-        &mut self,
-        read: impl FnOnce(&mut Self) -> Result<T, SyntaxError>,
-    ) -> Result<T, SyntaxError> {
+    fn nested<T>(&mut self, read: impl FnOnce(&mut Self) -> Result<T, Mistake>) -> Result<T, Mistake> {
         if self.nesting == MAX_NESTING {
-            return Err(SyntaxError::at(self.peek().offset, format!("nested more than {MAX_NESTING} deep")));
+            return Err(Mistake::at(self.peek().offset, format!("nested more than {MAX_NESTING} deep")));
         }
         self.nesting += 1;
         let inner = read(self);
@@ -146,41 +141,32 @@ impl<'a> Parser<'a> {
         inner
     }
 
-    fn unary(&mut self, operator: Unary, operand: usize, sign: Token) -> Result<usize, SyntaxError> {
+    fn unary(&mut self, operator: Unary, operand: usize, sign: Token) -> Result<usize, Mistake> {
         self.require(operand, operator.kind(), sign)?;
         self.push(Node::Unary(operator, operand), operator.kind())
     }
 
-    fn binary(
-        &mut self,
-        operator: Binary,
-        left: usize,
-        right: usize,
-        sign: Token,
-    ) -> Result<usize, SyntaxError> {
+    fn binary(&mut self, operator: Binary, left: usize, right: usize, sign: Token) -> Result<usize, Mistake> {
         let operands = self.shared_kind(left, right, sign)?;
         let kind = operator.gives(operands).ok_or_else(|| wrong_kind(sign, operands))?;
         self.push(Node::Binary(operator, left, right), kind)
     }
 
-    fn require(&self, node: usize, kind: ValueType, sign: Token) -> Result<(), SyntaxError> {
+    fn require(&self, node: usize, kind: ValueType, sign: Token) -> Result<(), Mistake> {
         let found = self.nodes[node].1;
         if found == kind { Ok(()) } else { Err(wrong_kind(sign, found)) }
     }
 
-    fn shared_kind(&self, left: usize, right: usize, sign: Token) -> Result<ValueType, SyntaxError> {
+    fn shared_kind(&self, left: usize, right: usize, sign: Token) -> Result<ValueType, Mistake> {
         if self.nodes[left].1 != self.nodes[right].1 {
-            return Err(SyntaxError::at(
-                sign.offset,
-                format!("`{}` mixes an integer and a boolean", sign.text),
-            ));
+            return Err(Mistake::at(sign.offset, format!("`{}` mixes an integer and a boolean", sign.text)));
         }
         Ok(self.nodes[left].1)
     }
 
-    fn push(&mut self, node: Node, kind: ValueType) -> Result<usize, SyntaxError> {
+    fn push(&mut self, node: Node, kind: ValueType) -> Result<usize, Mistake> {
         if self.nodes.len() == MAX_NODES {
-            return Err(SyntaxError::at(
+            return Err(Mistake::at(
                 self.peek().offset,
                 format!("more than {MAX_NODES} values and operators"),
             ));
@@ -200,7 +186,7 @@ impl<'a> Parser<'a> {
         token
     }
 
-    fn skip(&mut self, sign: &str) -> Result<(), SyntaxError> {
+    fn skip(&mut self, sign: &str) -> Result<(), Mistake> {
         let token = self.take();
         if token.text == sign { Ok(()) } else { Err(unexpected(token, &format!("`{sign}`"))) }
     }
@@ -210,11 +196,11 @@ fn is_number(text: &str) -> bool {
     text.starts_with(|c: char| c.is_ascii_digit())
 }
 
-fn wrong_kind(sign: Token, found: ValueType) -> SyntaxError {
-    SyntaxError::at(sign.offset, format!("`{}` does not take {found}", sign.text))
+fn wrong_kind(sign: Token, found: ValueType) -> Mistake {
+    Mistake::at(sign.offset, format!("`{}` does not take {found}", sign.text))
 }
 
-fn unexpected(token: Token, wanted: &str) -> SyntaxError {
+fn unexpected(token: Token, wanted: &str) -> Mistake {
     let found = if token.text.is_empty() { "the end".to_owned() } else { format!("`{}`", token.text) };
-    SyntaxError::at(token.offset, format!("expected {wanted}, found {found}"))
+    Mistake::at(token.offset, format!("expected {wanted}, found {found}"))
 }

@@ -1,6 +1,6 @@
 //! Cuts an expression into words, numbers and signs.
 
-use crate::error::SyntaxError;
+use crate::error::Mistake;
 
 const MAX_BYTES: usize = 4096;
 /// Longest first, so that `<<` is not read as `<` twice.
@@ -27,14 +27,14 @@ pub(crate) fn is_name(text: &str) -> bool {
         && !["and", "or", "not", "true", "false", "True", "False"].contains(&text)
 }
 
-pub(crate) fn check_length(text: &str) -> Result<(), SyntaxError> {
+pub(crate) fn check_length(text: &str) -> Result<(), Mistake> {
     if text.len() > MAX_BYTES {
-        return Err(SyntaxError::at(MAX_BYTES, format!("longer than {MAX_BYTES} bytes")));
+        return Err(Mistake::at(MAX_BYTES, format!("longer than {MAX_BYTES} bytes")));
     }
     Ok(())
 }
 
-pub(crate) fn cut(text: &str) -> Result<Vec<Token<'_>>, SyntaxError> {
+pub(crate) fn cut(text: &str) -> Result<Vec<Token<'_>>, Mistake> {
     check_length(text)?;
     let mut tokens = Vec::new();
     let mut rest = text.trim_ascii_start();
@@ -43,11 +43,11 @@ pub(crate) fn cut(text: &str) -> Result<Vec<Token<'_>>, SyntaxError> {
         let length = if is_word(first) {
             rest.find(|c| !is_word(c)).unwrap_or(rest.len())
         } else if let Some(sign) = FOREIGN.iter().find(|sign| rest.starts_with(**sign)) {
-            return Err(SyntaxError::at(offset, format!("`{sign}` is not supported")));
+            return Err(Mistake::at(offset, format!("`{sign}` is not supported")));
         } else if let Some(sign) = SIGNS.iter().find(|sign| rest.starts_with(**sign)) {
             sign.len()
         } else {
-            return Err(SyntaxError::at(offset, format!("unexpected character {first:?}")));
+            return Err(Mistake::at(offset, format!("unexpected character {first:?}")));
         };
         tokens.push(Token { text: &rest[..length], offset });
         rest = rest[length..].trim_ascii_start();
@@ -56,18 +56,18 @@ pub(crate) fn cut(text: &str) -> Result<Vec<Token<'_>>, SyntaxError> {
 }
 
 /// A decimal or hex integer, perhaps negative.
-pub(crate) fn integer(text: &str, offset: usize) -> Result<i64, SyntaxError> {
+pub(crate) fn integer(text: &str, offset: usize) -> Result<i64, Mistake> {
     let (sign, number) = text.strip_prefix('-').map_or((1, text), |number| (-1, number));
     let hex = number.strip_prefix("0x").or_else(|| number.strip_prefix("0X"));
     let (digits, radix) = hex.map_or((number, 10), |digits| (digits, 16));
     if digits.is_empty() || !digits.chars().all(|c| c.is_digit(radix)) {
-        return Err(SyntaxError::at(offset, format!("expected a decimal or hex integer, found {text:?}")));
+        return Err(Mistake::at(offset, format!("expected a decimal or hex integer, found {text:?}")));
     }
     if radix == 10 && digits.len() > 1 && digits.starts_with('0') {
-        return Err(SyntaxError::at(offset, "a leading zero means octal in some languages; drop it"));
+        return Err(Mistake::at(offset, "a leading zero means octal in some languages; drop it"));
     }
     i128::from_str_radix(digits, radix)
         .ok()
         .and_then(|size| i64::try_from(sign * size).ok())
-        .ok_or_else(|| SyntaxError::at(offset, "the number does not fit a signed 64-bit integer"))
+        .ok_or_else(|| Mistake::at(offset, "the number does not fit a signed 64-bit integer"))
 }

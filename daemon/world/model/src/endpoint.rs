@@ -37,11 +37,8 @@ pub(crate) struct Endpoint {
 impl Endpoint {
     /// Checks a route's keys. Returns `None` when they are sound but name no address.
     pub(crate) fn of(route: Route) -> Result<Option<Self>, Problem> {
-        let api = choice(
-            "api",
-            route.api,
-            [("openai", Api::OpenAi), ("anthropic", Api::Anthropic), ("ollama", Api::Ollama)],
-        )?;
+        let apis = [("openai", Api::OpenAi), ("anthropic", Api::Anthropic), ("ollama", Api::Ollama)];
+        let api = choice("api", route.api, apis)?;
         let (mode, timeout) = mode_and_timeout(route.mode, route.timeout)?;
         let key = KeySource::new(route.key_file, route.key_variable)?;
         let headers =

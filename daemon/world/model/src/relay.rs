@@ -47,11 +47,8 @@ impl Relay {
             *slot = Slot::Answered(answer);
             self.changed.notify_all();
         }
-        self.changed.wait_while_for(
-            &mut slot,
-            |slot| !matches!(slot, Slot::Asked(_) | Slot::Closed),
-            patience,
-        );
+        let is_busy = |slot: &mut Slot| !matches!(slot, Slot::Asked(_) | Slot::Closed);
+        self.changed.wait_while_for(&mut slot, is_busy, patience);
         match &*slot {
             Slot::Asked(question) => {
                 let step = RelayStep::Ask(question.clone());

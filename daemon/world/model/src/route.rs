@@ -45,15 +45,10 @@ impl Route {
 }
 
 pub(crate) fn length_of_time(key: &str, text: &str) -> Result<Duration, Problem> {
-    humantime::parse_duration(&text.to_lowercase())
-        .ok()
-        .filter(|time| !time.is_zero() && *time <= LONGEST_TIME)
-        .ok_or_else(|| {
-            (
-                word_for(key, text),
-                format!("`{key}` must be a length of time up to a day, such as \"90s\" or \"2m\""),
-            )
-        })
+    let time = humantime::parse_duration(&text.to_lowercase()).ok();
+    let advice = || format!("`{key}` must be a length of time up to a day, such as \"90s\" or \"2m\"");
+    time.filter(|time| !time.is_zero() && *time <= LONGEST_TIME)
+        .ok_or_else(|| (word_for(key, text), advice()))
 }
 
 /// The word by which to find a setting's line. Several tables may have the same key, so the value is better, unless it
