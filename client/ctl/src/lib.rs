@@ -7,8 +7,8 @@ mod arguments;
 mod commands;
 mod health;
 mod link;
+mod project;
 mod screen;
-mod workplace;
 
 use std::process::ExitCode;
 
@@ -22,25 +22,26 @@ use tonic::Code;
 /// How a command ended, when it did not fail.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 enum Ending {
+    /// It exits with 0.
     Done,
-    /// A refusal, or findings.
+    /// It exits with 1, for a refusal or for findings.
     No,
 }
 
-/// The person asked for something that makes no sense.
-#[derive(Debug)]
-struct Misuse(String);
-
-impl std::fmt::Display for Misuse {
-    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        out.write_str(&self.0)
+impl Ending {
+    fn done_if(succeeded: bool) -> Self {
+        if succeeded { Self::Done } else { Self::No }
     }
 }
 
-impl std::error::Error for Misuse {}
+/// The person asked for something that makes no sense. The command exits with 2.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+struct Misuse(String);
 
 type Outcome = anyhow::Result<Ending>;
 
+/// Runs the command that the program's arguments name, and returns its exit status.
 pub fn main(templates: Templates) -> ExitCode {
     let Arguments { command, json } = Arguments::parse();
     let error = match run(command, json, templates) {
@@ -56,18 +57,11 @@ pub fn main(templates: Templates) -> ExitCode {
         return ExitCode::SUCCESS;
     }
     screen::detail(&format!("longhaulctl: {}\n", screen::lines(&format!("{error:#}"))));
-    let is_refused_as_misuse = matches!(error.downcast_ref(), Some(Failure::Refused(status)) if status.code() == Code::InvalidArgument);
-    ExitCode::from(
-        if error.is::<Misuse>()
-            || matches!(error.downcast_ref(), Some(longhaul_lab::LabError::Misuse(_)))
-            || matches!(error.downcast_ref(), Some(longhaul_review::ReviewError::Misuse(_)))
-            || is_refused_as_misuse
-        {
-            2
-        } else {
-            1
-        },
-    )
+    let is_misuse = error.is::<Misuse>()
+        || matches!(error.downcast_ref(), Some(longhaul_lab::LabError::Misuse(_)))
+        || matches!(error.downcast_ref(), Some(longhaul_review::ReviewError::Misuse(_)))
+        || matches!(error.downcast_ref(), Some(Failure::Refused(status)) if status.code() == Code::InvalidArgument);
+    ExitCode::from(if is_misuse { 2 } else { 1 })
 }
 
 fn run(command: Command, json: bool, templates: Templates) -> Outcome {

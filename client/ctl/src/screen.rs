@@ -10,22 +10,22 @@ use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
 const ANSWER_LIMIT: u64 = 64 << 10;
 
-/// Outside text that keeps its line ends.
+/// Makes outside text safe for a terminal, and keeps its line ends.
 pub(crate) fn lines(text: &str) -> String {
     text.split('\n').map(visible).collect::<Vec<_>>().join("\n")
 }
 
-/// Outside text that keeps its tabs too.
+/// Like [`lines`], but it keeps tabs too.
 pub(crate) fn code(text: &str) -> String {
     text.split('\t').map(lines).collect::<Vec<_>>().join("\t")
 }
 
-/// Outside text in a column of a table.
+/// Makes outside text safe for a terminal, on one line of at most `width` characters.
 pub(crate) fn cell(text: &str, width: usize) -> String {
     visible(&one_line(text, width))
 }
 
-/// A label and its text, whose later lines cannot pass for labels.
+/// A labelled text. Its later lines stand behind a bar, so that none can pass for a label.
 pub(crate) fn field(label: &str, text: &str) -> String {
     format!("  {label:<9} {}\n", lines(text).replace('\n', "\n          | "))
 }
@@ -34,7 +34,7 @@ pub(crate) fn short_id(session: &str) -> String {
     visible(&session.chars().take(13).collect::<String>())
 }
 
-/// At a terminal, the widest columns give way until the table fits.
+/// Lays out rows in columns. At a terminal, the widest columns are cut until the table fits.
 pub(crate) fn table(heads: &[&str], rows: impl IntoIterator<Item = Vec<String>>) -> String {
     const GAP: usize = 2;
     const NARROWEST: usize = 8;
@@ -73,7 +73,7 @@ fn terminal_width() -> Option<usize> {
     terminal_size::terminal_size_of(io::stdout()).map(|(width, _)| width.0.into())
 }
 
-/// At most `width` columns. A path keeps its end, and other text its start.
+/// Cuts text to at most `width` columns. A path keeps its end, and other text its start.
 pub(crate) fn cut_to(text: &str, width: usize) -> String {
     if text.width() <= width {
         return text.to_owned();
@@ -83,12 +83,11 @@ pub(crate) fn cut_to(text: &str, width: usize) -> String {
         used += character.width().unwrap_or(0);
         used <= width
     };
-    match text.starts_with(['/', '~']) {
-        true => format!(
-            "…{}",
-            &text[text.char_indices().rev().take_while(fits).last().map_or(text.len(), |(at, _)| at)..]
-        ),
-        false => text.char_indices().take_while(fits).map(|(_, character)| character).chain(['…']).collect(),
+    if text.starts_with(['/', '~']) {
+        let start = text.char_indices().rev().take_while(fits).last().map_or(text.len(), |(at, _)| at);
+        format!("…{}", &text[start..])
+    } else {
+        text.char_indices().take_while(fits).map(|(_, character)| character).chain(['…']).collect()
     }
 }
 
@@ -142,7 +141,7 @@ pub(crate) fn ask_for_words(question: &str) -> io::Result<Option<String>> {
     Ok(Some(String::from_utf8_lossy(&answer).trim().to_owned()))
 }
 
-/// Only a yes counts.
+/// Asks a question of yes or no. Anything but a yes is a no.
 pub(crate) fn confirm(question: &str) -> io::Result<bool> {
     Ok(ask(&format!("{question} [y/N]"))?.is_some_and(|answer| is_yes(&answer)))
 }

@@ -87,7 +87,7 @@ pub(crate) enum ReviewAction {
         id: String,
         /// Your judgement of it
         #[arg(value_enum, ignore_case = true)]
-        worth: Worth,
+        worth: FeedbackKind,
     },
     /// List the rules, each with its health
     Rules,
@@ -102,7 +102,7 @@ pub(crate) enum ReviewAction {
 }
 
 #[derive(Clone, Copy, ValueEnum)]
-pub(crate) enum Worth {
+pub(crate) enum FeedbackKind {
     Useful,
     Wrong,
     /// Acting on it would have done harm

@@ -34,15 +34,13 @@ pub(crate) fn check(link: &Link, asked: Check) -> Outcome {
         ]
     };
     if !answer.effects.is_empty() {
-        text += &format!(
-            "\n{}",
-            table(&["VERDICT", "EFFECT", "REGION", "DECIDED BY"], answer.effects.iter().map(row))
-        );
+        let heads = ["VERDICT", "EFFECT", "REGION", "DECIDED BY"];
+        text += &format!("\n{}", table(&heads, answer.effects.iter().map(row)));
     }
     text.extend(answer.warnings.iter().map(|warning| format!("\nWarning: {}", lines(warning))));
     let effects: Vec<_> = answer.effects.iter().map(effect_json).collect();
     link.show(json!({ "verdict": answer.verdict, "reason": answer.reason, "effects": effects, "level": answer.level, "warnings": answer.warnings }), &text)?;
-    Ok(if answer.verdict == "pass" { Ending::Done } else { Ending::No })
+    Ok(Ending::done_if(answer.verdict == "pass"))
 }
 
 fn effect_json(effect: &Effect) -> serde_json::Value {
@@ -50,13 +48,12 @@ fn effect_json(effect: &Effect) -> serde_json::Value {
     json!({ "kind": kind, "summary": summary, "region": region, "verdict": verdict, "line": line, "command": command, "fact_missing": fact_missing })
 }
 
-/// One argument is a whole script. Of several, those that the person's shell kept together stay together.
+/// Joins the arguments into a command. A single argument is taken for a whole script. Of several, each that the
+/// person's shell kept together is quoted again.
 fn command_line(words: &[String]) -> String {
-    let written = |word: &String| match words.len() > 1
-        && (word.is_empty() || word.contains([' ', '\t', '\n', '"', '\'', '\\']))
-    {
-        true => longhaul_shell::quote(word).into_owned(),
-        false => word.clone(),
+    let written = |word: &String| {
+        let needs_quotes = word.is_empty() || word.contains([' ', '\t', '\n', '"', '\'', '\\']);
+        if words.len() > 1 && needs_quotes { longhaul_shell::quote(word).into_owned() } else { word.clone() }
     };
     words.iter().map(written).collect::<Vec<_>>().join(" ")
 }

@@ -10,7 +10,7 @@ use serde_json::json;
 
 use crate::arguments::Approve;
 use crate::link::{Link, selector};
-use crate::screen::{self, cell, counted, field, short_id, table, timestamp, when};
+use crate::screen::{self, cell, counted, field, short_id, table_or, timestamp, when};
 use crate::{Ending, Outcome};
 
 pub(super) fn waiting(link: &Link, id: Option<String>) -> anyhow::Result<Vec<Request>> {
@@ -88,7 +88,7 @@ pub(crate) fn approve(link: &Link, asked: &Approve) -> Outcome {
             })?);
         }
     }
-    let told = |grant: &Grant| {
+    let describe = |grant: &Grant| {
         let expiry =
             grant.expires_at.map(|time| format!(", which expires {}", when(time))).unwrap_or_default();
         format!(
@@ -99,38 +99,35 @@ pub(crate) fn approve(link: &Link, asked: &Approve) -> Outcome {
     let text = match (requests.is_empty(), granted.is_empty()) {
         (true, _) => "No request is waiting.".to_owned(),
         (_, true) => "Not approved. It keeps waiting; to close it: longhaulctl refuse ID".to_owned(),
-        _ => granted.iter().map(told).collect(),
+        _ => granted.iter().map(describe).collect(),
     };
     link.show(granted.iter().map(grant_json).collect(), &text)?;
-    Ok(if granted.is_empty() && !requests.is_empty() { Ending::No } else { Ending::Done })
+    Ok(Ending::done_if(!granted.is_empty() || requests.is_empty()))
 }
 
 /// Has the person allow a request once, or refuse it.
 pub(super) fn settle(link: &Link, request: &Request) -> anyhow::Result<()> {
     link.try_gate()?;
     screen::detail(&screen_of(request));
-    match screen::ask("\nAllow it once? [y/N]")?
-        .ok_or_else(|| anyhow!("request {} waits for you", request.id))?
-    {
-        answer if screen::is_yes(&answer) => drop(link.call(async |mut client| {
-            client.approve(ApproveRequest { request: request.id, widen: None }).await
-        })?),
-        _ => drop(link.call(async |mut client| {
-            client.refuse(RefuseRequest { request: request.id, note: String::new() }).await
-        })?),
+    let id = request.id;
+    let answer =
+        screen::ask("\nAllow it once? [y/N]")?.ok_or_else(|| anyhow!("request {id} waits for you"))?;
+    if screen::is_yes(&answer) {
+        link.call(async |mut client| client.approve(ApproveRequest { request: id, widen: None }).await)?;
+    } else {
+        link.call(async |mut client| {
+            client.refuse(RefuseRequest { request: id, note: String::new() }).await
+        })?;
     }
     Ok(())
 }
 
-/// What is at stake comes last, so that a long call cannot push it off the screen.
+/// A request in full. What is at stake comes last, so that a long call cannot push it off the screen.
 fn screen_of(request: &Request) -> String {
     let tries = counted(request.attempts as usize, "time");
-    let mut text = format!(
-        "\nRequest {} ({}), made {} and tried {tries}\n",
-        request.id,
-        request.verdict,
-        when(request.created_at)
-    );
+    let Request { id, verdict, .. } = request;
+    let mut text =
+        format!("\nRequest {id} ({verdict}), made {} and tried {tries}\n", when(request.created_at));
     text += &field("Call", &request.call);
     text += &field("Session", &format!("{} ({})", request.session, request.host));
     text += &field("Folder", &request.cwd);
@@ -163,10 +160,8 @@ pub(crate) fn list(link: &Link, id: Option<String>) -> Outcome {
             cell(&grant.call, 100),
         ]
     };
-    let text = match grants.is_empty() {
-        true => "No grant is in force.".to_owned(),
-        false => table(&["GRANT", "SESSION", "SCOPE", "EXPIRES", "USES", "CALL"], grants.iter().map(row)),
-    };
+    let heads = ["GRANT", "SESSION", "SCOPE", "EXPIRES", "USES", "CALL"];
+    let text = table_or("No grant is in force.", &heads, grants.iter().map(row));
     link.show(grants.iter().map(grant_json).collect(), &text)
 }
 

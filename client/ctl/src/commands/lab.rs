@@ -17,28 +17,28 @@ use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 
 use crate::arguments::lab::LabAction;
 use crate::link::{Link, here};
+use crate::project::LocalProject;
 use crate::screen::{self, cell};
-use crate::workplace::Workplace;
 use crate::{Ending, Misuse, Outcome};
 
-/// The largest thing that it reads.
+/// The largest input, which is a manifest.
 const INPUT_LIMIT: usize = longhaul_lab::MANIFEST_LIMIT;
 
 pub(crate) fn lab(link: &Link, action: Option<LabAction>) -> Outcome {
-    let place = Workplace::around(link.folders(), Path::new(&here()?))?;
+    let project = LocalProject::around(link.folders(), Path::new(&here()?))?;
     _ = longhaul_engine::recall_known_secrets(link.folders());
-    let lab = place.lab();
+    let lab = project.lab();
     lab.recover()?;
     let show = |patch: &Patch| view::patch(&lab, patch, true).and_then(|(json, text)| link.show(json, &text));
     match action.unwrap_or(LabAction::List) {
         LabAction::Propose { patch, finding, claim } => {
             let (diff, claim) = match finding {
-                Some(id) => place.patch_for(&id).map(|(diff, claim)| (diff.into_bytes(), claim))?,
+                Some(id) => project.patch_for(&id).map(|(diff, claim)| (diff.into_bytes(), claim))?,
                 None => (read(&patch.unwrap_or_default())?, claim),
             };
             show(&lab.propose(&diff, &claim)?)
         }
-        LabAction::Verify { patch, claim } => verify(link, &place, &patch, &claim),
+        LabAction::Verify { patch, claim } => verify(link, &project, &patch, &claim),
         LabAction::Apply { id } => change(link, &lab, &id, PatchStatus::Applied),
         LabAction::Rollback { id } => change(link, &lab, &id, PatchStatus::RolledBack),
         LabAction::List => view::list(&lab).and_then(|(json, text)| link.show(json, &text)),
@@ -47,20 +47,19 @@ pub(crate) fn lab(link: &Link, action: Option<LabAction>) -> Outcome {
         }
         LabAction::Show { id } => show(&lab.record(&id)?),
         LabAction::Experiment { left, right, domain, smt } => {
-            evaluate(link, &place, ExperimentInput::Expressions { left, right, domain, by_solver: smt })
+            evaluate(link, &project, ExperimentInput::Expressions { left, right, domain, by_solver: smt })
         }
         LabAction::Alive2 { source, target } => evaluate(
             link,
-            &place,
-            ExperimentInput::Alive2 { files: [place.inside(&source)?, place.inside(&target)?] },
+            &project,
+            ExperimentInput::Alive2 { files: [project.inside(&source)?, project.inside(&target)?] },
         ),
         LabAction::Critics { id } => {
-            let (patch, port) = (lab.record(&id)?, ModelPort::default());
+            let patch = lab.record(&id)?;
+            let port = ModelPort::default();
+            let origin = SessionOrigin { host: "lab", provider: None, folders: &[lab.root], home: lab.home };
             let model = port
-                .open(
-                    &lab.config.model,
-                    &SessionOrigin { host: "lab", provider: None, folders: &[lab.root], home: lab.home },
-                )
+                .open(&lab.config.model, &origin)
                 .context("cannot ask the critics, which use the [model] of your configuration")?;
             let (json, text) =
                 view::patch(&lab, &lab.save_critiques(&patch, ask_critics(&model, &patch)?)?, false)?;
@@ -69,7 +68,7 @@ pub(crate) fn lab(link: &Link, action: Option<LabAction>) -> Outcome {
         LabAction::Export { id, output } => {
             let manifest = lab.record::<Patch>(&id)?.manifest()?;
             match output {
-                Some(file) => place.export(&file, &manifest)?,
+                Some(file) => project.export(&file, &manifest)?,
                 None => writeln!(std::io::stdout(), "{manifest}")?,
             }
             Ok(Ending::Done)
@@ -95,24 +94,24 @@ fn read(file: &Path) -> anyhow::Result<Vec<u8>> {
     Ok(bytes)
 }
 
-/// From here on, a signal lets the lab end its processes and remove its copies.
-fn cancel_on_signals(place: &Workplace) -> std::io::Result<()> {
+/// Catches the signals that would end us, so that the lab can end its processes and remove its copies first.
+fn cancel_on_signals(project: &LocalProject) -> std::io::Result<()> {
     [SIGINT, SIGTERM, SIGHUP]
         .into_iter()
-        .try_for_each(|signal| signal_hook::flag::register(signal, place.is_cancelled.clone()).map(drop))
+        .try_for_each(|signal| signal_hook::flag::register(signal, project.is_cancelled.clone()).map(drop))
 }
 
-fn verify(link: &Link, place: &Workplace, named: &Path, claim: &str) -> Outcome {
-    let lab = place.lab();
+fn verify(link: &Link, project: &LocalProject, named: &Path, claim: &str) -> Outcome {
+    let lab = project.lab();
     let id =
         named.to_str().filter(|name| !named.exists() && name.bytes().all(|byte| byte.is_ascii_hexdigit()));
     let input = id.map_or_else(|| read(named), |_| Ok(Vec::new()))?;
-    cancel_on_signals(place)?;
+    cancel_on_signals(project)?;
     let verified = || {
         let patch = match id {
             Some(id) => lab.record(id)?,
             None if Patch::is_manifest(&input) => Patch::of_manifest(&input)
-                .and_then(|told| lab.propose(told.diff.text.as_bytes(), &told.claim))?,
+                .and_then(|exported| lab.propose(exported.diff.text.as_bytes(), &exported.claim))?,
             None => lab.propose(&input, claim)?,
         };
         lab.verify(&patch.id, &|step| screen::detail(&format!("{}\n", cell(step, 200))))
@@ -127,19 +126,15 @@ fn verify(link: &Link, place: &Workplace, named: &Path, claim: &str) -> Outcome 
     };
     let (json, text) = view::fresh_run(&lab, &patch);
     link.show(json, &text)?;
-    Ok(if patch.run.is_some_and(|run| run.status == VerificationStatus::Verified) {
-        Ending::Done
-    } else {
-        Ending::No
-    })
+    Ok(Ending::done_if(patch.run.is_some_and(|run| run.status == VerificationStatus::Verified)))
 }
 
-fn evaluate(link: &Link, place: &Workplace, question: ExperimentInput) -> Outcome {
-    cancel_on_signals(place)?;
-    let lab = place.lab();
+fn evaluate(link: &Link, project: &LocalProject, question: ExperimentInput) -> Outcome {
+    cancel_on_signals(project)?;
+    let lab = project.lab();
     let evaluation: Evaluation = lab.evaluate(question)?;
     view::evaluation(&lab, &evaluation).and_then(|(json, text)| link.show(json, &text))?;
-    Ok(if evaluation.status == "verified" { Ending::Done } else { Ending::No })
+    Ok(Ending::done_if(evaluation.status == "verified"))
 }
 
 fn change(link: &Link, lab: &Lab, id: &str, wanted: PatchStatus) -> Outcome {
@@ -155,7 +150,8 @@ fn change(link: &Link, lab: &Lab, id: &str, wanted: PatchStatus) -> Outcome {
     }
     link.pass_gate()?;
     lab.begin_change(&patch, wanted)?;
-    // Every lab command finishes the journal. One in a process group of its own does so even if we are killed.
+    // Every lab command first finishes the journal. So we start one in a process group of its own, where it completes
+    // the change even if we are killed.
     let finisher = Command::new(longhaul_system::this_program()?)
         .args(["lab", "show", &patch.id])
         .process_group(0)
@@ -189,9 +185,5 @@ fn check(link: &Link, lab: &Lab, patch: &Patch) -> Outcome {
     };
     let status = patch.run.as_ref().map(|run| run.status);
     link.show(json!({"id": patch.id, "status": status, "current": stale.is_empty(), "stale": stale, "on_record": is_ours}), &format!("{}\nThe manifest is whole. {now} {origin}", view::summary(patch)))?;
-    Ok(if stale.is_empty() && status == Some(VerificationStatus::Verified) {
-        Ending::Done
-    } else {
-        Ending::No
-    })
+    Ok(Ending::done_if(stale.is_empty() && status == Some(VerificationStatus::Verified)))
 }

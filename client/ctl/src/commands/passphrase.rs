@@ -17,9 +17,10 @@ pub(crate) fn run(link: &Link, action: Option<PassphraseAction>) -> Outcome {
         })?;
     }
     let is_required = link.folders().passphrase().exists();
-    let text = match is_required {
-        true => "A passphrase is required for whatever loosens.",
-        false => "No passphrase is required. To require one: longhaulctl passphrase set",
+    let text = if is_required {
+        "A passphrase is required for whatever loosens."
+    } else {
+        "No passphrase is required. To require one: longhaulctl passphrase set"
     };
     link.show(json!({ "required": is_required }), text)
 }

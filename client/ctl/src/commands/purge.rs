@@ -11,7 +11,7 @@ use crate::link::{Link, selector};
 use crate::screen::{self, counted, short_id};
 use crate::{Ending, Misuse, Outcome};
 
-/// It reads the whole archive, and builds its index again.
+/// A purge takes long, because it reads the whole archive and builds its index again.
 const TIME_LIMIT: Duration = Duration::from_mins(15);
 const INPUT_LIMIT: u64 = 64 << 10;
 

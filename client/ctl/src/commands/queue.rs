@@ -1,17 +1,17 @@
 //! `approve` with no id: the requests of every session, live.
 
-mod board;
+mod state;
 mod view;
 
 use std::sync::mpsc::{self, Sender};
 use std::time::Duration;
 
-use board::{Board, Decision, Step};
 use longhaul_connect::{Daemon, Failure};
 use longhaul_proto::{ApproveRequest, RefuseRequest, Request};
 use longhaul_system::Folders;
 use ratatui::DefaultTerminal;
 use ratatui::crossterm::event::{self, Event, KeyEventKind};
+use state::{Decision, KeyAction, QueueState};
 
 use crate::link::{Link, TIME_LIMIT};
 use crate::{Ending, Outcome};
@@ -20,7 +20,7 @@ use crate::{Ending, Outcome};
 const TICK: Duration = Duration::from_secs(5);
 const RETRY_TIME: Duration = Duration::from_secs(1);
 
-enum News {
+enum QueueEvent {
     Requests(Vec<Request>),
     Trouble(String),
     Terminal(std::io::Result<Event>),
@@ -33,27 +33,28 @@ pub(crate) fn run(link: &Link) -> Outcome {
 }
 
 fn serve(link: &Link, terminal: &mut DefaultTerminal) -> Outcome {
-    let ((sender, news), folders) = (mpsc::channel(), link.folders().clone());
+    let (sender, events) = mpsc::channel();
+    let folders = link.folders().clone();
     let keys = sender.clone();
-    std::thread::spawn(move || while keys.send(News::Terminal(event::read())).is_ok() {});
+    std::thread::spawn(move || while keys.send(QueueEvent::Terminal(event::read())).is_ok() {});
     std::thread::spawn(move || watch(folders, &sender));
-    let mut board = Board::default();
+    let mut state = QueueState::default();
     loop {
-        terminal.draw(|frame| view::draw(frame, &mut board))?;
-        match news.recv_timeout(TICK) {
-            Ok(News::Requests(requests)) => board.show(requests),
-            Ok(News::Trouble(trouble)) => board.trouble = Some(trouble),
-            Ok(News::Terminal(event)) => {
+        terminal.draw(|frame| view::draw(frame, &mut state))?;
+        match events.recv_timeout(TICK) {
+            Ok(QueueEvent::Requests(requests)) => state.show(requests),
+            Ok(QueueEvent::Trouble(trouble)) => state.trouble = Some(trouble),
+            Ok(QueueEvent::Terminal(event)) => {
                 let Some(key) = event?.as_key_event().filter(|key| key.kind == KeyEventKind::Press) else {
                     continue;
                 };
-                match board.press(key) {
-                    Step::Stay => {}
-                    Step::Quit => return Ok(Ending::Done),
-                    Step::Decide(decision, passphrase) => match carry_out(link, &decision, passphrase) {
-                        Ok(done) => board.message = done,
-                        Err(failure) if failure.wants_passphrase() => board.ask_passphrase(decision),
-                        Err(failure) => board.message = format!("Not done: {failure}"),
+                match state.press(key) {
+                    KeyAction::Stay => {}
+                    KeyAction::Quit => return Ok(Ending::Done),
+                    KeyAction::Decide(decision, passphrase) => match carry_out(link, &decision, passphrase) {
+                        Ok(done) => state.message = done,
+                        Err(failure) if failure.wants_passphrase() => state.ask_passphrase(decision),
+                        Err(failure) => state.message = format!("Not done: {failure}"),
                     },
                 }
             }
@@ -62,16 +63,15 @@ fn serve(link: &Link, terminal: &mut DefaultTerminal) -> Outcome {
     }
 }
 
-/// Outlives a restart or an upgrade of the daemon.
-fn watch(folders: Folders, sender: &Sender<News>) -> Option<()> {
+/// Sends each new list of requests. It connects again after a restart or an upgrade of the daemon, and ends when the
+/// screen is gone.
+fn watch(folders: Folders, sender: &Sender<QueueEvent>) -> Option<()> {
     loop {
         let watched = Daemon::new(folders.clone())
-            .watch_requests(TIME_LIMIT, |requests| sender.send(News::Requests(requests)).is_ok());
-        sender
-            .send(News::Trouble(
-                watched.err().map_or("the daemon has stopped".to_owned(), |failure| failure.to_string()),
-            ))
-            .ok()?;
+            .watch_requests(TIME_LIMIT, |requests| sender.send(QueueEvent::Requests(requests)).is_ok());
+        let trouble =
+            watched.err().map_or("the daemon has stopped".to_owned(), |failure| failure.to_string());
+        sender.send(QueueEvent::Trouble(trouble)).ok()?;
         std::thread::sleep(RETRY_TIME);
     }
 }

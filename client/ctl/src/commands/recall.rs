@@ -62,11 +62,11 @@ pub(super) fn text_of(recalled: &Recalled) -> String {
     if recalled.excerpts.is_empty() {
         text += "Nothing was found.\n";
     }
-    text.extend(
-        recalled.next_offset.map(|offset| format!("There is more: ask again with the offset {offset}.\n")),
-    );
-    text.extend(
-        recalled.partial.then_some("The newest text is still being indexed, and was not all searched.\n"),
-    );
+    if let Some(offset) = recalled.next_offset {
+        text += &format!("There is more: ask again with the offset {offset}.\n");
+    }
+    if recalled.partial {
+        text += "The newest text is still being indexed, and was not all searched.\n";
+    }
     text
 }

@@ -14,7 +14,7 @@ use crate::link::Link;
 const LOG_LINES: usize = 40;
 const LINE_LENGTH: usize = 240;
 
-/// It must work when the daemon does not, since that is when it is wanted.
+/// Prints the digest. It must work when the daemon does not, since that is when it is wanted.
 pub(crate) fn report(link: &Link) -> Outcome {
     let folders = link.folders();
     let mut facts = BTreeMap::from([
@@ -55,7 +55,7 @@ pub(crate) fn report(link: &Link) -> Outcome {
     link.show(json!({ "facts": facts, "counts": counts, "log": log }), &text)
 }
 
-/// Without secrets, quoted names, paths and addresses.
+/// A line of the log without its secrets, quoted names, paths and addresses.
 fn scrubbed(line: &str) -> String {
     let redacted = longhaul_secrets::redact(line);
     // A path may have spaces in it, so all that follows one goes with it.

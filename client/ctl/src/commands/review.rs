@@ -15,13 +15,13 @@ use serde_json::{Value, json};
 
 use crate::arguments::review::{Format, Review};
 use crate::link::{Link, here, selector};
-use crate::screen::{self, cell, table, timestamp, when};
-use crate::workplace::{Scope, Workplace};
+use crate::project::{LocalProject, Scope};
+use crate::screen::{self, cell, table_or, timestamp, when};
 use crate::{Ending, Misuse, Outcome};
 
 pub(crate) fn review(link: &Link, mut asked: Review) -> Outcome {
-    let place = Workplace::around(link.folders(), Path::new(&here()?))?;
-    if let Some(key) = place.settings.left_out.iter().find(|key| key.starts_with("review")) {
+    let project = LocalProject::around(link.folders(), Path::new(&here()?))?;
+    if let Some(key) = project.settings.left_out.iter().find(|key| key.starts_with("review")) {
         screen::detail(&format!(
             "longhaulctl: .longhaul.toml is not trusted, so its {key} are left out. To accept it: longhaulctl trust\n"
         ));
@@ -29,9 +29,8 @@ pub(crate) fn review(link: &Link, mut asked: Review) -> Outcome {
     // Excerpts must lose the values that were seen as secrets before.
     _ = longhaul_engine::recall_known_secrets(link.folders());
     match asked.action.take() {
-        None => report(link, &place, &asked),
-
-        Some(action) => ledger::run(link, &place, action),
+        None => report(link, &project, &asked),
+        Some(action) => ledger::run(link, &project, action),
     }
 }
 
@@ -44,14 +43,19 @@ fn ask_for_work(
     Ok(link.call(async |mut client| client.get_work(request.clone()).await))
 }
 
-/// Unless a session is named, no daemon is started for it.
-pub(super) fn work_here(link: &Link, place: &Workplace, id: Option<String>) -> anyhow::Result<Option<Work>> {
+/// What the named session, or else the newest one here, has done in this project. Unless a session is named, no daemon
+/// is started to find out.
+pub(super) fn work_here(
+    link: &Link,
+    project: &LocalProject,
+    id: Option<String>,
+) -> anyhow::Result<Option<Work>> {
     let is_named = id.is_some();
     if !is_named && link.daemon.running().is_none() {
         return Ok(None);
     }
     match ask_for_work(link, id, false)? {
-        Ok(work) if Path::new(&work.project) == place.root => Ok(Some(work)),
+        Ok(work) if Path::new(&work.project) == project.root => Ok(Some(work)),
         Ok(work) if is_named => {
             Err(Misuse(format!("that session worked in {}; review it there", work.project)).into())
         }
@@ -68,7 +72,7 @@ pub(super) fn work_here(link: &Link, place: &Workplace, id: Option<String>) -> a
     }
 }
 
-fn report(link: &Link, place: &Workplace, asked: &Review) -> Outcome {
+fn report(link: &Link, project: &LocalProject, asked: &Review) -> Outcome {
     let named = |id: &String| {
         Rule::named(id)
             .ok_or_else(|| Misuse(format!("there is no rule `{id}`; `longhaulctl review rules` lists them")))
@@ -83,17 +87,20 @@ fn report(link: &Link, place: &Workplace, asked: &Review) -> Outcome {
             .collect::<Result<Vec<_>, _>>()
             .map(|named| Rule::ALL.into_iter().filter(|rule| named.contains(rule)).collect())?,
     };
-    if asked.language_server && !place.settings.is_trusted {
+    if asked.language_server && !project.settings.is_trusted {
         bail!(
             "a language server runs the project's code, so the project needs a .longhaul.toml and `longhaulctl trust`"
         );
     }
     let within = (!asked.paths.is_empty())
-        .then(|| asked.paths.iter().map(|path| place.inside(path)).collect::<anyhow::Result<_>>())
+        .then(|| asked.paths.iter().map(|path| project.inside(path)).collect::<anyhow::Result<_>>())
         .transpose()?;
     let is_whole = asked.all || within.is_some() && asked.base.is_none() && asked.session.is_none();
-    let work =
-        if is_whole || asked.base.is_some() { None } else { work_here(link, place, asked.session.clone())? };
+    let work = if is_whole || asked.base.is_some() {
+        None
+    } else {
+        work_here(link, project, asked.session.clone())?
+    };
     let scope = Scope {
         within,
         is_whole,
@@ -102,33 +109,27 @@ fn report(link: &Link, place: &Workplace, asked: &Review) -> Outcome {
         lists_packages: asked.provenance,
     };
 
-    let (mut scan, scope) = place.scan(&scope, &rules)?;
+    let (mut scan, scope) = project.scan(&scope, &rules)?;
     asked.imports.iter().try_for_each(|file| scan.import(file))?;
     if asked.language_server {
-        scan.ask_language_servers(&place.settings.config.review);
+        scan.ask_language_servers(&project.settings.config.review);
     }
     if asked.provenance {
         scan.ask_registries(&Registries::public());
     }
     let claims =
         work.filter(|_| asked.paths.is_empty()).map(|work| claims_of(&work, &scan)).unwrap_or_default();
-    place.ledger()?.apply(&mut scan, &place.settings.config.review);
+    project.ledger()?.apply(&mut scan, &project.settings.config.review);
 
-    let text = written(
-        &scan,
-        &scope,
-        &claims,
-        asked.format.unwrap_or(if link.json { Format::Json } else { Format::Text }),
-    );
+    let format = asked.format.unwrap_or(if link.json { Format::Json } else { Format::Text });
+    let text = written(&scan, &scope, &claims, format);
     match &asked.output {
-        Some(file) => place.export(file, &text)?,
+        Some(file) => project.export(file, &text)?,
         None => writeln!(std::io::stdout(), "{}", text.trim_end())?,
     }
-    Ok(if scan.findings.is_empty() && claims.iter().all(|claim| claim.rating != Rating::Refuted) {
-        Ending::Done
-    } else {
-        Ending::No
-    })
+    Ok(Ending::done_if(
+        scan.findings.is_empty() && claims.iter().all(|claim| claim.rating != Rating::Refuted),
+    ))
 }
 
 fn claims_of(work: &Work, scan: &Scan) -> Vec<Claim> {
@@ -145,26 +146,17 @@ fn claims_of(work: &Work, scan: &Scan) -> Vec<Claim> {
 
 fn written(scan: &Scan, scope: &str, claims: &[Claim], format: Format) -> String {
     let lines = |heading: &str, shown: fn(&str) -> String| {
-        let line = |claim: &Claim| {
-            format!(
-                "- {}\n",
-                shown(&format!(
-                    "{}: \"{}\" {}",
-                    json!(claim.rating).as_str().unwrap_or_default(),
-                    claim.words,
-                    claim.why
-                ))
-            )
+        let line = |Claim { rating, words, why, .. }: &Claim| {
+            let claim = format!("{}: \"{words}\" {why}", json!(rating).as_str().unwrap_or_default());
+            format!("- {}\n", shown(&claim))
         };
-        claims
-            .first()
-            .map(|_| heading.to_owned())
-            .into_iter()
-            .chain(claims.iter().map(line))
-            .collect::<String>()
+        let heading = if claims.is_empty() { "" } else { heading };
+        heading.to_owned() + &claims.iter().map(line).collect::<String>()
     };
     let with_claims = |mut json: Value, pointer: &str| {
-        json.pointer_mut(pointer).into_iter().for_each(|holder| holder["claims"] = json!(claims));
+        if let Some(holder) = json.pointer_mut(pointer) {
+            holder["claims"] = json!(claims);
+        }
         format!("{json:#}")
     };
     match format {
@@ -182,10 +174,9 @@ pub(super) fn context_of(scan: &Scan, id: &str) -> anyhow::Result<(Value, String
     let finding = scan.finding(id)?;
     let (mut json, mut text) = (json!(finding), finding_text(finding, &Excerpts::new(scan), true));
     for (label, places) in scan.neighbours(finding) {
-        text.extend(
-            (!places.is_empty())
-                .then(|| format!("  {}: {}\n", label.replace('_', " "), cell(&places.join(", "), 2000))),
-        );
+        if !places.is_empty() {
+            text += &format!("  {}: {}\n", label.replace('_', " "), cell(&places.join(", "), 2000));
+        }
         json[label] = json!(places);
     }
     Ok((json, text))
@@ -203,12 +194,6 @@ fn timeline(link: &Link, id: Option<String>) -> Outcome {
             cell(&moment.call, 200),
         ]
     });
-    link.show(
-        json.collect(),
-        &if moments.is_empty() {
-            "The session has made no edit and run no check.".to_owned()
-        } else {
-            table(&["WHEN", "ID", "KIND", "OUTCOME", "CALL"], rows)
-        },
-    )
+    let heads = ["WHEN", "ID", "KIND", "OUTCOME", "CALL"];
+    link.show(json.collect(), &table_or("The session has made no edit and run no check.", &heads, rows))
 }

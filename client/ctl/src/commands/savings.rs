@@ -28,8 +28,8 @@ impl Row {
     }
 
     fn cells(&self) -> Vec<String> {
-        let (Saving { saver, times, recalls, tokens_saved, cost_saved }, [tokens, cost]) =
-            (&self.saving, self.shares());
+        let Saving { saver, times, recalls, tokens_saved, cost_saved } = &self.saving;
+        let [tokens, cost] = self.shares();
         vec![
             cell(saver, 30),
             times.to_string(),
@@ -40,8 +40,8 @@ impl Row {
     }
 
     fn json(&self) -> Value {
-        let (Saving { saver, times, recalls, tokens_saved, cost_saved }, [tokens, cost]) =
-            (&self.saving, self.shares());
+        let Saving { saver, times, recalls, tokens_saved, cost_saved } = &self.saving;
+        let [tokens, cost] = self.shares();
         json!({ "saver": saver, "times": times, "recalls": recalls, "tokens_saved": tokens_saved, "cost_saved": cost_saved.round(), "tokens_percent": tokens, "cost_percent": cost })
     }
 }
@@ -97,33 +97,32 @@ fn of_session(session: SessionSavings) -> (Value, String) {
 pub(crate) fn savings(link: &Link, id: Option<String>) -> Outcome {
     let found = link.call(async |mut client| client.get_savings(SessionFilter { id: id.clone() }).await)?;
     let (sessions, text): (Vec<_>, String) = found.sessions.into_iter().map(of_session).unzip();
-    let text = match sessions.is_empty() {
-        true => format!(
-            "No session has run with a saver on. They are switches under [savers] in {}.",
-            link.folders().config_file().display()
-        ),
-        false => text + METHOD,
+    let text = if sessions.is_empty() {
+        let file = link.folders().config_file();
+        format!("No session has run with a saver on. They are switches under [savers] in {}.", file.display())
+    } else {
+        text + METHOD
     };
     link.show(json!({ "sessions": sessions, "estimated": true }), &text)
 }
 
 pub(super) fn of_replay(estimate: &Estimate) -> (Value, String) {
-    let (baseline, priced) = (estimate.baseline(), estimate.priced());
-    let row = |arm: &EstimatedSaving| {
-        let all = if arm.as_on_pi && !priced[0].as_on_pi { "all, as on pi" } else { "all" };
-        let saver = arm.saver.map_or(all, |saver| saver.name()).to_owned();
+    let (baseline, savings) = (estimate.baseline(), estimate.savings());
+    let row = |estimated: &EstimatedSaving| {
+        let all = if estimated.as_on_pi && !savings[0].as_on_pi { "all, as on pi" } else { "all" };
+        let saver = estimated.saver.map_or(all, |saver| saver.name()).to_owned();
         Row {
             saving: Saving {
                 saver,
-                times: arm.times,
-                recalls: arm.recalls,
-                tokens_saved: arm.saved.tokens,
-                cost_saved: arm.saved.cost,
+                times: estimated.times,
+                recalls: estimated.recalls,
+                tokens_saved: estimated.saved.tokens,
+                cost_saved: estimated.saved.cost,
             },
             whole: baseline.sent,
         }
     };
-    let rows: Vec<_> = priced.iter().map(row).collect();
+    let rows: Vec<_> = savings.iter().map(row).collect();
     let (json, table) = report(&rows, baseline.sent, baseline.requests, baseline.estimated_requests);
     let caveat = "A recall is charged whenever the agent went on to use text that would have been cut.\nA replay cannot show whether the task would still have succeeded.\n";
     (json, format!("\n{table}{METHOD}{caveat}"))

@@ -6,7 +6,7 @@ use serde_json::json;
 use crate::Outcome;
 use crate::arguments::TaintAction;
 use crate::link::{Link, selector};
-use crate::screen::{cell, lines, short_id, table, timestamp, when};
+use crate::screen::{cell, lines, short_id, table_or, timestamp, when};
 
 pub(super) fn session_json(session: &Session) -> serde_json::Value {
     let Session { id, host, cwd, level, taint, taint_causes, project, live, seen_at, open_requests } =
@@ -76,10 +76,7 @@ pub(crate) fn log(link: &Link, id: Option<String>, stopped_only: bool, limit: u3
             cell(text, 100) + &reason,
         ]
     };
-    let text = match events.is_empty() {
-        true => "Nothing to show.".to_owned(),
-        false => table(&["WHEN", "EVENT", "STATUS", "WHAT"], events.iter().map(row)),
-    };
+    let text = table_or("Nothing to show.", &["WHEN", "EVENT", "STATUS", "WHAT"], events.iter().map(row));
     link.show(events.iter().map(event_json).collect(), &text)
 }
 

@@ -26,12 +26,8 @@ pub(crate) fn trust(link: &Link, folder: Option<PathBuf>, withdraw: bool, yes: b
         let text = lines(&longhaul_secrets::redact_by_patterns(
             &file.text().replace("\r\n", "\n").replace('\t', "    "),
         ));
-        crate::screen::detail(
-            &(format!(
-                "{path}\n{}\n",
-                text.lines().map(|line| format!("  | {line}")).collect::<Vec<_>>().join("\n")
-            ) + "\n"),
-        );
+        let quoted: String = text.lines().map(|line| format!("  | {line}\n")).collect();
+        screen::detail(&format!("{path}\n{quoted}\n"));
         if !yes && !screen::confirm("Let all of it apply, including whatever loosens?")? {
             link.show(json!({ "project": project.to_string_lossy(), "trusted": false }), "Not trusted.")?;
             return Ok(Ending::No);

@@ -181,15 +181,15 @@ impl Estimate {
     }
 
     /// The saving of each saver alone, and then of all together.
-    pub fn priced(&self) -> Vec<EstimatedSaving> {
-        let priced = |(position, scenario): (usize, &Scenario)| EstimatedSaving {
+    pub fn savings(&self) -> Vec<EstimatedSaving> {
+        let savings = |(position, scenario): (usize, &Scenario)| EstimatedSaving {
             saver: Saver::ALL.get(position).copied(),
             as_on_pi: scenario.options.can_edit_context,
             times: scenario.meter.accounts.iter().map(|account| account.times).sum(),
             recalls: scenario.meter.accounts.iter().map(|account| account.recalls).sum(),
             saved: scenario.meter.saved(),
         };
-        self.scenarios.iter().enumerate().map(priced).collect()
+        self.scenarios.iter().enumerate().map(savings).collect()
     }
 }
 

@@ -6,7 +6,7 @@ use longhaul_lab::{
 };
 use serde_json::{Value, json};
 
-use crate::screen::{cell, code, counted, lines, table, timestamp, when};
+use crate::screen::{cell, code, counted, lines, table, table_or, timestamp, when};
 
 type Shown = (Value, String);
 
@@ -29,7 +29,7 @@ fn json_of(lab: &Lab, patch: &Patch, stale: &[&str]) -> Value {
     json
 }
 
-/// Applying it has changed the files itself, which makes nothing stale.
+/// What has changed since the patch's run. An applied patch is never stale, since it changed the files itself.
 fn staleness(lab: &Lab, patch: &Patch, files: &str) -> Vec<&'static str> {
     if patch.status == PatchStatus::Applied { Vec::new() } else { lab.staleness(patch, files) }
 }
@@ -159,10 +159,7 @@ pub(super) fn list(lab: &Lab) -> anyhow::Result<Shown> {
             cell(what, 100),
         ]
     };
-    let text = if entries.is_empty() {
-        "This project's lab is empty.".to_owned()
-    } else {
-        table(&["ID", "MADE", "STATUS", "WHAT"], entries.iter().map(row))
-    };
+    let text =
+        table_or("This project's lab is empty.", &["ID", "MADE", "STATUS", "WHAT"], entries.iter().map(row));
     Ok((entries.into_iter().map(|(_, json, _)| json).collect(), text))
 }

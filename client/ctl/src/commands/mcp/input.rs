@@ -10,7 +10,7 @@ const REQUEST_LIMIT: usize = 16 << 20;
 
 pub(super) struct Input {
     stdin: Stdin,
-    /// Of the line that has not ended yet.
+    /// How many bytes of the current line have been read.
     length: usize,
 }
 

@@ -1,4 +1,5 @@
-//! The agent's tools, apart from the protocol that carries them. They ride on every request, so each word costs.
+//! The agent's tools, apart from the protocol that carries them. Their descriptions are sent with every request to the
+//! model, so keep them short.
 
 mod goal;
 mod lab;
@@ -15,21 +16,21 @@ use serde_json::{Value, json};
 use crate::link::Link;
 
 /// The text for the agent. An error starts with a fixed code.
-pub(super) type Told = Result<String, String>;
+pub(super) type ToolReply = Result<String, String>;
 
 pub(super) struct Definition {
     pub(super) name: &'static str,
     pub(super) description: &'static str,
     pub(super) properties: fn() -> Value,
     pub(super) is_read_only: bool,
-    call: fn(&Link, Value, Caller) -> Told,
+    call: fn(&Link, Value, Caller) -> ToolReply,
 }
 
 pub(super) const ALL: &[Definition] =
     &[remember::TOOL, recall::TOOL, goal::TOOL, memory::TOOL, review::TOOL, lab::TOOL];
 
 impl Definition {
-    pub(super) fn call(&self, arguments: Value, caller: Caller) -> Told {
+    pub(super) fn call(&self, arguments: Value, caller: Caller) -> ToolReply {
         (self.call)(&Link::open(false).map_err(|error| format!("no-daemon: {error}."))?, arguments, caller)
     }
 }
@@ -46,7 +47,7 @@ fn read<T: DeserializeOwned>(arguments: Value) -> Result<T, String> {
     serde_json::from_value(arguments).map_err(|error| format!("bad-arguments: {error}."))
 }
 
-/// A model writes an id as a number or as text.
+/// Reads an id, which a model may write as a number or as text.
 fn id_in(value: &Value) -> Option<String> {
     value
         .as_str()
@@ -55,7 +56,7 @@ fn id_in(value: &Value) -> Option<String> {
         .filter(|id| !id.is_empty())
 }
 
-fn told(reply: &RememberReply) -> Told {
+fn reply_of(reply: &RememberReply) -> ToolReply {
     let text = format!("{}: {}", reply.code, reply.sentence);
     if reply.accepted { Ok(text) } else { Err(text) }
 }

@@ -9,7 +9,7 @@ use ratatui::text::{Line, Span};
 use ratatui::widgets::{Block, Borders, Paragraph, Row, Table, TableState};
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
-use super::board::Board;
+use super::state::QueueState;
 use crate::screen::{cell, counted, cut_to, folder, short_id, when};
 
 const LABEL_WIDTH: usize = 10;
@@ -23,9 +23,9 @@ fn coloured(colour: Color) -> Style {
     if is_plain { Style::new() } else { Style::new().fg(colour) }
 }
 
-pub(super) fn draw(frame: &mut Frame, board: &mut Board) {
+pub(super) fn draw(frame: &mut Frame, state: &mut QueueState) {
     let rows =
-        u16::try_from(board.requests.len()).unwrap_or(u16::MAX).min(frame.area().height / 4).max(1) + 1;
+        u16::try_from(state.requests.len()).unwrap_or(u16::MAX).min(frame.area().height / 4).max(1) + 1;
     let [title, list, details, message, keys] = Layout::vertical([
         Constraint::Length(1),
         Constraint::Length(rows),
@@ -34,29 +34,29 @@ pub(super) fn draw(frame: &mut Frame, board: &mut Board) {
         Constraint::Length(1),
     ])
     .areas(frame.area());
-    let heading = match (&board.trouble, board.requests.len()) {
+    let heading = match (&state.trouble, state.requests.len()) {
         (Some(trouble), _) => format!("Longhaul: {}. Trying again.", visible(trouble)),
         (None, 0) => "Longhaul: no request is waiting. New ones appear here.".to_owned(),
         (None, count) => format!("Longhaul: {} waiting", counted(count, "request")),
     };
     frame.render_widget(heading.bold(), title);
-    if board.current().is_some() {
-        draw_list(frame, board, list);
-        draw_details(frame, board, details);
+    if state.current().is_some() {
+        draw_list(frame, state, list);
+        draw_details(frame, state, details);
     }
-    let said = visible(&board.prompt.as_ref().map_or_else(|| board.message.clone(), |prompt| prompt.line()));
+    let said = visible(&state.prompt.as_ref().map_or_else(|| state.message.clone(), |prompt| prompt.line()));
     let width = u16::try_from(said.width()).unwrap_or(u16::MAX);
     // A long note scrolls, so that its end stays in sight.
-    let hidden = board.prompt.as_ref().map_or(0, |_| width.saturating_add(1).saturating_sub(message.width));
+    let hidden = state.prompt.as_ref().map_or(0, |_| width.saturating_add(1).saturating_sub(message.width));
     frame.render_widget(
         Paragraph::new(said).scroll((0, hidden)).block(Block::new().borders(Borders::TOP)),
         message,
     );
-    if board.prompt.is_some() {
+    if state.prompt.is_some() {
         frame.set_cursor_position((width.saturating_sub(hidden), message.y + 1));
     }
-    let help = match &board.prompt {
-        Some(_) if board.message.starts_with("Not done") => &board.message,
+    let help = match &state.prompt {
+        Some(_) if state.message.starts_with("Not done") => &state.message,
         Some(_) => PROMPT_KEYS,
         None if usize::from(keys.width) < KEYS.width() => SHORT_KEYS,
         None => KEYS,
@@ -64,9 +64,9 @@ pub(super) fn draw(frame: &mut Frame, board: &mut Board) {
     frame.render_widget(Span::styled(visible(help), coloured(Color::Cyan)), keys);
 }
 
-fn draw_list(frame: &mut Frame, board: &Board, area: Rect) {
+fn draw_list(frame: &mut Frame, state: &QueueState, area: Rect) {
     let id_width =
-        board.requests.iter().map(|request| request.id.to_string().len()).max().unwrap_or(0).max(2) as u16;
+        state.requests.iter().map(|request| request.id.to_string().len()).max().unwrap_or(0).max(2) as u16;
     // In a narrow pane the call matters most.
     let fixed = if area.width < 70 {
         [id_width, 0, 0, 0]
@@ -82,19 +82,19 @@ fn draw_list(frame: &mut Frame, board: &Board, area: Rect) {
         Row::new([request.id.to_string(), when(request.created_at), request.host.clone(), place, call])
     };
     let table = Table::new(
-        board.requests.iter().map(row),
+        state.requests.iter().map(row),
         fixed.map(Constraint::Length).into_iter().chain([Constraint::Fill(1)]),
     )
     .header(Row::new(["ID", "MADE", "HOST", "FOLDER", "CALL"]).dim())
     .column_spacing(2)
     .highlight_symbol("> ")
     .row_highlight_style(Style::new().reversed());
-    frame.render_stateful_widget(table, area, &mut TableState::new().with_selected(board.selected));
+    frame.render_stateful_widget(table, area, &mut TableState::new().with_selected(state.selected));
 }
 
 /// What is at stake comes first, so that a long call cannot push it off the screen.
-fn draw_details(frame: &mut Frame, board: &mut Board, area: Rect) {
-    let Some(request) = board.current() else { return };
+fn draw_details(frame: &mut Frame, state: &mut QueueState, area: Rect) {
+    let Some(request) = state.current() else { return };
     let taints: Vec<_> =
         request.taint_causes.iter().map(|taint| format!("{}: {}", taint.kind, taint.cause)).collect();
     let session = format!("{} ({}), in {}", short_id(&request.session), request.host, folder(&request.cwd));
@@ -127,8 +127,8 @@ fn draw_details(frame: &mut Frame, board: &mut Board, area: Rect) {
     );
     let overflow =
         u16::try_from(lines.len()).unwrap_or(u16::MAX).saturating_sub(area.height.saturating_sub(1));
-    board.scroll = board.scroll.min(overflow);
-    let more = match overflow - board.scroll {
+    state.scroll = state.scroll.min(overflow);
+    let more = match overflow - state.scroll {
         0 => String::new(),
         below => format!(" {} below: PgDn", counted(below.into(), "more line")),
     };
@@ -136,7 +136,7 @@ fn draw_details(frame: &mut Frame, board: &mut Board, area: Rect) {
         .borders(Borders::TOP)
         .title(title)
         .title(Line::styled(more, coloured(Color::Red)).right_aligned());
-    frame.render_widget(Paragraph::new(lines).scroll((board.scroll, 0)).block(block), area);
+    frame.render_widget(Paragraph::new(lines).scroll((state.scroll, 0)).block(block), area);
 }
 
 /// Breaks after a space where it can, and drops no character.

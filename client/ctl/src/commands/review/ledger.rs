@@ -7,18 +7,18 @@ use serde_json::{Value, json};
 
 use super::{context_of, timeline, work_here};
 use crate::Outcome;
-use crate::arguments::review::{ReviewAction, Worth};
+use crate::arguments::review::{FeedbackKind, ReviewAction};
 use crate::link::Link;
+use crate::project::LocalProject;
 use crate::screen::{cell, table, table_or, timestamp};
-use crate::workplace::Workplace;
 
-pub(super) fn run(link: &Link, place: &Workplace, action: ReviewAction) -> Outcome {
-    let scan = || place.scan_for_ids(work_here(link, place, None)?.as_ref());
-    let file = place.ledger_file();
+pub(super) fn run(link: &Link, project: &LocalProject, action: ReviewAction) -> Outcome {
+    let scan = || project.scan_for_ids(work_here(link, project, None)?.as_ref());
+    let file = project.ledger_file();
     match action {
         ReviewAction::Show { id } => {
             let mut scan = scan()?;
-            place.ledger()?.weigh(&mut scan);
+            project.ledger()?.weigh(&mut scan);
             context_of(&scan, &id).and_then(|(json, text)| link.show(json, &text))
         }
         ReviewAction::Suppress { id, reason, time, while_unchanged } => {
@@ -36,16 +36,16 @@ pub(super) fn run(link: &Link, place: &Workplace, action: ReviewAction) -> Outco
             )
         }
         ReviewAction::Unsuppress { id } => {
-            let id = suppressed(&place.ledger()?, &id)?;
+            let id = suppressed(&project.ledger()?, &id)?;
             Ledger::change(&file, |ledger| ledger.suppressions.remove(&id))?;
             link.show(json!({"unsuppressed": id}), &format!("{id} is reported again."))
         }
         ReviewAction::Feedback { id, worth } => {
             let finding = scan()?.finding(&id)?.clone();
             let said = match worth {
-                Worth::Useful => Feedback::Useful,
-                Worth::Wrong => Feedback::Wrong,
-                Worth::Unsafe => Feedback::Unsafe,
+                FeedbackKind::Useful => Feedback::Useful,
+                FeedbackKind::Wrong => Feedback::Wrong,
+                FeedbackKind::Unsafe => Feedback::Unsafe,
             };
             let entry = LedgerEntry::new(&finding, said, &finding.message)?;
             let health = Ledger::change(&file, |ledger| {
@@ -60,13 +60,13 @@ pub(super) fn run(link: &Link, place: &Workplace, action: ReviewAction) -> Outco
                 ),
             )
         }
-        ReviewAction::Ledger => entries(link, &place.ledger()?, &scan()?),
-        ReviewAction::Rules => rules(link, &place.ledger()?),
+        ReviewAction::Ledger => entries(link, &project.ledger()?, &scan()?),
+        ReviewAction::Rules => rules(link, &project.ledger()?),
         ReviewAction::Timeline { session } => timeline(link, session),
     }
 }
 
-/// The whole id of the one suppression that starts so.
+/// The whole id of the one suppression whose id begins with `start`.
 fn suppressed(ledger: &Ledger, start: &str) -> anyhow::Result<String> {
     let start = start.trim().to_lowercase();
     match ledger.suppressions.keys().filter(|id| id.starts_with(&start)).collect::<Vec<_>>()[..] {

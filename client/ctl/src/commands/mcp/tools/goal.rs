@@ -4,8 +4,8 @@ use longhaul_proto::{Caller, EpisodeFinding, GoalStep, Submission};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::review::{findings_of, refused, workplace_of};
-use super::{Definition, Told, id_in, read, refusal, string, strings, told};
+use super::review::{findings_of, project_and_work, refused};
+use super::{Definition, ToolReply, id_in, read, refusal, reply_of, string, strings};
 use crate::link::Link;
 
 pub(super) const TOOL: Definition = Definition {
@@ -47,7 +47,7 @@ struct Arguments {
     evidence: Value,
     summary: String,
     defects: Vec<String>,
-    findings: Vec<Finding>,
+    findings: Vec<Lesson>,
     open: Vec<String>,
 }
 
@@ -58,24 +58,24 @@ struct Step {
 }
 
 #[derive(Deserialize)]
-struct Finding {
+struct Lesson {
     kind: String,
     text: String,
     evidence: Value,
 }
 
-fn call(link: &Link, arguments: Value, caller: Caller) -> Told {
+fn call(link: &Link, arguments: Value, caller: Caller) -> ToolReply {
     let Arguments { action, criteria, risks, steps, evidence, summary, defects, findings, open } =
         read(arguments)?;
-    let finding = |Finding { kind, text, evidence }| EpisodeFinding {
+    let finding = |Lesson { kind, text, evidence }| EpisodeFinding {
         kind,
         text,
         evidence: id_in(&evidence).unwrap_or_default(),
         output: String::new(),
     };
     let review = || {
-        let (place, work) = workplace_of(link, caller.clone())?;
-        findings_of(&place, &work).map_err(refused)
+        let (project, work) = project_and_work(link, caller.clone())?;
+        findings_of(&project, &work).map_err(refused)
     };
     let is_handed_in = action.as_ref().is_some_and(|action| action.trim().eq_ignore_ascii_case("done"));
     let review_findings = if is_handed_in {
@@ -99,5 +99,5 @@ fn call(link: &Link, arguments: Value, caller: Caller) -> Told {
         summary,
         defects,
     };
-    told(&link.call(async |mut client| client.submit_to_goal(request.clone()).await).map_err(refusal)?)
+    reply_of(&link.call(async |mut client| client.submit_to_goal(request.clone()).await).map_err(refusal)?)
 }

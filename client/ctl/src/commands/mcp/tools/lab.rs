@@ -4,8 +4,8 @@ use longhaul_proto::Caller;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::review::{refused, workplace_of};
-use super::{Definition, Told, read, string};
+use super::review::{project_and_work, refused};
+use super::{Definition, ToolReply, read, string};
 use crate::commands::lab::view;
 use crate::link::Link;
 
@@ -33,12 +33,13 @@ struct Arguments {
     finding: Option<String>,
 }
 
-fn call(link: &Link, arguments: Value, caller: Caller) -> Told {
-    let (Arguments { diff, claim, finding }, (place, _)) = (read(arguments)?, workplace_of(link, caller)?);
+fn call(link: &Link, arguments: Value, caller: Caller) -> ToolReply {
+    let Arguments { diff, claim, finding } = read(arguments)?;
+    let (project, _) = project_and_work(link, caller)?;
     let verified = || {
         let (diff, claim) =
-            finding.filter(|id| !id.is_empty()).map_or(Ok((diff, claim)), |id| place.patch_for(&id))?;
-        let lab = place.lab();
+            finding.filter(|id| !id.is_empty()).map_or(Ok((diff, claim)), |id| project.patch_for(&id))?;
+        let lab = project.lab();
         Ok(view::summary(&lab.verify(&lab.propose(diff.as_bytes(), &claim)?.id, &|_| {})?))
     };
     verified().map_err(refused)

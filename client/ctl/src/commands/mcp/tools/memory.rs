@@ -6,7 +6,7 @@ use longhaul_proto::{Caller, EpisodesRequest};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{Definition, Told, id_in, read, refusal, string};
+use super::{Definition, ToolReply, id_in, read, refusal, string};
 use crate::arguments::goal::episode_id;
 use crate::link::Link;
 
@@ -25,7 +25,7 @@ struct Arguments {
     id: Value,
 }
 
-fn call(link: &Link, arguments: Value, caller: Caller) -> Told {
+fn call(link: &Link, arguments: Value, caller: Caller) -> ToolReply {
     let Arguments { query, id } = read(arguments)?;
     let id = id_in(&id)
         .map(|id| episode_id(&id))

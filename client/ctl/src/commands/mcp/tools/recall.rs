@@ -5,7 +5,7 @@ use longhaul_proto::{Caller, RecallRequest};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{Definition, Told, id_in, read, refusal, string};
+use super::{Definition, ToolReply, id_in, read, refusal, string};
 use crate::commands::recall::text_of;
 use crate::link::Link;
 
@@ -42,7 +42,7 @@ struct Arguments {
     line: Option<u32>,
 }
 
-fn call(link: &Link, arguments: Value, caller: Caller) -> Told {
+fn call(link: &Link, arguments: Value, caller: Caller) -> ToolReply {
     let Arguments { kind, query, id, offset, limit, line } = read(arguments)?;
     let request = RecallRequest {
         of: Some(Of::Caller(caller)),

@@ -4,10 +4,10 @@ use longhaul_proto::{Caller, RememberRequest};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{Definition, Told, id_in, read, refusal, string, strings, told};
+use super::{Definition, ToolReply, id_in, read, refusal, reply_of, string, strings};
 use crate::link::Link;
 
-const DEEDS: &str = "push force-push commit commit-files commit-message amend skip-hooks rebase merge switch create-branch \
+const OPERATIONS: &str = "push force-push commit commit-files commit-message amend skip-hooks rebase merge switch create-branch \
     delete-branch tag discard change change-outside create delete read run add-dependency network deploy publish destroy-data";
 
 pub(super) const TOOL: Definition = Definition {
@@ -27,7 +27,7 @@ fn properties() -> Value {
         "text": string("Your sentence, for a decision or a dead-end"),
         "evidence": string("The #id that shows it"),
         "blocks": {
-            "type": "string", "enum": DEEDS.split(' ').collect::<Vec<_>>(),
+            "type": "string", "enum": OPERATIONS.split(' ').collect::<Vec<_>>(),
             "description": "What the rule forbids, if a tool call can show it",
         },
         "targets": strings("Branches, path globs, commands such as `git stash`, or hosts. None means all."),
@@ -51,7 +51,7 @@ struct Arguments {
     lifts: Option<String>,
 }
 
-fn call(link: &Link, arguments: Value, caller: Caller) -> Told {
+fn call(link: &Link, arguments: Value, caller: Caller) -> ToolReply {
     let Arguments { kind, quote, text, evidence, blocks, targets, except, ask_first, lifts } =
         read(arguments)?;
     let quote =
@@ -68,5 +68,5 @@ fn call(link: &Link, arguments: Value, caller: Caller) -> Told {
         lifts,
         evidence,
     };
-    told(&link.call(async |mut client| client.remember(request.clone()).await).map_err(refusal)?)
+    reply_of(&link.call(async |mut client| client.remember(request.clone()).await).map_err(refusal)?)
 }

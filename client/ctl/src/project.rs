@@ -15,7 +15,7 @@ use longhaul_system::{Folders, clock};
 
 use crate::Misuse;
 
-pub(crate) struct Workplace {
+pub(crate) struct LocalProject {
     pub(crate) root: PathBuf,
     pub(crate) home: PathBuf,
     pub(crate) settings: ProjectConfig,
@@ -28,14 +28,14 @@ pub(crate) struct Workplace {
 #[derive(Default)]
 pub(crate) struct Scope<'s> {
     pub(crate) within: Option<Vec<String>>,
-    /// Old code too.
+    /// Whether unchanged code is reviewed too.
     pub(crate) is_whole: bool,
     pub(crate) base: Option<&'s str>,
     pub(crate) work: Option<&'s Work>,
     pub(crate) lists_packages: bool,
 }
 
-impl Workplace {
+impl LocalProject {
     pub(crate) fn around(folders: &Folders, folder: &Path) -> anyhow::Result<Self> {
         let root = project_of(folder);
         Ok(Self {
@@ -84,7 +84,7 @@ impl Workplace {
         Ok(Ledger::load(&self.ledger_file())?)
     }
 
-    /// From the root, with no symlink left in it.
+    /// A path as seen from the project's root, with its symlinks resolved. It fails for one that leads outside.
     pub(crate) fn inside(&self, path: &Path) -> anyhow::Result<String> {
         let real = path
             .canonicalize()
@@ -95,7 +95,7 @@ impl Workplace {
         Ok(inside.to_string_lossy().into_owned())
     }
 
-    /// Only inside the project, and never through a symlink.
+    /// Writes a report to a file. The file must be inside the project, and be no symlink and no file of the person's.
     pub(crate) fn export(&self, file: &Path, text: &str) -> anyhow::Result<()> {
         let folder = self.inside(
             file.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new(".")),
@@ -132,7 +132,8 @@ impl Workplace {
             .with_context(|| format!("cannot write `{}`", file.display()))
     }
 
-    /// With nothing suppressed yet, and its scope in words. A session that changed nothing gives way to git.
+    /// Reviews `scope`, and returns the scan with its scope in words. No suppression is applied yet. If the session
+    /// changed nothing, whatever git shows as changed is reviewed instead.
     pub(crate) fn scan(&self, scope: &Scope, rules: &[&'static Rule]) -> anyhow::Result<(Scan, String)> {
         let run = |base: Option<&str>, is_changed: &dyn Fn(&str) -> bool| {
             scan(&ScanRequest {
@@ -167,7 +168,7 @@ impl Workplace {
         Ok((found, words))
     }
 
-    /// A file that is gone leaves its time with its folder.
+    /// Whether a file was written while the session was at work. For a deleted file, its folder's time tells.
     fn was_written_during(&self, work: &Work, path: &str) -> bool {
         let file = self.root.join(path);
         let found = file.ancestors().find_map(|place| place.symlink_metadata().ok());

@@ -14,7 +14,7 @@ const USUAL_TIME: &str = "30m";
 const PAGE: u16 = 5;
 
 #[derive(Default)]
-pub(super) struct Board {
+pub(super) struct QueueState {
     pub(super) requests: Vec<Request>,
     pub(super) selected: usize,
     /// How many lines of the selected request are scrolled past.
@@ -27,30 +27,30 @@ pub(super) struct Board {
 }
 
 pub(super) struct Prompt {
-    pub(super) purpose: Purpose,
+    pub(super) kind: PromptKind,
     pub(super) typed: String,
 }
 
-pub(super) enum Purpose {
+pub(super) enum PromptKind {
     Time(i64),
     Note(i64),
     Passphrase(Decision),
 }
 
-/// Each names its request, since the list may change while the person types.
+/// The person's answer to a request. It holds the request's id, since the list may change while the person types.
 pub(super) enum Decision {
     Approve(i64, Option<Widen>),
     Refuse(i64, String),
 }
 
-pub(super) enum Step {
+pub(super) enum KeyAction {
     Stay,
     Quit,
-    /// With the passphrase, if it was asked for.
+    /// Carry out a decision, with the passphrase if one was asked for.
     Decide(Decision, Option<String>),
 }
 
-impl Board {
+impl QueueState {
     pub(super) fn current(&self) -> Option<&Request> {
         self.requests.get(self.selected)
     }
@@ -59,31 +59,32 @@ impl Board {
         let before = self.current().map(|request| request.id);
         let same = requests.iter().position(|request| Some(request.id) == before);
         if same.is_none() {
-            (self.scroll, self.replaced_at) =
-                (0, before.filter(|_| !requests.is_empty()).map(|_| Instant::now()));
+            self.scroll = 0;
+            self.replaced_at = (before.is_some() && !requests.is_empty()).then(Instant::now);
         }
         self.selected = same.unwrap_or(self.selected).min(requests.len().saturating_sub(1));
-        (self.requests, self.trouble) = (requests, None);
+        self.requests = requests;
+        self.trouble = None;
     }
 
     pub(super) fn ask_passphrase(&mut self, decision: Decision) {
-        self.open(Purpose::Passphrase(decision));
+        self.open(PromptKind::Passphrase(decision));
     }
 
-    fn open(&mut self, purpose: Purpose) {
-        self.prompt = Some(Prompt { purpose, typed: String::new() });
+    fn open(&mut self, kind: PromptKind) {
+        self.prompt = Some(Prompt { kind, typed: String::new() });
     }
 
-    pub(super) fn press(&mut self, key: KeyEvent) -> Step {
+    pub(super) fn press(&mut self, key: KeyEvent) -> KeyAction {
         self.message.clear();
         if key.modifiers.contains(KeyModifiers::CONTROL) {
-            return if key.code == KeyCode::Char('c') { Step::Quit } else { Step::Stay };
+            return if key.code == KeyCode::Char('c') { KeyAction::Quit } else { KeyAction::Stay };
         }
         if let Some(prompt) = self.prompt.take() {
             return self.type_into(prompt, key.code);
         }
         match (key.code, self.current().map(|request| request.id)) {
-            (KeyCode::Char('q') | KeyCode::Esc, _) => return Step::Quit,
+            (KeyCode::Char('q') | KeyCode::Esc, _) => return KeyAction::Quit,
             (KeyCode::Up | KeyCode::Char('k'), _) => self.select(self.selected.saturating_sub(1)),
             (KeyCode::Down | KeyCode::Char('j'), _) => self.select(self.selected + 1),
             (KeyCode::PageDown | KeyCode::Char(' '), _) => self.scroll = self.scroll.saturating_add(PAGE),
@@ -93,64 +94,63 @@ impl Board {
             {
                 self.message = "This is another request. Look at it, and press the key again.".into();
             }
-            (KeyCode::Char('y'), Some(id)) => return Step::Decide(Decision::Approve(id, None), None),
+            (KeyCode::Char('y'), Some(id)) => return KeyAction::Decide(Decision::Approve(id, None), None),
             (KeyCode::Char('s'), Some(id)) => {
-                return Step::Decide(Decision::Approve(id, Some(Widen::SessionLong(true))), None);
+                return KeyAction::Decide(Decision::Approve(id, Some(Widen::SessionLong(true))), None);
             }
-            (KeyCode::Char('t'), Some(id)) => self.open(Purpose::Time(id)),
-            (KeyCode::Char('n'), Some(id)) => self.open(Purpose::Note(id)),
+            (KeyCode::Char('t'), Some(id)) => self.open(PromptKind::Time(id)),
+            (KeyCode::Char('n'), Some(id)) => self.open(PromptKind::Note(id)),
             _ => {}
         }
-        Step::Stay
+        KeyAction::Stay
     }
 
     fn select(&mut self, position: usize) {
-        (self.selected, self.scroll, self.replaced_at) =
-            (position.min(self.requests.len().saturating_sub(1)), 0, None);
+        self.selected = position.min(self.requests.len().saturating_sub(1));
+        self.scroll = 0;
+        self.replaced_at = None;
     }
 
-    fn type_into(&mut self, mut prompt: Prompt, key: KeyCode) -> Step {
+    fn type_into(&mut self, mut prompt: Prompt, key: KeyCode) -> KeyAction {
         match key {
-            KeyCode::Esc => return Step::Stay,
+            KeyCode::Esc => return KeyAction::Stay,
             KeyCode::Enter => return self.submit(prompt),
             KeyCode::Backspace => _ = prompt.typed.pop(),
             KeyCode::Char(character) => prompt.typed.push(character),
             _ => {}
         }
         self.prompt = Some(prompt);
-        Step::Stay
+        KeyAction::Stay
     }
 
-    fn submit(&mut self, Prompt { purpose, typed }: Prompt) -> Step {
-        match purpose {
-            Purpose::Note(id) => Step::Decide(Decision::Refuse(id, typed.trim().to_owned()), None),
-            Purpose::Passphrase(decision) => Step::Decide(decision, Some(typed)),
-            Purpose::Time(id) => match length_of_time(
-                Some(typed.trim()).filter(|typed| !typed.is_empty()).unwrap_or(USUAL_TIME),
-            ) {
-                Ok(time) => Step::Decide(
-                    Decision::Approve(
-                        id,
-                        Some(Widen::ForMilliseconds(time.as_millis().try_into().unwrap_or(u64::MAX))),
-                    ),
-                    None,
-                ),
-                Err(problem) => {
-                    self.message = format!("Not done: {problem}.");
-                    self.prompt = Some(Prompt { purpose: Purpose::Time(id), typed: String::new() });
-                    Step::Stay
+    fn submit(&mut self, Prompt { kind, typed }: Prompt) -> KeyAction {
+        match kind {
+            PromptKind::Note(id) => KeyAction::Decide(Decision::Refuse(id, typed.trim().to_owned()), None),
+            PromptKind::Passphrase(decision) => KeyAction::Decide(decision, Some(typed)),
+            PromptKind::Time(id) => {
+                let typed = if typed.trim().is_empty() { USUAL_TIME } else { typed.trim() };
+                match length_of_time(typed) {
+                    Ok(time) => {
+                        let widen = Widen::ForMilliseconds(time.as_millis().try_into().unwrap_or(u64::MAX));
+                        KeyAction::Decide(Decision::Approve(id, Some(widen)), None)
+                    }
+                    Err(problem) => {
+                        self.message = format!("Not done: {problem}.");
+                        self.open(PromptKind::Time(id));
+                        KeyAction::Stay
+                    }
                 }
-            },
+            }
         }
     }
 }
 
 impl Prompt {
     pub(super) fn line(&self) -> String {
-        match &self.purpose {
-            Purpose::Time(id) => format!("Allow request {id} for how long? [{USUAL_TIME}] {}", self.typed),
-            Purpose::Note(id) => format!("Refuse request {id}. A note for the agent: {}", self.typed),
-            Purpose::Passphrase(_) => format!("Passphrase: {}", "*".repeat(self.typed.chars().count())),
+        match &self.kind {
+            PromptKind::Time(id) => format!("Allow request {id} for how long? [{USUAL_TIME}] {}", self.typed),
+            PromptKind::Note(id) => format!("Refuse request {id}. A note for the agent: {}", self.typed),
+            PromptKind::Passphrase(_) => format!("Passphrase: {}", "*".repeat(self.typed.chars().count())),
         }
     }
 }
