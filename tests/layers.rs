@@ -1,4 +1,4 @@
-//! House rules about which crate may use which.
+//! House rules: which crate may use which, and what every crate must say of itself.
 #![cfg(test)]
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -7,32 +7,32 @@ use std::process::Command;
 
 use serde_json::Value;
 
-/// Lowest first. A crate uses only those of its own layer and below.
+/// The folders of each layer, lowest first. A crate uses only those of its own layer and below.
 const LAYERS: [&[&str]; 7] = [
-    DECIDING,
-    &["system", "proto"],
-    &["record", "facts", "model", "savers", "state", "goals", "config", "hosts"],
-    &["store", "engine"],
-    &["server"],
-    &["connect", "evidence", "experiments", "review", "lab", "setup"],
-    &["hook", "ctl"],
+    &["daemon/guard", "regions", "levels"],
+    &["daemon/memory"],
+    &["daemon/world", "proto"],
+    &["client/tools", "client/connect", "client/setup"],
+    &["client/hook", "client/ctl"],
+    &["daemon/engine"],
+    &["daemon/server"],
 ];
-/// They do no input or output.
-const DECIDING: &[&str] =
-    &["shell", "secrets", "effects", "regions", "levels", "rules", "runners", "verdict"];
+/// How many of the lowest layers do no input or output.
+const PURE_LAYERS: usize = 2;
 const PURE_LIBRARIES: &str = "aho-corasick base64 fnv globset hex parking_lot percent-encoding regex rpds \
     rust-stemmers serde serde_json sha2 strum thiserror toml";
 /// What only some crates may use directly, and which those are.
 const CONFINED: [(&str, &str); 5] = [
     ("rusqlite", "store"),
-    ("store", "engine server"),
-    ("server", ""),
+    ("store", "engine server ctl"),
+    ("connect setup review lab evidence experiments", "hook ctl review lab"),
     ("proto prost tonic tokio", "proto server connect hook ctl"),
     ("ureq", "model evidence"),
 ];
 
 struct Crate {
     folder: PathBuf,
+    layer: usize,
     description: String,
     uses: BTreeSet<String>,
     tests_use: BTreeSet<String>,
@@ -51,8 +51,12 @@ fn crates() -> BTreeMap<String, Crate> {
             let all = package["dependencies"].as_array().unwrap().iter();
             all.filter(|dependency| dependency["kind"].as_str() == kind).map(name).collect()
         };
+        let folder = Path::new(package["manifest_path"].as_str().unwrap()).parent().unwrap();
+        let holds_it = |layer: &str| folder.starts_with(Path::new(env!("CARGO_MANIFEST_DIR")).join(layer));
+        let layer = LAYERS.iter().position(|layer| layer.iter().copied().any(holds_it));
         let found = Crate {
-            folder: Path::new(package["manifest_path"].as_str().unwrap()).parent().unwrap().to_owned(),
+            folder: folder.to_owned(),
+            layer: layer.unwrap_or_else(|| panic!("{} is in no layer's folder", folder.display())),
             description: package["description"].as_str().unwrap_or_default().to_owned(),
             uses: dependencies(None),
             tests_use: dependencies(Some("dev")),
@@ -83,8 +87,8 @@ fn is_among(list: &str, name: &str) -> bool {
 
 #[test]
 fn crates_depend_one_way_only() {
-    let (crates, layer) = (crates(), |name: &str| LAYERS.iter().position(|layer| layer.contains(&name)));
-    assert_eq!(BTreeSet::from_iter(crates.keys().map(String::as_str)), BTreeSet::from_iter(LAYERS.concat()));
+    let crates = crates();
+    let layer = |name: &str| crates.get(name).map(|found| found.layer);
     for (name, used) in
         crates.iter().flat_map(|(name, found)| found.uses.iter().map(move |used| (name, used)))
     {
@@ -96,18 +100,24 @@ fn crates_depend_one_way_only() {
 }
 
 #[test]
-fn the_deciding_crates_do_no_input_or_output() {
-    for (name, found) in crates().iter().filter(|(name, _)| DECIDING.contains(&name.as_str())) {
+fn the_guard_and_the_memory_do_no_input_or_output() {
+    let crates = crates();
+    for (name, found) in crates.iter().filter(|(_, found)| found.layer < PURE_LAYERS) {
         for used in &found.uses {
-            assert!(
-                DECIDING.contains(&used.as_str()) || is_among(PURE_LIBRARIES, used),
-                "{name} uses {used}"
-            );
+            assert!(crates.contains_key(used) || is_among(PURE_LIBRARIES, used), "{name} uses {used}");
         }
         let sources = sources_in(&found.folder.join("src"));
-        for sign in
-            ["std::fs", "std::process", "std::env", "SystemTime", "TcpStream", ".canonicalize()", ".exists()"]
-        {
+        for sign in [
+            "std::fs",
+            "std::process",
+            "std::env",
+            "SystemTime",
+            "TcpStream",
+            ".canonicalize()",
+            ".exists()",
+            ".metadata()",
+            ".is_dir()",
+        ] {
             assert!(!sources.contains(sign), "{name} has `{sign}`");
         }
     }

@@ -9,7 +9,8 @@ use std::process::ExitCode;
 
 use longhaul_goals::{Episode, StoredEpisode, search_words};
 use longhaul_record::Redacted;
-use longhaul_store::{Change, Store};
+use longhaul_session::Change;
+use longhaul_store::Store;
 use rig::{Bench, Fallible, Figure, medians};
 
 const EPISODES: usize = 10_000;

@@ -14,7 +14,7 @@ use rig::{Bench, Fallible, Figure};
 const ROUNDS: usize = 7;
 const SAMPLES: [(&str, &str); 4] = [
     ("rs", include_str!("../../daemon/world/system/src/private.rs")),
-    ("rs", include_str!("../../daemon/engine/src/agents.rs")),
+    ("rs", include_str!("../../daemon/engine/src/services/agents.rs")),
     ("ts", include_str!("../../client/setup/pi/tools.ts")),
     ("py", include_str!("../hosts/model_server.py")),
 ];

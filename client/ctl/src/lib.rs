@@ -8,6 +8,7 @@ mod commands;
 mod health;
 mod link;
 mod project;
+mod project_config;
 mod screen;
 
 use std::process::ExitCode;

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
 use anyhow::Context;
-use longhaul_engine::{ProjectConfig, project_of};
+use longhaul_facts::project_of;
 use longhaul_lab::Lab;
 use longhaul_proto::Work;
 use longhaul_record::text::digest;
@@ -14,6 +14,7 @@ use longhaul_review::{Base, Ledger, Rule, Scan, ScanRequest, scan};
 use longhaul_system::{Folders, clock};
 
 use crate::Misuse;
+use crate::project_config::ProjectConfig;
 
 pub(crate) struct LocalProject {
     pub(crate) root: PathBuf,

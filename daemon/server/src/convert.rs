@@ -2,7 +2,15 @@
 
 pub(crate) mod goals;
 
-use longhaul_engine::{Caller, Checked, EngineError, Proposal, Recalled, Reply, Selector, SessionView};
+use longhaul_engine::commands::Caller;
+use longhaul_engine::commands::access::Access;
+use longhaul_engine::commands::audit::Transcript;
+use longhaul_engine::commands::check::Checked;
+use longhaul_engine::commands::recall::{Excerpt, Recalled};
+use longhaul_engine::commands::remember::Proposal;
+use longhaul_engine::commands::status::SessionView;
+use longhaul_engine::commands::work::{Moment, Work};
+use longhaul_engine::{EngineError, Peer, Selector};
 use longhaul_levels::TaintKind;
 use longhaul_proto as proto;
 use longhaul_record::{
@@ -10,6 +18,7 @@ use longhaul_record::{
 };
 use longhaul_rules::Lasts;
 use longhaul_savers::{Meter, SaverStats};
+use longhaul_session::Reply;
 use longhaul_verdict::JudgedStep;
 use tonic::Status;
 
@@ -19,7 +28,7 @@ pub(crate) fn status(error: EngineError) -> Status {
         EngineError::NotAllowed(_) => Status::permission_denied(message),
         EngineError::WantsPassphrase => Status::unauthenticated(message),
         EngineError::NotFound(_) => Status::not_found(message),
-        EngineError::Misuse(_) => Status::invalid_argument(Redacted::new(&message).into_string()),
+        EngineError::Invalid(_) => Status::invalid_argument(Redacted::new(&message).into_string()),
         EngineError::NotStored(_) => Status::resource_exhausted(message),
         EngineError::Store(_) => {
             tracing::error!(error = message, "the store cannot be read");
@@ -28,7 +37,7 @@ pub(crate) fn status(error: EngineError) -> Status {
     }
 }
 
-pub(crate) fn access(access: longhaul_engine::Access) -> proto::Access {
+pub(crate) fn access(access: Access) -> proto::Access {
     let problem = |(folder, cause): (std::path::PathBuf, String)| proto::FolderProblem {
         folder: folder.to_string_lossy().into_owned(),
         cause,
@@ -55,7 +64,7 @@ pub(crate) fn selector(selector: Option<proto::SessionSelector>) -> Selector {
 pub(crate) fn taint_kinds(names: &[String]) -> Result<Vec<TaintKind>, EngineError> {
     let kind = |name: &String| {
         TaintKind::named(name).ok_or_else(|| {
-            EngineError::Misuse(format!("there is no taint `{name}`; the kinds are untrusted and secret"))
+            EngineError::Invalid(format!("there is no taint `{name}`; the kinds are untrusted and secret"))
         })
     };
     names.iter().map(kind).collect()
@@ -97,7 +106,7 @@ pub(crate) fn request((request, view): (Request, SessionView)) -> proto::Request
         id: request.id,
         session: view.head.name,
         call: request.call.into_string(),
-        reason: request.stake.into_string(),
+        reason: request.reason.into_string(),
         verdict: request.verdict.to_string(),
         host: view.head.host.to_string(),
         cwd: request.cwd.into_string(),
@@ -111,13 +120,9 @@ pub(crate) fn requests(requests: Vec<(Request, SessionView)>) -> proto::Requests
     proto::Requests { requests: requests.into_iter().map(request).collect() }
 }
 
-pub(crate) fn transcript(transcript: proto::Transcript) -> Option<longhaul_engine::Transcript> {
+pub(crate) fn transcript(transcript: proto::Transcript) -> Option<Transcript> {
     let proto::Transcript { host, path, predates_setup } = transcript;
-    Some(longhaul_engine::Transcript {
-        host: longhaul_record::Host::named(&host)?,
-        path: path.into(),
-        predates_setup,
-    })
+    Some(Transcript { host: longhaul_record::Host::named(&host)?, path: path.into(), predates_setup })
 }
 
 pub(crate) fn grant((grant, session): (Grant, String)) -> proto::Grant {
@@ -160,15 +165,15 @@ pub(crate) fn event(event: Event, session: &str) -> proto::Event {
         ..proto::Event::default()
     };
     (converted.status, converted.tool) = match event.kind {
-        EventKind::Call { tool, verdict, standing, .. } => {
+        EventKind::Call { tool, verdict, disposition, .. } => {
             converted.verdict = Some(verdict.to_string());
-            (converted.request, converted.grant) = match standing {
+            (converted.request, converted.grant) = match disposition {
                 Disposition::Passed | Disposition::Missed | Disposition::Unhooked => (None, None),
                 Disposition::Granted { grant } => (None, Some(grant)),
                 Disposition::Asked { request } => (Some(request), None),
                 Disposition::Refused { request } => (request, None),
             };
-            (name_of(standing), Some(tool))
+            (name_of(disposition), Some(tool))
         }
         EventKind::Result { tool, outcome, .. } => (name_of(outcome), Some(tool)),
         EventKind::Declined { tool, .. } => (String::new(), Some(tool)),
@@ -224,14 +229,14 @@ fn name_of(variant: impl serde::Serialize) -> String {
     tag.or_else(|| Some(json.as_object()?.keys().next()?)).unwrap_or_default().to_owned()
 }
 
-pub(crate) fn caller(caller: Option<proto::Caller>) -> Caller {
+pub(crate) fn caller(peer: Peer, caller: Option<proto::Caller>) -> Caller {
     let proto::Caller { call_id, session } = caller.unwrap_or_default();
-    Caller { call_id, session }
+    Caller { peer, call_id, session }
 }
 
 pub(crate) fn proposal(asked: proto::RememberRequest) -> Result<Proposal, EngineError> {
     let proto::RememberRequest {
-        caller: from,
+        caller: _,
         kind,
         quote,
         blocks,
@@ -247,20 +252,10 @@ pub(crate) fn proposal(asked: proto::RememberRequest) -> Result<Proposal, Engine
         Some("dead-end") => Some(NoteKind::DeadEnd),
         Some("done-when") => Some(NoteKind::DoneWhen),
         Some(_) => {
-            return Err(EngineError::Misuse("the kinds are rule, decision, dead-end and done-when".into()));
+            return Err(EngineError::Invalid("the kinds are rule, decision, dead-end and done-when".into()));
         }
     };
-    Ok(Proposal {
-        caller: caller(from),
-        note,
-        quote,
-        evidence,
-        deed: blocks,
-        targets,
-        except,
-        asks_first: ask_first,
-        lifts,
-    })
+    Ok(Proposal { note, quote, evidence, operation: blocks, targets, except, asks_first: ask_first, lifts })
 }
 
 pub(crate) fn reply(reply: Reply) -> proto::RememberReply {
@@ -272,7 +267,7 @@ pub(crate) fn reply(reply: Reply) -> proto::RememberReply {
 }
 
 pub(crate) fn recalled(recalled: Recalled) -> proto::Recalled {
-    let excerpt = |longhaul_engine::Excerpt { id, kind, source, at, text, offset }| proto::Excerpt {
+    let excerpt = |Excerpt { id, kind, source, at, text, offset }| proto::Excerpt {
         id,
         kind,
         source,
@@ -307,14 +302,14 @@ pub(crate) fn savings((head, meter): (SessionHead, Meter)) -> proto::SessionSavi
     }
 }
 
-pub(crate) fn work(work: longhaul_engine::Work) -> proto::Work {
+pub(crate) fn work(work: Work) -> proto::Work {
     let claim = |longhaul_record::Claim { kind, words, rating, why }| proto::Claim {
         kind: name_of(kind),
         words,
         rating: name_of(rating),
         why,
     };
-    let moment = |longhaul_engine::Moment { event, at, is_check, call, outcome }| proto::Moment {
+    let moment = |Moment { event, at, is_check, call, outcome }| proto::Moment {
         event,
         at,
         kind: if is_check { "check" } else { "edit" }.to_owned(),

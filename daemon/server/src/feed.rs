@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use longhaul_engine::Engine;
+use longhaul_engine::commands::approvals;
 use longhaul_proto as proto;
 use tokio::sync::{mpsc, watch};
 use tokio_stream::wrappers::ReceiverStream;
@@ -21,7 +22,7 @@ impl Feed {
     pub(crate) fn of(engine: &Engine) -> Self {
         let feed = Self(watch::Sender::new(false));
         let touched = feed.0.clone();
-        engine.on_requests_changed(move || touched.send_modify(|_| {}));
+        engine.storage.on_requests_changed(move || touched.send_modify(|_| {}));
         feed
     }
 
@@ -35,8 +36,11 @@ impl Feed {
         tokio::spawn(async move {
             while !*changes.borrow_and_update() {
                 let (engine, only) = (engine.clone(), only.clone());
-                let list =
-                    move || engine.requests(only.as_deref()).map(convert::requests).map_err(convert::status);
+                let list = move || {
+                    approvals::requests(&engine, only.as_deref())
+                        .map(convert::requests)
+                        .map_err(convert::status)
+                };
                 let Ok(list) = workers.run(list).await else { return };
                 _ = sender.send(list).await;
                 tokio::select! {

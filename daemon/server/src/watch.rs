@@ -17,9 +17,10 @@ pub(crate) fn start(folders: &Folders, engine: Arc<Engine>, stop: Arc<Notify>) -
             event.iter().flat_map(|event| &event.paths).any(|path| path.file_name() == file.file_name())
         };
         if names(&config_file) {
-            let loaded = engine.config();
+            let loaded = engine.configs.personal();
             if std::mem::replace(&mut revision, loaded.revision) != loaded.revision {
-                engine.review_limits();
+                // A changed `[archive]` table must take effect though no session may be at work.
+                engine.storage.wake_chores();
                 match loaded.problem {
                     Some(problem) => {
                         tracing::warn!(file = %problem.path.display(), line = problem.line, "the configuration was refused")

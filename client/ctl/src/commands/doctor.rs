@@ -4,7 +4,6 @@ use std::os::unix::fs::MetadataExt;
 use std::path::PathBuf;
 
 use longhaul_config::Config;
-use longhaul_engine::own_paths;
 use longhaul_hosts::{Problem, adapter};
 use longhaul_proto::StatusRequest;
 use longhaul_setup::{Installation, ServiceManager, Templates, probe, prove, reach_daemon};
@@ -160,7 +159,7 @@ fn daemons_access(link: &Link) -> Vec<(&'static str, CheckResult)> {
 
 fn configuration(folders: &Folders) -> CheckResult {
     let mend = "mend the file; until then its last good settings hold";
-    let config = Config::read(folders, own_paths(folders)).map_err(failing(mend))?;
+    let config = Config::read(folders).map_err(failing(mend))?;
     let project = std::env::current_dir()
         .map(|here| longhaul_facts::work_tree_root(&here).unwrap_or(here))
         .unwrap_or_default();

@@ -26,7 +26,7 @@ const INPUT_LIMIT: usize = longhaul_lab::MANIFEST_LIMIT;
 
 pub(crate) fn lab(link: &Link, action: Option<LabAction>) -> Outcome {
     let project = LocalProject::around(link.folders(), Path::new(&here()?))?;
-    _ = longhaul_engine::recall_known_secrets(link.folders());
+    _ = longhaul_store::restore_known_secrets_from(&link.folders().database());
     let lab = project.lab();
     lab.recover()?;
     let show = |patch: &Patch| view::patch(&lab, patch, true).and_then(|(json, text)| link.show(json, &text));

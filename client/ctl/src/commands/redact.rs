@@ -17,7 +17,9 @@ pub(crate) fn redact() -> Outcome {
     if longhaul_system::text::is_utf16(&bytes) {
         bail!("the input is UTF-16, in which no secret would be found; convert it to UTF-8");
     }
-    if let Err(error) = longhaul_engine::recall_known_secrets(&longhaul_system::Folders::find(None)?) {
+    if let Err(error) =
+        longhaul_store::restore_known_secrets_from(&longhaul_system::Folders::find(None)?.database())
+    {
         crate::screen::detail(
             &(format!("longhaulctl: going on without the secrets seen in earlier sessions: {error}") + "\n"),
         );

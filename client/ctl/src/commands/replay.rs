@@ -1,5 +1,6 @@
 //! `replay`
 
+mod environment;
 mod score;
 
 use std::collections::BTreeMap;
@@ -8,12 +9,14 @@ use std::io::{self, BufRead, BufReader};
 use std::path::Path;
 
 use anyhow::{Context, bail};
+use environment::Environment;
 use indicatif::{ProgressBar, ProgressStyle};
 use longhaul_config::Config;
-use longhaul_engine::{Replay, Scorer, Stop, own_paths};
 use longhaul_hosts::adapter;
 use longhaul_hosts::transcript::{Reader, detect};
 use longhaul_record::{Host, Rule};
+use longhaul_savers::Estimate;
+use longhaul_session::replay::{RecordedPaths, Scorer, Stop};
 use serde_json::json;
 
 use crate::link::Link;
@@ -21,13 +24,10 @@ use crate::screen::{cell, counted};
 use crate::{Misuse, Outcome, arguments};
 
 pub(crate) fn replay(link: &Link, asked: &arguments::Replay) -> Outcome {
-    let (file, level) = (asked.file.as_path(), asked.level.as_deref());
-    let folders = link.folders();
-    let config = std::sync::Arc::new(Config::read(folders, own_paths(folders))?);
-    let level = level
-        .map(|name| config.policy.levels.find(name).map(str::to_owned))
-        .transpose()
-        .map_err(|error| Misuse(error.to_string()))?;
+    let file = asked.file.as_path();
+    let levels = Config::read(link.folders())?.policy.levels;
+    let level = asked.level.as_ref().map(|name| levels.find(name).map(str::to_owned));
+    let level = level.transpose().map_err(|error| Misuse(error.to_string()))?;
     let progress = progress_through(file);
     let source: Box<dyn BufRead> = match file.to_str() {
         Some("-") => Box::new(io::stdin().lock()),
@@ -39,44 +39,58 @@ pub(crate) fn replay(link: &Link, asked: &arguments::Replay) -> Outcome {
     // Its transcripts may open with any amount that is not conversation.
     let host = host.unwrap_or(Host::ClaudeCode);
     let mut reader = Reader::new(adapter(host), source);
-    let mut scorer = asked.score.then(Scorer::default);
-    let mut replay =
-        Replay::new(config.clone(), folders.home.clone(), level.clone()).with_savings(asked.savings);
-    let mut usual = level
-        .as_ref()
-        .filter(|level| **level != config.level)
-        .map(|_| Replay::new(config.clone(), folders.home.clone(), None));
-    let (mut stops, mut usual_stops) = (Vec::new(), BTreeMap::new());
-    for report in reader.by_ref().flatten() {
-        scorer.iter_mut().for_each(|scorer| scorer.take(&report, &replay));
-        stops.extend(replay.take(&report));
-        usual_stops
-            .extend(usual.as_mut().and_then(|usual| usual.take(&report)).map(|stop| (stop.number, stop)));
-    }
-    progress.finish_and_clear();
-    if let Some(error) = reader.failure() {
-        bail!("cannot read {}: {error}", file.display());
-    }
-    if !replay.has_begun() {
+    let check_reading = |reader: &Reader<_>| match reader.failure() {
+        Some(error) => bail!("cannot read {}: {error}", file.display()),
+        None => Ok(()),
+    };
+    let mut reports = reader.by_ref().flatten().peekable();
+    let mut paths = RecordedPaths::default();
+    let Some(first) = reports.peek().map(|first| paths.absolute(first, None).into_owned()) else {
+        check_reading(&reader)?;
         bail!(
             "{} holds no session; it should be a transcript of {}",
             file.display(),
             longhaul_hosts::list_hosts(|host| adapter(host).profile().title)
         );
+    };
+
+    let environment = Environment::of(&first, link.folders())?;
+    let config = &environment.config;
+    let settings = config.for_session(host);
+    let mut replay = environment.begin(&first, level.clone());
+    replay.estimate = asked.savings.then(|| Estimate::new(replay.session.saver_options(&settings)));
+    let mut scorer = asked.score.then(Scorer::default);
+    // With `--level`, a second replay at the usual level shows what the other level changes.
+    let mut usual =
+        level.as_ref().filter(|level| **level != config.level).map(|_| environment.begin(&first, None));
+    let mut stops = Vec::new();
+    let mut usual_stops = BTreeMap::new();
+    for report in reports {
+        let report = paths.absolute(&report, Some(&environment.project));
+        if let Some(scorer) = &mut scorer {
+            scorer.take(&report, &replay, &settings);
+        }
+        stops.extend(environment.play(&mut replay, &report, &settings));
+        if let Some(stop) = usual.as_mut().and_then(|usual| environment.play(usual, &report, &settings)) {
+            usual_stops.insert(stop.number, stop);
+        }
     }
+    progress.finish_and_clear();
+    check_reading(&reader)?;
 
     let skipped = reader.bookmark().skipped as usize;
     let per_hundred = 100.0 * stops.len() as f64 / replay.calls.max(1) as f64;
     let level = level.unwrap_or_else(|| config.level.clone());
-    let mut text: String = replay.rules().iter().map(rule_text).chain(stops.iter().map(stop_text)).collect();
+    let mut text: String =
+        replay.session.rules.all().iter().map(rule_text).chain(stops.iter().map(stop_text)).collect();
     text += &format!(
         "{}, {} stopped at the level {level}: {per_hundred:.1} in 100.\n",
         counted(replay.calls, "call"),
         stops.len()
     );
     let mut json = json!({
-        "calls": replay.calls, "stopped": stops.iter().map(stop_json).collect::<Vec<_>>(), "rules": replay.rules().iter().map(rule_json).collect::<Vec<_>>(), "state": replay.state(),
-        "host": host, "level": level, "stopped_per_100": per_hundred, "passed_without_facts": replay.passed_unseen, "skipped_lines": skipped,
+        "calls": replay.calls, "stopped": stops.iter().map(stop_json).collect::<Vec<_>>(), "rules": replay.session.rules.all().iter().map(rule_json).collect::<Vec<_>>(), "state": replay.state(&settings),
+        "host": host, "level": level, "stopped_per_100": per_hundred, "passed_without_facts": replay.passed_without_facts, "skipped_lines": skipped,
     });
     if usual.is_some() {
         let differs =
@@ -106,10 +120,10 @@ pub(crate) fn replay(link: &Link, asked: &arguments::Replay) -> Outcome {
         json["savings"] = priced;
         text += &table;
     }
-    if replay.passed_unseen > 0 {
+    if replay.passed_without_facts > 0 {
         text += &format!(
             "The project is not on this disk, so {} passed without a look at what would be lost.\n",
-            counted(replay.passed_unseen, "call")
+            counted(replay.passed_without_facts, "call")
         );
     }
     if skipped > 0 {

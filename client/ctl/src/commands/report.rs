@@ -3,7 +3,6 @@
 use std::collections::BTreeMap;
 
 use longhaul_config::Config;
-use longhaul_engine::own_paths;
 use longhaul_proto::CountsRequest;
 use longhaul_record::text::one_line;
 use serde_json::json;
@@ -21,7 +20,7 @@ pub(crate) fn report(link: &Link) -> Outcome {
         ("version", env!("CARGO_PKG_VERSION").to_owned()),
         ("system", format!("{} {}", std::env::consts::OS, std::env::consts::ARCH)),
     ]);
-    let settings = Config::read(folders, own_paths(folders)).map(|config| {
+    let settings = Config::read(folders).map(|config| {
         let level =
             Some(&*config.level).filter(|name| ["observe", "standard", "strict", "read-only"].contains(name));
         let (archive, ask) = (config.archive, format!("{:?}", config.ask).to_lowercase());

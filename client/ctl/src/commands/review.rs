@@ -27,7 +27,7 @@ pub(crate) fn review(link: &Link, mut asked: Review) -> Outcome {
         ));
     }
     // Excerpts must lose the values that were seen as secrets before.
-    _ = longhaul_engine::recall_known_secrets(link.folders());
+    _ = longhaul_store::restore_known_secrets_from(&link.folders().database());
     match asked.action.take() {
         None => report(link, &project, &asked),
         Some(action) => ledger::run(link, &project, action),

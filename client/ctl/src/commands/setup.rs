@@ -140,7 +140,7 @@ fn proofs(hosts: &[Host], installation: &Installation) -> anyhow::Result<String>
 /// Tells the person, before they agree, what Longhaul will store.
 fn what_is_kept(link: &Link) -> String {
     let folders = link.folders();
-    let retention = Config::read(folders, Vec::new()).map(|config| config.archive).unwrap_or_default();
+    let retention = Config::read(folders).map(|config| config.archive).unwrap_or_default();
     let (what, switch) = if retention.keeps_output {
         (
             "messages, commands and tool output",

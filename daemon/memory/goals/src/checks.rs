@@ -1,6 +1,6 @@
 //! A goal's checks, and which shell calls count as runs of them.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use longhaul_record::Redacted;
 use longhaul_runners::Commands;
@@ -100,15 +100,16 @@ pub(crate) fn is_same_command(one: &str, other: &str) -> bool {
 
 impl Goal {
     /// The positions of the checks that a call runs, if it does nothing else. Its exit status is then theirs.
-    pub fn checks_in(&self, call: &str, cwd: &Path) -> Vec<usize> {
+    ///
+    /// `real` takes the symlinks out of a folder's path.
+    pub fn checks_in(&self, call: &str, cwd: &Path, real: fn(&Path) -> PathBuf) -> Vec<usize> {
         if !self.has_approved_checks() || call.len() >= 8 * COMMAND_LIMIT {
             return Vec::new();
         }
         let links = links_of(call).unwrap_or_default();
         let run_in = |folder: &Path, links| {
             let checks = self.checks_that_make_up(links)?;
-            let is_there =
-                folder == self.folder || folder.canonicalize().is_ok_and(|real| real == self.folder);
+            let is_there = folder == self.folder || real(folder) == self.folder;
             is_there.then_some(checks)
         };
         let after_moving = || {

@@ -2,9 +2,9 @@
 
 use std::path::PathBuf;
 
-use longhaul_record::Redacted;
-use longhaul_system::process::Identity;
+use longhaul_record::{ProcessId, Redacted};
 use serde::{Deserialize, Serialize};
+use strum::IntoStaticStr;
 
 use crate::refusal::refuse;
 use crate::rounds::Rounds;
@@ -61,17 +61,19 @@ pub struct Goal {
     /// The next session that starts in the project takes it.
     pub awaits_session: bool,
     /// Who plays the role of this phase. Without one, it waits for a fresh context.
-    pub seat: Option<Assignee>,
+    #[serde(rename = "seat")]
+    pub assignee: Option<Assignee>,
     /// The `goal run` that starts its sessions.
-    pub driver: Option<Identity>,
+    pub driver: Option<ProcessId>,
     pub is_tainted: bool,
     pub(crate) rounds: Rounds,
     /// The calls of this phase that evidence may name, newest first.
     pub(crate) seen: Vec<Seen>,
 }
 
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, IntoStaticStr)]
 #[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
 pub enum Phase {
     #[default]
     Planning,
@@ -86,20 +88,24 @@ pub enum Phase {
     Cleared,
 }
 
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, IntoStaticStr)]
 #[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
 pub enum Review {
     #[default]
     Final,
     PerStep,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Deserialize, IntoStaticStr)]
 #[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "kebab-case")]
 pub enum Role {
     Planner,
     Executor,
+    #[strum(serialize = "fallback executor")]
     FallbackExecutor,
+    #[strum(serialize = "step verifier")]
     StepVerifier,
     Verifier,
 }
@@ -125,8 +131,9 @@ pub struct Step {
     pub status: StepStatus,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, IntoStaticStr)]
 #[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
 pub enum StepStatus {
     Pending,
     Implemented,
@@ -152,18 +159,18 @@ pub struct Outline {
 }
 
 impl Goal {
-    pub fn new(outline: &Outline, project: PathBuf, folder: PathBuf) -> Result<Self, Refusal> {
+    /// A goal that begins at the time `now`. The caller gives it its id, its baseline and its sources.
+    pub fn new(outline: &Outline, project: PathBuf, folder: PathBuf, now: i64) -> Result<Self, Refusal> {
         if outline.checks.len() > CHECK_LIMIT {
             return refuse(Refusal::BAD_ARGUMENTS, format!("A goal has at most {CHECK_LIMIT} checks."));
         }
-        let (is_short, now) = (!outline.checks.is_empty(), longhaul_system::clock::now());
+        let is_short = !outline.checks.is_empty();
         let mut checks = Vec::new();
         for command in &outline.checks {
             Check::add(&mut checks, command)?;
         }
         Ok(Self {
             objective: text("The objective", &outline.objective, Length::Objective)?,
-            sources: Source::pin_all(&outline.sources, &project, &folder)?,
             phase: if is_short { Phase::Executing } else { Phase::Planning },
             started_at: now,
             entered_at: now,
@@ -202,14 +209,14 @@ impl Goal {
         })
     }
 
-    pub fn is_seated(&self, subagent: Option<&str>) -> bool {
-        self.seat.as_ref().is_some_and(|seat| seat.subagent.as_deref() == subagent)
+    pub fn is_assigned_to(&self, subagent: Option<&str>) -> bool {
+        self.assignee.as_ref().is_some_and(|assignee| assignee.subagent.as_deref() == subagent)
     }
 
     /// Whether its session may change nothing. A plan that nobody approved stays so when it is stuck.
     pub fn is_read_only(&self) -> bool {
         match self.phase {
-            Phase::Executing => self.seat.is_none() && !self.is_short,
+            Phase::Executing => self.assignee.is_none() && !self.is_short,
             Phase::NeedsAttention => self.resumes_in == Some(Phase::Planning),
             Phase::Complete | Phase::Paused | Phase::Cleared => false,
             _ => true,
@@ -220,20 +227,16 @@ impl Goal {
         !matches!(self.resumes_in.unwrap_or(self.phase), Phase::Planning | Phase::AwaitingApproval)
     }
 
-    pub fn is_driven(&self) -> bool {
-        self.driver.is_some_and(Identity::is_running)
-    }
-
     pub fn hand_to(&mut self, session: i64) {
-        (self.session, self.seat, self.awaits_session) = (Some(session), None, false);
+        (self.session, self.assignee, self.awaits_session) = (Some(session), None, false);
         self.sessions.retain(|&earlier| earlier != session);
         self.sessions.push(session);
         self.sessions.drain(..self.sessions.len().saturating_sub(SESSIONS_KEPT));
     }
 
     /// `event` is the last one before it. A verifier can rest nothing on what another has seen.
-    pub fn take_seat(&mut self, seat: Assignee, event: i64) {
-        self.seat = Some(seat);
+    pub fn assign(&mut self, assignee: Assignee, event: i64) {
+        self.assignee = Some(assignee);
         if self.phase.is_verifying() {
             self.since = event;
             self.seen.clear();
@@ -254,19 +257,9 @@ impl Goal {
 }
 
 impl Phase {
+    /// Its name in messages and in JSON.
     pub fn name(self) -> &'static str {
-        match self {
-            Self::Planning => "planning",
-            Self::AwaitingApproval => "awaiting-approval",
-            Self::Executing => "executing",
-            Self::AwaitingReview => "awaiting-review",
-            Self::VerifyingStep => "verifying-step",
-            Self::Verifying => "verifying",
-            Self::Complete => "complete",
-            Self::Paused => "paused",
-            Self::NeedsAttention => "needs-attention",
-            Self::Cleared => "cleared",
-        }
+        self.into()
     }
 
     pub fn is_over(self) -> bool {
@@ -284,8 +277,9 @@ impl Phase {
 }
 
 impl Review {
+    /// Its name in messages and in JSON.
     pub fn name(self) -> &'static str {
-        ["final", "per-step"][self as usize]
+        self.into()
     }
 
     pub fn named(name: &str) -> Option<Self> {
@@ -296,13 +290,15 @@ impl Review {
 }
 
 impl StepStatus {
+    /// Its name in messages and in JSON.
     pub fn name(self) -> &'static str {
-        ["pending", "implemented", "verified", "done"][self as usize]
+        self.into()
     }
 }
 
 impl Role {
+    /// Its name in messages and in JSON.
     pub fn name(self) -> &'static str {
-        ["planner", "executor", "fallback executor", "step verifier", "verifier"][self as usize]
+        self.into()
     }
 }

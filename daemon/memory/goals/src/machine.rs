@@ -1,7 +1,6 @@
 //! The phases as one state machine. Nothing else changes a goal's phase.
 
 use longhaul_record::Redacted;
-use longhaul_system::clock;
 
 use crate::refusal::refuse;
 use crate::submission::{Length, text};
@@ -43,6 +42,8 @@ pub struct Now<'a> {
     pub drifted: &'a [Redacted],
     /// The last event of any session.
     pub event: i64,
+    /// In milliseconds since 1970.
+    pub time: i64,
     pub settings: &'a Settings,
 }
 
@@ -246,9 +247,9 @@ impl Goal {
         if !matches!(phase, Phase::Planning | Phase::AwaitingApproval)
             || !matches!(self.phase, Phase::Planning | Phase::AwaitingApproval)
         {
-            self.seat = None;
+            self.assignee = None;
         }
-        (self.phase, self.since, self.entered_at) = (phase, now.event, clock::now());
+        (self.phase, self.since, self.entered_at) = (phase, now.event, now.time);
         self.rounds.most_passed = 0;
         self.seen.clear();
     }

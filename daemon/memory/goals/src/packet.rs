@@ -95,7 +95,7 @@ impl Goal {
             lines.map(|refusal| refusal.sentence).collect::<Vec<_>>().join(" ")
         };
         match (self.phase, self.current_step()) {
-            (phase, _) if phase.is_working() && self.seat.is_none() && !self.is_short => {
+            (phase, _) if phase.is_working() && self.assignee.is_none() && !self.is_short => {
                 "A fresh context takes the goal from here. End your turn.".to_owned()
             }
             (Phase::Planning, _) => "Submit the plan with longhaul_goal, action \"plan\".".to_owned(),

@@ -46,7 +46,7 @@ impl Settings {
         toml::from_str(include_str!("../presets.toml")).unwrap_or_default()
     }
 
-    pub fn casting(&self, host: Host, role: Role) -> ModelChoice {
+    pub fn model_for(&self, host: Host, role: Role) -> ModelChoice {
         let of = |role| self.models.get(&host)?.get(&role);
         let stand_in = match role {
             Role::FallbackExecutor => Role::Executor,

@@ -18,7 +18,7 @@ fn goal(checks: &[&str]) -> Result<Goal, String> {
         checks: checks.iter().map(|&check| check.into()).collect(),
         ..Outline::default()
     };
-    Goal::new(&outline, PathBuf::from("/"), PathBuf::from("/")).map_err(|refusal| refusal.sentence)
+    Goal::new(&outline, PathBuf::from("/"), PathBuf::from("/"), 0).map_err(|refusal| refusal.sentence)
 }
 
 fn draft() -> Draft {
@@ -97,7 +97,7 @@ fn play(is_short: bool, events: &[Event]) -> bool {
     let (mut fresh, mut by_verifier) = ([false; 3], [false; 3]);
     for (id, event) in (1..).zip(events) {
         let (digest, before) = (content.to_string(), goal.clone());
-        let now = Now { content: Some(&digest), drifted: &drifted, event: id, settings: &settings };
+        let now = Now { content: Some(&digest), drifted: &drifted, event: id, time: 0, settings: &settings };
         let mut run = |goal: &mut Goal, position: usize, has_passed| {
             if let Some(check) = goal.checks.get_mut(position) {
                 check.run = Some(CheckRun { event: id, has_passed, content: Some(digest.clone()) });
@@ -116,7 +116,7 @@ fn play(is_short: bool, events: &[Event]) -> bool {
             Event::RunAll => (0..3).for_each(|check| run(&mut goal, check, true)),
             Event::Edit => (content, fresh) = (content + 1, [false; 3]),
             Event::Stop => _ = goal.at_stop(None, &now),
-            Event::Assignee => goal.take_seat(Assignee::default(), id),
+            Event::Assignee => goal.assign(Assignee::default(), id),
             Event::Drift(has_drifted) => {
                 drifted = Vec::from_iter(has_drifted.then(|| Redacted::new("spec.md")))
             }
@@ -157,7 +157,7 @@ fn no_order_of_events_completes_a_goal_without_fresh_passing_checks() {
 #[test]
 fn a_verdict_on_one_step_is_not_shown_under_the_next() {
     let (mut goal, settings) = (goal(&[]).unwrap(), Settings::default());
-    let now = Now { content: Some("same"), drifted: &[], event: 1, settings: &settings };
+    let now = Now { content: Some("same"), drifted: &[], event: 1, time: 0, settings: &settings };
     let mut after = |steps: &[Move]| {
         for step in steps {
             let run = CheckRun { event: 2, has_passed: true, content: Some("same".into()) };
@@ -178,7 +178,7 @@ fn a_verdict_on_one_step_is_not_shown_under_the_next() {
 #[test]
 fn the_packet_of_a_three_step_plan_is_small() {
     let (mut goal, settings) = (goal(&[]).unwrap(), Settings::default());
-    let now = Now { content: None, drifted: &[], event: 1, settings: &settings };
+    let now = Now { content: None, drifted: &[], event: 1, time: 0, settings: &settings };
     [Move::Plan(draft()), Move::Approve(None)].iter().for_each(|step| goal.apply(step, &now).unwrap());
     let packet = goal.packet(None, "an episode");
     assert!(packet.contains("3. Describe it") && !packet.contains("an episode"));
@@ -199,7 +199,7 @@ fn a_call_counts_only_when_its_status_is_the_checks() {
         ("cd /usr/.. && make lint && make docs", &[1]),
     ];
     for (call, checks) in counted {
-        assert_eq!(goal.checks_in(call, Path::new("/")), checks, "{call}");
+        assert_eq!(goal.checks_in(call, Path::new("/"), real), checks, "{call}");
     }
     for call in [
         "C || true",
@@ -218,9 +218,13 @@ fn a_call_counts_only_when_its_status_is_the_checks() {
         "make lint",
         "C && ./list | grep -q ok",
     ] {
-        assert_eq!(goal.checks_in(&call.replace('C', "./check.sh 'a  b'"), Path::new("/")), [0; 0], "{call}");
+        assert_eq!(
+            goal.checks_in(&call.replace('C', "./check.sh 'a  b'"), Path::new("/"), real),
+            [0; 0],
+            "{call}"
+        );
     }
-    assert_eq!(goal.checks_in("./check.sh 'a  b'", Path::new("/usr")), [0; 0]);
+    assert_eq!(goal.checks_in("./check.sh 'a  b'", Path::new("/usr"), real), [0; 0]);
 }
 
 #[test]
@@ -323,8 +327,12 @@ fn a_tally_tells_what_became_of_tests() {
 fn a_preset_casts_every_role_on_every_host() {
     let settings = Settings { models: Settings::presets().remove("tiered").unwrap(), ..Settings::default() };
     for host in Host::ALL {
-        let [executor, fallback] =
-            [Role::Executor, Role::FallbackExecutor].map(|role| settings.casting(host, role).model.unwrap());
+        let [executor, fallback] = [Role::Executor, Role::FallbackExecutor]
+            .map(|role| settings.model_for(host, role).model.unwrap());
         assert!(executor != fallback && settings.models[&host].len() == 5);
     }
+}
+
+fn real(folder: &Path) -> PathBuf {
+    folder.canonicalize().unwrap_or_else(|_| folder.to_owned())
 }

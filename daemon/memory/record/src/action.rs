@@ -9,15 +9,17 @@ pub enum Action {
     Refuse(String),
     /// Puts the call to the host's own prompt.
     Ask(String),
+    /// Text for the agent, beside the prompt or the result.
     AddContext(String),
-    /// For the model that writes the host's own summary.
+    /// Advice for the model that writes the host's own summary.
     GuideSummary(String),
-    /// Stands in place of the host's own summary.
+    /// The host is to use this text in place of its own summary.
     Summary(String),
-    /// There is work for the session's model: this question, or one to come.
+    /// The host is to put this question to the session's own model, or with `None`, to offer that model again soon.
     AskModel(Option<Question>),
+    /// The agent is to get this text in place of the call's output.
     ReplaceOutput(String),
-    /// Gives the result of an earlier call other text.
+    /// Replaces the result of the earlier call with this id.
     Shorten {
         call: String,
         text: String,
@@ -26,18 +28,19 @@ pub enum Action {
     Compact {
         keeps: u64,
     },
-    /// The host is to add this to what it usually does.
+    /// The host is to switch on something that a saver needs.
     Offer(Extra),
     TellPerson(String),
     /// Does not let the turn end, and says why.
     KeepGoing(String),
-    /// The host is to use this model from now on, and with a prompt to start a new session on that.
+    /// The host is to use this model from now on. With a prompt, it is to start a new session with that prompt.
     SwitchModel {
-        casting: ModelChoice,
+        choice: ModelChoice,
         prompt: Option<&'static str>,
     },
 }
 
+/// What an extensible host can switch on for the savers.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Extra {
@@ -45,7 +48,7 @@ pub enum Extra {
     ThenRun,
     /// A to-do list, on a host that has none.
     Plan,
-    /// Word of each request, and a pause after it.
+    /// A hook after each request to the model, at which the conversation can be changed.
     Pauses,
 }
 
@@ -53,7 +56,7 @@ pub enum Extra {
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Question {
     pub system: String,
-    /// The asker's and the model's, in turn.
+    /// Longhaul's messages and the model's answers, in turn.
     pub turns: Vec<String>,
     pub max_tokens: u32,
 }

@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+/// One thing that the agent says it has achieved, with what the record makes of it.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 pub struct Claim {
     pub kind: ClaimKind,
@@ -11,6 +12,7 @@ pub struct Claim {
     pub why: String,
 }
 
+/// What a claim is about.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum ClaimKind {
@@ -22,6 +24,7 @@ pub enum ClaimKind {
     BehaviourKept,
 }
 
+/// Whether the record bears a claim out.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Rating {

@@ -2,9 +2,11 @@
 
 use longhaul_levels::Verdict;
 use serde::{Deserialize, Serialize};
+use strum::IntoStaticStr;
 
 use crate::{Author, Outcome, Redacted, Start};
 
+/// One entry of a session's record.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Event {
     pub id: i64,
@@ -22,8 +24,9 @@ pub struct Event {
 }
 
 /// What happened, without any of its text. This is the stored format: only add to it.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, IntoStaticStr)]
 #[serde(tag = "kind", rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
 pub enum EventKind {
     Started {
         how: Start,
@@ -35,7 +38,8 @@ pub enum EventKind {
         tool: String,
         call_id: Option<String>,
         verdict: Verdict,
-        standing: Disposition,
+        #[serde(rename = "standing")]
+        disposition: Disposition,
     },
     /// `call` is the event that proposed it. A call with no result is of unknown outcome.
     Result {
@@ -84,8 +88,10 @@ pub enum EventKind {
     Ended,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+/// One way of saving tokens. `docs/savers.md` describes each.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, IntoStaticStr)]
 #[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
 pub enum Saver {
     Pack,
     Reduce,
@@ -94,10 +100,12 @@ pub enum Saver {
 }
 
 impl Saver {
+    /// Every saver.
     pub const ALL: [Self; 4] = [Self::Pack, Self::Reduce, Self::Fuse, Self::Compact];
 
+    /// Its name in the configuration and in `savings`.
     pub fn name(self) -> &'static str {
-        ["pack", "reduce", "fuse", "compact"][self as usize]
+        self.into()
     }
 }
 
@@ -112,6 +120,7 @@ pub enum Provenance {
     Secret,
 }
 
+/// The section of the state that a note belongs to.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum NoteKind {
@@ -131,11 +140,11 @@ pub enum Disposition {
     Granted {
         grant: i64,
     },
-    /// Put to the host's own prompt.
+    /// The person was asked at the host's own prompt.
     Asked {
         request: i64,
     },
-    /// There is no request for a change to the `guard` region.
+    /// There is no request if no grant could allow the call, as for a change to Longhaul's own files.
     Refused {
         request: Option<i64>,
     },
@@ -145,6 +154,7 @@ pub enum Disposition {
     Unhooked,
 }
 
+/// What the person did through `longhaulctl`.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum ControlAct {
@@ -156,31 +166,16 @@ pub enum ControlAct {
 }
 
 impl EventKind {
+    /// Its name in the log.
     pub fn name(&self) -> &'static str {
-        match self {
-            Self::Started { .. } => "started",
-            Self::Message { .. } => "message",
-            Self::Call { .. } => "call",
-            Self::Result { .. } => "result",
-            Self::Declined { .. } => "declined",
-            Self::SubagentStarted => "subagent-started",
-            Self::Compacted => "compacted",
-            Self::StateDelivered => "state-delivered",
-            Self::Note { .. } => "note",
-            Self::Rewound { .. } => "rewound",
-            Self::SettingsChange { .. } => "settings-change",
-            Self::Saving { .. } => "saving",
-            Self::Goal { .. } => "goal",
-            Self::Control { .. } => "control",
-            Self::Ended => "ended",
-        }
+        self.into()
     }
 
-    /// Whether Longhaul stood in the way.
+    /// Whether Longhaul stopped a call or a change of settings.
     pub fn is_stop(&self) -> bool {
         matches!(
             self,
-            Self::Call { standing: Disposition::Asked { .. } | Disposition::Refused { .. }, .. }
+            Self::Call { disposition: Disposition::Asked { .. } | Disposition::Refused { .. }, .. }
                 | Self::SettingsChange { blocked: true }
         )
     }

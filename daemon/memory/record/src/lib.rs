@@ -1,4 +1,4 @@
-//! The host-neutral words of a session's record: what a host reports, what is kept, and what Longhaul answers.
+//! The types of a session's record, in no host's dialect: what a host reports, what is kept, and what Longhaul answers.
 //!
 //! Internal to Longhaul; not a public API.
 
@@ -6,6 +6,8 @@ mod action;
 mod claim;
 mod event;
 mod host;
+mod needle;
+mod own_tools;
 mod permission;
 mod report;
 mod rule;
@@ -16,6 +18,8 @@ pub use action::*;
 pub use claim::*;
 pub use event::*;
 pub use host::*;
+pub use needle::Needle;
+pub use own_tools::OwnTool;
 pub use permission::*;
 pub use report::*;
 pub use rule::*;

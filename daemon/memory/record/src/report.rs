@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use longhaul_effects::{BlindSpots, Call};
 use serde::{Deserialize, Serialize};
 
-use crate::Host;
+use crate::{Host, OwnTool};
 
 /// One thing that happened in a session, as its host told it.
 #[derive(Debug, Clone, PartialEq)]
@@ -30,7 +30,7 @@ pub struct Report {
 }
 
 impl Report {
-    /// One with nothing else known.
+    /// A report with only the facts that every host gives.
     pub fn new(host: Host, session: &str, cwd: PathBuf, kind: ReportKind) -> Self {
         Self {
             host,
@@ -58,12 +58,12 @@ pub enum Prompts {
     Attended,
 }
 
-/// What a host tells along with a happening.
+/// A further fact that a host gives along with a report.
 #[derive(Debug, Clone, PartialEq)]
 pub enum Detail {
     /// The agent's whole to-do list.
     Plan(Vec<PlanStep>),
-    /// One step of it, new or changed. A step that only changes its status has no text.
+    /// One step of the to-do list, new or changed. A step that only changes its status has no text.
     Step(PlanStep),
     /// The person chose an answer to the agent's question.
     Answered {
@@ -81,24 +81,25 @@ pub enum Detail {
     TasksRunning(Vec<String>),
     /// The transcript entry that a prompt follows. Two prompts that follow the same one are on different branches.
     Follows(String),
-    /// The call repeats a part of this one, which has been judged already if it is still running.
+    /// The call repeats a part of the call with this id. If that call is still open, this one has been judged with it.
     PartOf(String),
     /// The host runs no hook for this call, so nothing went wrong if only its transcript tells of it.
     Unhooked,
     /// The transcript will not say who wrote this prompt any better than its hook does.
     AuthorInDoubt,
-    /// Whose model the session runs now.
+    /// The maker of the model that the session runs now.
     Provider(String),
-    /// How long the call itself ran, where a prompt may have been open before that.
+    /// How long the call itself ran. The time for which a prompt was open before it does not count.
     RanFor {
         milliseconds: i64,
     },
-    /// The command came with an edit, and took no request of its own.
+    /// The command was run along with an edit, and so cost no request to the model of its own.
     Fused,
     /// The call starts a subagent with a fresh context and this prompt.
     SubagentPrompt(String),
 }
 
+/// One step of the agent's to-do list. What the host did not say is `None`.
 #[derive(Debug, Clone, PartialEq)]
 pub struct PlanStep {
     pub id: Option<String>,
@@ -106,6 +107,7 @@ pub struct PlanStep {
     pub status: Option<StepStatus>,
 }
 
+/// How far the agent is with a step of its to-do list.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum StepStatus {
@@ -114,6 +116,7 @@ pub enum StepStatus {
     Done,
 }
 
+/// What a host reports.
 #[derive(Debug, Clone, PartialEq)]
 pub enum ReportKind {
     Started(Start),
@@ -168,14 +171,15 @@ pub enum ReportKind {
     Other,
 }
 
-/// What a provider says of one request, in tokens. None of it is to be believed as it stands.
+/// What a provider says that one request cost, in tokens. The numbers may be implausible, so check them before use.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Usage {
     /// A transcript may tell of one request several times.
     pub id: String,
-    /// With what was read from the cache, or written to it.
+    /// It includes the tokens that were read from the cache or written to it.
     pub input: Option<u64>,
     pub output: Option<u64>,
+    /// The size of the model's context.
     pub window: Option<u64>,
 }
 
@@ -195,6 +199,7 @@ pub enum RelayAnswer {
     Failed,
 }
 
+/// How a session, or a new stretch of it, began.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Start {
@@ -217,6 +222,7 @@ pub enum Author {
     Agent,
 }
 
+/// A call of a tool, as the host names it and as Longhaul reads it.
 #[derive(Debug, Clone, PartialEq)]
 pub struct ToolCall {
     /// Absent on hosts that give calls no id.
@@ -226,6 +232,20 @@ pub struct ToolCall {
     pub call: Call,
 }
 
+impl ToolCall {
+    /// Whether it does no work on the project: it is the host's own bookkeeping, or one of Longhaul's tools.
+    pub fn is_bookkeeping(&self) -> bool {
+        matches!(self.call, Call::Internal { .. }) || OwnTool::named(&self.tool).is_some()
+    }
+
+    /// For a call of `longhaul_recall`: the event that it fetches, if it names one.
+    pub fn recalled_event(&self) -> Option<i64> {
+        let Call::Mcp { arguments, .. } = &self.call else { return None };
+        arguments["id"].as_i64().or_else(|| arguments["id"].as_str()?.trim_start_matches('#').parse().ok())
+    }
+}
+
+/// What a call gave back.
 #[derive(Debug, Clone, PartialEq)]
 pub struct CallResult {
     pub outcome: Outcome,
@@ -234,10 +254,11 @@ pub struct CallResult {
     pub changed_files: Vec<PathBuf>,
     /// How many bytes of the output the host gives its model.
     pub shown: usize,
-    /// The host would give the model other text in its place, and only the model reads it.
+    /// Longhaul may replace the output: the host allows that, and no program reads the output.
     pub is_replaceable: bool,
 }
 
+/// How a call ended.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Outcome {
@@ -249,4 +270,11 @@ pub enum Outcome {
     /// It was started in the background, so its end is not known.
     Launched,
     Unknown,
+}
+
+impl Outcome {
+    /// Whether the call is known to have failed, or to have been interrupted.
+    pub fn is_failure(self) -> bool {
+        matches!(self, Self::Failed { .. } | Self::Interrupted)
+    }
 }

@@ -16,6 +16,7 @@ use sha2::{Digest, Sha256};
 pub struct Redacted(String);
 
 impl Redacted {
+    /// Removes the secrets from a text.
     pub fn new(text: &str) -> Self {
         Self(longhaul_secrets::redact(text).into_owned())
     }
@@ -25,6 +26,7 @@ impl Redacted {
         Self(longhaul_secrets::redact_sparing_names(text).into_owned())
     }
 
+    /// Removes the secrets from a path.
     pub fn of_path(path: &Path) -> Self {
         Self::new(&path.to_string_lossy())
     }
@@ -44,6 +46,7 @@ impl Redacted {
         Self(self.0[self.0.floor_char_boundary(range.start)..self.0.ceil_char_boundary(range.end)].to_owned())
     }
 
+    /// Gives up the proof that the text has been redacted.
     pub fn into_string(self) -> String {
         self.0
     }

@@ -1,7 +1,7 @@
 //! Which results a saver may touch.
 
 use longhaul_effects::Call;
-use longhaul_record::{CallResult, Outcome, Saver, ToolCall};
+use longhaul_record::{CallResult, Outcome, OwnTool, Saver, ToolCall};
 use longhaul_runners::{self as runners, Commands, Exit};
 
 use crate::SaverOptions;
@@ -27,7 +27,7 @@ pub fn choose_shortening(
     options: &SaverOptions,
 ) -> Option<Shortening> {
     let settings = &options.settings;
-    let is_ours = call.tool.contains("longhaul_");
+    let is_ours = OwnTool::named(&call.tool).is_some();
     if is_ours || !result.is_replaceable || result.shown <= SHORTEST_LOG.min(settings.pack_over) {
         return None;
     }

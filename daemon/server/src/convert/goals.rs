@@ -1,6 +1,7 @@
 //! Goals and episodes.
 
-use longhaul_engine::{EngineError, GoalSelector, GoalView, Memory, Steering, Submission};
+use longhaul_engine::commands::goals::GoalSelector;
+use longhaul_engine::{EngineError, GoalView, Memory};
 use longhaul_goals::{Ancestry, Draft, DraftFinding, DraftStep, Move, Review, StoredEpisode, Verdict};
 use longhaul_proto as proto;
 use longhaul_record::Redacted;
@@ -51,17 +52,18 @@ pub(crate) fn goal(view: GoalView) -> proto::Goal {
         folder: goal.folder.to_string_lossy().into(),
         revision: goal.revision,
         has_progress: goal.has_progress(),
-        driven: goal.is_driven(),
+        driven: view.is_driven,
         overview: goal.overview(content, &view.drifted),
         choices: goal.choices().to_owned(),
     }
 }
 
-pub(crate) fn steering(asked: &proto::SteerGoalRequest) -> Result<Steering, EngineError> {
+/// The move that the person asks for.
+pub(crate) fn persons_move(asked: &proto::SteerGoalRequest) -> Result<Move, EngineError> {
     let review = |name: &String| {
-        Review::named(name).ok_or_else(|| EngineError::Misuse("the review is final or per-step".into()))
+        Review::named(name).ok_or_else(|| EngineError::Invalid("the review is final or per-step".into()))
     };
-    let step = match asked.action.as_str() {
+    Ok(match asked.action.as_str() {
         "approve" => Move::Approve(asked.text.as_ref().map(review).transpose()?),
         "revise" => Move::Revise(asked.text.clone().unwrap_or_default()),
         "verify" => Move::VerifyStep,
@@ -69,12 +71,12 @@ pub(crate) fn steering(asked: &proto::SteerGoalRequest) -> Result<Steering, Engi
         "resume" => Move::Resume,
         "replan" => Move::Replan { is_confirmed: asked.confirmed },
         "clear" => Move::Clear { is_confirmed: asked.confirmed },
-        other => return Err(EngineError::Misuse(format!("there is no action `{other}`"))),
-    };
-    Ok(Steering { step, revision: asked.revision })
+        other => return Err(EngineError::Invalid(format!("there is no action `{other}`"))),
+    })
 }
 
-pub(crate) fn submission(asked: proto::Submission) -> Result<Submission, EngineError> {
+/// The move that the agent asks for, or `None` if it asks only for the status.
+pub(crate) fn agents_move(asked: proto::Submission) -> Result<Option<Move>, EngineError> {
     let proto::Submission {
         caller: _,
         review_findings: _,
@@ -90,8 +92,8 @@ pub(crate) fn submission(asked: proto::Submission) -> Result<Submission, EngineE
     } = asked;
     let step = |proto::GoalStep { title, check, .. }| DraftStep { title, check };
     let finding = |proto::EpisodeFinding { kind, text, evidence, .. }| DraftFinding { kind, text, evidence };
-    Ok(Submission::Move(match action.trim().to_lowercase().as_str() {
-        "status" => return Ok(Submission::Status),
+    Ok(Some(match action.trim().to_lowercase().as_str() {
+        "status" => return Ok(None),
         "plan" => Move::Plan(Draft { criteria, risks, steps: steps.into_iter().map(step).collect() }),
         "done" => Move::Done { evidence },
         "blocked" => Move::Stuck(summary),
@@ -103,7 +105,7 @@ pub(crate) fn submission(asked: proto::Submission) -> Result<Submission, EngineE
             open_items,
         }),
         _ => {
-            return Err(EngineError::Misuse(
+            return Err(EngineError::Invalid(
                 "the actions are status, plan, done, blocked, pass and fail".into(),
             ));
         }

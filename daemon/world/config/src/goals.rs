@@ -51,7 +51,7 @@ impl GoalsTable {
             };
             if let Some(name) = roles
                 .values()
-                .flat_map(|casting| casting.model.iter().chain(&casting.reasoning))
+                .flat_map(|choice| choice.model.iter().chain(&choice.reasoning))
                 .find(|name| !is_name(name))
             {
                 return Err(

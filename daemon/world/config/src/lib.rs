@@ -20,10 +20,11 @@ use file::{Source, Written};
 pub use live::{LiveConfig, Loaded};
 use longhaul_effects::CatalogueFile;
 use longhaul_levels::DEFAULT_LEVEL;
+use longhaul_record::Host;
 use longhaul_regions::BUILT_IN;
+use longhaul_session::AskBy;
 use longhaul_verdict::Policy;
 pub use project::{PROJECT_FILE, ProjectFile};
-use serde::Deserialize;
 
 const DEFAULT_GRANT_LIFETIME: Duration = Duration::from_secs(60 * 60);
 
@@ -49,17 +50,6 @@ pub struct Config {
     pub setup_records: Option<PathBuf>,
 }
 
-/// How a person is asked.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum AskBy {
-    /// The host's prompt where someone is plainly answering prompts, and otherwise a request.
-    #[default]
-    Auto,
-    Prompt,
-    Request,
-}
-
 impl Config {
     /// `own_paths` are Longhaul's folders and programs.
     pub fn built_in(own_paths: Vec<PathBuf>) -> Self {
@@ -81,13 +71,31 @@ impl Config {
     }
 
     /// The defaults of the installation in these folders.
-    fn installed(folders: &longhaul_system::Folders, own_paths: Vec<PathBuf>) -> Self {
-        Self { setup_records: Some(folders.setup_records()), ..Self::built_in(own_paths) }
+    fn installed(folders: &longhaul_system::Folders) -> Self {
+        Self { setup_records: Some(folders.setup_records()), ..Self::built_in(folders.own_paths()) }
     }
 
     /// The person's file as it is now, for a program that reads it once.
-    pub fn read(folders: &longhaul_system::Folders, own_paths: Vec<PathBuf>) -> Result<Self, ConfigError> {
-        Ok(Self::installed(folders, own_paths).with_file(&folders.config_file())?.0)
+    pub fn read(folders: &longhaul_system::Folders) -> Result<Self, ConfigError> {
+        Ok(Self::installed(folders).with_file(&folders.config_file())?.0)
+    }
+
+    /// The part of it that a session on this host needs, with the facts about that host.
+    pub fn for_session(&self, host: Host) -> longhaul_session::Settings<'_> {
+        let profile = longhaul_hosts::adapter(host).profile();
+        longhaul_session::Settings {
+            level: &self.level,
+            policy: &self.policy,
+            ask: self.ask,
+            typed_approvals: self.typed_approvals,
+            grant_lifetime: self.grant_lifetime,
+            keeps_output: self.archive.keeps_output,
+            archive_size: self.archive.max_size,
+            savers: &self.savers,
+            provider: profile.provider,
+            is_extensible: profile.is_extensible,
+            context_limit: profile.context_limit,
+        }
     }
 
     /// Also returns the file's text, which is empty when there is no file.

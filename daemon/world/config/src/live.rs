@@ -33,8 +33,8 @@ impl Loaded {
 }
 
 impl LiveConfig {
-    pub fn open(folders: &Folders, own_paths: Vec<PathBuf>) -> Self {
-        let built_in = Config::installed(folders, own_paths);
+    pub fn open(folders: &Folders) -> Self {
+        let built_in = Config::installed(folders);
         let loaded = Loaded { config: Arc::new(built_in.clone()), problem: None, revision: 0 };
         let (file, last_good) = (folders.config_file(), folders.last_good_config());
         let mut live = Self { stamp: stamp(&file), file, last_good, built_in, text: String::new(), loaded };

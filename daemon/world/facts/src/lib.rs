@@ -20,7 +20,7 @@ mod tree_summary;
 
 pub use absent::AbsentMachine;
 pub use content::{content_digest, content_digest_as_of};
-pub use git::work_tree::{head_commit, work_tree_root};
+pub use git::work_tree::{head_commit, project_of, work_tree_root};
 pub use git_program::{GitProgram, missing_filters};
 pub use longhaul_verdict::loss::NoAnswer;
 pub use machine::Machine;

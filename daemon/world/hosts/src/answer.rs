@@ -42,7 +42,7 @@ impl<'a> GroupedActions<'a> {
                 Action::AskModel(question) => grouped.question = Some(question.as_ref()),
                 Action::Shorten { call, text } => grouped.shortened.push((call, text)),
                 Action::Compact { keeps } => grouped.compaction_keeps = Some(*keeps),
-                Action::SwitchModel { casting, prompt } => grouped.model_switch = Some((casting, *prompt)),
+                Action::SwitchModel { choice, prompt } => grouped.model_switch = Some((choice, *prompt)),
                 Action::Offer(extra) => grouped.extras.push(*extra),
             }
         }

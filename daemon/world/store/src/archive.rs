@@ -5,7 +5,7 @@ mod search;
 
 use std::path::Path;
 
-use longhaul_record::{Author, EventKind, NoteKind, Redacted};
+use longhaul_record::{Author, EventKind, NoteKind, OwnTool, Redacted};
 use rusqlite::{Connection, Row, params};
 use serde::{Deserialize, Serialize};
 
@@ -67,7 +67,7 @@ impl TextKind {
             EventKind::Message { author: Author::Agent } => Self::Reply,
             EventKind::Message { .. } => Self::Message,
             // A search would otherwise find itself first.
-            EventKind::Call { tool, .. } if tool.ends_with("longhaul_recall") => Self::Own,
+            EventKind::Call { tool, .. } if OwnTool::named(tool) == Some(OwnTool::Recall) => Self::Own,
             EventKind::Call { .. } => Self::Command,
             EventKind::Result { .. } => Self::Output,
             EventKind::Compacted => Self::Summary,

@@ -8,15 +8,16 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
+use longhaul_record::ProcessId;
 use longhaul_record::{Bookmark, Descent, Host, Redacted, Rule, RuleBook, RuleSource, SessionHead};
-use longhaul_system::process::Identity;
+use longhaul_session::Change;
 use longhaul_system::{files, private};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use crate::erase::name_digest;
 use crate::read::rows::{path, text};
-use crate::{Change, Result, Store};
+use crate::{Result, Store};
 
 /// Only the sessions whose copies were written last keep them. Each start reads them all.
 const SESSION_LIMIT: usize = 256;
@@ -43,7 +44,7 @@ struct SessionCopy {
     name: String,
     project: String,
     transcript: Option<String>,
-    agent: Option<Identity>,
+    agent: Option<ProcessId>,
     is_spawned: bool,
     started_at: i64,
     seen_at: i64,

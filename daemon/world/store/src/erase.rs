@@ -2,12 +2,13 @@
 
 use std::collections::BTreeSet;
 
+use longhaul_record::Needle;
 use longhaul_record::text::digest;
 use longhaul_record::{Host, SessionHead};
 use rusqlite::{Row, RowIndex, params};
 
 use crate::columns::Json;
-use crate::{Needle, Result, Store};
+use crate::{Result, Store};
 
 /// The columns that hold text from sessions and are not JSON, each with the rows that guard nothing.
 /// Tool output can make any word a secret, and must not undo a rule or a mark that way.

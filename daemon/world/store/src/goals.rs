@@ -1,11 +1,12 @@
 //! Goals, and the episodes that they become.
 
 use longhaul_goals::{Goal, StoredEpisode};
+use longhaul_record::Needle;
 use longhaul_record::text::digest;
 use rusqlite::{Connection, Row, params};
 
 use crate::columns::Json;
-use crate::{Needle, Result, Store};
+use crate::{Result, Store};
 
 const RANKED: u32 = 1_000;
 const FEWEST_WORDS: usize = 3;

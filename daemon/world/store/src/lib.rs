@@ -11,7 +11,6 @@ mod erase;
 mod expiry;
 mod goals;
 mod mend;
-mod needle;
 mod read;
 mod recovery;
 mod write;
@@ -22,11 +21,8 @@ pub use crate::archive::{Archive, Hit, Page, Scope, Text, TextKind};
 pub use crate::backup::Backup;
 use crate::database::Database;
 pub use crate::database::damage_in;
-pub use crate::mend::Unreadable;
-pub use crate::needle::Needle;
-pub use crate::read::{LastIds, StoredSession, known_secrets_in, trusted_projects_in};
+pub use crate::read::{project_rules_in, restore_known_secrets_from, trusted_projects_in};
 pub use crate::recovery::Recovery;
-pub use crate::write::Change;
 
 const MIGRATIONS: &[&str] = &[include_str!("../migrations/record/0001.sql")];
 

@@ -1,53 +1,16 @@
 //! Loads a session whatever its rows hold. A row that cannot be read is dropped, and the caller is told.
 
-use std::fmt;
 use std::sync::atomic::Ordering;
 
 use longhaul_record::{Bookmark, Descent, Notice, Redacted, Rule, RuleBook};
+use longhaul_session::{StoredSession, Unreadable};
 use longhaul_state::State;
 use rusqlite::types::{FromSqlError, Value as Column};
 use rusqlite::{Row, params};
 use serde_json::Value;
 
 use crate::read::rows::{grant, json, mark, optional_word, request, taint};
-use crate::{Result, Store, StoredSession};
-
-/// A part of a session's record that could not be read, and so starts anew.
-#[derive(Debug, Clone, PartialEq)]
-pub enum Unreadable {
-    /// The part of the state with this name.
-    State(String),
-    /// A rule that was in force, with its words if they are left.
-    Rule(Option<Redacted>),
-    /// The whole list of rules.
-    Rules,
-    /// A taint, which may have been of any kind.
-    Taint,
-    /// Some of what the session knows of its files.
-    Marks,
-    /// A request that was waiting.
-    Request,
-    /// A grant that was unspent.
-    Grant,
-    /// Its descent, its waiting notices, or how far its transcript was read.
-    Head,
-}
-
-impl fmt::Display for Unreadable {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::State(part) => write!(out, "the `{part}` part of its state"),
-            Self::Rule(Some(text)) => write!(out, "the rule \"{}\" (say it again)", text.one_line(200)),
-            Self::Rule(None) => out.write_str("one of its rules (say it again)"),
-            Self::Rules => out.write_str("its rules (say them again)"),
-            Self::Taint => out.write_str("its taint (it now has both kinds)"),
-            Self::Marks => out.write_str("what it knew of some files"),
-            Self::Request => out.write_str("a waiting request"),
-            Self::Grant => out.write_str("a grant"),
-            Self::Head => out.write_str("its origin, its notices or its place in the transcript"),
-        }
-    }
-}
+use crate::{Result, Store};
 
 impl Store {
     /// All that is stored of a session, beside its head and its events.

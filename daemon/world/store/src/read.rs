@@ -4,39 +4,16 @@ pub(crate) mod rows;
 
 use std::path::{Path, PathBuf};
 
-use longhaul_record::{
-    Bookmark, Event, Grant, Host, Mark, Redacted, Request, RuleBook, SessionHead, TaintCause,
-};
-use longhaul_state::State;
-use longhaul_system::process::Identity;
+use longhaul_record::ProcessId;
+use longhaul_record::{Bookmark, Event, Grant, Host, Redacted, Request, RuleBook, SessionHead, TaintCause};
+use longhaul_secrets::known;
+use longhaul_session::LastIds;
 use rows::{event, grant, json, path, request, session, taint, text, trusted_project};
-use rusqlite::{Params, Row, params};
+use rusqlite::{Connection, Params, Row, params};
 
 use crate::columns::Word;
-use crate::{Result, Store, Unreadable};
-
-/// All that a verdict needs of a session, so that none rereads its history.
-#[derive(Debug, Clone, Default)]
-pub struct StoredSession {
-    pub state: State,
-    pub book: RuleBook,
-    pub taints: Vec<TaintCause>,
-    pub marks: Vec<Mark>,
-    pub open_requests: Vec<Request>,
-    pub grants: Vec<Grant>,
-    /// What could not be read, and has been dropped from the record.
-    pub unreadable: Vec<Unreadable>,
-}
-
-/// The highest id of each kind that has been stored.
-#[derive(Debug, Clone, Copy, Default)]
-pub struct LastIds {
-    pub session: i64,
-    pub event: i64,
-    pub request: i64,
-    pub grant: i64,
-    pub goal: i64,
-}
+use crate::database::read_only;
+use crate::{Result, Store};
 
 impl Store {
     pub fn last_ids(&self) -> Result<LastIds> {
@@ -82,7 +59,7 @@ impl Store {
     }
 
     /// The session that `agent` was last working in.
-    pub fn latest_session_of(&self, agent: Identity) -> Result<Option<SessionHead>> {
+    pub fn latest_session_of(&self, agent: ProcessId) -> Result<Option<SessionHead>> {
         let sql = "SELECT * FROM sessions WHERE agent_pid = ? AND agent_started = ? ORDER BY last_event DESC LIMIT 1";
         Ok(self.rows(sql, params![agent.pid, agent.started], session)?.pop())
     }
@@ -210,16 +187,12 @@ impl Store {
 
     /// Each rule's text, and whether it is in force or was dropped.
     pub fn project_rules(&self, project: &Path) -> Result<Vec<(Redacted, bool)>> {
-        let rule = |row: &Row<'_>| Ok((text(row, "body")?, row.get("in_force")?));
-        self.rows(
-            "SELECT * FROM project_rules WHERE project = ? ORDER BY rowid",
-            [project.to_string_lossy()],
-            rule,
-        )
+        self.rows(PROJECT_RULES, [project.to_string_lossy()], project_rule)
     }
 
-    pub fn known_secrets(&self) -> Result<([u8; 16], Vec<Vec<u8>>)> {
-        known_secrets(&self.0.reader.lock())
+    /// Gives this process's redactor the values that were seen as secrets before.
+    pub fn restore_known_secrets(&self) -> Result<()> {
+        restore_known_secrets(&self.0.reader.lock())
     }
 
     /// It differs from the last event only where the events were left behind.
@@ -227,9 +200,9 @@ impl Store {
         self.0.number("SELECT max(last_event) FROM sessions")
     }
 
-    pub fn agents(&self) -> Result<Vec<Identity>> {
+    pub fn agents(&self) -> Result<Vec<ProcessId>> {
         self.rows("SELECT * FROM agents", [], |row| {
-            Ok(Identity { pid: row.get("pid")?, started: row.get("started")? })
+            Ok(ProcessId { pid: row.get("pid")?, started: row.get("started")? })
         })
     }
 
@@ -259,22 +232,37 @@ impl Store {
     }
 }
 
-/// The salt and the fingerprints, oldest first. It only reads, so a client may call it beside the daemon.
-pub fn known_secrets_in(database: &Path) -> Result<([u8; 16], Vec<Vec<u8>>)> {
-    known_secrets(&crate::database::read_only(database)?)
+/// Like [`Store::restore_known_secrets`]. It only reads, so a client may call it beside the daemon.
+pub fn restore_known_secrets_from(database: &Path) -> Result<()> {
+    if database.exists() { restore_known_secrets(&read_only(database)?) } else { Ok(()) }
 }
 
-fn known_secrets(connection: &rusqlite::Connection) -> Result<([u8; 16], Vec<Vec<u8>>)> {
+fn restore_known_secrets(connection: &Connection) -> Result<()> {
     let salt = connection.query_row("SELECT body FROM salt", [], |row| row.get(0))?;
     let mut statement = connection.prepare("SELECT body FROM fingerprints ORDER BY id")?;
-    Ok((salt, statement.query_map([], |row| row.get(0))?.collect::<Result<_, _>>()?))
+    let fingerprints = statement.query_map([], |row| row.get(0).map(known::Fingerprint))?;
+    known::restore(salt, fingerprints.collect::<Result<Vec<_>, _>>()?);
+    Ok(())
 }
 
 /// Like [`Store::trusted_projects`], for a client.
 pub fn trusted_projects_in(database: &Path) -> Result<Vec<(PathBuf, String)>> {
-    let connection = crate::database::read_only(database)?;
+    let connection = read_only(database)?;
     let mut statement = connection.prepare("SELECT * FROM trusted_projects")?;
     Ok(statement.query_map([], trusted_project)?.collect::<Result<_, _>>()?)
+}
+
+/// Like [`Store::project_rules`], for a client.
+pub fn project_rules_in(database: &Path, project: &Path) -> Result<Vec<(Redacted, bool)>> {
+    let connection = read_only(database)?;
+    let mut statement = connection.prepare(PROJECT_RULES)?;
+    Ok(statement.query_map([project.to_string_lossy()], project_rule)?.collect::<Result<_, _>>()?)
+}
+
+const PROJECT_RULES: &str = "SELECT * FROM project_rules WHERE project = ? ORDER BY rowid";
+
+fn project_rule(row: &Row<'_>) -> rusqlite::Result<(Redacted, bool)> {
+    Ok((text(row, "body")?, row.get("in_force")?))
 }
 
 fn sql_limit(limit: u32) -> i64 {

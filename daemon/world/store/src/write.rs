@@ -1,82 +1,11 @@
 //! Everything that changes the database.
 
-use std::path::PathBuf;
-
-use longhaul_goals::{Goal, StoredEpisode};
-use longhaul_levels::TaintKind;
-use longhaul_record::{
-    Author, Event, EventKind, Grant, Mark, Redacted, Request, RuleBook, SessionHead, TaintCause,
-};
-
-use longhaul_system::process::Identity;
+use longhaul_record::{Event, EventKind};
+use longhaul_session::Change;
 use rusqlite::{Connection, ToSql, TransactionBehavior, params};
 
 use crate::columns::{Json, Word};
 use crate::{Store, StoreError};
-
-/// One write. Each can be applied again with the same result.
-#[derive(Debug, Clone)]
-pub enum Change {
-    Session(SessionHead),
-    Event(Event),
-    State {
-        session: i64,
-        event: Option<i64>,
-        part: &'static str,
-        json: String,
-    },
-    /// A value that was seen as a secret, and how many of the newest to keep.
-    Fingerprint {
-        body: Vec<u8>,
-        kept: u32,
-    },
-    Taint {
-        session: i64,
-        taint: TaintCause,
-    },
-    ClearTaint {
-        session: i64,
-        kind: TaintKind,
-    },
-    Mark {
-        session: i64,
-        mark: Mark,
-    },
-    Unmark {
-        session: i64,
-        mark: Mark,
-    },
-    /// Who wrote a prompt, once that is known.
-    Author {
-        event: i64,
-        author: Author,
-    },
-    Rules {
-        session: i64,
-        book: RuleBook,
-    },
-    ProjectRule {
-        project: PathBuf,
-        text: Redacted,
-        is_in_force: bool,
-    },
-    Request(Request),
-    Grant(Grant),
-    Goal(Box<Goal>),
-    Episode(Box<StoredEpisode>),
-    Foreign {
-        path: Redacted,
-        is_foreign: bool,
-    },
-    Agent {
-        agent: Identity,
-        is_running: bool,
-    },
-    Trust {
-        project: PathBuf,
-        sha256: Option<String>,
-    },
-}
 
 impl Store {
     /// Applies all of `changes` or none. They survive a crash of the daemon; a grant survives a power cut too.
@@ -187,13 +116,13 @@ fn apply(connection: &Connection, change: &Change) -> rusqlite::Result<()> {
                 Word(request.verdict),
                 &*request.call,
                 &*request.cwd,
-                &*request.stake,
+                &*request.reason,
                 Json(&request.keys),
                 request.due_to_taint,
                 request.attempts,
                 request.last_attempt,
                 request.answer.map(Word),
-                request.words_may_answer,
+                request.allows_typed_approval,
             ],
         ),
         Change::Grant(grant) => run(

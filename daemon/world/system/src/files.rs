@@ -3,11 +3,16 @@
 use std::fs::{self, File};
 use std::io::{self, Read};
 use std::os::unix::fs::OpenOptionsExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use nix::libc;
 use nix::sys::statvfs::statvfs;
 use nix::unistd::{AccessFlags, access};
+
+/// The path without its symlinks if it exists, and otherwise the path as it is.
+pub fn real(path: &Path) -> PathBuf {
+    path.canonicalize().unwrap_or_else(|_| path.to_owned())
+}
 
 /// A regular file's bytes, if there are at most `limit`.
 pub fn read(path: &Path, limit: usize) -> io::Result<Vec<u8>> {

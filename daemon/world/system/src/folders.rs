@@ -1,5 +1,6 @@
 //! Where the configuration, the data and the socket live.
 
+use std::collections::BTreeSet;
 use std::hash::Hasher;
 use std::path::{Path, PathBuf};
 use std::{env, io};
@@ -8,7 +9,7 @@ use fnv::FnvHasher;
 use nix::errno::Errno;
 use nix::unistd::{AccessFlags, access};
 
-use crate::{instance, private};
+use crate::{Program, files, instance, private};
 
 /// The environment variable that names one folder for all of Longhaul's files.
 pub const HOME_VARIABLE: &str = "LONGHAUL_HOME";
@@ -98,6 +99,18 @@ impl Folders {
     /// The folders that hold all of Longhaul's files.
     pub fn roots(&self) -> [&Path; 2] {
         [&self.config, self.data.parent().unwrap_or(&self.data)]
+    }
+
+    /// Longhaul's folders and programs, both by their usual names and without symlinks. No agent may change these.
+    pub fn own_paths(&self) -> Vec<PathBuf> {
+        let mut paths: Vec<_> = self.roots().map(PathBuf::from).into();
+        if !paths.iter().any(|root| self.run.starts_with(root)) {
+            paths.push(self.run.clone());
+        }
+        // The hooks may run the programs through links, which must not be replaced either.
+        paths.extend(Program::ALL.into_iter().filter_map(|program| program.stable_path().ok()));
+        let paths: BTreeSet<_> = paths.into_iter().flat_map(|path| [files::real(&path), path]).collect();
+        paths.into_iter().collect()
     }
 
     /// The person's configuration.

@@ -8,6 +8,7 @@ mod folders;
 pub mod heap;
 pub mod instance;
 mod location;
+pub mod lock;
 pub mod private;
 pub mod process;
 mod release;

@@ -15,7 +15,7 @@ use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
 use nix::sys::signal::{Signal, killpg};
 use nix::unistd::Pid;
 
-use crate::search_path;
+use crate::{lock, search_path};
 
 const FIRST_PAUSE: Duration = Duration::from_micros(20);
 const LONGEST_PAUSE: Duration = Duration::from_millis(10);
@@ -92,6 +92,7 @@ impl Invocation<'_> {
     }
 
     fn start(&self, input: Stdio) -> Result<Child, RunError> {
+        debug_assert!(!lock::is_any_held(), "`{}` is started while a lock is held", self.program);
         let searched = search_path::for_running();
         let folders = if self.program.contains('/') {
             &[path::absolute(self.folder).map_err(RunError::System)?]

@@ -1,6 +1,6 @@
 //! What `replay --score` prints.
 
-use longhaul_engine::{Cut, Tally};
+use longhaul_session::replay::{Cut, Tally};
 use serde_json::{Value, json};
 
 use crate::screen::table;

@@ -52,6 +52,12 @@ impl WorkTree {
     }
 }
 
+/// The project that a folder belongs to: the work tree that holds it, or else the folder itself, without symlinks.
+pub fn project_of(folder: &Path) -> PathBuf {
+    let folder = files::real(folder);
+    work_tree_root(&folder).unwrap_or(folder)
+}
+
 /// The root of the innermost git work tree that holds the absolute `path`.
 pub fn work_tree_root(path: &Path) -> Option<PathBuf> {
     paths::resolve(path).ancestors().find(|folder| git_folder(folder).is_some()).map(PathBuf::from)

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use longhaul_effects::{BlindSpots, Call, PathLookup, Replacement};
-use longhaul_record::{CallResult, Outcome, ToolCall, Usage};
+use longhaul_record::{CallResult, Outcome, OwnTool, ToolCall, Usage};
 use serde_json::Value;
 
 use crate::HookError;
@@ -46,8 +46,10 @@ pub(super) fn call(tool: &str, input: &Value) -> Result<Call, HookError> {
         "codemode" | "tool_search" | "list_mcp_resources" | "list_mcp_resource_templates" | PLAN => {
             Call::Internal { tool: tool.to_owned() }
         }
-        _ if tool.starts_with("longhaul_") => server_call("longhaul", tool, input),
-        _ => mcp_call(tool, input).unwrap_or_else(|| unknown_call(tool, input)),
+        _ if let Some(call) = mcp_call(tool, input) => call,
+        // The extension registers our tools under their bare names.
+        _ if OwnTool::named(tool).is_some() => server_call("longhaul", tool, input),
+        _ => unknown_call(tool, input),
     })
 }
 

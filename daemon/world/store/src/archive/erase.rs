@@ -2,13 +2,14 @@
 
 use std::collections::BTreeSet;
 
+use longhaul_record::Needle;
 use longhaul_record::Redacted;
 use rusqlite::{Connection, params};
 
 use super::search::quoted_words;
 use super::{Archive, Text, TextKind, insert, pieces};
+use crate::Result;
 use crate::columns::{Json, Word};
-use crate::{Needle, Result};
 
 const PIECES_AT_ONCE: u32 = 256;
 const MERGED_PAGES_AT_ONCE: i32 = 500;

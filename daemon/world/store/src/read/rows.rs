@@ -2,8 +2,8 @@
 
 use std::path::PathBuf;
 
+use longhaul_record::ProcessId;
 use longhaul_record::{Event, Grant, Mark, Redacted, Request, SessionHead, TaintCause};
-use longhaul_system::process::Identity;
 use rusqlite::Row;
 use serde::de::DeserializeOwned;
 
@@ -22,7 +22,7 @@ pub(crate) fn session(row: &Row<'_>) -> rusqlite::Result<SessionHead> {
         cwd: path(row, "cwd")?,
         transcript: row.get::<_, Option<String>>("transcript")?.map(PathBuf::from),
         level: row.get("level")?,
-        agent: agent.map(|(pid, started)| Identity { pid, started }),
+        agent: agent.map(|(pid, started)| ProcessId { pid, started }),
         started_at: row.get("started_at")?,
         seen_at: row.get("seen_at")?,
         ended: row.get("ended")?,
@@ -63,10 +63,10 @@ pub(crate) fn request(row: &Row<'_>) -> rusqlite::Result<Request> {
         verdict: word(row, "verdict")?,
         call: text(row, "call")?,
         cwd: text(row, "cwd")?,
-        stake: text(row, "stake")?,
+        reason: text(row, "stake")?,
         keys: json(row, "keys")?,
         due_to_taint: row.get("due_to_taint")?,
-        words_may_answer: row.get("by_words")?,
+        allows_typed_approval: row.get("by_words")?,
         attempts: row.get("attempts")?,
         last_attempt: row.get("last_attempt")?,
         answer: optional_word(row, "answer")?,

@@ -48,7 +48,7 @@ struct Arguments {
 pub(super) fn project_and_work(link: &Link, caller: Caller) -> Result<(LocalProject, Work), String> {
     let request = WorkRequest { of: Some(Of::Caller(caller)), with_timeline: false };
     let work = link.call(async |mut client| client.get_work(request.clone()).await).map_err(refusal)?;
-    _ = longhaul_engine::recall_known_secrets(link.folders());
+    _ = longhaul_store::restore_known_secrets_from(&link.folders().database());
     Ok((LocalProject::around(link.folders(), Path::new(&work.project)).map_err(refused)?, work))
 }
 
