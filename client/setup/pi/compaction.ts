@@ -1,7 +1,7 @@
 // Puts the session's state in place of pi's summary, and lends the session's model when the daemon asks for it.
 
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
-import { type Answer, type Send, type Question, sendEvent } from "./link.ts";
+import { type Answer, type Question, type Send, sendEvent } from "./link.ts";
 import { type Message, textOf } from "./messages.ts";
 
 /** Old reasoning is dropped only with this API. Others sign it, and may refuse a conversation that has lost some. */
