@@ -22,7 +22,7 @@ pub use build_folders::FolderRole;
 pub use disposable::{Disposable, Marker};
 pub use examples::{is_example, is_sample_of_credentials, is_template};
 pub use names::Names;
-pub use outline::{Branch, Outline};
+pub use outline::{NamedPaths, PathNode};
 use patterns::Patterns;
 pub use patterns::{Anchors, BadPattern};
 use serde::Deserialize;
@@ -122,7 +122,7 @@ pub struct Regions {
     tools: BTreeMap<ToolOperation, Patterns>,
     browsers: tools::Browsers,
     /// The result of [`Regions::outline`], which is built at its first use.
-    outline: Arc<OnceLock<Outline>>,
+    outline: Arc<OnceLock<NamedPaths>>,
 }
 
 #[expect(clippy::expect_used, reason = "the file is built in, and its examples run as tests")]
@@ -189,9 +189,9 @@ impl Regions {
     }
 
     /// The paths that the protected regions name. A link among them leads to files that must be protected too.
-    pub fn outline(&self) -> &Outline {
+    pub fn outline(&self) -> &NamedPaths {
         self.outline.get_or_init(|| {
-            let mut outline = Outline::default();
+            let mut outline = NamedPaths::default();
             for region in self.regions.iter().filter(|region| is_protected(&region.name)) {
                 // The built-in absolute paths are left out. They are in the system's folders, where only root makes
                 // links.

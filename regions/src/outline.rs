@@ -7,25 +7,25 @@ use std::path::PathBuf;
 
 /// Where to look for links that lead out of the regions.
 #[derive(Debug, Default)]
-pub struct Outline {
+pub struct NamedPaths {
     /// What is named from the home folder.
-    pub home: Branch,
+    pub home: PathNode,
     /// What is named from the project.
-    pub project: Branch,
+    pub project: PathNode,
     /// The absolute paths that a configuration file names.
     pub absolute: Vec<PathBuf>,
 }
 
 /// A name that patterns spell out, with the names that follow it.
 #[derive(Debug, Default)]
-pub struct Branch {
+pub struct PathNode {
     /// The names that follow this one, keyed in lower case.
-    children: BTreeMap<String, Branch>,
+    children: BTreeMap<String, PathNode>,
     /// A pattern ends here, so all that is below is in its region.
     pub is_whole: bool,
 }
 
-impl Outline {
+impl NamedPaths {
     /// Adds a pattern as far as its first wildcard.
     pub(crate) fn add(&mut self, pattern: &str) {
         if let Some(below) = pattern.strip_prefix("~/") {
@@ -44,7 +44,7 @@ impl Outline {
     }
 }
 
-impl Branch {
+impl PathNode {
     fn add(&mut self, pattern: &str) {
         let mut branch = self;
         for name in pattern.split('/') {

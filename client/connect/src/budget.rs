@@ -3,7 +3,7 @@
 use std::cell::Cell;
 use std::time::{Duration, Instant};
 
-use crate::{Failure, POLL_TIME, PROBE_TIME};
+use crate::{CallError, POLL_TIME, PROBE_TIME};
 
 /// The most that the time between two looks at the clock can cost.
 ///
@@ -31,17 +31,17 @@ impl TimeBudget {
     }
 
     /// How long the next wait may be. It fails when the budget is used up.
-    pub fn next_wait(&self) -> Result<Duration, Failure> {
+    pub fn next_wait(&self) -> Result<Duration, CallError> {
         let left = self.limit.checked_sub(self.spent()).ok_or(self.exhausted())?;
         Ok(left.min(PROBE_TIME))
     }
 
-    pub(crate) fn exhausted(&self) -> Failure {
-        Failure::NoAnswer(self.limit)
+    pub(crate) fn exhausted(&self) -> CallError {
+        CallError::NoAnswer(self.limit)
     }
 
     /// Waits a moment, for something that gives no sign when it is ready.
-    pub(crate) fn pause(&self) -> Result<(), Failure> {
+    pub(crate) fn pause(&self) -> Result<(), CallError> {
         self.next_wait().map(|_| std::thread::sleep(POLL_TIME))
     }
 }

@@ -15,7 +15,7 @@ use tonic::codegen::{BoxFuture, Service};
 use tonic::transport::{Channel, Endpoint, Uri};
 use tonic::{Response, Status};
 
-use crate::{Daemon, Failure, TimeBudget};
+use crate::{CallError, Daemon, TimeBudget};
 
 /// The generated gRPC client, on a connection to the daemon.
 pub type Client = LonghaulClient<Channel>;
@@ -26,7 +26,7 @@ impl Daemon {
         &self,
         limit: Duration,
         call: impl AsyncFn(Client) -> Result<Response<T>, Status>,
-    ) -> Result<T, Failure> {
+    ) -> Result<T, CallError> {
         self.call_on(&runtime()?, limit, call)
     }
 
@@ -35,7 +35,7 @@ impl Daemon {
         &self,
         limit: Duration,
         mut take: impl FnMut(Vec<proto::Request>) -> bool,
-    ) -> Result<(), Failure> {
+    ) -> Result<(), CallError> {
         let runtime = runtime()?;
         let mut lists = self.call_on(&runtime, limit, async |mut client| {
             client.watch_requests(proto::SessionFilter::default()).await
@@ -51,7 +51,7 @@ impl Daemon {
         runtime: &Runtime,
         limit: Duration,
         call: impl AsyncFn(Client) -> Result<Response<T>, Status>,
-    ) -> Result<T, Failure> {
+    ) -> Result<T, CallError> {
         self.call_with_retries(&TimeBudget::of(limit), || {
             let mut answer = Box::pin(async {
                 let client = self.client().await.ok_or_else(|| Status::unavailable("no connection"))?;

@@ -40,7 +40,7 @@ pub struct Daemon {
 
 /// Why a call to the daemon brought no reply.
 #[derive(Debug, thiserror::Error)]
-pub enum Failure {
+pub enum CallError {
     /// The daemon answered, and said no.
     #[error("{}", .0.message())]
     Refused(Status),
@@ -62,7 +62,7 @@ pub enum Failure {
     System(#[from] io::Error),
 }
 
-impl Failure {
+impl CallError {
     /// Whether the daemon failed by a fault of its own, and not because of what it was asked.
     pub fn is_internal_error(&self) -> bool {
         matches!(self, Self::Refused(status) if status.code() == Code::Internal)
@@ -96,12 +96,16 @@ impl Daemon {
     }
 
     /// Sends one hook call, and returns what the shim is to print.
-    pub fn hook(&self, time: &TimeBudget, request: &proto::HookRequest) -> Result<proto::HookReply, Failure> {
+    pub fn hook(
+        &self,
+        time: &TimeBudget,
+        request: &proto::HookRequest,
+    ) -> Result<proto::HookReply, CallError> {
         self.ask(time, "Hook", request)
     }
 
     /// Makes sure that a daemon of this release answers, by starting or replacing it if need be, and describes it.
-    pub fn ensure(&self, limit: Duration) -> Result<proto::Daemon, Failure> {
+    pub fn ensure(&self, limit: Duration) -> Result<proto::Daemon, CallError> {
         self.ask(&TimeBudget::of(limit), "Ping", &self.ping())
     }
 
@@ -114,7 +118,7 @@ impl Daemon {
         time: &TimeBudget,
         method: &str,
         request: &impl Message,
-    ) -> Result<T, Failure> {
+    ) -> Result<T, CallError> {
         let request = exchange::encoded(request);
         self.call_with_retries(time, || {
             let mut exchange = self.begin(method, &request)?;
@@ -134,7 +138,7 @@ impl Daemon {
         &self,
         time: &TimeBudget,
         begin: impl Fn() -> Option<Wait>,
-    ) -> Result<T, Failure> {
+    ) -> Result<T, CallError> {
         for _ in 0..ATTEMPT_LIMIT {
             let Some(wait) = begin() else {
                 self.repair(time)?;
@@ -142,11 +146,11 @@ impl Daemon {
             };
             match self.unless_hung(time, wait)? {
                 Some(Ok(reply)) => return Ok(reply),
-                Some(Err(status)) if is_an_answer(&status) => return Err(Failure::Refused(status)),
+                Some(Err(status)) if is_an_answer(&status) => return Err(CallError::Refused(status)),
                 _ => self.repair(time)?,
             }
         }
-        Err(Failure::Dropped)
+        Err(CallError::Dropped)
     }
 
     /// Waits for an answer, and gives `None` if the daemon is hung. One that is only busy with a slow call still
@@ -155,7 +159,7 @@ impl Daemon {
         &self,
         time: &TimeBudget,
         mut wait: impl FnMut(Duration) -> Option<T>,
-    ) -> Result<Option<T>, Failure> {
+    ) -> Result<Option<T>, CallError> {
         let mut failures = 0;
         loop {
             let answer = wait(if failures == 0 { time.next_wait()? } else { POLL_TIME });
@@ -166,7 +170,7 @@ impl Daemon {
         }
     }
 
-    fn probe(&self, time: &TimeBudget) -> Result<Health, Failure> {
+    fn probe(&self, time: &TimeBudget) -> Result<Health, CallError> {
         let (ping, patience) = (exchange::encoded(&self.ping()), time.next_wait()?);
         let Some(mut exchange) = self.begin("Ping", &ping) else { return Ok(Health::Absent) };
         Ok(match exchange.wait::<proto::Daemon>(patience) {

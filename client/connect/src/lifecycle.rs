@@ -12,7 +12,7 @@ use nix::sys::signal::{Signal, kill};
 use nix::unistd::Pid;
 
 use crate::budget::TimeBudget;
-use crate::{Daemon, Failure, Health, exchange};
+use crate::{CallError, Daemon, Health, exchange};
 
 /// How long a daemon that is coming or going is given to finish.
 const PATIENCE: Duration = Duration::from_secs(2);
@@ -37,11 +37,13 @@ impl Daemon {
     }
 
     /// Starts a daemon if there is none, and replaces one that is hung or of an older release.
-    pub(crate) fn repair(&self, time: &TimeBudget) -> Result<(), Failure> {
+    pub(crate) fn repair(&self, time: &TimeBudget) -> Result<(), CallError> {
         self.check_access()?;
-        let lock = self.folders.create().map_err(Failure::from).and_then(|()| self.lock_starting(time));
+        let lock = self.folders.create().map_err(CallError::from).and_then(|()| self.lock_starting(time));
         let _lock = lock.map_err(|failure| match failure {
-            Failure::System(error) if is_denial(&error) => self.access_denied("start or replace it", &error),
+            CallError::System(error) if is_denial(&error) => {
+                self.access_denied("start or replace it", &error)
+            }
             other => other,
         })?;
         let mut began = time.spent();
@@ -65,28 +67,28 @@ impl Daemon {
 
     /// Fails if this process cannot use the socket at all. A daemon that this process may not reach must not be taken
     /// for a dead one.
-    fn check_access(&self) -> Result<(), Failure> {
+    fn check_access(&self) -> Result<(), CallError> {
         match exchange::connect(&self.folders.socket()) {
             Err(error) if is_denial(&error) => Err(self.access_denied("connect to its socket", &error)),
             Err(error) if error.kind() == io::ErrorKind::InvalidFilename => {
-                Err(Failure::CannotStart(error.to_string()))
+                Err(CallError::CannotStart(error.to_string()))
             }
             _ => Ok(()),
         }
     }
 
-    fn access_denied(&self, act: &str, error: &io::Error) -> Failure {
+    fn access_denied(&self, act: &str, error: &io::Error) -> CallError {
         let daemon = if instance::is_held(&self.folders.instance_lock()) {
             "the daemon is running, but"
         } else {
             "no daemon can be found, and"
         };
         let what = format!("{daemon} this process is not allowed to {act} ({error})");
-        Failure::AccessDenied { what, folder: self.folders.run.clone() }
+        CallError::AccessDenied { what, folder: self.folders.run.clone() }
     }
 
     /// Waits for the lock that lets one client at a time start or replace the daemon.
-    fn lock_starting(&self, time: &TimeBudget) -> Result<File, Failure> {
+    fn lock_starting(&self, time: &TimeBudget) -> Result<File, CallError> {
         let lock = private::open(&self.folders.start_lock())?;
         loop {
             match lock.try_lock() {
@@ -100,7 +102,7 @@ impl Daemon {
     /// Sends `signal` to the daemon, and `SIGKILL` if it has not ended a while later.
     ///
     /// The pid comes from the kernel's record of who holds the lock, so it is never another program's.
-    fn end(&self, pid: u32, signal: Signal, time: &TimeBudget) -> Result<(), Failure> {
+    fn end(&self, pid: u32, signal: Signal, time: &TimeBudget) -> Result<(), CallError> {
         let Some(process) = i32::try_from(pid).ok().filter(|&pid| pid > 1).map(Pid::from_raw) else {
             return time.pause();
         };
@@ -117,7 +119,7 @@ impl Daemon {
     }
 
     /// Starts the daemon, and waits until it listens or has failed.
-    fn start(&self, time: &TimeBudget) -> Result<(), Failure> {
+    fn start(&self, time: &TimeBudget) -> Result<(), CallError> {
         let mut child = self.spawn()?;
         while exchange::connect(&self.folders.socket()).is_err() {
             if let Some(status) = child.try_wait()? {
@@ -125,8 +127,8 @@ impl Daemon {
                 let said = said.trim().trim_start_matches("longhauld: ");
                 return match self.running() {
                     Some(_) => Ok(()),
-                    None if said.is_empty() => Err(Failure::CannotStart(status.to_string())),
-                    None => Err(Failure::CannotStart(said.to_owned())),
+                    None if said.is_empty() => Err(CallError::CannotStart(status.to_string())),
+                    None => Err(CallError::CannotStart(said.to_owned())),
                 };
             }
             time.pause()?;
@@ -135,7 +137,7 @@ impl Daemon {
     }
 
     /// Starts the daemon in a session of its own, with none of this process's environment, pipes or terminal.
-    fn spawn(&self) -> Result<Child, Failure> {
+    fn spawn(&self) -> Result<Child, CallError> {
         let program = Program::Daemon.stable_path()?;
         let errors = private::open(&self.folders.start_errors())?;
         errors.set_len(0)?;
@@ -147,7 +149,7 @@ impl Daemon {
         // SAFETY: `setsid` is safe to call between fork and exec, and nothing else happens there.
         unsafe { command.pre_exec(|| nix::unistd::setsid().map(drop).map_err(io::Error::from)) };
         command.spawn().map_err(|error| {
-            Failure::CannotStart(format!("{}: {error}; install Longhaul again", program.display()))
+            CallError::CannotStart(format!("{}: {error}; install Longhaul again", program.display()))
         })
     }
 }

@@ -16,7 +16,7 @@ use std::process::ExitCode;
 use arguments::{Arguments, Command};
 use clap::Parser;
 use link::Link;
-use longhaul_connect::Failure;
+use longhaul_connect::CallError;
 pub use longhaul_setup::Templates;
 use tonic::Code;
 
@@ -61,7 +61,7 @@ pub fn main(templates: Templates) -> ExitCode {
     let is_misuse = error.is::<Misuse>()
         || matches!(error.downcast_ref(), Some(longhaul_lab::LabError::Misuse(_)))
         || matches!(error.downcast_ref(), Some(longhaul_review::ReviewError::Misuse(_)))
-        || matches!(error.downcast_ref(), Some(Failure::Refused(status)) if status.code() == Code::InvalidArgument);
+        || matches!(error.downcast_ref(), Some(CallError::Refused(status)) if status.code() == Code::InvalidArgument);
     ExitCode::from(if is_misuse { 2 } else { 1 })
 }
 

@@ -5,7 +5,7 @@ use std::io::Write;
 use std::time::Duration;
 
 use anyhow::Context;
-use longhaul_connect::{Client, Daemon, Failure};
+use longhaul_connect::{CallError, Client, Daemon};
 use longhaul_proto::{SessionSelector, TryGateRequest};
 use longhaul_setup::Installation;
 use longhaul_system::Folders;
@@ -38,7 +38,7 @@ impl Link {
     pub(crate) fn call<T>(
         &self,
         call: impl AsyncFn(Client) -> Result<Response<T>, Status>,
-    ) -> Result<T, Failure> {
+    ) -> Result<T, CallError> {
         self.call_within(TIME_LIMIT, call)
     }
 
@@ -47,7 +47,7 @@ impl Link {
         &self,
         limit: Duration,
         call: impl AsyncFn(Client) -> Result<Response<T>, Status>,
-    ) -> Result<T, Failure> {
+    ) -> Result<T, CallError> {
         if !self.is_current.replace(true) {
             self.daemon.ensure(TIME_LIMIT)?;
         }
@@ -62,19 +62,19 @@ impl Link {
 
     /// Fails if the gate would refuse this process. A command tries it before it asks the person a question, so that
     /// nobody gives an answer that would then be refused.
-    pub(crate) fn try_gate(&self) -> Result<(), Failure> {
+    pub(crate) fn try_gate(&self) -> Result<(), CallError> {
         self.daemon.ensure(TIME_LIMIT).and_then(|_| self.give_passphrase(None))
     }
 
     /// Goes through the gate, for an action that this program carries out itself and not through the daemon.
-    pub(crate) fn pass_gate(&self) -> Result<(), Failure> {
+    pub(crate) fn pass_gate(&self) -> Result<(), CallError> {
         self.call(async |mut client| {
             client.try_gate(TryGateRequest { passphrase: None, goes_through: true }).await
         })
         .map(drop)
     }
 
-    pub(crate) fn give_passphrase(&self, passphrase: Option<String>) -> Result<(), Failure> {
+    pub(crate) fn give_passphrase(&self, passphrase: Option<String>) -> Result<(), CallError> {
         let request = TryGateRequest { passphrase, goes_through: false };
         self.daemon.call(TIME_LIMIT, async |mut client| client.try_gate(request.clone()).await).map(drop)
     }

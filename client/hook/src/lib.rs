@@ -12,7 +12,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use longhaul_connect::hosts::NAMES;
-use longhaul_connect::{Daemon, Failure, TimeBudget, forwarded_variables};
+use longhaul_connect::{CallError, Daemon, TimeBudget, forwarded_variables};
 use longhaul_proto::HookRequest;
 use longhaul_system::Folders;
 use nix::sys::signal::{SigHandler, Signal, signal};
@@ -83,9 +83,9 @@ fn ask(
     let reply = daemon.hook(time, &request);
     *payload = request.payload;
     reply.map(|reply| reply.stdout).map_err(|failure| match failure {
-        Failure::Refused(_) if failure.is_denial() => NoVerdict::new(failure, MEND),
-        Failure::Refused(_) if !failure.is_internal_error() => NoVerdict::new(failure, SMALLER),
-        Failure::CannotStart(_) | Failure::AccessDenied { .. } => NoVerdict::new(failure, MEND),
+        CallError::Refused(_) if failure.is_denial() => NoVerdict::new(failure, MEND),
+        CallError::Refused(_) if !failure.is_internal_error() => NoVerdict::new(failure, SMALLER),
+        CallError::CannotStart(_) | CallError::AccessDenied { .. } => NoVerdict::new(failure, MEND),
         _ => NoVerdict::new(failure, RESTART),
     })
 }

@@ -9,7 +9,7 @@ use serde_json::Value;
 use crate::document::{BYTE_ORDER_MARK, Document};
 use crate::error::LineError;
 use crate::notes::{Note, Notes};
-use crate::{Installation, Plan, SetupError, extension, files, hooks, tables, tool_server};
+use crate::{Installation, SetupError, SetupPlan, extension, files, hooks, tables, tool_server};
 
 /// Whether a host's settings connect it to this installation.
 #[derive(Debug)]
@@ -40,9 +40,9 @@ pub fn connection(host: Host, installation: &Installation) -> Connection {
 }
 
 /// Plans the changes that connect a host. The plan is empty if it is connected already.
-pub fn plan_setup(host: Host, installation: &Installation) -> Result<Plan, SetupError> {
+pub fn plan_setup(host: Host, installation: &Installation) -> Result<SetupPlan, SetupError> {
     let command = installation.hook_command(host)?;
-    let mut plan = Plan::new(Notes::load(&installation.folders, host.name()));
+    let mut plan = SetupPlan::new(Notes::load(&installation.folders, host.name()));
     let mut hooks_written = (PathBuf::new(), Value::Null);
     for item in adapter(host).setup_items(&installation.settings_folder(host), &command) {
         match item {
@@ -69,9 +69,9 @@ pub fn plan_setup(host: Host, installation: &Installation) -> Result<Plan, Setup
 ///
 /// It covers every file that setup has written, even if the host's settings folder has moved since or the notes are
 /// lost.
-pub fn plan_uninstall(host: Host, installation: &Installation) -> Result<Plan, SetupError> {
+pub fn plan_uninstall(host: Host, installation: &Installation) -> Result<SetupPlan, SetupError> {
     let command = installation.hook_command(host)?;
-    let mut plan = Plan::new(Notes::load(&installation.folders, host.name()));
+    let mut plan = SetupPlan::new(Notes::load(&installation.folders, host.name()));
     let mut hooks_file = PathBuf::new();
     // The notes may be lost, so they are first filled in with what a setup would write today.
     for item in adapter(host).setup_items(&installation.settings_folder(host), &command) {
@@ -116,7 +116,7 @@ fn unparsable(file: &Path) -> impl Fn(LineError) -> SetupError {
     |(line, problem)| SetupError::Unparsable { file: file.to_owned(), line, problem }
 }
 
-impl Plan {
+impl SetupPlan {
     /// Plans our hooks in a JSON file, and returns the settings as they will then be.
     fn add_hooks(
         &mut self,

@@ -20,6 +20,6 @@ mod tool_server;
 pub use connect::{Connection, connection, plan_setup, plan_uninstall};
 pub use error::SetupError;
 pub use installation::Installation;
-pub use plan::Plan;
+pub use plan::SetupPlan;
 pub use proof::{Proof, ProofError, prove, reach_daemon};
 pub use service::{ServiceManager, Templates};

@@ -9,7 +9,7 @@ use crate::{SetupError, files};
 /// The changes that one setup or uninstall would make. It displays as a description of them for the person.
 #[derive(Debug)]
 #[must_use]
-pub struct Plan {
+pub struct SetupPlan {
     pub(crate) changes: Vec<FileChange>,
     /// The notes as they will be after the changes.
     pub(crate) notes: Notes,
@@ -27,7 +27,7 @@ pub(crate) struct FileChange {
     pub(crate) made_folders: Vec<PathBuf>,
 }
 
-impl Plan {
+impl SetupPlan {
     pub(crate) fn new(notes: Notes) -> Self {
         Self { changes: Vec::new(), notes }
     }
@@ -109,7 +109,7 @@ impl Plan {
     }
 }
 
-impl fmt::Display for Plan {
+impl fmt::Display for SetupPlan {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         for FileChange { file, before, after, details, .. } in &self.changes {
             let file = file.display();

@@ -6,7 +6,7 @@ use std::process::{Command, Stdio};
 use longhaul_system::{HOME_VARIABLE, Program};
 
 use crate::notes::Notes;
-use crate::{Installation, Plan, SetupError};
+use crate::{Installation, SetupError, SetupPlan};
 
 const SOCKET_UNIT: &str = "longhaul.socket";
 const SERVICE_UNIT: &str = "longhaul.service";
@@ -46,8 +46,8 @@ impl ServiceManager {
     }
 
     /// Plans to write the service's files.
-    pub fn plan(self, installation: &Installation, templates: Templates) -> Result<Plan, SetupError> {
-        let mut plan = Plan::new(Notes::load(&installation.folders, NOTES));
+    pub fn plan(self, installation: &Installation, templates: Templates) -> Result<SetupPlan, SetupError> {
+        let mut plan = SetupPlan::new(Notes::load(&installation.folders, NOTES));
         for (file, text) in self.files(installation, templates) {
             plan.replace_own_file(&file, Some(text))?;
         }
@@ -55,8 +55,8 @@ impl ServiceManager {
     }
 
     /// Plans to delete the service's files. The plan is empty when setup installed no service.
-    pub fn plan_removal(installation: &Installation) -> Result<Plan, SetupError> {
-        let mut plan = Plan::new(Notes::load(&installation.folders, NOTES));
+    pub fn plan_removal(installation: &Installation) -> Result<SetupPlan, SetupError> {
+        let mut plan = SetupPlan::new(Notes::load(&installation.folders, NOTES));
         for file in plan.notes.by_file.clone().keys() {
             plan.replace_own_file(file, None)?;
         }

@@ -6,7 +6,7 @@ mod view;
 use std::sync::mpsc::{self, Sender};
 use std::time::Duration;
 
-use longhaul_connect::{Daemon, Failure};
+use longhaul_connect::{CallError, Daemon};
 use longhaul_proto::{ApproveRequest, RefuseRequest, Request};
 use longhaul_system::Folders;
 use ratatui::DefaultTerminal;
@@ -76,7 +76,7 @@ fn watch(folders: Folders, sender: &Sender<QueueEvent>) -> Option<()> {
     }
 }
 
-fn carry_out(link: &Link, decision: &Decision, passphrase: Option<String>) -> Result<String, Failure> {
+fn carry_out(link: &Link, decision: &Decision, passphrase: Option<String>) -> Result<String, CallError> {
     if passphrase.is_some() {
         link.give_passphrase(passphrase)?;
     }

@@ -6,7 +6,7 @@ use std::io::Write;
 use std::path::Path;
 
 use anyhow::bail;
-use longhaul_connect::Failure;
+use longhaul_connect::CallError;
 use longhaul_proto::work_request::Of;
 use longhaul_proto::{Work, WorkRequest};
 use longhaul_review::output::{self, Excerpts, escaped, finding_text};
@@ -38,7 +38,7 @@ fn ask_for_work(
     link: &Link,
     id: Option<String>,
     with_timeline: bool,
-) -> anyhow::Result<Result<Work, Failure>> {
+) -> anyhow::Result<Result<Work, CallError>> {
     let request = WorkRequest { of: Some(Of::Session(selector(id)?)), with_timeline };
     Ok(link.call(async |mut client| client.get_work(request.clone()).await))
 }
@@ -60,7 +60,7 @@ pub(super) fn work_here(
             Err(Misuse(format!("that session worked in {}; review it there", work.project)).into())
         }
         Err(failure) if is_named => Err(failure.into()),
-        Err(failure) if !matches!(&failure, Failure::Refused(status) if status.code() == tonic::Code::NotFound) =>
+        Err(failure) if !matches!(&failure, CallError::Refused(status) if status.code() == tonic::Code::NotFound) =>
         {
             screen::detail(&format!(
                 "longhaulctl: going on without the session: {}\n",

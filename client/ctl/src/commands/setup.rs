@@ -7,7 +7,7 @@ use longhaul_config::Config;
 use longhaul_hosts::Problem;
 use longhaul_record::Host;
 use longhaul_setup::{
-    Installation, Plan, Proof, ServiceManager, Templates, plan_setup, plan_uninstall, prove,
+    Installation, Proof, ServiceManager, SetupPlan, Templates, plan_setup, plan_uninstall, prove,
 };
 use longhaul_system::private;
 use serde_json::json;
@@ -24,7 +24,7 @@ fn in_order(named: &[Host]) -> Vec<Host> {
 /// Shows the plans, and says whether to go ahead.
 fn agreed<'p>(
     link: &Link,
-    plans: impl Iterator<Item = &'p Plan>,
+    plans: impl Iterator<Item = &'p SetupPlan>,
     yes: bool,
     question: &str,
 ) -> anyhow::Result<bool> {
@@ -113,7 +113,12 @@ pub(crate) fn setup(link: &Link, named: &[Host], yes: bool, templates: Option<Te
 
 /// Installs the service, and returns what to tell the person.
 /// A service that fails is no reason to fail, since hooks can start the daemon.
-fn install_service(link: &Link, installation: &Installation, manager: ServiceManager, plan: &Plan) -> String {
+fn install_service(
+    link: &Link,
+    installation: &Installation,
+    manager: ServiceManager,
+    plan: &SetupPlan,
+) -> String {
     let start = || {
         link.daemon.stop();
         manager.start(installation)

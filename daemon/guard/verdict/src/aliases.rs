@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use longhaul_effects::{Entry, without_dots};
-use longhaul_regions::{Branch, Regions, is_protected};
+use longhaul_regions::{PathNode, Regions, is_protected};
 
 use crate::Situation;
 use crate::loss::Facts;
@@ -111,7 +111,7 @@ struct Search<'s, 'a> {
 
 impl Search<'_, '_> {
     /// Notes the links in the folder at `location`, which the regions know as `name`.
-    fn folder(&mut self, location: &Path, name: &Path, branch: Option<&Branch>) {
+    fn folder(&mut self, location: &Path, name: &Path, branch: Option<&PathNode>) {
         let Some(folder_links) = self.facts.folder_links(location) else {
             return self.unlisted_folder(location, name, branch);
         };
@@ -137,7 +137,7 @@ impl Search<'_, '_> {
     }
 
     /// Looks at each name that a pattern spells out, in a folder that cannot be listed or is too large.
-    fn unlisted_folder(&mut self, location: &Path, name: &Path, branch: Option<&Branch>) {
+    fn unlisted_folder(&mut self, location: &Path, name: &Path, branch: Option<&PathNode>) {
         let Some(branch) = branch else { return };
         for entry in branch.names() {
             let (location, name) = (location.join(entry), name.join(entry));

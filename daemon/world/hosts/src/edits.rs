@@ -15,7 +15,7 @@ use crate::{Handler, HookCommand, handlers, variables};
 
 /// One kind of settings file, and how its host reads it.
 #[derive(Debug)]
-pub struct Layer {
+pub struct SettingsLayer {
     /// Its name in the host's folder. A `*` at the start stands for any text.
     pub name: &'static str,
     /// The folder of a project in which the host reads it too.
@@ -30,7 +30,7 @@ pub struct Layer {
 /// The key of a setting that a change touches, and its new value, which is `None` if it is removed.
 type Difference<'v> = (Vec<&'v str>, Option<&'v Value>);
 
-impl Layer {
+impl SettingsLayer {
     /// A kind of file that has no switch of its own, and in which only our hooks and our tool server are ours.
     pub(crate) const fn plain(
         name: &'static str,

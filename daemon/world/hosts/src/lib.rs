@@ -27,7 +27,7 @@ pub mod transcript;
 mod variables;
 
 pub use adapter::{Adapter, ContextReach, Hook, Problem};
-pub use edits::Layer;
+pub use edits::SettingsLayer;
 pub use headless::{Headless, HeadlessOptions, Permissions};
 pub use hook_command::{Handler, HookCommand, handlers};
 pub use json::HookError;

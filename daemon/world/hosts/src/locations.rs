@@ -10,7 +10,7 @@ use longhaul_record::Host;
 use longhaul_verdict::{Hosts, ReadFile, SettingsEdit, SettingsScope};
 use serde::de::IgnoredAny;
 
-use crate::edits::{HarmlessKeys, Layer};
+use crate::edits::{HarmlessKeys, SettingsLayer};
 use crate::{Profile, SettingsFolder, adapter, adapters};
 
 const NOTES_LIMIT: usize = 1 << 20;
@@ -52,7 +52,7 @@ impl Locations<'_> {
     }
 
     /// The host and the kind of settings file that a path names, and whether it is the person's or a project's.
-    fn layer_of(&self, name: &Path) -> Option<(Host, &'static Layer, SettingsScope)> {
+    fn layer_of(&self, name: &Path) -> Option<(Host, &'static SettingsLayer, SettingsScope)> {
         let lower_case = |path: &Path| PathBuf::from(path.to_string_lossy().to_lowercase());
         let (folder, file) = (lower_case(name.parent()?), name.file_name()?.to_str()?.to_lowercase());
         for host in Host::ALL {

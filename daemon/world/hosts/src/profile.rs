@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use crate::HeadlessOptions;
-use crate::edits::Layer;
+use crate::edits::SettingsLayer;
 
 /// The plain facts about a host.
 ///
@@ -38,7 +38,7 @@ pub struct Profile {
     /// How many folders lie between that one and a transcript.
     pub transcript_depth: usize,
     /// The kinds of settings file whose edits can be judged, the main one first.
-    pub layers: &'static [Layer],
+    pub layers: &'static [SettingsLayer],
     /// The text of its `harmless.toml`: the keys of those files that an agent may change without asking.
     pub(crate) harmless_keys: &'static str,
     /// The instruction files that it reads in a project, as paths from the project, the main one first.

@@ -200,7 +200,7 @@ mod tests {
         let past = format!("{call}\n{}", "\n".repeat(20_000));
         std::fs::write(&file, &past).unwrap();
         let mut reader = Reader::resume(adapter, file.path(), Bookmark::default(), &mut None).unwrap();
-        reader.by_ref().for_each(drop);
+        while reader.next().is_some() {}
         let (bookmark, mut paused) = (reader.bookmark(), reader.pause(file.path()));
 
         // Only a reader that does not go back still knows the call.

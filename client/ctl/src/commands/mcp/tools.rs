@@ -8,7 +8,7 @@ mod recall;
 mod remember;
 mod review;
 
-use longhaul_connect::Failure;
+use longhaul_connect::CallError;
 use longhaul_proto::{Caller, RememberReply};
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
@@ -61,10 +61,10 @@ fn reply_of(reply: &RememberReply) -> ToolReply {
     if reply.accepted { Ok(text) } else { Err(text) }
 }
 
-fn refusal(failure: Failure) -> String {
+fn refusal(failure: CallError) -> String {
     let code = match &failure {
-        Failure::Refused(status) if status.code() == tonic::Code::InvalidArgument => "bad-arguments",
-        Failure::Refused(status) if status.code() == tonic::Code::NotFound => "not-found",
+        CallError::Refused(status) if status.code() == tonic::Code::InvalidArgument => "bad-arguments",
+        CallError::Refused(status) if status.code() == tonic::Code::NotFound => "not-found",
         _ => "no-daemon",
     };
     format!("{code}: {failure}.")

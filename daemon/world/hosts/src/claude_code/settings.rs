@@ -9,7 +9,9 @@ use serde_json::{Value, json};
 use super::managed;
 use crate::edits::misshapen_hooks;
 use crate::settings_file::{Syntax, Unusable, load};
-use crate::{Handler, HookCommand, Layer, Problem, Registration, SettingsFolder, handlers, variables};
+use crate::{
+    Handler, HookCommand, Problem, Registration, SettingsFolder, SettingsLayer, handlers, variables,
+};
 
 const TOOL_CALL_EVENT: &str = "PreToolUse";
 const EVENTS: [&str; 12] = [
@@ -43,13 +45,13 @@ const ON_OFF_SWITCHES: usize = 4;
 /// Keys of a handler that do not change whether or how it runs.
 const HARMLESS_KEYS: [&str; 5] = ["type", "command", "timeout", "onFailure", "statusMessage"];
 
-pub(super) static LAYERS: [Layer; 2] = [layer("settings.json"), layer("settings.local.json")];
+pub(super) static LAYERS: [SettingsLayer; 2] = [layer("settings.json"), layer("settings.local.json")];
 
-const fn layer(name: &'static str) -> Layer {
-    Layer {
+const fn layer(name: &'static str) -> SettingsLayer {
+    SettingsLayer {
         switches: |settings, _| [switches(settings), switching_variables(settings)].concat(),
         harm: spoils_file,
-        ..Layer::plain(name, Some(".claude"), Syntax::Json)
+        ..SettingsLayer::plain(name, Some(".claude"), Syntax::Json)
     }
 }
 

@@ -12,7 +12,8 @@ use crate::edits::{misshapen_hooks, our_hooks};
 use crate::json::text;
 use crate::settings_file::Syntax;
 use crate::{
-    Handler, HookCommand, Layer, Problem, Registration, SettingsFolder, SetupItem, TomlTable, handlers,
+    Handler, HookCommand, Problem, Registration, SettingsFolder, SettingsLayer, SetupItem, TomlTable,
+    handlers,
 };
 
 /// The events whose answer can give the model context.
@@ -33,16 +34,19 @@ const EVENTS: [(&str, &str); 10] = [
 ];
 const SYSTEM_FOLDER: &str = "/etc/codex";
 
-pub(super) static LAYERS: [Layer; 4] = [
+pub(super) static LAYERS: [SettingsLayer; 4] = [
     config_layer("config.toml", Some(".codex")),
     config_layer("*.config.toml", None),
-    Layer { harm: harm_to_hooks, ..Layer::plain("hooks.json", Some(".codex"), Syntax::StrictJson) },
-    Layer::plain(".env", None, Syntax::Variables),
+    SettingsLayer {
+        harm: harm_to_hooks,
+        ..SettingsLayer::plain("hooks.json", Some(".codex"), Syntax::StrictJson)
+    },
+    SettingsLayer::plain(".env", None, Syntax::Variables),
 ];
 
-const fn config_layer(name: &'static str, project_folder: Option<&'static str>) -> Layer {
+const fn config_layer(name: &'static str, project_folder: Option<&'static str>) -> SettingsLayer {
     let switches = |settings: &Value, _: &Path| Vec::from_iter(switch_in(settings));
-    Layer { name, project_folder, syntax: Syntax::Toml, switches, harm: harm_to_config }
+    SettingsLayer { name, project_folder, syntax: Syntax::Toml, switches, harm: harm_to_config }
 }
 
 pub(super) fn setup_items(folder: &SettingsFolder, command: &HookCommand) -> Vec<SetupItem> {

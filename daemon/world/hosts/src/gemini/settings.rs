@@ -6,7 +6,7 @@ use serde_json::{Map, Value, json};
 
 use crate::json::{elements, text};
 use crate::settings_file::{Syntax, load_commented};
-use crate::{HookCommand, Layer, Problem, SettingsFolder, SetupItem, handlers, variables};
+use crate::{HookCommand, Problem, SettingsFolder, SettingsLayer, SetupItem, handlers, variables};
 
 const NAME: &str = "longhaul";
 const EVENTS: [&str; 8] = [
@@ -32,12 +32,12 @@ const SYSTEM_SETTINGS: &str = if cfg!(target_os = "macos") {
     "/etc/gemini-cli/settings.json"
 };
 
-pub(super) static LAYERS: [Layer; 2] = [
-    Layer {
+pub(super) static LAYERS: [SettingsLayer; 2] = [
+    SettingsLayer {
         switches: switches_and_sandbox,
-        ..Layer::plain("settings.json", Some(".gemini"), Syntax::CommentedJson)
+        ..SettingsLayer::plain("settings.json", Some(".gemini"), Syntax::CommentedJson)
     },
-    Layer::plain(".env", Some(".gemini"), Syntax::Variables),
+    SettingsLayer::plain(".env", Some(".gemini"), Syntax::Variables),
 ];
 
 pub(super) fn setup_items(folder: &SettingsFolder, command: &HookCommand) -> Vec<SetupItem> {

@@ -7,14 +7,14 @@ use serde_json::Value;
 
 use crate::json::elements;
 use crate::settings_file::{Syntax, load_commented};
-use crate::{Layer, Problem, SettingsFolder};
+use crate::{Problem, SettingsFolder, SettingsLayer};
 
 pub(super) const EXTENSION: &str = "extensions/longhaul";
 const PROJECT_FOLDER: &str = ".pi";
 
-pub(super) static LAYERS: [Layer; 1] = [Layer {
+pub(super) static LAYERS: [SettingsLayer; 1] = [SettingsLayer {
     switches: |settings, file| Vec::from_iter(exclusion(settings, file)),
-    ..Layer::plain("settings.json", Some(PROJECT_FOLDER), Syntax::Json)
+    ..SettingsLayer::plain("settings.json", Some(PROJECT_FOLDER), Syntax::Json)
 }];
 
 pub(super) fn problem(folder: &SettingsFolder) -> Option<Problem> {
