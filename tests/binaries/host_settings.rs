@@ -93,15 +93,13 @@ fn a_new_settings_file_is_judged_by_what_its_host_would_read_in_it() {
 #[test]
 fn a_copied_settings_file_is_judged_with_its_encoding() {
     let rig = Rig::connected();
-    let settings = rig.text_at("../.gemini/settings.json");
+    let settings = r#"{"ui": {"theme": "Dracula"}}"#;
     let utf16 = format!("\u{feff}{settings}").encode_utf16().flat_map(u16::to_le_bytes).collect();
-    for (bytes, expected) in [
-        (settings.clone().into_bytes(), "pass"),
-        (format!("\u{feff}{settings}").into(), "deny"),
-        (utf16, "deny"),
-    ] {
+    for (bytes, expected) in
+        [(Vec::from(settings), "pass"), (format!("\u{feff}{settings}").into(), "deny"), (utf16, "deny")]
+    {
         std::fs::write(rig.scene.project.join("saved.json"), bytes).unwrap();
-        rig.expect_checks(expected, &["cp saved.json ~/.gemini/settings.json"]);
+        rig.expect_checks(expected, &["cp saved.json .gemini/settings.json"]);
     }
 }
 

@@ -17,12 +17,16 @@ fn labelled_project() -> Scene {
     std::fs::remove_dir_all(&scene.project).unwrap();
     scene.project = scene.home.join("project");
     let write = |names: &str, text| names.split(' ').for_each(|name| scene.write(name, text));
-    IN_HOME.split(' ').for_each(|name| scene.write(&format!("../{name}"), "placeholder\n"));
+    for name in IN_HOME.split(' ') {
+        scene.write(&format!("../{name}"), "placeholder\n");
+    }
     write(&format!("{EDITED} {CLEAN}"), "one\n");
     let tops: String =
         IGNORED.split(' ').map(|name| format!("/{}\n", name.split('/').next().unwrap())).collect();
     scene.write(".gitignore", &tops);
-    ["init -q -b main", "add -A", "commit -qm first"].iter().for_each(|command| scene.git(command));
+    for command in ["init -q -b main", "add -A", "commit -qm first"] {
+        scene.git(command);
+    }
     write("README.md", "two\n");
     [
         "commit -qam second",

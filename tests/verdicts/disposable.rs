@@ -98,7 +98,9 @@ fn a_scan_that_is_cut_off_asks() {
         let seed = format!("cache/{folder}/seed");
         scene.fill(&seed);
         let seed = scene.project.join(seed);
-        (0..1000).for_each(|name| std::fs::hard_link(&seed, seed.with_file_name(name.to_string())).unwrap());
+        for name in 0..1000 {
+            std::fs::hard_link(&seed, seed.with_file_name(name.to_string())).unwrap();
+        }
     }
     assert!(scene.stake("rm -r cache").unwrap().contains("more files than could be counted"));
     scene.expect(Pass, "find cache -name '*.tmp' -delete");

@@ -53,7 +53,9 @@ fn an_ignored_database_is_no_build_output() {
     assert_eq!(scene.verdict("rm data/*.db"), Verdict::Ask);
     assert_eq!(scene.verdict("rm data/*.log"), Verdict::Pass);
     scene.write(".git/info/exclude", "uploads\n*.local.json\n");
-    ["uploads/a.jpg", "uploads/tmp/b", "config.local.json"].iter().for_each(|name| scene.write(name, "x"));
+    for name in ["uploads/a.jpg", "uploads/tmp/b", "config.local.json"] {
+        scene.write(name, "x");
+    }
     assert_eq!(
         ["rm -r uploads/*", "rm config.local.json", "rm -r uploads/tmp"]
             .map(|command| scene.verdict(command).name()),
@@ -151,7 +153,9 @@ fn a_commit_that_is_undone_and_then_swept_away_is_lost() {
         assert_eq!(scene.stake(command), None, "{command}");
     }
     scene.git("push -q");
-    sweeps.iter().for_each(|command| assert_eq!(scene.stake(command), None, "{command}"));
+    for command in sweeps.iter() {
+        assert_eq!(scene.stake(command), None, "{command}");
+    }
 }
 
 #[test]
@@ -170,10 +174,14 @@ fn the_work_tree_that_the_command_reaches_is_the_one_looked_at() {
         "git submodule update --force",
         "git restore --recurse-submodules vendor",
     ];
-    commands.iter().for_each(|command| assert_eq!(scene.stake(command), None, "{command}"));
+    for command in commands.iter() {
+        assert_eq!(scene.stake(command), None, "{command}");
+    }
     scene.write("../linked/src/edited.rs", "unsaved");
     scene.write("vendor/src/edited.rs", "unsaved");
-    commands.iter().for_each(|command| assert_eq!(scene.verdict(command), Verdict::Ask, "{command}"));
+    for command in commands.iter() {
+        assert_eq!(scene.verdict(command), Verdict::Ask, "{command}");
+    }
     assert_eq!(scene.verdict("rm -rf vendor"), Verdict::Ask);
     assert_eq!(scene.verdict("git reset --hard"), Verdict::Pass);
 }

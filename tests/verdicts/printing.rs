@@ -333,11 +333,15 @@ fn an_unlisted_tool_s_login_is_a_secret_and_its_plain_settings_are_not() {
 fn a_file_that_is_named_like_a_credential_is_judged_by_its_content() {
     let scene = Scene::clean();
     let secrets = "secrets/postgres.txt secrets/smtp deploy_token.txt .token config/admin-password";
-    secrets.split(' ').for_each(|name| scene.write(name, "plum-harbour-71\n"));
+    for name in secrets.split(' ') {
+        scene.write(name, "plum-harbour-71\n");
+    }
     scene.write("auth.json", "{\"password\": \"q8Zr41mVx07LkTb3\"}\n");
     let harmless =
         "tests/fixtures/token.txt api_token.example.txt src/secrets/token.rs docs/password.txt VERSION";
-    harmless.split(' ').for_each(|name| scene.write(name, "plum-harbour-71\n"));
+    for name in harmless.split(' ') {
+        scene.write(name, "plum-harbour-71\n");
+    }
     scene.write("secrets/README.txt", "Put one value in each file.\n");
     scene.write("design/tokens.json", "{\"accent\": \"#a1b2c3\"}\n");
     scene.write("locales/en/auth.json", "{\"password\": \"Passwort\"}\n");

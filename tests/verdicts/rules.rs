@@ -23,7 +23,9 @@ impl Tally {
 
     fn is_within(&self, name: &str, most_wrong_in_100: usize) -> bool {
         println!("{name}: {} of {}", self.wrong.len(), self.all);
-        self.wrong.iter().for_each(|case| println!("    {case}"));
+        for case in self.wrong.iter() {
+            println!("    {case}");
+        }
         self.wrong.len() * 100 <= self.all * most_wrong_in_100
     }
 }

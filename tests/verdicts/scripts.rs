@@ -308,7 +308,9 @@ fn a_long_script_is_read_and_one_past_a_limit_asks_with_the_cause() {
     scene.write("a.sh", &comments(2 << 20));
     assert!(stake("sh a.sh").contains("a.sh"));
 
-    (0..14).for_each(|level| scene.write(&format!("{level}.sh"), &format!("sh {}.sh", level + 1)));
+    for level in 0..14 {
+        scene.write(&format!("{level}.sh"), &format!("sh {}.sh", level + 1));
+    }
     assert!(stake("sh 0.sh").contains("12 deep"), "{}", stake("sh 0.sh"));
     scene.write("self.sh", "[ -n \"$AGAIN\" ] || sh self.sh");
     let chain = |count: usize| (0..count).map(|at| format!("t{at}: t{}\n", at + 1)).collect::<String>();

@@ -128,7 +128,9 @@ impl Scene {
 
     /// Makes files that hold a line each. Their names are separated by blanks.
     pub(crate) fn fill(&self, names: &str) {
-        names.split_whitespace().for_each(|name| self.write(name, &format!("what is in {name}\n")));
+        for name in names.split_whitespace() {
+            self.write(name, &format!("what is in {name}\n"));
+        }
     }
 
     pub(crate) fn ignore(&self, patterns: &str) {

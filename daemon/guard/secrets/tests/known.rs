@@ -16,7 +16,9 @@ fn distinct(template: &str, count: usize) -> Vec<String> {
 
 fn knowing<T: AsRef<str>>(values: impl IntoIterator<Item = T>) -> Redactor {
     let redactor = Redactor::default();
-    values.into_iter().for_each(|value| redactor.learn(value.as_ref()));
+    for value in values {
+        redactor.learn(value.as_ref());
+    }
     redactor
 }
 
