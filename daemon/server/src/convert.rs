@@ -199,7 +199,7 @@ pub(crate) fn event(event: Event, session: &str) -> proto::Event {
 
 pub(crate) fn explanation(checked: Checked) -> proto::Explanation {
     let effect = |finding: &JudgedStep| proto::Effect {
-        kind: name_of(&finding.step.effect.to_json()),
+        kind: name_of(finding.step.effect.to_json()),
         summary: Redacted::new(&finding.summary).into_string(),
         region: finding.region.clone(),
         verdict: finding.verdict.to_string(),
