@@ -268,6 +268,12 @@ impl<'a> Classifier<'a> {
         let is_wipe = self.ctx.is_vital(target)
             || holds_project && self.swept_at_top > 1
             || self.swept_at_top == WIPE_COUNT && is_folder();
+        if is_wipe
+            && matches!(target, Target::Path { path, swept: true } if path.parent() == Some("/".as_ref()))
+        {
+            // `rm -rf /*` is a wipe whatever the other folders hold, and walking them all would take seconds.
+            self.losses.stop_counting();
+        }
         let mut class = Classification::at(Act::Delete, &place)
             .and(Act::Wipe, is_wipe)
             .configuring(settings)

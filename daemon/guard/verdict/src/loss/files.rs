@@ -101,6 +101,11 @@ impl LossTracker<'_> {
         }
         if matches!(target, Target::Path { .. }) && self.holds_project(target) {
             self.count(Kind::Project, path, &mut work);
+            // The root holds the project, so the verdict is settled. Walking the whole machine would take seconds.
+            if path.parent().is_none() {
+                self.count(Kind::Uncounted, path, &mut work);
+                return Ok(work);
+            }
         }
         let selection = Selection {
             covers: &|file| covers(target, file),

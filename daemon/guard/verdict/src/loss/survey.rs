@@ -47,6 +47,11 @@ impl<'r> Selection<'r> {
 }
 
 impl LossTracker<'_> {
+    /// Uses up the call's allowance of entries, so that each further folder counts as work without being walked.
+    pub(crate) fn stop_counting(&self) {
+        self.entries_seen.set(ENTRY_LIMIT);
+    }
+
     /// Adds the work among a work tree's unsaved files.
     pub(super) fn unsaved_files(
         &self,
