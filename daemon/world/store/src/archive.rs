@@ -10,18 +10,20 @@ use rusqlite::{Connection, Row, params};
 use serde::{Deserialize, Serialize};
 
 pub use self::search::{Hit, Scope};
-use crate::Result;
 use crate::columns::Word;
 use crate::database::Database;
+use crate::{Recovery, Result};
 
 const MIGRATIONS: &[&str] = &[include_str!("../migrations/archive/0001.sql")];
 const PIECE_SIZE: usize = 8 << 10;
 /// How much is written or indexed in one transaction, in bytes.
 const BATCH_SIZE: usize = 1 << 20;
 
+/// The database that holds the text of events, cut into pieces that a search can rank.
 #[derive(Debug)]
 pub struct Archive(Database);
 
+/// One text of an event, on its way into the archive.
 #[derive(Debug, Clone)]
 pub struct Text {
     pub session: i64,
@@ -31,11 +33,11 @@ pub struct Text {
     pub body: Redacted,
 }
 
-/// This is the stored format: only add to it. Each name is one word of the index.
+/// What a text is. The names are stored, and each is one word in the index, so only add to them.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum TextKind {
-    /// What stands in the person's place.
+    /// A message in the person's turn, whoever wrote it.
     Message,
     Reply,
     Command,
@@ -45,9 +47,9 @@ pub enum TextKind {
     DeadEnd,
     Work,
     Value,
-    /// Why a call was stopped. Like the next, it is found by no search.
+    /// Why a call was stopped. Searches leave it out.
     Reason,
-    /// Longhaul's own words, such as a state that was delivered.
+    /// Longhaul's own words, such as a state that was delivered. Searches leave them out.
     Own,
 }
 
@@ -56,12 +58,14 @@ pub enum TextKind {
 pub struct Page {
     pub kind: TextKind,
     pub body: Redacted,
-    /// In bytes, like the size of the whole text.
+    /// Where the page starts in the whole text, in bytes.
     pub offset: usize,
+    /// The size of the whole text, in bytes.
     pub size: usize,
 }
 
 impl TextKind {
+    /// The kind of the text that belongs to an event.
     pub fn of(event: &EventKind) -> Self {
         match event {
             EventKind::Message { author: Author::Agent } => Self::Reply,
@@ -81,17 +85,19 @@ impl TextKind {
 }
 
 impl Archive {
-    pub fn recover(path: &Path, is_suspect: bool) -> Result<(Self, Option<crate::Recovery>)> {
-        Database::recover(path, MIGRATIONS, &[], is_suspect)
-            .map(|(database, recovery)| (Self(database), recovery))
+    /// Opens the archive, or a stand-in if it is damaged or cannot be written. With `is_suspect`, every page is
+    /// checked first.
+    pub fn recover(path: &Path, is_suspect: bool) -> Result<(Self, Option<Recovery>)> {
+        let (database, recovery) = Database::recover(path, MIGRATIONS, &[], is_suspect)?;
+        Ok((Self(database), recovery))
     }
 
-    /// Writing a text again changes nothing.
+    /// Stores texts, which [`Self::index_some`] indexes later. Storing a text again changes nothing.
     pub fn put(&self, texts: &[Text]) -> Result<()> {
         let mut all =
             texts.iter().flat_map(|text| pieces(&text.body).map(move |piece| (text, piece))).peekable();
         while all.peek().is_some() {
-            self.write(|connection| {
+            self.0.write(|connection| {
                 let mut size = 0;
                 while let Some((text, (start, body))) = all.next_if(|_| size < BATCH_SIZE) {
                     size += body.len();
@@ -105,12 +111,14 @@ impl Archive {
 
     /// Indexes one batch, and returns whether there was any.
     pub fn index_some(&self) -> Result<bool> {
-        self.write(|connection| {
+        self.0.write(|connection| {
             let sql = "SELECT id, octet_length(body) FROM pieces WHERE id > (SELECT up_to FROM indexed) ORDER BY id";
             let mut waiting = connection.prepare_cached(sql)?;
-            let (mut rows, mut size, mut last) = (waiting.query([])?, 0, None::<i64>);
+            let mut rows = waiting.query([])?;
+            let (mut size, mut last) = (0, None::<i64>);
             while let Some(row) = rows.next()?.filter(|_| size < BATCH_SIZE) {
-                (last, size) = (Some(row.get(0)?), size + row.get::<_, u32>(1)? as usize);
+                last = Some(row.get(0)?);
+                size += row.get::<_, u32>(1)? as usize;
             }
             drop(rows);
             let Some(last) = last else { return Ok(false) };
@@ -144,46 +152,36 @@ impl Archive {
         Ok(Some(Page { kind, body: Redacted::read_back(body), offset: start + from, size }))
     }
 
-    /// The start of an event's text. Empty when it has none, or it was erased.
+    /// The first `length` bytes of an event's text. It is empty if the event has no text, or the text was erased.
     pub fn text(&self, event: i64, length: usize) -> Result<Redacted> {
         Ok(self.page(event, false, 0, length)?.map(|page| page.body).unwrap_or_default())
     }
 
+    /// The highest session id that has text here, or 0.
     pub fn last_session(&self) -> Result<i64> {
         self.0.number("SELECT max(session) FROM pieces")
     }
 
+    /// The highest event id that has text here, or 0.
     pub fn last_event(&self) -> Result<i64> {
         self.0.number("SELECT max(event) FROM pieces")
     }
 
-    /// In bytes, with its index.
+    /// The size of the archive and its index, in bytes.
     pub fn size(&self) -> Result<u64> {
         self.0.size()
-    }
-
-    fn write<T>(&self, work: impl FnOnce(&Connection) -> rusqlite::Result<T>) -> Result<T> {
-        let mut connection = self.0.writer.lock();
-        let transaction = connection.transaction_with_behavior(rusqlite::TransactionBehavior::Immediate)?;
-        let result = work(&transaction)?;
-        transaction.commit()?;
-        self.0.checkpointer.count_commit();
-        // Whoever waits gets its turn between two batches.
-        parking_lot::MutexGuard::unlock_fair(connection);
-        Ok(result)
     }
 }
 
 fn insert(connection: &Connection, text: &Text, start: usize, body: &str) -> rusqlite::Result<()> {
     let sql =
         "INSERT OR IGNORE INTO pieces (session, event, kind, start, at, body) VALUES (?, ?, ?, ?, ?, ?)";
-    connection
-        .prepare_cached(sql)?
-        .execute(params![text.session, text.event, Word(text.kind), start as i64, text.at, body])
-        .map(drop)
+    let values = params![text.session, text.event, Word(text.kind), start as i64, text.at, body];
+    connection.prepare_cached(sql)?.execute(values).map(drop)
 }
 
-/// Each with where it starts. Cuts at a line's end where it can, and else between words.
+/// Cuts a text into pieces, and gives each with its offset. It cuts at a line's end where it can, and else between
+/// words.
 fn pieces(whole: &str) -> impl Iterator<Item = (usize, &str)> {
     let mut text = whole;
     std::iter::from_fn(move || {

@@ -19,9 +19,9 @@ use crate::erase::name_digest;
 use crate::read::rows::{path, text};
 use crate::{Result, Store};
 
-/// Only the sessions whose copies were written last keep them. Each start reads them all.
+/// Only this many sessions keep their copies, the last to be written, because each start reads them all.
 const SESSION_LIMIT: usize = 256;
-/// So many sessions' copies are remembered, so that a call which changes no rule touches no file.
+/// This many sessions' copies stay in memory, so that a call which changes no rule touches no file.
 const CACHE_LIMIT: usize = 32;
 const FILE_SIZE_LIMIT: usize = 64 << 20;
 const PROJECTS_FILE: &str = "projects.json";
@@ -37,7 +37,7 @@ pub struct Backup {
     stale: BTreeSet<PathBuf>,
 }
 
-/// This is a stored format: a new field needs a default.
+/// What is backed up of one session. This is a stored format: a new field needs a default.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 struct SessionCopy {
     host: Host,
@@ -58,7 +58,7 @@ struct SessionCopy {
 type ProjectRule = (PathBuf, Redacted, bool);
 
 impl Backup {
-    /// The folder is made when it is first needed.
+    /// A backup in `folder`, which is made when it is first needed.
     pub fn new(folder: PathBuf) -> Self {
         Self { folder, written: HashMap::new(), stale: BTreeSet::new() }
     }
@@ -243,12 +243,14 @@ impl SessionCopy {
         }
     }
 
-    /// Instruction files are read again in any case.
+    /// Whether the copy holds anything worth keeping. Rules from instruction files are not, since those are read
+    /// again.
     fn is_needed(&self) -> bool {
         self.level.is_some() || self.rules.iter().any(|rule| !matches!(rule.source, RuleSource::File { .. }))
     }
 
-    /// A head with no level yet, whose transcript will be read from its start for the taint and the state.
+    /// A head for a session that the record has lost. It has no level yet, and its transcript will be read from the
+    /// start for the taint and the state.
     fn head(&self, id: i64) -> SessionHead {
         SessionHead {
             id,
@@ -282,7 +284,7 @@ fn read<T: DeserializeOwned>(file: &Path) -> Option<T> {
     serde_json::from_slice(&files::read(file, FILE_SIZE_LIMIT).ok()?).ok()
 }
 
-/// With the draft that a failed write may have left.
+/// Deletes a file, and the draft that a failed write may have left beside it.
 fn remove(file: &Path) {
     _ = fs::remove_file(file);
     _ = fs::remove_file(file.with_extension("new"));

@@ -8,10 +8,13 @@ use std::thread::{self, JoinHandle};
 use rusqlite::Connection;
 
 const COMMITS_PER_CHECKPOINT: u32 = 200;
-/// Under writes that never pause, the log cannot start over. Past this size a commit checkpoints by itself.
+/// While writes never pause, the log cannot start over. Once it has this many pages, a commit makes a checkpoint
+/// itself.
 pub(crate) const BACKSTOP_PAGES: u32 = 16_384;
+/// The log's file is cut back to this many bytes after a checkpoint.
 pub(crate) const LOG_SIZE_KEPT: i64 = 8 << 20;
 
+/// The thread that makes the checkpoints of one database.
 #[derive(Debug)]
 pub(crate) struct Checkpointer {
     commits: AtomicU32,

@@ -1,19 +1,22 @@
-//! One SQLite file, with its numbered migrations. A released one is never edited: add the next.
+//! One SQLite file, with its numbered migrations. A released migration is never edited: add another.
 
 use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
-use parking_lot::Mutex;
-use rusqlite::{Connection, OpenFlags, Params, Row};
+use parking_lot::{Mutex, MutexGuard};
+use rusqlite::types::Value;
+use rusqlite::{Connection, OpenFlags, Params, Row, TransactionBehavior, params_from_iter};
 
-use crate::StoreError;
 use crate::checkpoint::{self, Checkpointer};
+use crate::{Result, StoreError};
 
-/// Far below the shim's deadline, so that a database that another program has locked costs a warning only.
+/// This is far below the shim's deadline, so a database that another program has locked costs only a warning.
 const BUSY_TIMEOUT: Duration = Duration::from_millis(500);
-/// For each connection. What does not fit is still in the system's cache.
+/// The page cache of each connection. Pages that do not fit are still in the operating system's cache.
 const CACHE_KIB: i64 = 384;
+/// Free pages are given back in batches of this many, so that a hook never waits long for the writer.
+const PAGES_AT_ONCE: u64 = 256;
 const EMPTYING_TRIES: usize = 20;
 
 /// Reads have a connection of their own, so that a long listing never holds up a write.
@@ -27,44 +30,23 @@ pub(crate) struct Database {
 }
 
 impl Database {
-    pub(crate) fn open(path: &Path, migrations: &[&str]) -> Result<Self, StoreError> {
+    pub(crate) fn open(path: &Path, migrations: &[&str]) -> Result<Self> {
         let found = check_format(path, migrations)?;
         // SQLite gives its other files the mode of this one.
         longhaul_system::private::open(path)?;
         Self::connected(path, migrations, found)
     }
 
-    /// With those tables of the file at `path` that can still be read.
-    pub(crate) fn in_memory(path: &Path, migrations: &[&str], kept: &[&str]) -> Result<Self, StoreError> {
+    /// Makes a database in memory, and fills the tables in `kept` from the file at `path` as far as it can be read.
+    pub(crate) fn in_memory(path: &Path, migrations: &[&str], kept: &[&str]) -> Result<Self> {
         let name = format!("file:/{}?vfs=memdb", path.file_name().unwrap_or_default().display());
         let database = Self::connected(Path::new(&name), migrations, 0)?;
-        let copy = |writer: &Connection| -> rusqlite::Result<()> {
-            let source = readable(path)?;
-            for table in kept.iter() {
-                let mut all = source.prepare(&format!("SELECT * FROM {table}"))?;
-                let width = all.column_count();
-                let (mut rows, mut insert) = (
-                    all.query([])?,
-                    writer
-                        .prepare(&format!("INSERT INTO {table} VALUES ({})", vec!["?"; width].join(", ")))?,
-                );
-                writer.execute(&format!("DELETE FROM {table}"), [])?;
-                while let Some(row) = rows.next()? {
-                    insert.execute(rusqlite::params_from_iter(
-                        (0..width)
-                            .map(|column| row.get::<_, rusqlite::types::Value>(column))
-                            .collect::<Result<Vec<_>, _>>()?,
-                    ))?;
-                }
-            }
-            Ok(())
-        };
-        // Best effort: what is missing is read from the transcripts again.
-        _ = copy(&database.writer.lock());
+        // A failure is no error here, because what is missing is read from the transcripts again.
+        _ = copy_tables(path, &database.writer.lock(), kept);
         Ok(database)
     }
 
-    fn connected(path: &Path, migrations: &[&str], found: u32) -> Result<Self, StoreError> {
+    fn connected(path: &Path, migrations: &[&str], found: u32) -> Result<Self> {
         let opening = |source| StoreError::Open { path: path.to_owned(), source };
         let mut writer = connect(path).map_err(opening)?;
         upgrade(&mut writer, migrations, found).map_err(opening)?;
@@ -76,13 +58,14 @@ impl Database {
         })
     }
 
-    /// Leaves out a row that `read` cannot make sense of, so that one row never fails every call.
+    /// Runs a query. A row that `read` cannot make sense of is left out, so that one bad row never fails every
+    /// call.
     pub(crate) fn rows<T>(
         &self,
         sql: &str,
         values: impl Params,
         mut read: impl FnMut(&Row<'_>) -> rusqlite::Result<T>,
-    ) -> Result<Vec<T>, StoreError> {
+    ) -> Result<Vec<T>> {
         let connection = self.reader.lock();
         let mut statement = connection.prepare_cached(sql)?;
         let (mut rows, mut found) = (statement.query(values)?, Vec::new());
@@ -96,33 +79,80 @@ impl Database {
         Ok(found)
     }
 
-    pub(crate) fn number(&self, sql: &str) -> Result<i64, StoreError> {
+    /// Runs a query for one number. No row, or a null, counts as 0.
+    pub(crate) fn number(&self, sql: &str) -> Result<i64> {
         Ok(self.rows(sql, [], |row| row.get::<_, Option<i64>>(0))?.pop().flatten().unwrap_or_default())
     }
 
-    /// In bytes, without the pages that are free.
-    pub(crate) fn size(&self) -> Result<u64, StoreError> {
+    /// The size in bytes, without the pages that are free.
+    pub(crate) fn size(&self) -> Result<u64> {
         let sql = "SELECT (page_count - freelist_count) * page_size FROM pragma_page_count, pragma_freelist_count, pragma_page_size";
         Ok(self.number(sql)?.unsigned_abs())
     }
 
+    /// Runs `work` in one transaction.
+    pub(crate) fn write<T>(&self, work: impl FnOnce(&Connection) -> rusqlite::Result<T>) -> Result<T> {
+        let mut connection = self.writer.lock();
+        let result = in_transaction(&mut connection, work)?;
+        self.checkpointer.count_commit();
+        // A thread that waits for the writer gets its turn between two batches.
+        MutexGuard::unlock_fair(connection);
+        Ok(result)
+    }
+
+    /// Gives the free pages back to the disk.
+    pub(crate) fn shrink(&self) -> Result<()> {
+        let free_pages = self.number("SELECT freelist_count FROM pragma_freelist_count")?.unsigned_abs();
+        let sql = format!("PRAGMA incremental_vacuum({PAGES_AT_ONCE})");
+        for _ in 0..free_pages.div_ceil(PAGES_AT_ONCE) {
+            self.write::<()>(|connection| connection.prepare(&sql)?.query_map([], |_| Ok(()))?.collect())?;
+        }
+        Ok(())
+    }
+
     /// Leaves no earlier version of any page in the write-ahead log.
-    pub(crate) fn empty_log(&self) -> Result<(), StoreError> {
+    pub(crate) fn empty_log(&self) -> Result<()> {
         for _ in 0..EMPTYING_TRIES {
             let _no_reading = self.reader.lock();
-            if !self
-                .writer
-                .lock()
-                .query_row("PRAGMA wal_checkpoint(TRUNCATE)", [], |row| row.get::<_, bool>(0))?
-            {
+            let sql = "PRAGMA wal_checkpoint(TRUNCATE)";
+            let was_busy: bool = self.writer.lock().query_row(sql, [], |row| row.get(0))?;
+            if !was_busy {
                 return Ok(());
             }
-            // The checkpointer's own pass makes this one fail without waiting.
+            // While the checkpointer's thread is at work, this checkpoint fails at once instead of waiting.
             std::thread::sleep(BUSY_TIMEOUT / 5);
         }
         Err(std::io::Error::other("another program is reading the database, so its log cannot be emptied")
             .into())
     }
+}
+
+/// Runs `work` on a connection that the caller has locked, and commits unless it fails.
+pub(crate) fn in_transaction<T>(
+    connection: &mut Connection,
+    work: impl FnOnce(&Connection) -> rusqlite::Result<T>,
+) -> rusqlite::Result<T> {
+    let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
+    let result = work(&transaction)?;
+    transaction.commit()?;
+    Ok(result)
+}
+
+fn copy_tables(from: &Path, to: &Connection, tables: &[&str]) -> rusqlite::Result<()> {
+    let source = readable(from)?;
+    for table in tables {
+        let mut all = source.prepare(&format!("SELECT * FROM {table}"))?;
+        let width = all.column_count();
+        let mut rows = all.query([])?;
+        let blanks = vec!["?"; width].join(", ");
+        let mut insert = to.prepare(&format!("INSERT INTO {table} VALUES ({blanks})"))?;
+        to.execute(&format!("DELETE FROM {table}"), [])?;
+        while let Some(row) = rows.next()? {
+            let values: Vec<Value> = (0..width).map(|at| row.get(at)).collect::<Result<_, _>>()?;
+            insert.execute(params_from_iter(values))?;
+        }
+    }
+    Ok(())
 }
 
 /// Whether the fault is in what a column holds, and not in the query or the file.
@@ -134,7 +164,7 @@ fn is_bad_value(error: &rusqlite::Error) -> bool {
     )
 }
 
-/// A way into a database beside which nothing can be written.
+/// Opens a database for reading on a disk that is full or read-only.
 fn readable(path: &Path) -> rusqlite::Result<Connection> {
     let escaped = path.to_string_lossy().replace('%', "%25").replace('?', "%3f").replace('#', "%23");
     let open = |options: &str, locking: &str| {
@@ -144,14 +174,15 @@ fn readable(path: &Path) -> rusqlite::Result<Connection> {
         connection.pragma_update(None, "locking_mode", locking)?;
         connection.query_row("SELECT count(*) FROM sqlite_schema", [], |_| Ok(())).map(|()| connection)
     };
-    // The first needs no room for the log's index, the second writes to no file, and the last does without the log.
+    // The first way needs no room for the log's index, the second writes to no file, and the last ignores the log.
     open("mode=rw", "EXCLUSIVE")
         .or_else(|_| open("mode=ro", "NORMAL"))
         .or_else(|_| open("immutable=1", "NORMAL"))
 }
 
-/// Looks without writing, so that a newer database stays exactly as it is.
-pub(crate) fn check_format(path: &Path, migrations: &[&str]) -> Result<u32, StoreError> {
+/// Returns the database's format, or fails if it is newer than we know. It writes nothing, so that a newer database
+/// stays exactly as it is.
+fn check_format(path: &Path, migrations: &[&str]) -> Result<u32> {
     if !path.exists() {
         return Ok(0);
     }
@@ -164,14 +195,14 @@ pub(crate) fn check_format(path: &Path, migrations: &[&str]) -> Result<u32, Stor
     if found > known { Err(StoreError::Newer { path: path.to_owned(), found, known }) } else { Ok(found) }
 }
 
-/// What is wrong with a database, if anything. It reads on a connection of its own, since that takes long.
+/// What is wrong with a database, if anything. The check takes long, so it has a connection of its own.
 pub fn damage_in(path: &Path) -> Option<String> {
     let found = quick_check(path).unwrap_or_else(|error| error.to_string());
     (found != "ok").then(|| format!("`{}`: {found}", path.display()))
 }
 
-/// "ok", or the first thing that is wrong.
-pub(crate) fn quick_check(path: &Path) -> Result<String, StoreError> {
+/// Returns "ok", or the first fault that SQLite finds.
+pub(crate) fn quick_check(path: &Path) -> Result<String> {
     Ok(read_only(path)?.query_row("PRAGMA quick_check(1)", [], |row| row.get(0))?)
 }
 

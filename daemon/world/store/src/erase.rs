@@ -8,10 +8,12 @@ use longhaul_record::{Host, SessionHead};
 use rusqlite::{Row, RowIndex, params};
 
 use crate::columns::Json;
+use crate::goals::erase_goals;
 use crate::{Result, Store};
 
-/// The columns that hold text from sessions and are not JSON, each with the rows that guard nothing.
-/// Tool output can make any word a secret, and must not undo a rule or a mark that way.
+/// The columns that hold text from sessions and are not JSON: the table, the column, and a condition for the rows
+/// that no verdict is made stricter by. Tool output can make any word a secret, and erasing that word must not undo
+/// a rule or a mark.
 const PLAIN_COLUMNS: [(&str, &str, &str); 8] = [
     ("requests", "call", "true"),
     ("requests", "cwd", "true"),
@@ -27,27 +29,32 @@ const PLAIN_COLUMNS: [(&str, &str, &str); 8] = [
     ("project_rules", "body", "false"),
 ];
 
+/// Stands for a session where its name may not be stored: in `purged_sessions`, and in the name of its backup file.
 pub(crate) fn name_digest(host: Host, name: &str) -> String {
     digest(&format!("{host} {name}"))
 }
 
 impl Store {
+    /// Deletes a session and its goals. Only its bookmark stays, so that its transcript is not read again.
     pub fn erase_session(&self, head: &SessionHead) -> Result<()> {
-        let mut connection = self.0.writer.lock();
-        let transaction = connection.transaction()?;
-        for table in ["events", "states", "taints", "marks", "requests", "grants", "rule_books"] {
-            transaction.execute(&format!("DELETE FROM {table} WHERE session = ?"), [head.id])?;
-        }
-        crate::goals::erase_goals_of(&transaction, head.id)?;
-        transaction.execute("DELETE FROM sessions WHERE id = ?", [head.id])?;
-        transaction
-            .execute("UPDATE sessions SET parent = NULL, descent = NULL WHERE parent = ?", [head.id])?;
-        let purged = params![name_digest(head.host, &head.name), Json(head.bookmark)];
-        transaction.execute("INSERT OR REPLACE INTO purged_sessions VALUES (?, ?)", purged)?;
-        Ok(transaction.commit()?)
+        self.0.write(|connection| {
+            for table in ["events", "states", "taints", "marks", "requests", "grants", "rule_books"] {
+                connection.execute(&format!("DELETE FROM {table} WHERE session = ?"), [head.id])?;
+            }
+            let its_goals =
+                "SELECT goals.id FROM goals, json_each(iif(json_valid(body), body, '{}'), '$.sessions')
+                             WHERE value = ?";
+            erase_goals(connection, its_goals, head.id)?;
+            connection.execute("DELETE FROM sessions WHERE id = ?", [head.id])?;
+            let sql = "UPDATE sessions SET parent = NULL, descent = NULL WHERE parent = ?";
+            connection.execute(sql, [head.id])?;
+            let purged = params![name_digest(head.host, &head.name), Json(head.bookmark)];
+            connection.execute("INSERT OR REPLACE INTO purged_sessions VALUES (?, ?)", purged).map(drop)
+        })
     }
 
-    /// The sessions whose state, rules or notices hold it. Their owner must rewrite those.
+    /// The sessions whose state, rules or notices hold the needle. The caller must rewrite those, since they are
+    /// JSON.
     pub fn sessions_holding(&self, needle: &Needle) -> Result<BTreeSet<i64>> {
         let sql = "SELECT session, body FROM states UNION ALL SELECT session, body FROM rule_books
                    UNION ALL SELECT id, notices FROM sessions";
@@ -55,7 +62,8 @@ impl Store {
         Ok(holders.into_iter().collect())
     }
 
-    /// Returns how many values held it.
+    /// Takes the needle out of the columns that are not JSON, and returns how many values held it. With
+    /// `spares_rules`, the rows that guard something stay as they are.
     pub fn erase_from_plain_text(&self, needle: &Needle, spares_rules: bool) -> Result<usize> {
         let mut count = 0;
         for (table, column, guards_nothing) in PLAIN_COLUMNS {
@@ -69,7 +77,7 @@ impl Store {
         Ok(count)
     }
 
-    /// The rows of a query that have it in one column.
+    /// The rows of a query that have the needle in one column.
     pub(crate) fn rows_holding<T>(
         &self,
         sql: &str,
@@ -77,7 +85,8 @@ impl Store {
         needle: &Needle,
         read: impl Fn(&Row<'_>) -> rusqlite::Result<T>,
     ) -> Result<Vec<T>> {
-        let (connection, mut found) = (self.0.reader.lock(), Vec::new());
+        let connection = self.0.reader.lock();
+        let mut found = Vec::new();
         let mut statement = connection.prepare(sql)?;
         let mut rows = statement.query([])?;
         while let Some(row) = rows.next()? {
@@ -88,7 +97,7 @@ impl Store {
         Ok(found)
     }
 
-    /// Whether it is part of a session's id or of a project's path. Those are needed as they are.
+    /// Whether the needle is part of a session's id or of a project's path, which cannot be erased.
     pub fn names_a_place(&self, needle: &Needle) -> Result<bool> {
         let sql = "SELECT concat_ws(char(10), name, project, cwd, transcript) FROM sessions
                    UNION ALL SELECT project FROM trusted_projects UNION ALL SELECT project FROM project_rules";

@@ -7,12 +7,13 @@ use longhaul_record::{Host, RuleBook, SessionHead};
 use rusqlite::params;
 
 use crate::columns::Json;
+use crate::goals::erase_goals;
 use crate::read::rows::{json, path, session, word};
 use crate::{Result, Store};
 
-/// Rows go in batches of this many, so that a hook never waits long for the writer.
+/// Rows are deleted in batches of this many, so that a hook never waits long for the writer.
 const ROWS_AT_ONCE: u32 = 256;
-/// Stands in place of what brought a taint in.
+/// This replaces the cause of a taint when the session's text expires.
 const EXPIRED_CAUSE: &str = "an earlier call, whose text has expired";
 /// The part of the state that holds the savers' counts, and no text.
 const KEPT_PART: &str = "savings";
@@ -21,7 +22,8 @@ const EXPIRING_MARKS: &str =
     "('own-change', 'shared-change', 'known-file', 'making-time', 'read-download', 'own-terminal')";
 
 impl Store {
-    /// The sessions last seen before a time that still have something to lose, oldest first.
+    /// The sessions that were last seen before a time and still have text that can expire, oldest first. The events
+    /// in `spared` do not count.
     pub fn sessions_to_expire(&self, before: i64, spared: &BTreeSet<i64>) -> Result<Vec<SessionHead>> {
         let sql = format!(
             "SELECT * FROM sessions AS s WHERE seen_at < ?1 AND (notices != '[]'
@@ -49,23 +51,23 @@ impl Store {
         Ok(self.0.rows(sql, [session], |row| json(row, "body"))?.pop())
     }
 
-    /// Drops a session's text, apart from its rules. Nobody may have the session in memory.
+    /// Deletes a session's text, apart from its rules. The caller must see to it that the session is not loaded.
     pub fn expire_session(&self, session: i64) -> Result<()> {
-        let mut connection = self.0.writer.lock();
-        let transaction = connection.transaction()?;
-        transaction
-            .execute("DELETE FROM states WHERE session = ? AND part != ?", params![session, KEPT_PART])?;
-        transaction
-            .execute("UPDATE taints SET cause = ? WHERE session = ?", params![EXPIRED_CAUSE, session])?;
-        for sql in [
-            &format!("DELETE FROM marks WHERE session = ? AND kind IN {EXPIRING_MARKS}"),
-            "DELETE FROM requests WHERE session = ?",
-            "DELETE FROM grants WHERE session = ?",
-            "UPDATE sessions SET notices = '[]' WHERE id = ?",
-        ] {
-            transaction.execute(sql, [session])?;
-        }
-        Ok(transaction.commit()?)
+        self.0.write(|connection| {
+            let sql = "DELETE FROM states WHERE session = ? AND part != ?";
+            connection.execute(sql, params![session, KEPT_PART])?;
+            let sql = "UPDATE taints SET cause = ? WHERE session = ?";
+            connection.execute(sql, params![EXPIRED_CAUSE, session])?;
+            for sql in [
+                &format!("DELETE FROM marks WHERE session = ? AND kind IN {EXPIRING_MARKS}"),
+                "DELETE FROM requests WHERE session = ?",
+                "DELETE FROM grants WHERE session = ?",
+                "UPDATE sessions SET notices = '[]' WHERE id = ?",
+            ] {
+                connection.execute(sql, [session])?;
+            }
+            Ok(())
+        })
     }
 
     /// One batch of a session's oldest events, up to the id `last`.
@@ -89,10 +91,11 @@ impl Store {
     pub fn long_sessions(&self, kept: u32) -> Result<Vec<(i64, i64)>> {
         let sql = "SELECT session, (SELECT id FROM events WHERE session = long.session ORDER BY id DESC LIMIT 1 OFFSET ?1)
                    FROM events AS long GROUP BY session HAVING count(*) > ?1 ORDER BY count(*) DESC";
-        self.0.rows(sql, [kept], |row| Ok((row.get(0)?, row.get(1)?)))
+        self.0.rows(sql, [kept], |row| row.try_into())
     }
 
-    /// Deletes the requests that were answered and the grants that have ended. The newest of each keeps its id taken.
+    /// Deletes the requests that were answered and the grants that have ended. The newest of each stays, so that
+    /// its id is not given out again.
     pub fn erase_settled(&self, now: i64) -> Result<()> {
         let requests = "DELETE FROM requests WHERE id IN (SELECT id FROM requests WHERE answer IS NOT NULL
                         AND id < (SELECT max(id) FROM requests) LIMIT ?1)";
@@ -110,13 +113,8 @@ impl Store {
                    AND NOT EXISTS (SELECT 1 FROM sessions WHERE sessions.id = goals.session AND seen_at >= ?1)
                    AND NOT (?2 AND id IN (SELECT id FROM episodes))";
         let old = self.0.rows(sql, params![before, keeps_episodes], |row| row.get::<_, i64>(0))?;
-        for id in &old {
-            let mut connection = self.0.writer.lock();
-            let transaction = connection.transaction()?;
-            for table in ["episode_words", "episodes", "goals"] {
-                transaction.execute(&format!("DELETE FROM {table} WHERE rowid = ?"), [id])?;
-            }
-            transaction.commit()?;
+        for &id in &old {
+            self.0.write(|connection| erase_goals(connection, "?", id))?;
         }
         Ok(old.len())
     }
@@ -134,19 +132,14 @@ impl Store {
         self.0.rows(sql, [], |row| Ok((word(row, "host")?, path(row, "transcript")?)))
     }
 
-    /// In bytes, without the pages that are free.
+    /// The size of the record in bytes, without the pages that are free.
     pub fn size(&self) -> Result<u64> {
         self.0.size()
     }
 
     /// Gives the free pages back to the disk, and leaves no earlier version of a page in the log.
     pub fn wipe(&self) -> Result<()> {
-        let free_pages = self.0.number("SELECT freelist_count FROM pragma_freelist_count")?.unsigned_abs();
-        for _ in 0..free_pages.div_ceil(ROWS_AT_ONCE.into()) {
-            let writer = self.0.writer.lock();
-            let mut statement = writer.prepare(&format!("PRAGMA incremental_vacuum({ROWS_AT_ONCE})"))?;
-            statement.query_map([], |_| Ok(()))?.collect::<Result<(), _>>()?;
-        }
+        self.0.shrink()?;
         self.0.empty_log()
     }
 }

@@ -8,14 +8,16 @@ use rusqlite::{Connection, Row, params};
 use crate::columns::Json;
 use crate::{Result, Store};
 
+/// A search ranks only this many of the newest matches. A word with as many matches counts as common.
 const RANKED: u32 = 1_000;
+/// A search keeps at least this many of its words, even if they are common.
 const FEWEST_WORDS: usize = 3;
 
 fn goal(row: &Row<'_>) -> rusqlite::Result<Goal> {
     row.get("body").map(|Json(goal)| goal)
 }
 
-fn recollection(row: &Row<'_>) -> rusqlite::Result<StoredEpisode> {
+fn episode(row: &Row<'_>) -> rusqlite::Result<StoredEpisode> {
     Ok(StoredEpisode {
         id: row.get("id")?,
         repository: row.get("repository")?,
@@ -31,72 +33,69 @@ pub(crate) fn write_goal(connection: &Connection, goal: &Goal) -> rusqlite::Resu
     connection.prepare_cached("INSERT OR REPLACE INTO goals VALUES (?, ?, ?, ?)")?.execute(values).map(drop)
 }
 
-/// One that teaches nothing new is left out, so that a lesson which was retired stays retired.
+/// Stores an episode. A new one with the essence of an older one is left out, so that a retired lesson stays
+/// retired.
 pub(crate) fn write_episode(connection: &Connection, found: &StoredEpisode) -> rusqlite::Result<()> {
     let StoredEpisode { id, repository, project, created_at, is_retired, episode } = found;
     let sql = "INSERT INTO episodes VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7)
                ON CONFLICT (id) DO UPDATE SET is_retired = ?6, body = ?7 ON CONFLICT DO NOTHING";
-    let written = connection.execute(
-        sql,
-        params![id, episode.essence(repository), repository, project, created_at, is_retired, Json(episode)],
-    )?;
+    let essence = episode.essence(repository);
+    let values = params![id, essence, repository, project, created_at, is_retired, Json(episode)];
+    let written = connection.execute(sql, values)?;
     connection.execute("DELETE FROM episode_words WHERE rowid = ?", [id])?;
     if written > 0 && !is_retired {
-        connection.execute(
-            "INSERT INTO episode_words (rowid, words, place) VALUES (?, ?, ?)",
-            params![id, episode.words(), digest(repository)],
-        )?;
+        let sql = "INSERT INTO episode_words (rowid, words, place) VALUES (?, ?, ?)";
+        connection.execute(sql, params![id, episode.words(), digest(repository)])?;
     }
     Ok(())
 }
 
-/// Takes out the goals that a session had a part in, with their episodes.
-pub(crate) fn erase_goals_of(connection: &Connection, session: i64) -> rusqlite::Result<()> {
-    let its = "SELECT goals.id FROM goals, json_each(iif(json_valid(body), body, '{}'), '$.sessions')
-               WHERE value = ?";
-    ["episode_words", "episodes", "goals"].into_iter().try_for_each(|table| {
-        connection.execute(&format!("DELETE FROM {table} WHERE rowid IN ({its})"), [session]).map(drop)
-    })
+/// Deletes goals with their episodes. `ids` is SQL that lists them, and `value` is its one parameter.
+pub(crate) fn erase_goals(connection: &Connection, ids: &str, value: i64) -> rusqlite::Result<()> {
+    for table in ["episode_words", "episodes", "goals"] {
+        connection.execute(&format!("DELETE FROM {table} WHERE rowid IN ({ids})"), [value])?;
+    }
+    Ok(())
 }
 
 impl Store {
-    /// The goals that go on, and whether one that could not be read was dropped.
+    /// The goals that are not over, and whether an unreadable one was deleted.
     pub fn unfinished_goals(&self) -> Result<(Vec<Goal>, bool)> {
         self.readable_rows("goals", "id", "is_over = ?1", 0, goal)
     }
 
+    /// The goal with this id.
     pub fn goal(&self, id: i64) -> Result<Option<Goal>> {
         Ok(self.0.rows("SELECT body FROM goals WHERE id = ?", [id], goal)?.pop())
     }
 
+    /// The newest goal that this session has, or had last.
     pub fn latest_goal_of(&self, session: i64) -> Result<Option<Goal>> {
-        Ok(self
-            .0
-            .rows("SELECT body FROM goals WHERE session = ? ORDER BY id DESC LIMIT 1", [session], goal)?
-            .pop())
+        let sql = "SELECT body FROM goals WHERE session = ? ORDER BY id DESC LIMIT 1";
+        Ok(self.0.rows(sql, [session], goal)?.pop())
     }
 
+    /// The episode with this id, which is also the id of its goal.
     pub fn episode(&self, id: i64) -> Result<Option<StoredEpisode>> {
-        Ok(self.0.rows("SELECT * FROM episodes WHERE id = ?", [id], recollection)?.pop())
+        Ok(self.0.rows("SELECT * FROM episodes WHERE id = ?", [id], episode)?.pop())
     }
 
-    /// With those that are retired.
+    /// The newest episodes, with those that are retired.
     pub fn newest_episodes(&self, limit: u32) -> Result<Vec<StoredEpisode>> {
-        self.0.rows("SELECT * FROM episodes ORDER BY id DESC LIMIT ?", [limit], recollection)
+        self.0.rows("SELECT * FROM episodes ORDER BY id DESC LIMIT ?", [limit], episode)
     }
 
-    /// How many are in use, and how many retired.
+    /// How many episodes are in use, and how many are retired.
     pub fn episode_counts(&self) -> Result<(i64, i64)> {
-        let (all, retired) = (
-            self.0.number("SELECT count(*) FROM episodes")?,
-            self.0.number("SELECT sum(is_retired) FROM episodes")?,
-        );
+        let all = self.0.number("SELECT count(*) FROM episodes")?;
+        let retired = self.0.number("SELECT sum(is_retired) FROM episodes")?;
         Ok((all - retired, retired))
     }
 
-    /// Those with any of the words: this repository's first, and then the best first.
+    /// The episodes that have any of the words. This repository's come first, and within each group the best.
     ///
-    /// Ranking costs for each match, so common words give way to rare ones, and only the newest matches are ranked.
+    /// Ranking takes time for each match, so common words give way to rare ones, and only the newest matches are
+    /// ranked.
     pub fn search_episodes(
         &self,
         words: &[String],
@@ -124,25 +123,25 @@ impl Store {
             if let room @ 1.. = limit - found.len() as u32
                 && !words.is_empty()
             {
-                found.extend(self.0.rows(
-                    sql,
-                    params![format!("words:({any}) {joint} place:\"{}\"", digest(repository)), RANKED, room],
-                    recollection,
-                )?);
+                let query = format!("words:({any}) {joint} place:\"{}\"", digest(repository));
+                found.extend(self.0.rows(sql, params![query, RANKED, room], episode)?);
             }
         }
         Ok(found)
     }
 
+    /// The goals that hold the needle. The caller must rewrite them.
     pub fn goals_holding(&self, needle: &Needle) -> Result<Vec<Goal>> {
         self.readable_holding("goals", needle, goal)
     }
 
+    /// The episodes that hold the needle. The caller must rewrite them.
     pub fn episodes_holding(&self, needle: &Needle) -> Result<Vec<StoredEpisode>> {
-        self.readable_holding("episodes", needle, recollection)
+        self.readable_holding("episodes", needle, episode)
     }
 
-    /// A row that cannot be read cannot be rewritten without the string either, so it is deleted.
+    /// The rows of `table` that hold the needle. One that cannot be read cannot be rewritten either, so it is
+    /// deleted.
     fn readable_holding<T>(
         &self,
         table: &str,

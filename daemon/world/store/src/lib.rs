@@ -10,7 +10,7 @@ mod database;
 mod erase;
 mod expiry;
 mod goals;
-mod mend;
+mod load;
 mod read;
 mod recovery;
 mod write;
@@ -32,6 +32,7 @@ pub struct Store(Database);
 
 type Result<T, E = StoreError> = std::result::Result<T, E>;
 
+/// Why a database could not be opened, read or written.
 #[derive(Debug, thiserror::Error)]
 pub enum StoreError {
     #[error(
@@ -49,12 +50,16 @@ pub enum StoreError {
 }
 
 impl Store {
+    /// Opens the record at `path`. It is made or migrated as needed.
     pub fn open(path: &Path) -> Result<Self> {
         Database::open(path, MIGRATIONS).map(Self)
     }
 
+    /// Opens the record, or a stand-in if it is damaged or cannot be written. With `is_suspect`, every page is
+    /// checked first.
     pub fn recover(path: &Path, is_suspect: bool) -> Result<(Self, Option<Recovery>)> {
-        Database::recover(path, MIGRATIONS, &recovery::KEPT_IN_MEMORY, is_suspect)
-            .map(|(database, recovery)| (Self(database), recovery))
+        let (database, recovery) =
+            Database::recover(path, MIGRATIONS, &recovery::KEPT_IN_MEMORY, is_suspect)?;
+        Ok((Self(database), recovery))
     }
 }

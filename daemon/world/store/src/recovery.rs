@@ -8,7 +8,8 @@ use rusqlite::ErrorCode;
 use crate::database::{Database, quick_check};
 use crate::{Result, StoreError};
 
-/// What a daemon that cannot write takes along. Grants stay behind, or one might be used again after a restart.
+/// The tables that a daemon copies into memory when it cannot write. Grants are not among them, because a grant
+/// that was used up in memory could be used again after a restart.
 pub(crate) const KEPT_IN_MEMORY: [&str; 12] = [
     "salt",
     "sessions",
@@ -24,12 +25,12 @@ pub(crate) const KEPT_IN_MEMORY: [&str; 12] = [
     "project_rules",
 ];
 
-/// How a database came to be open, where that was not as usual.
+/// What was done because a database could not be opened as usual.
 #[derive(Debug, Clone)]
 pub enum Recovery {
-    /// It was damaged, and is now this file. A new one has its place.
+    /// The database was damaged, and was moved to this path. An empty one has taken its place.
     SetAside(PathBuf),
-    /// It cannot be written, for this reason.
+    /// The database cannot be written, for this reason, so one in memory stands in for it.
     InMemory(String),
 }
 
@@ -41,26 +42,28 @@ impl StoreError {
         }
     }
 
+    /// Whether SQLite found the file corrupt, or no database at all.
     pub fn is_damage(&self) -> bool {
         matches!(self.code(), Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase))
     }
 
-    fn is_for_want_of_room(&self) -> bool {
+    /// Whether the disk is full or read-only.
+    fn is_unwritable(&self) -> bool {
         use std::io::ErrorKind::{FileTooLarge, QuotaExceeded, ReadOnlyFilesystem, StorageFull};
-        matches!(
-            self.code(),
-            Some(
-                ErrorCode::DiskFull
-                    | ErrorCode::ReadOnly
-                    | ErrorCode::SystemIoFailure
-                    | ErrorCode::CannotOpen
-            )
-        ) || matches!(self, Self::File(error) if matches!(error.kind(), FileTooLarge | QuotaExceeded | ReadOnlyFilesystem | StorageFull))
+
+        use ErrorCode::{CannotOpen, DiskFull, ReadOnly, SystemIoFailure};
+        match self {
+            Self::File(error) => {
+                matches!(error.kind(), FileTooLarge | QuotaExceeded | ReadOnlyFilesystem | StorageFull)
+            }
+            _ => matches!(self.code(), Some(DiskFull | ReadOnly | SystemIoFailure | CannotOpen)),
+        }
     }
 }
 
 impl Database {
-    /// With `is_suspect`, every page is looked at first.
+    /// Opens a database. A damaged one is set aside, and one that cannot be written is replaced by a copy of the
+    /// tables in `kept`, in memory. With `is_suspect`, every page is checked first.
     pub(crate) fn recover(
         path: &Path,
         migrations: &[&str],
@@ -68,17 +71,21 @@ impl Database {
         is_suspect: bool,
     ) -> Result<(Self, Option<Recovery>)> {
         let is_damaged = || quick_check(path).map_or_else(|error| error.is_damage(), |found| found != "ok");
-        let error = match Self::open(path, migrations) {
-            Ok(database) if !(is_suspect && is_damaged()) => return Ok((database, None)),
-            Ok(_) => None,
-            Err(error) => Some(error).filter(|error| !error.is_damage()),
-        };
         let anew = || {
             let moved = set_aside(path)?;
             Ok((Self::open(path, migrations)?, Some(Recovery::SetAside(moved))))
         };
-        match error.map_or_else(anew, Err) {
-            Err(error) if error.is_for_want_of_room() => {
+        let opened = match Self::open(path, migrations) {
+            Ok(database) if !(is_suspect && is_damaged()) => return Ok((database, None)),
+            Err(error) if !error.is_damage() => Err(error),
+            damaged => {
+                // The files must be closed before they are moved.
+                drop(damaged);
+                anew()
+            }
+        };
+        match opened {
+            Err(error) if error.is_unwritable() => {
                 Ok((Self::in_memory(path, migrations, kept)?, Some(Recovery::InMemory(error.to_string()))))
             }
             opened => opened,
@@ -86,7 +93,7 @@ impl Database {
     }
 }
 
-/// With its log, which may hold the newest of it.
+/// Renames a damaged database together with its log, which may hold the newest changes.
 fn set_aside(path: &Path) -> std::io::Result<PathBuf> {
     let moved = path.with_added_extension(format!("damaged-{}", clock::now()));
     for ending in ["-wal", "-shm", ""] {

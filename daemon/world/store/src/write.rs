@@ -2,26 +2,29 @@
 
 use longhaul_record::{Event, EventKind};
 use longhaul_session::Change;
-use rusqlite::{Connection, ToSql, TransactionBehavior, params};
+use rusqlite::{Connection, ToSql, params};
 
 use crate::columns::{Json, Word};
-use crate::{Store, StoreError};
+use crate::database::in_transaction;
+use crate::{Result, Store};
 
 impl Store {
     /// Applies all of `changes` or none. They survive a crash of the daemon; a grant survives a power cut too.
-    pub fn commit(&self, changes: &[Change]) -> Result<(), StoreError> {
+    pub fn commit(&self, changes: &[Change]) -> Result<()> {
         let must_sync =
             changes.iter().any(|change| matches!(change, Change::Grant(_) | Change::Trust { .. }));
         let mut connection = self.0.writer.lock();
         if must_sync {
             connection.pragma_update(None, "synchronous", "FULL")?;
         }
-        let result = apply_all(&mut connection, changes);
+        let result = in_transaction(&mut connection, |connection| {
+            changes.iter().try_for_each(|change| apply(connection, change))
+        });
         if must_sync {
             connection.pragma_update(None, "synchronous", "NORMAL")?;
         }
         self.0.checkpointer.count_commit();
-        // No transcript or backup has these, so they should not stay in the log alone.
+        // No transcript or backup could bring back a grant, trust or a goal, so they should not stay only in the log.
         if must_sync || changes.iter().any(|change| matches!(change, Change::Goal(_))) {
             self.0.checkpointer.wake();
         }
@@ -29,15 +32,9 @@ impl Store {
     }
 
     /// Moves the log into the database, which then needs no other file. It works even if the log has been deleted.
-    pub fn checkpoint(&self) -> Result<(), StoreError> {
+    pub fn checkpoint(&self) -> Result<()> {
         Ok(self.0.writer.lock().query_row("PRAGMA wal_checkpoint(FULL)", [], |_| Ok(()))?)
     }
-}
-
-fn apply_all(connection: &mut Connection, changes: &[Change]) -> rusqlite::Result<()> {
-    let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
-    changes.iter().try_for_each(|change| apply(&transaction, change))?;
-    transaction.commit()
 }
 
 fn apply(connection: &Connection, change: &Change) -> rusqlite::Result<()> {

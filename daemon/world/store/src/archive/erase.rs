@@ -3,8 +3,7 @@
 use std::collections::BTreeSet;
 
 use longhaul_record::Needle;
-use longhaul_record::Redacted;
-use rusqlite::{Connection, params};
+use rusqlite::{Connection, Row, params};
 
 use super::search::quoted_words;
 use super::{Archive, Text, TextKind, insert, pieces};
@@ -14,15 +13,15 @@ use crate::columns::{Json, Word};
 const PIECES_AT_ONCE: u32 = 256;
 const MERGED_PAGES_AT_ONCE: i32 = 500;
 
-/// A deleted id may be given out again, and must then be indexed.
+/// Moves the index's mark back, because SQLite may give a deleted id out again and the new piece must be indexed.
 fn note_deletion(connection: &Connection) -> rusqlite::Result<()> {
-    connection
-        .execute("UPDATE indexed SET up_to = min(up_to, (SELECT coalesce(max(id), 0) FROM pieces))", [])
-        .map(drop)
+    let sql = "UPDATE indexed SET up_to = min(up_to, (SELECT coalesce(max(id), 0) FROM pieces))";
+    connection.execute(sql, []).map(drop)
 }
 
 impl Archive {
-    /// Drops texts from before a time, and then the oldest until it fits. Returns how many pieces went.
+    /// Deletes the texts from before a time, and then the oldest until the archive fits its limit. The events in
+    /// `spared` keep theirs. Returns how many pieces were deleted.
     pub fn expire(&self, before: i64, size_limit: u64, spared: &BTreeSet<i64>) -> Result<usize> {
         let sql = "DELETE FROM pieces WHERE event IN (SELECT event FROM (SELECT event, at FROM pieces
                    WHERE event NOT IN (SELECT value FROM json_each(?1)) ORDER BY event LIMIT ?2) WHERE at < ?3)";
@@ -31,19 +30,20 @@ impl Archive {
         while let gone @ 1.. = drop_oldest(before)? {
             count += gone;
         }
-        // The index shrinks only when it is merged, so its share of what has gone is counted ahead.
+        // The index shrinks only when it is merged, so the amount of text to delete is estimated beforehand.
         let size = self.size()?;
         if size > size_limit {
             let text_size = self.0.number("SELECT sum(octet_length(body)) FROM pieces")?;
             let mut excess = (text_size as f64 * (1.0 - 0.8 * size_limit as f64 / size as f64)) as i64;
             let sql = "SELECT event, octet_length(body) FROM pieces WHERE event NOT IN (SELECT value FROM json_each(?)) ORDER BY id LIMIT ?";
             while excess > 0 {
-                let oldest = self.0.rows(sql, params![Json(spared), PIECES_AT_ONCE], |row| {
-                    Ok((row.get::<_, i64>(0)?, row.get::<_, i64>(1)?))
-                })?;
+                let oldest: Vec<(i64, i64)> =
+                    self.0.rows(sql, params![Json(spared), PIECES_AT_ONCE], |row| row.try_into())?;
                 let mut events = Vec::new();
                 for (event, size) in oldest {
-                    events.extend((excess > 0).then_some(event));
+                    if excess > 0 {
+                        events.push(event);
+                    }
                     excess -= size;
                 }
                 if events.is_empty() {
@@ -53,11 +53,11 @@ impl Archive {
             }
             self.merge_index()?;
         }
-        self.shrink()?;
+        self.0.shrink()?;
         Ok(count)
     }
 
-    /// Drops the texts of these events. Returns how many pieces went.
+    /// Deletes the texts of these events. Returns how many pieces were deleted.
     pub fn erase_events(&self, events: &[i64]) -> Result<usize> {
         self.delete("DELETE FROM pieces WHERE event IN (SELECT value FROM json_each(?))", [Json(events)])
     }
@@ -68,21 +68,24 @@ impl Archive {
         Ok(self.0.rows(sql, [since], |row| row.get(0))?.pop())
     }
 
+    /// Deletes all texts of a session. Returns how many pieces were deleted.
     pub fn erase_session(&self, session: i64) -> Result<usize> {
-        let (sql, mut count) =
-            ("DELETE FROM pieces WHERE id IN (SELECT id FROM pieces WHERE session = ? LIMIT ?)", 0);
+        let sql = "DELETE FROM pieces WHERE id IN (SELECT id FROM pieces WHERE session = ? LIMIT ?)";
+        let mut count = 0;
         while let gone @ 1.. = self.delete(sql, params![session, PIECES_AT_ONCE])? {
             count += gone;
         }
         Ok(count)
     }
 
-    /// Reads every text. Returns how many held the string.
+    /// Reads every text, and takes the needle's strings out of it. Returns how many texts held one.
     pub fn erase_everywhere(&self, needle: &Needle) -> Result<usize> {
-        let (mut holders, mut after, mut carried) = (BTreeSet::new(), (0, String::new(), -1), String::new());
+        let mut holders = BTreeSet::new();
+        let mut after = (0, String::new(), -1);
+        let mut carried = String::new();
         loop {
             let sql = "SELECT event, kind, start, body FROM pieces WHERE (event, kind, start) > (?, ?, ?) ORDER BY event, kind, start LIMIT ?";
-            let read = |row: &rusqlite::Row<'_>| {
+            let read = |row: &Row<'_>| {
                 Ok(((row.get::<_, i64>(0)?, row.get(1)?, row.get(2)?), row.get::<_, String>(3)?))
             };
             let batch = self.0.rows(sql, params![after.0, after.1, after.2, PIECES_AT_ONCE], read)?;
@@ -93,82 +96,68 @@ impl Archive {
                 // The string may lie across two pieces.
                 carried.drain(..carried.floor_char_boundary(carried.len().saturating_sub(needle.longest())));
                 carried.push_str(&body);
-                holders.extend(needle.is_in(&carried).then_some(place.0));
+                if needle.is_in(&carried) {
+                    holders.insert(place.0);
+                }
                 after = place;
             }
         }
     }
 
-    /// Looks only where the index has a string's words, or has not looked yet. Returns the strings that were found.
+    /// A faster [`Self::erase_everywhere`]. It reads only the pieces in which the index has a string's words, and
+    /// those that are not indexed yet. Returns the strings that were found.
     pub fn erase_as_words(&self, needle: &Needle) -> Result<Option<Needle>> {
         let (mut holders, mut found) = (BTreeSet::new(), BTreeSet::new());
-        let mut look_in = |row: &rusqlite::Row<'_>| {
+        let mut look_in = |row: &Row<'_>| {
             for text in needle.found_in(row.get_ref(1)?.as_str()?) {
                 holders.insert(row.get::<_, i64>(0)?);
                 found.insert(text);
             }
             Ok(())
         };
-        // In this order, no piece is missed by being indexed meanwhile.
-        self.0.rows(
-            "SELECT event, body FROM pieces WHERE id > (SELECT up_to FROM indexed)",
-            [],
-            &mut look_in,
-        )?;
+        // Pieces that are not indexed are read first, so that none is missed by being indexed in between.
+        let sql = "SELECT event, body FROM pieces WHERE id > (SELECT up_to FROM indexed)";
+        self.0.rows(sql, [], &mut look_in)?;
         let phrases = needle.texts().iter().map(|text| quoted_words(text).join(" + "));
         for phrase in phrases.filter(|phrase| !phrase.is_empty()) {
             let sql =
                 "SELECT event, body FROM pieces WHERE id IN (SELECT rowid FROM words WHERE words MATCH ?)";
             self.0.rows(sql, [format!("body:({phrase})")], &mut look_in)?;
         }
-        holders.into_iter().try_for_each(|event| self.erase_in(event, needle).map(drop))?;
+        for event in holders {
+            self.erase_in(event, needle)?;
+        }
         Ok(Needle::of(found))
     }
 
     /// After erasing, this takes the last traces out of the index, the free pages and the log.
     pub fn wipe(&self) -> Result<()> {
         self.merge_index()?;
-        self.shrink()?;
+        self.0.shrink()?;
         self.0.empty_log()
     }
 
     fn erase_in(&self, event: i64, needle: &Needle) -> Result<usize> {
         let mut count = 0;
-        let read =
-            |row: &rusqlite::Row<'_>| Ok((row.get(0)?, row.get(1)?, row.get::<_, Word<TextKind>>(2)?.0));
-        for (session, at, kind) in self.0.rows(
-            "SELECT session, at, kind FROM pieces WHERE event = ? AND start = 0",
-            [event],
-            read,
-        )? {
-            let body = self
-                .page(event, kind == TextKind::Reason, 0, usize::MAX)?
-                .map(|page| page.body)
-                .unwrap_or_default();
-            if needle.is_in(&body) {
-                let text = Text {
-                    session,
-                    event,
-                    at,
-                    kind,
-                    body: Redacted::read_back(needle.erased(&body).into_owned()),
-                };
-                self.write(|connection| {
-                    connection.execute(
-                        "DELETE FROM pieces WHERE event = ? AND kind = ?",
-                        params![event, Word(kind)],
-                    )?;
-                    note_deletion(connection)?;
-                    pieces(&text.body).try_for_each(|(start, piece)| insert(connection, &text, start, piece))
-                })?;
-                count += 1;
-            }
+        let sql = "SELECT session, at, kind FROM pieces WHERE event = ? AND start = 0";
+        for (session, at, Word(kind)) in self.0.rows(sql, [event], |row| row.try_into())? {
+            let page = self.page(event, kind == TextKind::Reason, 0, usize::MAX)?;
+            let Some(mut page) = page.filter(|page| needle.is_in(&page.body)) else { continue };
+            needle.erase(&mut page.body);
+            let text = Text { session, event, at, kind, body: page.body };
+            self.0.write(|connection| {
+                let sql = "DELETE FROM pieces WHERE event = ? AND kind = ?";
+                connection.execute(sql, params![event, Word(kind)])?;
+                note_deletion(connection)?;
+                pieces(&text.body).try_for_each(|(start, piece)| insert(connection, &text, start, piece))
+            })?;
+            count += 1;
         }
         Ok(count)
     }
 
     fn delete(&self, sql: &str, values: impl rusqlite::Params) -> Result<usize> {
-        self.write(|connection| {
+        self.0.write(|connection| {
             connection.execute(sql, values).and_then(|count| note_deletion(connection).map(|()| count))
         })
     }
@@ -181,13 +170,7 @@ impl Archive {
                 .execute("INSERT INTO words (words, rank) VALUES ('merge', ?)", [-MERGED_PAGES_AT_ONCE])?;
             Ok(connection.total_changes() - before >= 2)
         };
-        while self.write(merge)? {}
+        while self.0.write(merge)? {}
         Ok(())
-    }
-
-    fn shrink(&self) -> Result<()> {
-        self.write(|connection| {
-            connection.prepare("PRAGMA incremental_vacuum")?.query_map([], |_| Ok(()))?.collect()
-        })
     }
 }

@@ -14,7 +14,7 @@ const WORD_LIMIT: usize = 24;
 const SCAN_LIMIT: u32 = 20_000;
 const COLUMNS: &str = "pieces.event, pieces.kind, pieces.body, pieces.start";
 
-/// The events of one session that come before an id.
+/// Where a search looks: in the events of one session whose id is below `before`.
 #[derive(Debug, Clone, Copy)]
 pub struct Scope {
     pub session: i64,
@@ -36,7 +36,7 @@ fn hit(row: &Row<'_>) -> rusqlite::Result<Hit> {
     Ok(Hit { event: row.get(0)?, kind, piece: Redacted::read_back(row.get(2)?), offset: offset as usize })
 }
 
-/// Each word as a quoted string, in which the index finds its own tokens.
+/// Quotes each word of a text, so that the index reads it as tokens and never as query syntax.
 pub(super) fn quoted_words(text: &str) -> Vec<String> {
     let words = text.split(|c: char| c.is_whitespace() || c.is_control() || c == '"');
     words
@@ -47,7 +47,8 @@ pub(super) fn quoted_words(text: &str) -> Vec<String> {
 }
 
 impl Archive {
-    /// Best first: the words in order, then all of them, then the text inside a word, then any of them.
+    /// Finds pieces, best first: those with the words in order, then with all of them, then with the query inside a
+    /// word, then with any of the words.
     pub fn search(
         &self,
         scopes: &[Scope],
@@ -62,7 +63,7 @@ impl Archive {
                 Some(" + ") => !words.is_empty(),
                 Some(" AND ") => words.len() > 1 && hits.len() < limit,
                 Some(_) => words.len() > 1 && hits.is_empty(),
-                // Scripts without spaces have no words to index.
+                // A writing system without spaces, such as Chinese, gives the index no words, so its text is scanned.
                 None => hits.is_empty() || !query.is_ascii() && hits.len() < limit,
             };
             for &scope in scopes.iter().filter(|_| is_tried) {
@@ -77,7 +78,7 @@ impl Archive {
         Ok(hits)
     }
 
-    /// The start of each text, newest first.
+    /// The first piece of each text of one kind, newest first.
     pub fn newest(&self, scope: Scope, kind: TextKind, limit: usize) -> Result<Vec<Hit>> {
         let sql = format!(
             "SELECT {COLUMNS} FROM pieces WHERE session = ? AND event < ? AND kind = ? AND start = 0 ORDER BY id DESC LIMIT ?"

@@ -9,7 +9,8 @@ use serde::de::DeserializeOwned;
 
 use crate::columns::{Json, Word};
 
-/// A session must be found whatever its row holds, so a column that cannot be read starts anew.
+/// Reads the head of a session. A session must be found whatever its row holds, so a descent, notices or a bookmark
+/// that cannot be read get their default.
 pub(crate) fn session(row: &Row<'_>) -> rusqlite::Result<SessionHead> {
     let agent = row.get::<_, Option<u32>>("agent_pid")?.zip(row.get("agent_started")?);
     Ok(SessionHead {
@@ -33,6 +34,7 @@ pub(crate) fn session(row: &Row<'_>) -> rusqlite::Result<SessionHead> {
     })
 }
 
+/// Reads an event without its text, which is in the archive.
 pub(crate) fn event(row: &Row<'_>) -> rusqlite::Result<Event> {
     Ok(Event {
         id: row.get("id")?,

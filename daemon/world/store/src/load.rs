@@ -16,7 +16,8 @@ impl Store {
     /// All that is stored of a session, beside its head and its events.
     pub fn load(&self, session: i64, now: i64) -> Result<StoredSession> {
         let mut unreadable = Vec::new();
-        let (state, book) = (self.state(session, &mut unreadable)?, self.book(session, &mut unreadable)?);
+        let state = self.state(session, &mut unreadable)?;
+        let book = self.book(session, &mut unreadable)?;
         let (_, lost_taint) = self.readable_rows("taints", "kind", "session = ?1", session, taint)?;
         let (marks, lost_mark) = self.readable_rows("marks", "kind", "session = ?1", session, mark)?;
         let (_, lost_request) =
@@ -48,13 +49,12 @@ impl Store {
         self.0.has_skipped_rows.load(Ordering::Relaxed)
     }
 
-    /// Gives a record whose tables were emptied the one row that it cannot do without.
+    /// Makes a new salt if the record has none, as when its tables were emptied. No fingerprint can be made without
+    /// one.
     pub fn ensure_salt(&self) -> Result<()> {
         if self.0.number("SELECT count(*) FROM salt WHERE length(body) = 16")? == 0 {
-            self.0
-                .writer
-                .lock()
-                .execute_batch("DELETE FROM salt; INSERT INTO salt VALUES (randomblob(16))")?;
+            let sql = "DELETE FROM salt; INSERT INTO salt VALUES (randomblob(16))";
+            self.0.writer.lock().execute_batch(sql)?;
         }
         Ok(())
     }
@@ -71,7 +71,7 @@ impl Store {
         Ok(state)
     }
 
-    /// A book that cannot be read whole keeps each rule that can be.
+    /// Reads a session's rule book. If it cannot be read whole, each rule that can be read is kept.
     pub(crate) fn book(&self, session: i64, unreadable: &mut Vec<Unreadable>) -> Result<RuleBook> {
         let read = |row: &Row<'_>| Ok(json::<Value>(row, "body").unwrap_or_default());
         let Some(body) = self.0.rows("SELECT body FROM rule_books WHERE session = ?", [session], read)?.pop()
@@ -98,8 +98,8 @@ impl Store {
         Ok(book)
     }
 
-    /// The rows of `table` that meet `condition` on `value` and can be read, and whether there were others.
-    /// Those are deleted by their `key` column, so that they are reported once.
+    /// The rows of `table` that meet `condition` on `value` and can be read, and whether any could not. The
+    /// unreadable ones are deleted by their `key` column, so that they are reported only once.
     pub(crate) fn readable_rows<T>(
         &self,
         table: &str,
