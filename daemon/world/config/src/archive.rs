@@ -4,18 +4,19 @@ use std::time::Duration;
 
 use serde::Deserialize;
 
-use crate::ConfigError;
-use crate::file::Source;
+use crate::source::{ConfigError, Source};
 
 const SMALLEST_SIZE: u64 = 1 << 20;
 
+/// What is stored of sessions, and for how long.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Retention {
+    /// Whether the output of tools is archived.
     pub keeps_output: bool,
     pub max_age: Duration,
-    /// In bytes, with the index.
+    /// The size limit of the archive and its index, in bytes.
     pub max_size: u64,
-    /// In bytes. The record is the database of sessions, events and states.
+    /// The size limit of the record, in bytes. The record is the database of sessions, events and states.
     pub max_record_size: u64,
     /// Whether episodes, with their goals, stay past `max_age`.
     pub keeps_episodes: bool,
@@ -51,10 +52,9 @@ impl Retention {
                 || source.error_at(key, format!("`{text}` is no size of 1 MB or more, such as \"500MB\""));
             bytes(text).filter(|&size| size >= SMALLEST_SIZE).ok_or_else(problem)
         };
-        let age = table.max_age.as_ref().map(|text| source.length_of_time("max_age", text));
         Ok(Self {
             keeps_output: table.keep_output.unwrap_or(self.keeps_output),
-            max_age: age.transpose()?.unwrap_or(self.max_age),
+            max_age: source.duration("max_age", &table.max_age, self.max_age)?,
             max_size: size("max_size", &table.max_size, self.max_size)?,
             max_record_size: size("max_record_size", &table.max_record_size, self.max_record_size)?,
             keeps_episodes: table.keep_episodes.unwrap_or(self.keeps_episodes),
@@ -62,6 +62,7 @@ impl Retention {
     }
 }
 
+/// Reads a size such as "500MB" or "10 KiB". Each unit is 1024 times the one before.
 pub(crate) fn bytes(text: &str) -> Option<u64> {
     let lower = text.trim().to_lowercase();
     let (number, unit) = lower.split_at(lower.find(char::is_alphabetic)?);

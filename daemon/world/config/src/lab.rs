@@ -5,22 +5,26 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use crate::ConfigError;
-use crate::file::Source;
 use crate::review::Globs;
+use crate::source::{ConfigError, Source};
 
 const CHECK_LIMIT: usize = 20;
+const LONGEST_TIMEOUT: Duration = Duration::from_hours(24);
 
-/// What is serialised is what a run is bound to.
+/// The lab's settings. A run is bound to a hash of their JSON, so the names and order of the fields must stay.
 #[derive(Debug, Clone, Serialize)]
 pub struct Settings {
+    /// The commands that verify a patch, each as a program and its arguments.
     pub checks: Vec<Vec<String>>,
-    /// For each run of each check.
+    /// The time limit for each run of each check.
     pub timeout: Duration,
-    /// More to show the sandbox, read-only.
+    /// Further paths that the sandbox may read.
     pub mounts: Vec<PathBuf>,
+    /// The command that starts an SMT solver.
     pub smt: Vec<String>,
+    /// The command that starts Alive2.
     pub alive2: Vec<String>,
+    /// The paths that the lab never applies a patch to, one list for each configuration file.
     #[serde(skip)]
     pub critical: Vec<Globs>,
 }
@@ -50,17 +54,15 @@ pub(crate) struct LabTable {
 }
 
 impl LabTable {
+    /// The `earlier` settings, with what this table sets.
     pub(crate) fn over(&self, mut earlier: Settings, source: &Source) -> Result<Settings, ConfigError> {
-        if self.checks.as_ref().is_some_and(|checks| {
-            checks.len() > CHECK_LIMIT
-                || checks.iter().any(|check| check.first().is_none_or(String::is_empty))
-        }) {
-            return Err(source.error_at(
-                "checks",
-                format!(
-                    "`checks` holds up to {CHECK_LIMIT} commands, each a list such as [\"cargo\", \"test\"]"
-                ),
-            ));
+        let checks = self.checks.as_deref().unwrap_or_default();
+        let lacks_program = |check: &Vec<String>| check.first().is_none_or(String::is_empty);
+        if checks.len() > CHECK_LIMIT || checks.iter().any(lacks_program) {
+            let problem = format!(
+                "`checks` holds up to {CHECK_LIMIT} commands, each a list such as [\"cargo\", \"test\"]"
+            );
+            return Err(source.error_at("checks", problem));
         }
         if let Some(path) = self.mounts.iter().find(|path| !path.is_absolute() && !path.starts_with("~")) {
             return Err(
@@ -71,20 +73,14 @@ impl LabTable {
         earlier.critical.push(self.critical.clone());
         Ok(Settings {
             checks: self.checks.clone().unwrap_or(earlier.checks),
-            timeout: self
-                .timeout
-                .as_ref()
-                .map(|text| source.length_of_time("timeout", text))
-                .transpose()?
-                .unwrap_or(earlier.timeout)
-                .min(Duration::from_secs(24 * 60 * 60)),
+            timeout: source.duration("timeout", &self.timeout, earlier.timeout)?.min(LONGEST_TIMEOUT),
             smt: self.smt.clone().unwrap_or(earlier.smt),
             alive2: self.alive2.clone().unwrap_or(earlier.alive2),
             ..earlier
         })
     }
 
-    /// What a project may say before it is trusted.
+    /// The part of the table that a project may set before it is trusted.
     pub(crate) fn tightening(&self) -> Self {
         Self { critical: self.critical.clone(), ..Self::default() }
     }

@@ -10,13 +10,13 @@ mod live;
 mod project;
 pub mod review;
 mod savers;
+mod source;
 
 use std::path::PathBuf;
 use std::time::Duration;
 
 pub use archive::Retention;
-pub use file::{ConfigError, SIZE_LIMIT, Stamp, stamp};
-use file::{Source, Written};
+use file::Written;
 pub use live::{LiveConfig, Loaded};
 use longhaul_effects::CatalogueFile;
 use longhaul_levels::DEFAULT_LEVEL;
@@ -25,12 +25,15 @@ use longhaul_regions::BUILT_IN;
 use longhaul_session::AskBy;
 use longhaul_verdict::Policy;
 pub use project::{PROJECT_FILE, ProjectFile};
+use source::Source;
+pub use source::{ConfigError, SIZE_LIMIT, Stamp, stamp};
 
 const DEFAULT_GRANT_LIFETIME: Duration = Duration::from_secs(60 * 60);
 
+/// All settings: the defaults, with the person's file and perhaps a project's on top.
 #[derive(Debug, Clone)]
 pub struct Config {
-    /// For sessions that were given none of their own.
+    /// The level of the sessions that were given none of their own.
     pub level: String,
     pub ask: AskBy,
     /// How long a grant for one use waits for its retry.
@@ -51,7 +54,7 @@ pub struct Config {
 }
 
 impl Config {
-    /// `own_paths` are Longhaul's folders and programs.
+    /// The defaults. `own_paths` are Longhaul's folders and programs, which the guard protects.
     pub fn built_in(own_paths: Vec<PathBuf>) -> Self {
         Self {
             level: DEFAULT_LEVEL.to_owned(),
@@ -98,7 +101,8 @@ impl Config {
         }
     }
 
-    /// Also returns the file's text, which is empty when there is no file.
+    /// This configuration with the file at `path` on top, and the file's text, which is empty when there is no
+    /// file.
     fn with_file(&self, path: &std::path::Path) -> Result<(Self, String), ConfigError> {
         match Source::read(path)? {
             Some(source) => Ok((self.with(&source.parse()?, &source)?, source.text)),
@@ -110,16 +114,10 @@ impl Config {
     fn with(&self, written: &Written, source: &Source) -> Result<Self, ConfigError> {
         let mut config = self.clone();
         let policy = &mut config.policy;
-        policy.regions = policy
-            .regions
-            .clone()
-            .with(&written.regions)
-            .map_err(|error| source.error_at(&error.pattern, &error))?;
-        policy.levels = policy
-            .levels
-            .clone()
-            .with(&written.levels)
-            .map_err(|error| source.error_at(error.name(), &error))?;
+        let regions = policy.regions.clone().with(&written.regions);
+        policy.regions = regions.map_err(|error| source.error_at(&error.pattern, &error))?;
+        let levels = policy.levels.clone().with(&written.levels);
+        policy.levels = levels.map_err(|error| source.error_at(error.name(), &error))?;
         let lines = written.levels.values().flat_map(|level| &level.lines).chain(&written.lines);
         if let Some(name) =
             lines.flat_map(|line| &line.regions).find(|name| !policy.regions.has(&name.to_lowercase()))
@@ -132,10 +130,8 @@ impl Config {
                 .find(|known| known.trim_end_matches('s') == name.trim_end_matches('s') && *known != name)
         };
         if let Some((name, known)) = written.regions.keys().find_map(|name| Some((name, near_miss(name)?))) {
-            return Err(source.error_at(
-                &format!("regions.{name}"),
-                format!("the region is called `{known}`, not `{name}`"),
-            ));
+            let problem = format!("the region is called `{known}`, not `{name}`");
+            return Err(source.error_at(&format!("regions.{name}"), problem));
         }
         if !written.program.is_empty() || !written.wrapper.is_empty() {
             let added = CatalogueFile { program: written.program.clone(), wrapper: written.wrapper.clone() };
@@ -146,9 +142,8 @@ impl Config {
             config.level =
                 policy.levels.find(level).map_err(|error| source.error_at(level, &error))?.to_owned();
         }
-        if let Some(text) = &written.grant_lifetime {
-            config.grant_lifetime = source.length_of_time("grant_lifetime", text)?;
-        }
+        config.grant_lifetime =
+            source.duration("grant_lifetime", &written.grant_lifetime, config.grant_lifetime)?;
         if let Some(table) = &written.archive {
             config.archive = config.archive.with(table, source)?;
         }
@@ -163,7 +158,9 @@ impl Config {
             config.lab = table.over(config.lab, source)?;
         }
         if let Some(model) = &written.model {
-            model.problem().map_or(Ok(()), |(word, problem)| Err(source.error_at(&word, problem)))?;
+            if let Some((word, problem)) = model.problem() {
+                return Err(source.error_at(&word, problem));
+            }
             config.model = model.clone();
         }
         config.typed_approvals = written.typed_approvals.unwrap_or(config.typed_approvals);

@@ -5,9 +5,10 @@ use std::sync::Arc;
 
 use longhaul_system::{Folders, private};
 
-use crate::file::{Stamp, stamp};
-use crate::{Config, ConfigError};
+use crate::Config;
+use crate::source::{ConfigError, Stamp, stamp};
 
+/// Follows the person's configuration file, and reads it again when it has changed.
 pub struct LiveConfig {
     file: PathBuf,
     last_good: PathBuf,
@@ -17,22 +18,25 @@ pub struct LiveConfig {
     loaded: Loaded,
 }
 
+/// The configuration that is in force at one moment.
 #[derive(Debug, Clone)]
 pub struct Loaded {
     pub config: Arc<Config>,
-    /// Why the file is not in force.
+    /// Why the file is not in force, if it is broken.
     pub problem: Option<ConfigError>,
-    /// Goes up whenever either of the others changes.
+    /// This goes up whenever the configuration or the problem changes.
     pub revision: u64,
 }
 
 impl Loaded {
+    /// What to tell the person while the file is broken.
     pub fn warning(&self) -> Option<String> {
         self.problem.as_ref().map(|problem| format!("{problem}. Longhaul keeps its last good configuration."))
     }
 }
 
 impl LiveConfig {
+    /// Loads the file, or the copy of the last good one if it is broken.
     pub fn open(folders: &Folders) -> Self {
         let built_in = Config::installed(folders);
         let loaded = Loaded { config: Arc::new(built_in.clone()), problem: None, revision: 0 };
@@ -59,7 +63,7 @@ impl LiveConfig {
         let before = (self.text.clone(), self.loaded.problem.take());
         match self.built_in.with_file(&self.file) {
             Ok((config, text)) if text != self.text => {
-                // Without the copy, only a start while the file is broken would fall back on the defaults.
+                // A failure to write the copy matters little: a start while the file is broken then uses the defaults.
                 _ = private::replace(&self.last_good, longhaul_secrets::redact_by_patterns(&text).as_bytes());
                 (self.loaded.config, self.text) = (Arc::new(config), text);
             }

@@ -5,43 +5,44 @@ use std::path::Path;
 use longhaul_regions::{KNOWN, LOCAL, PROJECT, SCRATCH};
 use sha2::{Digest, Sha256};
 
-use crate::file::{Source, Written};
-use crate::{Config, ConfigError};
+use crate::Config;
+use crate::file::Written;
+use crate::source::{ConfigError, Source};
 
+/// The name of a project's configuration file, which lies in its root.
 pub const PROJECT_FILE: &str = ".longhaul.toml";
 
+/// A project's file, parsed but not yet applied.
 #[derive(Debug, Clone)]
 pub struct ProjectFile {
     source: Source,
     written: Written,
-    /// Tables in it that only the person's own file may have, trusted or not.
+    /// The tables in it that are ignored even if it is trusted, because only the person's own file may have them.
     pub personal_tables: Vec<&'static str>,
 }
 
 impl ProjectFile {
+    /// Reads the file of the project with this root, or returns `None` if it has none.
     pub fn read(project: &Path) -> Result<Option<Self>, ConfigError> {
-        let parse = |source: Source| {
-            let mut written = source.parse()?;
-            let tables =
-                [("archive", written.archive.take().is_some()), ("model", written.model.take().is_some())];
-            let personal_tables =
-                tables.into_iter().filter(|(_, is_there)| *is_there).map(|(name, _)| name).collect();
-            Ok(Self { source, written, personal_tables })
-        };
-        Source::read(&project.join(PROJECT_FILE))?.map(parse).transpose()
+        let Some(source) = Source::read(&project.join(PROJECT_FILE))? else { return Ok(None) };
+        let mut written: Written = source.parse()?;
+        let tables = [written.archive.take().map(|_| "archive"), written.model.take().map(|_| "model")];
+        Ok(Some(Self { source, written, personal_tables: tables.into_iter().flatten().collect() }))
     }
 
+    /// The text of the file, to show to the person who is asked to trust it.
     pub fn text(&self) -> &str {
         &self.source.text
     }
 
-    /// What the person trusts. Line ends do not count, since git may change them.
+    /// The hash that trust is bound to. Line ends do not count, since git may change them.
     pub fn hash(&self) -> String {
         hex::encode(Sha256::digest(self.source.text.replace("\r\n", "\n")))
     }
 
-    /// Only what can make no verdict milder, and the keys that were left out for that.
+    /// The part of the file that can make no verdict milder, and the keys that were left out of it.
     fn tightening(&self) -> (Written, Vec<String>) {
+        // Every field is named, so that a new key cannot be added without a decision here.
         let Written {
             level: _,
             archive: _,
@@ -87,17 +88,15 @@ impl ProjectFile {
                 *region = Default::default();
             }
         }
-        (
-            Written {
-                regions,
-                review,
-                lab: lab.as_ref().map(crate::lab::LabTable::tightening),
-                lines: lines.clone(),
-                typed_approvals: typed_approvals.filter(|is_on| !is_on),
-                ..Written::default()
-            },
-            left_out,
-        )
+        let tightening = Written {
+            regions,
+            review,
+            lab: lab.as_ref().map(crate::lab::LabTable::tightening),
+            lines: lines.clone(),
+            typed_approvals: typed_approvals.filter(|is_on| !is_on),
+            ..Written::default()
+        };
+        (tightening, left_out)
     }
 }
 

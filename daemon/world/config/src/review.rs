@@ -6,21 +6,23 @@ use std::time::SystemTime;
 use globset::{GlobBuilder, GlobSet};
 use serde::Deserialize;
 
-use crate::ConfigError;
-use crate::file::Source;
+use crate::source::{ConfigError, Source};
 
 const LANGUAGES: [&str; 5] = ["typescript", "javascript", "python", "rust", "go"];
 
+/// The settings of `longhaulctl review`.
 #[derive(Debug, Clone, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Settings {
     pub layers: Vec<Layer>,
+    /// The files that are not reviewed.
     pub exclude: Globs,
     pub suppress: Vec<Suppression>,
-    /// A command for each language.
+    /// The command that starts the language server, for each language.
     pub language_servers: BTreeMap<String, Vec<String>>,
 }
 
+/// A group of files, and the other layers that they may import.
 #[derive(Debug, Clone, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Layer {
@@ -28,11 +30,12 @@ pub struct Layer {
     pub paths: Globs,
     #[serde(default)]
     may_import: Vec<String>,
-    /// Its files that may import anything.
+    /// The files of this layer that may import anything.
     #[serde(default)]
     pub waive: Globs,
 }
 
+/// A finding that the configuration hides.
 #[derive(Debug, Clone, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Suppression {
@@ -42,7 +45,7 @@ pub struct Suppression {
     source_hash: Option<String>,
 }
 
-/// Paths from the project's root. A folder stands for all that is in it.
+/// Patterns for paths from the project's root. A folder stands for all that is in it.
 #[derive(Debug, Clone, Default, Deserialize)]
 #[serde(try_from = "Vec<String>")]
 pub struct Globs(Vec<GlobSet>);
@@ -64,6 +67,7 @@ impl TryFrom<Vec<String>> for Globs {
 }
 
 impl Globs {
+    /// Whether any of the patterns matches `path`.
     pub fn has(&self, path: &str) -> bool {
         self.0.iter().any(|set| set.is_match(path))
     }
@@ -74,12 +78,14 @@ impl Layer {
         self.name.to_lowercase() == name.to_lowercase()
     }
 
+    /// Whether this layer's files may import those of `other`. A layer may always import itself.
     pub fn may_import(&self, other: &Self) -> bool {
         self.may_import.iter().chain([&self.name]).any(|name| other.is_named(name))
     }
 }
 
 impl Suppression {
+    /// Whether this hides the finding today. With a `source_hash`, it does so only while that source is unchanged.
     pub fn covers(&self, id: &str, source_hash: &str) -> bool {
         let has_ended = |last_day: toml::value::Date| {
             humantime::format_rfc3339(SystemTime::now()).to_string()[..10] > *last_day.to_string()
@@ -91,14 +97,11 @@ impl Suppression {
 }
 
 impl Settings {
+    /// The `earlier` settings, with what this table adds.
     pub(crate) fn over(&self, mut earlier: Self, source: &Source) -> Result<Self, ConfigError> {
         earlier.layers.splice(..0, self.layers.iter().cloned());
-        if let Some(name) = self
-            .layers
-            .iter()
-            .flat_map(|layer| &layer.may_import)
-            .find(|name| !earlier.layers.iter().any(|layer| layer.is_named(name)))
-        {
+        let mut imported = self.layers.iter().flat_map(|layer| &layer.may_import);
+        if let Some(name) = imported.find(|name| !earlier.layers.iter().any(|layer| layer.is_named(name))) {
             return Err(source.error_at(name, format!("there is no layer `{name}`")));
         }
         if let Some(entry) = self.suppress.iter().find(|entry| entry.reason.trim().is_empty()) {
@@ -117,11 +120,10 @@ impl Settings {
         Ok(earlier)
     }
 
-    /// What a project may say before it is trusted, and whether that is all it says.
+    /// The part of the table that a project may set before it is trusted, and whether that is the whole table.
     pub(crate) fn tightening(&self) -> (Self, bool) {
-        (
-            Self { layers: self.layers.clone(), ..Self::default() },
-            self.exclude.0.is_empty() && self.suppress.is_empty() && self.language_servers.is_empty(),
-        )
+        let is_all =
+            self.exclude.0.is_empty() && self.suppress.is_empty() && self.language_servers.is_empty();
+        (Self { layers: self.layers.clone(), ..Self::default() }, is_all)
     }
 }

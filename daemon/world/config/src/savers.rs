@@ -3,11 +3,10 @@
 use longhaul_savers::Settings;
 use serde::Deserialize;
 
-use crate::ConfigError;
 use crate::archive::bytes;
-use crate::file::Source;
+use crate::source::{ConfigError, Source};
 
-/// A placeholder takes over half of this.
+/// Packing a smaller output would not pay, since its placeholder takes over half of this size.
 const SMALLEST_PACKED: u64 = 2 << 10;
 
 #[derive(Debug, Clone, Default, Deserialize)]
@@ -26,16 +25,12 @@ pub(crate) struct SaversTable {
 }
 
 impl SaversTable {
+    /// The `earlier` settings, with what this table sets.
     pub(crate) fn over(&self, earlier: Settings, source: &Source) -> Result<Settings, ConfigError> {
         let size = |text: &String| {
-            let problem = || {
-                source
-                    .error_at("pack_over", format!("`{text}` is no size of 2 KiB or more, such as \"10KiB\""))
-            };
-            bytes(text)
-                .filter(|&size| size >= SMALLEST_PACKED)
-                .and_then(|size| size.try_into().ok())
-                .ok_or_else(problem)
+            let size = bytes(text).filter(|&size| size >= SMALLEST_PACKED);
+            let problem = format!("`{text}` is no size of 2 KiB or more, such as \"10KiB\"");
+            size.and_then(|size| size.try_into().ok()).ok_or_else(|| source.error_at("pack_over", problem))
         };
         let price =
             |key: &str, written: Option<f64>, earlier| match written {
