@@ -77,7 +77,7 @@ impl Rig {
     }
 
     /// Where review and the lab keep this project's files.
-    fn project_data(&self) -> PathBuf {
+    pub(crate) fn project_data(&self) -> PathBuf {
         self.folder.join("data/projects").read_dir().unwrap().next().unwrap().unwrap().path()
     }
 

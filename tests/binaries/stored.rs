@@ -7,6 +7,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
+use std::os::unix::fs::PermissionsExt;
+use std::path::Path;
 
 use longhaul_goals::{Episode, Goal, Phase};
 use longhaul_levels::{TaintKind, Verdict};
@@ -20,6 +22,8 @@ use longhaul_store::{Backup, Store, TextKind};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
+
+use crate::rig::Rig;
 
 /// What reading a sample and writing it again gives, or why it could not be read.
 type Rewritten = Result<Value, String>;
@@ -187,4 +191,83 @@ fn what_a_lab_run_is_bound_to_keeps_its_text() {
     );
     let sample = &samples()["lab/patches"][0];
     assert_eq!(rewrite("lab/patches", sample).unwrap()["diff"].to_string(), sample["diff"].to_string());
+}
+
+#[test]
+fn a_manifest_of_the_lab_keeps_its_seal() {
+    let patch = &samples()["lab/patches"][0];
+    let seal = "4c72f1d12d4d2174399ccefac6ddf4938aca067b1ead50dcace678f86c7fec60";
+    let manifest = json!({"longhaul_lab_manifest": 1, "patch": patch, "sha256": seal}).to_string();
+    let written = longhaul_lab::Patch::of_manifest(manifest.as_bytes()).unwrap().manifest().unwrap();
+    assert_eq!(serde_json::from_str::<Value>(&written).unwrap()["patch"], *patch);
+}
+
+/// The journal is what a process leaves that was killed while it applied a patch.
+#[test]
+fn the_lab_finishes_a_stored_journal() {
+    let rig = Rig::new();
+    rig.ctl(&["review", "--all"]);
+    let lab = rig.project_data().join("lab");
+    let (one, two) = (
+        "2c8b08da5ce60398e1f19af0e5dccc744df274b826abe585eaba68c525434806",
+        "27dd8ed44a83ff94d557f9fd0412ed5a8cbca69ea04922d88c01184a07300a5a",
+    );
+    rig.scene.write("clean.txt", "one\n");
+    fs::set_permissions(rig.scene.project.join("clean.txt"), PermissionsExt::from_mode(0o644)).unwrap();
+    let mut patch = samples()["lab/patches"][0].clone();
+    patch["files"] = json!({"clean.txt": [{"sha256": one, "mode": 420}, {"sha256": two, "mode": 420}]});
+    let record = lab.join("patches/0dfb73380f.json");
+    for (file, text) in [
+        (record.clone(), json!({"format": 1, "record": patch}).to_string()),
+        (lab.join("journal/intent.json"), r#"{"patch":"0dfb73380f","wanted":"applied"}"#.to_owned()),
+        (lab.join("journal").join(two), "two\n".to_owned()),
+    ] {
+        rig.scene.write(file.to_str().unwrap(), &text);
+    }
+
+    assert_eq!(rig.ctl(&["lab", "list"]).code, 0);
+    assert_eq!(fs::read_to_string(rig.scene.project.join("clean.txt")).unwrap(), "two\n");
+    patch["standing"] = json!("applied");
+    assert_eq!(json_in(&record), json!({"format": 1, "record": patch}));
+}
+
+/// Setup reads its notes on a host, adds those on the files that it changes, and writes them all again.
+#[test]
+fn the_notes_of_setup_are_written_again_as_they_were_read() {
+    let rig = Rig::new();
+    let note = json!({
+        "made_file": true, "made_folders": ["/home/dev/.old"], "blank": " ", "empties": {"hooks": " "},
+        "is_all_ours": true, "lost_byte_order_mark": true, "lacked_line_end": true, "tables": [["hooks", "state"]],
+    });
+    let other_file = rig.scene.home.join(".old/settings.json").display().to_string();
+    let notes = rig.folder.join("data/setup/setup-claude-code.json");
+    rig.scene.write(notes.to_str().unwrap(), &json!({&other_file: note}).to_string());
+
+    assert_eq!(rig.ctl(&["setup", "claude", "--yes"]).code, 0);
+    let written = json_in(&notes);
+    assert!(written.as_object().unwrap().len() > 1, "{written:#}");
+    assert_eq!(written[other_file], note);
+}
+
+/// After an upgrade, these pair a waiting request with its call, and what a hook reported with the transcript.
+#[test]
+fn a_call_and_a_prompt_keep_their_digests() {
+    let rig = Rig::new();
+    rig.event("s", "UserPromptSubmit", json!({"prompt": "Hello.", "prompt_id": "p1"}));
+    let mut call = rig.shell_call("s", "npm publish");
+    call["tool_use_id"] = json!("c2");
+    rig.hook(&call);
+    rig.ctl(&["daemon", "stop"]);
+
+    let database = rusqlite::Connection::open(rig.folder.join("data/longhaul.db")).unwrap();
+    let text = |sql: &str| database.query_row(sql, [], |row| row.get::<_, String>(0)).unwrap();
+    assert_eq!(text("SELECT last_attempt FROM requests"), "e10b208103ca0e7261e55dcc4e663cbc");
+    assert_eq!(
+        text("SELECT name FROM marks WHERE kind = 'sighting'"),
+        "1 prompt:2d8bd7d9bb5f85ba643f0110d50cb506 f64551fcd6f07823cb87971cfb914464 true"
+    );
+}
+
+fn json_in(file: &Path) -> Value {
+    serde_json::from_slice(&fs::read(file).unwrap()).unwrap()
 }
