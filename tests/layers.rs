@@ -160,3 +160,22 @@ fn every_inner_crate_says_that_it_is_no_public_api() {
         );
     }
 }
+
+/// A crate with no unit tests has `test = false`, which saves compiling it a second time. Cargo would then skip a
+/// new unit test in silence.
+#[test]
+fn a_crate_with_unit_tests_runs_them() {
+    for (name, found) in crates() {
+        let manifest = std::fs::read_to_string(found.folder.join("Cargo.toml")).unwrap();
+        let mut library = manifest
+            .lines()
+            .skip_while(|line| *line != "[lib]")
+            .skip(1)
+            .take_while(|line| !line.starts_with('['));
+        let skips_tests = library.any(|line| line.replace(' ', "").starts_with("test=false"));
+        let sources = sources_in(&found.folder.join("src"));
+        let has_tests =
+            ["#[test]", "::test]", "::test(", "cfg(test)"].iter().any(|sign| sources.contains(sign));
+        assert!(!(skips_tests && has_tests), "{name} has unit tests: take `test = false` out of its `[lib]`");
+    }
+}

@@ -242,6 +242,7 @@ pub(crate) fn wait_until(what: &str, mut is_so: impl FnMut() -> bool) {
     let deadline = Instant::now() + Duration::from_secs(30);
     while !is_so() {
         assert!(Instant::now() < deadline, "never came: {what}");
-        std::thread::yield_now();
+        // Without a pause, the polling would take a core from the program that it waits for.
+        std::thread::sleep(Duration::from_millis(2));
     }
 }

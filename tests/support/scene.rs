@@ -9,6 +9,14 @@ const MAKEFILE: &str =
     "OUT = build\nall:\n\tcc a.c\nclean:\n\t$(RM) -r $(OUT)\nwipe: clean\n\t@git reset --hard\n";
 const SCRIPT: &str =
     "#!/bin/sh\ncase \"$1\" in --help) echo usage; exit;; esac\ncd \"$(dirname \"$0\")\"\nrm -rf src\n";
+/// The last two only save time. Otherwise each commit starts a second git to tidy up, and waits for the disk.
+const GIT_SETTINGS: [&str; 5] = [
+    "user.name=dev",
+    "user.email=dev@example.com",
+    "protocol.file.allow=always",
+    "maintenance.auto=false",
+    "core.fsync=none",
+];
 
 pub(crate) struct Scene {
     _folder: tempfile::TempDir,
@@ -78,14 +86,9 @@ impl Scene {
             .env("PATH", std::env::var_os("PATH").unwrap())
             .env("HOME", &self.home)
             .current_dir(&self.project);
-        git.args([
-            "-c",
-            "user.name=dev",
-            "-c",
-            "user.email=dev@example.com",
-            "-c",
-            "protocol.file.allow=always",
-        ]);
+        for setting in GIT_SETTINGS {
+            git.args(["-c", setting]);
+        }
         let output = git.args(arguments).output().unwrap();
         assert!(output.status.success(), "git {arguments:?}: {}", String::from_utf8_lossy(&output.stderr));
     }

@@ -1,7 +1,4 @@
 //! Scores the redactor on `corpus.toml`. Run with `--nocapture` to see the counts and the misses.
-#![cfg(test)]
-
-mod template;
 
 use std::collections::BTreeMap;
 
@@ -15,14 +12,14 @@ struct Corpus {
 }
 
 fn corpus() -> Corpus {
-    toml::from_str(include_str!("corpus.toml")).unwrap()
+    toml::from_str(include_str!("../corpus.toml")).unwrap()
 }
 
 /// How many cases there are, and how many of them `is_wrong` holds for, given the case and its redaction.
 fn score(groups: &BTreeMap<String, Vec<String>>, is_wrong: fn(&str, &str) -> bool) -> (usize, usize) {
     let (mut seed, mut cases, mut wrong) = (1, 0, 0);
     for case in groups.values().flatten() {
-        let case = template::filled(case, &mut seed);
+        let case = crate::template::filled(case, &mut seed);
         let redacted = Redactor::default().redact(&case.replace(['«', '»'], "")).into_owned();
         cases += 1;
         if is_wrong(&case, &redacted) {
@@ -57,8 +54,8 @@ fn redacting_again_changes_nothing_however_cases_are_joined() {
     let mut seed = 1;
     for (number, joint) in ["", " ", "\n", "=", "\""].into_iter().enumerate() {
         for (first, second) in cases.iter().zip(cases.iter().cycle().skip(number * 37 + 1)) {
-            let text =
-                template::filled(&format!("{first}{joint}{second}"), &mut seed).replace(['«', '»'], "");
+            let text = crate::template::filled(&format!("{first}{joint}{second}"), &mut seed)
+                .replace(['«', '»'], "");
             let redactor = Redactor::default();
             let once = redactor.redact(&text);
             assert_eq!(redactor.redact(&once), once, "{text:?}");

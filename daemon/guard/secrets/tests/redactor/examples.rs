@@ -1,12 +1,9 @@
 //! Runs the examples beside the rules, and those for values known by name.
-#![cfg(test)]
 
-mod template;
-
+use crate::template::filled;
 use longhaul_secrets::{REDACTED, Redactor, names_a_secret_source};
 use regex::Regex;
 use serde::Deserialize;
-use template::filled;
 
 #[derive(Deserialize)]
 struct Examples {
@@ -28,7 +25,7 @@ fn redact(text: &str) -> String {
 fn each_example_loses_its_secret_and_nothing_else() {
     let marked = Regex::new("«[^»]*»").unwrap();
     let (mut seed, mut wrong) = (1, Vec::new());
-    for file in [include_str!("../rules.toml"), include_str!("named.toml")] {
+    for file in [include_str!("../../rules.toml"), include_str!("../named.toml")] {
         for rule in toml::from_str::<Examples>(file).unwrap().rule {
             assert!(!rule.removes.is_empty() && !rule.keeps.is_empty(), "{} needs examples", rule.name);
             for example in rule.removes.iter().chain(&rule.keeps) {
@@ -76,7 +73,7 @@ fn a_colour_code_may_split_a_secret_set_it_off_or_hold_it() {
 
 #[test]
 fn secret_sources_are_told_from_other_commands_and_paths() {
-    let file: toml::Table = toml::from_str(include_str!("../sources.toml")).unwrap();
+    let file: toml::Table = toml::from_str(include_str!("../../sources.toml")).unwrap();
     for (list, expected) in [("sources", true), ("others", false)] {
         for example in file["examples"][list].as_array().unwrap() {
             assert_eq!(names_a_secret_source(example.as_str().unwrap()), expected, "{example}");

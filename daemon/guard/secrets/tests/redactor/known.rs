@@ -1,13 +1,10 @@
 //! A value that was once seen as a secret is removed wherever it reappears.
-#![cfg(test)]
-
-mod template;
 
 use std::collections::BTreeSet;
 
+use crate::template::filled;
 use longhaul_secrets::known::{self, Fingerprint, LIMIT};
 use longhaul_secrets::{REDACTED, Redactor, redact};
-use template::filled;
 
 fn distinct(template: &str, count: usize) -> Vec<String> {
     let mut seed = 7;
@@ -27,7 +24,7 @@ fn fingerprints(redactor: &Redactor) -> Vec<Fingerprint> {
 }
 
 fn assert_examples_teach_what_is_marked(list: &str, teach: fn(&Redactor, &str)) {
-    let file: toml::Table = toml::from_str(include_str!("../ordinary.toml")).unwrap();
+    let file: toml::Table = toml::from_str(include_str!("../../ordinary.toml")).unwrap();
     let (mut seed, mut wrong) = (1, Vec::new());
     for example in file["examples"][list].as_array().unwrap() {
         let (example, redactor) = (filled(example.as_str().unwrap(), &mut seed), Redactor::default());

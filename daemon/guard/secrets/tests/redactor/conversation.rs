@@ -1,5 +1,4 @@
 //! A secret that a person types with no name beside it.
-#![cfg(test)]
 
 use longhaul_secrets::{Answered, asks_for_a_secret, generates_a_secret, secret_in_answer};
 

@@ -1,10 +1,7 @@
 //! What is surely a secret: a provider's key, a value of a secret file, and a known value that recurs.
-#![cfg(test)]
 
-mod template;
-
+use crate::template::filled;
 use longhaul_secrets::{Redactor, provider_keys_in, values_of_secret_file};
-use template::filled;
 
 const KEYS: &[(&str, &str)] = &[
     ("1password", "ops_eyJ{a300}"),
