@@ -1,11 +1,11 @@
 //! The commands of one shell call, and the questions that the ledger, the savers and goals ask about them.
 
 use longhaul_effects::{Catalogue, CommandList, ListedCommand, OutputTarget};
+use longhaul_record::text::one_line;
 
 use crate::check::{Check, checks_among, is_filter};
 use crate::recognise::only_looks;
 use crate::shape::{lists, program};
-use crate::text::one_line;
 
 const LONGEST_COMMAND: usize = 200;
 

@@ -14,7 +14,6 @@ mod ownership;
 mod recognise;
 mod shape;
 mod test_files;
-mod text;
 mod view;
 mod weakening;
 

@@ -4,12 +4,12 @@ use std::borrow::Cow;
 use std::collections::HashSet;
 use std::sync::LazyLock;
 
+use longhaul_record::text::one_line;
 use serde::Deserialize;
 
 use super::lines::{indented_lines, lines};
 use super::patterns::{Keywords, Pattern};
 use super::signature::signature;
-use crate::text::one_line;
 
 const LONGEST_TEXT: usize = 300;
 const MOST_DETAILS: usize = 3;

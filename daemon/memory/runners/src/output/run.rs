@@ -1,6 +1,6 @@
 //! What a runner printed from its start to its summary.
 
-use crate::text::one_line;
+use longhaul_record::text::one_line;
 
 const LONGEST_SUMMARY: usize = 160;
 /// Room for "(and 1234 more)".

@@ -2,10 +2,10 @@
 
 use std::sync::LazyLock;
 
+use longhaul_record::text::one_line;
 use regex::bytes::Regex;
 
 use super::patterns::compile;
-use crate::text::one_line;
 
 const LONGEST_SIGNATURE: usize = 200;
 
