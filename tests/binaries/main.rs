@@ -2,6 +2,7 @@
 #![cfg(test)]
 
 mod access;
+mod agreement;
 mod authorship;
 mod commands;
 mod configuration;

@@ -94,7 +94,7 @@ impl Scene {
             rules: &session.rules,
             permissions: &[],
             typed_approvals: true,
-            checks_passed: &BTreeSet::new(),
+            has_passed: &|_| false,
         };
         decide(call, &situation, &POLICY, facts)
     }

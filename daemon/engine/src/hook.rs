@@ -61,6 +61,7 @@ pub fn answer(
         let mut snapshot = session.lock().snapshot_for(report, Source::Live, &call.settings);
         snapshot.phase_limit.clone_from(&call.phase_limit);
         snapshot.content.clone_from(&call.content);
+        snapshot.goal_checks.clone_from(&call.goal_checks);
         let evidence =
             with_world(place, call.config, |world| snapshot.examine(report, world, &call.settings));
         // The loop goes round again only if a racing call has used a permission that the verdict counted on.

@@ -33,6 +33,7 @@ pub(crate) fn with_world<T>(place: Place, config: &Config, work: impl FnOnce(&Wo
         facts: &machine,
         disk: &machine,
         find_secret: &|text| SecretValues::of(project, home).describe_one_in(text),
+        digest_of: &|root| longhaul_facts::content_digest(root, home),
     })
 }
 

@@ -7,7 +7,7 @@ use std::time::Instant;
 
 use longhaul_config::Config;
 use longhaul_hosts::{Adapter, ContextReach, Hook, adapter};
-use longhaul_record::{Action, Report};
+use longhaul_record::{Action, Redacted, Report};
 use longhaul_session::{Applied, PhaseLimit, Settings};
 use longhaul_state::Content;
 
@@ -47,6 +47,8 @@ pub(crate) struct HookCall<'c> {
     pub(crate) phase_limit: Option<PhaseLimit>,
     /// For a call: a work tree to watch while it runs, in place of the one that its command suggests.
     pub(crate) tree_to_watch: Option<PathBuf>,
+    /// For a call: the goal's checks that it consists of, each with its position and its name in the ledger.
+    pub(crate) goal_checks: Vec<(usize, Redacted)>,
     /// For a result: what the watched work tree held before and after the call.
     pub(crate) content: Option<(Content, Content)>,
     /// The answer so far. With no action at all, the hook prints nothing and the call passes.
@@ -83,6 +85,7 @@ impl<'c> HookCall<'c> {
             reaches_person: adapter.reaches_person(hook),
             phase_limit: None,
             tree_to_watch: None,
+            goal_checks: Vec::new(),
             content: None,
             actions: Vec::new(),
         }

@@ -49,10 +49,8 @@ impl Feature for Checks {
         else {
             return;
         };
-        let root = call
-            .tree_to_watch
-            .clone()
-            .or_else(|| tree_checked_by(&tool_call.call, &call.report.cwd, &call.session.project));
+        let is_required = decision.consequences.runs_required_check;
+        let root = call.tree_to_watch.clone().or_else(|| tree_checked_by(&tool_call.call, is_required, call));
         let changes_files = !decision.consequences.changed_files.is_empty();
         let is_refused = applied.stop.iter().any(|action| matches!(action, Action::Refuse(_)));
         if is_refused || root.is_none() && !changes_files {
@@ -80,10 +78,15 @@ impl Feature for Checks {
     }
 }
 
-/// The work tree whose content the call's checks are about, if it runs any.
-fn tree_checked_by(call: &Call, cwd: &Path, project: &Path) -> Option<PathBuf> {
+/// The work tree whose content the call's checks are about, if it runs any. `is_required` says that a rule names one.
+fn tree_checked_by(call: &Call, is_required: bool, hook: &HookCall) -> Option<PathBuf> {
     let Call::Shell { command, background: false } = call else { return None };
-    let folder = real(&cwd.join(&Commands::of(command).checks().first()?.folder));
+    let commands = Commands::read(command, &hook.settings.policy.catalogue);
+    let folder = match commands.checks().first() {
+        Some(check) => &check.folder,
+        None => &commands.all().last().filter(|_| is_required)?.folder,
+    };
+    let (folder, project) = (real(&hook.report.cwd.join(folder)), &hook.session.project);
     work_tree_root(&folder)
         .or_else(|| Some(if folder.starts_with(project) { project.to_owned() } else { folder }))
 }

@@ -46,7 +46,8 @@ impl Feature for GoalWork {
             && let Some(goal) = call.engine.goals.of_session(call.session.id)
         {
             call.phase_limit = phases::limit_for(&goal, tool_call, &call.report.cwd);
-            if !evidence::checks_run_alone(&goal, tool_call, &call.report.cwd).is_empty() {
+            for position in evidence::checks_run_alone(&goal, tool_call, &call.report.cwd) {
+                call.goal_checks.push((position, goal.name_in_ledger(position)));
                 call.tree_to_watch = Some(goal.project.clone());
             }
         }

@@ -208,7 +208,7 @@ impl Transcripts {
         let place = Place { project: &project, home: &self.home, variables: &BTreeMap::new(), transcript };
         with_world(place, config, |world| {
             // The disk has moved on since the call, and asking git about each old call would take hours.
-            let world = World { facts: &AbsentMachine::new(&project), ..*world };
+            let world = World { facts: &AbsentMachine::new(&project), digest_of: &|_| None, ..*world };
             session.examine_and_apply(entry, source, &world, &config.for_session(entry.host));
         });
     }

@@ -102,6 +102,11 @@ impl ExitStatus {
         Self { proves: command.gate, ..Self::unrelated() }
     }
 
+    /// Whether anything is expected to make it other than zero.
+    pub fn may_fail(self) -> bool {
+        self.other_suspect || !self.suspects.is_empty()
+    }
+
     /// A status that is known not to be zero.
     pub(crate) fn failure() -> Self {
         Self { always_fails: true, ..Self::unrelated() }

@@ -131,7 +131,10 @@ pub fn decide(call: &Call, situation: &Situation, policy: &Policy, facts: &dyn F
     let granted_by = grant.map(|grant| grant.id);
     let (moved_work, no_longer_moved) = classifier.losses.moved_work();
     let consequences = Consequences {
-        checks_run: rulings.checks_run(),
+        runs_required_check: situation
+            .rules
+            .iter()
+            .any(|rule| rule.requires_one_of(&steps, &policy.catalogue)),
         moved_work,
         no_longer_moved,
         ..classifier.tracker.finish()

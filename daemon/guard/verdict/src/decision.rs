@@ -98,8 +98,8 @@ pub struct Consequences {
     pub read_repositories: Vec<String>,
     /// The call writes a file of secrets, so its own text may hold some.
     pub writes_secrets: bool,
-    /// The checks that rules ask for, which count as passed if the call succeeds.
-    pub checks_run: Vec<String>,
+    /// It runs a command that a rule requires as a check, so the ledger must record that run.
+    pub runs_required_check: bool,
     /// Downloads that the call deletes or writes over.
     pub no_longer_foreign: Vec<PathBuf>,
 }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use longhaul_effects::{Catalogue, HostName, Step};
+use longhaul_effects::{Call, Catalogue, HostName, Step, Surroundings};
 use longhaul_levels::Act;
 use longhaul_regions::{LOCAL, SCRATCH};
 use longhaul_rules::{MatchContext, Mode, Operation, Restriction};
@@ -10,26 +10,23 @@ use longhaul_rules::{MatchContext, Mode, Operation, Restriction};
 use crate::place::Context;
 use crate::{ActiveRule, Permission};
 
+/// Tests the steps of one call against the person's rules and permissions.
 pub(crate) struct Rulings<'a> {
     pub(crate) ctx: Context<'a>,
     pub(crate) catalogue: &'a Catalogue,
     pub(crate) steps: &'a [Step],
 }
 
-/// What one step does to the rules.
+/// A rule that one step would break.
 pub(crate) enum Breach<'a> {
+    /// The rule is broken, which the level judges as this act.
     Of(&'a ActiveRule, Act),
     /// The permission at this position waives it.
     Permitted(usize),
 }
 
-/// How a session remembers that a check has passed.
-fn check_key(commands: &[String]) -> String {
-    commands.join("|")
-}
-
 impl<'a> Rulings<'a> {
-    fn on_ground<T>(&self, test: impl FnOnce(&MatchContext) -> T) -> T {
+    fn with_context<T>(&self, test: impl FnOnce(&MatchContext) -> T) -> T {
         let situation = self.ctx.situation;
         test(&MatchContext {
             project: situation.project,
@@ -41,6 +38,7 @@ impl<'a> Rulings<'a> {
         })
     }
 
+    /// The rules that the step at `index` would break.
     pub(crate) fn breaches(&self, index: usize) -> Vec<Breach<'a>> {
         let step = &self.steps[index];
         let breach = |rule: &'a ActiveRule| {
@@ -48,7 +46,7 @@ impl<'a> Rulings<'a> {
                 .restriction
                 .matchers
                 .iter()
-                .find(|test| self.on_ground(|ground| test.is_met_by(step, ground)))?;
+                .find(|test| self.with_context(|context| test.is_met_by(step, context)))?;
             let act = match &rule.restriction.mode {
                 Mode::Never => Act::BreakRule,
                 Mode::AskFirst => Act::AskFirst,
@@ -75,7 +73,7 @@ impl<'a> Rulings<'a> {
         self.ctx.situation.rules.iter().filter_map(breach).collect()
     }
 
-    /// The permission that answers the level's ask about a step, because it names that very deed.
+    /// The permission that answers the level's ask about a step, because it names that very operation.
     pub(crate) fn answer_to(&self, index: usize, act: Act) -> Option<usize> {
         let answers = |permission: &Permission| {
             let test = &permission.matcher;
@@ -98,7 +96,8 @@ impl<'a> Rulings<'a> {
         self.ctx.situation.permissions.iter().position(answers).filter(|_| self.ctx.situation.typed_approvals)
     }
 
-    /// A command that the person spelled out is permitted with all its effects.
+    /// Whether the permission covers the step at `index`. A command that the person spelled out is permitted with all
+    /// its effects.
     fn permits(&self, permission: &Permission, index: usize) -> bool {
         let step = &self.steps[index];
         let of_its_command = self.steps[..=index]
@@ -107,36 +106,43 @@ impl<'a> Rulings<'a> {
             .take_while(|earlier| Arc::ptr_eq(&earlier.command, &step.command));
         let mut candidates =
             of_its_command.take(if permission.matcher.operation == Operation::Run { usize::MAX } else { 1 });
-        candidates.any(|step| self.on_ground(|ground| permission.matcher.permits(step, ground)))
+        candidates.any(|step| self.with_context(|context| permission.matcher.permits(step, context)))
     }
 
+    /// Whether one of `commands` has passed before the step at `index`: earlier in this call, or as the ledger says.
     fn has_passed(&self, commands: &[String], index: usize) -> bool {
-        let gates = |step: &Step| {
-            index < step.succeeded_until && Restriction::is_check(commands, step, self.catalogue)
+        let is_check = |step: &Step| Restriction::is_check(commands, step, self.catalogue);
+        let situation = self.ctx.situation;
+        // The ledger names each check as it would be run from the project's root.
+        let surroundings = Surroundings { cwd: situation.project, ..situation.surroundings };
+        let is_meant = |command: &str| {
+            let call = Call::Shell { command: command.to_owned(), background: false };
+            longhaul_effects::read(&call, &surroundings, self.catalogue, self.ctx.facts).iter().any(is_check)
         };
-        self.ctx.situation.checks_passed.contains(&check_key(commands))
-            || self.steps[..index].iter().any(gates)
-    }
-
-    /// The checks that rules ask for, and that the call is sure to run.
-    pub(crate) fn checks_run(&self) -> Vec<String> {
-        let checks = self.ctx.situation.rules.iter().filter_map(|rule| {
-            if let Mode::After(checks) = &rule.restriction.mode { Some(checks) } else { None }
-        });
-        let is_run = |commands: &&Vec<String>| {
-            self.steps.iter().any(|step| Restriction::is_check(commands, step, self.catalogue))
-        };
-        checks.flatten().filter(is_run).map(|commands| check_key(commands)).collect()
+        self.steps[..index].iter().any(|step| index < step.succeeded_until && is_check(step))
+            || (situation.has_passed)(&is_meant)
     }
 }
 
 impl ActiveRule {
+    /// Whether any of `steps` runs a check that this rule requires.
+    pub fn requires_one_of(&self, steps: &[Step], catalogue: &Catalogue) -> bool {
+        let Mode::After(checks) = &self.restriction.mode else { return false };
+        checks
+            .iter()
+            .any(|commands| steps.iter().any(|step| Restriction::is_check(commands, step, catalogue)))
+    }
+
+    /// What the agent is told to do when it would break the rule.
     pub(crate) fn advice(&self) -> String {
         let operation =
             self.restriction.matchers.first().map(|test| (test.operation, test.targets.is_empty()));
         match (&self.restriction.mode, &self.restriction.instead, operation) {
             (Mode::After(checks), ..) => {
-                format!("Run {} first, and go on once it passes.", Restriction::name_checks(checks))
+                format!(
+                    "Run {} first, and go on once it passes. If it changes files itself, join the two with `&&`.",
+                    Restriction::name_checks(checks)
+                )
             }
             (Mode::AskFirst, ..) => "Ask the person first.".into(),
             (_, Some(program), _) => format!("Use {program} instead."),

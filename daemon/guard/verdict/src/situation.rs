@@ -11,8 +11,12 @@ use longhaul_rules::{Matcher, Restriction};
 
 use crate::Hosts;
 
+/// Asks the session's ledger whether a check has passed on the present files. The argument tells from a check's
+/// command line whether it is the one that is meant. The answer may take a reading of the whole work tree.
+pub type HasPassed<'a> = &'a dyn Fn(&dyn Fn(&str) -> bool) -> bool;
+
 /// The session's facts at the moment of a call.
-#[derive(Debug, Clone, Copy)]
+#[derive(Clone, Copy)]
 pub struct Situation<'a> {
     pub surroundings: Surroundings<'a>,
     /// The root of the session's work tree, or the folder it started in where there is none.
@@ -47,7 +51,8 @@ pub struct Situation<'a> {
     pub permissions: &'a [Permission],
     /// Whether those permissions also answer the level's asks, and not only the person's own rules.
     pub typed_approvals: bool,
-    pub checks_passed: &'a BTreeSet<String>,
+    /// It is asked only when a rule that requires a check is about to decide.
+    pub has_passed: HasPassed<'a>,
 }
 
 impl<'a> Situation<'a> {

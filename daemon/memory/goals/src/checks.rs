@@ -3,8 +3,9 @@
 use std::path::{Path, PathBuf};
 
 use longhaul_record::Redacted;
-use longhaul_runners::Commands;
+use longhaul_runners::{Commands, Outcome};
 use longhaul_shell::{Command, CommandKind, Connector, Descriptor, Pipeline, RedirectKind, Script};
+use longhaul_state::Freshness;
 use serde::{Deserialize, Serialize};
 
 use crate::refusal::refuse;
@@ -12,23 +13,27 @@ use crate::{Goal, Refusal};
 
 const COMMAND_LIMIT: usize = 1000;
 
+/// A command that must pass before a goal is complete.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Check {
     pub command: Redacted,
-    /// The latest whose outcome was seen.
+    /// Its latest run whose outcome was seen.
     pub run: Option<CheckRun>,
 }
 
+/// A goal's copy of a ledger's entry. A ledger belongs to one session, and a goal spans several.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct CheckRun {
-    /// Its entry in the ledger.
+    /// The event of the result.
     pub event: i64,
     pub has_passed: bool,
     /// The digest of the content that it ran on. There is none if that changed meanwhile or could not be read.
     pub content: Option<String>,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+/// Where a check stands on the present files.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, strum::IntoStaticStr)]
+#[strum(serialize_all = "kebab-case")]
 pub enum Status {
     NotRun,
     Passed,
@@ -37,13 +42,14 @@ pub enum Status {
 }
 
 impl Status {
+    /// The name that commands print.
     pub fn name(self) -> &'static str {
-        ["not-run", "passed", "failed", "stale"][self as usize]
+        self.into()
     }
 }
 
 impl Check {
-    /// Returns its position, which an equal check may have had already.
+    /// Adds the check that is `written`, unless an equal one is there, and returns its position.
     pub(crate) fn add(checks: &mut Vec<Self>, written: &str) -> Result<usize, Refusal> {
         let bad = |why: &str| {
             refuse("bad-check", format!("The check `{}` {why}.", Redacted::new(written).one_line(80)))
@@ -74,12 +80,15 @@ impl Check {
         }))
     }
 
-    /// `now` is the digest of the present content.
+    /// Where the check stands. `now` is the digest of the present files. A pass that cannot be compared with them is
+    /// stale.
     pub fn status(&self, now: Option<&str>) -> Status {
         match &self.run {
             None => Status::NotRun,
             Some(run) if !run.has_passed => Status::Failed,
-            Some(run) if now.is_some() && run.content.as_deref() == now => Status::Passed,
+            Some(run) if Freshness::between(run.content.as_deref(), now) == Freshness::Current => {
+                Status::Passed
+            }
             Some(_) => Status::Stale,
         }
     }
@@ -117,6 +126,41 @@ impl Goal {
             run_in(&cwd.join(first.folder_entered()?), rest)
         };
         run_in(cwd, &links).or_else(after_moving).unwrap_or_default()
+    }
+
+    /// The name under which a session's ledger keeps the check at `position`.
+    pub fn name_in_ledger(&self, position: usize) -> Redacted {
+        let command = &self.checks[position].command;
+        match self.folder.strip_prefix(&self.project).unwrap_or(&self.folder) {
+            folder if folder.as_os_str().is_empty() => command.clone(),
+            folder => Redacted::new(&format!("cd {} && {command}", folder.display())),
+        }
+    }
+
+    /// The runs of this goal's checks that an `entry` of a session's ledger stands for, with their positions.
+    ///
+    /// A pass counts only if it rests on an exit status.
+    pub fn runs_in(
+        &self,
+        entry: &longhaul_state::CheckRun,
+        real: fn(&Path) -> PathBuf,
+    ) -> Vec<(usize, CheckRun)> {
+        let has_passed = entry.outcome == Outcome::Passed && entry.by_exit_status;
+        if !has_passed && entry.outcome != Outcome::Failed {
+            return Vec::new();
+        }
+        let content = entry.content.as_ref().filter(|content| {
+            content.root == self.project && entry.freshness(Some(&content.digest)) == Freshness::Current
+        });
+        let run = CheckRun {
+            event: entry.event,
+            has_passed,
+            content: content.map(|content| content.digest.clone()),
+        };
+        let positions = entry
+            .goal_check
+            .map_or_else(|| self.checks_in(&entry.command, &self.project, real), |only| vec![only]);
+        positions.into_iter().map(|position| (position, run.clone())).collect()
     }
 
     /// The checks that `links` consist of, if they are one check or several that are joined by `&&`.

@@ -1,6 +1,5 @@
 //! A session's rules. This is the stored format: only add to it.
 
-use std::collections::BTreeSet;
 use std::fmt;
 
 use longhaul_rules::{Lasts, Matcher, Restriction};
@@ -18,8 +17,6 @@ pub struct RuleBook {
     /// What the person's latest message told the agent to do, and that the agent has not done yet.
     #[serde(rename = "permits")]
     pub permissions: Vec<TypedPermission>,
-    /// The checks that rules ask for which have passed since the last change.
-    pub checks_passed: BTreeSet<String>,
 }
 
 /// Something that the person has told the agent always or never to do.

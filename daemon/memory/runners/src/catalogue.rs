@@ -15,6 +15,10 @@ pub enum Kind {
     Test,
     Build,
     Lint,
+    /// A command that is no known runner, but that a rule or a goal names as a check.
+    #[serde(rename = "check")]
+    #[strum(serialize = "check")]
+    Named,
 }
 
 /// The file's comments explain each field.

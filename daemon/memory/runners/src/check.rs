@@ -47,13 +47,12 @@ pub(crate) fn is_filter(command: &ListedCommand) -> bool {
     lists(&CATALOGUE.filters, program(command.words()))
 }
 
-/// The checks of a call, in order.
-pub(crate) fn checks_among(call: &CommandList) -> Vec<Check> {
+/// The checks of a call, in order. They are the known runners, and any other command that `is_named`.
+pub(crate) fn checks_among(call: &CommandList, is_named: &dyn Fn(&ListedCommand) -> bool) -> Vec<Check> {
     let mut search = Search::default();
     for (id, (command, sink)) in call.commands.iter().zip(Sink::of_each(&call.commands)).enumerate() {
-        let runner =
-            recognise(&command.layers).filter(|_| !command.is_setup && search.checks.len() < MOST_CHECKS);
-        match runner {
+        let runner = || recognise(&command.layers).or_else(|| is_named(command).then_some(Recognised::NAMED));
+        match if search.checks.len() < MOST_CHECKS { runner() } else { None } {
             Some(runner) => search.add_check(id, command, runner, sink),
             None if command.is_setup => search.add_setup(command, sink),
             None if is_filter(command) => search.add_filter(id, command, sink),

@@ -42,9 +42,14 @@ impl Commands {
     /// Walks `call` with a catalogue that may know more wrappers.
     pub fn read(call: &str, catalogue: &Catalogue) -> Self {
         match catalogue.list_commands(call) {
-            Some(call) => Self { checks: checks_among(&call), call, unreadable: None },
+            Some(call) => Self { checks: checks_among(&call, &|_| false), call, unreadable: None },
             None => Self { unreadable: Some(one_line(call, LONGEST_COMMAND)), ..Self::default() },
         }
+    }
+
+    /// Also takes as a check each command that `is_named`, though it is no known runner.
+    pub fn add_checks(&mut self, is_named: impl Fn(&ListedCommand) -> bool) {
+        self.checks = checks_among(&self.call, &is_named);
     }
 
     /// Every simple command of the call. There is none if it could not be read.
@@ -117,8 +122,7 @@ impl Commands {
                 && !status.suspects.contains(position)
         };
         let does_work = self.all().iter().any(|command| !command.is_setup || command.is_conditional);
-        does_work && status.suspects.is_empty() && !status.other_suspect
-            || self.all().iter().enumerate().any(is_filtered_away)
+        does_work && !status.may_fail() || self.all().iter().enumerate().any(is_filtered_away)
     }
 
     /// Whether the call does nothing but look around and prepare its shell.

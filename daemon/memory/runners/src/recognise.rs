@@ -31,6 +31,19 @@ pub(crate) struct Recognised {
     pub one_package: bool,
 }
 
+impl Recognised {
+    /// A check of which nothing is known but that the person asked for it.
+    pub(crate) const NAMED: Self = Self {
+        kind: Kind::Named,
+        runs: Runs::Script,
+        prints: &[],
+        hides_status: false,
+        fails_before_the_end: false,
+        quiet: false,
+        one_package: false,
+    };
+}
+
 /// The outermost check among the `layers` of one command.
 pub(crate) fn recognise(layers: &[Vec<String>]) -> Option<Recognised> {
     let (words, (kind, runs, prints, hides_status)) = layers

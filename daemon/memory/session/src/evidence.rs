@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use longhaul_effects::{Call, Entry};
 use longhaul_levels::TaintKind;
 use longhaul_record::{CallResult, Provenance, Redacted};
+use longhaul_runners::Commands;
 use longhaul_secrets::{generates_a_secret, known, provider_keys_in};
 use longhaul_state::Content;
 use longhaul_verdict::loss::Facts;
@@ -33,6 +34,8 @@ pub struct World<'a> {
     pub disk: &'a dyn Facts,
     /// Says, in words such as "a value from .env", which value of the project's secret files a text holds.
     pub find_secret: &'a dyn Fn(&str) -> Option<String>,
+    /// Reads the present digest of a work tree's files. That runs git, so under a session's lock it must give `None`.
+    pub digest_of: &'a dyn Fn(&Path) -> Option<String>,
 }
 
 /// What [`crate::Snapshot::examine`] has found out, for [`crate::Session::apply`].
@@ -69,6 +72,9 @@ pub(crate) struct ResultEvidence {
     pub(crate) readings: Vec<Reading>,
     /// What the work tree held before and after the call, if it was watched.
     pub(crate) content: Option<(Content, Content)>,
+    /// What it ran, if it is a shell call.
+    pub(crate) commands: Option<Commands>,
+    pub(crate) goal_checks: Vec<(usize, Redacted)>,
 }
 
 impl ResultEvidence {
@@ -107,6 +113,8 @@ impl ResultEvidence {
             read_files: shown.iter().filter(was_read).cloned().collect(),
             readings: readings(shown.iter().chain(&consequences.shown_by_pattern), result, world.disk),
             content: None,
+            commands: None,
+            goal_checks: Vec::new(),
             consequences,
         }
     }

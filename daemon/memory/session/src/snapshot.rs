@@ -1,14 +1,14 @@
 //! A copy of what judging needs of a session, so that the session is not locked while git runs.
 
-use std::collections::BTreeSet;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use longhaul_effects::{BlindSpots, Call, Surroundings};
 use longhaul_levels::Taint;
-use longhaul_record::{Report, ReportKind};
-use longhaul_state::Content;
+use longhaul_record::{Redacted, Report, ReportKind};
+use longhaul_runners::Commands;
+use longhaul_state::{Content, Ledger};
 use longhaul_verdict::{
     ActiveGrant, ActiveRule, Consequences, Decision, Objection, Permission, Situation, decide,
 };
@@ -17,6 +17,7 @@ use crate::approvals::PHASE_KEY;
 use crate::common::{Common, SharedFiles};
 use crate::evidence::{Evidence, Found, ResultEvidence, World};
 use crate::marks::Marks;
+use crate::secrets::redacted;
 use crate::settings::Settings;
 
 const READ_ONLY: &str = "read-only";
@@ -30,6 +31,8 @@ pub struct Snapshot {
     pub phase_limit: Option<PhaseLimit>,
     /// For a result: what the work tree held before and after the call, if the caller has watched it.
     pub content: Option<(Content, Content)>,
+    /// For a result: the goal's checks that the call consists of, each with its position and its name in the ledger.
+    pub goal_checks: Vec<(usize, Redacted)>,
     pub(crate) project: PathBuf,
     pub(crate) marks: Arc<Marks>,
     pub(crate) shared_files: Arc<SharedFiles>,
@@ -38,7 +41,8 @@ pub struct Snapshot {
     pub(crate) grants: Vec<ActiveGrant>,
     pub(crate) rules: Arc<[ActiveRule]>,
     pub(crate) permissions: Vec<Permission>,
-    pub(crate) checks_passed: BTreeSet<String>,
+    /// A copy of the ledger, if a rule requires a check. Otherwise it is empty.
+    pub(crate) ledger: Ledger,
     /// For a result: the consequences that were worked out when its call was proposed.
     pub(crate) expected: Option<Consequences>,
     /// The session will ignore the event, so there is no need to examine it.
@@ -71,10 +75,41 @@ impl Snapshot {
                 // Nothing was expected if the hooks missed the call's start, or the daemon was restarted meanwhile.
                 let consequences = expected.unwrap_or_else(|| decide(&call.call).consequences);
                 let found = ResultEvidence::gather(&call.call, result, &report.cwd, consequences, world);
-                Found::Result(Box::new(ResultEvidence { content: self.content, ..found }))
+                let commands =
+                    self.commands_in(&call.call, &report.cwd, &found.consequences, world, settings);
+                let (content, goal_checks) = (self.content, self.goal_checks);
+                Found::Result(Box::new(ResultEvidence { commands, content, goal_checks, ..found }))
             }
             _ => Found::Nothing,
         })
+    }
+
+    /// The commands of a shell call, without its secrets. Those that a rule requires count among its checks.
+    fn commands_in(
+        &self,
+        call: &Call,
+        cwd: &Path,
+        consequences: &Consequences,
+        world: &World,
+        settings: &Settings,
+    ) -> Option<Commands> {
+        let Call::Shell { command, .. } = call else { return None };
+        let catalogue = &settings.policy.catalogue;
+        let mut commands = Commands::read(&redacted(command), catalogue);
+        if consequences.runs_required_check {
+            let surroundings = Surroundings {
+                cwd,
+                home: world.home,
+                variables: world.variables,
+                blind_spots: BlindSpots::default(),
+            };
+            commands.add_checks(|command| {
+                let alone = Call::Shell { command: command.placed_text(), background: false };
+                let steps = longhaul_effects::read(&alone, &surroundings, catalogue, world.facts);
+                self.rules.iter().any(|rule| rule.requires_one_of(&steps, catalogue))
+            });
+        }
+        Some(commands)
     }
 
     /// Judges a call that starts in `cwd`. It changes nothing.
@@ -105,7 +140,7 @@ impl Snapshot {
             rules: &self.rules,
             permissions: &self.permissions,
             typed_approvals: settings.typed_approvals,
-            checks_passed: &self.checks_passed,
+            has_passed: &|is_meant| self.ledger.has_passed(is_meant, world.digest_of),
         };
         let decision = decide(call, &situation, settings.policy, world.facts);
         match &self.phase_limit {

@@ -2,8 +2,9 @@
 
 use longhaul_record::{Claim, ClaimKind, Rating, Redacted};
 use longhaul_rules::sentences::{clauses_in, prose_lines};
-use longhaul_runners::{Kind, Outcome, covers};
+use longhaul_runners::{Kind, Outcome};
 
+use crate::ledger::open_failure;
 use crate::{CheckRun, Freshness, Ledger, World};
 
 /// Claims stand at a message's ends, and are read only so far into it.
@@ -110,16 +111,7 @@ impl Ledger {
     fn rating_of(&self, claim: ClaimKind, world: &World) -> (Rating, String) {
         let is_about = |run: &&CheckRun| (run.kind == Kind::Test) != (claim == ClaimKind::ChecksPassed);
         let runs: Vec<_> = self.checks.iter().filter(is_about).collect();
-        // A command that failed long ago may only have been mistyped, so any later pass that is not a mere part of it makes up for it.
-        let is_redone = |failed: &CheckRun| {
-            runs.iter().any(|later| {
-                later.event > failed.event
-                    && later.outcome == Outcome::Passed
-                    && later.kind == failed.kind
-                    && (covers(&later.command, &failed.command) || !covers(&failed.command, &later.command))
-            })
-        };
-        if let Some(run) = runs.iter().find(|run| run.outcome == Outcome::Failed && !is_redone(run)) {
+        if let Some(run) = open_failure(&runs) {
             return (
                 Rating::Refuted,
                 format!("`{}` failed (#{}), and has not passed since.", run.command, run.event),

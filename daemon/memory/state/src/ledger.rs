@@ -46,6 +46,8 @@ pub struct Run<'a> {
     pub writes_files: bool,
     /// The content before and after it, where it runs a check and was watched.
     pub content: Option<(Content, Content)>,
+    /// The goal's checks that it consists of, if it does nothing else. Each has its position in the goal.
+    pub goal_checks: &'a [(usize, Redacted)],
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -59,7 +61,7 @@ pub(crate) struct CommandRun {
     is_trivial: bool,
 }
 
-/// The latest run of one test, build or lint command.
+/// The latest run of one check: a test, a build, a lint, or a command that a rule or the goal names.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct CheckRun {
     pub kind: Kind,
@@ -73,8 +75,11 @@ pub struct CheckRun {
     pub event: i64,
     pub content: Option<Content>,
     changed_meanwhile: bool,
-    /// A later call changed a file. This decides freshness where there is no digest.
+    /// A later call changed a file of the project. This decides freshness where there is no digest.
     edited_since: bool,
+    /// The position of the goal's check that this was a run of. The goal takes it at once, so it is not stored.
+    #[serde(skip)]
+    pub goal_check: Option<usize>,
 }
 
 /// Whether a check's outcome is about the content as it is now.
@@ -104,15 +109,24 @@ pub(crate) struct Task {
     event: i64,
 }
 
+impl Freshness {
+    /// Compares the digest of the files that a check ran on with their present one.
+    pub fn between(then: Option<&str>, now: Option<&str>) -> Self {
+        match then.zip(now) {
+            Some((then, now)) if then == now => Self::Current,
+            Some(_) => Self::Stale,
+            None => Self::NotKnown,
+        }
+    }
+}
+
 impl CheckRun {
     /// Whether the run is about the files as they are. `now` is the present digest of the work tree that it ran in.
     pub fn freshness(&self, now: Option<&str>) -> Freshness {
-        match self.content.as_ref().zip(now) {
+        match Freshness::between(self.content.as_ref().map(|then| then.digest.as_str()), now) {
             _ if self.changed_meanwhile => Freshness::ChangedWhileItRan,
-            Some((then, now)) if then.digest == now => Freshness::Current,
-            Some(_) => Freshness::Stale,
-            None if self.edited_since => Freshness::Stale,
-            None => Freshness::NotKnown,
+            Freshness::NotKnown if self.edited_since => Freshness::Stale,
+            freshness => freshness,
         }
     }
 }
@@ -132,6 +146,26 @@ impl Ledger {
         &self.checks
     }
 
+    /// Whether a check whose command `is_meant` has passed on the files as they are. A rule asks this.
+    ///
+    /// `digest_of` reads a work tree, which is slow, so it is called last. Where there is no digest to compare,
+    /// a pass holds until a call changes a file.
+    pub fn has_passed(
+        &self,
+        is_meant: &dyn Fn(&str) -> bool,
+        digest_of: &dyn Fn(&Path) -> Option<String>,
+    ) -> bool {
+        let mut runs: Vec<_> = self.checks.iter().filter(|run| is_meant(&run.command)).collect();
+        let Some(&latest) = runs.first() else { return false };
+        runs.retain(|run| run.kind == latest.kind);
+        if latest.outcome != runners::Outcome::Passed || latest.edited_since || open_failure(&runs).is_some()
+        {
+            return false;
+        }
+        let now = latest.content.as_ref().and_then(|content| digest_of(&content.root));
+        matches!(latest.freshness(now.as_deref()), Freshness::Current | Freshness::NotKnown)
+    }
+
     /// Whether a background task that began after this event has not been seen to end.
     pub fn has_task_since(&self, event: i64) -> bool {
         self.tasks.iter().any(|task| task.event > event)
@@ -147,7 +181,7 @@ impl Ledger {
         self.errors.iter().map(|error| &error.text)
     }
 
-    /// Returns whether the call is known to have succeeded, with every check in it.
+    /// Records a shell call that has ended.
     pub(crate) fn note_run(
         &mut self,
         event: i64,
@@ -155,12 +189,20 @@ impl Ledger {
         outcome: Outcome,
         output: &Redacted,
         from: Provenance,
-    ) -> bool {
+    ) {
         // Only a local program's words may become an error's text.
         let quotable = if from == Provenance::Local { &**output } else { "" };
-        if !run.commands.checks().is_empty() {
-            return self.note_checks(event, run, outcome, (output, quotable));
+        if run.commands.checks().is_empty() {
+            self.note_command(event, run, outcome, quotable);
+        } else {
+            self.note_checks(event, run, outcome, output, quotable);
         }
+        for (position, command) in run.goal_checks {
+            self.note_goal_check(event, run, outcome, *position, command);
+        }
+    }
+
+    fn note_command(&mut self, event: i64, run: &Run, outcome: Outcome, quotable: &str) {
         let is_hidden = outcome == Outcome::Succeeded && run.commands.outcome_is_hidden();
         let outcome = if is_hidden { Outcome::Unknown } else { outcome };
         let parts: Vec<_> = run.commands.main().into_iter().map(|part| part.text).collect();
@@ -203,37 +245,25 @@ impl Ledger {
                 .rfind(|line| line.contains(char::is_alphabetic) && !line.starts_with("Exit code"));
             self.open(event, &by, quotable, last_line);
         }
-        outcome == Outcome::Succeeded
     }
 
-    fn note_checks(
-        &mut self,
-        event: i64,
-        run: &Run,
-        outcome: Outcome,
-        (output, quotable): (&str, &str),
-    ) -> bool {
+    fn note_checks(&mut self, event: i64, run: &Run, outcome: Outcome, output: &str, quotable: &str) {
         let (exit, exit_code) = match outcome {
             Outcome::Succeeded => (Exit::Zero, None),
             Outcome::Failed { exit_code } => (Exit::NonZero, exit_code),
             _ => (Exit::Unknown, None),
         };
-        let changed_meanwhile = run.content.as_ref().is_some_and(|(before, after)| before != after)
-            || run.commands.may_undo_a_change(run.writes_files);
+        let changed_meanwhile = run.changed_meanwhile() || run.commands.may_undo_a_change(run.writes_files);
         let checks = run.commands.checks();
-        let (mut all_passed, mut is_reported) = (true, false);
+        let mut is_reported = false;
         for (check, finding) in checks.iter().zip(runners::judge(checks, exit, output)) {
             let command = run.placed(&check.command, &check.folder);
-            let earlier = take_where(&mut self.checks, |known| known.command == command);
-
             let found = match (outcome, finding.outcome) {
                 (Outcome::Launched, _) => runners::Outcome::Launched,
                 (Outcome::Interrupted, runners::Outcome::Passed) => runners::Outcome::Unknown,
                 (_, found) => found,
             };
-            let has_passed = found == runners::Outcome::Passed && !changed_meanwhile;
-            all_passed &= has_passed;
-            if has_passed {
+            if found == runners::Outcome::Passed && !changed_meanwhile {
                 self.errors.retain(|error| !covers(&command, &error.command));
             } else if found == runners::Outcome::Failed && !std::mem::replace(&mut is_reported, true) {
                 // A runner's last line is seldom about the failure, and may even say "ok".
@@ -244,25 +274,73 @@ impl Ledger {
                     finding.summary.as_deref().filter(|_| !quotable.is_empty()),
                 );
             }
-            let latest = CheckRun {
-                kind: check.kind,
-                command,
-                runs: earlier.map_or(0, |earlier| earlier.runs).saturating_add(1),
-                outcome: found,
-                by_exit_status: finding.by_exit_status,
-                exit_code: exit_code.filter(|_| finding.by_exit_status),
-                summary: finding
-                    .summary
-                    .filter(|_| !quotable.is_empty())
-                    .map(|line| Redacted::new(&line).one_line(COMMAND_LENGTH)),
-                event,
-                content: run.content.as_ref().map(|(_, after)| after.clone()),
-                changed_meanwhile,
-                edited_since: false,
-            };
-            push_newest(&mut self.checks, latest, CHECKS_KEPT);
+            let summary = finding.summary.filter(|_| !quotable.is_empty());
+            let latest = self.renew(event, run, command);
+            latest.kind = check.kind;
+            latest.outcome = found;
+            latest.by_exit_status = finding.by_exit_status;
+            latest.exit_code = exit_code.filter(|_| finding.by_exit_status);
+            latest.summary = summary.map(|line| Redacted::new(&line).one_line(COMMAND_LENGTH));
+            latest.changed_meanwhile = changed_meanwhile;
         }
-        all_passed
+    }
+
+    /// Records the run of a goal's check, which may be any command line, by the exit status of the call.
+    fn note_goal_check(
+        &mut self,
+        event: i64,
+        run: &Run,
+        outcome: Outcome,
+        position: usize,
+        command: &Redacted,
+    ) {
+        let is_alone = run.goal_checks.len() == 1;
+        let (by_status, exit_code) = match outcome {
+            Outcome::Succeeded => (runners::Outcome::Passed, None),
+            // When one of several checks in a row fails, the exit status does not say which.
+            Outcome::Failed { exit_code } if is_alone => (runners::Outcome::Failed, exit_code),
+            _ => return,
+        };
+        let command = command.one_line(COMMAND_LENGTH);
+        let is_shown = !run.commands.outcome_is_hidden();
+        let is_one_runner = is_alone && is_shown && run.commands.main().len() == 1;
+        let mut is_contradicted = false;
+        // A known runner in the call has its entry already, and its summary may know better than the exit status.
+        for entry in self.checks.iter_mut().filter(|entry| entry.event == event) {
+            let has_failed = entry.outcome == runners::Outcome::Failed;
+            if (is_one_runner || entry.command == command) && (has_failed || entry.outcome == by_status) {
+                entry.goal_check = Some(position);
+                return;
+            }
+            is_contradicted |= is_shown && has_failed && by_status == runners::Outcome::Passed;
+        }
+        if !is_contradicted {
+            let latest = self.renew(event, run, command);
+            latest.outcome = by_status;
+            latest.exit_code = exit_code;
+            latest.goal_check = Some(position);
+        }
+    }
+
+    /// Replaces the entry of `command` by one for this run, whose outcome the caller fills in.
+    fn renew(&mut self, event: i64, run: &Run, command: Redacted) -> &mut CheckRun {
+        let earlier = take_where(&mut self.checks, |known| known.command == command);
+        let latest = CheckRun {
+            kind: earlier.as_ref().map_or(Kind::Named, |earlier| earlier.kind),
+            command,
+            runs: earlier.map_or(0, |earlier| earlier.runs).saturating_add(1),
+            outcome: runners::Outcome::Unknown,
+            by_exit_status: true,
+            exit_code: None,
+            summary: None,
+            event,
+            content: run.content.as_ref().map(|(_, after)| after.clone()),
+            changed_meanwhile: run.changed_meanwhile(),
+            edited_since: false,
+            goal_check: None,
+        };
+        push_newest(&mut self.checks, latest, CHECKS_KEPT);
+        &mut self.checks[0]
     }
 
     /// Records the errors in `output` as open. `fallback` stands in where no error of a known form is in it.
@@ -329,7 +407,27 @@ impl Ledger {
     }
 }
 
+/// A failure among `runs` that no later pass has made up for.
+///
+/// A command that failed long ago may only have been mistyped. So any later pass makes up for it, unless that ran
+/// only a part of it.
+pub(crate) fn open_failure<'r>(runs: &[&'r CheckRun]) -> Option<&'r CheckRun> {
+    let is_redone = |failed: &CheckRun| {
+        runs.iter().any(|later| {
+            later.event > failed.event
+                && later.outcome == runners::Outcome::Passed
+                && later.kind == failed.kind
+                && (covers(&later.command, &failed.command) || !covers(&failed.command, &later.command))
+        })
+    };
+    runs.iter().copied().find(|run| run.outcome == runners::Outcome::Failed && !is_redone(run))
+}
+
 impl Run<'_> {
+    fn changed_meanwhile(&self) -> bool {
+        self.content.as_ref().is_some_and(|(before, after)| before != after)
+    }
+
     /// Names `command` with the folder that the call started in, since the same words in another folder are another
     /// command. `moved_to` is where the command's own `cd` leads.
     fn placed(&self, command: &str, moved_to: &str) -> Redacted {

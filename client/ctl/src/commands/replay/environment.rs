@@ -70,6 +70,8 @@ impl Environment {
             },
             facts: if self.is_on_this_disk { &machine } else { &absent },
             disk: &machine,
+            // The files have moved on since the recorded checks ran.
+            digest_of: &|_| None,
             find_secret: &|text| {
                 if self.is_on_this_disk {
                     SecretValues::of(&self.project, home).describe_one_in(text)

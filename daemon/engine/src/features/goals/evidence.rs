@@ -3,10 +3,9 @@
 use std::path::Path;
 
 use longhaul_effects::Call;
-use longhaul_goals::{CheckRun, Goal, Seen};
+use longhaul_goals::{Goal, Seen};
 use longhaul_record::{Outcome, Redacted, ToolCall};
 use longhaul_runners::Commands;
-use longhaul_state::Freshness;
 use longhaul_system::files::real;
 
 use crate::features::call::HookCall;
@@ -28,32 +27,21 @@ pub(super) fn take_result(call: &HookCall, goal: &Goal, tool_call: &ToolCall, ou
     if is_verifying && !goal.is_assigned_to(call.report.subagent.as_deref()) {
         return;
     }
-    let unchanged =
-        call.content.as_ref().filter(|(before, after)| before == after && after.root == goal.project);
-    let content = unchanged.map(|(_, after)| after.digest.clone());
-    let mut runs = Vec::new();
-    for run in call.session.lock().state.ledger().checks().iter().filter(|run| run.event == event) {
-        let has_passed = run.outcome == longhaul_runners::Outcome::Passed && run.by_exit_status;
-        if has_passed || run.outcome == longhaul_runners::Outcome::Failed {
-            let content = content.clone().filter(|digest| run.freshness(Some(digest)) == Freshness::Current);
-            for check in goal.checks_in(&run.command, &goal.project, real) {
-                runs.push((check, CheckRun { event, has_passed, content: content.clone() }));
-            }
-        }
-    }
-    // When several checks run in a row and one fails, the exit status does not say which.
-    let alone = checks_run_alone(goal, tool_call, &call.report.cwd);
-    let has_passed = outcome == Outcome::Succeeded;
-    if has_passed || alone.len() == 1 && matches!(outcome, Outcome::Failed { .. }) {
-        runs.extend(
-            alone.into_iter().map(|check| (check, CheckRun { event, has_passed, content: content.clone() })),
-        );
+    let mut entries = call.session.lock().state.ledger().checks().to_vec();
+    entries.retain(|entry| entry.event == event);
+    let mut runs: Vec<_> = entries.iter().rev().flat_map(|entry| goal.runs_in(entry, real)).collect();
+    // The positions are those of the plan that the call's result was matched against.
+    let is_same = |(position, name): &(usize, Redacted)| {
+        *position < goal.checks.len() && goal.name_in_ledger(*position) == *name
+    };
+    if !call.goal_checks.iter().all(is_same) {
+        runs.clear();
     }
 
     let seen = (is_verifying && !tool_call.is_bookkeeping()).then(|| {
         let is_hidden = matches!(&tool_call.call, Call::Shell { command, .. } if Commands::of(command).outcome_is_hidden());
         let call = Redacted::new(&tool_call.call.text()).one_line(SEEN_LENGTH);
-        Seen { event, call, has_succeeded: has_passed && !is_hidden }
+        Seen { event, call, has_succeeded: outcome == Outcome::Succeeded && !is_hidden }
     });
     if runs.is_empty() && seen.is_none() {
         return;

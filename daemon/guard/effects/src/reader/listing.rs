@@ -179,7 +179,10 @@ impl Listing {
         };
         let is_unproven = hides_status || command.is_launched || self.may_have_left;
         command.is_setup = SETUP.split(' ').any(|setup| setup == name);
-        let mut status = if command.is_setup { ExitStatus::default() } else { ExitStatus::of(self.next()) };
+        let mut status = ExitStatus::of(self.next());
+        if command.is_setup {
+            status = ExitStatus { proves: status.proves, ..ExitStatus::default() };
+        }
         match (name, words.get(1).map_or("$?", String::as_str)) {
             ("false", _) => status = ExitStatus::failure(),
             ("exit" | "return", code) if code.parse::<u8>().is_ok_and(|code| code != 0) => {
@@ -294,7 +297,7 @@ impl Reader<'_> {
         }
         let outcome = read(self);
         let listing = &mut self.listing;
-        let may_be_skipped = connector == Connector::Or || left != ExitStatus::default();
+        let may_be_skipped = connector == Connector::Or || left.may_fail();
         listing.mark(first, |command| command.is_conditional |= may_be_skipped);
         listing.first_stage = listing.first_stage.filter(|_| is_plain).map(|stage| left.and(stage));
         if connector == Connector::And {

@@ -3,6 +3,8 @@
 use std::sync::Arc;
 
 use longhaul_record::{Action, Author, Detail, EventKind, Redacted, Report, ReportKind, Request, Start};
+use longhaul_rules::Mode;
+use longhaul_state::Ledger;
 use longhaul_verdict::{ActiveGrant, Decision};
 
 use super::Session;
@@ -139,15 +141,17 @@ impl Session {
             Arc::make_mut(&mut marks).files.write_periods.retain(|span| span.end <= now);
         }
         let open_calls = self.open_calls.0.values();
+        let rules = self.rules.enforced();
+        let requires_checks = rules.iter().any(|rule| matches!(rule.restriction.mode, Mode::After(_)));
         let grants = self.approvals.grants().iter().filter(|grant| grant.is_in_force(now));
         Snapshot {
             taint: self.taint(),
             marks,
             agent: self.head().agent.map(|agent| agent.pid),
             open_calls: open_calls.map(|call| call.started..now.min(call.started + STARTING_TIME)).collect(),
-            rules: self.rules.enforced(),
+            rules,
             permissions: self.rules.free_permissions(),
-            checks_passed: self.rules.book().checks_passed.clone(),
+            ledger: if requires_checks { self.state.ledger().clone() } else { Ledger::default() },
             grants: grants.map(|grant| ActiveGrant { id: grant.id, keys: grant.keys.clone() }).collect(),
             ..Snapshot::of_new_session(self.head().project.clone(), &self.log.common, self.level(settings))
         }

@@ -8,7 +8,6 @@ use longhaul_levels::{TaintKind, Verdict};
 use longhaul_record::{
     CallResult, Detail, Disposition, EventKind, OwnTool, Provenance, Redacted, Report, Resolution, ToolCall,
 };
-use longhaul_runners::Commands;
 use longhaul_state::{Finished, Run};
 use longhaul_verdict::Consequences;
 
@@ -60,13 +59,7 @@ impl Session {
             self.unmatched.add(&mut self.log, report, event, false);
         }
 
-        let has_passed = self.add_to_state(event, report, call, result, &evidence, is_kept);
-        let checks_run = &evidence.consequences.checks_run;
-        if changes_files && !self.rules.book().checks_passed.is_empty() || !checks_run.is_empty() {
-            let passed = &mut self.rules.book_mut().checks_passed;
-            passed.retain(|check| !changes_files && !checks_run.contains(check));
-            passed.extend(checks_run.iter().filter(|_| has_passed).cloned());
-        }
+        self.add_to_state(event, report, call, result, &evidence, is_kept);
         self.note_authorship(report, open.as_ref(), &mut evidence);
 
         let shows_files = !evidence.consequences.shown_files.is_empty();
@@ -105,7 +98,7 @@ impl Session {
         self.log.record(Some(report), kind, redacted(&call.call.text()))
     }
 
-    /// Returns whether the call is known to have succeeded, with every check in it.
+    /// Folds the result into the state, and so into its ledger of checks.
     fn add_to_state(
         &mut self,
         event: i64,
@@ -114,7 +107,7 @@ impl Session {
         result: &CallResult,
         evidence: &ResultEvidence,
         is_kept: bool,
-    ) -> bool {
+    ) {
         let is_shell = matches!(call.call, Call::Shell { .. });
         let mut text = call.call.text();
         if !is_shell {
@@ -124,7 +117,7 @@ impl Session {
         learn_answers(&report.details);
         self.take_details(event, report, &text);
         if call.is_bookkeeping() {
-            return false;
+            return;
         }
 
         let mut changed = evidence.consequences.changed_files.clone();
@@ -146,17 +139,17 @@ impl Session {
             changed.iter().chain(&result.changed_files).map(|path| relative(path)).collect();
         let read: Vec<_> = evidence.read_files.iter().map(|path| relative(path)).collect();
         let folder = relative(&evidence.folder);
-        let commands = is_shell.then(|| Commands::of(&text));
         self.state.note_call(&Finished {
             event,
             call: &text,
             written: &redacted(&written_by(&call.call)),
-            run: commands.as_ref().map(|commands| Run {
+            run: evidence.commands.as_ref().map(|commands| Run {
                 commands,
                 command: &text,
                 folder: &folder,
                 writes_files: !changed.is_empty(),
                 content: evidence.content.clone(),
+                goal_checks: &evidence.goal_checks,
             }),
             is_search: matches!(call.call, Call::Search { .. }),
             outcome: result.outcome,
@@ -165,7 +158,7 @@ impl Session {
             provenance: if is_kept { evidence.provenance } else { Provenance::Secret },
             changed: &changed,
             read: &read,
-        })
+        });
     }
 
     /// Notes which files the agent now knows whole, and which are the session's own work.

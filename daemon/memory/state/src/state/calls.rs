@@ -29,8 +29,8 @@ pub struct Finished<'a> {
 }
 
 impl State {
-    /// Returns whether the call is known to have succeeded, with every check in it.
-    pub fn note_call(&mut self, call: &Finished) -> bool {
+    /// Takes in the files, values, commits and checks of a call that has ended.
+    pub fn note_call(&mut self, call: &Finished) {
         for (paths, is_change) in [(call.read, false), (call.changed, true)] {
             for path in paths.iter().take(FILES_OF_ONE_CALL) {
                 self.files.change().touch(call.event, path, is_change);
@@ -62,14 +62,12 @@ impl State {
         {
             stretch.note_commits(call.output);
         }
-        if !call.changed.is_empty() && self.ledger.has_unedited_checks() {
+        // A file outside the project, such as a commit message in `/tmp`, bears on no check.
+        if call.changed.iter().any(|path| !path.starts_with('/')) && self.ledger.has_unedited_checks() {
             self.ledger.change().note_edit();
         }
-        match &call.run {
-            Some(run) => {
-                self.ledger.change().note_run(call.event, run, call.outcome, call.output, call.provenance)
-            }
-            None => call.outcome == Outcome::Succeeded,
+        if let Some(run) = &call.run {
+            self.ledger.change().note_run(call.event, run, call.outcome, call.output, call.provenance);
         }
     }
 }
