@@ -6,7 +6,7 @@ use std::path::{Component, Path};
 use longhaul_evidence::parse_report;
 use longhaul_fuzz::{parts, scratch, with_text};
 use longhaul_record::Outcome as CallOutcome;
-use longhaul_runners::{Commands, Exit, Outcome, errors_in, judge};
+use longhaul_runners::{CheckOutcome, Commands, Exit, errors_in, judge};
 use longhaul_savers::{Log, placeholder, receipt};
 
 libfuzzer_sys::fuzz_mutator!(|data: &mut [u8], size: usize, most: usize, seed: u32| {
@@ -40,7 +40,7 @@ fn check_run(command: &str, output: &str) {
         assert_eq!(judge(checks, exit, output).len(), checks.len());
     }
     let plain = judge(Commands::of("cargo test").checks(), Exit::NonZero, output);
-    assert_ne!(plain[0].outcome, Outcome::Passed, "a failure became a pass");
+    assert_ne!(plain[0].outcome, CheckOutcome::Passed, "a failure became a pass");
     assert!(errors_in(output, 5).len() <= 5);
     _ = (commands.is_trivial(), commands.outcome_is_hidden(), commands.swallows_failure());
     commands.may_undo_a_change(false);

@@ -8,7 +8,7 @@ use longhaul_facts::{TreeSummary, content_digest, tree_summary, work_tree_root};
 use longhaul_hosts::ContextReach;
 use longhaul_record::{Action, EventKind, Redacted};
 use longhaul_session::Applied;
-use longhaul_state::{Tree, World};
+use longhaul_state::{LiveFacts, TreeStatus};
 
 use super::call::{Feature, HookCall};
 use crate::engine::Engine;
@@ -66,7 +66,7 @@ pub(super) fn take_owed_state(call: &HookCall, used: usize, reach: ContextReach)
 }
 
 /// What the state says of the project as it is now: its branch, its changed files, and the goal. It runs git.
-pub(crate) fn look_at_project(engine: &Engine, session: &SessionHandle) -> World {
+pub(crate) fn look_at_project(engine: &Engine, session: &SessionHandle) -> LiveFacts {
     let home = &engine.folders.home;
     let tree = work_tree_root(&session.head().cwd).unwrap_or_else(|| session.project.clone());
     let roots: Vec<PathBuf> =
@@ -81,11 +81,11 @@ pub(crate) fn look_at_project(engine: &Engine, session: &SessionHandle) -> World
         let content = digests.get(&goal.project).cloned().or_else(|| engine.goals.content_for(&goal));
         goal.state_lines(content.as_deref())
     });
-    World { tree: summary.map(redacted_tree), digests, goal: goal.unwrap_or_default() }
+    LiveFacts { tree: summary.map(redacted_tree), digests, goal: goal.unwrap_or_default() }
 }
 
-fn redacted_tree(summary: TreeSummary) -> Tree {
-    Tree {
+fn redacted_tree(summary: TreeSummary) -> TreeStatus {
+    TreeStatus {
         branch: summary.branch.as_deref().map(Redacted::new),
         commit: summary.commit.map(|(id, subject)| Redacted::new(&format!("{id:.SHORT_ID$} \"{subject}\""))),
         dirty: summary.dirty.map(|paths| paths.iter().map(|path| Redacted::of_path(path)).collect()),

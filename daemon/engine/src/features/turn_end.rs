@@ -2,7 +2,7 @@
 
 use longhaul_record::{Action, Audience, ClaimKind, Rating, ReportKind};
 use longhaul_session::Applied;
-use longhaul_state::World;
+use longhaul_state::LiveFacts;
 
 use super::call::{Feature, HookCall};
 
@@ -20,7 +20,7 @@ impl Feature for TurnEnd {
                     .actions
                     .push(Action::KeepGoing(session.log.take_notices(Audience::Agent).join("\n")));
             }
-            for claim in session.state.ledger().rate_claims(last_message, &World::default()) {
+            for claim in session.state.ledger().rate_claims(last_message, &LiveFacts::default()) {
                 if claim.kind == ClaimKind::TestsPassed && claim.rating == Rating::Refuted {
                     let notice = format!("Longhaul: the agent says that the tests pass, but {}", claim.why);
                     session.log.notify(Audience::Person, &notice);

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use longhaul_record::Redacted;
-use longhaul_runners::{Commands, Outcome};
+use longhaul_runners::{CheckOutcome, Commands};
 use longhaul_shell::{Command, CommandKind, Connector, Descriptor, Pipeline, RedirectKind, Script};
 use longhaul_state::Freshness;
 use serde::{Deserialize, Serialize};
@@ -18,12 +18,12 @@ const COMMAND_LIMIT: usize = 1000;
 pub struct Check {
     pub command: Redacted,
     /// Its latest run whose outcome was seen.
-    pub run: Option<CheckRun>,
+    pub run: Option<LatestRun>,
 }
 
 /// A goal's copy of a ledger's entry. A ledger belongs to one session, and a goal spans several.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct CheckRun {
+pub struct LatestRun {
     /// The event of the result.
     pub event: i64,
     pub has_passed: bool,
@@ -144,15 +144,15 @@ impl Goal {
         &self,
         entry: &longhaul_state::CheckRun,
         real: fn(&Path) -> PathBuf,
-    ) -> Vec<(usize, CheckRun)> {
-        let has_passed = entry.outcome == Outcome::Passed && entry.by_exit_status;
-        if !has_passed && entry.outcome != Outcome::Failed {
+    ) -> Vec<(usize, LatestRun)> {
+        let has_passed = entry.outcome == CheckOutcome::Passed && entry.by_exit_status;
+        if !has_passed && entry.outcome != CheckOutcome::Failed {
             return Vec::new();
         }
         let content = entry.content.as_ref().filter(|content| {
             content.root == self.project && entry.freshness(Some(&content.digest)) == Freshness::Current
         });
-        let run = CheckRun {
+        let run = LatestRun {
             event: entry.event,
             has_passed,
             content: content.map(|content| content.digest.clone()),

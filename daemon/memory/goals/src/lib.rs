@@ -16,7 +16,7 @@ mod submission;
 mod typed;
 
 pub use baseline::{Baseline, Tally};
-pub use checks::{Check, CheckRun, Status};
+pub use checks::{Check, LatestRun, Status};
 pub use episode::{Ancestry, Episode, Finding, FindingKind, StoredEpisode, search_words};
 pub use goal::{Assignee, Goal, Outline, Phase, Plan, Review, Role, Seen, Step, StepStatus};
 pub use machine::{Move, Now};

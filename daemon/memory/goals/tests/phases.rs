@@ -5,7 +5,7 @@
 use std::path::{Path, PathBuf};
 
 use longhaul_goals::{
-    Assignee, Blocker, CheckRun, Draft, DraftStep, Goal, Move, Now, Outline, Phase, Review, Role, Settings,
+    Assignee, Blocker, Draft, DraftStep, Goal, LatestRun, Move, Now, Outline, Phase, Review, Role, Settings,
     Status, StepStatus, Tally, Typed, Verdict,
 };
 use longhaul_record::{Host, Redacted};
@@ -100,7 +100,7 @@ fn play(is_short: bool, events: &[Event]) -> bool {
         let now = Now { content: Some(&digest), drifted: &drifted, event: id, time: 0, settings: &settings };
         let mut run = |goal: &mut Goal, position: usize, has_passed| {
             if let Some(check) = goal.checks.get_mut(position) {
-                check.run = Some(CheckRun { event: id, has_passed, content: Some(digest.clone()) });
+                check.run = Some(LatestRun { event: id, has_passed, content: Some(digest.clone()) });
                 (fresh[position], by_verifier[position]) = (has_passed, true);
             }
         };
@@ -160,7 +160,7 @@ fn a_verdict_on_one_step_is_not_shown_under_the_next() {
     let now = Now { content: Some("same"), drifted: &[], event: 1, time: 0, settings: &settings };
     let mut after = |steps: &[Move]| {
         for step in steps {
-            let run = CheckRun { event: 2, has_passed: true, content: Some("same".into()) };
+            let run = LatestRun { event: 2, has_passed: true, content: Some("same".into()) };
             goal.checks.iter_mut().for_each(|check| check.run = Some(run.clone()));
             goal.apply(step, &now).unwrap();
         }

@@ -11,7 +11,7 @@ use crate::shape::Shape;
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, strum::Display)]
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]
-pub enum Kind {
+pub enum CheckKind {
     Test,
     Build,
     Lint,
@@ -52,7 +52,7 @@ pub(crate) struct Scripts {
 pub(crate) struct Runner {
     #[serde(flatten)]
     pub shape: Shape,
-    pub kind: Kind,
+    pub kind: CheckKind,
     #[serde(default)]
     pub prints: Vec<String>,
 }
@@ -63,8 +63,8 @@ pub(crate) struct Tasks {
     #[serde(flatten)]
     pub shape: Shape,
     pub several: bool,
-    pub default: Option<Kind>,
-    pub names: HashMap<String, Kind>,
+    pub default: Option<CheckKind>,
+    pub names: HashMap<String, CheckKind>,
     pub hide_status: Vec<String>,
     pub prints: Vec<String>,
 }

@@ -2,7 +2,7 @@
 
 use longhaul_effects::{CommandList, CommandSet, ExitStatus, ListedCommand};
 
-use crate::catalogue::{CATALOGUE, Kind};
+use crate::catalogue::{CATALOGUE, CheckKind};
 use crate::echo::{Echo, Echoes};
 use crate::output::formats::looks_like_a_pass;
 use crate::recognise::{Recognised, Runs, only_looks, recognise};
@@ -15,7 +15,7 @@ const MOST_CHECKS: usize = 63;
 /// One test, build or lint command of a call.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Check {
-    pub kind: Kind,
+    pub kind: CheckKind,
     /// The command alone, with its assignments and wrappers, after `cd DIR && ` if the call moved first.
     pub command: String,
     /// That `DIR` without quotes, or nothing.
@@ -109,7 +109,7 @@ impl<'a> Search<'a> {
         let Some(echo) = self.echoes.add(command) else { return };
         for check in self.checks.iter_mut().filter(|check| echo.status.proves.contains(check.id)) {
             // Tests and scripts print what they like, the words of the `echo` included.
-            let is_predictable = check.runner.runs == Runs::Itself && check.kind != Kind::Test;
+            let is_predictable = check.runner.runs == Runs::Itself && check.kind != CheckKind::Test;
             if !echo.is_fixed() || (is_predictable && check.echo.is_none()) {
                 check.echo = Some(echo.clone());
             }

@@ -27,7 +27,7 @@ pub enum Exit {
 /// How a check ended.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
-pub enum Outcome {
+pub enum CheckOutcome {
     Passed,
     Failed,
     Unknown,
@@ -37,8 +37,8 @@ pub enum Outcome {
 
 /// What one call showed about one of its checks.
 #[derive(Debug, Clone, PartialEq)]
-pub struct Finding {
-    pub outcome: Outcome,
+pub struct CheckResult {
+    pub outcome: CheckOutcome,
     /// False when the outcome rests on what was printed.
     pub by_exit_status: bool,
     /// The runner's own summary, with its counts.
@@ -46,11 +46,11 @@ pub struct Finding {
 }
 
 /// An outcome, and whether an exit status gave it.
-type Verdict = (Outcome, bool);
-const UNKNOWN: Verdict = (Outcome::Unknown, false);
+type Verdict = (CheckOutcome, bool);
+const UNKNOWN: Verdict = (CheckOutcome::Unknown, false);
 
 /// Judges each of `checks`, which are those of one call, by the exit status and the output of that call.
-pub fn judge(checks: &[Check], exit: Exit, output: &str) -> Vec<Finding> {
+pub fn judge(checks: &[Check], exit: Exit, output: &str) -> Vec<CheckResult> {
     if checks.is_empty() {
         return Vec::new();
     }
@@ -68,7 +68,7 @@ pub fn judge(checks: &[Check], exit: Exit, output: &str) -> Vec<Finding> {
         place_blame(checks, &mut verdicts);
     }
     (checks.iter().zip(&evidence).zip(verdicts))
-        .map(|((check, evidence), (outcome, by_exit_status))| Finding {
+        .map(|((check, evidence), (outcome, by_exit_status))| CheckResult {
             outcome,
             by_exit_status,
             summary: summary(check, evidence, outcome),
@@ -103,24 +103,24 @@ fn by_itself(
 ) -> Verdict {
     let any_run = |test: fn(&Run) -> bool| evidence.own.iter().any(|(_, run)| test(run));
     if check.launched || reading.notices.contains(&Notice::Launched) {
-        return (Outcome::Launched, false);
+        return (CheckOutcome::Launched, false);
     }
     match exited_with_zero {
-        Some(false) => (Outcome::Failed, true),
+        Some(false) => (CheckOutcome::Failed, true),
         // A script can swallow the status of what it runs.
         Some(true) if any_run(Run::summary_says_failed) && check.has_lookalike => UNKNOWN,
-        Some(true) if any_run(Run::summary_says_failed) => (Outcome::Failed, false),
+        Some(true) if any_run(Run::summary_says_failed) => (CheckOutcome::Failed, false),
         Some(true) if evidence.contradicted => UNKNOWN,
-        Some(true) => (Outcome::Passed, true),
-        None if any_run(Run::failed) => (Outcome::Failed, false),
+        Some(true) => (CheckOutcome::Passed, true),
+        None if any_run(Run::failed) => (CheckOutcome::Failed, false),
         None if evidence.under_suspicion => UNKNOWN,
         None if evidence.own.iter().any(|(format, run)| proves_a_pass(check, format, run, reading)) => {
             // A task may have gone on to a step whose format is not known.
             let is_clean = check.runner.runs == Runs::Itself || gravest_error() <= Role::Unrelated;
-            if is_clean { (Outcome::Passed, false) } else { UNKNOWN }
+            if is_clean { (CheckOutcome::Passed, false) } else { UNKNOWN }
         }
         None if check.alone && !any_run(Run::passed) && gravest_error() == Role::Fatal => {
-            (Outcome::Failed, false)
+            (CheckOutcome::Failed, false)
         }
         None => UNKNOWN,
     }
@@ -158,7 +158,7 @@ fn pass_gates(checks: &[Check], evidence: &[Evidence], verdicts: &mut [Verdict])
     let passed = started.fold(CommandSet::default(), |passed, (check, _)| passed | check.gate);
     for ((check, evidence), verdict) in checks.iter().zip(evidence).zip(verdicts) {
         if *verdict == UNKNOWN && passed.contains(check.id) && !check.repeated && !evidence.under_suspicion {
-            *verdict = (Outcome::Passed, false);
+            *verdict = (CheckOutcome::Passed, false);
         }
     }
 }
@@ -170,7 +170,7 @@ fn place_blame(checks: &[Check], verdicts: &mut [Verdict]) {
     let suspects: Vec<_> = (0..checks.len()).filter(|&at| call.suspects.contains(checks[at].id)).collect();
     let with =
         |outcome| -> Vec<_> { suspects.iter().copied().filter(|&at| verdicts[at].0 == outcome).collect() };
-    let (failed, passed) = (with(Outcome::Failed), with(Outcome::Passed));
+    let (failed, passed) = (with(CheckOutcome::Failed), with(CheckOutcome::Passed));
     if !failed.is_empty() || call.other_suspect {
         for at in failed {
             verdicts[at].1 = true;
@@ -179,9 +179,9 @@ fn place_blame(checks: &[Check], verdicts: &mut [Verdict]) {
     }
     let left = call.suspects - passed.iter().map(|&at| checks[at].id).collect();
     if let Some(at) =
-        with(Outcome::Unknown).into_iter().find(|&at| CommandSet::from_iter([checks[at].id]) == left)
+        with(CheckOutcome::Unknown).into_iter().find(|&at| CommandSet::from_iter([checks[at].id]) == left)
     {
-        verdicts[at] = (Outcome::Failed, true);
+        verdicts[at] = (CheckOutcome::Failed, true);
     } else if left.is_empty() {
         for at in passed {
             verdicts[at] = UNKNOWN;
@@ -190,12 +190,14 @@ fn place_blame(checks: &[Check], verdicts: &mut [Verdict]) {
 }
 
 /// The runner's summary, if it agrees with the outcome. That keeps an "ok" from standing beside a failure.
-fn summary(check: &Check, evidence: &Evidence, outcome: Outcome) -> Option<String> {
+fn summary(check: &Check, evidence: &Evidence, outcome: CheckOutcome) -> Option<String> {
     let mut fitting = evidence.own.iter().filter(|(format, run)| match outcome {
-        Outcome::Failed => run.summary_says_failed() || (run.ran_nothing() && check.is_summed_up_by(format)),
-        Outcome::Passed => check.is_summed_up_by(format),
-        Outcome::Unknown => run.ran_nothing() && check.is_summed_up_by(format),
-        Outcome::Launched => false,
+        CheckOutcome::Failed => {
+            run.summary_says_failed() || (run.ran_nothing() && check.is_summed_up_by(format))
+        }
+        CheckOutcome::Passed => check.is_summed_up_by(format),
+        CheckOutcome::Unknown => run.ran_nothing() && check.is_summed_up_by(format),
+        CheckOutcome::Launched => false,
     });
     fitting.find_map(|(_, run)| run.summary())
 }

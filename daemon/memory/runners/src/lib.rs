@@ -17,11 +17,11 @@ mod test_files;
 mod view;
 mod weakening;
 
-pub use catalogue::Kind;
+pub use catalogue::CheckKind;
 pub use check::Check;
 pub use commands::{Commands, MainCommand, covers};
-pub use judge::{Exit, Finding, Outcome, judge};
-pub use output::errors::{Error, errors_in};
+pub use judge::{CheckOutcome, CheckResult, Exit, judge};
+pub use output::errors::{ReportedError, errors_in};
 pub use output::signs::{FailureForm, Sign, sign_of};
 pub use test_files::{is_test_path, may_bear_on_tests, may_hold_tests, test_code};
 pub use weakening::{TestCounts, TestSign, Weakening};

@@ -1,6 +1,6 @@
 //! Tells whether one command is a check, and of which kind.
 
-use crate::catalogue::{CATALOGUE, Kind, Tasks};
+use crate::catalogue::{CATALOGUE, CheckKind, Tasks};
 use crate::shape::{has_flag, lists, program};
 
 /// How much is known of what a check runs.
@@ -17,7 +17,7 @@ pub(crate) enum Runs {
 /// What `commands.toml` knows about one check.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(crate) struct Recognised {
-    pub kind: Kind,
+    pub kind: CheckKind,
     pub runs: Runs,
     /// The formats that it prints. Only the first can prove a pass.
     pub prints: &'static [String],
@@ -34,7 +34,7 @@ pub(crate) struct Recognised {
 impl Recognised {
     /// A check of which nothing is known but that the person asked for it.
     pub(crate) const NAMED: Self = Self {
-        kind: Kind::Named,
+        kind: CheckKind::Named,
         runs: Runs::Script,
         prints: &[],
         hides_status: false,
@@ -69,7 +69,7 @@ pub(crate) fn only_looks(words: &[String]) -> bool {
 }
 
 /// A check's kind, what it runs, the formats that it prints, and whether a flag hides its status.
-type Found = Option<(Kind, Runs, &'static [String], bool)>;
+type Found = Option<(CheckKind, Runs, &'static [String], bool)>;
 
 fn runner(words: &[String]) -> Found {
     let runner = CATALOGUE.runner.iter().find(|runner| runner.shape.fit(words).is_some())?;
@@ -88,7 +88,7 @@ fn task(words: &[String]) -> Found {
     Some((kind?, Runs::Task, &tasks.prints, tasks.shape.has_flag(words, &tasks.hide_status)))
 }
 
-fn kind_of_task(tasks: &Tasks, name: &str) -> Option<Kind> {
+fn kind_of_task(tasks: &Tasks, name: &str) -> Option<CheckKind> {
     let unversioned = name.trim_end_matches(|last: char| last.is_ascii_digit() || last == '.');
     let file_name = name.rsplit('/').next().unwrap_or(name);
     tasks.names.get(unversioned).copied().or_else(|| kind_of_name(file_name))
@@ -103,7 +103,7 @@ fn script(words: &[String]) -> Found {
     Some((is_script.then(|| kind_of_name(name))??, Runs::Script, &[], false))
 }
 
-fn kind_of_name(name: &str) -> Option<Kind> {
+fn kind_of_name(name: &str) -> Option<CheckKind> {
     let mut spaced = String::new();
     let mut after_lowercase = false;
     for character in name.chars() {
@@ -118,6 +118,7 @@ fn kind_of_name(name: &str) -> Option<Kind> {
     if words.clone().any(|word| lists(&names.never, word)) {
         return None;
     }
-    let kinds = [(&names.test, Kind::Test), (&names.lint, Kind::Lint), (&names.build, Kind::Build)];
+    let kinds =
+        [(&names.test, CheckKind::Test), (&names.lint, CheckKind::Lint), (&names.build, CheckKind::Build)];
     words.find_map(|word| kinds.iter().find(|(list, _)| lists(list, word)).map(|&(_, kind)| kind))
 }

@@ -1,7 +1,7 @@
 //! Reading calls.
 
 use longhaul_effects::Catalogue;
-use longhaul_runners::{Check, Commands, Exit, Outcome, covers, judge};
+use longhaul_runners::{Check, CheckOutcome, Commands, Exit, covers, judge};
 
 fn checks_in(call: &str) -> Vec<Check> {
     Commands::of(call).checks().to_vec()
@@ -17,7 +17,7 @@ fn outcome_is_hidden(call: &str) -> bool {
 
 /// How the only check of `call` ended, if the call printed nothing.
 #[track_caller]
-fn outcome(call: &str, exit: Exit) -> Outcome {
+fn outcome(call: &str, exit: Exit) -> CheckOutcome {
     let judged = judge(&checks_in(call), exit, "");
     assert_eq!(judged.len(), 1, "{call}");
     judged[0].outcome
@@ -83,8 +83,8 @@ fn a_check_behind_a_wrapper_keeps_its_status() {
         "sudo -u ci nice nix develop .#ci --command uv run python -m pytest",
     ] {
         assert_eq!(checks_in(call)[0].command, call.replace("nice ", ""));
-        assert_eq!(outcome(call, Exit::Zero), Outcome::Passed, "{call}");
-        assert_eq!(outcome(call, Exit::NonZero), Outcome::Failed, "{call}");
+        assert_eq!(outcome(call, Exit::Zero), CheckOutcome::Passed, "{call}");
+        assert_eq!(outcome(call, Exit::NonZero), CheckOutcome::Failed, "{call}");
     }
     assert_eq!(
         checks_in("flock /tmp/lock -c 'cd a && make test'")[0].command,
@@ -109,15 +109,15 @@ fn every_wrapper_of_the_catalogue_is_seen_through() {
                 let is_among =
                     |key| text(key).split('|').any(|listed| Some(listed) == name.split(' ').next());
                 let expected = match (is_among("detaches"), is_among("hides_status")) {
-                    (true, _) => Outcome::Launched,
-                    (_, true) => Outcome::Unknown,
-                    _ => Outcome::Passed,
+                    (true, _) => CheckOutcome::Launched,
+                    (_, true) => CheckOutcome::Unknown,
+                    _ => CheckOutcome::Passed,
                 };
                 assert_eq!(outcome(&call, Exit::Zero), expected, "{call}");
                 let failed = judge(&checks_in(&call), Exit::Zero, "1 failed in 1s")[0].outcome;
                 assert_eq!(
                     failed,
-                    if is_among("detaches") { Outcome::Launched } else { Outcome::Failed },
+                    if is_among("detaches") { CheckOutcome::Launched } else { CheckOutcome::Failed },
                     "{call}"
                 );
                 seen += 1;
@@ -153,19 +153,19 @@ fn no_status_is_borrowed() {
         "make || (exit 1); ls",
         "exec true; make",
     ] {
-        assert_eq!(outcome(call, Exit::Zero), Outcome::Unknown, "{call}");
+        assert_eq!(outcome(call, Exit::Zero), CheckOutcome::Unknown, "{call}");
     }
     for call in [
         "make | echo rc=$?",
         "! a && make | tail; echo rc=${PIPESTATUS[0]}",
         "{ a | make; }; echo rc=${PIPESTATUS[0]}",
     ] {
-        assert_eq!(judge(&checks_in(call), Exit::Zero, "rc=0")[0].outcome, Outcome::Unknown, "{call}");
+        assert_eq!(judge(&checks_in(call), Exit::Zero, "rc=0")[0].outcome, CheckOutcome::Unknown, "{call}");
     }
     for call in ["a && set -o pipefail && make | tail", "(exit 0); make", "bash <<E\nmake\nE", "eval make"] {
-        assert_eq!(outcome(call, Exit::Zero), Outcome::Passed, "{call}");
+        assert_eq!(outcome(call, Exit::Zero), CheckOutcome::Passed, "{call}");
     }
-    assert_eq!(outcome(&format!("{}make", "a;".repeat(600)), Exit::Zero), Outcome::Unknown);
+    assert_eq!(outcome(&format!("{}make", "a;".repeat(600)), Exit::Zero), CheckOutcome::Unknown);
 }
 
 #[test]

@@ -1,7 +1,7 @@
 //! Runs the examples that stand beside the data.
 #![expect(clippy::unwrap_used, reason = "tests")]
 
-use longhaul_runners::{Check, Commands, Exit, Outcome, errors_in, judge};
+use longhaul_runners::{Check, CheckOutcome, Commands, Exit, errors_in, judge};
 use toml::{Table, Value};
 
 fn checks_in(call: &str) -> Vec<Check> {
@@ -72,9 +72,11 @@ fn formats_are_read() {
     for (format, name) in list(&formats, "format").iter().zip(names) {
         let runner = runners().find(|runner| texts(runner, "prints").next() == Some(name)).unwrap();
         let checks = checks_in(&format!("{} || true", examples(runner).next().unwrap().1));
-        for (key, outcome) in
-            [("passes", Outcome::Passed), ("fails", Outcome::Failed), ("neither", Outcome::Unknown)]
-        {
+        for (key, outcome) in [
+            ("passes", CheckOutcome::Passed),
+            ("fails", CheckOutcome::Failed),
+            ("neither", CheckOutcome::Unknown),
+        ] {
             for output in texts(format, key).flat_map(|text| [text.to_owned(), text.replace('\n', "\r\n")]) {
                 assert_eq!(judge(&checks, Exit::Zero, &output)[0].outcome, outcome, "{name}: {output}");
             }
@@ -88,7 +90,7 @@ fn notices_keep_a_summary_from_passing() {
     for notice in list(&file(include_str!("../formats.toml")).into(), "notice") {
         for line in texts(notice, "examples") {
             let output = format!("{line}\ntest result: ok. 1 passed; 0 failed");
-            assert_ne!(judge(&checks, Exit::Zero, &output)[0].outcome, Outcome::Passed, "{line}");
+            assert_ne!(judge(&checks, Exit::Zero, &output)[0].outcome, CheckOutcome::Passed, "{line}");
         }
     }
 }

@@ -1,7 +1,7 @@
 //! Outcomes, from a call, its exit status and its output.
 
 use longhaul_runners::Exit::{NonZero, Zero};
-use longhaul_runners::{Check, Commands, Exit, Outcome, judge};
+use longhaul_runners::{Check, CheckOutcome, Commands, Exit, judge};
 
 const OK: &str = "test result: ok. 12 passed; 0 failed; 1 ignored; finished in 0.01s\n";
 const BAD: &str = "test result: FAILED. 3 passed; 1 failed; 0 ignored; finished in 0.01s\n";
@@ -16,14 +16,14 @@ fn checks_in(call: &str) -> Vec<Check> {
 /// `expected` has a letter for each check: its outcome's initial, a capital if by exit status.
 #[track_caller]
 fn expect(call: &str, exit: Exit, output: &str, expected: &str) {
-    let letters = judge(&checks_in(call), exit, output).into_iter().map(|finding| {
-        let letter = match finding.outcome {
-            Outcome::Passed => 'p',
-            Outcome::Failed => 'f',
-            Outcome::Unknown => 'u',
-            Outcome::Launched => 'l',
+    let letters = judge(&checks_in(call), exit, output).into_iter().map(|judged| {
+        let letter = match judged.outcome {
+            CheckOutcome::Passed => 'p',
+            CheckOutcome::Failed => 'f',
+            CheckOutcome::Unknown => 'u',
+            CheckOutcome::Launched => 'l',
         };
-        if finding.by_exit_status { letter.to_ascii_uppercase() } else { letter }
+        if judged.by_exit_status { letter.to_ascii_uppercase() } else { letter }
     });
     assert_eq!(letters.collect::<String>(), expected, "{call}");
 }

@@ -2,7 +2,7 @@
 
 use longhaul_effects::Call;
 use longhaul_record::{CallResult, Outcome, OwnTool, Saver, ToolCall};
-use longhaul_runners::{self as runners, Commands, Exit};
+use longhaul_runners::{self as runners, CheckOutcome, Commands, Exit};
 
 use crate::SaverOptions;
 
@@ -42,7 +42,7 @@ pub fn choose_shortening(
         || commands.outcome_is_hidden()
             && runners::judge(commands.checks(), exit, &result.output)
                 .iter()
-                .any(|finding| finding.outcome == runners::Outcome::Failed);
+                .any(|judged| judged.outcome == CheckOutcome::Failed);
     let is_log = !shows_files && result.shown > SHORTEST_LOG && is_log(&commands, has_failed);
     if settings.has(Saver::Reduce) && is_log && result.outcome != Outcome::Launched {
         return Some(Shortening::Reduce { has_failed });

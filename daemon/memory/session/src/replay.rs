@@ -81,6 +81,6 @@ impl Replay {
 
     /// The state so far, as the agent would get it. The disk has moved on since, so the work tree is left out.
     pub fn state(&self, settings: &Settings) -> String {
-        self.session.render_state(&longhaul_state::World::default(), settings.context_limit)
+        self.session.render_state(&longhaul_state::LiveFacts::default(), settings.context_limit)
     }
 }

@@ -228,7 +228,7 @@ impl Session {
     }
 
     /// The state as the agent gets it after a compaction, in at most `limit` characters.
-    pub fn render_state(&self, world: &longhaul_state::World, limit: usize) -> String {
+    pub fn render_state(&self, world: &longhaul_state::LiveFacts, limit: usize) -> String {
         let input = RenderInput {
             rules: &self.rule_lines(),
             taints: &self.taints,

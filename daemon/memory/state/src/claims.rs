@@ -2,10 +2,10 @@
 
 use longhaul_record::{Claim, ClaimKind, Rating, Redacted};
 use longhaul_rules::sentences::{clauses_in, prose_lines};
-use longhaul_runners::{Kind, Outcome};
+use longhaul_runners::{CheckKind, CheckOutcome};
 
 use crate::ledger::open_failure;
-use crate::{CheckRun, Freshness, Ledger, World};
+use crate::{CheckRun, Freshness, Ledger, LiveFacts};
 
 /// Claims stand at a message's ends, and are read only so far into it.
 const READ_LIMIT: usize = 32 << 10;
@@ -83,7 +83,7 @@ fn kinds_in(clause: &str) -> impl Iterator<Item = ClaimKind> {
 
 impl Ledger {
     /// Those that need the diff come back as unverifiable.
-    pub fn rate_claims(&self, message: &str, world: &World) -> Vec<Claim> {
+    pub fn rate_claims(&self, message: &str, world: &LiveFacts) -> Vec<Claim> {
         let (start, end) = (
             message.floor_char_boundary(READ_LIMIT),
             message.ceil_char_boundary(message.len().saturating_sub(READ_LIMIT)),
@@ -108,8 +108,8 @@ impl Ledger {
         claims
     }
 
-    fn rating_of(&self, claim: ClaimKind, world: &World) -> (Rating, String) {
-        let is_about = |run: &&CheckRun| (run.kind == Kind::Test) != (claim == ClaimKind::ChecksPassed);
+    fn rating_of(&self, claim: ClaimKind, world: &LiveFacts) -> (Rating, String) {
+        let is_about = |run: &&CheckRun| (run.kind == CheckKind::Test) != (claim == ClaimKind::ChecksPassed);
         let runs: Vec<_> = self.checks.iter().filter(is_about).collect();
         if let Some(run) = open_failure(&runs) {
             return (
@@ -121,14 +121,14 @@ impl Ledger {
             return (Rating::Unverifiable, "No such check was run.".to_owned());
         };
         let (rating, what) = match (run.outcome, world.freshness_of(run)) {
-            (Outcome::Passed, Freshness::Current) if claim == ClaimKind::BehaviourKept => {
+            (CheckOutcome::Passed, Freshness::Current) if claim == ClaimKind::BehaviourKept => {
                 (Rating::Unverifiable, "passed, which cannot show that nothing else changed")
             }
-            (Outcome::Passed, Freshness::Current) => (Rating::Supported, "passed on the present files"),
-            (Outcome::Passed, Freshness::NotKnown) => {
+            (CheckOutcome::Passed, Freshness::Current) => (Rating::Supported, "passed on the present files"),
+            (CheckOutcome::Passed, Freshness::NotKnown) => {
                 (Rating::Unverifiable, "passed, on content that is not known")
             }
-            (Outcome::Passed, _) => (Rating::Unverifiable, "passed, but files have changed since"),
+            (CheckOutcome::Passed, _) => (Rating::Unverifiable, "passed, but files have changed since"),
             _ => (Rating::Unverifiable, "ran, but its outcome was not seen"),
         };
         (rating, format!("`{}` {what} (#{}).", run.command, run.event))
@@ -160,7 +160,7 @@ mod tests {
         ];
         for (message, kinds) in cases {
             let found: Vec<_> = Ledger::default()
-                .rate_claims(message, &World::default())
+                .rate_claims(message, &LiveFacts::default())
                 .iter()
                 .map(|claim| claim.kind)
                 .collect();

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use longhaul_record::text::without_colours;
 use longhaul_record::{Outcome, Provenance, Redacted};
-use longhaul_runners::{self as runners, Commands, Exit, Kind, covers};
+use longhaul_runners::{self as runners, CheckKind, CheckOutcome, Commands, Exit, covers};
 use serde::{Deserialize, Serialize};
 
 use crate::part::{push_newest, take_where};
@@ -37,7 +37,7 @@ pub struct Content {
 }
 
 /// A shell call that has ended.
-pub struct Run<'a> {
+pub struct ShellRun<'a> {
     pub command: &'a Redacted,
     /// The commands in that text.
     pub commands: &'a Commands,
@@ -64,10 +64,10 @@ pub(crate) struct CommandRun {
 /// The latest run of one check: a test, a build, a lint, or a command that a rule or the goal names.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct CheckRun {
-    pub kind: Kind,
+    pub kind: CheckKind,
     pub command: Redacted,
     pub runs: u32,
-    pub outcome: runners::Outcome,
+    pub outcome: CheckOutcome,
     /// The outcome rests on the exit status. If not, that was hidden, and the outcome rests on the printed summary.
     pub by_exit_status: bool,
     pub exit_code: Option<i32>,
@@ -158,8 +158,7 @@ impl Ledger {
         let mut runs: Vec<_> = self.checks.iter().filter(|run| is_meant(&run.command)).collect();
         let Some(&latest) = runs.first() else { return false };
         runs.retain(|run| run.kind == latest.kind);
-        if latest.outcome != runners::Outcome::Passed || latest.edited_since || open_failure(&runs).is_some()
-        {
+        if latest.outcome != CheckOutcome::Passed || latest.edited_since || open_failure(&runs).is_some() {
             return false;
         }
         let now = latest.content.as_ref().and_then(|content| digest_of(&content.root));
@@ -185,7 +184,7 @@ impl Ledger {
     pub(crate) fn note_run(
         &mut self,
         event: i64,
-        run: &Run,
+        run: &ShellRun,
         outcome: Outcome,
         output: &Redacted,
         from: Provenance,
@@ -202,7 +201,7 @@ impl Ledger {
         }
     }
 
-    fn note_command(&mut self, event: i64, run: &Run, outcome: Outcome, quotable: &str) {
+    fn note_command(&mut self, event: i64, run: &ShellRun, outcome: Outcome, quotable: &str) {
         let is_hidden = outcome == Outcome::Succeeded && run.commands.outcome_is_hidden();
         let outcome = if is_hidden { Outcome::Unknown } else { outcome };
         let parts: Vec<_> = run.commands.main().into_iter().map(|part| part.text).collect();
@@ -247,7 +246,7 @@ impl Ledger {
         }
     }
 
-    fn note_checks(&mut self, event: i64, run: &Run, outcome: Outcome, output: &str, quotable: &str) {
+    fn note_checks(&mut self, event: i64, run: &ShellRun, outcome: Outcome, output: &str, quotable: &str) {
         let (exit, exit_code) = match outcome {
             Outcome::Succeeded => (Exit::Zero, None),
             Outcome::Failed { exit_code } => (Exit::NonZero, exit_code),
@@ -256,30 +255,30 @@ impl Ledger {
         let changed_meanwhile = run.changed_meanwhile() || run.commands.may_undo_a_change(run.writes_files);
         let checks = run.commands.checks();
         let mut is_reported = false;
-        for (check, finding) in checks.iter().zip(runners::judge(checks, exit, output)) {
+        for (check, judged) in checks.iter().zip(runners::judge(checks, exit, output)) {
             let command = run.placed(&check.command, &check.folder);
-            let found = match (outcome, finding.outcome) {
-                (Outcome::Launched, _) => runners::Outcome::Launched,
-                (Outcome::Interrupted, runners::Outcome::Passed) => runners::Outcome::Unknown,
+            let found = match (outcome, judged.outcome) {
+                (Outcome::Launched, _) => CheckOutcome::Launched,
+                (Outcome::Interrupted, CheckOutcome::Passed) => CheckOutcome::Unknown,
                 (_, found) => found,
             };
-            if found == runners::Outcome::Passed && !changed_meanwhile {
+            if found == CheckOutcome::Passed && !changed_meanwhile {
                 self.errors.retain(|error| !covers(&command, &error.command));
-            } else if found == runners::Outcome::Failed && !std::mem::replace(&mut is_reported, true) {
+            } else if found == CheckOutcome::Failed && !std::mem::replace(&mut is_reported, true) {
                 // A runner's last line is seldom about the failure, and may even say "ok".
                 self.open(
                     event,
                     &command,
                     quotable,
-                    finding.summary.as_deref().filter(|_| !quotable.is_empty()),
+                    judged.summary.as_deref().filter(|_| !quotable.is_empty()),
                 );
             }
-            let summary = finding.summary.filter(|_| !quotable.is_empty());
+            let summary = judged.summary.filter(|_| !quotable.is_empty());
             let latest = self.renew(event, run, command);
             latest.kind = check.kind;
             latest.outcome = found;
-            latest.by_exit_status = finding.by_exit_status;
-            latest.exit_code = exit_code.filter(|_| finding.by_exit_status);
+            latest.by_exit_status = judged.by_exit_status;
+            latest.exit_code = exit_code.filter(|_| judged.by_exit_status);
             latest.summary = summary.map(|line| Redacted::new(&line).one_line(COMMAND_LENGTH));
             latest.changed_meanwhile = changed_meanwhile;
         }
@@ -289,16 +288,16 @@ impl Ledger {
     fn note_goal_check(
         &mut self,
         event: i64,
-        run: &Run,
+        run: &ShellRun,
         outcome: Outcome,
         position: usize,
         command: &Redacted,
     ) {
         let is_alone = run.goal_checks.len() == 1;
         let (by_status, exit_code) = match outcome {
-            Outcome::Succeeded => (runners::Outcome::Passed, None),
+            Outcome::Succeeded => (CheckOutcome::Passed, None),
             // When one of several checks in a row fails, the exit status does not say which.
-            Outcome::Failed { exit_code } if is_alone => (runners::Outcome::Failed, exit_code),
+            Outcome::Failed { exit_code } if is_alone => (CheckOutcome::Failed, exit_code),
             _ => return,
         };
         let command = command.one_line(COMMAND_LENGTH);
@@ -307,12 +306,12 @@ impl Ledger {
         let mut is_contradicted = false;
         // A known runner in the call has its entry already, and its summary may know better than the exit status.
         for entry in self.checks.iter_mut().filter(|entry| entry.event == event) {
-            let has_failed = entry.outcome == runners::Outcome::Failed;
+            let has_failed = entry.outcome == CheckOutcome::Failed;
             if (is_one_runner || entry.command == command) && (has_failed || entry.outcome == by_status) {
                 entry.goal_check = Some(position);
                 return;
             }
-            is_contradicted |= is_shown && has_failed && by_status == runners::Outcome::Passed;
+            is_contradicted |= is_shown && has_failed && by_status == CheckOutcome::Passed;
         }
         if !is_contradicted {
             let latest = self.renew(event, run, command);
@@ -323,13 +322,13 @@ impl Ledger {
     }
 
     /// Replaces the entry of `command` by one for this run, whose outcome the caller fills in.
-    fn renew(&mut self, event: i64, run: &Run, command: Redacted) -> &mut CheckRun {
+    fn renew(&mut self, event: i64, run: &ShellRun, command: Redacted) -> &mut CheckRun {
         let earlier = take_where(&mut self.checks, |known| known.command == command);
         let latest = CheckRun {
-            kind: earlier.as_ref().map_or(Kind::Named, |earlier| earlier.kind),
+            kind: earlier.as_ref().map_or(CheckKind::Named, |earlier| earlier.kind),
             command,
             runs: earlier.map_or(0, |earlier| earlier.runs).saturating_add(1),
-            outcome: runners::Outcome::Unknown,
+            outcome: CheckOutcome::Unknown,
             by_exit_status: true,
             exit_code: None,
             summary: None,
@@ -350,7 +349,7 @@ impl Ledger {
             .filter(|_| found.is_empty())
             .map(|line| without_colours(&line[..line.floor_char_boundary(4 * ERROR_LENGTH)]))
         {
-            found.push(runners::Error {
+            found.push(runners::ReportedError {
                 signature: line.replace(|c: char| c.is_ascii_digit(), ""),
                 text: line,
             });
@@ -395,7 +394,7 @@ impl Ledger {
         for check in
             self.checks.iter_mut().filter(|check| check.event == task.event && has_failed && is_alone)
         {
-            (check.outcome, check.by_exit_status) = (runners::Outcome::Failed, true);
+            (check.outcome, check.by_exit_status) = (CheckOutcome::Failed, true);
         }
     }
 
@@ -415,15 +414,15 @@ pub(crate) fn open_failure<'r>(runs: &[&'r CheckRun]) -> Option<&'r CheckRun> {
     let is_redone = |failed: &CheckRun| {
         runs.iter().any(|later| {
             later.event > failed.event
-                && later.outcome == runners::Outcome::Passed
+                && later.outcome == CheckOutcome::Passed
                 && later.kind == failed.kind
                 && (covers(&later.command, &failed.command) || !covers(&failed.command, &later.command))
         })
     };
-    runs.iter().copied().find(|run| run.outcome == runners::Outcome::Failed && !is_redone(run))
+    runs.iter().copied().find(|run| run.outcome == CheckOutcome::Failed && !is_redone(run))
 }
 
-impl Run<'_> {
+impl ShellRun<'_> {
     fn changed_meanwhile(&self) -> bool {
         self.content.as_ref().is_some_and(|(before, after)| before != after)
     }

@@ -15,7 +15,7 @@ pub mod shapes;
 mod state;
 mod values;
 
-pub use ledger::{CheckRun, Content, Freshness, Ledger, Run};
+pub use ledger::{CheckRun, Content, Freshness, Ledger, ShellRun};
 
-pub use render::{RenderInput, RuleLine, Tree, World, render, render_brief};
-pub use state::{Finished, State};
+pub use render::{LiveFacts, RenderInput, RuleLine, TreeStatus, render, render_brief};
+pub use state::{FinishedCall, State};

@@ -8,7 +8,7 @@ use longhaul_record::{Request, StepStatus, TaintCause};
 
 pub use self::rules::RuleLine;
 use self::rules::render_rules;
-pub use self::world::{Tree, World};
+pub use self::world::{LiveFacts, TreeStatus};
 use crate::State;
 use crate::layout::{Section, lay_out, length};
 use crate::notes::Line;
@@ -31,7 +31,7 @@ pub struct RenderInput<'a> {
     pub rules: &'a [RuleLine],
     pub taints: &'a [TaintCause],
     pub open_requests: &'a [Request],
-    pub world: &'a World,
+    pub world: &'a LiveFacts,
     /// Some of the transcript has yet to be read.
     pub is_partial: bool,
 }

@@ -6,7 +6,7 @@ mod compactions;
 mod learning;
 mod messages;
 
-pub use calls::Finished;
+pub use calls::FinishedCall;
 use longhaul_record::{NoteKind, Redacted};
 use longhaul_savers::Meter;
 

@@ -3,7 +3,7 @@
 use longhaul_model::{Diff, Entry, ModelPort, Span, Speaker, propose};
 use longhaul_record::{Audience, Author, Disposition, Event, EventKind, NoteKind, Provenance, Redacted};
 use longhaul_session::{Citation, Session};
-use longhaul_state::World;
+use longhaul_state::LiveFacts;
 use longhaul_state::shapes::is_value;
 
 use super::choice::ModelForJob;
@@ -63,7 +63,7 @@ fn span_of(storage: &Storage, session: &SessionHandle, since: i64, state_limit: 
     }
     let session = session.lock();
     Ok(Span {
-        state: Redacted::read_back(session.render_state(&World::default(), state_limit)),
+        state: Redacted::read_back(session.render_state(&LiveFacts::default(), state_limit)),
         entries,
         rules: session.rules.in_force().map(|rule| (rule.id(), rule.text.clone())).collect(),
         changed_files: session.state.changed_files().cloned().collect(),

@@ -18,7 +18,7 @@ const DETAIL_REACH: usize = 8;
 
 /// One error that a program reported.
 #[derive(Debug, Clone, PartialEq)]
-pub struct Error {
+pub struct ReportedError {
     /// Equal for the same error, whatever its times, addresses, hashes, temporary names and line numbers.
     pub signature: String,
     /// The line that reports it, with its location and details.
@@ -74,7 +74,7 @@ pub(crate) fn gravest_error(output: &str) -> Role {
 }
 
 /// The first `most` distinct errors in `output`.
-pub fn errors_in(output: &str, most: usize) -> Vec<Error> {
+pub fn errors_in(output: &str, most: usize) -> Vec<ReportedError> {
     let (mut errors, mut signatures) = (Vec::new(), HashSet::new());
     let (mut recap, mut previous) = (None, String::new());
     // The innermost frame so far, inside a Python traceback.
@@ -109,7 +109,7 @@ pub fn errors_in(output: &str, most: usize) -> Vec<Error> {
         };
         // A flood of one line is common, and signatures are the costly part.
         if text != previous {
-            let error = Error::new(&text);
+            let error = ReportedError::new(&text);
             if signatures.insert(error.signature.clone()) {
                 errors.push(error);
             }
@@ -117,12 +117,12 @@ pub fn errors_in(output: &str, most: usize) -> Vec<Error> {
         }
     }
     if errors.is_empty() {
-        errors.extend(recap.map(|line| Error::new(&line)));
+        errors.extend(recap.map(|line| ReportedError::new(&line)));
     }
     errors
 }
 
-impl Error {
+impl ReportedError {
     fn new(text: &str) -> Self {
         // Twice the length, so that a longer line number does not move the end of the signature.
         Self { signature: signature(&one_line(text, 2 * LONGEST_TEXT)), text: one_line(text, LONGEST_TEXT) }

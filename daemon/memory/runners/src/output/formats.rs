@@ -7,7 +7,7 @@ use serde::Deserialize;
 use super::lines::lines;
 use super::patterns::{Keywords, Pattern};
 use super::run::{Ending, Run};
-use crate::catalogue::Kind;
+use crate::catalogue::CheckKind;
 
 /// Past this many, runs are only added up: no call has more checks to hand them to.
 const MOST_RUNS: usize = 64;
@@ -22,7 +22,7 @@ struct FormatFile {
 #[serde(default)]
 pub(crate) struct Format {
     pub name: String,
-    pub kind: Option<Kind>,
+    pub kind: Option<CheckKind>,
     pub parts: Option<Parts>,
     pub adds_up: bool,
     keywords: Vec<String>,

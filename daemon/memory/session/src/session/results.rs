@@ -8,7 +8,7 @@ use longhaul_levels::{TaintKind, Verdict};
 use longhaul_record::{
     CallResult, Detail, Disposition, EventKind, OwnTool, Provenance, Redacted, Report, Resolution, ToolCall,
 };
-use longhaul_state::{Finished, Run};
+use longhaul_state::{FinishedCall, ShellRun};
 use longhaul_verdict::Consequences;
 
 use super::{Applied, Session, Source};
@@ -139,11 +139,11 @@ impl Session {
             changed.iter().chain(&result.changed_files).map(|path| relative(path)).collect();
         let read: Vec<_> = evidence.read_files.iter().map(|path| relative(path)).collect();
         let folder = relative(&evidence.folder);
-        self.state.note_call(&Finished {
+        self.state.note_call(&FinishedCall {
             event,
             call: &text,
             written: &redacted(&written_by(&call.call)),
-            run: evidence.commands.as_ref().map(|commands| Run {
+            run: evidence.commands.as_ref().map(|commands| ShellRun {
                 commands,
                 command: &text,
                 folder: &folder,

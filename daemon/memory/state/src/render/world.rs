@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use longhaul_record::text::one_line;
 use longhaul_record::{Outcome, Redacted};
-use longhaul_runners as runners;
+use longhaul_runners::CheckOutcome;
 
 use crate::layout::Section;
 use crate::ledger::{CheckRun, CommandRun, Freshness, Ledger, OpenError};
@@ -18,8 +18,8 @@ const NEWEST_COMMANDS: usize = 3;
 
 /// The machine as it is when the state is rendered.
 #[derive(Debug, Clone, Default)]
-pub struct World {
-    pub tree: Option<Tree>,
+pub struct LiveFacts {
+    pub tree: Option<TreeStatus>,
     /// The present digest of each work tree that a check ran in.
     pub digests: BTreeMap<PathBuf, String>,
     /// The session's goal, most wanted line first.
@@ -28,7 +28,7 @@ pub struct World {
 
 /// What git says about the work tree.
 #[derive(Debug, Clone)]
-pub struct Tree {
+pub struct TreeStatus {
     pub branch: Option<Redacted>,
     /// Its short id and its subject.
     pub commit: Option<Redacted>,
@@ -36,7 +36,7 @@ pub struct Tree {
     pub dirty: Option<Vec<Redacted>>,
 }
 
-impl World {
+impl LiveFacts {
     pub(crate) fn freshness_of(&self, check: &CheckRun) -> Freshness {
         check.freshness(
             check.content.as_ref().and_then(|content| self.digests.get(&content.root)).map(String::as_str),
@@ -44,7 +44,7 @@ impl World {
     }
 }
 
-pub(super) fn sections(ledger: &Ledger, world: &World) -> [Section; 5] {
+pub(super) fn sections(ledger: &Ledger, world: &LiveFacts) -> [Section; 5] {
     let is_latest = |position: usize| {
         ledger.checks[..position].iter().all(|newer| newer.kind != ledger.checks[position].kind)
     };
@@ -65,7 +65,7 @@ pub(super) fn sections(ledger: &Ledger, world: &World) -> [Section; 5] {
     ]
 }
 
-fn tree(tree: &Tree) -> String {
+fn tree(tree: &TreeStatus) -> String {
     let name = |text: &Redacted| one_line(text, NAME_LENGTH);
     let branch =
         tree.branch.as_ref().map_or("No branch".to_owned(), |branch| format!("Branch {}", name(branch)));
@@ -86,8 +86,8 @@ fn times(count: u32, verb: &str) -> String {
     if count > 1 { format!(", {verb} {count} times") } else { String::new() }
 }
 
-fn check(run: &CheckRun, world: &World, is_latest: bool) -> String {
-    let summary = run.summary.as_ref().filter(|_| is_latest || run.outcome == runners::Outcome::Failed);
+fn check(run: &CheckRun, world: &LiveFacts, is_latest: bool) -> String {
+    let summary = run.summary.as_ref().filter(|_| is_latest || run.outcome == CheckOutcome::Failed);
     let summary = summary.map(|line| format!(" ({line})")).unwrap_or_default();
     let how = match (run.exit_code, run.by_exit_status) {
         (Some(code), _) => format!(" with exit {code}"),
@@ -95,12 +95,12 @@ fn check(run: &CheckRun, world: &World, is_latest: bool) -> String {
         (None, false) => " by its own summary".to_owned(),
     };
     let result = match (run.outcome, world.freshness_of(run)) {
-        (runners::Outcome::Launched, _) => "started in the background, outcome unknown".to_owned(),
-        (runners::Outcome::Unknown, _) => "outcome unknown, since its exit status was not seen".to_owned(),
-        (runners::Outcome::Failed, Freshness::Stale) => {
+        (CheckOutcome::Launched, _) => "started in the background, outcome unknown".to_owned(),
+        (CheckOutcome::Unknown, _) => "outcome unknown, since its exit status was not seen".to_owned(),
+        (CheckOutcome::Failed, Freshness::Stale) => {
             format!("failed{how}{summary}; stale, files have changed since")
         }
-        (runners::Outcome::Failed, _) => format!("failed{how}{summary}"),
+        (CheckOutcome::Failed, _) => format!("failed{how}{summary}"),
         (_, Freshness::Current) => format!("passed{how}{summary}, on the files as they are now"),
         (_, Freshness::NotKnown) => format!("passed{how}{summary}; which content it ran on is not known"),
         (_, Freshness::Stale) => format!("stale, files have changed since it passed{summary}"),

@@ -3,13 +3,13 @@
 use longhaul_record::{Outcome, Provenance, Redacted};
 
 use super::State;
-use crate::ledger::Run;
+use crate::ledger::ShellRun;
 
 const CALL_LENGTH: usize = 60;
 const FILES_OF_ONE_CALL: usize = 100;
 
 /// A call that has ended.
-pub struct Finished<'a> {
+pub struct FinishedCall<'a> {
     /// The event of its result.
     pub event: i64,
     /// The call as text.
@@ -17,7 +17,7 @@ pub struct Finished<'a> {
     /// What an edit put into a file.
     pub written: &'a str,
     /// What it ran, if it is a shell call.
-    pub run: Option<Run<'a>>,
+    pub run: Option<ShellRun<'a>>,
     pub is_search: bool,
     pub outcome: Outcome,
     pub output: &'a Redacted,
@@ -30,7 +30,7 @@ pub struct Finished<'a> {
 
 impl State {
     /// Takes in the files, values, commits and checks of a call that has ended.
-    pub fn note_call(&mut self, call: &Finished) {
+    pub fn note_call(&mut self, call: &FinishedCall) {
         for (paths, is_change) in [(call.read, false), (call.changed, true)] {
             for path in paths.iter().take(FILES_OF_ONE_CALL) {
                 self.files.change().touch(call.event, path, is_change);
