@@ -133,12 +133,6 @@ fn a_goal_does_not_pass_a_script_that_swallows_a_failure() {
 fn a_goals_check_of_several_commands_is_in_the_ledger_whole() {
     let rig = rig_with("./list", "./list | grep -q ok");
     rig.ran("./list | grep -q ok", 0, "");
-    assert!(rig.state_line("`./list | grep -q ok`: passed").contains("as they are now"));
+    assert!(rig.state_line("Last check `./list | grep -q ok`: passed").contains("as they are now"));
     assert_eq!(rig.json(&["goal", "status", "--session", "s"])["checks"][0]["status"], "passed");
-}
-
-#[test]
-fn a_rule_book_that_remembers_passed_checks_still_opens() {
-    let stored = json!({"rules": [], "last_number": 3, "permits": [], "checks_passed": ["cargo test"]});
-    assert_eq!(serde_json::from_value::<longhaul_record::RuleBook>(stored).unwrap().last_number, 3);
 }

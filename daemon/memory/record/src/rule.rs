@@ -1,5 +1,6 @@
 //! A session's rules. This is the stored format: only add to it.
 
+use std::collections::BTreeSet;
 use std::fmt;
 
 use longhaul_rules::{Lasts, Matcher, Restriction};
@@ -17,6 +18,9 @@ pub struct RuleBook {
     /// What the person's latest message told the agent to do, and that the agent has not done yet.
     #[serde(rename = "permits")]
     pub permissions: Vec<TypedPermission>,
+    /// Books of the first release hold this, and it is written back as it was read. Nothing consults it: the state's
+    /// ledger says which checks have passed.
+    pub checks_passed: BTreeSet<String>,
 }
 
 /// Something that the person has told the agent always or never to do.

@@ -130,6 +130,7 @@ impl Eraser {
 fn without_spent_text(book: &RuleBook, spared: &BTreeSet<i64>) -> RuleBook {
     let mut book = book.clone();
     book.permissions.clear();
+    book.checks_passed.clear();
     book.rules.retain(|rule| {
         !rule.is_lifted
             || matches!(rule.source, RuleSource::File { .. })
