@@ -160,7 +160,7 @@ impl Goal {
                     "never-ran",
                     format!(
                         "`{}` names no run that counts. Evidence is {what}, by its command or its #id.",
-                        Redacted::new(&named).one_line(80)
+                        Redacted::new(named).one_line(80)
                     ),
                 )
             }
