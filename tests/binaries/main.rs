@@ -25,6 +25,7 @@ mod limits;
 mod model;
 mod recall;
 mod replay;
+mod replay_agrees;
 mod retention;
 mod review;
 mod rig;

@@ -34,7 +34,7 @@ pub(crate) struct Connection {
     filter: Filter,
 }
 
-/// Takes bytes from the client, and gives those for the library.
+/// Turns the bytes from the client into the bytes that the HTTP/2 library is to read.
 #[derive(Default)]
 struct Filter {
     stage: Stage,
@@ -49,7 +49,7 @@ enum Stage {
     #[default]
     Preface,
     FirstRequest,
-    /// Later blocks refer to earlier ones, so once one was rewritten, all must be.
+    /// Header blocks refer to earlier ones, so once one has been rewritten, all later ones must be.
     Rewriting,
     Passing,
 }
@@ -145,7 +145,7 @@ impl Filter {
 }
 
 impl<'f> Frame<'f> {
-    /// `None` until all of it has come.
+    /// The frame that `input` starts with, or `None` until all of it has come.
     fn at_start_of(input: &'f [u8]) -> Result<Option<Self>, Malformed> {
         let Some((&[a, b, c, kind, flags, stream @ ..], rest)) = input.split_first_chunk::<FRAME_HEAD>()
         else {

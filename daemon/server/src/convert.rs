@@ -1,4 +1,4 @@
-//! The engine's types as the contract's.
+//! Converts between the engine's types and those of the gRPC contract.
 
 pub(crate) mod goals;
 

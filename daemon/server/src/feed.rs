@@ -14,7 +14,7 @@ use crate::workers::Workers;
 
 pub(crate) type Lists = ReceiverStream<Result<proto::Requests, Status>>;
 
-/// Holds whether the daemon is stopping, and is touched at each change.
+/// A channel whose value says whether the daemon is stopping. It is also sent to whenever a request changes.
 #[derive(Clone)]
 pub(crate) struct Feed(watch::Sender<bool>);
 

@@ -3,6 +3,7 @@
 //! Internal to Longhaul; not a public API.
 
 mod authority;
+mod client;
 mod connections;
 mod convert;
 mod feed;
@@ -53,6 +54,7 @@ fn cannot(what: impl Into<String>) -> impl FnOnce(io::Error) -> StartError {
     |error| StartError::System(what.into(), error)
 }
 
+/// Runs the daemon until it is told to stop, or prints its help or its version.
 pub fn main() -> ExitCode {
     match std::env::args_os().nth(1).as_ref().map(|argument| argument.to_string_lossy()).as_deref() {
         None => match run() {
@@ -133,7 +135,7 @@ async fn serve(
         () = stop.notified() => {}
     }
     feed.close();
-    // No new client may wait on a daemon that is leaving.
+    // The socket goes first, so that no new client waits on a daemon that is leaving.
     if owns_socket {
         _ = std::fs::remove_file(folders.socket());
     }

@@ -17,7 +17,7 @@ pub(crate) fn given_socket() -> io::Result<Option<UnixListener>> {
     Ok(descriptor.map(|descriptor| unsafe { UnixListener::from_raw_fd(descriptor) }))
 }
 
-/// Without systemd there is nobody to tell, and this does nothing.
+/// Tells systemd that the daemon is ready. Without systemd it does nothing.
 pub(crate) fn say_ready() {
     _ = sd_notify::notify(&[sd_notify::NotifyState::Ready])
         .inspect_err(|error| tracing::warn!(%error, "cannot tell systemd"));

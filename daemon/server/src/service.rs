@@ -11,7 +11,7 @@ use longhaul_system::{Release, clock};
 use tokio::sync::Notify;
 use tonic::{Request, Response, Status};
 
-use crate::connections::peer_of;
+use crate::client::peer_of;
 use crate::convert;
 use crate::feed::Feed;
 use crate::workers::Workers;
@@ -98,11 +98,11 @@ mod tests {
     use longhaul_system::Folders;
 
     use super::*;
-    use crate::connections::Caller;
+    use crate::client::Client;
 
     fn from_this_process<T>(message: T) -> Request<T> {
         let mut request = Request::new(message);
-        request.extensions_mut().insert(Caller::on(&tokio::net::UnixStream::pair().unwrap().0));
+        request.extensions_mut().insert(Client::on(&tokio::net::UnixStream::pair().unwrap().0));
         request
     }
 

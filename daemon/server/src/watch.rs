@@ -7,7 +7,7 @@ use longhaul_system::Folders;
 use notify::{Config, Event, EventKindMask, RecommendedWatcher, RecursiveMode, Watcher};
 use tokio::sync::Notify;
 
-/// Each call also looks at the file, so a watch that cannot be set up only delays the reload until then.
+/// Starts watching. If that fails, a reload is only delayed, since each hook call looks at the file too.
 pub(crate) fn start(folders: &Folders, engine: Arc<Engine>, stop: Arc<Notify>) -> Option<RecommendedWatcher> {
     let (config_file, socket, database) = (folders.config_file(), folders.socket(), folders.database());
     let write_ahead_log = database.with_extension("db-wal");

@@ -13,35 +13,35 @@ use tonic::Status;
 
 /// Further jobs wait for a thread.
 const THREAD_LIMIT: u32 = 512;
-/// How long any thread but the first stays without work.
+/// A thread ends after this long without work. The first thread never does.
 const SPARE_LIFE: Duration = Duration::from_secs(5);
 
-/// Does the work, and returns what hands over the answer.
+/// A job does its work, and returns a closure that sends the answer.
 type Job = Box<dyn FnOnce() -> Box<dyn FnOnce()> + Send>;
 
 pub(crate) struct Workers {
-    /// By the order in which they were started.
+    /// The idle threads, by the order in which they were started.
     idle: Mutex<BTreeMap<usize, mpsc::Sender<Job>>>,
     started: AtomicUsize,
-    seats: Arc<Semaphore>,
+    slots: Arc<Semaphore>,
 }
 
 impl Workers {
     pub(crate) fn new() -> Arc<Self> {
-        let seats = Arc::new(Semaphore::new(THREAD_LIMIT as usize));
-        Arc::new(Self { idle: Mutex::default(), started: AtomicUsize::new(0), seats })
+        let slots = Arc::new(Semaphore::new(THREAD_LIMIT as usize));
+        Arc::new(Self { idle: Mutex::default(), started: AtomicUsize::new(0), slots })
     }
 
-    /// Work that has begun is finished, even if nobody waits for it any more.
+    /// Runs `work` on a worker thread. Work that has begun is finished, even if nobody waits for it any more.
     pub(crate) async fn run<Out: Send + 'static>(
         self: &Arc<Self>,
         work: impl FnOnce() -> Out + Send + 'static,
     ) -> Result<Out, Status> {
-        let seat = self.seats.clone().acquire_owned().await;
+        let slot = self.slots.clone().acquire_owned().await;
         let (answer, answered) = oneshot::channel();
         self.hand_out(Box::new(move || {
             let done = catch_unwind(AssertUnwindSafe(work));
-            drop(seat);
+            drop(slot);
             Box::new(move || _ = answer.send(done))
         }))?;
         let done = answered.await.ok().and_then(Result::ok);
@@ -50,7 +50,7 @@ impl Workers {
 
     /// Waits for all the work that has begun.
     pub(crate) async fn finish(&self) {
-        _ = self.seats.acquire_many(THREAD_LIMIT).await;
+        _ = self.slots.acquire_many(THREAD_LIMIT).await;
     }
 
     fn hand_out(self: &Arc<Self>, job: Job) -> Result<(), Status> {
@@ -71,7 +71,7 @@ impl Workers {
         let mut next = Some(first);
         while let Some(job) = next {
             let hand_over = job();
-            // In this order, the caller's next job finds this thread idle.
+            // The thread counts as idle before the answer is sent, so that the caller's next job finds it.
             self.idle().insert(number, sender.clone());
             hand_over();
             next = match number {

@@ -118,3 +118,22 @@ fn load(
     }
     loaded
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::Fixture;
+
+    #[test]
+    fn a_projects_file_loosens_only_while_it_is_trusted_as_it_is() {
+        let Fixture { configs, project, .. } = &Fixture::new();
+        let is_left_out =
+            || configs.of(project).warnings.iter().any(|warning| warning.contains("is not trusted"));
+        std::fs::write(project.join(PROJECT_FILE), "ask = \"prompt\"\n").unwrap();
+        assert!(is_left_out());
+        configs.trust(project, Some(ProjectFile::read(project).unwrap().unwrap().hash()));
+        assert!(!is_left_out());
+        std::fs::write(project.join(PROJECT_FILE), "ask = \"request\"\ntyped_approvals = true\n").unwrap();
+        assert!(is_left_out());
+    }
+}

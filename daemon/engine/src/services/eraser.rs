@@ -142,3 +142,25 @@ impl Eraser {
         Ok(self.storage.record().wipe()?)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use longhaul_state::World;
+
+    use crate::testing::Fixture;
+
+    #[test]
+    fn a_purged_string_leaves_the_state_and_the_archive_and_a_purged_session_is_gone() {
+        let fixture = Fixture::new();
+        let session = fixture.types("s", "Rename the client Zebulon-Harbour.");
+        let event = session.head().last_event.unwrap();
+        assert!(fixture.eraser.purge_string("Zebulon-Harbour").unwrap().places > 0);
+        let state = session.lock().render_state(&World::default(), 8000);
+        for text in [state, fixture.storage.archive().text(event, 100).unwrap().into_string()] {
+            assert!(text.contains("Rename the client") && !text.contains("Zebulon"), "{text}");
+        }
+
+        fixture.eraser.purge_session(&session).unwrap();
+        assert!(fixture.sessions.select_by_id("s").is_err());
+    }
+}

@@ -75,3 +75,42 @@ impl Gate {
         ))
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::process::{Command, Stdio};
+
+    use super::*;
+    use crate::services::agents::id_of;
+    use crate::testing::Fixture;
+
+    #[test]
+    fn a_process_below_a_known_agent_or_out_of_sight_is_no_person() {
+        let fixture = Fixture::new();
+        let agents = Agents::new(&fixture.storage, Vec::new());
+        let gate = Gate::new(&agents, fixture.folders.passphrase());
+        let mut child =
+            Command::new("cat").env_clear().stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+        let process = Process::find(child.id()).unwrap();
+
+        agents.add(id_of(&Process::find(std::process::id()).unwrap()));
+        assert!(gate.sign_of_agent(&process).unwrap().contains("descends from an agent"));
+        for pid in [Some(child.id()), None] {
+            assert!(matches!(gate.admit(Peer { pid }), Err(EngineError::NotAllowed(_))));
+        }
+        child.wait().unwrap();
+    }
+
+    #[test]
+    fn the_right_passphrase_admits_its_process_once() {
+        let fixture = Fixture::new();
+        let passphrase = Passphrase::new(fixture.folders.passphrase());
+        let process = Process::find(std::process::id()).unwrap().identity;
+        passphrase.set(Some("open sesame")).unwrap();
+        assert!(passphrase.unlock(process, "open barley").is_err());
+        assert!(matches!(passphrase.admit(process), Err(EngineError::WantsPassphrase)));
+        passphrase.unlock(process, "open sesame").unwrap();
+        assert!(passphrase.admit(process).is_ok());
+        assert!(matches!(passphrase.admit(process), Err(EngineError::WantsPassphrase)));
+    }
+}

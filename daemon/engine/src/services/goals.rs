@@ -294,3 +294,39 @@ impl Goals {
         Ok(holders.len() + self.episodes.erase(needle)?)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::{Fixture, rules_of};
+
+    #[test]
+    fn a_goal_outlives_a_restart_and_is_replaced_only_if_that_is_allowed() {
+        let fixture = Fixture::new();
+        let outline = Outline {
+            objective: "Fix the parser. Never push to main.".into(),
+            replaces: true,
+            ..Outline::default()
+        };
+        let session = fixture.types("s", "Hello.");
+        let id = fixture
+            .goals
+            .start(Some(&session), &fixture.project, &outline, false, || Ok(()))
+            .unwrap()
+            .goal
+            .id;
+        assert_eq!(rules_of(&session), ["Never push to main."]);
+        fixture.goals.advance(id, |goal, now| goal.apply(&Move::Pause, now)).unwrap().0.unwrap();
+        drop(session);
+
+        let fixture = fixture.restart();
+        let session = fixture.sessions.select_by_id("s").unwrap();
+        let start = |may_replace: Result<()>| {
+            fixture.goals.start(Some(&session), &fixture.project, &outline, false, || may_replace)
+        };
+        assert!(start(Err(EngineError::WantsPassphrase)).is_err());
+        assert_eq!(fixture.goals.of_session(session.id).unwrap().phase, Phase::Paused);
+        assert_eq!(start(Ok(())).unwrap().goal.id, id + 1);
+        assert!(fixture.goals.get(id).is_err());
+    }
+}

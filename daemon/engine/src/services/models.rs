@@ -133,3 +133,27 @@ impl Models {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use longhaul_record::Outcome;
+
+    use super::*;
+    use crate::testing::Fixture;
+
+    #[test]
+    fn with_no_model_configured_no_job_starts_and_code_writes_the_receipt() {
+        let fixture = Fixture::new();
+        let models = Models::new(&fixture.storage, &fixture.eraser, &fixture.folders.home);
+        let session = fixture.types("s", "Go on.");
+        let config = fixture.configs.of(&fixture.project).config;
+        models.start_notes(&session, &config, true);
+        assert!(!models.wants_relay(&session) && models.relay(&session, None).is_none());
+
+        let text = "test parser::reads ... ok\n".repeat(400) + "test result: ok. 400 passed; 0 failed\n";
+        let log =
+            Log { id: 7, text: &text, outcome: Outcome::Succeeded, has_failed: false, shown: text.len() };
+        let receipt = models.receipt(&session, &config, log).unwrap();
+        assert!(receipt.contains("400 passed") && receipt.len() < text.len() / 4, "{receipt}");
+    }
+}

@@ -280,3 +280,31 @@ impl Cache {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::{Fixture, rules_of};
+
+    #[test]
+    fn a_session_that_has_left_memory_comes_back_with_its_rules() {
+        let fixture = Fixture::new();
+        let id = fixture.types("first", "Never push to main.").id;
+        for number in 0..CACHE_LIMIT {
+            fixture.types(&format!("other-{number}"), "Go on.");
+        }
+        assert!(fixture.sessions.in_memory().iter().all(|session| session.id != id));
+        assert_eq!(rules_of(&fixture.sessions.get(id).unwrap()), ["Never push to main."]);
+    }
+
+    #[test]
+    fn a_command_that_changes_a_session_does_not_guess_between_two() {
+        let fixture = Fixture::new();
+        fixture.types("one", "Go on.");
+        fixture.types("two", "Go on.");
+        let here = Selector { id: None, cwd: fixture.project.clone() };
+        assert_eq!(fixture.sessions.select(&here).unwrap().name, "two");
+        assert!(matches!(fixture.sessions.select_to_change(&here), Err(EngineError::Invalid(_))));
+        assert_eq!(fixture.sessions.select_by_id("on").unwrap().name, "one");
+    }
+}

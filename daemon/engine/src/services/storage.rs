@@ -199,3 +199,31 @@ fn take_texts(changes: &mut [Change]) -> Vec<Text> {
     }
     texts
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::Fixture;
+
+    #[test]
+    fn an_events_text_goes_to_the_archive_and_not_to_the_record() {
+        let fixture = Fixture::new();
+        let event = fixture.types("s", "Tidy the parser.").head().last_event.unwrap();
+        let fixture = fixture.restart();
+        let storage = &fixture.storage;
+        assert_eq!(&*storage.record().event(event).unwrap().unwrap().text, "");
+        assert_eq!(&*storage.archive().text(event, 100).unwrap(), "Tidy the parser.");
+        assert!(storage.confirm_stored().is_ok() && storage.warnings().is_empty());
+    }
+
+    #[test]
+    fn a_record_that_cannot_be_opened_is_set_aside_with_a_warning() {
+        let home = tempfile::tempdir().unwrap();
+        let folders = Folders::new(home.path().to_owned(), None);
+        folders.create().unwrap();
+        std::fs::write(folders.database(), [7; 8192]).unwrap();
+        let (storage, _) = Storage::open(&folders, std::sync::mpsc::sync_channel(1).0).unwrap();
+        assert!(storage.warnings()[0].contains("has been set aside"));
+        assert_eq!(folders.set_aside().len(), 1);
+    }
+}

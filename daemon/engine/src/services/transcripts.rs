@@ -220,3 +220,34 @@ fn with_absolute_cwd(mut entry: Report, head: &SessionHead) -> Report {
         if entry.cwd.as_os_str().is_empty() { head.cwd.clone() } else { head.project.join(&entry.cwd) };
     entry
 }
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+    use crate::testing::{Fixture, rules_of};
+
+    #[test]
+    fn a_prompt_that_the_hooks_missed_is_applied_and_one_that_they_reported_is_not_applied_again() {
+        let fixture = Fixture::new();
+        let session = fixture.types("s", "Never push to main.");
+        let line = |text: &str| {
+            let message = json!({"role": "user", "content": text});
+            format!(
+                "{}\n",
+                json!({"type": "user", "sessionId": "s", "origin": {"kind": "human"}, "message": message})
+            )
+        };
+        let file = fixture.folders.home.join("s.jsonl");
+        std::fs::write(&file, line("Never push to main.") + &line("Never edit vendor/.")).unwrap();
+        session.lock().log.head.transcript = Some(file);
+
+        let transcripts = Transcripts::new(&fixture.storage, &fixture.configs, &fixture.folders.home);
+        for _ in 0..2 {
+            transcripts.catch_up(&session);
+        }
+        assert_eq!(rules_of(&session), ["Never push to main.", "Never edit vendor/."]);
+        assert_eq!(fixture.storage.record().prompts(session.id).unwrap().len(), 2);
+    }
+}

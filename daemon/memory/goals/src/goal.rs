@@ -9,12 +9,13 @@ use strum::IntoStaticStr;
 use crate::refusal::refuse;
 use crate::rounds::Rounds;
 use crate::submission::{Length, text};
-use crate::{Baseline, Check, Finding, Refusal, Source};
+use crate::{Baseline, Check, EpisodeFinding, Refusal, Source};
 
 const CHECK_LIMIT: usize = 20;
 const SEEN_KEPT: usize = 100;
 const SESSIONS_KEPT: usize = 256;
 
+/// An objective that the person has set, with its plan, its checks and how far it has come.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Goal {
@@ -29,16 +30,17 @@ pub struct Goal {
     pub(crate) resumes_in: Option<Phase>,
     /// Why it needs attention.
     pub reason: Option<Redacted>,
-    /// The last event before this phase, and the time at which the phase began.
+    /// The last event before this phase.
     pub since: i64,
+    /// When this phase began, in milliseconds since 1970.
     pub entered_at: i64,
-    /// Goes up with every move, so that an approval is of what the person saw.
+    /// Goes up with every move. An approval names it, so that it applies only to what the person saw.
     pub revision: u32,
-    /// It has checks and no plan.
+    /// The person gave its checks at the start, so it has no plan and no verifier.
     pub is_short: bool,
     pub review: Review,
     pub plan: Option<Plan>,
-    /// Fixed from the approval on.
+    /// The commands that must pass. They cannot change once the person has approved them.
     pub checks: Vec<Check>,
     pub sources: Vec<Source>,
     pub baseline: Baseline,
@@ -47,23 +49,25 @@ pub struct Goal {
     pub review_findings: Vec<Redacted>,
     /// What the person wants done otherwise.
     pub feedback: Option<Redacted>,
-    /// From the last verification that failed, and from all that did.
+    /// What the last failed verification found.
     pub defects: Vec<Redacted>,
+    /// The newest defects of all failed verifications, for the episode.
     pub(crate) friction: Vec<Redacted>,
+    /// How many verifications have failed.
     pub repairs: u32,
     /// What the last verifier concluded.
     pub summary: Option<Redacted>,
-    pub(crate) findings: Vec<Finding>,
+    pub(crate) findings: Vec<EpisodeFinding>,
     pub(crate) open_items: Vec<Redacted>,
     /// The session that has it now, and all that have had it.
     pub session: Option<i64>,
     pub sessions: Vec<i64>,
     /// The next session that starts in the project takes it.
     pub awaits_session: bool,
-    /// Who plays the role of this phase. Without one, it waits for a fresh context.
+    /// The conversation that has the role of this phase. Without one, the goal waits for a fresh context.
     #[serde(rename = "seat")]
     pub assignee: Option<Assignee>,
-    /// The `goal run` that starts its sessions.
+    /// The process of the `goal run` that starts its sessions.
     pub driver: Option<ProcessId>,
     pub is_tainted: bool,
     pub(crate) rounds: Rounds,
@@ -71,6 +75,7 @@ pub struct Goal {
     pub(crate) seen: Vec<Seen>,
 }
 
+/// Where a goal stands. `docs/goals.md` has the moves between the phases.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, IntoStaticStr)]
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]
@@ -88,6 +93,7 @@ pub enum Phase {
     Cleared,
 }
 
+/// When the person looks at the work: only at the end, or after each step too.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, IntoStaticStr)]
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]
@@ -97,6 +103,7 @@ pub enum Review {
     PerStep,
 }
 
+/// The job that an agent has in a phase. Each can be given a model of its own.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Deserialize, IntoStaticStr)]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "kebab-case")]
@@ -110,12 +117,13 @@ pub enum Role {
     Verifier,
 }
 
-/// A conversation in the goal's session: its own, or a subagent's.
+/// A conversation in the goal's session: a subagent's, or with `None` the main agent's.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Assignee {
     pub subagent: Option<String>,
 }
 
+/// What must be true at the end, what could go wrong, and the steps to get there.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Plan {
     pub criteria: Vec<Redacted>,
@@ -123,6 +131,7 @@ pub struct Plan {
     pub steps: Vec<Step>,
 }
 
+/// One step of a plan.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Step {
     pub title: Redacted,
@@ -131,6 +140,7 @@ pub struct Step {
     pub status: StepStatus,
 }
 
+/// How far a step has come. Only a review after each step uses `Implemented` and `Verified`.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, IntoStaticStr)]
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]
@@ -149,12 +159,13 @@ pub struct Seen {
     pub has_succeeded: bool,
 }
 
-/// What the person asks for.
+/// A new goal as the person has asked for it.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Outline {
     pub objective: String,
     pub checks: Vec<String>,
     pub sources: Vec<String>,
+    /// An unfinished goal that is in the way is to be discarded.
     pub replaces: bool,
 }
 
@@ -182,6 +193,7 @@ impl Goal {
         })
     }
 
+    /// The plan's steps. A goal without a plan has none.
     pub fn steps(&self) -> &[Step] {
         self.plan.as_ref().map_or(&[], |plan| &plan.steps)
     }
@@ -197,7 +209,7 @@ impl Goal {
             || self.checks.iter().any(|check| check.run.is_some())
     }
 
-    /// Who must act now, unless that is the person.
+    /// The role that must act now, or `None` if it is the person's turn.
     pub fn role(&self, fallback_after: u32) -> Option<Role> {
         Some(match self.phase {
             Phase::Planning => Role::Planner,
@@ -209,11 +221,12 @@ impl Goal {
         })
     }
 
+    /// Whether this subagent, or with `None` the main agent, has the role of this phase.
     pub fn is_assigned_to(&self, subagent: Option<&str>) -> bool {
         self.assignee.as_ref().is_some_and(|assignee| assignee.subagent.as_deref() == subagent)
     }
 
-    /// Whether its session may change nothing. A plan that nobody approved stays so when it is stuck.
+    /// Whether its session may change nothing. A goal that gets stuck while planning stays read-only.
     pub fn is_read_only(&self) -> bool {
         match self.phase {
             Phase::Executing => self.assignee.is_none() && !self.is_short,
@@ -223,10 +236,12 @@ impl Goal {
         }
     }
 
+    /// Whether the person has approved its checks. Before that they are only what a planner proposes.
     pub fn has_approved_checks(&self) -> bool {
         !matches!(self.resumes_in.unwrap_or(self.phase), Phase::Planning | Phase::AwaitingApproval)
     }
 
+    /// Makes it the goal of this session, in which nobody has its role yet.
     pub fn hand_to(&mut self, session: i64) {
         (self.session, self.assignee, self.awaits_session) = (Some(session), None, false);
         self.sessions.retain(|&earlier| earlier != session);
@@ -234,7 +249,9 @@ impl Goal {
         self.sessions.drain(..self.sessions.len().saturating_sub(SESSIONS_KEPT));
     }
 
-    /// `event` is the last one before it. A verifier can rest nothing on what another has seen.
+    /// Gives the role of this phase to a conversation. `event` is the last one before that.
+    ///
+    /// A new verifier may not rest on anything that an earlier one saw.
     pub fn assign(&mut self, assignee: Assignee, event: i64) {
         self.assignee = Some(assignee);
         if self.phase.is_verifying() {
@@ -243,13 +260,14 @@ impl Goal {
         }
     }
 
-    /// With the checks, sources and folders that `other` has.
+    /// This goal, but with the checks, sources and folders of `other`.
     #[must_use]
     pub fn with_terms_of(self, other: &Self) -> Self {
         let Self { checks, sources, project, folder, .. } = other.clone();
         Self { checks, sources, project, folder, ..self }
     }
 
+    /// Remembers a call that the verifier may name as evidence.
     pub fn note_call(&mut self, call: Seen) {
         self.seen.insert(0, call);
         self.seen.truncate(SEEN_KEPT);
@@ -262,15 +280,17 @@ impl Phase {
         self.into()
     }
 
+    /// Whether the goal has ended, for good or ill.
     pub fn is_over(self) -> bool {
         matches!(self, Self::Complete | Self::Cleared)
     }
 
+    /// Whether a verifier is to act, on one step or on the whole.
     pub fn is_verifying(self) -> bool {
         matches!(self, Self::VerifyingStep | Self::Verifying)
     }
 
-    /// An agent is to act.
+    /// Whether it is an agent's turn, and not the person's.
     pub fn is_working(self) -> bool {
         matches!(self, Self::Planning | Self::Executing) || self.is_verifying()
     }
@@ -282,6 +302,7 @@ impl Review {
         self.into()
     }
 
+    /// The kind of review with this name, as a person may type it.
     pub fn named(name: &str) -> Option<Self> {
         [Self::Final, Self::PerStep]
             .into_iter()

@@ -17,7 +17,7 @@ mod typed;
 
 pub use baseline::{Baseline, Tally};
 pub use checks::{Check, LatestRun, Status};
-pub use episode::{Ancestry, Episode, Finding, FindingKind, StoredEpisode, search_words};
+pub use episode::{Ancestry, Episode, EpisodeFinding, FindingKind, StoredEpisode, search_words};
 pub use goal::{Assignee, Goal, Outline, Phase, Plan, Review, Role, Seen, Step, StepStatus};
 pub use machine::{Move, Now};
 pub use packet::{OPENING_PROMPT, VERIFIER_PROMPT};

@@ -8,9 +8,10 @@ use crate::{Draft, Goal, Phase, Refusal, Review, Settings, StepStatus, Verdict};
 
 const FRICTION_KEPT: usize = 6;
 
+/// What a person or an agent does to a goal.
 #[derive(Debug, Clone)]
 pub enum Move {
-    // The person's.
+    // The person's moves.
     Approve(Option<Review>),
     Revise(String),
     VerifyStep,
@@ -22,18 +23,18 @@ pub enum Move {
     Clear {
         is_confirmed: bool,
     },
-    // The agent's.
+    // The agent's moves.
     Plan(Draft),
     /// Ends the current step, or with none left the execution.
     Done {
         evidence: String,
     },
     Verdict(Verdict),
-    /// The agent's too, or Longhaul's when a cap is reached.
+    /// The work cannot go on without the person, for this reason. Longhaul itself makes this move at a cap.
     Stuck(String),
 }
 
-/// What is so at the moment of a move.
+/// The facts at the moment of a move.
 #[derive(Debug, Clone, Copy)]
 pub struct Now<'a> {
     /// The digest of the project's content.
@@ -48,14 +49,14 @@ pub struct Now<'a> {
 }
 
 impl Move {
-    /// Whether it lets the agent do more, or owe less.
+    /// Whether it lets the agent do more or leave work undone, so that only a person may make it.
     pub fn loosens(&self) -> bool {
         !matches!(self, Self::Resume | Self::VerifyStep)
     }
 }
 
 impl Goal {
-    /// A move that is refused changes nothing.
+    /// Makes a move. One that is refused changes nothing.
     pub fn apply(&mut self, step: &Move, now: &Now) -> Result<(), Refusal> {
         let mut moved = self.clone();
         let phase = moved.next_phase(step, now)?;
@@ -143,7 +144,7 @@ impl Goal {
     fn after_work(&mut self, evidence: &str, now: &Now) -> Result<Phase, Refusal> {
         let check = self.current_step().and_then(|(_, step)| self.checks.get(step.check));
         self.evidence(evidence, now.content)?;
-        // It was about earlier work.
+        // The last verifier's summary was about earlier work.
         self.summary = None;
         let Some(check) = check else {
             self.prove_all(now)?;
@@ -200,8 +201,10 @@ impl Goal {
     }
 
     fn mark_step(&mut self, status: StepStatus) {
-        let steps = self.plan.iter_mut().flat_map(|plan| &mut plan.steps);
-        steps.filter(|step| step.status != StepStatus::Done).take(1).for_each(|step| step.status = status);
+        let mut steps = self.plan.iter_mut().flat_map(|plan| &mut plan.steps);
+        if let Some(current) = steps.find(|step| step.status != StepStatus::Done) {
+            current.status = status;
+        }
     }
 
     fn with_feedback(&mut self, feedback: &str, phase: Phase) -> Result<Phase, Refusal> {
@@ -238,12 +241,13 @@ impl Goal {
 
     fn enter(&mut self, phase: Phase, now: &Now) {
         self.revision += 1;
-        let is_progress = phase != Phase::NeedsAttention;
-        self.rounds.idle *= u32::from(!is_progress);
+        if phase != Phase::NeedsAttention {
+            self.rounds.idle = 0;
+        }
         if phase == Phase::Executing && self.phase == phase {
             return;
         }
-        // Whoever planned may go on to discuss the plan. Every other phase begins afresh.
+        // The planner keeps its role while the plan is discussed. In every other phase the role is given out anew.
         if !matches!(phase, Phase::Planning | Phase::AwaitingApproval)
             || !matches!(self.phase, Phase::Planning | Phase::AwaitingApproval)
         {

@@ -1,14 +1,17 @@
-//! What each role is told, and what the person is. Every field is one line, so none can start a section.
+//! What each role and the person are told of a goal.
+//!
+//! Every field is printed on one line, so that text from an agent cannot pass for the heading of a section.
 
 use longhaul_record::Redacted;
 use longhaul_record::text::one_line;
 
 use crate::{Check, Goal, Phase, Step, StepStatus};
 
-/// The packet comes by a hook, so a host whose hooks are off is given nothing to do.
+/// The first prompt of a session for a goal. The goal itself comes by a hook, so that a host whose hooks are off
+/// gets nothing to do.
 pub const OPENING_PROMPT: &str =
     "Carry out the Longhaul goal that comes with this message. If there is none, say so and stop.";
-/// A subagent verifies only if this is all that it was told.
+/// The prompt of a verifier. A subagent gets the role only if this is all that it was told.
 pub const VERIFIER_PROMPT: &str = "Verify the Longhaul goal.";
 
 const PLANNER: &str = "Plan only: you can read, and change nothing. Then call longhaul_goal with action \"plan\": criteria, risks, and steps that each have a check, a shell command that must pass from that step to the end. The person then approves it.";
@@ -22,7 +25,7 @@ fn section(title: &str, lines: impl IntoIterator<Item = impl std::fmt::Display>)
 }
 
 impl Goal {
-    /// All that a fresh context gets. `memory` goes only to the role that a new goal begins with.
+    /// All that an agent with a fresh context is told. `memory` goes only to the role that a new goal begins with.
     pub fn packet(&self, content: Option<&str>, memory: &str) -> String {
         let sources = self.sources.iter().map(|source| &source.path);
         let criteria = || section("Criteria", self.plan.iter().flat_map(|plan| &plan.criteria));
@@ -88,7 +91,7 @@ impl Goal {
         )
     }
 
-    /// One line for the agent.
+    /// One line that tells the agent what to do next.
     pub fn next_step(&self, content: Option<&str>) -> String {
         let unproven = || {
             let lines = self.checks.iter().filter_map(|check| self.proof(check, content).err());
@@ -124,7 +127,7 @@ impl Goal {
         }
     }
 
-    /// For an agent in its session that does not have the role.
+    /// What an agent in its session is told if it does not have the role.
     pub fn next_step_for_others(&self) -> String {
         if self.phase.is_verifying() {
             "Only a fresh context may verify the goal. End your turn.".to_owned()
@@ -133,7 +136,7 @@ impl Goal {
         }
     }
 
-    /// Its part of the state after a compaction.
+    /// The goal's lines in the state that follows a compaction.
     pub fn state_lines(&self, content: Option<&str>) -> Vec<String> {
         let checks =
             self.checks.iter().filter(|_| self.has_approved_checks()).map(|check| check_line(check, content));
@@ -147,7 +150,7 @@ impl Goal {
         .collect()
     }
 
-    /// For the person: all of it.
+    /// The whole goal, as the person is shown it.
     pub fn overview(&self, content: Option<&str>, drifted: &[Redacted]) -> String {
         let source = |source: &crate::Source| {
             format!(

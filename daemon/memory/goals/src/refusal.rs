@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-/// A fixed code, and what to do about it.
+/// A fixed code for programs, and a sentence that says what to do about it.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Refusal {
     pub code: &'static str,
@@ -10,7 +10,9 @@ pub struct Refusal {
 }
 
 impl Refusal {
+    /// The code for arguments that are missing, empty or too long.
     pub const BAD_ARGUMENTS: &str = "bad-arguments";
+    /// The code for a move that would discard progress, and that the person has yet to confirm.
     pub const UNCONFIRMED: &str = "unconfirmed";
 }
 

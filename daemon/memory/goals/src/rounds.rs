@@ -6,14 +6,14 @@ use serde::{Deserialize, Serialize};
 
 use crate::{Goal, Move, Now, Phase, Settings, Status};
 
-/// A longer silence is a session that was left, and not work.
+/// No more than this is counted between two hooks. After a longer silence the session was left, and not at work.
 const LONGEST_GAP: Duration = Duration::from_secs(30 * 60);
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub(crate) struct Rounds {
     all: u32,
-    /// In a row without progress, which is a move, or more checks passing at once than before.
+    /// How many rounds in a row made no progress. Progress is a move, or more checks passing at once than before.
     pub(crate) idle: u32,
     pub(crate) most_passed: usize,
     awake_milliseconds: u64,
@@ -27,16 +27,20 @@ pub enum Blocker {
     Answer,
 }
 
+/// What happens when the agent wants to end its turn.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum StopOutcome {
-    /// The phase may have changed.
+    /// The turn may end. The goal may have moved to another phase.
     Ends,
+    /// The turn may end, and the goal blocker for this.
     Yields(Blocker),
+    /// The agent is sent back to work.
     KeepsGoing,
 }
 
 impl Goal {
-    pub fn at_stop(&mut self, waits: Option<Blocker>, now: &Now) -> StopOutcome {
+    /// Completes the work if its checks have passed. Otherwise it decides whether the agent must go on.
+    pub fn at_stop(&mut self, blocker: Option<Blocker>, now: &Now) -> StopOutcome {
         if !self.phase.is_working() {
             return StopOutcome::Ends;
         }
@@ -51,13 +55,13 @@ impl Goal {
         if done.is_some_and(|done| self.apply(&done, now).is_ok()) {
             return StopOutcome::Ends;
         }
-        if let Some(waits) = waits {
-            return StopOutcome::Yields(waits);
+        if let Some(blocker) = blocker {
+            return StopOutcome::Yields(blocker);
         }
         if self.count_round(now) { StopOutcome::KeepsGoing } else { StopOutcome::Ends }
     }
 
-    /// Returns whether there may be another.
+    /// Counts one more round of work. Returns whether the caps allow it; if not, the goal now needs attention.
     pub fn count_round(&mut self, now: &Now) -> bool {
         let passed = self.checks.iter().filter(|check| check.status(now.content) == Status::Passed).count();
         let (rounds, settings) = (&mut self.rounds, now.settings);
@@ -83,19 +87,21 @@ impl Goal {
         false
     }
 
-    /// `time` has gone by, awake, since the goal last heard of its agent.
+    /// Adds to its working time. The time for which the machine slept is not part of `time`.
     pub fn spend(&mut self, time: Duration) {
         if self.phase.is_working() {
             self.rounds.awake_milliseconds += time.min(LONGEST_GAP).as_millis() as u64;
         }
     }
 
+    /// Whether its agents have worked for longer than the cap.
     pub fn is_out_of_time(&self, settings: &Settings) -> bool {
         self.phase.is_working() && Duration::from_millis(self.rounds.awake_milliseconds) > settings.time
     }
 }
 
 impl Blocker {
+    /// [`Self::Answer`], if the agent's last message ends with a question.
     pub fn for_answer_to(last_message: &str) -> Option<Self> {
         let is_item =
             |line: &&str| line.trim_start().starts_with(|c: char| "-*•".contains(c) || c.is_ascii_digit());

@@ -10,6 +10,7 @@ use crate::{Review, Role};
 
 type Preset = HashMap<Host, BTreeMap<Role, ModelChoice>>;
 
+/// The `[goals]` table of the configuration.
 #[derive(Debug, Clone)]
 pub struct Settings {
     pub review: Review,
@@ -39,13 +40,15 @@ impl Default for Settings {
 }
 
 impl Settings {
-    /// Claude Code lets no hook keep it going for longer.
+    /// The highest allowed `idle_rounds`. Claude Code ends the turn anyway once a hook has kept it going this often.
     pub const MOST_IDLE_ROUNDS: u32 = 8;
 
+    /// The built-in choices of models, by their names.
     pub fn presets() -> BTreeMap<String, Preset> {
         toml::from_str(include_str!("../presets.toml")).unwrap_or_default()
     }
 
+    /// The model for a role. A fallback executor or a step verifier without one of its own gets that of its main role.
     pub fn model_for(&self, host: Host, role: Role) -> ModelChoice {
         let of = |role| self.models.get(&host)?.get(&role);
         let stand_in = match role {

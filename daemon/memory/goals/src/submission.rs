@@ -4,12 +4,13 @@ use longhaul_record::Redacted;
 
 use crate::checks::is_same_command;
 use crate::refusal::refuse;
-use crate::{Check, Finding, FindingKind, Goal, Plan, Refusal, Seen, Status, Step, StepStatus};
+use crate::{Check, EpisodeFinding, Goal, Plan, Refusal, Seen, Status, Step, StepStatus};
 
 const PLAN_ITEMS: usize = 20;
 const DEFECT_LIMIT: usize = 50;
 const FINDING_LIMIT: usize = 12;
 
+/// A plan as the planner has written it, before it is checked.
 #[derive(Debug, Clone, Default)]
 pub struct Draft {
     pub criteria: Vec<String>,
@@ -17,12 +18,14 @@ pub struct Draft {
     pub steps: Vec<DraftStep>,
 }
 
+/// One step of a [`Draft`], with the shell command that proves it done.
 #[derive(Debug, Clone, Default)]
 pub struct DraftStep {
     pub title: String,
     pub check: String,
 }
 
+/// A verifier's conclusion, as it has written it.
 #[derive(Debug, Clone, Default)]
 pub struct Verdict {
     pub has_passed: bool,
@@ -32,6 +35,7 @@ pub struct Verdict {
     pub open_items: Vec<String>,
 }
 
+/// One thing that the verifier has learned, with the call that it names as evidence.
 #[derive(Debug, Clone, Default)]
 pub struct DraftFinding {
     pub kind: String,
@@ -39,7 +43,7 @@ pub struct DraftFinding {
     pub evidence: String,
 }
 
-/// In characters.
+/// The most characters that each kind of text may have.
 #[derive(Clone, Copy)]
 pub(crate) enum Length {
     Item = 600,
@@ -47,6 +51,7 @@ pub(crate) enum Length {
     Objective = 4000,
 }
 
+/// Checks the length of a text, and redacts it onto one line. `what` names it in a refusal.
 pub(crate) fn text(what: &str, written: &str, length: Length) -> Result<Redacted, Refusal> {
     let limit = length as usize;
     if written.chars().nth(limit).is_some() {
@@ -106,14 +111,18 @@ impl Verdict {
         list("open items", &self.open_items, 0, FINDING_LIMIT)
     }
 
-    pub(crate) fn findings(&self, goal: &Goal, content: Option<&str>) -> Result<Vec<Finding>, Refusal> {
+    pub(crate) fn findings(
+        &self,
+        goal: &Goal,
+        content: Option<&str>,
+    ) -> Result<Vec<EpisodeFinding>, Refusal> {
         count("findings", self.findings.len(), 0, FINDING_LIMIT)?;
         let finding = |draft: &DraftFinding| {
-            let Some(kind) = FindingKind::named(&draft.kind) else {
+            let Ok(kind) = draft.kind.trim().parse() else {
                 return refuse(Refusal::BAD_ARGUMENTS, "A finding's kind is decision, discovery or pitfall.");
             };
             let Seen { event, call, .. } = goal.evidence(&draft.evidence, content)?;
-            Ok(Finding {
+            Ok(EpisodeFinding {
                 kind,
                 text: text("A finding", &draft.text, Length::Item)?,
                 event,
@@ -126,7 +135,7 @@ impl Verdict {
 }
 
 impl Goal {
-    /// The call that `named` stands for: by its id, its command, or the file that it read.
+    /// The successful call that the agent has `named` as evidence: by its id, its command, or the file that it read.
     pub(crate) fn evidence(&self, named: &str, content: Option<&str>) -> Result<Seen, Refusal> {
         let named = named.trim().trim_matches('`').trim();
         let id = named.trim_start_matches('#').parse::<i64>().ok();
@@ -167,7 +176,7 @@ impl Goal {
         }
     }
 
-    /// The run that shows a check to pass on the present content. A verifier needs one of its own.
+    /// The event of the run that shows a check to pass on the present content. A verifier must have run it itself.
     pub(crate) fn proof(&self, check: &Check, content: Option<&str>) -> Result<i64, Refusal> {
         let command = &check.command;
         let run = check.run.as_ref().filter(|run| !self.phase.is_verifying() || run.event > self.since);

@@ -2,6 +2,7 @@
 
 use crate::{Move, Outline, Review};
 
+/// A goal command that was typed as a prompt.
 #[derive(Debug, Clone)]
 pub enum Typed {
     Start(Outline),
@@ -10,13 +11,15 @@ pub enum Typed {
 }
 
 impl Typed {
-    /// Only a whole message is a command.
+    /// The command that the message is, if the whole message is one.
     pub fn read(message: &str) -> Option<Self> {
         let message = longhaul_secrets::trim_invisible(message).trim();
         let (first, rest) = first_word(message);
         let (first, rest) =
             if ["longhaul", "longhaulctl"].contains(&&*first) { first_word(rest) } else { (first, rest) };
-        (first == "goal").then_some(())?;
+        if first != "goal" {
+            return None;
+        }
         let (verb, rest) = first_word(rest);
         let options = rest.to_lowercase();
         Some(Self::Move(match (verb.trim_end_matches(['.', ':']), options.as_str()) {
@@ -40,7 +43,7 @@ fn first_word(text: &str) -> (String, &str) {
     (word.chars().take(16).flat_map(char::to_lowercase).collect(), rest.trim_start())
 }
 
-/// An objective is prose, with its apostrophes, so it is not read as a shell would.
+/// Reads what follows "goal start". The objective is prose and may hold apostrophes, so shell quoting does not apply.
 fn outline(text: &str) -> Outline {
     let mut outline = Outline::default();
     let (mut starts, mut closer) = (vec![0], None);

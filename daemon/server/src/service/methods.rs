@@ -20,7 +20,7 @@ use longhaul_record::Host;
 use tonic::{Request, Response};
 
 use super::{Reply, Service};
-use crate::connections::peer_of;
+use crate::client::peer_of;
 use crate::convert;
 use crate::feed::Lists;
 

@@ -39,8 +39,8 @@ pub(crate) fn write_episode(connection: &Connection, found: &StoredEpisode) -> r
     let StoredEpisode { id, repository, project, created_at, is_retired, episode } = found;
     let sql = "INSERT INTO episodes VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7)
                ON CONFLICT (id) DO UPDATE SET is_retired = ?6, body = ?7 ON CONFLICT DO NOTHING";
-    let essence = episode.essence(repository);
-    let values = params![id, essence, repository, project, created_at, is_retired, Json(episode)];
+    let duplicate_key = episode.duplicate_key(repository);
+    let values = params![id, duplicate_key, repository, project, created_at, is_retired, Json(episode)];
     let written = connection.execute(sql, values)?;
     connection.execute("DELETE FROM episode_words WHERE rowid = ?", [id])?;
     if written > 0 && !is_retired {

@@ -92,7 +92,11 @@ fn with_unix_paths(call: &mut Call) {
             convert(path);
             convert(to);
         }
-        Call::Several(calls) => calls.iter_mut().for_each(with_unix_paths),
+        Call::Several(calls) => {
+            for call in calls {
+                with_unix_paths(call);
+            }
+        }
         _ => {}
     }
 }
