@@ -179,3 +179,20 @@ fn a_crate_with_unit_tests_runs_them() {
         assert!(!(skips_tests && has_tests), "{name} has unit tests: take `test = false` out of its `[lib]`");
     }
 }
+
+#[test]
+fn every_public_item_has_a_doc_line() {
+    const ITEMS: [&str; 8] = ["fn", "async", "const", "static", "struct", "enum", "trait", "type"];
+    let mut undocumented = Vec::new();
+    for (name, found) in crates() {
+        let mut has_doc = false;
+        for line in sources_in(&found.folder.join("src")).lines().map(str::trim) {
+            if !has_doc && ITEMS.iter().any(|item| line.starts_with(&format!("pub {item} "))) {
+                undocumented.push(format!("{name}: {line}"));
+            }
+            // Only attributes come between a doc line and its item, and those never end in this way.
+            has_doc = line.starts_with("///") || has_doc && !line.ends_with(['{', '}', ';', ',']);
+        }
+    }
+    assert_eq!(undocumented, [""; 0]);
+}

@@ -73,3 +73,15 @@ fn without_the_project_the_branch_is_the_one_that_the_transcript_names() {
         );
     }
 }
+
+#[test]
+fn a_projects_own_level_counts_and_a_broken_project_file_stops_no_replay() {
+    let rig = Rig::new();
+    let cwd = rig.scene.project.to_str().unwrap();
+    let entries = [claude_call(cwd, "main", "Bash", json!({"command": "echo x >> clean.txt"}))];
+    rig.scene.write(".longhaul.toml", "level = \"read-only\"\n");
+    assert_eq!(rig.stopped_in(&entries), ["echo x >> clean.txt"]);
+    rig.scene.write(".longhaul.toml", "level = \n");
+    assert_eq!(rig.stopped_in(&entries), [""; 0]);
+    assert!(rig.ctl(&["replay", "../recorded.jsonl"]).stderr.contains("without the project's settings"));
+}

@@ -170,7 +170,7 @@ fn every_part_of_the_state_has_a_sample() {
 #[test]
 fn an_episode_keeps_its_essence() {
     let episode: Episode = serde_json::from_value(samples()["episodes.body"][0].clone()).unwrap();
-    assert_eq!(episode.essence("example.com/shop"), "f9c45e34d5a323333ed95b4753435fe2");
+    assert_eq!(episode.duplicate_key("example.com/shop"), "f9c45e34d5a323333ed95b4753435fe2");
 }
 
 #[test]

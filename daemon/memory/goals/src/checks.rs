@@ -57,7 +57,7 @@ impl Check {
         if written.len() > COMMAND_LIMIT {
             return bad(&format!("is over {COMMAND_LIMIT} bytes; put it in a script"));
         }
-        let command = written.trim();
+        let command = longhaul_secrets::trim_invisible(written).trim();
         let shown = command.replace('\t', " ");
         match longhaul_shell::parse(command) {
             _ if command.contains('\n') => return bad("has several lines; join them with `&&`"),

@@ -122,7 +122,7 @@ pub(crate) fn episodes(memory: Memory) -> proto::Episodes {
 
 fn episode((found, ancestry): (StoredEpisode, Ancestry)) -> proto::Episode {
     let (brief, whole, episode) = (found.brief(ancestry), found.whole(ancestry), found.episode);
-    let finding = |finding: longhaul_goals::Finding| proto::EpisodeFinding {
+    let finding = |finding: longhaul_goals::EpisodeFinding| proto::EpisodeFinding {
         kind: finding.kind.name().to_owned(),
         text: finding.text.into_string(),
         evidence: finding.call.into_string(),

@@ -12,6 +12,7 @@ use longhaul_session::{Settings, World};
 use longhaul_system::{Folders, clock};
 
 use crate::project_config::ProjectConfig;
+use crate::screen::{detail, lines};
 
 /// What a live session in the same project would find, as far as the project is on this disk.
 pub(super) struct Environment {
@@ -28,8 +29,16 @@ impl Environment {
         let project = project_of(first.project.as_ref().unwrap_or(&first.cwd));
         let is_on_this_disk = project.is_dir();
         let recorded_home = home_around(&project).filter(|_| !is_on_this_disk);
+        let config = match ProjectConfig::read(folders, &project) {
+            Ok(read) => read.config,
+            Err(error) => {
+                let personal = Config::read(folders)?;
+                detail(&lines(&format!("longhaulctl: going on without the project's settings: {error}")));
+                personal
+            }
+        };
         Ok(Self {
-            config: ProjectConfig::read(folders, &project)?.config,
+            config,
             home: recorded_home.unwrap_or_else(|| folders.home.clone()),
             // Before Longhaul's first session there is no record, and so no such rule.
             project_rules: longhaul_store::project_rules_in(&folders.database(), &project)
