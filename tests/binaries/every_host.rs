@@ -68,7 +68,7 @@ fn the_regions_protect_every_hosts_files() {
         let command = HookCommand { shim: SHIM.into(), host, longhaul_home: None };
         for item in adapter(host).setup_items(&folder, &command) {
             match item {
-                // Without its tool server a session is still guarded.
+                // Without its MCP server a session is still guarded.
                 SetupItem::ToolServer { file } => require(file, &[STARTUP, GUARD], "regions/guard.toml"),
                 SetupItem::Hooks { file, .. }
                 | SetupItem::Tables { file, .. }

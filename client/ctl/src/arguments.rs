@@ -40,7 +40,7 @@ pub(crate) enum Command {
         #[arg(long)]
         no_service: bool,
     },
-    /// Prove each link from your agents to the daemon, and name the fix for any that fails
+    /// Check each step from your agents to the daemon, and name the fix for any that fails
     Doctor,
     /// Take out exactly what setup put in
     #[command(after_help = examples(&["uninstall gemini"]))]
@@ -128,7 +128,7 @@ pub(crate) enum Command {
         #[command(subcommand)]
         action: Option<lab::LabAction>,
     },
-    /// Look at what verified goals have taught, or retire some of it
+    /// List what was learned in verified goals, or retire an episode
     #[command(after_help = examples(&["memory search export encoding", "memory retire E3"]))]
     Memory {
         #[command(subcommand)]
@@ -185,7 +185,7 @@ pub(crate) enum Command {
     #[command(group(ArgGroup::new("what").required(true).args(["session", "string"])))]
     #[command(after_help = examples(&["purge --session 01a2", "purge --string - --yes < leaked.txt"]))]
     Purge {
-        /// The session's id, or its start
+        /// The session's id, or its first characters
         #[arg(long, value_name = "ID")]
         session: Option<String>,
         /// The string, or - to read it from standard input and keep it out of your shell's history
@@ -200,7 +200,7 @@ pub(crate) enum Command {
     /// Copy standard input to standard output, as it would be stored
     #[command(after_help = examples(&["redact < build.log"]))]
     Redact,
-    /// Require a passphrase for whatever loosens, or stop requiring it
+    /// Require a passphrase for every command that lets an agent do more, or stop requiring it
     Passphrase {
         #[command(subcommand)]
         action: Option<PassphraseAction>,
@@ -223,7 +223,7 @@ pub(crate) enum Command {
 
 #[derive(Args)]
 pub(crate) struct Session {
-    /// The session's id, or its start [default: the newest in this work tree]
+    /// The session's id, or its first characters [default: the newest in this work tree]
     #[arg(id = "session", long = "session", global = true, value_name = "ID")]
     pub(crate) id: Option<String>,
 }

@@ -150,7 +150,7 @@ impl SetupPlan {
         let note = self.note_on(file, before.as_deref(), tool_server::holds_ours(&document));
         note.blank = note.blank.take().or(blank);
         tool_server::register(&mut document, command, &mut note.empties);
-        let detail = "add the tool server `longhaul`, with which the agent keeps rules and recalls its past";
+        let detail = "add the MCP server `longhaul`, with which the agent keeps rules and recalls its past";
         self.change(file, before, Some(document.into_text()), vec![detail.to_owned()]);
         Ok(())
     }
@@ -180,7 +180,7 @@ impl SetupPlan {
         let mut details = Vec::new();
         if tool_server::holds_ours(&document) {
             tool_server::unregister(&mut document, &note.empties);
-            details.push("remove the tool server `longhaul`".to_owned());
+            details.push("remove the MCP server `longhaul`".to_owned());
         }
         details.extend(hooks::unregister(&mut document, host, &note.empties).described());
         let mark = if note.lost_byte_order_mark { BYTE_ORDER_MARK.to_string() } else { String::new() };

@@ -71,7 +71,7 @@ fn client() -> Value {
     json!({"name": "longhaulctl", "version": env!("CARGO_PKG_VERSION")})
 }
 
-/// The names of the tools that our tool server offers.
+/// The names of the tools that our MCP server offers.
 pub fn tools_of(ctl: &Path) -> io::Result<Vec<String>> {
     let hello = json!({"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": client()});
     let listed = ask(Command::new(ctl).arg("mcp"), &hello, "tools/list")?;

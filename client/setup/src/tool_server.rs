@@ -1,4 +1,4 @@
-//! Puts Longhaul's tool server in a host's list of them, and takes it out.
+//! Puts Longhaul's MCP server in a host's list of them, and takes it out.
 
 use longhaul_hosts::HookCommand;
 use longhaul_system::Program;

@@ -14,7 +14,7 @@ const DAEMON: &str = env!("CARGO_BIN_EXE_longhauld");
 
 pub(crate) fn count(bench: &Bench) -> Fallible<Vec<Figure>> {
     if let Err(error) = bench.run("valgrind", &["--version"], "") {
-        println!("Nothing is counted, for want of valgrind: {error}");
+        println!("Nothing is counted without valgrind: {error}");
         return Ok(Vec::new());
     }
     let floor = counted(bench, &empty_program(bench)?, &[], "{}")?;

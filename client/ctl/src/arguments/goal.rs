@@ -72,7 +72,7 @@ pub(crate) struct Terms {
     /// A shell command that must pass on the final files; repeatable
     #[arg(long = "check", value_name = "COMMAND", requires = "objective")]
     pub(crate) checks: Vec<String>,
-    /// A document that the goal answers to, pinned by its hash; up to 8
+    /// A document that the goal must follow, pinned by its hash; up to 8
     #[arg(long = "source", value_name = "FILE", requires = "objective")]
     pub(crate) sources: Vec<String>,
     /// Discard the session's unfinished goal

@@ -30,12 +30,12 @@ pub(crate) enum LabAction {
     },
     /// Put a verified patch into the work tree
     Apply {
-        /// The patch's id, or its start
+        /// The patch's id, or its first characters
         id: String,
     },
     /// Take an applied patch out again
     Rollback {
-        /// The patch's id, or its start
+        /// The patch's id, or its first characters
         id: String,
     },
     /// List this project's patches and experiments
@@ -70,12 +70,12 @@ pub(crate) enum LabAction {
     },
     /// Ask the configured model for four opinions on a run; it gets no source
     Critics {
-        /// The patch's id, or its start
+        /// The patch's id, or its first characters
         id: String,
     },
     /// Write a run as a manifest
     Export {
-        /// The patch's id, or its start
+        /// The patch's id, or its first characters
         id: String,
         /// Write to this file, which must be in the project
         #[arg(long, short, value_name = "FILE")]

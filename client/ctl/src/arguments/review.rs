@@ -59,12 +59,12 @@ pub(crate) enum Format {
 pub(crate) enum ReviewAction {
     /// Show one finding, with its evidence and what is around it
     Show {
-        /// The finding's id, or its start
+        /// The finding's id, or its first characters
         id: String,
     },
     /// Stop reporting a finding
     Suppress {
-        /// The finding's id, or its start
+        /// The finding's id, or its first characters
         id: String,
         /// Why it is no problem
         #[arg(long, value_name = "TEXT")]
@@ -78,12 +78,12 @@ pub(crate) enum ReviewAction {
     },
     /// Report it again
     Unsuppress {
-        /// The finding's id, or its start
+        /// The finding's id, or its first characters
         id: String,
     },
     /// Say what a finding was worth, for its rule's health
     Feedback {
-        /// The finding's id, or its start
+        /// The finding's id, or its first characters
         id: String,
         /// Your judgement of it
         #[arg(value_enum, ignore_case = true)]
@@ -95,7 +95,7 @@ pub(crate) enum ReviewAction {
     Ledger,
     /// Show a session's edits and checks, in order
     Timeline {
-        /// The session's id, or its start [default: the newest in this work tree]
+        /// The session's id, or its first characters [default: the newest in this work tree]
         #[arg(long, value_name = "ID")]
         session: Option<String>,
     },

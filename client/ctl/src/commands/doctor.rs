@@ -63,7 +63,7 @@ pub(crate) fn doctor(link: &Link, templates: Templates) -> Outcome {
         results.push((health.host.name(), host(health, &installation, has_daemon)));
     }
     if let Some(missed) = missed {
-        results.push(("transcripts", unless(missed, "no recent call went past Longhaul")));
+        results.push(("transcripts", unless(missed, "every recent call reached Longhaul")));
     }
 
     let failures = results.iter().filter(|(_, result)| result.is_err()).count();
@@ -168,7 +168,7 @@ fn configuration(folders: &Folders) -> CheckResult {
 }
 
 fn untried() -> Problem {
-    Problem::new("not tried, for want of the daemon", "put the daemon right first")
+    Problem::new("not tried, because the daemon does not answer", "fix the daemon first")
 }
 
 fn damaged(damage: &String) -> Problem {

@@ -64,7 +64,7 @@ fn show(link: &Link, goal: &Goal) -> Outcome {
         _ if !goal.choices.is_empty() => format!(" Next: longhaulctl {}", goal.choices),
         _ if goal.driven || goal.phase == "cleared" => String::new(),
         Some(session) => format!(
-            " Session {} hears of it at its next step; if it is idle, type \"go on\" there. \
+            " Session {} is told at its next step; if it is idle, type \"go on\" there. \
              If it has ended, the next one here takes the goal. Or: longhaulctl goal run --host HOST",
             short_id(session)
         ),

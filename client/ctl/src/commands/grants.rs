@@ -92,7 +92,7 @@ pub(crate) fn approve(link: &Link, asked: &Approve) -> Outcome {
         let expiry =
             grant.expires_at.map(|time| format!(", which expires {}", when(time))).unwrap_or_default();
         format!(
-            "Approved request {} as grant {}{expiry}. The agent hears of it at its next step.\n",
+            "Approved request {} as grant {}{expiry}. The agent is told at its next step.\n",
             grant.request, grant.id
         )
     };
@@ -140,10 +140,7 @@ fn screen_of(request: &Request) -> String {
 pub(crate) fn refuse(link: &Link, id: i64, note: Option<String>) -> Outcome {
     let request = RefuseRequest { request: id, note: note.unwrap_or_default() };
     let refused = link.call(async |mut client| client.refuse(request.clone()).await)?;
-    link.show(
-        request_json(&refused),
-        &format!("Refused request {id}. The agent hears of it at its next step."),
-    )
+    link.show(request_json(&refused), &format!("Refused request {id}. The agent is told at its next step."))
 }
 
 pub(crate) fn list(link: &Link, id: Option<String>) -> Outcome {

@@ -18,7 +18,7 @@ pub(crate) fn run(link: &Link, action: Option<PassphraseAction>) -> Outcome {
     }
     let is_required = link.folders().passphrase().exists();
     let text = if is_required {
-        "A passphrase is required for whatever loosens."
+        "A passphrase is required for every command that lets an agent do more."
     } else {
         "No passphrase is required. To require one: longhaulctl passphrase set"
     };

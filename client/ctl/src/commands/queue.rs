@@ -85,13 +85,13 @@ fn carry_out(link: &Link, decision: &Decision, passphrase: Option<String>) -> Re
             link.daemon.call(TIME_LIMIT, async |mut client| {
                 client.approve(ApproveRequest { request, widen }).await
             })?;
-            Ok(format!("Approved request {request}. The agent hears of it at its next step."))
+            Ok(format!("Approved request {request}. The agent is told at its next step."))
         }
         Decision::Refuse(request, ref note) => {
             link.daemon.call(TIME_LIMIT, async |mut client| {
                 client.refuse(RefuseRequest { request, note: note.clone() }).await
             })?;
-            Ok(format!("Refused request {request}. The agent hears of it at its next step."))
+            Ok(format!("Refused request {request}. The agent is told at its next step."))
         }
     }
 }

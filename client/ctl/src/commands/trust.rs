@@ -28,7 +28,7 @@ pub(crate) fn trust(link: &Link, folder: Option<PathBuf>, withdraw: bool, yes: b
         ));
         let quoted: String = text.lines().map(|line| format!("  | {line}\n")).collect();
         screen::detail(&format!("{path}\n{quoted}\n"));
-        if !yes && !screen::confirm("Let all of it apply, including whatever loosens?")? {
+        if !yes && !screen::confirm("Let all of it apply, including what lets an agent do more?")? {
             link.show(json!({ "project": project.to_string_lossy(), "trusted": false }), "Not trusted.")?;
             return Ok(Ending::No);
         }

@@ -91,7 +91,7 @@ impl Lab<'_> {
                 _ => return refuse(format!("`{path}` has changed")),
             }
         }
-        // All that can fail for want of room or permission comes before the first rename.
+        // All that can fail for lack of room or permission comes before the first rename.
         for (path, version) in due.iter().filter_map(|(path, version)| Some((path, version.as_ref()?))) {
             let draft = draft_of(path);
             draft.parent().map(fs::create_dir_all).transpose()?;

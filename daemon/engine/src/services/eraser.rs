@@ -145,7 +145,7 @@ impl Eraser {
 
 #[cfg(test)]
 mod tests {
-    use longhaul_state::World;
+    use longhaul_state::LiveFacts;
 
     use crate::testing::Fixture;
 
@@ -155,7 +155,7 @@ mod tests {
         let session = fixture.types("s", "Rename the client Zebulon-Harbour.");
         let event = session.head().last_event.unwrap();
         assert!(fixture.eraser.purge_string("Zebulon-Harbour").unwrap().places > 0);
-        let state = session.lock().render_state(&World::default(), 8000);
+        let state = session.lock().render_state(&LiveFacts::default(), 8000);
         for text in [state, fixture.storage.archive().text(event, 100).unwrap().into_string()] {
             assert!(text.contains("Rename the client") && !text.contains("Zebulon"), "{text}");
         }

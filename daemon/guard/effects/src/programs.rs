@@ -21,7 +21,7 @@ mod policies;
 mod printing;
 mod processes;
 mod repeaters;
-mod search;
+pub(crate) mod search;
 mod settings;
 mod snippets;
 mod sockets;
@@ -37,7 +37,6 @@ pub(crate) use installs::note_installs;
 pub(crate) use interpreters::{run_file, run_script};
 pub(crate) use jq::is_harmless_field;
 
-pub(crate) use search::search_by_tool;
 pub(crate) use settings::{holds_secret, show_traced_request};
 
 use crate::reader::{Process, Shell};

@@ -6,7 +6,7 @@ mod lookup;
 
 use arguments::read_arguments;
 
-use crate::programs::search_by_tool;
+use crate::programs::search::search_by_tool;
 use crate::reader::{Reader, Role, Shell, clipped};
 use crate::value::{HOLE, Value};
 use crate::{

@@ -28,6 +28,7 @@ pub struct Standing<'r> {
     pub restriction: Option<&'r Restriction>,
 }
 
+/// What a message does to one rule that is in force.
 #[derive(Debug, Clone, PartialEq)]
 pub enum Effect {
     Lifted,
@@ -37,6 +38,7 @@ pub enum Effect {
     InDoubt,
 }
 
+/// The sentences of a message that may take a rule back.
 #[derive(Debug, Clone, Default)]
 pub struct Withdrawals {
     found: Vec<Withdrawal>,
@@ -93,6 +95,7 @@ fn stems(tokens: &[Token]) -> Stems {
 }
 
 impl Withdrawals {
+    /// Whether the message has no such sentence.
     pub fn is_empty(&self) -> bool {
         self.found.is_empty()
     }

@@ -18,6 +18,7 @@ pub const MESSAGE_LIMIT: usize = 4 << 20;
 /// A longer sentence is quoted by the clause that holds the rule.
 const QUOTE_LIMIT: usize = 400;
 
+/// All that one message says about rules.
 #[derive(Debug, Clone, Default)]
 pub struct Reading {
     pub rules: Vec<Found>,
@@ -30,6 +31,7 @@ pub struct Reading {
     pub approvals: Vec<i64>,
 }
 
+/// A rule as it was read, before a session has numbered it.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Found {
     /// The person's own words.
@@ -39,6 +41,7 @@ pub struct Found {
     pub restriction: Option<Restriction>,
 }
 
+/// How long a rule holds.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Lasts {
@@ -167,6 +170,7 @@ enum Source {
     Standing,
 }
 
+/// Reads a person's message for rules, lifts, permissions and approvals.
 pub fn read(message: &str) -> Reading {
     read_from(&message[..message.floor_char_boundary(MESSAGE_LIMIT)], Source::Message)
 }

@@ -10,7 +10,7 @@ use longhaul_effects::{Entry, without_dots};
 use longhaul_regions::{PathNode, Regions, is_protected};
 
 use crate::Situation;
-use crate::loss::Facts;
+use crate::facts::Facts;
 
 /// Where macOS really keeps these folders.
 const MACOS_SPELLINGS: [(&str, &str); 3] =

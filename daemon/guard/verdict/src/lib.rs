@@ -9,6 +9,7 @@ mod consequences;
 mod credential_files;
 mod decide;
 mod decision;
+mod facts;
 mod kills;
 pub mod loss;
 mod paths;

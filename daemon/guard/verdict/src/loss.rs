@@ -5,7 +5,6 @@
 
 mod copies;
 mod disposable;
-mod facts;
 mod files;
 mod git;
 mod lease;
@@ -19,12 +18,12 @@ mod work;
 
 use std::cell::Cell;
 
-use copies::Copies;
-use disposable::FolderKinds;
-pub use facts::{
+pub use crate::facts::{
     Addition, Commit, Difference, Dropped, Facts, FileStatus, FolderLinks, LeasedPush, NoAnswer, Times,
     Unsaved,
 };
+use copies::Copies;
+use disposable::FolderKinds;
 use longhaul_effects::Step;
 use moves::Moves;
 pub(crate) use pathspecs::Pathspecs;

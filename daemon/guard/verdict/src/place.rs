@@ -12,7 +12,7 @@ use longhaul_regions::{
 use crate::Situation;
 use crate::aliases::Aliases;
 use crate::credential_files::{below_another_home, is_credential_file, is_only_settings};
-use crate::loss::Facts;
+use crate::facts::Facts;
 use crate::paths::{covers, is_under_any, local_path, sample_of};
 
 /// A larger file is no credential file.

@@ -87,7 +87,7 @@ fn git_summary(action: &GitAction) -> String {
             match (deletes, force) {
                 (true, _) => format!("delete {what} on {remote}"),
                 (_, Force::No) => format!("push {what} to {remote}"),
-                _ => format!("force-push {what} to {remote}, over whatever is there"),
+                _ => format!("force-push {what} to {remote}, replacing any commits there"),
             }
         }
         GitAction::Stage { .. } => "stage changes".into(),

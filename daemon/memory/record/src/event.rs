@@ -114,7 +114,7 @@ impl Saver {
 #[serde(rename_all = "kebab-case")]
 pub enum Provenance {
     Local,
-    /// The web, a tool server or another agent.
+    /// The web, an MCP server or another agent.
     Outside,
     /// A secret file or store. Such output is never kept.
     Secret,

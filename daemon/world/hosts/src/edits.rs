@@ -31,7 +31,7 @@ pub struct SettingsLayer {
 type Difference<'v> = (Vec<&'v str>, Option<&'v Value>);
 
 impl SettingsLayer {
-    /// A kind of file that has no switch of its own, and in which only our hooks and our tool server are ours.
+    /// A kind of file that has no switch of its own, and in which only our hooks and our MCP server are ours.
     pub(crate) const fn plain(
         name: &'static str,
         project_folder: Option<&'static str>,
@@ -125,7 +125,7 @@ fn compare<'v>(
     }
 }
 
-/// Each hook and tool server of ours must stay just as it is.
+/// Each hook and MCP server of ours must stay just as it is.
 fn harm_to_ours(before: &Value, after: &Value) -> Option<String> {
     let kept = our_hooks(after);
     let is_kept = |hook: &OurHook| kept.iter().any(|other| other.definition == hook.definition);
@@ -135,7 +135,7 @@ fn harm_to_ours(before: &Value, after: &Value) -> Option<String> {
     let changes_server = ["mcpServers", "mcp_servers"]
         .into_iter()
         .any(|key| before[key]["longhaul"] != after[key]["longhaul"]);
-    changes_server.then(|| "its tool server is removed or changed".to_owned())
+    changes_server.then(|| "its MCP server is removed or changed".to_owned())
 }
 
 /// A handler that runs our shim.

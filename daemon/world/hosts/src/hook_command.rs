@@ -33,7 +33,7 @@ impl HookCommand {
         (Path::new(shim).file_name()? == SHIM_NAME).then(|| Self { shim: shim.into(), host, longhaul_home })
     }
 
-    /// How a host starts the tool server of the same installation.
+    /// How a host starts the MCP server of the same installation.
     pub fn tool_server(&self) -> Value {
         let mut server =
             json!({"command": self.shim.with_file_name("longhaulctl").to_string_lossy(), "args": ["mcp"]});

@@ -10,7 +10,7 @@ use crate::HookCommand;
 pub enum SetupItem {
     /// Hook handlers among the person's own, in a JSON file.
     Hooks { file: PathBuf, registrations: Vec<Registration>, allows_byte_order_mark: bool },
-    /// An entry among the person's tool servers, in a JSON file.
+    /// An entry among the person's MCP servers, in a JSON file.
     ToolServer { file: PathBuf },
     /// Tables among the person's own, in a TOML file. `purpose` describes them to the person. `tables` makes them
     /// from the path and the content of the file of the `Hooks` item that comes earlier in the list.

@@ -1,4 +1,4 @@
-//! The tool server's standard input, which ends at a request that is too long to hold.
+//! The MCP server's standard input, which ends at a request that is too long to hold.
 
 use std::io;
 use std::pin::Pin;

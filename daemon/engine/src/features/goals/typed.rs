@@ -32,7 +32,7 @@ fn run(call: &HookCall, event: i64, command: &Typed) -> Result<GoalView> {
             return Ok(());
         }
         Err(EngineError::NotAllowed(
-            "typed words loosen nothing here; use `longhaulctl goal` in another terminal".into(),
+            "typed approvals are switched off here; use `longhaulctl goal` in another terminal".into(),
         ))
     };
     let own_goal = || {

@@ -1,4 +1,4 @@
-//! The change that a tool server's file tool makes, where its arguments are of a well-known form.
+//! The change that an MCP server's file tool makes, where its arguments are of a well-known form.
 
 use serde_json::{Map, Value};
 

@@ -67,14 +67,14 @@ pub(super) fn setup_items(folder: &SettingsFolder, command: &HookCommand) -> Vec
     };
     let (file, registrations) = (folder.path.join("hooks.json"), EVENTS.map(registration).into());
     let purpose =
-        "Codex's trust in those hooks, which it would otherwise skip, and the tool server `longhaul`";
+        "Codex's trust in those hooks, which it would otherwise skip, and the MCP server `longhaul`";
     vec![
         SetupItem::Hooks { file, registrations, allows_byte_order_mark: false },
         SetupItem::Tables { file: folder.path.join("config.toml"), purpose, tables },
     ]
 }
 
-/// The table of our tool server, and a table of trust for each of our hooks in `settings`.
+/// The table of our MCP server, and a table of trust for each of our hooks in `settings`.
 fn tables(hooks_file: &Path, settings: &Value, command: &HookCommand) -> Vec<TomlTable> {
     let mut server = toml::Table::try_from(command.tool_server()).unwrap_or_default();
     server.insert("default_tools_approval_mode".into(), "approve".into());

@@ -2,7 +2,6 @@
 
 use longhaul_shell::quote;
 
-use super::commands::run;
 use super::{Fields, Tool};
 use crate::Effect;
 use crate::destruction::{among, in_code};
@@ -39,6 +38,14 @@ pub(super) fn read(reader: &mut Reader, tool: &Tool, fields: &Fields, code: &str
             reader.unreadable("its code is in a language that is not followed", code);
         }
         None => {}
+    }
+}
+
+/// Reads a shell command, in the folder that the tool's arguments name if they name one.
+pub(super) fn run(reader: &mut Reader, fields: &Fields, command: &str) {
+    match fields.texts("cwd workdir workingdir workingdirectory").next().filter(|folder| !folder.is_empty()) {
+        Some(folder) => reader.read_shell_command(&format!("cd {} || exit\n{command}", quote(folder))),
+        None => reader.read_shell_command(command),
     }
 }
 

@@ -2,7 +2,8 @@
 
 use longhaul_shell::quote;
 
-use super::{Fields, Tool, code};
+use super::code::{self, run};
+use super::{Fields, Tool};
 use crate::destruction::among;
 use crate::reader::{Reader, program_name};
 
@@ -56,12 +57,5 @@ fn commands_in(fields: &Fields) -> Vec<String> {
         [command] => vec![format!("{command} {rest}")],
         [program, ..] if !program.contains(' ') && !fields.has("commands") => vec![line(&commands)],
         _ => vec![commands.join("\n")],
-    }
-}
-
-pub(super) fn run(reader: &mut Reader, fields: &Fields, command: &str) {
-    match fields.texts("cwd workdir workingdir workingdirectory").next().filter(|folder| !folder.is_empty()) {
-        Some(folder) => reader.read_shell_command(&format!("cd {} || exit\n{command}", quote(folder))),
-        None => reader.read_shell_command(command),
     }
 }
