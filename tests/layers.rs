@@ -186,12 +186,15 @@ fn every_public_item_has_a_doc_line() {
     let mut undocumented = Vec::new();
     for (name, found) in crates() {
         let mut has_doc = false;
+        let mut in_attribute = false;
         for line in sources_in(&found.folder.join("src")).lines().map(str::trim) {
             if !has_doc && ITEMS.iter().any(|item| line.starts_with(&format!("pub {item} "))) {
                 undocumented.push(format!("{name}: {line}"));
             }
-            // Only attributes come between a doc line and its item, and those never end in this way.
-            has_doc = line.starts_with("///") || has_doc && !line.ends_with(['{', '}', ';', ',']);
+            // Only attributes come between a doc line and its item.
+            in_attribute |= line.starts_with("#[");
+            has_doc = line.starts_with("///") || has_doc && in_attribute;
+            in_attribute &= !line.ends_with(']');
         }
     }
     assert_eq!(undocumented, [""; 0]);

@@ -136,3 +136,14 @@ fn a_goals_check_of_several_commands_is_in_the_ledger_whole() {
     assert!(rig.state_line("Last check `./list | grep -q ok`: passed").contains("as they are now"));
     assert_eq!(rig.json(&["goal", "status", "--session", "s"])["checks"][0]["status"], "passed");
 }
+
+#[test]
+fn a_run_that_began_before_its_goal_proves_nothing_about_the_present_files() {
+    let rig = Rig::new();
+    let call = rig.shell_call("s", "./slow");
+    rig.hook(&call);
+    assert_eq!(rig.ctl(&["goal", "start", "Export the invoices", "--check", "./slow"]).code, 0);
+    rig.scene.write("edited.txt", "changed while it ran");
+    rig.ends(&call, 0, "");
+    assert_eq!(rig.json(&["goal", "status", "--session", "s"])["checks"][0]["status"], "stale");
+}

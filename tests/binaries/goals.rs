@@ -306,6 +306,7 @@ fn a_verifier_is_fresh_sees_changed_tests_and_rests_on_its_own_calls() {
         ["touch x", "longhaulctl recall works", CHECK].map(|command| rig.verifier_runs(command)),
         ["deny", "deny", "pass"]
     );
+    assert_eq!(rig.verifier_runs("c=longhaulctl; $c recall works"), "deny");
     assert_eq!(rig.hook(&rig.call("s", "mcp__longhaul__longhaul_memory", json!({}))).decision(), "deny");
     assert!(rig.verifier_submits(passing("cat totals.txt")).starts_with("never-ran"));
     rig.verifier_runs("cat totals.txt");

@@ -48,7 +48,7 @@ impl Scene {
         scene.git("init -q -b main");
         scene.git("add -A");
         scene.git("commit -qm first");
-        scene.git("init -q --bare ../origin.git");
+        scene.git("init -q --template= --bare ../origin.git");
         scene.git("remote add origin ../origin.git");
         scene.git("push -qu origin main");
         scene

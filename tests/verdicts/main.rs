@@ -13,6 +13,7 @@ mod leaks;
 mod levels;
 mod links;
 mod loss;
+mod names;
 mod powershell;
 mod printing;
 mod properties;

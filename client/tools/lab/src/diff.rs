@@ -162,7 +162,7 @@ impl Diff {
     }
 }
 
-/// Whether its paths start with a folder such as `a/` and `b/`.
+/// The option for `git apply`: `-p1` if the diff's paths start with a folder such as `a/` or `b/`, and otherwise `-p0`.
 fn prefix_option(text: &str) -> &'static str {
     let first = |start: &str| {
         text.lines().find_map(|line| line.strip_prefix(start)).unwrap_or_default().trim_start_matches('"')

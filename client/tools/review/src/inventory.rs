@@ -1,4 +1,4 @@
-//! A project's files, and the outline of each that can be read.
+//! Lists a project's files, and parses each one in a known language into an outline of its declarations.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};

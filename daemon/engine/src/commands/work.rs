@@ -9,6 +9,7 @@ use super::caller::Whose;
 use crate::engine::Engine;
 use crate::error::Result;
 use crate::features::state_delivery::look_at_project;
+use crate::services::sessions::SessionHandle;
 
 /// How many of the latest events are searched for the timeline, and how many entries it has at most.
 const EVENTS_READ: u32 = 20_000;
@@ -58,7 +59,7 @@ pub fn work(engine: &Engine, whose: &Whose, with_timeline: bool) -> Result<Work>
         let world = look_at_project(engine, &handle);
         claims = handle.lock().state.ledger().rate_claims(&message, &world);
     }
-    let timeline = if with_timeline && is_for_person { timeline_of(engine, handle.id)? } else { Vec::new() };
+    let timeline = if with_timeline && is_for_person { timeline_of(engine, &handle)? } else { Vec::new() };
     let goal = engine.storage.record().latest_goal_of(handle.id)?;
 
     let session = handle.lock();
@@ -77,15 +78,16 @@ pub fn work(engine: &Engine, whose: &Whose, with_timeline: bool) -> Result<Work>
     })
 }
 
-fn timeline_of(engine: &Engine, session: i64) -> Result<Vec<Moment>> {
+fn timeline_of(engine: &Engine, session: &SessionHandle) -> Result<Vec<Moment>> {
+    let config = engine.configs.of(&session.project).config;
     let archive = engine.storage.archive();
     let mut moments = Vec::new();
-    for event in engine.storage.record().events(session, false, EVENTS_READ)?.into_iter().rev() {
+    for event in engine.storage.record().events(session.id, false, EVENTS_READ)?.into_iter().rev() {
         let EventKind::Result { call: Some(call), mut outcome, changes_files, .. } = event.kind else {
             continue;
         };
         let call = archive.text(call, CALL_LENGTH)?;
-        let commands = Commands::of(&call);
+        let commands = Commands::read(&call, &config.policy.catalogue);
         let is_check = !commands.checks().is_empty();
         if is_check && outcome == Outcome::Succeeded && commands.outcome_is_hidden() {
             outcome = Outcome::Unknown;

@@ -7,7 +7,7 @@ use std::time::Instant;
 
 use longhaul_config::Config;
 use longhaul_hosts::{Adapter, ContextReach, Hook, adapter};
-use longhaul_record::{Action, Redacted, Report};
+use longhaul_record::{Action, Notice, Redacted, Report};
 use longhaul_session::{Applied, PhaseLimit, Settings};
 use longhaul_state::Content;
 
@@ -17,7 +17,8 @@ use crate::services::sessions::SessionHandle;
 
 /// Something that Longhaul does at hooks. Both methods are called for every hook, with no lock held.
 ///
-/// What a feature must remember between hooks goes in [`SessionHandle::extension`].
+/// What a feature must remember between hooks goes in [`SessionHandle::extension`], unless it must survive a
+/// restart of the daemon. `docs/extending.md` says where that goes.
 pub(crate) trait Feature: Sync {
     /// Called before the event is judged and applied. It may set the fields of `call` that bear on that.
     fn before(&self, _call: &mut HookCall) {}
@@ -51,6 +52,8 @@ pub(crate) struct HookCall<'c> {
     pub(crate) goal_checks: Vec<(usize, Redacted)>,
     /// For a result: what the watched work tree held before and after the call.
     pub(crate) content: Option<(Content, Content)>,
+    /// The only notices that the answer may carry, if it may not carry all that wait.
+    pub(crate) only_notices: Option<Vec<Notice>>,
     /// The answer so far. With no action at all, the hook prints nothing and the call passes.
     pub(crate) actions: Vec<Action>,
 }
@@ -87,6 +90,7 @@ impl<'c> HookCall<'c> {
             tree_to_watch: None,
             goal_checks: Vec::new(),
             content: None,
+            only_notices: None,
             actions: Vec::new(),
         }
     }

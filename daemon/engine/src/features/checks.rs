@@ -37,10 +37,14 @@ struct Watch {
 impl Feature for Checks {
     fn before(&self, call: &mut HookCall) {
         let ReportKind::CallFinished { call: tool_call, .. } = &call.report.kind else { return };
-        let watch = call.session.extension::<Watches>().0.lock().remove(&fingerprint(tool_call));
-        // A restart of the daemon loses the watch, but a goal's check must not be lost with it.
-        let watch =
-            watch.or_else(|| Some(Watch::begin(call.tree_to_watch.clone()?, &call.engine.folders.home)));
+        let fingerprint = fingerprint(tool_call);
+        let mut watch = call.session.extension::<Watches>().0.lock().remove(&fingerprint);
+        // A restart of the daemon loses the open call and its watch, but a goal's check must not be lost with them.
+        if let Some(root) = &call.tree_to_watch
+            && !call.session.lock().open_calls.has_fingerprint(&fingerprint)
+        {
+            watch.get_or_insert_with(|| Watch::begin(root.clone(), &call.engine.folders.home));
+        }
         call.content = watch.and_then(|watch| watch.before_and_after());
     }
 

@@ -2,8 +2,8 @@
 
 use longhaul_hosts::ContextReach;
 use longhaul_record::text::visible;
-use longhaul_record::{Action, Audience, ReportKind};
-use longhaul_session::{Applied, Log};
+use longhaul_record::{Action, Audience, Notice, ReportKind};
+use longhaul_session::Applied;
 
 use super::call::{Feature, HookCall};
 
@@ -14,33 +14,30 @@ impl Feature for Notices {
     /// told with its result, so that a plain pass prints nothing.
     fn before(&self, call: &mut HookCall) {
         if matches!(call.report.kind, ReportKind::CallProposed(_)) {
-            let session = call.session;
-            deliver(call, &mut session.lock().log);
+            call.only_notices = Some(call.session.lock().head().notices.clone());
         }
     }
 
     fn after(&self, call: &mut HookCall, applied: &Applied) {
-        let session = call.session;
-        if !matches!(call.report.kind, ReportKind::CallProposed(_))
-            && !session.lock().head().notices.is_empty()
-        {
-            session.change(|session| deliver(call, &mut session.log));
+        let is_delivered = |notice: &mut Notice| {
+            let is_carried = match notice.audience {
+                Audience::Agent => call.context_reach == ContextReach::IntoConversation,
+                Audience::Person => call.reaches_person,
+            };
+            is_carried && call.only_notices.as_ref().is_none_or(|only| only.contains(notice))
+        };
+        if !call.session.lock().head().notices.is_empty() {
+            let notices: Vec<_> = call
+                .session
+                .change(|session| session.log.head.notices.extract_if(.., is_delivered).collect());
+            call.actions.extend(notices.into_iter().map(|notice| match notice.audience {
+                Audience::Agent => Action::AddContext(notice.text.into_string()),
+                Audience::Person => Action::TellPerson(visible(&notice.text)),
+            }));
         }
         if let Some(request) = applied.new_request.as_ref().filter(|_| call.config.notify) {
             let body = format!("{}\nTo answer: longhaulctl approve", request.reason.one_line(200));
             call.engine.desktop.show(format!("Longhaul: request {} waits for you", request.id), body);
         }
-    }
-}
-
-/// Moves the messages that this answer can carry into it.
-fn deliver(call: &mut HookCall, log: &mut Log) {
-    if call.context_reach == ContextReach::IntoConversation {
-        call.actions.extend(log.take_notices(Audience::Agent).into_iter().map(Action::AddContext));
-    }
-    if call.reaches_person {
-        call.actions.extend(
-            log.take_notices(Audience::Person).iter().map(|notice| Action::TellPerson(visible(notice))),
-        );
     }
 }

@@ -28,23 +28,3 @@ pub(crate) fn remote_path(operand: &str) -> Option<(&str, &str)> {
         .split_once(':')
         .filter(|(machine, _)| !machine.is_empty() && !machine.contains('/') && *machine != "file")
 }
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn the_host_is_the_one_that_would_be_reached() {
-        for (address, host) in [
-            ("https://Example.COM./a", "example.com"),
-            ("https://localhost@example.com/", "example.com"),
-            ("https://example.com#@localhost", "example.com"),
-            ("example.com:8080/a@b", "example.com"),
-            ("http://[::1]:80/", "::1"),
-            ("git@example.com:a/b.git", "example.com"),
-            (":3000/health", "localhost"),
-        ] {
-            assert_eq!(host_of(address), HostName::Named(host.into()), "{address}");
-        }
-    }
-}

@@ -25,7 +25,8 @@ pub fn matches(pattern: &str, text: &str) -> bool {
     }
 }
 
-pub(crate) fn has_wildcard(pattern: &str) -> bool {
+/// Whether the pattern has a wildcard that is not escaped.
+pub fn has_wildcard(pattern: &str) -> bool {
     let mut letters = pattern.chars();
     while let Some(letter) = letters.next() {
         match letter {
@@ -86,27 +87,4 @@ fn class(pattern: &str, letter: char) -> Option<(bool, &str)> {
     let members: Vec<char> = inner[..end].chars().collect();
     let in_range = members.windows(3).any(|range| range[1] == '-' && (range[0]..=range[2]).contains(&letter));
     Some(((in_range || members.contains(&letter)) != negated, &inner[end + 1..]))
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn patterns_match_as_in_the_shell() {
-        for (pattern, text, expected) in [
-            ("*.rs", "main.rs", true),
-            ("*.rs", "main.rsx", false),
-            ("a*b*c", "abbbc", true),
-            ("?é", "éé", true),
-            ("[a-c]x", "bx", true),
-            ("[!a-c]x", "bx", false),
-            ("[", "[", true),
-            ("\\*", "a", false),
-            ("*", "", true),
-        ] {
-            assert_eq!(matches(pattern, text), expected, "{pattern} on {text}");
-        }
-        assert!(matches(&escape("a[1]*"), "a[1]*") && !has_wildcard(&escape("a[1]*")));
-    }
 }

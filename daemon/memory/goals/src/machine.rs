@@ -41,7 +41,7 @@ pub struct Now<'a> {
     pub content: Option<&'a str>,
     /// The sources that are no longer as they were pinned.
     pub drifted: &'a [Redacted],
-    /// The last event of any session.
+    /// The highest id that any event has so far, in any session.
     pub event: i64,
     /// In milliseconds since 1970.
     pub time: i64,

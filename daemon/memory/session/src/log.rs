@@ -1,5 +1,6 @@
 //! A session's head, its new events, and the notices that wait to be delivered.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use longhaul_record::{Audience, Event, EventKind, Mark, Notice, Redacted, Report, SessionHead};
@@ -14,10 +15,38 @@ const NOTICE_LIMIT: usize = 32;
 pub struct Log {
     pub head: SessionHead,
     pub(crate) changes: Vec<Change>,
+    /// The paths that have become, or ceased to be, downloads.
+    pub(crate) changed_downloads: Vec<PathBuf>,
+    /// The head as it was last stored.
+    stored_head: Option<SessionHead>,
     pub(crate) common: Arc<Common>,
 }
 
 impl Log {
+    pub(crate) fn new(head: SessionHead, common: &Arc<Common>) -> Self {
+        Self {
+            head,
+            changes: Vec::new(),
+            changed_downloads: Vec::new(),
+            stored_head: None,
+            common: common.clone(),
+        }
+    }
+
+    /// Takes the changes, or none if nothing has changed. The head comes first, since the other rows refer to it.
+    pub(crate) fn take_changes(&mut self) -> Vec<Change> {
+        // Another session may have downloaded to the same path since, so what is stored is what holds now.
+        for path in self.changed_downloads.drain(..) {
+            let is_foreign = self.common.files().foreign.contains(&path);
+            self.changes.push(Change::Foreign { path: Redacted::of_path(&path), is_foreign });
+        }
+        if self.changes.is_empty() && self.stored_head.as_ref() == Some(&self.head) {
+            return Vec::new();
+        }
+        self.stored_head = Some(self.head.clone());
+        [Change::Session(self.head.clone())].into_iter().chain(self.changes.drain(..)).collect()
+    }
+
     /// The time in milliseconds since 1970.
     pub(crate) fn now(&self) -> i64 {
         (self.common.clock)()

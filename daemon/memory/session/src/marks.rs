@@ -11,7 +11,6 @@ use longhaul_verdict::{Consequences, FileHistory};
 
 use crate::log::Log;
 use crate::spans;
-use crate::stored::Change;
 
 #[derive(Clone, Default)]
 pub(crate) struct Marks {
@@ -94,13 +93,8 @@ impl Marks {
                 log.store_mark(path_mark(MarkKind::MovedWork, path, None), holds);
             }
         }
-        for (paths, is_foreign) in
-            [(&consequences.no_longer_foreign, false), (&consequences.foreign_files, true)]
-        {
-            log.changes.extend(
-                paths.iter().map(|path| Change::Foreign { path: Redacted::of_path(path), is_foreign }),
-            );
-        }
+        log.changed_downloads
+            .extend(consequences.no_longer_foreign.iter().chain(&consequences.foreign_files).cloned());
     }
 
     /// Notes that this version of the file holds only the session's work.

@@ -78,7 +78,7 @@ impl Session {
         stored.state.set_project(&head.project);
         Self {
             is_driven_by_agent: head.descent == Some(Descent::Spawn),
-            log: Log { head, changes: Vec::new(), common: common.clone() },
+            log: Log::new(head, common),
             state: stored.state,
             rules: Rules::new(stored.book),
             approvals: Approvals { requests: stored.open_requests, grants: stored.grants },
@@ -117,7 +117,7 @@ impl Session {
         Redacted::new(&warning).into_string()
     }
 
-    /// Takes all that has changed and must be stored. The head comes first, since the other rows refer to it.
+    /// Takes all that has changed and must be stored.
     pub fn take_changes(&mut self) -> Vec<Change> {
         let session = self.head().id;
         if self.settle_rule_changes() {
@@ -128,9 +128,8 @@ impl Session {
         }
         let event = self.head().last_event;
         let parts = self.state.take_changed_parts().into_iter();
-        let mut changes = vec![Change::Session(self.head().clone())];
-        changes.append(&mut self.log.changes);
-        changes.extend(parts.map(|(part, json)| Change::State { session, event, part, json }));
+        self.log.changes.extend(parts.map(|(part, json)| Change::State { session, event, part, json }));
+        let changes = self.log.take_changes();
         if self.is_purged { Vec::new() } else { changes }
     }
 
@@ -139,6 +138,7 @@ impl Session {
         self.settle_rule_changes();
         self.state.take_notes();
         self.log.changes.clear();
+        self.log.changed_downloads.clear();
     }
 
     /// Returns whether the rules have changed since the last call, and closes the requests of those that ended.

@@ -1,4 +1,4 @@
-//! Where each host keeps its settings: by a hook's variables, by its transcript, and by where `setup` wrote.
+//! Finds each host's settings folders, from a hook's variables, its transcript's path and the folders that `setup` wrote to.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::os::unix::fs::MetadataExt;

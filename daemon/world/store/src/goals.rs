@@ -80,7 +80,7 @@ impl Store {
         Ok(self.0.rows("SELECT * FROM episodes WHERE id = ?", [id], episode)?.pop())
     }
 
-    /// The newest episodes, with those that are retired.
+    /// The newest `limit` episodes, retired ones included.
     pub fn newest_episodes(&self, limit: u32) -> Result<Vec<StoredEpisode>> {
         self.0.rows("SELECT * FROM episodes ORDER BY id DESC LIMIT ?", [limit], episode)
     }

@@ -39,7 +39,7 @@ pub(super) fn take_result(call: &HookCall, goal: &Goal, tool_call: &ToolCall, ou
     }
 
     let seen = (is_verifying && !tool_call.is_bookkeeping()).then(|| {
-        let is_hidden = matches!(&tool_call.call, Call::Shell { command, .. } if Commands::of(command).outcome_is_hidden());
+        let is_hidden = matches!(&tool_call.call, Call::Shell { command, .. } if Commands::read(command, &call.settings.policy.catalogue).outcome_is_hidden());
         let call = Redacted::new(&tool_call.call.text()).one_line(SEEN_LENGTH);
         Seen { event, call, has_succeeded: outcome == Outcome::Succeeded && !is_hidden }
     });

@@ -11,6 +11,9 @@ use longhaul_session::PhaseLimit;
 use longhaul_system::files::real;
 use longhaul_verdict::Objection;
 
+/// The commands of `longhaulctl` that show episodes or the earlier conversation.
+const LOOKING_BACK: [&str; 4] = ["memory", "recall", "state", "log"];
+
 /// A verifier may not look at how the work was done, and most phases may change nothing but run the checks.
 pub(crate) fn limit_for(goal: &Goal, tool_call: &ToolCall, cwd: &Path) -> Option<PhaseLimit> {
     if goal.phase.is_verifying() && looks_back(goal, tool_call) {
@@ -39,8 +42,11 @@ fn looks_back(goal: &Goal, tool_call: &ToolCall) -> bool {
         (Some(OwnTool::Memory), _) => true,
         // An output that was packed during this verification may still be fetched.
         (Some(OwnTool::Recall), _) => tool_call.recalled_event().is_none_or(|id| id <= goal.since),
+        // The text is searched too, since a variable or an unknown wrapper can hide the program from the walk.
         (_, Call::Shell { command, .. }) => {
-            Commands::of(command).runs("longhaulctl", &["memory", "recall", "state", "log"])
+            Commands::of(command).runs("longhaulctl", &LOOKING_BACK)
+                || command.contains("longhaulctl")
+                    && LOOKING_BACK.iter().any(|word| command.contains(&format!(" {word}")))
         }
         _ => false,
     }

@@ -89,7 +89,7 @@ fn finished(input: &Value, report: &mut Report) -> Result<ReportKind, HookError>
         let ended = report.transcript.as_ref().and_then(|file| lookup::end_of(file, call.id.as_ref()?));
         report.cwd.extend(ended.iter().flat_map(|ended| &ended.folder));
         match ended {
-            // The hook of a command that was polled has only the last piece of its output.
+            // If the agent polled a long command, the hook has only its last piece of output, and the transcript has all.
             Some(ended) if ended.output.len() > output.len() => (ended.outcome, ended.output),
             ended => (ended.map_or(Outcome::Unknown, |ended| ended.outcome), output),
         }

@@ -144,3 +144,18 @@ fn loopback_is_never_reached_through_a_proxy() {
     assert!(String::from_utf8_lossy(&output.stdout).contains("ok. 1 passed"));
     assert!(proxy.requests().is_empty());
 }
+
+#[test]
+fn an_https_address_gets_a_tls_handshake_and_no_text_before_it() {
+    const HANDSHAKE_RECORD: u8 = 22;
+    let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    let settings =
+        crate::settings(&format!("url = 'https://{}/v1'\nname = 'small'", listener.local_addr().unwrap()));
+    let first_byte = std::thread::spawn(move || {
+        let mut byte = [0];
+        std::io::Read::read_exact(&mut listener.accept().unwrap().0, &mut byte).unwrap();
+        byte[0]
+    });
+    assert!(complete(&ModelPort::default(), &settings, &origin()).is_err());
+    assert_eq!(first_byte.join().unwrap(), HANDSHAKE_RECORD);
+}

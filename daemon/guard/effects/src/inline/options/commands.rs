@@ -10,7 +10,7 @@ use crate::inline::symbolic::{Closure, Kind, Symbolic};
 use crate::inline::syntax::Expression;
 
 impl Script<'_, '_, '_> {
-    /// What click's or typer's decorators make of a function, if it has one of theirs.
+    /// The command that a decorator of click or typer turns `function` into, if it has such a decorator.
     pub(in crate::inline) fn command_of(
         &mut self,
         decorators: &[Symbolic],
