@@ -199,3 +199,11 @@ fn every_public_item_has_a_doc_line() {
     }
     assert_eq!(undocumented, [""; 0]);
 }
+
+/// The root `Cargo.toml` switches debug assertions off everywhere else, where one would be a check that cannot fail.
+#[test]
+fn only_the_system_crate_has_debug_assertions() {
+    for (name, found) in crates() {
+        assert_eq!(sources_in(&found.folder).contains("debug_assert"), name == "system", "{name}");
+    }
+}
