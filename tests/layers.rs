@@ -174,8 +174,7 @@ fn a_crate_with_unit_tests_runs_them() {
             .take_while(|line| !line.starts_with('['));
         let skips_tests = library.any(|line| line.replace(' ', "").starts_with("test=false"));
         let sources = sources_in(&found.folder.join("src"));
-        let has_tests =
-            ["#[test]", "::test]", "::test(", "cfg(test)"].iter().any(|sign| sources.contains(sign));
+        let has_tests = ["#[test]", "#[tokio::test", "cfg(test)"].iter().any(|sign| sources.contains(sign));
         assert!(!(skips_tests && has_tests), "{name} has unit tests: take `test = false` out of its `[lib]`");
     }
 }

@@ -27,15 +27,15 @@ pub enum Connection {
 /// Compares a host's settings with what `setup` would write.
 pub fn connection(host: Host, installation: &Installation) -> Connection {
     let was_connected = installation.connected_at(host).is_some();
+    let has_our_parts = || plan_uninstall(host, installation).is_ok_and(|plan| !plan.is_empty());
+    if !was_connected && !has_our_parts() {
+        return Connection::Absent;
+    }
     match plan_setup(host, installation) {
         Ok(plan) if plan.is_empty() => Connection::Whole,
-        Ok(plan)
-            if was_connected || plan_uninstall(host, installation).is_ok_and(|plan| !plan.is_empty()) =>
-        {
-            Connection::Altered(plan.changes.into_iter().map(|change| change.file).collect())
-        }
+        Ok(plan) => Connection::Altered(plan.changes.into_iter().map(|change| change.file).collect()),
         Err(error) if was_connected => Connection::Unreadable(error),
-        _ => Connection::Absent,
+        Err(_) => Connection::Absent,
     }
 }
 

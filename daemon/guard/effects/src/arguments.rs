@@ -1,6 +1,7 @@
 //! Splits a program's arguments into options and operands, whatever their order and spelling.
 
 use std::collections::{BTreeSet, HashMap};
+use std::sync::OnceLock;
 
 use crate::value::Value;
 
@@ -10,7 +11,9 @@ use crate::value::Value;
 /// optional and so must be attached. `=*` marks one that takes every word up to the next option.
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Options {
-    spellings: HashMap<String, Declared>,
+    declared: String,
+    /// It is filled on first use, since a daemon meets few of the programs in the catalogue.
+    spellings: OnceLock<HashMap<String, Declared>>,
     /// `-name` is one long option, as in Go programs, and no cluster of short ones.
     single_dash: bool,
 }
@@ -43,8 +46,16 @@ pub(crate) struct Arguments {
 
 impl Options {
     pub(crate) fn new(declared: &str, single_dash: bool) -> Self {
+        Self { declared: declared.to_owned(), spellings: OnceLock::new(), single_dash }
+    }
+
+    fn spellings(&self) -> &HashMap<String, Declared> {
+        self.spellings.get_or_init(|| self.read_spellings())
+    }
+
+    fn read_spellings(&self) -> HashMap<String, Declared> {
         let mut spellings = HashMap::new();
-        for option in declared.split_whitespace() {
+        for option in self.declared.split_whitespace() {
             let takes = match option.chars().last() {
                 Some('=') => Takes::Value,
                 Some('*') => Takes::Values,
@@ -57,7 +68,7 @@ impl Options {
                 spellings.insert(spelling.to_owned(), Declared { name: name.to_owned(), takes });
             }
         }
-        Self { spellings, single_dash }
+        spellings
     }
 
     pub(crate) fn parse(&self, words: &[Value]) -> Arguments {
@@ -78,7 +89,7 @@ impl Options {
             if word.text == "--" {
                 parsed.separator = Some(parsed.operands.len());
                 break;
-            } else if let Some(Declared { name, takes: Takes::Values }) = self.spellings.get(&word.text) {
+            } else if let Some(Declared { name, takes: Takes::Values }) = self.spellings().get(&word.text) {
                 let count = rest.clone().take_while(|next| !next.text.starts_with('-')).count();
                 let values = rest.by_ref().take(count);
                 parsed.options.extend(values.map(|value| (name.clone(), Some(value.clone()))));
@@ -106,13 +117,13 @@ impl Options {
             None => (word.text.as_str(), None),
         };
         let is_long =
-            spelling.starts_with("--") || spelling.len() > 2 && self.spellings.contains_key(spelling);
+            spelling.starts_with("--") || spelling.len() > 2 && self.spellings().contains_key(spelling);
         if !is_long && !self.single_dash {
             return self.cluster(word, rest, parsed);
         }
         let spelling =
             if is_long || spelling.len() == 2 { spelling.to_owned() } else { format!("-{spelling}") };
-        let declared = self.spellings.get(&spelling).or_else(|| self.abbreviated(&spelling));
+        let declared = self.spellings().get(&spelling).or_else(|| self.abbreviated(&spelling));
         let is_certain = declared.is_some() || attached.is_some();
         let takes_next = declared.is_some_and(|declared| declared.takes == Takes::Value);
         let value = attached.or_else(|| takes_next.then(|| rest.next().cloned()).flatten());
@@ -124,7 +135,7 @@ impl Options {
     /// about a value would shift the operands.
     fn abbreviated(&self, start: &str) -> Option<&Declared> {
         let mut found =
-            self.spellings.iter().filter(|(spelling, _)| start.len() > 3 && spelling.starts_with(start));
+            self.spellings().iter().filter(|(spelling, _)| start.len() > 3 && spelling.starts_with(start));
         let (spelling, only) = found.next()?;
         let is_whole_word = spelling[start.len()..].starts_with('-');
         (found.next().is_none() && only.takes == Takes::Nothing && !is_whole_word).then_some(only)
@@ -135,7 +146,7 @@ impl Options {
         let mut is_certain = true;
         for (at, letter) in word.text.char_indices().skip(1) {
             let spelling = format!("-{letter}");
-            let declared = self.spellings.get(&spelling);
+            let declared = self.spellings().get(&spelling);
             is_certain = declared.is_some();
             let name = declared.map_or(spelling, |declared| declared.name.clone());
             let attached = &word.text[at + letter.len_utf8()..];
