@@ -5,6 +5,7 @@
 //!
 //! Internal to Longhaul; not a public API.
 
+mod clauses;
 mod compile;
 mod lift;
 mod markdown;

@@ -9,8 +9,8 @@ use std::ops::Range;
 
 use self::allowing::by_permission;
 use self::comparing::{covers, is_same_deed, words_of};
+use crate::clauses::Clauses;
 use crate::compile::Context;
-use crate::reader::Clauses;
 use crate::tokens::Token;
 use crate::vocabulary::VOCABULARY;
 use crate::{Matcher, Operation, Restriction};
