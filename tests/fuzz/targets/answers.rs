@@ -130,8 +130,8 @@ fn check_submission(given: &Value) {
         open_items: texts("open"),
     };
     let outline = Outline { objective: "Port the importer".to_owned(), ..Outline::default() };
-    let mut goal = Goal::new(&outline, scratch().into(), scratch().into()).unwrap();
-    let now = Now { content: Some("same"), drifted: &[], event: 1, settings: &Settings::default() };
+    let mut goal = Goal::new(&outline, scratch().into(), scratch().into(), 0).unwrap();
+    let now = Now { content: Some("same"), drifted: &[], event: 1, time: 0, settings: &Settings::default() };
     for (phase, step) in [
         (Phase::Planning, Move::Plan(draft)),
         (Phase::Executing, Move::Done { evidence: text(&given["evidence"]) }),

@@ -5,7 +5,9 @@ use std::path::Path;
 
 use longhaul_fuzz::project::{CATALOGUE, HOME, Project, ROOT};
 use longhaul_fuzz::{parts, with_text};
-use longhaul_rules::{MatchContext, Restriction, Standing, read, read_instructions, read_rule, sentences_around};
+use longhaul_rules::{
+    MatchContext, Restriction, Standing, read, read_instructions, read_rule, sentences_around,
+};
 
 libfuzzer_sys::fuzz_target!(|input: &[u8]| with_text(input, check));
 

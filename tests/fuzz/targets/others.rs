@@ -32,7 +32,7 @@ use std::time::Instant;
 use facts::git::Git;
 use facts::git::index::Index;
 use facts::git::work_tree::WorkTree;
-use longhaul_experiments::{Experiment, ComparisonStatus, read_alive2};
+use longhaul_experiments::{ComparisonStatus, Experiment, read_alive2};
 use longhaul_fuzz::{parts, scratch, with_text};
 
 static TREE: LazyLock<WorkTree> = LazyLock::new(|| {
