@@ -43,9 +43,8 @@ pub fn status(engine: &Engine, limit: u32) -> Result<(Vec<SessionView>, Vec<Stri
     for view in views.iter().filter(|view| view.is_live) {
         warnings.extend(engine.configs.of(&view.head.project).warnings);
     }
-    if let Err(why) = check_home(&real(&engine.folders.home)) {
-        warnings.insert(format!("Every call is refused: {why}."));
-    }
+    let home_problem = check_home(&real(&engine.folders.home)).err();
+    warnings.extend(home_problem.map(|why| format!("Every call is refused: {why}.")));
     if engine.storage.record().has_skipped_rows() {
         warnings.insert("Longhaul has left stored rows that it cannot read out of a listing.".to_owned());
     }

@@ -96,7 +96,10 @@ fn do_chores(storage: &Storage, configs: &Configs, eraser: &Eraser, last: &mut O
             expiry.record_size = record_size();
             expiry.is_archive_stuck = !has_grown && is_archive_over();
         }
-        Err(error) => tracing::error!(%error, "cannot expire old text"),
+        Err(error) => {
+            // The text stays until the next try, one interval from now.
+            tracing::error!(%error, "cannot expire old text");
+        }
     }
 }
 

@@ -111,9 +111,12 @@ impl Eraser {
             let Some(found) = self.storage.archive().erase_as_words(&secrets)? else { return Ok(()) };
             // Rules and checks are spared, since a tool's output must not be able to change what they match.
             self.erase_from_record(&found, true)?;
+            // Until a moment ago the sessions still held the values, and may have archived them again from their state.
+            self.storage.archive().erase_as_words(&found)?;
             self.wipe()
         };
         if let Err(error) = erase() {
+            // The caller goes on, since a database that cannot be written must not stop the guard.
             tracing::error!(%error, "cannot erase a secret from earlier text");
         }
     }
@@ -145,9 +148,35 @@ impl Eraser {
 
 #[cfg(test)]
 mod tests {
+    use longhaul_record::EventKind;
     use longhaul_state::LiveFacts;
 
     use crate::testing::Fixture;
+
+    #[test]
+    fn a_new_secret_that_a_session_archives_again_while_it_is_erased_is_gone_too() {
+        let secret = "Vb6nQ1zT8wK3rJ5hX9cM";
+        let fixture = Fixture::new();
+        let session = fixture.types("s", &format!("Use {secret} for the shop."));
+        let archived = |event| fixture.storage.archive().text(event, 100).unwrap();
+        let first = session.head().last_event.unwrap();
+        let old_text = archived(first);
+        assert!(old_text.contains(secret));
+        fixture.storage.note_new_secrets(vec![secret.to_owned()]);
+
+        let second = std::thread::scope(|scope| {
+            session.change(|session| {
+                // The eraser cleans the archive, and then waits for this session.
+                scope.spawn(|| fixture.eraser.erase_new_secrets());
+                while archived(first).contains(secret) {
+                    std::thread::yield_now();
+                }
+                session.log.record(None, EventKind::StateDelivered, old_text)
+            })
+        });
+        let text = archived(second);
+        assert!(text.contains("for the shop") && !text.contains(secret), "{}", &*text);
+    }
 
     #[test]
     fn a_purged_string_leaves_the_state_and_the_archive_and_a_purged_session_is_gone() {

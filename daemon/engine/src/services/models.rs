@@ -73,6 +73,7 @@ impl Models {
         let has_started = in_background("model", move || {
             this.eraser.erase_new_secrets();
             if let Err(error) = notes::write(&this.storage, &session, &model, &this.port, since) {
+                // The state is complete without the model's notes.
                 tracing::error!(%error, "cannot gather the text for the model's notes");
             }
             own_jobs.is_writing_notes.store(false, Ordering::SeqCst);

@@ -95,7 +95,7 @@ impl Storage {
         }
         if !secrets.is_empty() || !texts.is_empty() {
             self.archive_queue.add(texts);
-            self.new_secrets.lock().extend(secrets);
+            self.note_new_secrets(secrets);
             self.wake_chores();
         }
     }
@@ -129,6 +129,11 @@ impl Storage {
     /// Lets `edit` change the backup of rules and levels. No write happens meanwhile.
     pub(crate) fn edit_backup(&self, edit: impl FnOnce(&mut Backup)) {
         edit(&mut self.writer.lock().backup);
+    }
+
+    /// Leaves values that have turned out to be secrets for the eraser to take.
+    pub(crate) fn note_new_secrets(&self, secrets: Vec<String>) {
+        self.new_secrets.lock().extend(secrets);
     }
 
     /// The values that have turned out to be secrets since this was last called.
