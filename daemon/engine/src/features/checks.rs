@@ -53,11 +53,13 @@ impl Feature for Checks {
         else {
             return;
         };
+        if applied.stop.iter().any(|action| matches!(action, Action::Refuse(_))) {
+            return;
+        }
         let is_required = decision.consequences.runs_required_check;
         let root = call.tree_to_watch.clone().or_else(|| tree_checked_by(&tool_call.call, is_required, call));
         let changes_files = !decision.consequences.changed_files.is_empty();
-        let is_refused = applied.stop.iter().any(|action| matches!(action, Action::Refuse(_)));
-        if is_refused || root.is_none() && !changes_files {
+        if root.is_none() && !changes_files {
             return;
         }
 
