@@ -24,7 +24,7 @@ const PURE_LIBRARIES: &str = "aho-corasick base64 fnv globset hex parking_lot pe
 /// What only some crates may use directly, and which those are.
 const CONFINED: [(&str, &str); 5] = [
     ("rusqlite", "store"),
-    ("store", "engine server ctl"),
+    ("store", "checkpoints engine server ctl"),
     ("connect setup review lab evidence experiments", "hook ctl review lab"),
     ("proto prost tonic tokio", "proto server connect hook ctl"),
     ("ureq", "model evidence"),

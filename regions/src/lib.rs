@@ -29,6 +29,8 @@ use serde::Deserialize;
 
 /// What keeps Longhaul switched on: its own files, and the hosts' settings and transcripts.
 pub const GUARD: &str = "guard";
+/// The checkpoints and their key. They hold secret files, and files that the agent was never to read.
+pub const CHECKPOINT_STORE: &str = "checkpoint-store";
 /// Files that hold keys, tokens or passwords.
 pub const SECRETS: &str = "secrets";
 /// Files that run, or instruct an agent, at some later time.
@@ -51,12 +53,30 @@ pub const KNOWN: &str = "known";
 pub const UNKNOWN: &str = "unknown";
 
 /// The built-in regions. Something that is in several is said to be in the first of them.
-pub const BUILT_IN: [&str; 11] =
-    [GUARD, SECRETS, STARTUP, FOREIGN, PROJECT, SCRATCH, HOME, SYSTEM, LOCAL, KNOWN, UNKNOWN];
+pub const BUILT_IN: [&str; 12] = [
+    GUARD,
+    CHECKPOINT_STORE,
+    SECRETS,
+    STARTUP,
+    FOREIGN,
+    PROJECT,
+    SCRATCH,
+    HOME,
+    SYSTEM,
+    LOCAL,
+    KNOWN,
+    UNKNOWN,
+];
 
 /// Whether the region is `guard`, `secrets`, `startup` or one of the person's own.
 pub fn is_protected(region: &str) -> bool {
     [GUARD, SECRETS, STARTUP].contains(&region) || !BUILT_IN.contains(&region)
+}
+
+/// Whether a path from one of Longhaul's own folders is the checkpoints' database, their key or a file of an undo.
+fn is_in_checkpoint_store(below: &Path) -> bool {
+    below.starts_with("undo")
+        || below.file_name().is_some_and(|name| name.to_string_lossy().starts_with("checkpoints."))
 }
 
 /// A region as it is written in TOML.
@@ -234,6 +254,11 @@ impl Regions {
             is_listed && !is_excepted(&region.name)
         };
         let mut names = if self.is_longhauls_own(path) { vec![GUARD] } else { Vec::new() };
+        if !names.is_empty()
+            && self.own_paths.iter().filter_map(|own| path.strip_prefix(own).ok()).any(is_in_checkpoint_store)
+        {
+            names.extend([CHECKPOINT_STORE, SECRETS]);
+        }
         names.extend(self.regions.iter().filter(covers).map(|region| region.name.as_str()));
         names.dedup();
         names

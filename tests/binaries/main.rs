@@ -4,6 +4,7 @@
 mod access;
 mod agreement;
 mod authorship;
+mod checkpoints;
 mod commands;
 mod configuration;
 mod dialects;

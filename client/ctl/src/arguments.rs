@@ -1,5 +1,6 @@
 //! The command line. The comments here are the help text.
 
+pub(crate) mod checkpoints;
 pub(crate) mod goal;
 pub(crate) mod lab;
 pub(crate) mod review;
@@ -15,7 +16,7 @@ use longhaul_record::Host;
 #[command(
     name = "longhaulctl",
     version,
-    after_help = "Examples:\n  longhaulctl setup       connect your agents\n  longhaulctl approve     watch the queue, and answer what waits\n  longhaulctl doctor      find out why something does not work\n\nExit status: 0 for success, 1 for a refusal or findings, 2 for misuse."
+    after_help = "Examples:\n  longhaulctl setup       connect your agents\n  longhaulctl approve     watch the queue, and answer what waits\n  longhaulctl undo        take back what the last call changed\n  longhaulctl doctor      find out why something does not work\n\nExit status: 0 for success, 1 for a refusal or findings, 2 for misuse."
 )]
 pub(crate) struct Arguments {
     #[command(subcommand)]
@@ -108,6 +109,15 @@ pub(crate) enum Command {
         #[command(flatten)]
         session: Session,
     },
+    /// List what each call changed, newest first
+    #[command(after_help = examples(&["checkpoints", "checkpoints --session 01a2 --all", "checkpoints --accept 12"]))]
+    Checkpoints(checkpoints::Checkpoints),
+    /// Show what one call changed, or the whole session
+    #[command(after_help = examples(&["diff", "diff 12", "diff 12 src/parser.rs"]))]
+    Diff(checkpoints::Diff),
+    /// Take back a call, by default the latest that changed something; it shows what it will do, and asks
+    #[command(after_help = examples(&["undo", "undo 12 notes.md", "undo --to 9"]))]
+    Undo(checkpoints::Undo),
     /// List a session's rules, or add or lift one
     #[command(after_help = examples(&["rules add never push to main", "rules lift R3"]))]
     Rules {
@@ -181,8 +191,8 @@ pub(crate) enum Command {
     /// Search a session's messages, commands and output, or fetch one by its id
     #[command(after_help = examples(&["recall checksum mismatch", "recall --id 412"]))]
     Recall(Recall),
-    /// Erase a session, or a string from everywhere
-    #[command(group(ArgGroup::new("what").required(true).args(["session", "string"])))]
+    /// Erase a session, a project's checkpoints, or a string from everywhere
+    #[command(group(ArgGroup::new("what").required(true).args(["session", "string", "checkpoints"])))]
     #[command(after_help = examples(&["purge --session 01a2", "purge --string - --yes < leaked.txt"]))]
     Purge {
         /// The session's id, or its first characters
@@ -191,6 +201,9 @@ pub(crate) enum Command {
         /// The string, or - to read it from standard input and keep it out of your shell's history
         #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
         string: Option<String>,
+        /// All checkpoints of this project
+        #[arg(long)]
+        checkpoints: bool,
         /// Do not ask
         #[arg(long, short)]
         yes: bool,

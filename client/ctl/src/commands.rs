@@ -1,6 +1,7 @@
 //! One module for each command, or group of them.
 
 pub(crate) mod check;
+pub(crate) mod checkpoints;
 pub(crate) mod daemon;
 pub(crate) mod doctor;
 pub(crate) mod goal;
@@ -23,3 +24,4 @@ pub(crate) mod session;
 pub(crate) mod setup;
 pub(crate) mod status;
 pub(crate) mod trust;
+pub(crate) mod undo;

@@ -67,8 +67,8 @@ pub fn main(templates: Templates) -> ExitCode {
 
 fn run(command: Command, json: bool, templates: Templates) -> Outcome {
     use commands::{
-        check, daemon, doctor, goal, grants, lab, manual, mcp, memory, passphrase, purge, recall, redact,
-        replay, report, review, rules, savings, session, setup, status, trust,
+        check, checkpoints, daemon, doctor, goal, grants, lab, manual, mcp, memory, passphrase, purge,
+        recall, redact, replay, report, review, rules, savings, session, setup, status, trust, undo,
     };
     let link = || Link::open(json);
     match command {
@@ -83,7 +83,11 @@ fn run(command: Command, json: bool, templates: Templates) -> Outcome {
         Command::Replay(asked) => replay::replay(&link()?, &asked),
         Command::Savings { session } => savings::savings(&link()?, session.id),
         Command::Recall(asked) => recall::recall(&link()?, asked),
-        Command::Purge { session, string, yes } => purge::purge(&link()?, session, string, yes),
+        Command::Checkpoints(asked) => checkpoints::list(&link()?, asked),
+        Command::Diff(asked) => checkpoints::diff(&link()?, asked),
+        Command::Undo(asked) => undo::undo(&link()?, asked),
+        Command::Purge { checkpoints: true, yes, .. } => purge::checkpoints(&link()?, yes),
+        Command::Purge { session, string, yes, .. } => purge::purge(&link()?, session, string, yes),
         Command::Report => report::report(&link()?),
         Command::Pending { session } => grants::pending(&link()?, session.id),
         Command::Approve(asked) => grants::approve(&link()?, &asked),

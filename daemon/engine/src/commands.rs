@@ -8,6 +8,7 @@ pub mod approvals;
 pub mod audit;
 mod caller;
 pub mod check;
+pub mod checkpoints;
 pub mod goals;
 pub mod purge;
 pub mod recall;
@@ -15,6 +16,7 @@ pub mod remember;
 pub mod rules;
 pub mod settings;
 pub mod status;
+pub mod undo;
 pub mod work;
 
 pub use caller::{Caller, Whose};

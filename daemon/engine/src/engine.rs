@@ -17,6 +17,7 @@ use crate::services::models::Models;
 use crate::services::sessions::Sessions;
 use crate::services::storage::Storage;
 use crate::services::transcripts::Transcripts;
+use crate::services::trees::Trees;
 use crate::threads::in_background;
 
 /// The services of one daemon. Each keeps its state to itself, and uses only those that are listed before it.
@@ -29,6 +30,7 @@ pub struct Engine {
     pub gate: Gate,
     pub(crate) sessions: Arc<Sessions>,
     pub(crate) transcripts: Arc<Transcripts>,
+    pub(crate) trees: Arc<Trees>,
     pub(crate) goals: Arc<Goals>,
     pub(crate) eraser: Arc<Eraser>,
     pub(crate) models: Arc<Models>,
@@ -50,11 +52,12 @@ impl Engine {
         let sessions =
             Sessions::new(&storage, Common::new(clock::now, &stored.last_ids, stored.shared_files));
         let transcripts = Transcripts::new(&storage, &configs, home);
+        let trees = Trees::new(&folders, &configs, &sessions);
         let goals =
-            Goals::new(&storage, &configs, &sessions, &desktop, home, stored.goals, stored.last_ids.goal);
+            Goals::new(&storage, &configs, &sessions, &trees, &desktop, stored.goals, stored.last_ids.goal);
         let eraser = Eraser::new(&storage, &sessions, &goals, &folders);
         let models = Models::new(&storage, &eraser, home);
-        chores::start(&storage, &configs, &eraser, woken)?;
+        chores::start(&storage, &configs, &trees, &eraser, woken)?;
         Ok(Arc::new(Self {
             folders,
             storage,
@@ -64,6 +67,7 @@ impl Engine {
             gate,
             sessions,
             transcripts,
+            trees,
             goals,
             eraser,
             models,

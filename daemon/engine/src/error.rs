@@ -1,5 +1,6 @@
 //! Why the engine could not do what it was asked.
 
+use longhaul_checkpoints::CheckpointError;
 use longhaul_goals::Refusal;
 use longhaul_store::StoreError;
 
@@ -24,6 +25,9 @@ pub enum EngineError {
          free some disk space, run `longhaulctl daemon restart`, and repeat the command"
     )]
     NotStored(String),
+    /// It could not be done, for the reason that the text gives.
+    #[error("{0}")]
+    Failed(String),
     #[error(transparent)]
     Store(#[from] StoreError),
 }
@@ -38,6 +42,12 @@ impl EngineError {
 impl From<std::io::Error> for EngineError {
     fn from(error: std::io::Error) -> Self {
         Self::Store(error.into())
+    }
+}
+
+impl From<CheckpointError> for EngineError {
+    fn from(error: CheckpointError) -> Self {
+        Self::Failed(error.to_string())
     }
 }
 

@@ -4,6 +4,7 @@
 
 mod briefing;
 mod call;
+mod checkpoints;
 mod checks;
 mod compaction;
 pub(crate) mod goals;
@@ -20,6 +21,8 @@ pub(crate) use call::{Feature, HookCall};
 pub(crate) const FEATURES: &[&dyn Feature] = &[
     &warnings::Warnings,
     &host_settings::HostSettings,
+    // It comes before all that read the project, so that what a call has changed is put down to that call.
+    &checkpoints::Checkpoints,
     &briefing::Briefing,
     &compaction::Compaction,
     &turn_end::TurnEnd,

@@ -56,7 +56,14 @@ pub fn answer(
     // Judge the event with the session unlocked, since that may run git. Then apply it, and store what has changed.
     let transcript = session.lock().head().transcript.clone();
     let transcript = transcript.as_deref().map(|file| (report.host, file));
-    let place = Place { project: &session.project, home, variables, transcript };
+    let place = Place {
+        project: &session.project,
+        home,
+        variables,
+        transcript,
+        trees: Some(&engine.trees),
+        tree: call.tree.as_ref(),
+    };
     let applied = loop {
         let mut snapshot = session.lock().snapshot_for(report, Source::Live, &call.settings);
         snapshot.phase_limit.clone_from(&call.phase_limit);

@@ -11,3 +11,4 @@ pub(crate) mod models;
 pub(crate) mod sessions;
 pub(crate) mod storage;
 pub(crate) mod transcripts;
+pub(crate) mod trees;

@@ -13,6 +13,7 @@ use crate::services::eraser::Eraser;
 use crate::services::goals::Goals;
 use crate::services::sessions::{SessionHandle, Sessions};
 use crate::services::storage::Storage;
+use crate::services::trees::Trees;
 
 /// The services that most others need. No thread runs, and nothing listens.
 pub(crate) struct Fixture {
@@ -53,8 +54,8 @@ impl Fixture {
             &storage,
             &configs,
             &sessions,
+            &Trees::new(&folders, &configs, &sessions),
             &desktop,
-            &folders.home,
             stored.goals,
             stored.last_ids.goal,
         );

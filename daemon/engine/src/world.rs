@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use longhaul_config::Config;
 use longhaul_facts::{Machine, SecretValues};
@@ -11,6 +12,7 @@ use longhaul_session::World;
 use longhaul_system::files::real;
 
 use crate::error::{EngineError, Result};
+use crate::services::trees::{Tree, Trees};
 
 /// Where an agent works.
 #[derive(Clone, Copy)]
@@ -20,12 +22,15 @@ pub(crate) struct Place<'p> {
     pub(crate) variables: &'p BTreeMap<String, String>,
     /// The session's host and transcript, whose path shows where the host keeps its settings.
     pub(crate) transcript: Option<(Host, &'p Path)>,
+    /// The trackers, and the project's own. A call of the past has neither.
+    pub(crate) trees: Option<&'p Trees>,
+    pub(crate) tree: Option<&'p Tree>,
 }
 
 /// Lets `work` ask about the machine. Answers are remembered only until it returns.
-pub(crate) fn with_world<T>(place: Place, config: &Config, work: impl FnOnce(&World) -> T) -> T {
-    let Place { project, home, variables, transcript } = place;
-    let machine = Machine::new(home);
+pub(crate) fn with_world<T>(place: Place, config: &Arc<Config>, work: impl FnOnce(&World) -> T) -> T {
+    let Place { project, home, variables, transcript, trees, tree } = place;
+    let machine = tree.map_or_else(|| Machine::new(home), |tree| tree.clone().machine(home, config));
     work(&World {
         home,
         variables,
@@ -33,7 +38,7 @@ pub(crate) fn with_world<T>(place: Place, config: &Config, work: impl FnOnce(&Wo
         facts: &machine,
         disk: &machine,
         find_secret: &|text| SecretValues::of(project, home).describe_one_in(text),
-        digest_of: &|root| longhaul_facts::content_digest(root, home),
+        digest_of: &|root| trees?.digest(root),
     })
 }
 

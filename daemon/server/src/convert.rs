@@ -1,5 +1,6 @@
 //! Converts between the engine's types and those of the gRPC contract.
 
+pub(crate) mod checkpoints;
 pub(crate) mod goals;
 
 use longhaul_engine::commands::Caller;
@@ -29,6 +30,7 @@ pub(crate) fn status(error: EngineError) -> Status {
         EngineError::WantsPassphrase => Status::unauthenticated(message),
         EngineError::NotFound(_) => Status::not_found(message),
         EngineError::Invalid(_) => Status::invalid_argument(Redacted::new(&message).into_string()),
+        EngineError::Failed(_) => Status::aborted(Redacted::new(&message).into_string()),
         EngineError::NotStored(_) => Status::resource_exhausted(message),
         EngineError::Store(_) => {
             tracing::error!(error = message, "the store cannot be read");

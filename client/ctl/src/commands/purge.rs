@@ -23,7 +23,7 @@ pub(crate) fn purge(link: &Link, session: Option<String>, string: Option<String>
         }
         Some(text) => {
             let text = if text == "-" { from_input()? } else { text.to_owned() };
-            (What::Text(text), "Erase that string from every session, their rules included, and delete the lab's patches that hold it?".to_owned())
+            (What::Text(text), "Erase that string from every session, their rules included, and delete the lab's patches and the checkpoints' copies that hold it?".to_owned())
         }
         None => {
             let which = selector(session)?;
@@ -83,6 +83,23 @@ pub(crate) fn purge(link: &Link, session: Option<String>, string: Option<String>
         json,
         &format!("{done} The agent's own transcripts are not Longhaul's, and are as they were.{warnings}"),
     )
+}
+
+pub(crate) fn checkpoints(link: &Link, yes: bool) -> Outcome {
+    link.try_gate()?;
+    if !yes
+        && !screen::confirm(
+            "Erase all checkpoints of this project? Nothing in them can then be brought back.",
+        )?
+    {
+        link.show(json!({ "purged": false }), "Nothing was erased.")?;
+        return Ok(Ending::No);
+    }
+    let request = PurgeRequest { what: Some(What::Checkpoints(selector(None)?)) };
+    let places = link.call_within(TIME_LIMIT, async |mut client| client.purge(request.clone()).await)?.places;
+    let text =
+        format!("Erased {}, and the copies of the project's files.", counted(places as usize, "checkpoint"));
+    link.show(json!({ "purged": true, "places": places }), &text)
 }
 
 fn from_input() -> io::Result<String> {

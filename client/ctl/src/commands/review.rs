@@ -8,7 +8,7 @@ use std::path::Path;
 use anyhow::bail;
 use longhaul_connect::CallError;
 use longhaul_proto::work_request::Of;
-use longhaul_proto::{Work, WorkRequest};
+use longhaul_proto::{Checkpoint, Work, WorkRequest};
 use longhaul_review::output::{self, Excerpts, escaped, finding_text};
 use longhaul_review::{Claim, Rating, Registries, Rule, Scan};
 use serde_json::{Value, json};
@@ -122,14 +122,25 @@ fn report(link: &Link, project: &LocalProject, asked: &Review) -> Outcome {
     project.ledger()?.apply(&mut scan, &project.settings.config.review);
 
     let format = asked.format.unwrap_or(if link.json { Format::Json } else { Format::Text });
-    let text = written(&scan, &scope, &claims, format);
+    let losses = if asked.paths.is_empty() { losses_here(link, asked.session.clone()) } else { Vec::new() };
+    let text = written(&scan, &scope, &claims, &losses, format);
     match &asked.output {
         Some(file) => project.export(file, &text)?,
         None => writeln!(std::io::stdout(), "{}", text.trim_end())?,
     }
     Ok(Ending::done_if(
-        scan.findings.is_empty() && claims.iter().all(|claim| claim.rating != Rating::Refuted),
+        scan.findings.is_empty()
+            && losses.is_empty()
+            && claims.iter().all(|claim| claim.rating != Rating::Refuted),
     ))
+}
+
+/// The losses that nobody has dealt with. If the daemon cannot say, the review goes on and tells of that.
+fn losses_here(link: &Link, session: Option<String>) -> Vec<Checkpoint> {
+    super::checkpoints::open_losses(link, session).unwrap_or_else(|error| {
+        let line = format!("Whether anything was lost is not known: {error:#}");
+        vec![Checkpoint { open_losses: Some(line), ..Checkpoint::default() }]
+    })
 }
 
 fn claims_of(work: &Work, scan: &Scan) -> Vec<Claim> {
@@ -144,7 +155,18 @@ fn claims_of(work: &Work, scan: &Scan) -> Vec<Claim> {
     work.claims.iter().filter_map(read).map(|claim| scan.rate(claim, &work.requests)).collect()
 }
 
-fn written(scan: &Scan, scope: &str, claims: &[Claim], format: Format) -> String {
+fn written(scan: &Scan, scope: &str, claims: &[Claim], losses: &[Checkpoint], format: Format) -> String {
+    let lost = |heading: &str, shown: fn(&str) -> String| {
+        const ADVICE: &str =
+            "To take it back: longhaulctl undo ID. If it was meant: longhaulctl checkpoints --accept ID";
+        let lines: String = losses
+            .iter()
+            .flat_map(|loss| &loss.open_losses)
+            .map(|line| format!("- {}\n", shown(line)))
+            .collect();
+        if lines.is_empty() { lines } else { format!("{heading}{lines}\n{ADVICE}\n\n") }
+    };
+    let loss_json = |loss: &Checkpoint| json!({"checkpoint": loss.id, "call": loss.call, "lost": loss.lost, "against_rules": loss.against_rules, "message": loss.open_losses});
     let lines = |heading: &str, shown: fn(&str) -> String| {
         let line = |Claim { rating, words, why, .. }: &Claim| {
             let claim = format!("{}: \"{words}\" {why}", json!(rating).as_str().unwrap_or_default());
@@ -156,14 +178,21 @@ fn written(scan: &Scan, scope: &str, claims: &[Claim], format: Format) -> String
     let with_claims = |mut json: Value, pointer: &str| {
         if let Some(holder) = json.pointer_mut(pointer) {
             holder["claims"] = json!(claims);
+            holder["losses"] = losses.iter().map(loss_json).collect();
         }
         format!("{json:#}")
     };
     match format {
         Format::Text => {
-            output::terminal(scan, scope) + &lines("\n\nThe agent's claims:\n", |text| cell(text, 1000))
+            lost("Lost, and not yet restored:\n", |text| cell(text, 2000))
+                + &output::terminal(scan, scope)
+                + &lines("\n\nThe agent's claims:\n", |text| cell(text, 1000))
         }
-        Format::Markdown => output::markdown(scan, scope) + &lines("\n## The agent's claims\n\n", escaped),
+        Format::Markdown => {
+            output::markdown(scan, scope)
+                + &lost("\n## Lost, and not yet restored\n\n", escaped)
+                + &lines("\n## The agent's claims\n\n", escaped)
+        }
         Format::Json => with_claims(output::json(scan, scope), ""),
         Format::Sarif => with_claims(output::sarif(scan, scope), "/runs/0/properties"),
     }

@@ -1,6 +1,7 @@
 //! `setup` and `uninstall`: connect Longhaul to the hosts and prove that it works, and take it out again.
 
 use std::io::{self, IsTerminal, Write};
+use std::time::Duration;
 
 use anyhow::{Context, bail};
 use longhaul_config::Config;
@@ -145,7 +146,20 @@ fn proofs(hosts: &[Host], installation: &Installation) -> anyhow::Result<String>
 /// Tells the person, before they agree, what Longhaul will store.
 fn what_is_kept(link: &Link) -> String {
     let folders = link.folders();
-    let retention = Config::read(folders).map(|config| config.archive).unwrap_or_default();
+    let (retention, checkpoints) =
+        Config::read(folders).map(|config| (config.archive, config.checkpoints)).unwrap_or_default();
+    let days = |age: Duration| counted(age.as_secs().div_ceil(86_400) as usize, "day");
+    let of_checkpoints = if checkpoints.is_enabled {
+        format!(
+            "So that you can undo what an agent does, it also keeps checkpoints: encrypted copies of the files in your projects that git could not bring back, secret ones such as .env included, for {} and up to {} MB, in {}. Their key is {}.\nTo keep none, set enabled = false under [checkpoints].",
+            days(checkpoints.bounds.max_age),
+            checkpoints.bounds.max_size >> 20,
+            folders.checkpoints().display(),
+            folders.checkpoint_key().display()
+        )
+    } else {
+        "Checkpoints are switched off, so nothing that an agent does can be undone.".to_owned()
+    };
     let (what, switch) = if retention.keeps_output {
         (
             "messages, commands and tool output",
@@ -155,8 +169,8 @@ fn what_is_kept(link: &Link) -> String {
         ("messages and commands", "The settings are under [archive] in")
     };
     lines(&format!(
-        "Longhaul keeps each session's {what}, with secrets removed, for {} and up to {} MB, in {}.\n{switch} {}.",
-        counted(retention.max_age.as_secs().div_ceil(86_400) as usize, "day"),
+        "Longhaul keeps each session's {what}, with secrets removed, for {} and up to {} MB, in {}.\n{switch} {}.\n{of_checkpoints}",
+        days(retention.max_age),
         retention.max_size >> 20,
         folders.archive().display(),
         folders.config_file().display()

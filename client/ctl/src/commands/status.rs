@@ -39,6 +39,10 @@ pub(crate) fn status(link: &Link, all: bool) -> Outcome {
     if !connected.is_empty() {
         text += &format!("Connected: {}\n", connected.join(", "));
     }
+    text += &match status.checkpoint_bytes {
+        Some(bytes) => format!("Checkpoints: on, {:.1} MB kept\n", bytes as f64 / f64::from(1 << 20)),
+        None => "Checkpoints: off, so nothing can be undone\n".to_owned(),
+    };
     text.extend(status.warnings.iter().map(|warning| format!("Warning: {}\n", screen::lines(warning))));
     if !status.unknown_tools.is_empty() {
         let names: Vec<_> = status
@@ -66,7 +70,9 @@ pub(crate) fn status(link: &Link, all: bool) -> Outcome {
     let sessions: Vec<_> = status.sessions.iter().map(session_json).collect();
     let unknown_tools: Vec<_> =
         status.unknown_tools.iter().map(|one| json!({ "host": one.host, "tool": one.tool })).collect();
-    link.show(json!({ "daemon": daemon, "sessions": sessions, "connected": connected, "warnings": status.warnings, "unknown_tools": unknown_tools }), &text)
+    let checkpoints =
+        json!({ "enabled": status.checkpoint_bytes.is_some(), "bytes": status.checkpoint_bytes });
+    link.show(json!({ "daemon": daemon, "sessions": sessions, "connected": connected, "warnings": status.warnings, "unknown_tools": unknown_tools, "checkpoints": checkpoints }), &text)
 }
 
 fn row(session: &Session) -> Vec<String> {

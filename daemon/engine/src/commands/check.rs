@@ -60,7 +60,15 @@ pub fn check(engine: &Engine, question: Question) -> Result<Checked> {
 
     let home = home_of_caller(&variables, &engine.folders.home, &cwd)?;
     let transcript = head.as_ref().and_then(|head| Some((head.host, head.transcript.as_deref()?)));
-    let place = Place { project: &project, home: &home, variables: &variables, transcript };
+    let tree = engine.trees.around(&project);
+    let place = Place {
+        project: &project,
+        home: &home,
+        variables: &variables,
+        transcript,
+        trees: Some(&engine.trees),
+        tree: tree.as_ref(),
+    };
     let decision = with_world(place, &loaded.config, |world| {
         snapshot.decide(&call.call, &cwd, BlindSpots::default(), world, &settings)
     });

@@ -39,6 +39,7 @@ pub fn status(engine: &Engine, limit: u32) -> Result<(Vec<SessionView>, Vec<Stri
 
     let mut warnings = engine.sessions.warnings();
     warnings.extend(engine.storage.warnings());
+    warnings.extend(engine.trees.warnings());
     warnings.extend(engine.configs.personal().warning());
     for view in views.iter().filter(|view| view.is_live) {
         warnings.extend(engine.configs.of(&view.head.project).warnings);
@@ -49,6 +50,13 @@ pub fn status(engine: &Engine, limit: u32) -> Result<(Vec<SessionView>, Vec<Stri
         warnings.insert("Longhaul has left stored rows that it cannot read out of a listing.".to_owned());
     }
     Ok((views, warnings.into_iter().collect()))
+}
+
+/// How many bytes the checkpoints take, or `None` if they are switched off.
+pub fn checkpoint_size(engine: &Engine) -> Option<u64> {
+    // A vault that cannot be opened is among the warnings.
+    let size = || engine.trees.vault().ok().flatten().and_then(|vault| vault.size().ok()).unwrap_or(0);
+    engine.configs.personal().config.checkpoints.is_enabled.then(size)
 }
 
 /// The hosts' own tools among the latest calls that this release does not know, by host and name.

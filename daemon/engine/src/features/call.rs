@@ -14,6 +14,7 @@ use longhaul_state::Content;
 use crate::engine::Engine;
 use crate::services::configs::ProjectConfig;
 use crate::services::sessions::SessionHandle;
+use crate::services::trees::Tree;
 
 /// Something that Longhaul does at hooks. Both methods are called for every hook, with no lock held.
 ///
@@ -44,6 +45,8 @@ pub(crate) struct HookCall<'c> {
     pub(crate) context_reach: ContextReach,
     /// Whether the host shows the person a message in this answer.
     pub(crate) reaches_person: bool,
+    /// The session's project, as its tracker last saw it.
+    pub(crate) tree: Option<Tree>,
     /// For a call: a further limit on its verdict.
     pub(crate) phase_limit: Option<PhaseLimit>,
     /// For a call: a work tree to watch while it runs, in place of the one that its command suggests.
@@ -86,6 +89,7 @@ impl<'c> HookCall<'c> {
                 ContextReach::Nowhere
             },
             reaches_person: adapter.reaches_person(hook),
+            tree: None,
             phase_limit: None,
             tree_to_watch: None,
             goal_checks: Vec::new(),

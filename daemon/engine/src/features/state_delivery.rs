@@ -4,17 +4,19 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use longhaul_facts::{TreeSummary, content_digest, tree_summary, work_tree_root};
+use longhaul_facts::{Machine, TreeSummary, work_tree_root};
 use longhaul_hosts::ContextReach;
 use longhaul_record::{Action, EventKind, Redacted};
 use longhaul_session::Applied;
 use longhaul_state::{LiveFacts, TreeStatus};
+use longhaul_verdict::loss::Commit;
 
 use super::call::{Feature, HookCall};
 use crate::engine::Engine;
 use crate::services::sessions::SessionHandle;
+use crate::services::trees::losses;
 
-/// Checks are compared with the content of at most this many work trees, since each costs a run of git.
+/// Checks are compared with the content of at most this many work trees, since one that nobody tracks costs a scan.
 const TREE_LIMIT: usize = 3;
 /// How many characters of a commit's id are shown.
 const SHORT_ID: usize = 9;
@@ -52,7 +54,8 @@ pub(super) fn take_owed_state(call: &HookCall, used: usize, reach: ContextReach)
     let world = look_at_project(call.engine, call.session);
     call.session.change(|session| {
         // Another hook may have delivered it meanwhile.
-        let is_owed = session.state.is_owed() && (session.has_state() || !world.goal.is_empty());
+        let is_owed = session.state.is_owed()
+            && (session.has_state() || !world.goal.is_empty() || !world.losses.is_empty());
         let may_be_lost = reach == ContextReach::IntoOneRequest || call.asked_at.elapsed() > SURELY_IN_TIME;
         session.state.set_owed(is_owed && may_be_lost);
         if !is_owed {
@@ -65,29 +68,45 @@ pub(super) fn take_owed_state(call: &HookCall, used: usize, reach: ContextReach)
     })
 }
 
-/// What the state says of the project as it is now: its branch, its changed files, and the goal. It runs git.
+/// What the state says of the project as it is now: its branch, its changed files, the goal and the losses. It
+/// may run git.
 pub(crate) fn look_at_project(engine: &Engine, session: &SessionHandle) -> LiveFacts {
     let home = &engine.folders.home;
     let tree = work_tree_root(&session.head().cwd).unwrap_or_else(|| session.project.clone());
     let roots: Vec<PathBuf> =
         session.lock().state.ledger().roots().into_iter().take(TREE_LIMIT).map(Path::to_owned).collect();
-    let (summary, digests) = std::thread::scope(|scope| {
-        let summary = std::thread::Builder::new().spawn_scoped(scope, || tree_summary(&tree, home));
-        let with_digest = |root: &PathBuf| Some((root.clone(), content_digest(root, home)?));
-        let digests: BTreeMap<_, _> = roots.iter().filter_map(with_digest).collect();
-        (summary.ok().and_then(|thread| thread.join().ok()?), digests)
-    });
+    let config = engine.configs.of(&session.project).config;
+    let machine =
+        engine.trees.around(&tree).map_or_else(|| Machine::new(home), |tree| tree.machine(home, &config));
+    let with_digest = |root: &PathBuf| Some((root.clone(), engine.trees.digest(root)?));
+    let digests: BTreeMap<_, _> = roots.iter().filter_map(with_digest).collect();
     let goal = engine.goals.of_session(session.id).map(|goal| {
         let content = digests.get(&goal.project).cloned().or_else(|| engine.goals.content_for(&goal));
         goal.state_lines(content.as_deref())
     });
-    LiveFacts { tree: summary.map(redacted_tree), digests, goal: goal.unwrap_or_default() }
+    let tree = machine.summary(&tree).map(redacted_tree);
+    LiveFacts { tree, digests, goal: goal.unwrap_or_default(), losses: losses_of(engine, session) }
+}
+
+/// One line for each call of the session, or of those that it came from, that has losses nobody has dealt with.
+fn losses_of(engine: &Engine, session: &SessionHandle) -> Vec<String> {
+    let mut open = match engine.trees.open_losses(&session.project) {
+        Ok(open) => open,
+        Err(error) => return vec![format!("Whether anything was lost is not known: {error}")],
+    };
+    if !open.is_empty() {
+        let lineage = engine.sessions.lineage(session);
+        open.retain(|checkpoint| lineage.iter().any(|head| checkpoint.is_of(head.id)));
+    }
+    open.iter().map(losses::line).collect()
 }
 
 fn redacted_tree(summary: TreeSummary) -> TreeStatus {
     TreeStatus {
         branch: summary.branch.as_deref().map(Redacted::new),
-        commit: summary.commit.map(|(id, subject)| Redacted::new(&format!("{id:.SHORT_ID$} \"{subject}\""))),
+        commit: summary
+            .commit
+            .map(|Commit { id, subject }| Redacted::new(&format!("{id:.SHORT_ID$} \"{subject}\""))),
         dirty: summary.dirty.map(|paths| paths.iter().map(|path| Redacted::of_path(path)).collect()),
     }
 }

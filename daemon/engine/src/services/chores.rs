@@ -11,6 +11,7 @@ use longhaul_system::{clock, heap};
 use super::configs::Configs;
 use super::eraser::Eraser;
 use super::storage::Storage;
+use super::trees::Trees;
 
 /// Each expiry rewrites the archive's index, so there are only this many within `max_age`, or else one a day.
 const EXPIRIES_PER_AGE: i64 = 24;
@@ -37,18 +38,25 @@ struct LastExpiry {
 pub(crate) fn start(
     storage: &Arc<Storage>,
     configs: &Arc<Configs>,
+    trees: &Arc<Trees>,
     eraser: &Arc<Eraser>,
     woken: Receiver<()>,
 ) -> std::io::Result<()> {
     storage.wake_chores();
     let (storage, eraser, configs) = (Arc::downgrade(storage), Arc::downgrade(eraser), configs.clone());
+    let trees = Arc::downgrade(trees);
     let run = move || {
+        let mut upkeep_due = None;
         let mut last: Option<LastExpiry> = None;
-        while wait_for_work(&woken, last.and_then(|expiry| expiry.next_due())) {
+        while wait_for_work(
+            &woken,
+            last.and_then(|expiry| expiry.next_due()).into_iter().chain(upkeep_due).min(),
+        ) {
             std::thread::sleep(GATHERING_TIME);
             let (Some(storage), Some(eraser)) = (storage.upgrade(), eraser.upgrade()) else { return };
             // A panic is logged, and the next round may fare better.
             _ = catch_unwind(AssertUnwindSafe(|| do_chores(&storage, &configs, &eraser, &mut last)));
+            upkeep_due = catch_unwind(AssertUnwindSafe(|| trees.upgrade()?.do_upkeep())).unwrap_or_default();
         }
     };
     std::thread::Builder::new().name("chores".to_owned()).spawn(run).map(drop)

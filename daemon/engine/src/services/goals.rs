@@ -13,7 +13,7 @@ use std::sync::atomic::{AtomicI64, Ordering};
 use episodes::Episodes;
 pub use episodes::{Memory, MemoryQuery};
 use longhaul_config::Config;
-use longhaul_facts::{content_digest, project_of};
+use longhaul_facts::project_of;
 use longhaul_goals::{Goal, Move, Now, Outline, Phase};
 use longhaul_record::{Audience, EventKind, Needle, Redacted, SessionHead};
 use longhaul_session::Change;
@@ -25,6 +25,7 @@ use super::configs::Configs;
 use super::desktop::Desktop;
 use super::sessions::{SessionHandle, Sessions};
 use super::storage::Storage;
+use super::trees::Trees;
 use crate::error::{EngineError, Result};
 use crate::locks::GoalsLock;
 
@@ -33,6 +34,7 @@ pub(crate) struct Goals {
     storage: Arc<Storage>,
     configs: Arc<Configs>,
     sessions: Arc<Sessions>,
+    trees: Arc<Trees>,
     desktop: Arc<Desktop>,
     home: PathBuf,
     unfinished: GoalsLock<BTreeMap<i64, Arc<Goal>>>,
@@ -66,16 +68,18 @@ impl Goals {
         storage: &Arc<Storage>,
         configs: &Arc<Configs>,
         sessions: &Arc<Sessions>,
+        trees: &Arc<Trees>,
         desktop: &Arc<Desktop>,
-        home: &Path,
         unfinished: Vec<Goal>,
         last_id: i64,
     ) -> Arc<Self> {
+        let home = &trees.folders.home;
         Arc::new(Self {
             episodes: Episodes::new(storage, home),
             storage: storage.clone(),
             configs: configs.clone(),
             sessions: sessions.clone(),
+            trees: trees.clone(),
             desktop: desktop.clone(),
             home: home.to_owned(),
             unfinished: GoalsLock::new(
@@ -231,7 +235,7 @@ impl Goals {
     /// The digest of the goal's project, unless no check has run that it could be compared with. It runs git.
     pub(crate) fn content_for(&self, goal: &Goal) -> Option<String> {
         let has_run = goal.checks.iter().any(|check| check.run.is_some());
-        if has_run { content_digest(&goal.project, &self.home) } else { None }
+        if has_run { self.trees.digest(&goal.project) } else { None }
     }
 
     fn session_of(&self, goal: &Goal) -> Option<Arc<SessionHandle>> {

@@ -114,6 +114,12 @@ impl Sessions {
         self.load(&head.ok_or_else(|| EngineError::NotFound("its session is gone".into()))?)
     }
 
+    /// The head of the session with this id of ours. The session is not loaded for that.
+    pub(crate) fn head_of(&self, id: i64) -> Option<SessionHead> {
+        let in_memory = self.in_memory().into_iter().find(|session| session.id == id);
+        in_memory.map(|session| session.head()).or_else(|| self.storage.record().session(id).ok()?)
+    }
+
     /// The session that a command only looks at. Without an id, that is the newest one.
     pub(crate) fn select(&self, selector: &Selector) -> Result<Arc<SessionHandle>> {
         self.select_among(selector, false)

@@ -177,7 +177,7 @@ impl Transcripts {
         session: &mut Session,
         entry: Report,
         copied: &mut Option<CommonPast>,
-        config: &Config,
+        config: &Arc<Config>,
     ) {
         if session.confirm(&entry, &config.for_session(entry.host)) {
             // The first entry that a hook has reported is the first of the fork's own.
@@ -195,20 +195,33 @@ impl Transcripts {
     /// Gives the state of the branch that the person has gone to in the conversation's tree.
     ///
     /// The rules and the taint stay as they are, since only a person ends those.
-    pub(crate) fn switch_branch(&self, session: &mut Session, report: &Report, to: &Move, config: &Config) {
+    pub(crate) fn switch_branch(
+        &self,
+        session: &mut Session,
+        report: &Report,
+        to: &Move,
+        config: &Arc<Config>,
+    ) {
         CommonPast::before(to).rewind(session, report, self.storage.record());
         for entry in &to.onward {
             self.apply_past(session, entry, Source::Revisited, config);
         }
     }
 
-    fn apply_past(&self, session: &mut Session, entry: &Report, source: Source, config: &Config) {
+    fn apply_past(&self, session: &mut Session, entry: &Report, source: Source, config: &Arc<Config>) {
         let SessionHead { project, transcript, .. } = session.head().clone();
         let transcript = transcript.as_deref().map(|file| (entry.host, file));
-        let place = Place { project: &project, home: &self.home, variables: &BTreeMap::new(), transcript };
+        let place = Place {
+            project: &project,
+            home: &self.home,
+            variables: &BTreeMap::new(),
+            transcript,
+            trees: None,
+            tree: None,
+        };
         with_world(place, config, |world| {
             // The disk has moved on since the call, and asking git about each old call would take hours.
-            let world = World { facts: &AbsentMachine::new(&project), digest_of: &|_| None, ..*world };
+            let world = World { facts: &AbsentMachine::new(&project), ..*world };
             session.examine_and_apply(entry, source, &world, &config.for_session(entry.host));
         });
     }

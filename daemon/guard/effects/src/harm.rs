@@ -35,7 +35,7 @@ const SIGNS: [(&str, &str); 24] = [
 
 /// The commands of `longhaulctl` that only a person may give.
 const LOOSENING: [&str; 3] = [
-    "longhaulctl|*/longhaulctl approve|uninstall|trust|purge|lift|clear|stop|restart",
+    "longhaulctl|*/longhaulctl approve|uninstall|trust|purge|undo|lift|clear|stop|restart",
     "longhaulctl|*/longhaulctl level observe|standard",
     "kill|pkill|killall longhaul*",
 ];

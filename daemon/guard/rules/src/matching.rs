@@ -39,6 +39,25 @@ impl Operation {
 }
 
 impl Matcher {
+    /// Whether a change that has been made to a file is this operation, on one of these targets. `was_there` and
+    /// `is_there` say whether the file existed before and after.
+    pub fn is_met_by_change(
+        &self,
+        file: &Path,
+        was_there: bool,
+        is_there: bool,
+        context: &MatchContext,
+    ) -> bool {
+        let fits = match self.operation {
+            Operation::Create => !was_there,
+            Operation::Delete => !is_there,
+            Operation::Overwrite => was_there && is_there,
+            Operation::ChangeExisting => was_there,
+            operation => operation.is_any_change(),
+        };
+        fits && self.covers(&Target::Path { path: file.to_owned(), swept: true }, false, context)
+    }
+
     /// Whether the step's effect is this operation, on one of these targets.
     pub fn is_met_by(&self, step: &Step, context: &MatchContext) -> bool {
         let name_is_among = |names: &[String], name: &str| {

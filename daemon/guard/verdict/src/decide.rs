@@ -2,10 +2,11 @@
 
 use std::cell::OnceCell;
 use std::collections::BTreeSet;
+use std::path::Path;
 
 use longhaul_effects::{Call, Effect, Entry, Step, Target};
 use longhaul_levels::{Act, Taint, Verdict};
-use longhaul_regions::GUARD;
+use longhaul_regions::{CHECKPOINT_STORE, GUARD};
 use sha2::{Digest, Sha256};
 
 use crate::classify::{Classification, Classifier};
@@ -15,7 +16,7 @@ use crate::policy::LevelVerdict;
 use crate::rules::{Breach, Rulings};
 use crate::settings::{JudgedEdit, SettingsEdit};
 use crate::unknown_folder::{self, risky_step};
-use crate::{ActiveRule, Consequences, Decision, JudgedStep, Objection, Policy, Situation, wording};
+use crate::{ActiveRule, Consequences, Decision, JudgedStep, Objection, Policy, Situation, undo, wording};
 
 /// One reason why a step may not pass: a rule that it breaks, or the strictest line of the level for it.
 struct Concern<'a> {
@@ -27,7 +28,7 @@ struct Concern<'a> {
     loss: Loss,
     /// A clean session would have had a milder verdict.
     due_to_taint: bool,
-    /// The step changes something in the guard region, which no grant can allow.
+    /// The step changes something in the guard region or reads the checkpoints, which no grant can allow.
     touches_guard: bool,
     settings: Option<JudgedEdit>,
     rule: Option<&'a ActiveRule>,
@@ -67,6 +68,7 @@ pub fn decide(call: &Call, situation: &Situation, policy: &Policy, facts: &dyn F
     let mut concerns = Vec::new();
     let rulings = Rulings { ctx, catalogue: &policy.catalogue, steps: &steps };
     let (mut answered, mut permissions_used) = (Vec::new(), Vec::new());
+    let mut lost_work: Option<Vec<_>> = None;
     for (index, step) in steps.iter().enumerate() {
         for breach in rulings.breaches(index) {
             let (rule, act) = match breach {
@@ -85,6 +87,9 @@ pub fn decide(call: &Call, situation: &Situation, policy: &Policy, facts: &dyn F
             }
         }
         let Classification { acts, region, loss, secrets, settings } = classifier.classify(index, step);
+        if let Loss::Work(work) = &loss {
+            lost_work.get_or_insert_default().extend(work.holders().map(Path::to_owned));
+        }
         let strictest = |taint| {
             let with_ruling =
                 |&(act, region)| (act, region, policy.rule(situation.level, act, region, taint));
@@ -109,8 +114,11 @@ pub fn decide(call: &Call, situation: &Situation, policy: &Policy, facts: &dyn F
         }
         concern.due_to_taint =
             strictest(Taint::default()).is_some_and(|(.., clean)| clean.verdict < ruling.verdict);
-        concern.touches_guard =
-            acts.iter().any(|&(act, region)| region == Some(GUARD) && act != Act::Read && act != Act::Look);
+        concern.touches_guard = acts.iter().any(|&(act, region)| match act {
+            Act::Look => false,
+            Act::Read => region == Some(CHECKPOINT_STORE),
+            _ => region == Some(GUARD),
+        });
         if ruling.verdict == Verdict::Ask
             && !concern.due_to_taint
             && let Some(permission) = rulings.answer_to(index, act)
@@ -123,8 +131,7 @@ pub fn decide(call: &Call, situation: &Situation, policy: &Policy, facts: &dyn F
     }
     let risky = risky_step(call, situation, &policy.catalogue, facts);
     concerns.splice(..0, risky.as_ref().and_then(|step| concern_in_unknown_folder(step, situation, policy)));
-    let (objection, answered) =
-        (objection(&concerns, call, situation), objection(&answered, call, situation));
+    let (objection, answered) = (objection(&concerns, call, ctx), objection(&answered, call, ctx));
     let grantable = objection.as_ref().filter(|objection| objection.grantable);
     let grant =
         grantable.and_then(|it| situation.grants.iter().find(|grant| grant.keys.is_superset(&it.keys)));
@@ -137,6 +144,7 @@ pub fn decide(call: &Call, situation: &Situation, policy: &Policy, facts: &dyn F
             .any(|rule| rule.requires_one_of(&steps, &policy.catalogue)),
         moved_work,
         no_longer_moved,
+        lost_work,
         ..classifier.tracker.finish()
     };
     Decision { steps: judged, objection, granted_by, answered, permissions_used, consequences }
@@ -159,12 +167,13 @@ fn concern_in_unknown_folder<'a>(
     (ruling.verdict != Verdict::Pass).then_some(Concern { loss, ..concern })
 }
 
-fn objection(concerns: &[Concern], call: &Call, situation: &Situation) -> Option<Objection> {
+fn objection(concerns: &[Concern], call: &Call, ctx: Context) -> Option<Objection> {
     let rank = |concern: &&Concern| (concern.ruling.verdict, concern.act == Act::Wipe, concern.touches_guard);
     let worst = concerns.iter().rev().max_by_key(rank)?;
+    let losses = concerns.iter().map(|concern| (concern.step, &concern.loss));
     Some(Objection {
         verdict: worst.ruling.verdict,
-        reason: reason(worst, concerns, situation),
+        reason: reason(worst, concerns, ctx.situation) + &undo::outlook(losses, ctx),
         advice: match &worst.loss {
             _ if let Some(rule) = worst.rule => rule.advice(),
             _ if worst.settings.as_ref().is_some_and(|judged| judged.edit == SettingsEdit::Unknown) => {

@@ -100,6 +100,8 @@ pub struct Consequences {
     pub writes_secrets: bool,
     /// It runs a command that a rule requires as a check, so the ledger must record that run.
     pub runs_required_check: bool,
+    /// The call would lose work, whether or not the level minds, and these files and folders hold it.
+    pub lost_work: Option<Vec<PathBuf>>,
     /// Downloads that the call deletes or writes over.
     pub no_longer_foreign: Vec<PathBuf>,
 }

@@ -47,6 +47,23 @@ pub trait Facts: Disk {
     fn stashes(&self, root: &Path) -> Result<Vec<Commit>, NoAnswer>;
     /// The commits that nothing would hold afterwards, newest first.
     fn stranded_commits(&self, root: &Path, dropped: Dropped<'_>) -> Result<Vec<Commit>, NoAnswer>;
+    /// Whether checkpoints would have a copy of these files and folders, if a call that names them went ahead. The
+    /// history of a repository goes by its `.git`.
+    fn coverage(&self, _paths: &[PathBuf]) -> Coverage {
+        Coverage::NotKnown
+    }
+}
+
+/// Whether an undo could bring something back.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Coverage {
+    /// Nobody is watching the project, as in a replay. A verdict then assumes a copy, and promises none.
+    NotKnown,
+    Kept,
+    /// Checkpoints are off or have failed, for this reason.
+    Off(String),
+    /// These paths have no copy, each for its reason.
+    Lacking(Vec<(PathBuf, String)>),
 }
 
 /// The entries of a folder through which a path can go on.

@@ -19,6 +19,7 @@ mod rules;
 mod sends;
 mod settings;
 mod situation;
+mod undo;
 mod unknown_folder;
 mod wording;
 

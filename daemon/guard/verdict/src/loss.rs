@@ -19,8 +19,8 @@ mod work;
 use std::cell::Cell;
 
 pub use crate::facts::{
-    Addition, Commit, Difference, Dropped, Facts, FileStatus, FolderLinks, LeasedPush, NoAnswer, Times,
-    Unsaved,
+    Addition, Commit, Coverage, Difference, Dropped, Facts, FileStatus, FolderLinks, LeasedPush, NoAnswer,
+    Times, Unsaved,
 };
 use copies::Copies;
 use disposable::FolderKinds;

@@ -11,6 +11,7 @@ pub enum OwnTool {
     Memory,
     Recall,
     Remember,
+    Restore,
     Review,
 }
 

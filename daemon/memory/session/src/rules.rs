@@ -103,7 +103,7 @@ impl Rules {
     }
 
     /// The rules in force that can stop a call.
-    pub(crate) fn enforced(&self) -> Arc<[ActiveRule]> {
+    pub fn enforced(&self) -> Arc<[ActiveRule]> {
         let enforced = |rule: &Rule| {
             let restriction = rule.restriction.clone()?;
             Some(ActiveRule {

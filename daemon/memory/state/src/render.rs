@@ -64,6 +64,7 @@ pub fn render(state: &State, standing: RenderInput<'_>, limit: usize) -> String 
         earlier_requests(&state.requests),
         Section::new("Also said by the person; it may still apply", said(&state.requests), 1, 5),
         Section::whole("Taint", taints(standing.taints)),
+        Section::new("Lost, and not yet restored; tell the person", standing.world.losses.clone(), 2, 4),
         Section::new("Waiting for the person", waiting(standing.open_requests), 2, 2),
     ];
     sections.extend(world::sections(&state.ledger, standing.world));

@@ -7,7 +7,7 @@ use longhaul_engine::commands::approvals::{self, Lifetime};
 use longhaul_engine::commands::check::{self, Question};
 use longhaul_engine::commands::recall::{self, Recall};
 use longhaul_engine::commands::{
-    Whose, access, audit, goals, purge, remember, rules, settings, status, work,
+    Whose, access, audit, checkpoints, goals, purge, remember, rules, settings, status, undo, work,
 };
 use longhaul_engine::{EngineError, MemoryQuery, hook};
 use longhaul_goals::Outline;
@@ -49,6 +49,7 @@ impl Longhaul for Service {
                 daemon,
                 sessions: sessions.into_iter().map(convert::session).collect(),
                 warnings,
+                checkpoint_bytes: status::checkpoint_size(engine),
                 unknown_tools: status::unknown_tools(engine)?
                     .into_iter()
                     .map(convert::unknown_tool)
@@ -298,6 +299,55 @@ impl Longhaul for Service {
         .await
     }
 
+    async fn list_checkpoints(
+        &self,
+        request: Request<proto::CheckpointsRequest>,
+    ) -> Reply<proto::Checkpoints> {
+        self.run(request, |engine, _, asked| {
+            let listed = convert::checkpoints::listed(&asked);
+            checkpoints::list(engine, &convert::selector(asked.of), listed, asked.limit as usize)
+                .map(convert::checkpoints::listing)
+        })
+        .await
+    }
+
+    async fn get_diff(&self, request: Request<proto::DiffRequest>) -> Reply<proto::Diff> {
+        self.run(request, |engine, _, asked| {
+            let selector = convert::selector(asked.of);
+            let paths = convert::checkpoints::paths(&selector.cwd, asked.paths);
+            checkpoints::diff(engine, &selector, asked.id, &paths).map(convert::checkpoints::diff)
+        })
+        .await
+    }
+
+    async fn undo(&self, request: Request<proto::UndoRequest>) -> Reply<proto::UndoReply> {
+        self.run(request, |engine, peer, asked| {
+            undo::undo(engine, peer, convert::checkpoints::undo_order(asked))
+                .map(convert::checkpoints::undone)
+        })
+        .await
+    }
+
+    async fn restore(&self, request: Request<proto::RestoreRequest>) -> Reply<proto::RestoreReply> {
+        self.run(request, |engine, peer, asked| {
+            let paths: Vec<_> = asked.paths.into_iter().map(PathBuf::from).collect();
+            let (restored, text) = undo::restore(engine, &convert::caller(peer, asked.caller), &paths)?;
+            Ok(proto::RestoreReply { restored, text })
+        })
+        .await
+    }
+
+    async fn accept_losses(
+        &self,
+        request: Request<proto::AcceptLossesRequest>,
+    ) -> Reply<proto::AcceptLossesReply> {
+        self.run(request, |engine, peer, asked| {
+            let count = checkpoints::accept(engine, peer, &convert::selector(asked.of), asked.id)?;
+            Ok(proto::AcceptLossesReply { count: count as u32 })
+        })
+        .await
+    }
+
     async fn get_savings(&self, request: Request<proto::SessionFilter>) -> Reply<proto::Savings> {
         self.run(request, |engine, _, only| {
             Ok(proto::Savings {
@@ -322,6 +372,9 @@ impl Longhaul for Service {
             let erased = match asked.what {
                 Some(What::Session(session)) => {
                     purge::session(engine, peer, &convert::selector(Some(session)))?
+                }
+                Some(What::Checkpoints(of)) => {
+                    purge::checkpoints(engine, peer, &convert::selector(Some(of)))?
                 }
                 Some(What::Text(text)) => purge::string(engine, peer, &text)?,
                 None => return Err(EngineError::Invalid("name a session or a string".into())),

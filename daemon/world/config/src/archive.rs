@@ -46,20 +46,26 @@ impl Default for Retention {
 
 impl Retention {
     pub(crate) fn with(self, table: &ArchiveTable, source: &Source) -> Result<Self, ConfigError> {
-        let size = |key: &str, text: &Option<String>, default: u64| {
-            let Some(text) = text else { return Ok(default) };
-            let problem =
-                || source.error_at(key, format!("`{text}` is no size of 1 MB or more, such as \"500MB\""));
-            bytes(text).filter(|&size| size >= SMALLEST_SIZE).ok_or_else(problem)
-        };
         Ok(Self {
             keeps_output: table.keep_output.unwrap_or(self.keeps_output),
             max_age: source.duration("max_age", &table.max_age, self.max_age)?,
-            max_size: size("max_size", &table.max_size, self.max_size)?,
-            max_record_size: size("max_record_size", &table.max_record_size, self.max_record_size)?,
+            max_size: size(source, "max_size", &table.max_size, self.max_size)?,
+            max_record_size: size(source, "max_record_size", &table.max_record_size, self.max_record_size)?,
             keeps_episodes: table.keep_episodes.unwrap_or(self.keeps_episodes),
         })
     }
+}
+
+/// The size that `key` gives, in bytes, or the `default`.
+pub(crate) fn size(
+    source: &Source,
+    key: &str,
+    text: &Option<String>,
+    default: u64,
+) -> Result<u64, ConfigError> {
+    let Some(text) = text else { return Ok(default) };
+    let problem = || source.error_at(key, format!("`{text}` is no size of 1 MB or more, such as \"500MB\""));
+    bytes(text).filter(|&size| size >= SMALLEST_SIZE).ok_or_else(problem)
 }
 
 /// Reads a size such as "500MB" or "10 KiB". Each unit is 1024 times the one before.

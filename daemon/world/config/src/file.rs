@@ -10,6 +10,7 @@ use serde::de::IntoDeserializer;
 use serde::{Deserialize, Deserializer};
 
 use crate::archive::ArchiveTable;
+use crate::checkpoints::CheckpointsTable;
 use crate::goals::GoalsTable;
 use crate::savers::SaversTable;
 
@@ -24,6 +25,7 @@ pub(crate) struct Written {
     pub(crate) typed_approvals: Option<bool>,
     pub(crate) notify: Option<bool>,
     pub(crate) archive: Option<ArchiveTable>,
+    pub(crate) checkpoints: Option<CheckpointsTable>,
     pub(crate) model: Option<longhaul_model::Settings>,
     pub(crate) savers: Option<SaversTable>,
     pub(crate) goals: Option<GoalsTable>,

@@ -3,6 +3,7 @@
 //! Internal to Longhaul; not a public API.
 
 mod archive;
+mod checkpoints;
 mod file;
 mod goals;
 pub mod lab;
@@ -16,6 +17,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 pub use archive::Retention;
+pub use checkpoints::CheckpointSettings;
 use file::Written;
 pub use live::{LiveConfig, Loaded};
 use longhaul_effects::CatalogueFile;
@@ -43,6 +45,7 @@ pub struct Config {
     /// Whether a request that waits is shown on the desktop.
     pub notify: bool,
     pub archive: Retention,
+    pub checkpoints: CheckpointSettings,
     pub model: longhaul_model::Settings,
     pub savers: longhaul_savers::Settings,
     pub goals: longhaul_goals::Settings,
@@ -63,6 +66,7 @@ impl Config {
             typed_approvals: true,
             notify: true,
             archive: Retention::default(),
+            checkpoints: CheckpointSettings::default(),
             model: longhaul_model::Settings::default(),
             savers: longhaul_savers::Settings::default(),
             goals: longhaul_goals::Settings::default(),
@@ -146,6 +150,9 @@ impl Config {
             source.duration("grant_lifetime", &written.grant_lifetime, config.grant_lifetime)?;
         if let Some(table) = &written.archive {
             config.archive = config.archive.with(table, source)?;
+        }
+        if let Some(table) = &written.checkpoints {
+            config.checkpoints = table.over(&config.checkpoints, source)?;
         }
         if let Some(table) = &written.savers {
             config.savers = table.over(config.savers, source)?;

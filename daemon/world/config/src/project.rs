@@ -26,7 +26,11 @@ impl ProjectFile {
     pub fn read(project: &Path) -> Result<Option<Self>, ConfigError> {
         let Some(source) = Source::read(&project.join(PROJECT_FILE))? else { return Ok(None) };
         let mut written: Written = source.parse()?;
-        let tables = [written.archive.take().map(|_| "archive"), written.model.take().map(|_| "model")];
+        let tables = [
+            written.archive.take().map(|_| "archive"),
+            written.checkpoints.take().map(|_| "checkpoints"),
+            written.model.take().map(|_| "model"),
+        ];
         Ok(Some(Self { source, written, personal_tables: tables.into_iter().flatten().collect() }))
     }
 
@@ -46,6 +50,7 @@ impl ProjectFile {
         let Written {
             level: _,
             archive: _,
+            checkpoints: _,
             model: _,
             savers,
             goals,

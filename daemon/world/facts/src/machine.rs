@@ -8,26 +8,36 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use longhaul_effects::{Disk, Entry, NoText, OpenSocket, Repository, RunningProcess};
+use longhaul_git::index::Index;
+use longhaul_git::{Git, WorkTree, additions, history, lease, revisions, status};
+use longhaul_system::paths::Resolver;
 use longhaul_verdict::loss::{
-    Addition, Commit, Difference, Dropped, Facts, FolderLinks, LeasedPush, NoAnswer, Times, Unsaved,
+    Addition, Commit, Coverage, Difference, Dropped, Facts, FileStatus, FolderLinks, LeasedPush, NoAnswer,
+    Times, Unsaved,
 };
+use longhaul_worktree::View;
+use parking_lot::Mutex;
 
-use crate::git::index::Index;
-use crate::git::work_tree::WorkTree;
-use crate::git::{Git, additions, history, lease, revisions, status};
-use crate::paths::{self, Resolver};
+use crate::project::uncommitted;
 use crate::secret_files::{self, SecretValues};
-use crate::{copies, links, processes, text};
+use crate::{copies, links, paths, processes, text};
 
 /// The time for all the runs of git in one call, from its first question.
 const GIT_TIME_LIMIT: Duration = Duration::from_secs(3);
+/// A view that stays busy for longer is passed over, and git is asked.
+const VIEW_WAIT_LIMIT: Duration = Duration::from_millis(20);
 const LISTING_LIMIT: usize = 200_000;
+
+type CoverageTest = Box<dyn Fn(&[PathBuf]) -> Coverage>;
 
 /// Answers a verdict's questions from the real disk, git and processes. Make one for each call, since it remembers what
 /// git said and never asks again.
 #[derive(Default)]
 pub struct Machine {
     home: PathBuf,
+    /// The live view of the project, which can answer most questions for git.
+    view: Option<Arc<Mutex<View>>>,
+    coverage: Option<CoverageTest>,
     deadline: OnceCell<Instant>,
     /// Each folder asked about, with the work tree that it is the root of.
     roots: RefCell<HashMap<PathBuf, Option<Rc<CachedTree>>>>,
@@ -46,6 +56,14 @@ struct CachedTree {
     staged: OnceCell<Option<HashSet<PathBuf>>>,
 }
 
+/// A work tree's branch, last commit and changed files.
+pub struct TreeSummary {
+    pub branch: Option<String>,
+    pub commit: Option<Commit>,
+    /// The edited, deleted and new files, from the root. `None` when git gave no answer.
+    pub dirty: Option<Vec<PathBuf>>,
+}
+
 impl Machine {
     /// A machine on which nothing has been asked yet. `home` holds the person's git configuration.
     pub fn new(home: &Path) -> Self {
@@ -55,6 +73,42 @@ impl Machine {
     /// A machine for a recorded call, whose processes are not the ones that run now.
     pub fn without_processes(home: &Path) -> Self {
         Self { processes: OnceCell::from(Some(Arc::default())), ..Self::new(home) }
+    }
+
+    /// The same machine, with a view that has just caught up.
+    pub fn with_view(self, view: Option<Arc<Mutex<View>>>) -> Self {
+        Self { view, ..self }
+    }
+
+    /// The same machine, on which `coverage` says what checkpoints have a copy of.
+    pub fn with_coverage(self, coverage: impl Fn(&[PathBuf]) -> Coverage + 'static) -> Self {
+        Self { coverage: Some(Box::new(coverage)), ..self }
+    }
+
+    /// Where the work tree that holds `path` stands. `None` outside git.
+    pub fn summary(&self, path: &Path) -> Option<TreeSummary> {
+        let summarise = |git: Git<'_>, _: &CachedTree| {
+            let Repository { root, branch, .. } = &*git.tree.repository;
+            let dirty = self.status(git).ok().map(|status| uncommitted(&status, root));
+            Ok(TreeSummary { branch: branch.clone(), commit: history::last_commit(git), dirty })
+        };
+        self.ask(path, summarise).ok()
+    }
+
+    fn ask_view<T>(&self, ask: impl FnOnce(&mut View) -> Option<T>) -> Option<T> {
+        ask(&mut *self.view.as_ref()?.try_lock_for(VIEW_WAIT_LIMIT)?)
+    }
+
+    /// What `git status` says. Git runs only if the view has no answer that still holds.
+    fn status(&self, git: Git<'_>) -> Result<Arc<[Unsaved]>, NoAnswer> {
+        let root = &git.tree.repository.root;
+        let ticket = match self.ask_view(|view| Some(view.status(root))) {
+            Some(Ok(status)) => return Ok(status),
+            known => known.and_then(Result::err),
+        };
+        let status: Arc<[Unsaved]> = status::changed(git)?.into();
+        self.ask_view(|view| ticket.map(|ticket| view.keep_status(root, ticket, status.clone())));
+        Ok(status)
     }
 
     fn holder_of(&self, path: &Path) -> Option<Rc<CachedTree>> {
@@ -141,8 +195,13 @@ impl Disk for Machine {
 
 impl Facts for Machine {
     fn unsaved(&self, root: &Path) -> Result<Arc<[Unsaved]>, NoAnswer> {
+        // A deleted file holds nothing to lose.
+        let is_there = |item: &&Unsaved| item.state != FileStatus::Edited { staged: false, unstaged: false };
         self.ask(root, |git, cached| {
-            cached.unsaved.get_or_init(|| Ok(status::unsaved(git, cached.index(git)?)?.into())).clone()
+            cached
+                .unsaved
+                .get_or_init(|| Ok(self.status(git)?.iter().filter(is_there).cloned().collect()))
+                .clone()
         })
     }
 
@@ -152,11 +211,17 @@ impl Facts for Machine {
             Ok(staged.as_ref().is_some_and(|staged| !staged.contains(file)))
         };
         // Git runs only once the file and the index agree.
-        self.is_as_staged(file) && self.ask(file, is_unstaged) == Ok(true)
+        self.ask_view(|view| view.is_committed(file))
+            .unwrap_or_else(|| self.is_as_staged(file) && self.ask(file, is_unstaged) == Ok(true))
     }
 
     fn is_tracked(&self, path: &Path) -> Result<bool, NoAnswer> {
-        self.ask(path, |git, cached| Ok(cached.index(git)?.tracks(git, path)))
+        self.ask(path, |git, cached| {
+            match self.ask_view(|view| view.is_tracked(path, &git.tree.repository.root)) {
+                Some(is_tracked) => Ok(is_tracked),
+                None => Ok(cached.index(git)?.tracks(git, path)),
+            }
+        })
     }
 
     fn exact_text(&self, file: &Path, limit: usize) -> Option<String> {
@@ -188,7 +253,7 @@ impl Facts for Machine {
     }
 
     fn is_compiled(&self, file: &Path) -> bool {
-        paths::is_compiled(file)
+        longhaul_system::files::is_compiled(file)
     }
 
     fn have_same_content(&self, one: &Path, other: &Path) -> bool {
@@ -204,7 +269,9 @@ impl Facts for Machine {
     }
 
     fn is_as_staged(&self, file: &Path) -> bool {
-        self.ask(file, |git, cached| Ok(cached.index(git)?.entry_matching(git, file).is_some())) == Ok(true)
+        let ask_index =
+            |git: Git<'_>, cached: &CachedTree| Ok(cached.index(git)?.entry_matching(git, file).is_some());
+        self.ask_view(|view| view.is_as_staged(file)).unwrap_or_else(|| self.ask(file, ask_index) == Ok(true))
     }
 
     fn times(&self, path: &Path) -> Option<Times> {
@@ -217,6 +284,10 @@ impl Facts for Machine {
 
     fn links_followed(&self) -> Vec<PathBuf> {
         self.resolver.links_followed()
+    }
+
+    fn coverage(&self, paths: &[PathBuf]) -> Coverage {
+        self.coverage.as_ref().map_or(Coverage::NotKnown, |coverage| coverage(paths))
     }
 
     fn stashes(&self, root: &Path) -> Result<Vec<Commit>, NoAnswer> {

@@ -1,18 +1,16 @@
 //! A project's files and history, as goals and review need them.
 
 use std::collections::BTreeMap;
-
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
+use longhaul_git::{Git, WorkTree, head_commit, paths_in, records, revisions, status};
 use longhaul_system::files;
-use longhaul_verdict::loss::{FileStatus, NoAnswer};
+use longhaul_verdict::loss::{FileStatus, NoAnswer, Unsaved};
+use longhaul_worktree::is_left_by_checks;
 
-use crate::content::{is_output, walk};
-use crate::git::index::Index;
-use crate::git::work_tree::WorkTree;
-use crate::git::{Git, paths_in, records, revisions, status};
-use crate::head_commit;
+/// Outside git, a folder with more entries than this is no project.
+const WALK_LIMIT: usize = 50_000;
 
 /// A project's folder, which need not be a git work tree. All questions to it share one deadline.
 pub struct Project<'a> {
@@ -78,7 +76,7 @@ impl<'a> Project<'a> {
             None => git.run(&["ls-files", "-z"])?,
         };
         let mut paths: Vec<_> = paths_in(&listing).collect();
-        paths.extend(uncommitted(git)?);
+        paths.extend(uncommitted(&status::changed(git)?, self.root));
         paths.sort();
         paths.dedup();
         Ok(paths)
@@ -149,15 +147,29 @@ impl<'a> Project<'a> {
     }
 }
 
-/// The edited, deleted and new files, from the root.
-pub(crate) fn uncommitted(git: Git<'_>) -> Result<Vec<PathBuf>, NoAnswer> {
-    let near = |unsaved: longhaul_verdict::loss::Unsaved| {
-        let path = unsaved.path.strip_prefix(&git.tree.repository.root).ok()?;
+/// The edited, deleted and new files among those that git lists, from the `root`.
+pub(crate) fn uncommitted(status: &[Unsaved], root: &Path) -> Vec<PathBuf> {
+    let from_root = |unsaved: &Unsaved| {
+        let path = unsaved.path.strip_prefix(root).ok()?;
         (matches!(unsaved.state, FileStatus::Edited { .. })
-            || unsaved.state == FileStatus::Untracked && !is_output(path))
+            || unsaved.state == FileStatus::Untracked && !is_left_by_checks(path))
         .then(|| path.to_owned())
     };
-    let index = Index::read(git)?;
-    let changed = status::changed(git, &index)?.into_iter().filter_map(near);
-    Ok(changed.chain(status::deletions_unseen(git, &index)).collect())
+    status.iter().filter_map(from_root).collect()
+}
+
+/// The files below a folder outside git, from its root and without build output. `None` if there are too many.
+fn walk(root: &Path) -> Option<Vec<PathBuf>> {
+    let (mut folders, mut files, mut seen) = (vec![PathBuf::new()], Vec::new(), 0);
+    while let Some(folder) = folders.pop() {
+        for entry in root.join(&folder).read_dir().ok()?.flatten() {
+            seen = Some(seen + 1).filter(|&seen| seen <= WALK_LIMIT)?;
+            let path = folder.join(entry.file_name());
+            if !is_left_by_checks(&path) {
+                let list = if entry.file_type().ok()?.is_dir() { &mut folders } else { &mut files };
+                list.push(path);
+            }
+        }
+    }
+    Some(files)
 }

@@ -8,7 +8,7 @@ use parking_lot::{Mutex, MutexGuard};
 use rusqlite::types::Value;
 use rusqlite::{Connection, OpenFlags, Params, Row, TransactionBehavior, params_from_iter};
 
-use crate::checkpoint::{self, Checkpointer};
+use crate::wal::{self, Checkpointer};
 use crate::{Result, StoreError};
 
 /// This is far below the shim's deadline, so a database that another program has locked costs only a warning.
@@ -235,7 +235,7 @@ fn connect(path: &Path) -> rusqlite::Result<Connection> {
     connection.pragma_update(None, "secure_delete", true)?;
     connection.pragma_update(None, "temp_store", "MEMORY")?;
     connection.pragma_update(None, "cache_size", -CACHE_KIB)?;
-    connection.pragma_update(None, "wal_autocheckpoint", checkpoint::BACKSTOP_PAGES)?;
-    connection.pragma_update(None, "journal_size_limit", checkpoint::LOG_SIZE_KEPT)?;
+    connection.pragma_update(None, "wal_autocheckpoint", wal::BACKSTOP_PAGES)?;
+    connection.pragma_update(None, "journal_size_limit", wal::LOG_SIZE_KEPT)?;
     Ok(connection)
 }

@@ -1,10 +1,10 @@
-//! The record and the archive, in SQLite. SQL stops here.
+//! The record, the archive and the checkpoints, in SQLite. SQL stops here.
 //!
 //! Internal to Longhaul; not a public API.
 
 mod archive;
 mod backup;
-mod checkpoint;
+mod checkpoints;
 mod columns;
 mod database;
 mod erase;
@@ -13,12 +13,14 @@ mod goals;
 mod load;
 mod read;
 mod recovery;
+mod wal;
 mod write;
 
 use std::path::{Path, PathBuf};
 
 pub use crate::archive::{Archive, Hit, Page, Scope, Text, TextKind};
 pub use crate::backup::Backup;
+pub use crate::checkpoints::{CheckpointRow, CheckpointStore, HashName, ProjectRow, StepRow};
 use crate::database::Database;
 pub use crate::database::damage_in;
 pub use crate::read::{project_rules_in, restore_known_secrets_from, trusted_projects_in};

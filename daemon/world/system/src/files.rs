@@ -47,6 +47,15 @@ pub fn is_missing(error: &io::Error) -> bool {
     matches!(error.kind(), NotFound | NotADirectory | InvalidFilename)
 }
 
+/// Whether the file starts as a program or a library of Linux, macOS or WebAssembly does.
+pub fn is_compiled(file: &Path) -> bool {
+    const STARTS: [&[u8]; 6] =
+        [b"\x7fELF", b"\xcf\xfa\xed\xfe", b"\xca\xfe\xba\xbe", b"!<arch>\n", b"\0asm", b"MZ\x90\0"];
+    let mut start = [0; 8];
+    open(file).and_then(|(mut file, _)| file.read_exact(&mut start)).is_ok()
+        && STARTS.iter().any(|known| start.starts_with(known))
+}
+
 /// The bytes that this user can still put in a folder. `None` if the path is no folder, or cannot be written.
 #[allow(clippy::useless_conversion, reason = "the counts have 32 bits on macOS")]
 pub fn room_in(folder: &Path) -> Option<u64> {
@@ -54,4 +63,17 @@ pub fn room_in(folder: &Path) -> Option<u64> {
     access(&folder.join("."), AccessFlags::W_OK | AccessFlags::X_OK).ok()?;
     let disk = statvfs(folder).ok()?;
     Some(u64::from(disk.blocks_available()).saturating_mul(u64::from(disk.fragment_size())))
+}
+
+/// Waits until the disk that holds this folder has written out all changes.
+pub fn flush_disk_of(folder: &Path) -> io::Result<()> {
+    let folder = File::open(folder)?;
+    #[cfg(target_os = "linux")]
+    nix::unistd::syncfs(&folder)?;
+    // SAFETY: it takes no arguments, and cannot fail.
+    #[cfg(not(target_os = "linux"))]
+    unsafe {
+        libc::sync()
+    };
+    folder.sync_all()
 }

@@ -133,6 +133,21 @@ impl Folders {
         self.data.join("archive.db")
     }
 
+    /// The database of checkpoints, in which all content is encrypted.
+    pub fn checkpoints(&self) -> PathBuf {
+        self.data.join("checkpoints.db")
+    }
+
+    /// The key to the checkpoints. It is outside `data`, so that a copy of that folder shows nothing of them.
+    pub fn checkpoint_key(&self) -> PathBuf {
+        self.data.with_file_name("checkpoints.key")
+    }
+
+    /// Holds the journal and the working files of an undo, for as long as it is under way.
+    pub fn undo(&self) -> PathBuf {
+        self.data.with_file_name("undo")
+    }
+
     /// A second copy of rules and levels. It is outside `data`, so that it outlives the record.
     pub fn backup(&self) -> PathBuf {
         self.data.with_file_name("backup")

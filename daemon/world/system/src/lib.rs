@@ -9,6 +9,7 @@ pub mod heap;
 pub mod instance;
 mod location;
 pub mod lock;
+pub mod paths;
 pub mod private;
 pub mod process;
 mod release;

@@ -4,6 +4,9 @@
 #[cfg_attr(not(target_os = "macos"), path = "process/linux.rs")]
 mod platform;
 
+use std::collections::HashSet;
+use std::path::PathBuf;
+
 use nix::sys::signal::kill;
 use nix::unistd::{Pid, getpgid};
 
@@ -72,6 +75,11 @@ pub fn can_be_seen() -> bool {
 /// The TCP sockets of the processes that this user may look into.
 pub fn sockets() -> Vec<Socket> {
     platform::sockets()
+}
+
+/// The files that a process of this user has open for writing.
+pub fn files_open_for_writing() -> HashSet<PathBuf> {
+    platform::files_open_for_writing()
 }
 
 impl Process {

@@ -2,11 +2,11 @@
 
 use std::ffi::OsStr;
 use std::fs::File;
-use std::io::{self, Read};
+use std::io::{self, Read, Write};
 use std::os::fd::{AsFd, OwnedFd};
 use std::os::unix::process::CommandExt;
 use std::path::{self, Path};
-use std::process::{Child, Command, ExitStatus, Stdio};
+use std::process::{Child, ChildStdin, Command, ExitStatus, Stdio};
 use std::time::{Duration, Instant};
 use std::{env, thread};
 
@@ -71,11 +71,24 @@ pub enum RunError {
 impl Invocation<'_> {
     /// Runs it to its end, with no input.
     pub fn finish(self) -> Result<RunOutput, RunError> {
+        self.finish_with_input(&[])
+    }
+
+    /// Runs it to its end, with `input` as its standard input.
+    pub fn finish_with_input(self, input: &[u8]) -> Result<RunOutput, RunError> {
         time_left(self.deadline)?;
-        let mut child = self.start(Stdio::null())?;
-        let finished = self.collect(&mut child);
-        end_group(child);
-        finished
+        let mut child = self.start(if input.is_empty() { Stdio::null() } else { Stdio::piped() })?;
+        let pipe = child.stdin.take();
+        thread::scope(|scope| {
+            // A program that stops reading says why by its exit status. Ending it also ends this thread's write.
+            let feed = |mut pipe: ChildStdin| {
+                thread::Builder::new().spawn_scoped(scope, move || pipe.write_all(input))
+            };
+            let fed = pipe.map(feed).transpose().map_err(RunError::System);
+            let finished = fed.and_then(|_| self.collect(&mut child));
+            end_group(child);
+            finished
+        })
     }
 
     /// Starts it for a conversation. Whoever uses the pipes has to keep to the deadline and the output limit.

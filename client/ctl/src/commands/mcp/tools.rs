@@ -6,6 +6,7 @@ mod lab;
 mod memory;
 mod recall;
 mod remember;
+mod restore;
 mod review;
 
 use longhaul_connect::CallError;
@@ -27,7 +28,7 @@ pub(super) struct Definition {
 }
 
 pub(super) const ALL: &[Definition] =
-    &[remember::TOOL, recall::TOOL, goal::TOOL, memory::TOOL, review::TOOL, lab::TOOL];
+    &[remember::TOOL, recall::TOOL, goal::TOOL, memory::TOOL, review::TOOL, lab::TOOL, restore::TOOL];
 
 impl Definition {
     pub(super) fn call(&self, arguments: Value, caller: Caller) -> ToolReply {
@@ -65,6 +66,7 @@ fn refusal(failure: CallError) -> String {
     let code = match &failure {
         CallError::Refused(status) if status.code() == tonic::Code::InvalidArgument => "bad-arguments",
         CallError::Refused(status) if status.code() == tonic::Code::NotFound => "not-found",
+        CallError::Refused(status) if status.code() == tonic::Code::Aborted => "failed",
         _ => "no-daemon",
     };
     format!("{code}: {failure}.")

@@ -96,7 +96,7 @@ impl LossTracker<'_> {
             self.add_undone_commits(repository, &|file| covers(target, file), &mut work)?;
         }
         let is_file = !facts.is_folder(path);
-        if is_file && (is_named && self.is_own(path) || facts.is_committed(path)) {
+        if is_file && (is_named && self.may_go_as_own(path) || facts.is_committed(path)) {
             return Ok(work);
         }
         if matches!(target, Target::Path { .. }) && self.holds_project(target) {

@@ -104,7 +104,7 @@ impl LossTracker<'_> {
         let takes_staged = staged || self.saved.may_have_unstaged(root);
         let is_safe = |target: &Target| {
             let Target::Path { path, swept } = target else { return false };
-            !swept && self.is_own(path) && path.extension().is_some()
+            !swept && self.may_go_as_own(path) && path.extension().is_some()
                 || if takes_staged { facts.is_committed(path) } else { facts.is_as_staged(path) }
         };
         if !paths.is_empty() && paths.iter().all(is_safe) {

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use longhaul_effects::Entry;
 
-use super::{Loss, LossTracker, Times};
+use super::{Coverage, Loss, LossTracker, Times};
 use crate::paths::is_under_any;
 
 impl LossTracker<'_> {
@@ -25,6 +25,20 @@ impl LossTracker<'_> {
             && !files.shared.contains(path)
             && !self.holds_moved_work(path)
             && self.ctx.facts.times(path).is_none_or(is_untouched)
+    }
+
+    /// Whether `path` is the session's own, and may therefore go without a question.
+    ///
+    /// A file that the session named, and that is just as it left it, is surely its own. Any other was only written
+    /// while one of its calls ran, and the person may have done that. It may go only if a copy is kept.
+    pub(super) fn may_go_as_own(&self, path: &Path) -> bool {
+        let left_as = self.ctx.situation.files.own.get(path).copied().flatten();
+        let is_sure = || self.ctx.facts.times(path).is_none_or(|times| Some(times.version) == left_as);
+        self.is_own(path) && (is_sure() || self.has_copy(path))
+    }
+
+    pub(super) fn has_copy(&self, path: &Path) -> bool {
+        matches!(self.ctx.facts.coverage(&[path.to_owned()]), Coverage::Kept | Coverage::NotKnown)
     }
 
     /// Whether the session made `path`, and nobody has put anything in it that deleting it would lose.

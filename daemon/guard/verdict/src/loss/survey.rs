@@ -73,7 +73,7 @@ impl LossTracker<'_> {
                     }
                 }
                 FileStatus::Edited { staged: false, unstaged: false } => {}
-                FileStatus::Edited { .. } if (selection.is_named)(path) && self.is_own(path) => {}
+                FileStatus::Edited { .. } if (selection.is_named)(path) && self.may_go_as_own(path) => {}
                 FileStatus::Edited { .. } if let Some(patch) = self.patch_of(root, item) => {
                     work.patches.extend(local_path(patch).map(|patch| (patch.to_owned(), path.to_owned())));
                 }
@@ -156,7 +156,7 @@ impl LossTracker<'_> {
         let may_be_own = git.ignored.is_some() || (selection.is_named)(file);
         let may_go = !(selection.covers)(file)
             || self.is_disposable(file, kind, git)
-            || may_be_own && (self.is_own(file) || self.is_own_product(file))
+            || may_be_own && (self.may_go_as_own(file) || self.is_own_product(file) && self.has_copy(file))
             || self.is_also_in_main_work_tree(file, git);
         if !may_go {
             let kind = match (git.repository, git.ignored) {

@@ -54,7 +54,12 @@ impl Work {
         self.lost.retain(|_, items| !items.is_empty());
     }
 
-    pub(super) fn holders(&self) -> impl Iterator<Item = &Path> {
+    /// Whether commits or stashes are among it, which no one file holds.
+    pub(crate) fn has_history(&self) -> bool {
+        self.lost.contains_key(&Kind::Commit) || self.lost.contains_key(&Kind::Stash)
+    }
+
+    pub(crate) fn holders(&self) -> impl Iterator<Item = &Path> {
         self.lost.values().flat_map(BTreeMap::values).flatten().map(PathBuf::as_path)
     }
 

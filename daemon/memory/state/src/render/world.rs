@@ -24,6 +24,8 @@ pub struct LiveFacts {
     pub digests: BTreeMap<PathBuf, String>,
     /// The session's goal, most wanted line first.
     pub goal: Vec<String>,
+    /// What the session's calls have destroyed and nobody has dealt with, one line for each call, newest first.
+    pub losses: Vec<String>,
 }
 
 /// What git says about the work tree.

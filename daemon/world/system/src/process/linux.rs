@@ -1,8 +1,10 @@
 //! Reads about processes from `/proc`.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::fs::{self, File};
 use std::io::Read;
+use std::os::unix::fs::MetadataExt;
+use std::path::PathBuf;
 use std::sync::LazyLock;
 
 use super::{Identity, Process, Socket};
@@ -64,6 +66,14 @@ pub(super) fn sockets() -> Vec<Socket> {
         }
     }
     sockets
+}
+
+pub(super) fn files_open_for_writing() -> HashSet<PathBuf> {
+    let descriptors_of = |pid| fs::read_dir(format!("/proc/{pid}/fd")).into_iter().flatten().flatten();
+    // The mode of a descriptor's link says how the file was opened.
+    let is_for_writing = |link: &fs::DirEntry| link.metadata().is_ok_and(|link| link.mode() & 0o200 != 0);
+    let links = ids().unwrap_or_default().into_iter().flat_map(descriptors_of).filter(is_for_writing);
+    links.filter_map(|link| fs::read_link(link.path()).ok()).collect()
 }
 
 fn parse_stat(pid: u32, stat: &str) -> Option<Process> {

@@ -1,8 +1,9 @@
 //! Asks the kernel of macOS about processes.
 
+use std::collections::HashSet;
 use std::ffi::OsStr;
 use std::mem::MaybeUninit;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::ptr;
 use std::time::{Duration, Instant};
 
@@ -76,16 +77,32 @@ pub(super) fn start_time(identity: Identity) -> Option<i64> {
 }
 
 /// The system's `lsof` prints a line `pPID` for each process, and `nLOCAL->REMOTE` for each of its sockets.
-pub(super) fn sockets() -> Vec<Socket> {
+pub(super) fn files_open_for_writing() -> HashSet<PathBuf> {
+    let (mut is_for_writing, mut files) = (false, HashSet::new());
+    for line in String::from_utf8_lossy(&list_open_files(["-nP", "-w", "-Fan"])).lines() {
+        match line.split_at_checked(1) {
+            Some(("a", access)) => is_for_writing = matches!(access, "w" | "u"),
+            Some(("n", name)) if is_for_writing => drop(files.insert(name.into())),
+            _ => {}
+        }
+    }
+    files
+}
+
+fn list_open_files(options: [&str; 3]) -> Vec<u8> {
     let run = Invocation {
         program: "/usr/sbin/lsof",
-        arguments: &["-nP", "-iTCP", "-Fpn"].map(OsStr::new),
+        arguments: &options.map(OsStr::new),
         folder: Path::new("/"),
         variables: &[],
         deadline: Instant::now() + Duration::from_secs(3),
         output_limit: 8 << 20,
     };
-    let output = run.finish().map(|finished| finished.output).unwrap_or_default();
+    run.finish().map(|finished| finished.output).unwrap_or_default()
+}
+
+pub(super) fn sockets() -> Vec<Socket> {
+    let output = list_open_files(["-nP", "-iTCP", "-Fpn"]);
     let port = |address: &str| address.rsplit(':').next()?.parse().ok();
     let (mut pid, mut sockets) = (0, Vec::new());
     for line in String::from_utf8_lossy(&output).lines() {
