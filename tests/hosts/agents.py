@@ -38,6 +38,24 @@ class Agent(Stage):
         self.model.steps = list(steps)
         return self.run_program(*self.command(prompt, bool(self.model.requests), options), check=check)
 
+    def converse(self, prompt, script):
+        """One run, whose steps a generator yields. It goes on at the model's next request, while the host waits."""
+        failures = []
+
+        def next_step(_):
+            try:
+                step = next(script, None)
+            except Exception as failure:  # noqa: BLE001 - It is raised again in the test's own thread.
+                failures.append(failure)
+                step = None
+            self.model.steps += [next_step] if step else []
+            return step or say("done")
+
+        self.headless(prompt, next_step)
+        if failures:
+            raise failures[0]
+        self.assertEqual(self.model.steps, [], "the host ended before the script did")
+
     def submit(self, pane, prompt):
         """Some hosts take an Enter that comes too soon for part of a paste, so it is pressed until the model hears."""
         self.tmux("send-keys", "-t", pane, "-l", prompt)

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import hashlib
 import json
 import os
+import re
 import shlex
 import shutil
 import subprocess
@@ -24,6 +26,18 @@ def wait_until(is_so, describe, interval=0.05):
             raise AssertionError(f"never came: {describe()}")
         time.sleep(interval)
     return result
+
+
+def files_in(root):
+    """Every entry below a folder but its repository, with its mode and the digest of its content, or its target."""
+
+    def content(path):
+        if path.is_symlink():
+            return os.readlink(path)
+        return None if path.is_dir() else hashlib.sha256(path.read_bytes()).hexdigest()
+
+    paths = [path for path in root.rglob("*") if path.relative_to(root).parts[0] != ".git"]
+    return {str(path.relative_to(root)): (oct(path.lstat().st_mode), content(path)) for path in paths}
 
 
 class Stage(unittest.TestCase):
@@ -95,6 +109,14 @@ class Stage(unittest.TestCase):
         self.tmux("send-keys", "-t", pane, "-l", text)
         self.see(pane, text)
         self.tmux("send-keys", "-t", pane, "Enter")
+
+    def as_person(self, *command, status=0):
+        """Runs a command to its end in a terminal, which the gate wants, and returns what it showed."""
+        pane = self.open_pane("sh", "-c", '"$@"; echo "[status $?]"', "sh", *map(str, command))
+        ended = wait_until(lambda: re.search(r"(?s)(.*)\[status (\d+)\]", self.screen(pane)), lambda: self.screen(pane))
+        self.tmux("kill-pane", "-t", pane)
+        self.assertEqual(int(ended[2]), status, ended[1])
+        return ended[1]
 
     def approve_in_another_pane(self):
         [request] = self.listing("pending")
