@@ -281,7 +281,10 @@ impl Regions {
     pub fn named_below(&self, name: &str, folder: &Path, anchors: Anchors) -> Vec<PathBuf> {
         let regions = self.regions.iter().filter(|region| region.name == name);
         let own = self.own_paths.iter().filter(|_| name == GUARD).cloned();
-        let named = regions.flat_map(|region| region.paths.plain_paths(anchors, folder)).chain(own);
+        let of_store = self.own_paths.iter().filter(|own| name == SECRETS && own.starts_with(folder));
+        let keys = of_store.map(|own| own.join("checkpoints.key"));
+        let named =
+            regions.flat_map(|region| region.paths.plain_paths(anchors, folder)).chain(own).chain(keys);
         named.filter(|path| path.starts_with(folder)).collect()
     }
 

@@ -35,10 +35,10 @@ fn kill_during(rig: &Rig, mut is_time: impl FnMut() -> bool + Send, work: impl F
     was_killed
 }
 
-/// `KILLS=200` makes that many, as `.ci/run` does.
+/// `UNDO_KILLS=200` makes that many, as `.ci/run` does.
 #[test]
 fn kills_leave_no_half_restored_tree_and_lose_no_acknowledged_checkpoint() {
-    let wanted: usize = std::env::var("KILLS").map_or(12, |kills| kills.parse().unwrap());
+    let wanted: usize = std::env::var("UNDO_KILLS").map_or(12, |kills| kills.parse().unwrap());
     let (rig, mut random) = (Rig::new(), Rng::with_seed(18));
     let (project, journal) = (&rig.scene.project, rig.folder.join("undo/journal"));
     let note = |number: usize| project.join(format!("notes/{}/{number}.txt", number % 4));

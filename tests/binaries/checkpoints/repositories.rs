@@ -6,7 +6,8 @@ use crate::rig::Rig;
 fn with_unsaved_history() -> Rig {
     let rig = Rig::new();
     rig.sh("echo kept > kept.txt; git add kept.txt; git commit -qm 'not pushed'; git tag v1 origin/main
-        echo staged > clean.txt; git add clean.txt; echo unstaged >> clean.txt; git add -N new.txt");
+        echo staged > clean.txt; git add clean.txt; echo unstaged >> clean.txt; git add -N new.txt
+        echo only staged > staged.txt; git add staged.txt");
     rig
 }
 
@@ -28,6 +29,7 @@ fn an_approved_reset_comes_back_with_its_commit_even_after_git_has_pruned_it() {
         rig.sh("git reflog expire --expire=now main HEAD; rm -f .git/ORIG_HEAD; git gc -q --prune=now");
         answer
     });
+    assert!(told.contains("A copy is kept. "), "{told}");
     assert!(told.contains("1 unpushed commit (\"not pushed\") went") && told.contains("clean.txt"), "{told}");
 }
 
@@ -108,7 +110,7 @@ fn a_repository_with_no_remote_comes_back_whole_in_each_format() {
 fn nested_repositories_submodules_and_linked_work_trees_come_back() {
     let rig = Rig::new();
     rig.sh("git init -q nested; cd nested; echo a > a; git add a; git commit -qm a; echo b > b; cd ..
-        git -c protocol.file.allow=always submodule -q add ../origin.git module; git -C module checkout -q main; echo mine > module/clean.txt
+        git -c protocol.file.allow=always submodule -q add -b main ../origin.git module; echo mine > module/clean.txt
         git worktree add -q linked other; echo mine > linked/edited.txt; git -C linked add edited.txt");
     for script in [
         "rm -rf nested",

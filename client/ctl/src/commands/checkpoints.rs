@@ -142,9 +142,12 @@ pub(crate) fn diff(link: &Link, asked: Diff) -> Outcome {
         text.push('\n');
         files.push(json);
     }
+    if diff.more_files > 0 {
+        text += &format!("And {} more files. Name a folder to see its part.\n", diff.more_files);
+    }
     text.extend(diff.git.iter().map(|line| format!("git: {}\n", cell(line, 200))));
     link.show(
-        json!({ "files": files, "git": diff.git }),
+        json!({ "files": files, "more_files": diff.more_files, "git": diff.git }),
         if text.is_empty() { "Nothing changed." } else { &text },
     )
 }

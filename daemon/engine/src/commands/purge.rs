@@ -1,5 +1,7 @@
 //! `purge`
 
+use std::path::PathBuf;
+
 use longhaul_record::Needle;
 
 use super::checkpoints::Project;
@@ -29,6 +31,11 @@ pub fn checkpoints(engine: &Engine, peer: Peer, selector: &Selector) -> Result<E
     engine.gate.admit(peer)?;
     let Some(project) = Project::find(engine, selector)? else { return Ok(Erased::default()) };
     engine.trees.close(Some(&project.root));
+    // A store that was set aside cannot be searched, and may hold this project too.
+    let is_of_checkpoints = |file: &PathBuf| {
+        file.file_name().is_some_and(|name| name.to_string_lossy().starts_with("checkpoints."))
+    };
+    engine.folders.set_aside().into_iter().filter(is_of_checkpoints).try_for_each(std::fs::remove_file)?;
     Ok(Erased { places: project.vault.purge_project(&project.root)?, ..Erased::default() })
 }
 

@@ -4,6 +4,7 @@ mod call_info;
 
 use std::collections::{BTreeSet, HashSet};
 use std::path::PathBuf;
+use std::time::Duration;
 
 use longhaul_checkpoints::{Gap, Moment};
 use longhaul_effects::Call;
@@ -15,6 +16,8 @@ use parking_lot::Mutex;
 use super::call::{Feature, HookCall};
 use crate::services::trees::{GAP_LIMIT, Tree, losses};
 
+/// All waiting for checkpoints ends this long after a hook was called, since the hook itself gives up after 8 seconds.
+const HOOK_PATIENCE: Duration = Duration::from_secs(6);
 /// How much earlier than its result and its duration say a call may have begun, in milliseconds.
 const REPORTING_DELAY: i64 = 300;
 /// The person is told of this many paths without a copy in one session. `status` names the later ones.
@@ -37,7 +40,12 @@ impl Feature for Checkpoints {
         if matches!(call.report.kind, ReportKind::Ended { .. }) {
             return;
         }
-        let (tree, is_new) = call.engine.trees.join(&call.session.project, call.session.id, call.config);
+        let (mut tree, is_new) = call.engine.trees.join(&call.session.project, call.session.id, call.config);
+        tree.latest = Some(call.asked_at + HOOK_PATIENCE);
+        if is_new {
+            // The tracker that knew of these calls has been closed.
+            call.session.extension::<Mutex<Known>>().lock().calls.clear();
+        }
         let tree = match &call.report.kind {
             ReportKind::CallProposed(tool_call) if may_change_files(tool_call) => {
                 end_abandoned_calls(call, tree).after(Moment::Look, witness(call))

@@ -71,6 +71,8 @@ pub(crate) struct Tree {
     pub(crate) why_off: Option<String>,
     /// The view has caught up.
     is_current: bool,
+    /// Nothing waits for the tracker beyond this time.
+    pub(crate) latest: Option<Instant>,
 }
 
 impl Trees {
@@ -145,7 +147,7 @@ impl Trees {
             |known: &&mut Tracked| known.has_vault == vault.is_ok() && known.exclusions == *exclusions;
         if let Some(known) = tracked.get_mut(root).filter(is_fit) {
             return (
-                Tree { tracker: known.tracker.clone(), why_off, is_current: false },
+                Tree { tracker: known.tracker.clone(), why_off, is_current: false, latest: None },
                 known.users.insert(user),
             );
         }
@@ -164,7 +166,7 @@ impl Trees {
             root.to_owned(),
             Tracked { tracker: tracker.clone(), has_vault, exclusions: exclusions.clone(), users },
         );
-        (Tree { tracker, why_off, is_current: false }, true)
+        (Tree { tracker, why_off, is_current: false, latest: None }, true)
     }
 
     /// Ends a user's calls in this project, and drops its watches if nobody else uses it.
@@ -177,7 +179,7 @@ impl Trees {
             .map(|known| known.tracker.clone());
         let Some(tracker) = tracker else { return };
         // Nobody is left to tell of a failure, and the next look finds the same changes.
-        _ = tracker.reach(Moment::Leave(user), None);
+        _ = tracker.reach(Moment::Leave(user), None, None);
         let mut tracked = self.tracked.lock();
         if tracked.get_mut(root).is_some_and(|known| known.users.remove(&user) && known.users.is_empty()) {
             tracked.remove(root);
@@ -251,6 +253,7 @@ impl Trees {
             tracker: known.tracker.clone(),
             why_off: (!known.has_vault).then(|| DISABLED.to_owned()),
             is_current: false,
+            latest: None,
         };
         drop(tracked);
         Some(tree.after(Moment::Look, None))
@@ -310,7 +313,7 @@ impl Trees {
 impl Tree {
     /// The same tree, once its tracker has reached this moment or has failed to.
     pub(crate) fn after(mut self, moment: Moment, witness: Option<(i64, String)>) -> Self {
-        let outcome = self.tracker.reach(moment, witness);
+        let outcome = self.tracker.reach(moment, witness, self.latest);
         self.is_current = !matches!(outcome, Err(CheckpointError::TooSlow));
         self.why_off =
             self.why_off.or_else(|| Some(format!("no checkpoint could be made, because {}", outcome.err()?)));

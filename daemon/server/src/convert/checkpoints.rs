@@ -76,7 +76,12 @@ pub(crate) fn diff((files, git): (Vec<FileDiff>, Vec<String>)) -> proto::Diff {
             shown: Some(patch.map_or_else(Shown::Note, Shown::Patch)),
         }
     };
-    proto::Diff { files: files.into_iter().take(CHANGED_LIMIT).map(file).collect(), git: texts(&git) }
+    let more_files = files.len().saturating_sub(CHANGED_LIMIT) as u64;
+    proto::Diff {
+        more_files,
+        files: files.into_iter().take(CHANGED_LIMIT).map(file).collect(),
+        git: texts(&git),
+    }
 }
 
 pub(crate) fn undone(

@@ -3,6 +3,8 @@
 //! These types are stored field by field in order, without names. A change to one needs a new format.
 
 use std::collections::BTreeMap;
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use longhaul_worktree::{ContentId, Entry, Listing, path_bytes};
@@ -264,6 +266,11 @@ impl Baseline {
 }
 
 impl Memory {
+    /// The files that hold only some session's work.
+    pub(crate) fn owned_paths(&self) -> impl Iterator<Item = &Path> {
+        self.owners.keys().map(|path| Path::new(OsStr::from_bytes(path)))
+    }
+
     pub(crate) fn owner_of(&self, path: &Path) -> Option<i64> {
         self.owners.get(path.as_os_str().as_encoded_bytes()).copied()
     }

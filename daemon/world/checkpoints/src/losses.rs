@@ -7,7 +7,7 @@ use longhaul_git::{Git, history, revisions};
 use longhaul_worktree::{ContentId, Entry, EntryKind, View};
 
 use crate::calls::{CallInfo, is_under_any};
-use crate::history::{FileChange, Loss, LossKind, RepositoryChange, RepositoryState, Step};
+use crate::history::{FileChange, Loss, LossKind, Memory, RepositoryChange, RepositoryState, Step};
 use crate::repository::{References, git_for, revision_lines};
 use crate::vault::Vault;
 
@@ -21,6 +21,7 @@ const LISTING_LIMIT: usize = 64 << 20;
 pub(crate) struct Inquiry<'i> {
     pub(crate) vault: &'i Vault,
     pub(crate) view: Option<&'i View>,
+    pub(crate) memory: &'i Memory,
     pub(crate) root: &'i Path,
     pub(crate) home: &'i Path,
     pub(crate) call: &'i CallInfo,
@@ -39,12 +40,16 @@ impl Inquiry<'_> {
                     && self.is_gone(change, &mut compared)
             });
         }
+        let staged = if destroyed.is_empty() { HashSet::new() } else { self.staged_before() };
         let loss = |change: &FileChange, kind| Loss {
             path: change.path.clone(),
             kind,
             content: change.before.map(|before| before.id),
             has_copy: change.before.is_none_or(|before| {
-                before.size == 0 || !change.held_others_work || self.vault.has(before.id).unwrap_or(false)
+                before.size == 0
+                    || change.was_committed
+                    || staged.contains(&before.id)
+                    || self.vault.has(before.id).unwrap_or(false)
             }),
             is_open: true,
         };
@@ -77,14 +82,28 @@ impl Inquiry<'_> {
             && !self.view.is_some_and(|view| view.is_in_git(&change.path, &before))
     }
 
-    /// Those of the earlier contents that another file has now, or that the call has put in a commit or a stash.
+    /// Those of the earlier contents that were moved or copied to another file, or that the call has put in a commit or a
+    /// stash. A file that merely happens to hold the same bytes does not count.
     fn contents_elsewhere(&self, changes: &[&FileChange]) -> HashSet<ContentId> {
         let wanted: HashSet<_> = changes.iter().filter_map(|change| Some(change.before?.id)).collect();
-        let in_files = self.view.into_iter().flat_map(|view| view.listing().entries()).map(|entry| entry.id);
-        let outside = self.step.files.iter().filter_map(|change| Some(change.after?.id));
+        let in_files = self.memory.owned_paths().filter_map(|path| Some(self.view?.listing().get(path)?.id));
+        let in_new_files = self.step.files.iter().filter_map(|change| Some(change.after?.id));
         let in_git =
             self.step.repositories.iter().flat_map(|change| self.new_objects(change).unwrap_or_default());
-        in_files.chain(outside).chain(in_git).filter(|id| wanted.contains(id)).collect()
+        in_files.chain(in_new_files).chain(in_git).filter(|id| wanted.contains(id)).collect()
+    }
+
+    /// The contents that were staged before the call. They are kept in git's packs, and not as files.
+    fn staged_before(&self) -> HashSet<ContentId> {
+        let states = self.step.repositories.iter().filter_map(|change| change.before.as_ref());
+        let ids = states
+            .filter(|state| self.has_packs(state))
+            .flat_map(|state| self.vault.value::<Vec<String>>(state.staged).unwrap_or_default());
+        ids.filter_map(|id| Some(ContentId::from_git(&hex::decode(id).ok()?))).collect()
+    }
+
+    fn has_packs(&self, state: &RepositoryState) -> bool {
+        state.packs.iter().all(|&pack| self.vault.has(pack).unwrap_or(false))
     }
 
     fn new_objects(&self, change: &RepositoryChange) -> Option<Vec<ContentId>> {
@@ -185,7 +204,7 @@ impl Inquiry<'_> {
         let Some(before) = change.before.as_ref().filter(|_| self.call.may_lose_commits) else {
             return Vec::new();
         };
-        let has_copy = before.packs.iter().all(|&pack| self.vault.has(pack).unwrap_or(false));
+        let has_copy = self.has_packs(before);
         let loss = |what: String| Loss {
             path: before.root.join(".git"),
             kind: LossKind::History(what),

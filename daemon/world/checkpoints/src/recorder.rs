@@ -373,7 +373,15 @@ impl Recorder {
     }
 
     fn inquiry<'i>(&'i self, view: Option<&'i View>, call: &'i CallInfo, step: &'i Step) -> Inquiry<'i> {
-        Inquiry { vault: &self.vault, view, root: &self.root, home: &self.options.home, call, step }
+        Inquiry {
+            vault: &self.vault,
+            view,
+            memory: &self.memory,
+            root: &self.root,
+            home: &self.options.home,
+            call,
+            step,
+        }
     }
 }
 

@@ -16,8 +16,10 @@ use crate::error::Result;
 use crate::history::RepositoryState;
 use crate::vault::Vault;
 
-/// The time for all the runs of git for one repository.
-const GIT_TIME_LIMIT: Duration = Duration::from_secs(120);
+/// The time that git has to answer questions about a repository, to make a pack, and to do its part of an undo.
+const GIT_TIME_LIMIT: Duration = Duration::from_secs(10);
+const PACKING_TIME_LIMIT: Duration = Duration::from_mins(2);
+const UNDOING_TIME_LIMIT: Duration = Duration::from_mins(15);
 /// With this many packs, the next one holds everything again.
 const PACK_COUNT_LIMIT: usize = 64;
 const SHALLOW_LIST_LIMIT: usize = 16 << 20;
@@ -61,6 +63,11 @@ pub(crate) struct PackOrder {
 
 pub(crate) fn git_for<'g>(tree: &'g WorkTree, home: &'g Path) -> Git<'g> {
     Git { tree, home, deadline: Instant::now() + GIT_TIME_LIMIT }
+}
+
+/// Git in a scratch repository, where it may have to go through a whole history.
+pub(crate) fn scratch_git_for<'g>(tree: &'g WorkTree, home: &'g Path) -> Git<'g> {
+    Git { tree, home, deadline: Instant::now() + UNDOING_TIME_LIMIT }
 }
 
 /// Whether the reference only says what a remote has.
@@ -176,10 +183,10 @@ pub(crate) fn index_rows(git: Git<'_>) -> Result<IndexRows, NoAnswer> {
 }
 
 impl IndexRow {
-    /// The id of the blob that the repository must have for this entry, if it is a file or a link with content.
+    /// The id of the blob that the repository must have for this entry, if it is a file or a link.
     pub(crate) fn blob(&self) -> Option<String> {
         const FILE_OR_LINK: [u32; 2] = [0o10, 0o12];
-        (FILE_OR_LINK.contains(&(self.mode >> 12)) && !self.is_only_intended).then(|| hex::encode(&self.id))
+        FILE_OR_LINK.contains(&(self.mode >> 12)).then(|| hex::encode(&self.id))
     }
 
     pub(crate) fn path(&self) -> &Path {
@@ -198,7 +205,8 @@ pub(crate) fn capture(
     let differing = revisions::staged(git);
     let is_staged = |row: &&IndexRow| {
         let path = || git.tree.repository.root.join(row.path());
-        differing.as_ref().is_none_or(|paths| !paths.is_empty() && paths.contains(&path()))
+        row.is_only_intended
+            || differing.as_ref().is_none_or(|paths| !paths.is_empty() && paths.contains(&path()))
     };
     let staged: BTreeSet<_> = rows.iter().filter(is_staged).filter_map(IndexRow::blob).collect();
 
@@ -269,6 +277,7 @@ impl PackOrder {
     /// Has git make the pack, in memory. It writes nothing to the repository.
     pub(crate) fn make(&self, git: Git<'_>, size_limit: usize) -> Result<Vec<u8>, NoAnswer> {
         let had = present(git, self.had.iter().cloned())?;
+        let git = Git { deadline: Instant::now() + PACKING_TIME_LIMIT, ..git };
         // Git reuses the deltas that it has, and spends no time on finding more.
         let words =
             ["pack-objects", "--quiet", "--revs", "--stdout", "--window=1", "--threads=1", "--compression=1"];

@@ -13,7 +13,7 @@ use tempfile::TempDir;
 use crate::copies::FILE_SIZE_LIMIT;
 use crate::error::{AtPath, CheckpointError, Result};
 use crate::history::RepositoryState;
-use crate::repository::git_for;
+use crate::repository::scratch_git_for;
 use crate::vault::Vault;
 
 /// Git is asked for about this many bytes of blobs at once.
@@ -145,7 +145,7 @@ impl<'s> Sources<'s> {
             }
             let states = if needs_packs { self.all_states()? } else { self.present };
             for uses_sha256 in BTreeSet::from_iter(states.iter().map(|state| state.uses_sha256)) {
-                let git = git_for(&self.pool(uses_sha256, needs_packs)?.tree, self.home);
+                let git = scratch_git_for(&self.pool(uses_sha256, needs_packs)?.tree, self.home);
                 let ids: Vec<_> = entries.iter().map(|entry| entry.id.to_string()).collect();
                 let mut sizes = objects::sizes(git, &ids)?.into_iter();
                 take(
@@ -187,7 +187,11 @@ impl<'s> Sources<'s> {
             borrow_objects(&pool.tree, folders.into_iter().map(|folder| folder.join("objects")))?;
             for &pack in BTreeSet::from_iter(states.flat_map(|state| &state.packs)) {
                 if let Some(bytes) = self.vault.read(pack)? {
-                    git_for(&pool.tree, self.home).pipe(&["index-pack", "--stdin"], &bytes, SHORT_OUTPUT)?;
+                    scratch_git_for(&pool.tree, self.home).pipe(
+                        &["index-pack", "--stdin"],
+                        &bytes,
+                        SHORT_OUTPUT,
+                    )?;
                 }
             }
         }
@@ -259,7 +263,7 @@ pub(crate) fn borrow_objects(tree: &WorkTree, folders: impl IntoIterator<Item = 
 pub(crate) fn objects_in_pack(vault: &Vault, pack: ContentId, uses_sha256: bool) -> Result<Vec<u8>> {
     let (scratch, home) = (scratch_folder(vault)?, &vault.folders.home);
     let tree = make_repository(scratch.path(), uses_sha256, false, home)?;
-    let git = git_for(&tree, home);
+    let git = scratch_git_for(&tree, home);
     git.pipe(&["index-pack", "--stdin"], &vault.read(pack)?.ok_or(CheckpointError::Damaged)?, SHORT_OUTPUT)?;
     Ok(git.pipe(
         &["cat-file", "--batch-all-objects", "--batch", "--unordered"],

@@ -113,11 +113,17 @@ impl Tracker {
         self.view.get().cloned()
     }
 
-    /// Handles a moment of the `witness` session, and waits up to 3 seconds until all that is there now has a copy.
+    /// Handles a moment of the `witness` session, and waits until all that is there now has a copy: for up to 3 seconds,
+    /// and not beyond `latest`.
     ///
     /// When that time is over the work goes on, and whatever changes meanwhile may be missed.
-    pub fn reach(self: &Arc<Self>, moment: Moment, witness: Option<SessionName>) -> Result<()> {
-        let deadline = Instant::now() + PATIENCE;
+    pub fn reach(
+        self: &Arc<Self>,
+        moment: Moment,
+        witness: Option<SessionName>,
+        latest: Option<Instant>,
+    ) -> Result<()> {
+        let deadline = latest.into_iter().fold(Instant::now() + PATIENCE, Instant::min);
         let is_before_a_change = matches!(moment, Moment::Look | Moment::Begin(_));
         let is_next = |recorder: &MutexGuard<Option<Recorder>>| {
             self.queue.lock().is_empty() && self.has_little_to_do(recorder.as_ref(), &moment)
@@ -160,7 +166,7 @@ impl Tracker {
             while let Some(tracker) = tracker.upgrade().filter(|tracker| !tracker.prompted.lock().is_empty())
             {
                 // The call's own end meets the same failure, and tells of it.
-                _ = tracker.reach(Moment::Look, None);
+                _ = tracker.reach(Moment::Look, None, None);
                 let pause = PROMPT_PAUSES[usize::from(!tracker.is_watched())];
                 drop(tracker);
                 thread::sleep(pause);
@@ -231,6 +237,10 @@ impl Tracker {
         self.is_closed.store(true, Ordering::Relaxed);
         self.prompted.lock().clear();
         self.recorder.lock().take();
+    }
+
+    pub(crate) fn data_folder(&self) -> Option<&Path> {
+        Some(&self.vault.as_ref()?.folders.data)
     }
 
     /// Whether changes at this absolute path are found by the view.

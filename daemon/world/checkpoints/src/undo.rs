@@ -21,6 +21,7 @@ use operations::Operations;
 use crate::calls::{CallInfo, OpenCall, SessionName};
 use crate::error::{CheckpointError, Result};
 use crate::history::{Cause, Checkpoint, LossKind};
+use crate::losses::is_in_git_folder;
 use crate::recorder::Recorder;
 use crate::sources::Sources;
 use crate::tracker::Tracker;
@@ -100,7 +101,12 @@ impl Tracker {
     pub fn look_thoroughly(&self) -> Result<()> {
         let mut slot = self.recorder.lock();
         let was_open = slot.is_some();
-        let earlier = self.open(&mut slot)?;
+        let earlier = self.open(&mut slot).map_err(|error| {
+            let folder = self.data_folder().unwrap_or(Path::new("")).display();
+            CheckpointError::Refused(format!(
+                "the checkpoints in `{folder}` cannot be used ({error}). Nothing was changed"
+            ))
+        })?;
         if let Some(view) = self.view().filter(|_| was_open) {
             view.lock().distrust();
         }
@@ -132,14 +138,19 @@ impl Tracker {
             return Ok(plan);
         }
         // Without a record of how things stand, the undo could not be undone.
-        recorded?;
+        recorded.map_err(|error| {
+            let folder = vault.folders.data.display();
+            CheckpointError::Refused(format!(
+                "the project's present state cannot be stored in `{folder}` ({error}). Nothing was changed"
+            ))
+        })?;
 
         let mut call = CallInfo::new(String::new(), session, Cause::Undo(what));
         call.named = operations.paths().map(Path::to_owned).collect();
-        let outside = plan.paths.iter().filter(|planned| planned.path.is_absolute());
+        let outside = operations.paths().filter(|path| !self.follows(path) && !is_in_git_folder(path));
         recorder.calls.push(OpenCall::new(call, clock::now()));
         let applied = recorder
-            .keep_outside(outside.map(|planned| planned.path.clone()).collect())
+            .keep_outside(outside.map(Path::to_owned).collect())
             .and_then(|()| apply::apply(&operations, &sources));
         // What is not recorded now is found by the next look, so a failure here does not make the undo one.
         _ = self.record(recorder, Default::default(), None);

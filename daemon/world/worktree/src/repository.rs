@@ -14,8 +14,7 @@ use crate::entry::{Entry, EntryKind, stamp_hash};
 use crate::tracked::Tracked;
 use crate::watcher::Watcher;
 
-/// Whoever waits for the view has a shorter deadline of their own.
-const GIT_TIME_LIMIT: Duration = Duration::from_secs(20);
+const GIT_TIME_LIMIT: Duration = Duration::from_secs(2);
 
 pub(crate) struct Repository {
     pub(crate) tree: WorkTree,

@@ -5,12 +5,15 @@ use std::hash::{BuildHasher, RandomState};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
+use std::time::Duration;
 
 use longhaul_git::index::{Index, IndexEntry};
 use longhaul_git::{Git, objects, revisions};
 
 use crate::entry::{ContentId, Entry, stamp_hash};
 
+/// Git is given this much more time for each entry of the index.
+const TIME_FOR_ENTRY: Duration = Duration::from_micros(200);
 /// Its random key keeps anyone from choosing two paths with one hash.
 static PATH_HASHER: LazyLock<RandomState> = LazyLock::new(RandomState::new);
 
@@ -49,6 +52,7 @@ impl Tracked {
         is_of_note: &dyn Fn(&Path) -> bool,
     ) -> Option<(Self, Vec<PathBuf>)> {
         let index = Index::read(git).ok()?;
+        let git = Git { deadline: git.deadline + TIME_FOR_ENTRY * index.entries().len() as u32, ..git };
         let (mut tracked, mut new_paths, mut unchecked) =
             (Self { is_read: true, ..Self::default() }, Vec::new(), Vec::new());
         let mut last_source_folder = None;

@@ -76,7 +76,7 @@ pub(super) fn start_time(identity: Identity) -> Option<i64> {
     Some(identity.started / 1000)
 }
 
-/// The system's `lsof` prints a line `pPID` for each process, and `nLOCAL->REMOTE` for each of its sockets.
+/// For each open file, the system's `lsof` prints a line `aACCESS` and then `nPATH`.
 pub(super) fn files_open_for_writing() -> HashSet<PathBuf> {
     let (mut is_for_writing, mut files) = (false, HashSet::new());
     for line in String::from_utf8_lossy(&list_open_files(["-nP", "-w", "-Fan"])).lines() {
@@ -101,6 +101,7 @@ fn list_open_files(options: [&str; 3]) -> Vec<u8> {
     run.finish().map(|finished| finished.output).unwrap_or_default()
 }
 
+/// The system's `lsof` prints a line `pPID` for each process, and `nLOCAL->REMOTE` for each of its sockets.
 pub(super) fn sockets() -> Vec<Socket> {
     let output = list_open_files(["-nP", "-iTCP", "-Fpn"]);
     let port = |address: &str| address.rsplit(':').next()?.parse().ok();

@@ -13,7 +13,8 @@ use super::super::operations::{Operations, Target};
 use crate::error::{AtPath, CheckpointError, Result};
 use crate::history::RepositoryState;
 use crate::repository::{
-    self, HEAD, IndexRow, IndexRows, References, SYMBOLIC, git_for, is_remote, present, revision_lines,
+    self, HEAD, IndexRow, IndexRows, References, SYMBOLIC, is_remote, present, revision_lines,
+    scratch_git_for,
 };
 use crate::sources::{Sources, borrow_objects, make_repository};
 
@@ -79,7 +80,7 @@ impl<'c> ScratchCopy<'c> {
     }
 
     fn git(&self) -> Git<'_> {
-        git_for(&self.tree, self.sources.home)
+        scratch_git_for(&self.tree, self.sources.home)
     }
 
     fn real_path(&self, name: &Path) -> PathBuf {
