@@ -4,7 +4,6 @@
 
 #[expect(dead_code, reason = "its jobs need work before each round, which is not to be timed")]
 mod rig;
-#[expect(dead_code, reason = "it needs only medians")]
 #[path = "hook/timing.rs"]
 mod timing;
 

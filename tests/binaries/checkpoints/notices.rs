@@ -220,3 +220,36 @@ fn large_files_do_not_keep_a_check_from_being_fresh() {
     rig.sh("echo x >> shard-7.bin");
     assert!(rig.state_line("npm test").contains("stale"));
 }
+
+#[test]
+fn a_call_that_is_interrupted_is_ended_by_the_next_prompt() {
+    let rig = Rig::new();
+    rig.bash("s", "pytest");
+    rig.sh("rm new.txt");
+    assert!(rig.types("Stop, what was that?").context().contains("deleted (new.txt)"));
+    rig.scene.write("later.txt", "the person's\n");
+    rig.undo(&[]);
+    assert!(rig.text_of("new.txt").is_some() && rig.text_of("later.txt").is_some());
+}
+
+#[test]
+fn a_loss_is_put_down_to_the_call_that_can_write() {
+    let rig = Rig::new();
+    let [test, listing] = ["pytest", "ls"].map(|command| rig.shell_call("s", command));
+    rig.hook(&test);
+    rig.hook(&listing);
+    rig.sh("rm new.txt");
+    assert_eq!(rig.finish(&listing).stdout, "");
+    assert!(rig.finish(&test).told_person().contains("during `pytest`"));
+}
+
+#[test]
+fn a_copy_of_a_secret_file_is_not_shown_either() {
+    let rig = Rig::new();
+    rig.scene.write(".env", "DB=plainword\n");
+    for script in ["cp .env settings.bak", "mv .env moved.txt"] {
+        rig.opaquely(script);
+        let diff = rig.ctl(&["diff", &rig.latest_checkpoint()]).stdout;
+        assert!(diff.contains("only its name") && !diff.contains("plainword"), "{diff}");
+    }
+}

@@ -142,3 +142,19 @@ fn a_file_that_git_converts_comes_back_byte_for_byte() {
         git add -A; git commit -qm crlf; git push -q");
     assert_eq!(is_taken_back(&rig, &["."], || rig.opaquely("rm run.bat")), "");
 }
+
+#[test]
+fn one_branchs_files_are_not_laid_over_another() {
+    let rig = Rig::new();
+    rig.sh("git commit -qam mine");
+    rig.opaquely("git reset -q --hard HEAD~1");
+    rig.sh("git switch -q other");
+    assert!(rig.refused_undo(&[]).contains("the call worked on branch main, which is no longer checked out"));
+}
+
+#[test]
+fn a_sparse_index_comes_back_with_the_files_outside_its_cone() {
+    let rig = Rig::new();
+    rig.sh("rm -r build; mkdir lib; echo l > lib/l; git add -A; git commit -qm lib; git sparse-checkout set --sparse-index src");
+    is_taken_back(&rig, &["."], || rig.opaquely("git sparse-checkout disable"));
+}

@@ -5,6 +5,7 @@ use std::fs;
 use serde_json::json;
 
 use super::{differing, files_in};
+use crate::authorship::let_time_pass;
 use crate::rig::Rig;
 
 const LINES: &str = "1\n2\n3\n4\n5\n6\n7\n8\n9\n";
@@ -112,6 +113,7 @@ fn files_outside_the_project_are_kept_if_a_call_names_them() {
     let first = rig.latest_checkpoint();
     assert!(rig.openly("rm -r ~/Documents/taxes").context().contains("2025.txt"));
     assert_eq!(rig.checkpoints()[0]["lost"], json!([documents.join("taxes/2025.txt")]));
+    rig.openly("mkdir ~/Documents/old && mv ~/Documents/notes.txt ~/Documents/old && mv ~/Documents/old ~/Documents/older");
     let after = files_in(&documents);
     rig.undo(&["--to", &first]);
     assert_eq!(files_in(&documents), before);
@@ -127,7 +129,7 @@ fn a_project_without_git_is_covered_and_its_build_output_is_not() {
     );
     let before = rig.files();
     rig.opaquely("cd ..; rm -r shop; mkdir shop");
-    rig.undo(&[]);
+    assert!(rig.undo(&[]).contains("build: no copy is kept of the build output in it"));
     let output = [
         "build/app",
         "build/app.log",
@@ -185,4 +187,25 @@ fn checkpoints_write_nothing_to_the_project_or_its_repository() {
     rig.bash("s", "git reset --hard");
     rig.ctl(&["diff"]);
     assert_eq!(stamps(), before);
+}
+
+#[test]
+fn output_that_only_came_to_be_followed_is_not_removed() {
+    let rig = Rig::new();
+    let_time_pass(30);
+    let before = rig.files();
+    for script in ["git add -f build/app", "echo .env > .gitignore; echo new > build/new"] {
+        rig.opaquely(script);
+        rig.undo(&[]);
+        assert_eq!(differing(&before, &rig.files()), [""; 0].map(std::path::PathBuf::from), "{script}");
+    }
+}
+
+#[test]
+fn a_write_through_a_new_hard_link_is_found() {
+    let rig = Rig::new();
+    let before = rig.files();
+    rig.opaquely("ln src/edited.rs other-name; echo gone > other-name");
+    rig.undo(&[]);
+    assert_eq!(rig.files(), before);
 }

@@ -5,6 +5,8 @@ use std::os::unix::ffi::OsStringExt;
 
 use clap::Args;
 
+use crate::Misuse;
+
 #[derive(Args)]
 pub(crate) struct Checkpoints {
     /// Only this session's: its id, or its first characters [default: all in this project]
@@ -54,8 +56,12 @@ pub(crate) struct Chosen {
 
 impl Chosen {
     /// The id, if the first word is one, and the bytes of the paths.
-    pub(crate) fn id_and_paths(self) -> (Option<i64>, Vec<Vec<u8>>) {
+    pub(crate) fn id_and_paths(self) -> Result<(Option<i64>, Vec<Vec<u8>>), Misuse> {
+        // A shell variable that is not set must not come to mean the whole project.
+        if self.words.iter().any(|word| word.is_empty()) {
+            return Err(Misuse("an empty word is no id and no path".into()));
+        }
         let id = self.words.first().and_then(|word| word.to_str()?.parse::<u32>().ok()).map(i64::from);
-        (id, self.words.into_iter().skip(usize::from(id.is_some())).map(OsString::into_vec).collect())
+        Ok((id, self.words.into_iter().skip(usize::from(id.is_some())).map(OsString::into_vec).collect()))
     }
 }

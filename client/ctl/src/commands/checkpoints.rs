@@ -6,6 +6,7 @@ use longhaul_proto::file_patch::Shown;
 use longhaul_proto::{
     AcceptLossesRequest, ChangedFile, Checkpoint, CheckpointsRequest, DiffRequest, FilePatch,
 };
+use longhaul_record::text::visible;
 use serde_json::{Value, json};
 
 use crate::Outcome;
@@ -17,7 +18,6 @@ use crate::screen::{self, cell, counted, short_id, timestamp, when};
 pub(super) const TIME_LIMIT: Duration = Duration::from_mins(30);
 const CHECKPOINTS_SHOWN: u32 = 20;
 const FILES_SHOWN: usize = 8;
-pub(super) const PATH_LENGTH: usize = 4096;
 
 pub(crate) fn list(link: &Link, asked: Checkpoints) -> Outcome {
     let of = Some(selector(asked.session)?);
@@ -40,7 +40,9 @@ pub(crate) fn list(link: &Link, asked: Checkpoints) -> Outcome {
 
     let mut text: String = listing.checkpoints.iter().map(checkpoint_text).collect();
     text += match (&listing.project, listing.checkpoints.is_empty()) {
-        (None, _) => "There are no checkpoints of this folder. They begin when an agent works here.",
+        (None, _) => {
+            "There are no checkpoints of this folder. They begin when an agent works here.\nFor a project whose folder is gone, name its session with --session; `longhaulctl status` lists them."
+        }
         (_, true) => "No call has changed anything.",
         _ => "To see one: longhaulctl diff ID. To take it back: longhaulctl undo ID",
     };
@@ -68,7 +70,7 @@ fn checkpoint_text(checkpoint: &Checkpoint) -> String {
         (checkpoint.changed.iter().filter(is_lost), checkpoint.changed.iter().filter(|file| !is_lost(file)));
     for file in lost.chain(others).take(FILES_SHOWN) {
         let doubt = if file.uncertain { "?" } else { " " };
-        text += &format!("    {:<8} {doubt} {}\n", file.change, cell(&file.path, PATH_LENGTH));
+        text += &format!("    {:<8} {doubt} {}\n", file.change, visible(&file.path));
     }
     let more = checkpoint.changed.len().saturating_sub(FILES_SHOWN) + checkpoint.more_changed as usize;
     if more > 0 {
@@ -106,13 +108,14 @@ fn file_json(file: &ChangedFile) -> Value {
 }
 
 pub(crate) fn diff(link: &Link, asked: Diff) -> Outcome {
-    let (id, paths) = asked.chosen.id_and_paths();
+    let (id, paths) = asked.chosen.id_and_paths()?;
+    let nothing = if paths.is_empty() { "Nothing changed." } else { "Nothing changed at those paths." };
     let request = DiffRequest { of: Some(selector(asked.session)?), id, paths };
     let diff = link.call_within(TIME_LIMIT, async |mut client| client.get_diff(request.clone()).await)?;
     let (mut text, mut files) = (String::new(), Vec::new());
     for FilePatch { file, shown } in diff.files {
         let file = file.unwrap_or_default();
-        let (path, mut json) = (cell(&file.path, PATH_LENGTH), file_json(&file));
+        let (path, mut json) = (visible(&file.path), file_json(&file));
         let doubt = if file.uncertain { " (uncertain: the call did not name it)" } else { "" };
         text += &format!("{} {path}{doubt}\n", file.change);
         match shown {
@@ -148,7 +151,7 @@ pub(crate) fn diff(link: &Link, asked: Diff) -> Outcome {
     text.extend(diff.git.iter().map(|line| format!("git: {}\n", cell(line, 200))));
     link.show(
         json!({ "files": files, "more_files": diff.more_files, "git": diff.git }),
-        if text.is_empty() { "Nothing changed." } else { &text },
+        if text.is_empty() { nothing } else { &text },
     )
 }
 

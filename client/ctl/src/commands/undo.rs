@@ -8,11 +8,12 @@ use std::process::Command;
 use anyhow::{Context, bail};
 use longhaul_proto::{PathNote, RemoteToFetch, UndoReply, UndoRequest, UndonePath};
 use longhaul_record::Redacted;
+use longhaul_record::text::visible;
 use longhaul_system::private;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
-use super::checkpoints::{PATH_LENGTH, TIME_LIMIT};
+use super::checkpoints::TIME_LIMIT;
 use crate::arguments::checkpoints::Undo;
 use crate::link::{Link, selector};
 use crate::screen::{self, cell, counted, when};
@@ -22,7 +23,7 @@ use crate::{Ending, Misuse, Outcome};
 const LINES_SHOWN: usize = 40;
 
 pub(crate) fn undo(link: &Link, asked: Undo) -> Outcome {
-    let (id, paths) = asked.chosen.id_and_paths();
+    let (id, paths) = asked.chosen.id_and_paths()?;
     if id.is_some() && asked.to.is_some() {
         return Err(Misuse("give an id or --to, and not both".into()).into());
     }
@@ -59,11 +60,12 @@ pub(crate) fn undo(link: &Link, asked: Undo) -> Outcome {
         return finish(
             link,
             &plan,
-            "Nothing was changed. Name the paths that you want back, or go back further with --to.",
+            "Nothing was changed. Clear that up, name only the other paths, or take back the later calls too with --to.",
         );
     }
     if plan.paths.is_empty() && plan.git.is_empty() {
-        return finish(link, &plan, "There is nothing to take back.");
+        let place = if request.paths.is_empty() { "" } else { " at those paths" };
+        return finish(link, &plan, &format!("There is nothing to take back{place}."));
     }
     if !asked.yes && !screen::confirm("Undo this?")? {
         return finish(link, &plan, "Nothing was changed.");
@@ -136,12 +138,11 @@ fn plan_text(plan: &UndoReply) -> String {
         ("Git", plan.git.clone()),
         ("Left alone", notes(&plan.left_alone)),
         ("Cannot be taken back", plan.cannot_be_undone.clone()),
-        ("Cannot be undone without losing later changes", notes(&plan.conflicts)),
+        ("In the way", notes(&plan.conflicts)),
     ];
     for (title, lines) in lists.into_iter().filter(|(_, lines)| !lines.is_empty()) {
         text += &format!("\n{title}:\n");
-        let shown = lines.iter().take(LINES_SHOWN).map(|line| screen::lines(&line.replace('\n', "\\n")));
-        text.extend(shown.map(|line| format!("  {}\n", screen::cut_to(&line, PATH_LENGTH))));
+        text.extend(lines.iter().take(LINES_SHOWN).map(|line| format!("  {}\n", visible(line))));
         if lines.len() > LINES_SHOWN {
             text += &format!("  and {} more\n", lines.len() - LINES_SHOWN);
         }

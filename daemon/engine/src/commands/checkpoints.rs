@@ -72,8 +72,13 @@ impl Project {
     pub(super) fn of(engine: &Engine, selector: &Selector, checkpoint: Option<i64>) -> Result<Self> {
         let found = Self::find(engine, selector)?;
         let Some(checkpoint) = checkpoint else {
+            if found.is_none() && !engine.configs.personal().config.checkpoints.is_enabled {
+                return Err(EngineError::NotFound(
+                    "checkpoints are switched off in your configuration".to_owned(),
+                ));
+            }
             return found.ok_or_else(|| EngineError::NotFound(format!(
-                "there are no checkpoints of {}; run this in the project, or name a session with --session",
+                "there are no checkpoints of {}; run this in the project, or give a checkpoint's id or --session, which `longhaulctl status` lists",
                 selector.cwd.display()
             )));
         };

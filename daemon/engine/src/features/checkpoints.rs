@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use longhaul_checkpoints::{Gap, Moment};
 use longhaul_effects::Call;
-use longhaul_record::{Action, Audience, CallResult, Detail, Outcome, ReportKind, ToolCall};
+use longhaul_record::{Action, Audience, Author, CallResult, Detail, Outcome, ReportKind, ToolCall};
 use longhaul_session::{Applied, fingerprint};
 use longhaul_system::clock;
 use parking_lot::Mutex;
@@ -157,15 +157,19 @@ fn starts_in_background(call: &Call) -> bool {
         || format!("{command} ").as_bytes().windows(3).any(is_lone_ampersand)
 }
 
-/// Ends the calls for whose results the session has stopped waiting.
+/// Ends the calls that are not going to have a result. One that has all the same is then ended a second time.
 fn end_abandoned_calls(call: &HookCall, mut tree: Tree) -> Tree {
     let known = call.session.extension::<Mutex<Known>>();
     if known.lock().calls.is_empty() {
         return tree;
     }
+    // A call that the person interrupts may get no result, and no end of its turn either.
+    let is_new_turn =
+        matches!(call.report.kind, ReportKind::Message { author, .. } if author != Author::Agent);
     let abandoned: Vec<_> = {
         let session = call.session.lock();
-        let is_open = |key: &String| session.open_calls.has_fingerprint(call_info::fingerprint_in(key));
+        let is_open =
+            |key: &String| !is_new_turn && session.open_calls.has_fingerprint(call_info::fingerprint_in(key));
         known.lock().calls.extract_if(.., |key| !is_open(key)).collect()
     };
     for key in abandoned {

@@ -1,6 +1,7 @@
 //! The tracker of each project that a session is at work in, and the vault that they share.
 
 pub(crate) mod losses;
+mod tree;
 mod upkeep;
 
 use std::collections::{BTreeSet, HashMap};
@@ -9,15 +10,14 @@ use std::sync::atomic::{AtomicI64, Ordering};
 use std::sync::{Arc, mpsc};
 use std::time::{Duration, Instant};
 
-use longhaul_checkpoints::{Checkpoint, CheckpointError, Moment, Tracker, Vault, finish_interrupted_undo};
+use longhaul_checkpoints::{Checkpoint, Moment, Tracker, Vault, finish_interrupted_undo};
 use longhaul_config::Config;
-use longhaul_facts::Machine;
-use longhaul_regions::{Anchors, SCRATCH};
 use longhaul_system::Folders;
 use longhaul_system::files::real;
-use longhaul_verdict::loss::Coverage;
 use longhaul_worktree::{Exclusions, View, ViewOptions};
 use parking_lot::Mutex;
+use tree::DISABLED;
+pub(crate) use tree::{GAP_LIMIT, Tree, scratch_test};
 
 use super::configs::Configs;
 use super::sessions::Sessions;
@@ -28,9 +28,6 @@ use crate::threads::in_background;
 const SCAN_TIME_LIMIT: Duration = Duration::from_secs(3);
 /// A vault that could not be opened is tried again after this time.
 const RETRY_PAUSE: Duration = Duration::from_secs(10);
-/// How many things without a copy are named at once.
-pub(crate) const GAP_LIMIT: usize = 50;
-const DISABLED: &str = "checkpoints are switched off";
 
 pub(crate) struct Trees {
     pub(crate) folders: Folders,
@@ -61,18 +58,6 @@ struct Tracked {
     exclusions: Exclusions,
     /// The sessions and commands that use it. It is closed when the last has left.
     users: BTreeSet<i64>,
-}
-
-/// A project's tracker, as one call finds it.
-#[derive(Clone)]
-pub(crate) struct Tree {
-    pub(crate) tracker: Arc<Tracker>,
-    /// Why no checkpoint is current, if none is.
-    pub(crate) why_off: Option<String>,
-    /// The view has caught up.
-    is_current: bool,
-    /// Nothing waits for the tracker beyond this time.
-    pub(crate) latest: Option<Instant>,
 }
 
 impl Trees {
@@ -146,10 +131,7 @@ impl Trees {
         let is_fit =
             |known: &&mut Tracked| known.has_vault == vault.is_ok() && known.exclusions == *exclusions;
         if let Some(known) = tracked.get_mut(root).filter(is_fit) {
-            return (
-                Tree { tracker: known.tracker.clone(), why_off, is_current: false, latest: None },
-                known.users.insert(user),
-            );
+            return (Tree::new(known.tracker.clone(), why_off), known.users.insert(user));
         }
         let (sessions, project, has_vault) = (self.sessions.clone(), root.to_owned(), vault.is_ok());
         let on_loss = Box::new(move |checkpoint: &Checkpoint| losses::tell(&sessions, &project, checkpoint));
@@ -166,7 +148,7 @@ impl Trees {
             root.to_owned(),
             Tracked { tracker: tracker.clone(), has_vault, exclusions: exclusions.clone(), users },
         );
-        (Tree { tracker, why_off, is_current: false, latest: None }, true)
+        (Tree::new(tracker, why_off), true)
     }
 
     /// Ends a user's calls in this project, and drops its watches if nobody else uses it.
@@ -249,12 +231,7 @@ impl Trees {
             .ancestors()
             .find_map(|root| tracked.get(root))
             .filter(|known| !known.tracker.is_too_wide())?;
-        let tree = Tree {
-            tracker: known.tracker.clone(),
-            why_off: (!known.has_vault).then(|| DISABLED.to_owned()),
-            is_current: false,
-            latest: None,
-        };
+        let tree = Tree::new(known.tracker.clone(), (!known.has_vault).then(|| DISABLED.to_owned()));
         drop(tracked);
         Some(tree.after(Moment::Look, None))
     }
@@ -307,52 +284,5 @@ impl Trees {
             own_folders,
             exclusions: config.checkpoints.exclusions.clone(),
         }
-    }
-}
-
-impl Tree {
-    /// The same tree, once its tracker has reached this moment or has failed to.
-    pub(crate) fn after(mut self, moment: Moment, witness: Option<(i64, String)>) -> Self {
-        let outcome = self.tracker.reach(moment, witness, self.latest);
-        self.is_current = !matches!(outcome, Err(CheckpointError::TooSlow));
-        self.why_off =
-            self.why_off.or_else(|| Some(format!("no checkpoint could be made, because {}", outcome.err()?)));
-        self
-    }
-
-    /// Whether checkpoints should be made, and the last one was not.
-    pub(crate) fn failure(&self) -> Option<&str> {
-        self.why_off.as_deref().filter(|why| *why != DISABLED)
-    }
-
-    fn view(&self) -> Option<Arc<Mutex<View>>> {
-        self.tracker.view().filter(|_| self.is_current)
-    }
-
-    /// The machine as a verdict sees it, with this tree's view and what is known of its copies.
-    pub(crate) fn machine(self, home: &Path, config: &Arc<Config>) -> Machine {
-        let is_scratch = scratch_test(config, home, self.tracker.root());
-        Machine::new(home).with_view(self.view()).with_coverage(move |paths| {
-            if let Some(why) = &self.why_off {
-                return Coverage::Off(why.clone());
-            }
-            let gaps = self.tracker.gaps_in(paths, GAP_LIMIT, &is_scratch);
-            let gaps: Vec<_> = gaps.into_iter().map(|(path, why)| (path, why.to_string())).collect();
-            if gaps.is_empty() { Coverage::Kept } else { Coverage::Lacking(gaps) }
-        })
-    }
-}
-
-/// Tells whether nothing at a path is work: it is temporary and outside the project, or the person has listed it.
-pub(crate) fn scratch_test(
-    config: &Arc<Config>,
-    home: &Path,
-    project: &Path,
-) -> impl Fn(&Path) -> bool + Send + Sync + use<> {
-    let (config, home, project) = (config.clone(), home.to_owned(), project.to_owned());
-    move |path| {
-        let (regions, anchors) = (&config.policy.regions, Anchors { home: &home, project: &project });
-        regions.is_added_to(SCRATCH, path, anchors)
-            || !path.starts_with(&project) && regions.of_path(path, anchors, || false).contains(&SCRATCH)
     }
 }

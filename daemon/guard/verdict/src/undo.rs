@@ -31,7 +31,7 @@ pub(crate) fn outlook<'l>(losses: impl Iterator<Item = (&'l Step, &'l Loss)>, ct
         return String::new();
     }
     holders.sort();
-    holders.dedup_by(|later, earlier| later.starts_with(earlier));
+    holders.dedup();
     match ctx.facts.coverage(&holders) {
         Coverage::NotKnown => String::new(),
         Coverage::Kept => " It could be undone: a copy is kept.".to_owned(),

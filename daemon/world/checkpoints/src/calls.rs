@@ -24,6 +24,8 @@ pub struct CallInfo {
     pub harmless: Vec<PathBuf>,
     /// It runs programs, so it may change what it does not name.
     pub runs_programs: bool,
+    /// Those programs are not known only to look, as `ls` is.
+    pub is_likely_writer: bool,
     /// Commits that it leaves behind are a loss. They are not when the verdict saw that they were the session's own.
     pub may_lose_commits: bool,
     pub cannot_be_undone: Vec<String>,
@@ -52,6 +54,7 @@ impl CallInfo {
             at_risk: Vec::new(),
             harmless: Vec::new(),
             runs_programs: true,
+            is_likely_writer: true,
             may_lose_commits: true,
             cannot_be_undone: Vec::new(),
             is_scratch: Box::new(|_| false),
@@ -98,5 +101,7 @@ pub(crate) fn suspect(calls: &[OpenCall], path: Option<&Path>, is_folder: bool) 
         path.is_some_and(|path| call.info.names(path) || is_folder && call.info.names_something_in(path))
     };
     let naming = calls.iter().rposition(names_it).map(|at| (at, true));
-    naming.or_else(|| calls.iter().rposition(|call| call.info.runs_programs).map(|at| (at, false)))
+    let likely = || calls.iter().rposition(|call| call.info.runs_programs && call.info.is_likely_writer);
+    let possible = || calls.iter().rposition(|call| call.info.runs_programs);
+    naming.or_else(|| likely().or_else(possible).map(|at| (at, false)))
 }

@@ -1,6 +1,7 @@
 //! Shows changes as patches.
 
-use std::path::Path;
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use longhaul_worktree::{Entry, EntryKind};
@@ -45,9 +46,21 @@ pub fn diff(
         total += entry.size;
         total <= TOTAL_SIZE_LIMIT
     });
-    let present =
-        vault.baseline(project)?.map(|(baseline, _)| baseline.memory.repositories).unwrap_or_default();
-    let contents = Sources::new(vault, project, root, &present, &[]).read(wanted)?;
+    let baseline = vault.baseline(project)?.map(|(baseline, _)| baseline).unwrap_or_default();
+    let present = &baseline.memory.repositories;
+    let contents = Sources::new(vault, project, root, present, &[]).read(wanted)?;
+
+    // A copy of a secret file is as secret, under whichever name.
+    let changed = changes
+        .iter()
+        .flat_map(|change| sides(change).into_iter().flatten().map(|entry| (change.path.clone(), entry.id)));
+    let holders = changed.chain(baseline.listing.below(Path::new("")).map(|(path, entry)| (path, entry.id)));
+    let is_secret = |(path, id): &(PathBuf, _)| {
+        contents
+            .get(id)
+            .is_some_and(|bytes| !bytes.is_empty() && censor(path, &String::from_utf8_lossy(bytes)).is_none())
+    };
+    let secrets: HashSet<_> = holders.filter(is_secret).map(|(_, id)| id).collect();
 
     let patch = |change: &FileChange| {
         let text = |side: Option<Entry>| {
@@ -55,6 +68,7 @@ pub fn diff(
             let bytes = contents.get(&entry.id);
             let text = bytes.and_then(|bytes| str::from_utf8(bytes).ok()).filter(|text| !text.contains('\0'));
             let shown = censor(&change.path, text.unwrap_or_default())
+                .filter(|_| !secrets.contains(&entry.id))
                 .ok_or("a secret file, so only its name is shown")?;
             match (bytes, text) {
                 (_, Some(_)) if entry.kind == EntryKind::Link => Ok(format!("a link to {shown}\n")),

@@ -289,3 +289,65 @@ impl Memory {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::repository::{IndexRow, References};
+
+    /// Reads the stored bytes, and expects the same when they are written again.
+    fn read<T: Serialize + serde::de::DeserializeOwned>(stored: &str) -> T {
+        let stored = hex::decode(stored.replace(' ', "").replace("ID", &"07".repeat(20))).unwrap();
+        let (value, rest) = postcard::take_from_bytes(&stored).unwrap();
+        assert_eq!((postcard::to_stdvec(&value).unwrap(), rest.len()), (stored.clone(), 0));
+        value
+    }
+
+    const ENTRY: &str = "00 a403 05 ID 09 00 01";
+    const STATE: &str = "00 0167 0163 01 00 01 0175 ID ID ID 01 ID 01 ID";
+
+    #[test]
+    fn stored_bytes_keep_their_meaning() {
+        let checkpoint: Checkpoint = read(&format!(
+            "02 01 04 0173 00 026c73 01 0170 01 0166 02 025231 01 ID 01 00 01 016f 01 {ENTRY}"
+        ));
+        assert_eq!(
+            (checkpoint.at, checkpoint.session, checkpoint.cause),
+            (1, Some((2, "s".into())), Cause::Call("ls".into()))
+        );
+        let loss = &checkpoint.losses[0];
+        assert_eq!(
+            (&loss.kind, loss.has_copy, loss.is_open),
+            (&LossKind::Protected("R1".into()), true, false)
+        );
+
+        let step: Step = read(&format!("01 01ff 01 {ENTRY} 00 01 00 01 01 06 01 00 01 {STATE} 01 0178"));
+        let (file, state) = (&step.files[0], step.states().next().unwrap());
+        assert_eq!(
+            (file.is_named, file.was_committed, file.held_others_work, file.owner),
+            (true, false, true, Some(3))
+        );
+        let entry = file.before.unwrap();
+        assert_eq!(
+            (entry.mode, entry.size, entry.is_disposable, entry.must_be_hashed_again()),
+            (0o644, 5, true, false)
+        );
+        assert_eq!(
+            (state.git_folder.to_str(), state.uses_sha256, state.uses_reftable),
+            (Some("g"), true, false)
+        );
+
+        let baseline: Baseline = read(&format!("01 00 01 0161 {ENTRY} 01 01 0161 06 01 {STATE}"));
+        assert_eq!(
+            (baseline.listing.get(Path::new("a")), baseline.memory.owner_of(Path::new("a"))),
+            (Some(&entry), Some(3))
+        );
+        let references: References = read("01 0161 0162 01 0163 0164");
+        assert_eq!((references.named["a"].as_str(), references.stashes[0].1.as_str()), ("b", "d"));
+        let row: IndexRow = read("0161 02 a48302 0107 01 00 00");
+        assert_eq!(
+            (row.stage, row.mode, row.is_assumed_unchanged, row.skips_work_tree),
+            (2, 0o100_644, true, false)
+        );
+    }
+}

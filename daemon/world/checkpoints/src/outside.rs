@@ -1,5 +1,6 @@
 //! Copies the files outside the view that a call is read to replace or delete, and looks at them again afterwards.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use longhaul_worktree::{Entry, ViewOptions, is_cache_or_packages};
@@ -20,7 +21,7 @@ pub(crate) fn survey(
     options: &ViewOptions,
     is_temporary: &dyn Fn(&Path) -> bool,
 ) -> (Vec<PathBuf>, Vec<(PathBuf, Gap)>) {
-    let (mut paths, mut gaps, mut size) = (Vec::new(), Vec::new(), 0);
+    let (mut paths, mut gaps, mut size) = (BTreeSet::new(), Vec::new(), 0);
     for target in targets {
         let room = (ENTRY_LIMIT - paths.len(), FILE_SIZE_LIMIT - size);
         let limits = if is_temporary(target) {
@@ -28,7 +29,7 @@ pub(crate) fn survey(
         } else {
             room
         };
-        match walk(target, options, limits) {
+        match walk(target, options, limits, &paths) {
             Ok((found, bytes)) => {
                 paths.extend(found);
                 size += bytes;
@@ -36,16 +37,15 @@ pub(crate) fn survey(
             Err(gap) => gaps.push((target.clone(), gap)),
         }
     }
-    paths.sort();
-    paths.dedup();
-    (paths, gaps)
+    (paths.into_iter().collect(), gaps)
 }
 
-/// The paths at and below `target`, with their size in all.
+/// The paths at and below `target` that are not `known` yet, with their size in all.
 fn walk(
     target: &Path,
     options: &ViewOptions,
     (entry_limit, size_limit): (usize, u64),
+    known: &BTreeSet<PathBuf>,
 ) -> Result<(Vec<PathBuf>, u64), Gap> {
     if options.home.starts_with(target) {
         return Err(Gap::Failed("checkpoints never take in the whole home folder".to_owned()));
@@ -55,7 +55,8 @@ fn walk(
         let found = path.symlink_metadata().ok();
         let entry = found.as_ref().and_then(Entry::unread);
         let is_folder = entry.is_some_and(|entry| entry.is_folder());
-        if found.is_some() && entry.is_none()
+        if known.contains(&path)
+            || found.is_some() && entry.is_none()
             || is_folder && path.file_name().is_some_and(is_cache_or_packages)
             || options.own_folders.iter().any(|own| path.starts_with(own))
             || ["/proc", "/sys", "/dev"]
@@ -98,8 +99,8 @@ pub(crate) fn keep(vault: &Vault, paths: impl IntoIterator<Item = PathBuf>) -> R
     Ok(kept)
 }
 
-/// How these paths have changed since they were copied.
-pub(crate) fn changes(vault: &Vault, earlier: &[OutsidePath]) -> Vec<FileChange> {
+/// How these paths have changed since they were copied. They are sorted.
+pub(crate) fn changes(vault: &Vault, earlier: &[OutsidePath], options: &ViewOptions) -> Vec<FileChange> {
     let change = |outside: &OutsidePath| {
         let OutsidePath { path, before } = outside.clone();
         let after = Entry::at(&path).ok().filter(|after| *after != before)?;
@@ -113,7 +114,13 @@ pub(crate) fn changes(vault: &Vault, earlier: &[OutsidePath]) -> Vec<FileChange>
             owner: None,
         })
     };
-    let changes: Vec<_> = earlier.iter().filter_map(change).collect();
+    let mut changes: Vec<_> = earlier.iter().filter_map(change).collect();
+    // All that is in a new folder is new, as when a folder has been moved.
+    let new_folders =
+        changes.iter().filter(|change| change.before.is_none()).map(|change| change.path.clone());
+    let (mut inside, _) = survey(&new_folders.collect::<Vec<_>>(), options, &|_| false);
+    inside.retain(|path| earlier.binary_search_by(|known| known.path.cmp(path)).is_err());
+    changes.extend(inside.into_iter().filter_map(|path| change(&OutsidePath { path, before: None })));
     // The new content serves only to show the change and to merge round later ones, so an undo can do without it.
     _ = keep(vault, changes.iter().map(|change| change.path.clone()));
     changes

@@ -166,7 +166,7 @@ fn short(value: &str) -> &str {
 }
 
 pub(crate) fn index_rows(git: Git<'_>) -> Result<IndexRows, NoAnswer> {
-    let rows = Index::read(git)?
+    let rows = Index::read_in_full(git)?
         .entries()
         .iter()
         .map(|entry| IndexRow {

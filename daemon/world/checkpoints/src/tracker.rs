@@ -3,6 +3,9 @@
 //! A moment at which nothing has changed is handled on the caller's thread, in a few system calls. All other work is
 //! done on a thread of its own, so that the caller can stop waiting.
 
+mod coverage;
+mod work;
+
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -10,15 +13,14 @@ use std::sync::{Arc, OnceLock, mpsc};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use longhaul_system::{clock, heap};
-use longhaul_worktree::{Changes, Unseen, View, ViewOptions};
+use longhaul_system::heap;
+use longhaul_worktree::{View, ViewOptions};
 use parking_lot::{Mutex, MutexGuard};
 
-use crate::calls::{CallInfo, OpenCall, SessionName};
-use crate::copies::{Copies, Gap};
+use crate::calls::{CallInfo, SessionName};
+use crate::copies::Copies;
 use crate::error::{CheckpointError, Result};
 use crate::history::Checkpoint;
-use crate::outside;
 use crate::recorder::Recorder;
 use crate::vault::Vault;
 
@@ -26,7 +28,6 @@ use crate::vault::Vault;
 const PATIENCE: Duration = Duration::from_secs(3);
 /// How often the project is looked at while a call waits at a prompt, if it is watched and if it is not.
 const PROMPT_PAUSES: [Duration; 2] = [Duration::from_millis(100), Duration::from_secs(2)];
-const GAPS_NAMED: usize = 5;
 /// After work that took this long, the memory that it used is given back.
 const LONG_WORK: Duration = Duration::from_millis(30);
 
@@ -177,56 +178,6 @@ impl Tracker {
         }
     }
 
-    /// What has no copy at or below these absolute paths, up to `limit` things. Paths outside the view count as covered
-    /// if a call that names them all would have them copied.
-    pub fn gaps_in(
-        &self,
-        paths: &[PathBuf],
-        limit: usize,
-        is_scratch: &dyn Fn(&Path) -> bool,
-    ) -> Vec<(PathBuf, Gap)> {
-        let (inside, outside): (Vec<_>, Vec<_>) = paths.iter().cloned().partition(|path| self.follows(path));
-        // The history of a repository outside the project is not kept.
-        let (histories, outside): (Vec<_>, Vec<_>) =
-            outside.into_iter().partition(|path| path.ends_with(".git"));
-        let mut gaps = outside::survey(&outside, &self.options, is_scratch).1;
-        gaps.extend(histories.into_iter().map(|path| (path, Gap::NotFollowed)));
-        let view = self.view.get().and_then(|view| view.try_lock_for(PROMPT_PAUSES[0]));
-        for path in &inside {
-            let below = path.strip_prefix(&self.root).unwrap_or(path);
-            let (Some(view), Some(copies)) = (&view, self.copies.get()) else {
-                gaps.push((path.clone(), Gap::Failed("no checkpoint is current".to_owned())));
-                continue;
-            };
-            let is_listed = below.as_os_str().is_empty() || view.listing().get(below).is_some();
-            if self.options.exclusions.cover(below) {
-                gaps.push((path.clone(), Gap::Excluded));
-            } else if !is_listed && !below.ends_with(".git") {
-                gaps.push((path.clone(), Gap::NotFollowed));
-            }
-            let unseen = view.unseen().iter().filter(|(unseen, _)| unseen.starts_with(below)).take(limit);
-            let unseen = unseen.map(|(unseen, why)| (unseen.clone(), gap_for(*why)));
-            gaps.extend(
-                unseen.chain(copies.gaps_in(below, limit)).map(|(gap, why)| (self.root.join(gap), why)),
-            );
-            if gaps.len() >= limit {
-                break;
-            }
-        }
-        gaps.truncate(limit);
-        gaps
-    }
-
-    /// The first `limit` things in the project that should have a copy and have none, by their paths from the root.
-    pub fn present_gaps(&self, limit: usize) -> Vec<(PathBuf, Gap)> {
-        let mut gaps =
-            self.copies.get().map(|copies| copies.gaps_in(Path::new(""), limit)).unwrap_or_default();
-        if let Some(view) = self.view.get().and_then(|view| view.try_lock()) {
-            gaps.extend(view.unseen().iter().take(limit).map(|(path, why)| (path.clone(), gap_for(*why))));
-        }
-        gaps
-    }
-
     /// Has an earlier tracker of the same project closed before this one opens.
     pub fn succeed(&self, earlier: Arc<Self>) {
         self.predecessors.lock().push(earlier);
@@ -295,138 +246,4 @@ impl Tracker {
         let started = thread::Builder::new().name("tracker".to_owned()).spawn(work);
         started.map(|_| outcome).map_err(|source| CheckpointError::File { path: self.root.clone(), source })
     }
-
-    /// Handles moments in order. One that fails does not keep the others from being handled.
-    fn work(&self, recorder: &mut Option<Recorder>, moments: Vec<Queued>) -> Result<()> {
-        let mut outcome = Ok(());
-        for (moment, witness) in moments {
-            outcome = outcome.and(self.handle(recorder, moment, witness.as_ref(), true));
-        }
-        outcome
-    }
-
-    fn handle(
-        &self,
-        slot: &mut Option<Recorder>,
-        moment: Moment,
-        witness: Option<&SessionName>,
-        must_look: bool,
-    ) -> Result<()> {
-        let opened = if must_look { self.open(slot) } else { Ok(Changes::default()) };
-        let Some(recorder) = slot else {
-            // Without a record there is only the view to keep up to date.
-            if let Some(view) = self.view.get().filter(|_| must_look) {
-                view.lock().catch_up();
-            }
-            return opened.map(drop);
-        };
-        let (mut ending, mut beginning, mut began, mut goes_on) = (Vec::new(), None, None, false);
-        match moment {
-            Moment::Look => {}
-            Moment::Begin(call) => beginning = Some(*call),
-            Moment::End { key, began: since, goes_on: is_left_running } => {
-                ending.extend(recorder.calls.extract_if(.., |call| call.info.key == key));
-                (began, goes_on) = (since, is_left_running);
-            }
-            Moment::EndOfUnseen(call) => ending.push(OpenCall::new(*call, clock::now())),
-            Moment::Leave(session) => {
-                ending.extend(recorder.calls.extract_if(.., |call| call.info.session_id() == Some(session)));
-                recorder.background.take_if(|call| call.session_id() == Some(session));
-            }
-        }
-
-        // The calls that end are the first suspects, so they stand last.
-        let still_open = recorder.calls.len();
-        recorder.calls.append(&mut ending);
-        let mut outcome = if must_look { self.record(recorder, opened?, witness) } else { Ok(()) };
-        for mut call in recorder.calls.split_off(still_open) {
-            self.prompted.lock().remove(&call.info.key);
-            outcome = outcome.and(recorder.end_call(self.view.get().map(Arc::as_ref), &mut call, began));
-            if !call.checkpoint.losses.is_empty() {
-                (self.on_loss)(&call.checkpoint);
-            }
-            if goes_on {
-                recorder.background = Some(call.info);
-            }
-        }
-        if let Some(mut call) = beginning {
-            let targets: Vec<_> = call.at_risk.iter().filter(|path| !self.follows(path)).cloned().collect();
-            let (paths, mut gaps) = outside::survey(&targets, &self.options, &call.is_scratch);
-            gaps.retain(|(path, _)| !(call.is_scratch)(path));
-            let uncopied = gaps
-                .iter()
-                .take(GAPS_NAMED)
-                .map(|(path, why)| format!("change all of {} ({why})", path.display()));
-            call.cannot_be_undone.extend(uncopied);
-            // A new temporary file is nothing that anybody would take back.
-            let paths = paths
-                .into_iter()
-                .filter(|path| !(call.is_scratch)(path) || path.symlink_metadata().is_ok())
-                .collect();
-            recorder.calls.push(OpenCall::new(call, clock::now()));
-            outcome = outcome.and(recorder.keep_outside(paths));
-        }
-        outcome
-    }
-
-    /// Opens the record and the view, as far as they are not open. Returns what has changed since the project was last
-    /// seen.
-    pub(crate) fn open(&self, slot: &mut Option<Recorder>) -> Result<Changes> {
-        let (mut earlier, mut failure, mut is_new) = (None, None, false);
-        for predecessor in std::mem::take(&mut *self.predecessors.lock()) {
-            predecessor.close();
-        }
-        if self.is_closed.load(Ordering::Relaxed) {
-            return Ok(Changes::default());
-        }
-        if let Some(vault) = self.vault.as_ref().filter(|_| slot.is_none()) {
-            match Recorder::open(vault, &self.root, &self.options) {
-                Ok((recorder, listing)) => {
-                    self.copies.get_or_init(|| recorder.copies.clone());
-                    (*slot, earlier, is_new) = (Some(recorder), listing, true);
-                }
-                Err(error) => failure = Some(error),
-            }
-        }
-        let mut changes = Changes::default();
-        if !self.is_too_wide() && (self.view.get().is_none() || is_new) {
-            let (view, since) = View::open(&self.root, self.options.clone(), earlier);
-            changes = since;
-            if let Some(recorder) = slot {
-                recorder.begin(&view);
-            }
-            match self.view.get() {
-                Some(old) => *old.lock() = view,
-                None => drop(self.view.set(Arc::new(Mutex::new(view)))),
-            }
-        }
-        failure.map_or(Ok(changes), Err)
-    }
-
-    /// Has the view catch up, and records its changes after the `earlier` ones.
-    pub(crate) fn record(
-        &self,
-        recorder: &mut Recorder,
-        earlier: Changes,
-        witness: Option<&SessionName>,
-    ) -> Result<()> {
-        let Some(view) = self.view.get() else { return Ok(()) };
-        let vault = recorder.vault.clone();
-        let _hold = vault.hold();
-        let mut changes = view.lock().catch_up();
-        recorder.keep_changed(&view.lock(), &changes);
-        changes.files.splice(..0, earlier.files);
-        changes.repositories.extend(earlier.repositories);
-        if let Some(checkpoint) = recorder.record(view, changes, witness)? {
-            (self.on_loss)(&checkpoint);
-        }
-        Ok(())
-    }
-}
-
-fn gap_for(why: Unseen) -> Gap {
-    Gap::Failed(match why {
-        Unseen::Unreadable => "it cannot be read".to_owned(),
-        Unseen::TooMany => "the project has more than a million entries".to_owned(),
-    })
 }

@@ -66,10 +66,18 @@ impl Index {
         let id_length = if git.tree.uses_sha256() { SHA256_LENGTH } else { SHA1_LENGTH };
         match files::read(&file, SIZE_LIMIT).ok().and_then(|bytes| parse(&bytes, id_length, written)) {
             Some(index) => Ok(index),
-            None => Ok(Self(
-                records(&git.run(&["ls-files", "-z", "--stage", "-v"])?).filter_map(listed).collect(),
-            )),
+            None => Self::listed_by(git),
         }
+    }
+
+    /// Like [`Self::read`], with an entry for each file where a sparse index has one for a whole folder.
+    pub fn read_in_full(git: Git<'_>) -> Result<Self, NoAnswer> {
+        let index = Self::read(git)?;
+        if index.0.iter().any(|entry| entry.path.ends_with(b"/")) { Self::listed_by(git) } else { Ok(index) }
+    }
+
+    fn listed_by(git: Git<'_>) -> Result<Self, NoAnswer> {
+        Ok(Self(records(&git.run(&["ls-files", "-z", "--stage", "-v"])?).filter_map(listed).collect()))
     }
 
     /// The entries, sorted by path and then by stage.

@@ -39,6 +39,7 @@ impl View {
             options,
             listing: earlier.unwrap_or_default(),
             watcher,
+            caught_up_at: 0,
             pending: Vec::new(),
             repositories: Default::default(),
             scopes: Default::default(),

@@ -51,7 +51,8 @@ pub struct Entry {
     pub(crate) stamp: u64,
     /// It was read so soon after a change that a further change could leave the stamp as it is.
     pub(crate) is_racy: bool,
-    /// It is a log, a temporary file or a compiled program, which nobody would miss.
+    /// It is a log, a temporary file or a compiled program, which nobody would miss. Of a folder, it means
+    /// that it holds build output which is not followed.
     pub is_disposable: bool,
 }
 

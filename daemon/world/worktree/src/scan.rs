@@ -1,6 +1,7 @@
 //! Looks at the disk, at one path and all below it, and brings the view's listing up to date.
 
 use std::cell::OnceCell;
+use std::collections::HashSet;
 use std::ffi::OsString;
 use std::fs::{self, Metadata};
 use std::io;
@@ -9,6 +10,7 @@ use std::path::{Path, PathBuf};
 
 use longhaul_git::status::ignored_among;
 use longhaul_regions::Disposable;
+use longhaul_system::clock;
 use longhaul_system::files::is_missing;
 
 use crate::entry::{Change, Entry, EntryKind, HASHED_SIZE_LIMIT};
@@ -20,6 +22,8 @@ pub const ENTRY_LIMIT: usize = 1_000_000;
 /// One scan hashes this many bytes of untracked files, the smallest first. The others are known by their inode, size
 /// and time.
 const HASHING_BUDGET: u64 = 64 << 20;
+/// File times come from a coarser clock, which may lag by this many milliseconds.
+const CLOCK_SLACK: i64 = 10;
 
 /// One round of looking at the disk.
 struct Scan<'v> {
@@ -27,19 +31,32 @@ struct Scan<'v> {
     changes: Changes,
     /// The view was empty, so nothing that is found counts as a change.
     is_first: bool,
+    has_new_hard_link: bool,
+    /// The folders of which more is followed now than before.
+    widened: Vec<PathBuf>,
+    /// The paths that were there all along, and have only now come to be followed.
+    adopted: HashSet<PathBuf>,
     /// The files whose content has yet to be hashed.
     unread: Vec<(PathBuf, Entry)>,
 }
 
 impl<'v> Scan<'v> {
     fn new(view: &'v mut View, is_first: bool) -> Self {
-        Self { view, changes: Changes::default(), is_first, unread: Vec::new() }
+        Self {
+            view,
+            changes: Changes::default(),
+            is_first,
+            has_new_hard_link: false,
+            widened: Vec::new(),
+            adopted: HashSet::new(),
+            unread: Vec::new(),
+        }
     }
 
     /// Looks at `path` and all below it. The folder above it must be one that the view follows.
     fn look_at(&mut self, path: &Path) {
         self.view.unseen.retain(|unseen, _| !unseen.starts_with(path));
-        self.view.unwatched.retain(|folder| !folder.starts_with(path));
+        self.widened.extend(self.view.unwatched.extract_if(.., |folder| folder.starts_with(path)));
         let mut waiting = vec![path.to_owned()];
         while let Some(path) = waiting.pop() {
             match self.view.root.join(&path).symlink_metadata() {
@@ -105,6 +122,14 @@ impl<'v> Scan<'v> {
         if !must_enter && scope == Scope::Nothing {
             return self.leave_out(path, outer, &name);
         }
+        if matches!(self.view.scope_of(path), Scope::Kept | Scope::Valuables)
+            && self.view.scope_of(path) != scope
+        {
+            self.widened.push(path.to_owned());
+        }
+        if !is_known {
+            self.adopt_if_old(path, found, false);
+        }
         if scope == Scope::All {
             self.view.scopes.remove(path);
         } else {
@@ -114,7 +139,8 @@ impl<'v> Scan<'v> {
             self.view.unwatched.insert(path.to_owned());
         }
         if !is_root {
-            self.set(path, Entry::unread(found));
+            let is_disposable = matches!(scope, Scope::Kept | Scope::Valuables | Scope::Nothing);
+            self.set(path, Entry::unread(found).map(|entry| Entry { is_disposable, ..entry }));
         }
         if inside.iter().any(|name| name == ".git") && !self.view.repositories.contains_key(path) {
             self.view.catch_up_with_git(path, &mut self.changes);
@@ -177,8 +203,12 @@ impl<'v> Scan<'v> {
         if known.is_none() && !is_tracked && !self.is_in_scope(path) {
             return;
         }
-        if found.nlink() > 1 {
-            self.view.hard_links.insert(path.to_owned());
+        if known.is_none() && !self.is_first {
+            let is_only_tracked = is_tracked && !self.is_in_scope(path);
+            self.adopt_if_old(path, found, is_only_tracked);
+        }
+        if found.nlink() > 1 && self.view.hard_links.insert(path.to_owned()) {
+            self.has_new_hard_link = true;
         }
         let vouching = known.filter(|known| known.vouches_for(&entry));
         entry.is_disposable = match vouching {
@@ -193,6 +223,15 @@ impl<'v> Scan<'v> {
         match vouching.map(|known| known.id).or_else(from_index) {
             Some(id) => self.set(path, Some(Entry { id, ..entry })),
             None => self.unread.push((path.to_owned(), entry)),
+        }
+    }
+
+    /// Notes an entry that is new to the view but not to the disk. Taking it for a change would let an undo remove it.
+    fn adopt_if_old(&mut self, path: &Path, found: &Metadata, was_out_of_scope: bool) {
+        let changed = found.ctime() * 1000 + found.ctime_nsec() / 1_000_000;
+        let was_left_out = was_out_of_scope || self.widened.iter().any(|folder| path.starts_with(folder));
+        if was_left_out && changed < self.view.caught_up_at - CLOCK_SLACK {
+            self.adopted.insert(path.to_owned());
         }
     }
 
@@ -232,7 +271,9 @@ impl<'v> Scan<'v> {
             return;
         }
         self.view.note_change(path, before.as_ref(), after.as_ref());
-        if before != after {
+        if before.is_none() && self.adopted.contains(path) {
+            self.changes.adopted.extend(after.map(|entry| (path.to_owned(), entry)));
+        } else if before != after {
             self.changes.files.push(Change { path: path.to_owned(), before, after, was_committed: false });
         }
     }
@@ -247,6 +288,17 @@ fn names_in(folder: &Path) -> io::Result<Vec<OsString>> {
 
 /// Brings the view up to date at these paths from its root, and returns what has changed.
 pub(crate) fn refresh(view: &mut View, mut paths: Vec<PathBuf>, is_first: bool) -> Changes {
+    let began = clock::now();
+    // Whether a folder is build output depends on whether git ignores it.
+    if paths.iter().any(|path| path.ends_with(".gitignore")) {
+        view.forget_what_is_ignored();
+        paths.extend(
+            view.scopes
+                .iter()
+                .filter(|(_, scope)| **scope != Scope::GitFolder)
+                .map(|(folder, _)| folder.clone()),
+        );
+    }
     let mut scan = Scan::new(view, is_first);
     let earlier: Vec<_> = scan
         .view
@@ -273,8 +325,14 @@ pub(crate) fn refresh(view: &mut View, mut paths: Vec<PathBuf>, is_first: bool) 
     for path in &paths {
         scan.look_at(path);
     }
+    // The file may have been written through its new name, and only a search finds the old one.
+    if scan.has_new_hard_link && paths.first().is_some_and(|first| !first.as_os_str().is_empty()) {
+        scan.unread.clear();
+        scan.look_at(Path::new(""));
+    }
 
     let mut changes = scan.finish();
+    view.caught_up_at = began;
     for change in &mut changes.files {
         let below = |root| change.path.strip_prefix(root).ok();
         let innermost = earlier.iter().rev().find_map(|(root, tracked)| Some((tracked, below(root)?)));

@@ -21,6 +21,8 @@ pub struct View {
     pub(crate) options: ViewOptions,
     pub(crate) listing: Listing,
     pub(crate) watcher: Watcher,
+    /// When the last look at the disk began, in milliseconds since 1970.
+    pub(crate) caught_up_at: i64,
     /// The paths that have had an event, and have not been looked at since.
     pub(crate) pending: Vec<PathBuf>,
     /// Each git work tree by its root. Submodules and other nested repositories are among them.
@@ -51,6 +53,8 @@ pub enum Unseen {
 pub struct Changes {
     /// Sorted by path.
     pub files: Vec<Change>,
+    /// The entries that were there all along and are followed from now on, as when git begins to track one.
+    pub adopted: Vec<(PathBuf, Entry)>,
     /// The roots of the work trees that have come or gone, or whose index or references have been written.
     pub repositories: BTreeSet<PathBuf>,
 }

@@ -33,6 +33,8 @@ pub(super) fn fingerprint_in(key: &str) -> &str {
 pub(super) fn of_proposed(hook: &HookCall, call: &ToolCall, decision: &Decision) -> CallInfo {
     let mut info = of_any(hook, call);
     let lost_work = decision.consequences.lost_work.as_deref();
+    info.is_likely_writer =
+        decision.consequences.makes_unnamed_files || !decision.consequences.changed_files.is_empty();
     info.may_lose_commits = lost_work.is_some();
     // The work comes first, in case there is no room for a copy of everything.
     info.at_risk.extend(lost_work.unwrap_or_default().iter().cloned());

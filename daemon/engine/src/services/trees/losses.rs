@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use longhaul_checkpoints::{Cause, Checkpoint, Gap, Loss, LossKind, Tracker};
-use longhaul_record::text::one_line;
+use longhaul_record::text::{one_line, visible};
 use longhaul_record::{Audience, Redacted};
 
 use super::Trees;
@@ -112,8 +112,7 @@ pub(crate) fn line(checkpoint: &Checkpoint) -> String {
 pub(crate) fn names<'p>(paths: impl ExactSizeIterator<Item = &'p Path>) -> String {
     let more =
         paths.len().checked_sub(NAMES_SHOWN).filter(|&more| more > 0).map(|more| format!("and {more} more"));
-    let shown =
-        paths.take(NAMES_SHOWN).map(|path| Redacted::of_path(path).one_line(NAME_LENGTH).into_string());
+    let shown = paths.take(NAMES_SHOWN).map(|path| one_line(&visible(&Redacted::of_path(path)), NAME_LENGTH));
     shown.chain(more).collect::<Vec<_>>().join(", ")
 }
 

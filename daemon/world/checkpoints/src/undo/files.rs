@@ -145,10 +145,14 @@ impl Planner<'_> {
                 } else {
                     "no copy is kept of what it holds now"
                 };
-                if !earlier(wish).is_some_and(|entry| entry.is_disposable) {
-                    plan.left_alone.push((wish.path.to_owned(), why.to_owned()));
-                }
+                plan.left_alone.push((wish.path.to_owned(), why.to_owned()));
                 continue;
+            }
+            if wish.current.is_none()
+                && earlier(wish).is_some_and(|entry| entry.is_folder() && entry.is_disposable)
+            {
+                plan.left_alone
+                    .push((wish.path.to_owned(), "no copy is kept of the build output in it".to_owned()));
             }
             let (action, target) = match wish.target.clone() {
                 None => (Action::Remove, Target::Missing),

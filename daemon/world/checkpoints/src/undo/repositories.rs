@@ -88,7 +88,9 @@ impl Planner<'_> {
             return Ok(());
         }
         if let Some(lock) = copy.lock_file() {
-            self.plan.conflicts.push((lock, "git is at work there, or has left this lock behind".to_owned()));
+            self.plan
+                .conflicts
+                .push((lock, "git is at work there; if it is not, delete this lock".to_owned()));
             return Ok(());
         }
 
@@ -180,6 +182,19 @@ impl Planner<'_> {
         for path in take_back(&mut now.index, &before.index, &after.index, is_wanted) {
             let path = self.state.root.join(String::from_utf8_lossy(&path).as_ref());
             self.plan.conflicts.push((path, "it has been staged anew since".to_owned()));
+        }
+        let [head_before, head_after, head_now] =
+            [&before, &after, &*now].map(|it| it.references.named.get(HEAD));
+        // The files and the index of one branch must not be laid over another.
+        if let Some(branch) = head_after.and_then(|head| head.strip_prefix(SYMBOLIC))
+            && head_before == head_after
+            && head_now.is_some_and(|head| Some(head) != head_after)
+            && before.references.named.get(branch) != after.references.named.get(branch)
+            && !is_index_same
+            && self.selection.paths.is_empty()
+        {
+            let why = format!("the call worked on {}, which is no longer checked out", plain_name(branch));
+            self.plan.conflicts.push((self.git_path(), why));
         }
         if self.selection.paths.is_empty() {
             self.take_back_references(

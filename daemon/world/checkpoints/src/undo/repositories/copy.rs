@@ -189,9 +189,7 @@ impl<'c> ScratchCopy<'c> {
         for path in paths {
             lines.extend([format!("0 {no_id}\t").as_bytes(), path, b"\0"].concat());
         }
-        // A sparse index has entries for whole folders, which git makes again by itself.
-        let is_file = |row: &&&IndexRow| !row.path.ends_with(b"/");
-        for row in rows.iter().filter(is_file).filter(|row| !row.is_only_intended) {
+        for row in rows.iter().filter(|row| !row.is_only_intended) {
             let fields = format!("{:o} {} {}\t", row.mode, hex::encode(&row.id), row.stage);
             lines.extend([fields.as_bytes(), &row.path, b"\0"].concat());
         }
@@ -201,11 +199,7 @@ impl<'c> ScratchCopy<'c> {
         run(&["update-index", "-z", "--index-info"], lines)?;
 
         let paths_of = |has_flag: fn(&IndexRow) -> bool| {
-            rows.iter()
-                .filter(is_file)
-                .filter(|row| has_flag(row))
-                .flat_map(|row| [&row.path[..], b"\0"].concat())
-                .collect()
+            rows.iter().filter(|row| has_flag(row)).flat_map(|row| [&row.path[..], b"\0"].concat()).collect()
         };
         // Git marks a path as intended only if there is a file, whose content it does not read.
         for row in rows.iter().filter(|row| row.is_only_intended) {
