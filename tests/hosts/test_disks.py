@@ -179,7 +179,7 @@ class Checkpoints(OwnDisk):
         self.assertIn("It could not be undone", request)
         self.assertIn("no copy of draft.bin", str(self.ctl("status")["warnings"]))
         while_full = files_in(self.project)
-        self.assertRegex(self.undo(checkpoint, status=1), "full|No space left")
+        self.assertRegex(self.undo(checkpoint, status=1), "disk/longhaul.*full.*Nothing was changed")
         self.assertEqual(files_in(self.project), while_full)
 
         self.free()
