@@ -125,7 +125,7 @@ impl Bench {
         );
         let [first, unchanged, after_edit, size, growth] = self.measure_shadow(&mut edit)?;
         row("shadow git", first, unchanged, after_edit, size, growth);
-        println!();
+        println!("  A hook that has to look at every file takes {:.0} ms.\n", self.measure_scan()?);
         Ok(measured)
     }
 
@@ -142,6 +142,21 @@ impl Bench {
         } else {
             Err(format!("the hook answered {answer}").into())
         }
+    }
+
+    /// The median time of a hook after more changes than the kernel reports, in milliseconds.
+    fn measure_scan(&self) -> Fallible<f64> {
+        const MORE_THAN_THE_QUEUE_HOLDS: usize = 10_000;
+        let (names, mut times) = (["one", "other"].map(|name| self.project.join(name)), Times::default());
+        fs::write(&names[0], "")?;
+        for call in 1..=9 {
+            for round in 0..MORE_THAN_THE_QUEUE_HOLDS {
+                fs::rename(&names[round % 2], &names[1 - round % 2])?;
+            }
+            self.hook("PreToolUse", EDITS + call, &mut times)?;
+            self.hook("PostToolUse", EDITS + call, &mut Times::default())?;
+        }
+        Ok(times.median())
     }
 
     fn stored_megabytes(&self) -> Fallible<f64> {

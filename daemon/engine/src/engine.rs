@@ -4,7 +4,7 @@ use std::sync::{Arc, mpsc};
 
 use longhaul_session::Common;
 use longhaul_store::StoreError;
-use longhaul_system::{Folders, clock};
+use longhaul_system::{Folders, clock, heap};
 
 use crate::services::agents::Agents;
 use crate::services::chores;
@@ -39,6 +39,7 @@ pub struct Engine {
 impl Engine {
     /// Opens the databases in these folders, and starts every service.
     pub fn open(folders: Folders) -> Result<Arc<Self>, StoreError> {
+        heap::keep_no_large_blocks();
         // The first verdict needs the redactor, which can be built while the databases open.
         in_background("redactor", || drop(longhaul_secrets::redact_by_patterns("a first text")));
         let (wake_chores, woken) = mpsc::sync_channel(1);

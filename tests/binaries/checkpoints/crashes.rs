@@ -104,3 +104,26 @@ fn checkpoints_that_have_lost_their_key_are_set_aside_and_new_ones_are_made() {
     rig.undo(&[]);
     assert!(rig.text_of(".env").is_some());
 }
+
+#[test]
+fn a_damaged_store_is_set_aside_and_one_that_cannot_be_opened_is_told() {
+    let rig = Rig::new();
+    let store = rig.folder.join("data/checkpoints.db");
+    rig.opaquely("true");
+    rig.ctl(&["daemon", "stop"]);
+    rig.sh(&format!("rm -f '{0}'*; mkdir '{0}'", store.display()));
+    let answer = rig.bash("s", "ls");
+    assert!(
+        answer.decision() == "pass" && answer.told_person().contains("Work goes on, but"),
+        "{}",
+        answer.stdout
+    );
+    assert!(rig.ctl(&["status"]).stdout.contains("No checkpoints are being made"));
+    assert!(rig.bash("s", "rm new.txt").reason().contains("It could not be undone"));
+
+    rig.ctl(&["daemon", "stop"]);
+    fs::remove_dir(&store).unwrap();
+    fs::write(&store, "no database".repeat(1000)).unwrap();
+    assert!(rig.opaquely("rm .env").context().contains("A copy is kept"));
+    assert!(rig.ctl(&["status"]).stdout.contains("were set aside"));
+}

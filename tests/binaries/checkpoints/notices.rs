@@ -66,6 +66,7 @@ fn a_loss_is_told_with_the_result_and_stays_in_the_state_and_the_review_until_it
 fn what_destroys_no_work_of_the_persons_is_no_loss() {
     let rig = Rig::new();
     rig.scene.write("src/mine.rs", "fn mine(a:u8,b:u8)->u8{a+b}\n");
+    rig.sh("echo pages > shop.db-wal; echo '*-wal' >> .git/info/exclude");
     for script in [
         "echo scratch > made.txt; echo more >> clean.txt",
         "rm made.txt; git checkout -q clean.txt",
@@ -75,6 +76,8 @@ fn what_destroys_no_work_of_the_persons_is_no_loss() {
         "git stash pop -q",
         "rm -r build src/clean.rs",
         "git add -A; git commit -qm all; git commit -q --amend -m again",
+        "git reset -q --soft HEAD~1",
+        "rm shop.db-wal; git commit -qm again",
         "git switch -q unmerged",
     ] {
         assert_eq!(rig.opaquely(script).stdout, "", "{script}");
@@ -252,4 +255,29 @@ fn a_copy_of_a_secret_file_is_not_shown_either() {
         let diff = rig.ctl(&["diff", &rig.latest_checkpoint()]).stdout;
         assert!(diff.contains("only its name") && !diff.contains("plainword"), "{diff}");
     }
+}
+
+#[test]
+fn a_secret_file_that_loses_one_value_has_lost_work() {
+    let rig = Rig::new();
+    rig.scene.write(".env", "DB_HOST=localhost\nDB_USER=shop\nDB_PASSWORD=zebra\n");
+    assert_eq!(rig.opaquely("echo PORT=80 >> .env").stdout, "");
+    assert!(
+        rig.opaquely("sed s/zebra// .env > .env.tmp; mv .env.tmp .env")
+            .context()
+            .contains("overwritten (.env)")
+    );
+}
+
+#[test]
+fn an_edit_that_never_had_a_result_is_not_blamed_for_the_persons_own() {
+    let rig = Rig::new();
+    rig.hook(&rig.call(
+        "s",
+        "Edit",
+        json!({"file_path": rig.scene.project.join("new.txt"), "old_string": "NAME", "new_string": "x"}),
+    ));
+    rig.scene.write("new.txt", "I did it myself\n");
+    rig.types("Never mind.");
+    assert_eq!(rig.checkpoints(), Vec::<serde_json::Value>::new());
 }

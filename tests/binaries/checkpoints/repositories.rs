@@ -158,3 +158,28 @@ fn a_sparse_index_comes_back_with_the_files_outside_its_cone() {
     rig.sh("rm -r build; mkdir lib; echo l > lib/l; git add -A; git commit -qm lib; git sparse-checkout set --sparse-index src");
     is_taken_back(&rig, &["."], || rig.opaquely("git sparse-checkout disable"));
 }
+
+#[test]
+fn a_repository_that_git_can_no_longer_read_is_made_again() {
+    for script in [
+        "rm -rf .git/objects/*",
+        "find . -name '*.pack' -exec rm -f {} +",
+        "echo junk > .git/index",
+        "find . -type f -exec sed -i.bak s/a/A/g {} +; find . -name '*.bak' -exec rm -f {} +",
+    ] {
+        let rig = with_unsaved_history();
+        rig.sh("rm -r build; git gc -q");
+        is_taken_back(&rig, &["."], || {
+            let answer = rig.opaquely(script);
+            assert!(answer.context().contains("the repository went"), "{script}: {}", answer.stdout);
+            answer
+        });
+    }
+}
+
+#[test]
+fn a_push_by_a_script_is_named_too() {
+    let rig = Rig::new();
+    rig.opaquely("git commit -qam mine; git push -q");
+    assert!(rig.undo(&[]).contains("push to origin/main"));
+}

@@ -77,14 +77,15 @@ fn a_hung_git_is_ended_and_stops_only_the_call_that_needed_it() {
     let daemon = rig.restart_with_hung_git();
     let waiting = start(&mut rig.shim(), rig.shell_call("s", "git clean -fd").to_string().as_bytes());
     let git = rig.hung_git();
-    assert_eq!(
-        ["ls", "rm -rf /tmp/some-cache"].map(|command| rig.bash("s", command).decision()),
-        ["pass"; 2]
-    );
+    let others = ["ls", "rm -rf /tmp/some-cache"].map(|command| rig.bash("s", command));
+    assert_eq!(others.each_ref().map(Ran::decision), ["pass"; 2]);
+    let mut told = others.each_ref().map(Ran::told_person).concat();
 
     let stopped = Ran::from(waiting.wait_with_output().unwrap());
     assert!(stopped.reason().contains("git did not answer in time"), "{}", stopped.stdout);
     assert!(stopped.told_person().contains("longhaulctl approve"));
+    told += &stopped.told_person();
+    assert!(told.contains("no checkpoint could be made, because it took more than 3 seconds"), "{told}");
     assert!(nix::sys::signal::kill(git, None).is_err(), "git is still running");
 
     rig.approve_last(&[]);

@@ -103,7 +103,10 @@ impl Project {
 
     pub(super) fn checkpoint(&self, id: i64) -> Result<Checkpoint> {
         let found = self.vault.checkpoint(id)?.map(|(_, checkpoint)| checkpoint);
-        found.ok_or_else(|| EngineError::NotFound(format!("checkpoint {id} has just expired")))
+        let found = found.filter(|found| self.session.is_none_or(|session| found.is_of(session)));
+        found.ok_or_else(|| {
+            EngineError::NotFound(format!("checkpoint {id} has just expired, or is not of that session"))
+        })
     }
 
     /// All that these checkpoints changed, as one step. With `paths`, only the files at or below those.

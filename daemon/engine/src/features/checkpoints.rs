@@ -6,7 +6,7 @@ use std::collections::{BTreeSet, HashSet};
 use std::path::PathBuf;
 use std::time::Duration;
 
-use longhaul_checkpoints::{Gap, Moment};
+use longhaul_checkpoints::{Ending, Gap, Moment};
 use longhaul_effects::Call;
 use longhaul_record::{Action, Audience, Author, CallResult, Detail, Outcome, ReportKind, ToolCall};
 use longhaul_session::{Applied, fingerprint};
@@ -123,11 +123,8 @@ fn end_call(call: &mut HookCall, tree: Tree, tool_call: &ToolCall, result: &Call
             }
             _ => None,
         });
-        Moment::End {
-            key,
-            began,
-            goes_on: result.outcome == Outcome::Launched || starts_in_background(&tool_call.call),
-        }
+        let goes_on = result.outcome == Outcome::Launched || starts_in_background(&tool_call.call);
+        Moment::End { key, ending: Ending::Ran { began, goes_on } }
     } else {
         Moment::EndOfUnseen(Box::new(call_info::of_unseen(call, tool_call)))
     };
@@ -173,11 +170,10 @@ fn end_abandoned_calls(call: &HookCall, mut tree: Tree) -> Tree {
         known.lock().calls.extract_if(.., |key| !is_open(key)).collect()
     };
     for key in abandoned {
-        // A call that was declined at a prompt never ran, so what changed meanwhile is the person's.
         let is_declined = matches!(&call.report.kind, ReportKind::CallDeclined(declined) if fingerprint(declined) == call_info::fingerprint_in(&key));
         known.lock().prompted.remove(&key);
         tree = tree.after(
-            Moment::End { key, began: is_declined.then_some(i64::MAX), goes_on: false },
+            Moment::End { key, ending: if is_declined { Ending::Declined } else { Ending::Unknown } },
             witness(call),
         );
     }

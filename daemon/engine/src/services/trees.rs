@@ -114,8 +114,11 @@ impl Trees {
     /// The tracker of this project, which stays open until this `user` and all others have left. The flag says that
     /// the user is new to it.
     pub(crate) fn join(&self, root: &Path, user: i64, config: &Config) -> (Tree, bool) {
-        let vault =
-            if config.checkpoints.is_enabled { self.open_vault(config) } else { Err(DISABLED.to_owned()) };
+        let vault = if config.checkpoints.is_enabled {
+            self.open_vault(config).map_err(|why| format!("no checkpoint could be made, because {why}"))
+        } else {
+            Err(DISABLED.to_owned())
+        };
         self.join_with(root, user, config, vault)
     }
 
@@ -231,7 +234,10 @@ impl Trees {
             .ancestors()
             .find_map(|root| tracked.get(root))
             .filter(|known| !known.tracker.is_too_wide())?;
-        let tree = Tree::new(known.tracker.clone(), (!known.has_vault).then(|| DISABLED.to_owned()));
+        let tree = Tree::new(
+            known.tracker.clone(),
+            (!known.has_vault).then(|| "no checkpoints are being made".to_owned()),
+        );
         drop(tracked);
         Some(tree.after(Moment::Look, None))
     }

@@ -31,8 +31,25 @@ pub struct CallInfo {
     pub cannot_be_undone: Vec<String>,
     /// Whether a path is in the `scratch` region, where nothing is work.
     pub is_scratch: PathTest,
+    /// Whether a path is in the `secrets` region, where a single word can be the whole work.
+    pub is_secret: PathTest,
     /// The id of a rule that forbids a change, which it is given with an absolute path.
     pub rule_against: RuleTest,
+}
+
+/// How a call ended.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Ending {
+    Ran {
+        /// When it began to run, in milliseconds since 1970, if it waited at a prompt before that.
+        began: Option<i64>,
+        /// It has left a program running.
+        goes_on: bool,
+    },
+    /// It never ran, so whatever changed meanwhile is the person's.
+    Declined,
+    /// It had no result. It may have been interrupted, or declined without a word.
+    Unknown,
 }
 
 /// A call that has had no result yet.
@@ -58,6 +75,7 @@ impl CallInfo {
             may_lose_commits: true,
             cannot_be_undone: Vec::new(),
             is_scratch: Box::new(|_| false),
+            is_secret: Box::new(|_| false),
             rule_against: Box::new(|_, _| None),
         }
     }

@@ -303,8 +303,12 @@ pub(crate) fn copy(batch: &mut Batch, file: &Path, entry: &Entry) -> Result<()> 
         };
         return if entry.describes(&bytes, &found()?) { batch.add(entry.id, &bytes) } else { changed() };
     }
-    let chunks = batch.add_chunks_of(files::open(file).at(file)?.0.take(entry.size), file)?;
-    if !Entry::unread(&found()?).is_some_and(|now| entry.vouches_for(&now)) {
+    // The open file is asked, and not its name, so a copy can be finished though the file is deleted meanwhile.
+    let (open, _) = files::open(file).at(file)?;
+    let version = || open.metadata().ok().as_ref().and_then(Entry::unread);
+    let Some(first) = version().filter(|first| entry.vouches_for(first)) else { return changed() };
+    let chunks = batch.add_chunks_of((&open).take(entry.size), file)?;
+    if version().is_none_or(|last| last.id != first.id) {
         return changed();
     }
     batch.name_chunks(entry.id, chunks);

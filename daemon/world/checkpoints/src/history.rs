@@ -118,6 +118,8 @@ pub(crate) struct RepositoryState {
     pub(crate) common_folder: PathBuf,
     pub(crate) uses_sha256: bool,
     pub(crate) uses_reftable: bool,
+    /// Git could read its index, its references and its latest commits.
+    pub(crate) is_readable: bool,
     pub(crate) remote_urls: Vec<String>,
     pub(crate) references: ContentId,
     pub(crate) index: ContentId,
@@ -304,7 +306,7 @@ mod tests {
     }
 
     const ENTRY: &str = "00 a403 05 ID 09 00 01";
-    const STATE: &str = "00 0167 0163 01 00 01 0175 ID ID ID 01 ID 01 ID";
+    const STATE: &str = "00 0167 0163 01 00 01 01 0175 ID ID ID 01 ID 01 ID";
 
     #[test]
     fn stored_bytes_keep_their_meaning() {

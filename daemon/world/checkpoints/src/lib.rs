@@ -23,7 +23,7 @@ mod tracker;
 mod undo;
 mod vault;
 
-pub use calls::{CallInfo, SessionName};
+pub use calls::{CallInfo, Ending, SessionName};
 pub use copies::{FILE_SIZE_LIMIT, Gap};
 pub use diff::{FileDiff, diff};
 pub use error::{CheckpointError, Result};

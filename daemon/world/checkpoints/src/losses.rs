@@ -8,7 +8,7 @@ use longhaul_worktree::{ContentId, Entry, EntryKind, View};
 
 use crate::calls::{CallInfo, is_under_any};
 use crate::history::{FileChange, Loss, LossKind, Memory, RepositoryChange, RepositoryState, Step};
-use crate::repository::{References, git_for, revision_lines};
+use crate::repository::{HEAD, References, SYMBOLIC, git_for, revision_lines};
 use crate::vault::Vault;
 
 /// A larger file counts as overwritten only if it has lost half of its size.
@@ -77,6 +77,7 @@ impl Inquiry<'_> {
             && before.size > 0
             && change.after.is_none_or(|after| after.id != before.id)
             && !is_in_git_folder(&change.path)
+            && !comes_and_goes(&change.path)
             && !is_under_any(&self.call.harmless, &path)
             && !(self.call.is_scratch)(&path)
             && !self.view.is_some_and(|view| view.is_in_git(&change.path, &before))
@@ -142,7 +143,10 @@ impl Inquiry<'_> {
         let committed = if *compared <= COMPARISON_LIMIT { self.committed_text(&change.path) } else { None };
         match committed {
             None if is_reverted && self.step.repositories.is_empty() => true,
-            committed => has_lost_its_words(&old, &new, committed.unwrap_or_default().as_bytes()),
+            committed => {
+                let is_secret = (self.call.is_secret)(&self.root.join(&change.path));
+                has_lost_its_words(&old, &new, committed.unwrap_or_default().as_bytes(), is_secret)
+            }
         }
     }
 
@@ -224,15 +228,26 @@ impl Inquiry<'_> {
                 .files
                 .iter()
                 .any(|file| file.path == before.root.join(".git") && !file.held_others_work);
-            let is_lost =
-                !is_moved && !is_own && !before.git_folder.join("objects").exists() && !before.is_linked();
+            // A submodule's repository is still there when only its work tree has gone.
+            let is_gone = !before.git_folder.join("objects").exists()
+                || self.root.join(&before.root).join(".git").exists();
+            let is_lost = is_gone && !is_moved && !is_own && !before.is_linked();
             return if is_lost { vec![loss("the repository".to_owned())] } else { Vec::new() };
         };
         let mut losses = Vec::new();
+        // After `git reset --soft`, the files still hold all that the commits did.
+        let is_only_uncommitted = || {
+            let tip = |state| {
+                let named = self.references(state)?.named;
+                named.get(named.get(HEAD)?.strip_prefix(SYMBOLIC)?).cloned()
+            };
+            self.step.files.is_empty() && tip(before) != tip(after)
+        };
         // A rebase and an amend leave commits behind too, and make others in their place.
         if let Some(commits) = self.commits_only_in(before, after, after)
             && let Some(newest) = commits.first()
             && !self.made_commits(change)
+            && !is_only_uncommitted()
         {
             let count = commits.len();
             losses.push(loss(format!(
@@ -263,8 +278,15 @@ pub(crate) fn is_in_git_folder(path: &Path) -> bool {
     path.iter().any(|name| name == ".git")
 }
 
-/// Whether `new` lacks most of the words that `old` had beyond the `committed` ones.
-fn has_lost_its_words(old: &[u8], new: &[u8], committed: &[u8]) -> bool {
+/// Whether a program keeps this file only while it has another open: SQLite's logs, and editors' locks and drafts.
+fn comes_and_goes(path: &Path) -> bool {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    ["-wal", "-shm", "-journal", "#"].iter().any(|ending| name.ends_with(ending))
+        || [".#", "~$"].iter().any(|start| name.starts_with(start))
+}
+
+/// Whether `new` lacks most of the words that `old` had beyond the `committed` ones, or any of a secret's.
+fn has_lost_its_words(old: &[u8], new: &[u8], committed: &[u8], is_secret: bool) -> bool {
     let mut counts: HashMap<&[u8], [usize; 3]> = HashMap::new();
     for (position, text) in [old, new, committed].into_iter().enumerate() {
         let words = text.split(|byte| byte.is_ascii() && !byte.is_ascii_alphanumeric());
@@ -278,7 +300,7 @@ fn has_lost_its_words(old: &[u8], new: &[u8], committed: &[u8]) -> bool {
         left += old.min(new).saturating_sub(committed);
     }
     // An edit that only takes words out, or changes only signs, is lost when the file is as it was committed.
-    if unsaved == 0 { new == committed } else { 2 * left <= unsaved }
+    if unsaved == 0 { new == committed } else { 2 * left <= unsaved || is_secret && left < unsaved }
 }
 
 #[cfg(test)]
@@ -288,7 +310,7 @@ mod tests {
     #[test]
     fn formatting_loses_no_work_and_writing_over_an_edit_does() {
         let lost = |old: &str, new: &str, committed: &str| {
-            has_lost_its_words(old.as_bytes(), new.as_bytes(), committed.as_bytes())
+            has_lost_its_words(old.as_bytes(), new.as_bytes(), committed.as_bytes(), false)
         };
         assert!(!lost("fn mine(a,b){a+b}", "fn mine(a, b) {\n    a + b\n}\n", ""));
         assert!(!lost("one two three", "one two three four", ""));

@@ -22,7 +22,8 @@ const PACKING_TIME_LIMIT: Duration = Duration::from_mins(2);
 const UNDOING_TIME_LIMIT: Duration = Duration::from_mins(15);
 /// With this many packs, the next one holds everything again.
 const PACK_COUNT_LIMIT: usize = 64;
-const SHALLOW_LIST_LIMIT: usize = 16 << 20;
+/// For a reference's log, and the list of a shallow clone.
+const LIST_LIMIT: usize = 16 << 20;
 pub(crate) const HEAD: &str = "HEAD";
 /// What the value of a reference starts with if it names another one.
 pub(crate) const SYMBOLIC: &str = "ref: ";
@@ -83,6 +84,30 @@ pub(crate) fn revision_lines<'i>(
     let lines =
         wanted.into_iter().map(|id| format!("{id}\n")).chain(had.into_iter().map(|id| format!("^{id}\n")));
     lines.collect::<String>().into_bytes()
+}
+
+/// Whether git can read the repository's index, references and latest commits. It cannot after `rm .git/objects/pack/*`,
+/// or a `sed` over every file.
+pub(crate) fn is_readable(git: Git<'_>) -> Result<bool, NoAnswer> {
+    let has_index = || Index::read(git).is_ok() || git.succeeds(&["ls-files", "--", ".git"]) != Ok(false);
+    Ok(git.succeeds(&["-c", "core.commitGraph=false", "rev-list", "--quiet", "--max-count=200", "--all"])?
+        && has_index())
+}
+
+/// The remotes' branches that were pushed to between two states of a repository. Their logs tell that from a fetch.
+pub(crate) fn pushes(vault: &Vault, before: &RepositoryState, after: &RepositoryState) -> Vec<String> {
+    let [old, new] =
+        [before, after].map(|state| vault.value::<References>(state.references).unwrap_or_default());
+    let was_pushed = |name: &&String| {
+        let log = || files::read(&after.common_folder.join("logs").join(name), LIST_LIMIT);
+        old.named.get(*name) != new.named.get(*name)
+            && log().is_ok_and(|log| log.ends_with(b"update by push\n"))
+    };
+    new.named
+        .keys()
+        .filter(was_pushed)
+        .filter_map(|name| Some(format!("push to {}", name.strip_prefix("refs/remotes/")?)))
+        .collect()
 }
 
 /// Those of these objects that the repository has.
@@ -200,6 +225,7 @@ pub(crate) fn capture(
     git: Git<'_>,
     root: &Path,
     earlier: Option<&RepositoryState>,
+    is_readable: bool,
 ) -> Result<(RepositoryState, Option<PackOrder>)> {
     let (references, rows) = (References::read(git)?, index_rows(git)?);
     let differing = revisions::staged(git);
@@ -229,13 +255,14 @@ pub(crate) fn capture(
     });
     packs.extend(order.as_ref().map(|order| order.id));
 
-    let shallow = files::read(&git.tree.repository.common_folder.join("shallow"), SHALLOW_LIST_LIMIT);
+    let shallow = files::read(&git.tree.repository.common_folder.join("shallow"), LIST_LIMIT);
     let state = RepositoryState {
         root: root.to_owned(),
         git_folder: git.tree.git_folder.clone(),
         common_folder: git.tree.repository.common_folder.clone(),
         uses_sha256: git.tree.uses_sha256(),
         uses_reftable: git.tree.uses_reftable(),
+        is_readable,
         remote_urls: git.tree.remote_urls(),
         references: vault.put_value(&references)?,
         index: vault.put_value(&rows)?,
@@ -262,7 +289,7 @@ pub(crate) fn summary(
             }
             lines
         }
-        (Some(_), None) => vec!["the repository: deleted".to_owned()],
+        (Some(_), None) => vec!["the repository: deleted or damaged".to_owned()],
         (None, _) => vec!["the repository: made".to_owned()],
     };
     if let Some(state) = before.or(after).filter(|state| !state.root.as_os_str().is_empty()) {

@@ -1,6 +1,6 @@
 //! Finds earlier content: in the vault, in the project's repositories, in kept packs, or in a fetched remote.
 
-use std::cell::{Cell, OnceCell};
+use std::cell::{Cell, OnceCell, RefCell};
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -34,6 +34,8 @@ pub(crate) struct Sources<'s> {
     /// One pool for repositories that use SHA-1, and one for SHA-256.
     pools: [OnceCell<Pool>; 2],
     all_states: OnceCell<Vec<RepositoryState>>,
+    /// Whether git found each folder of objects to be free of damage.
+    checked: RefCell<HashMap<PathBuf, bool>>,
 }
 
 /// A scratch repository that borrows the objects of all others.
@@ -50,8 +52,19 @@ impl<'s> Sources<'s> {
         present: &'s [RepositoryState],
         fetched: &'s [PathBuf],
     ) -> Self {
-        let (scratch, pools, all_states) = Default::default();
-        Self { vault, home: &vault.folders.home, project, root, present, fetched, scratch, pools, all_states }
+        let (scratch, pools, all_states, checked) = Default::default();
+        Self {
+            vault,
+            home: &vault.folders.home,
+            project,
+            root,
+            present,
+            fetched,
+            scratch,
+            pools,
+            all_states,
+            checked,
+        }
     }
 
     /// A private folder that lasts as long as this does.
@@ -132,6 +145,40 @@ impl<'s> Sources<'s> {
         Ok(self.pool(uses_sha256, true)?.tree.git_folder.join("objects"))
     }
 
+    /// The folder with a repository's objects, unless it is gone or has a damaged one, which would hide a good copy.
+    pub(crate) fn objects_of(&self, state: &RepositoryState) -> Result<Option<PathBuf>> {
+        let folder = state.common_folder.join("objects");
+        let is_in_use =
+            self.present.iter().any(|now| now.is_readable && now.common_folder == state.common_folder);
+        let known = self.checked.borrow().get(&folder).copied();
+        let is_intact = match known {
+            _ if is_in_use || !folder.is_dir() => is_in_use,
+            Some(is_intact) => is_intact,
+            None => {
+                let root = self.scratch()?.join(format!("check-{}", self.checked.borrow().len()));
+                let tree = make_repository(&root, state.uses_sha256, false, self.home)?;
+                borrow_objects(&tree, [folder.clone()])?;
+                let is_intact = scratch_git_for(&tree, self.home).succeeds(&[
+                    "fsck",
+                    "--no-dangling",
+                    "--no-progress",
+                ])?;
+                self.checked.borrow_mut().insert(folder.clone(), is_intact);
+                is_intact
+            }
+        };
+        Ok(is_intact.then_some(folder))
+    }
+
+    /// The folders of objects of these repositories, and of the fetched remotes.
+    fn objects_of_all<'r>(
+        &self,
+        states: impl Iterator<Item = &'r RepositoryState>,
+    ) -> Result<BTreeSet<PathBuf>> {
+        let own = states.filter_map(|state| self.objects_of(state).transpose());
+        own.chain(self.fetched.iter().map(|clone| Ok(clone.join("objects")))).collect()
+    }
+
     /// Hands the `entries` that git has to `take`, with the repository to ask, and leaves the others in the list.
     fn for_pools(
         &self,
@@ -174,17 +221,14 @@ impl<'s> Sources<'s> {
         let make = || {
             let root = self.scratch()?.join(if uses_sha256 { "sha256" } else { "sha1" });
             let tree = make_repository(&root, uses_sha256, false, self.home)?;
-            let own = self.present.iter().filter(of_format).map(|state| &state.common_folder);
-            borrow_objects(&tree, own.chain(self.fetched).map(|folder| folder.join("objects")))?;
+            borrow_objects(&tree, self.objects_of_all(self.present.iter().filter(of_format))?)?;
             Ok(Pool { tree, has_packs: Cell::new(false) })
         };
         let pool = get_or_try_init(&self.pools[usize::from(uses_sha256)], make)?;
         if needs_packs && !pool.has_packs.replace(true) {
             let states = self.all_states()?.iter().filter(of_format);
             // A submodule's repository is still there when its work tree is gone.
-            let folders: BTreeSet<_> =
-                states.clone().map(|state| &state.common_folder).chain(self.fetched).collect();
-            borrow_objects(&pool.tree, folders.into_iter().map(|folder| folder.join("objects")))?;
+            borrow_objects(&pool.tree, self.objects_of_all(states.clone())?)?;
             for &pack in BTreeSet::from_iter(states.flat_map(|state| &state.packs)) {
                 if let Some(bytes) = self.vault.read(pack)? {
                     scratch_git_for(&pool.tree, self.home).pipe(

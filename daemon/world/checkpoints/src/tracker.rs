@@ -17,7 +17,7 @@ use longhaul_system::heap;
 use longhaul_worktree::{View, ViewOptions};
 use parking_lot::{Mutex, MutexGuard};
 
-use crate::calls::{CallInfo, SessionName};
+use crate::calls::{CallInfo, Ending, SessionName};
 use crate::copies::Copies;
 use crate::error::{CheckpointError, Result};
 use crate::history::Checkpoint;
@@ -38,13 +38,7 @@ pub enum Moment {
     /// A call goes ahead.
     Begin(Box<CallInfo>),
     /// The call with this key has ended, or will get no result.
-    End {
-        key: String,
-        /// When it began to run, in milliseconds since 1970, if it waited at a prompt before that.
-        began: Option<i64>,
-        /// It has left a program running.
-        goes_on: bool,
-    },
+    End { key: String, ending: Ending },
     /// A call has ended whose beginning this tracker did not see, because the daemon was started anew.
     EndOfUnseen(Box<CallInfo>),
     /// The session has ended, and its calls with it.

@@ -18,7 +18,7 @@ pub use journal::finish_interrupted_undo;
 use longhaul_system::clock;
 use operations::Operations;
 
-use crate::calls::{CallInfo, OpenCall, SessionName};
+use crate::calls::{CallInfo, Ending, OpenCall, SessionName};
 use crate::error::{CheckpointError, Result};
 use crate::history::{Cause, Checkpoint, LossKind};
 use crate::losses::is_in_git_folder;
@@ -155,7 +155,11 @@ impl Tracker {
         // What is not recorded now is found by the next look, so a failure here does not make the undo one.
         _ = self.record(recorder, Default::default(), None);
         if let Some(mut call) = recorder.calls.pop() {
-            _ = recorder.end_call(self.view().as_deref(), &mut call, None);
+            _ = recorder.end_call(
+                self.view().as_deref(),
+                &mut call,
+                Ending::Ran { began: None, goes_on: false },
+            );
             plan.checkpoint = Some(call.checkpoint.id).filter(|&id| id != 0);
         }
         applied?;
@@ -177,6 +181,12 @@ impl Tracker {
         // A folder is shown only where it is all that changes.
         let is_shown = |planned: &PlannedPath| operations.is_worth_showing(&self.root().join(&planned.path));
         plan.paths.retain(is_shown);
+        if !plan.paths.is_empty() && !self.root().exists() {
+            plan.paths.insert(
+                0,
+                PlannedPath { path: self.root().to_owned(), action: Action::Restore, is_uncertain: true },
+            );
+        }
         let replaced = plan.paths.iter().map(|planned| operations.current(&self.root().join(&planned.path)));
         let replaced: Vec<_> = replaced.map(|entry| entry.map(|entry| entry.id)).collect();
         let all = format!("{:?}", (&plan.paths, &plan.git, &plan.left_alone, replaced));
@@ -193,7 +203,7 @@ fn settle_losses(recorder: &Recorder, selection: &Selection, plan: &Plan) -> Res
             for loss in &mut checkpoint.losses {
                 let is_history = matches!(loss.kind, LossKind::History(_));
                 let is_mended = if is_history {
-                    selection.paths.is_empty() && !plan.git.is_empty()
+                    selection.paths.is_empty() && plan.left_alone.iter().all(|(path, _)| *path != loss.path)
                 } else {
                     mended.contains(&loss.path)
                 };

@@ -50,6 +50,11 @@ impl Git<'_> {
         Ok(self.finish(words)?.output)
     }
 
+    /// Whether the subcommand succeeds. The error is for a git that could not be run, or did not end in time.
+    pub fn succeeds(&self, words: &[impl AsRef<OsStr>]) -> Result<bool, NoAnswer> {
+        Ok(self.start(&[], words, &[], OUTPUT_LIMIT)?.status.success())
+    }
+
     /// As [`Self::run`], for a subcommand that reads `input` and may print up to `limit` bytes.
     pub fn pipe(&self, words: &[impl AsRef<OsStr>], input: &[u8], limit: usize) -> Result<Vec<u8>, NoAnswer> {
         succeeded(self.start(&[], words, input, limit)?).map(|finished| finished.output)

@@ -8,3 +8,14 @@ pub fn give_back() {
         nix::libc::malloc_trim(0)
     };
 }
+
+/// Has each large block returned to the system as soon as it is freed.
+///
+/// By default, the first one that is freed makes glibc keep later ones, in a place that [`give_back`] does not reach.
+pub fn keep_no_large_blocks() {
+    #[cfg(target_env = "gnu")]
+    // SAFETY: it only sets one of the allocator's limits, under the allocator's lock.
+    unsafe {
+        nix::libc::mallopt(nix::libc::M_MMAP_THRESHOLD, 1 << 20)
+    };
+}

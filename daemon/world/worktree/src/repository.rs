@@ -74,15 +74,19 @@ impl Repository {
         Some(new_paths)
     }
 
-    /// Watches the folders of the index and the references, and hashes the stamps of their files.
+    /// Watches the folders of the index, the references and the packs, and hashes the stamps of their files.
     fn stamp_of_git_files(&self, watcher: &mut Watcher) -> u64 {
         let (own, common) = (&self.tree.git_folder, &self.tree.repository.common_folder);
-        for folder in [own, common, &common.join("logs"), &common.join("logs/refs")] {
+        for folder in [own, common, &common.join("logs"), &common.join("logs/refs"), &common.join("objects")]
+        {
             watcher.watch(folder);
         }
         let mut waiting: Vec<_> = ["index", "HEAD", "reftable"].map(|name| own.join(name)).into();
-        waiting.extend(["packed-refs", "refs", "reftable", "logs/refs/stash"].map(|name| common.join(name)));
-        let mut stamp = stamp_hash((own, common.join("objects").is_dir()));
+        waiting.extend(
+            ["packed-refs", "refs", "reftable", "logs/refs/stash", "objects/pack"]
+                .map(|name| common.join(name)),
+        );
+        let mut stamp = stamp_hash((own, fs::read_dir(common.join("objects")).map(Iterator::count).ok()));
         while let Some(path) = waiting.pop() {
             match path.metadata() {
                 Ok(found) if found.is_dir() => {

@@ -7,6 +7,7 @@ use longhaul_effects::{Call, Effect, GitAction, OtherEffects, Target, WriteMode}
 use longhaul_facts::Machine;
 use longhaul_levels::Verdict;
 use longhaul_record::{Redacted, ToolCall};
+use longhaul_regions::{Anchors, LOCAL, SECRETS};
 use longhaul_rules::{MatchContext, Matcher, Mode};
 use longhaul_session::fingerprint;
 use longhaul_system::paths::resolve;
@@ -76,6 +77,14 @@ fn of_any(hook: &HookCall, call: &ToolCall) -> CallInfo {
     };
     info.runs_programs = !call.call.parts().iter().all(is_file_tool);
     info.is_scratch = Box::new(scratch_test(hook.config, hook.home, project));
+    let (config, home, root) = (hook.config.clone(), hook.home.to_owned(), project.clone());
+    info.is_secret = Box::new(move |path| {
+        config
+            .policy
+            .regions
+            .of_path(path, Anchors { home: &home, project: &root }, || true)
+            .contains(&SECRETS)
+    });
 
     let rules = session.lock().rules.enforced();
     if !rules.is_empty() {
@@ -116,7 +125,7 @@ fn note_effect(info: &mut CallInfo, effect: &Effect, loses_work: bool) {
             }
             info.named.push(path.clone());
             let replaces = matches!(mode, WriteMode::Replace | WriteMode::Rewrite);
-            if !matches!(mode, WriteMode::Create | WriteMode::Metadata) {
+            if !matches!(mode, WriteMode::Create | WriteMode::Metadata) || !from.is_empty() {
                 info.at_risk.push(path.clone());
             }
             let keeps_content = matches!(mode, WriteMode::Create | WriteMode::Metadata | WriteMode::Append);
@@ -164,7 +173,7 @@ fn reaches_beyond_files(judged: &JudgedStep) -> bool {
         | Effect::PostToRepository { .. }
         | Effect::Delete { target: Target::Elsewhere { .. } }
         | Effect::Write { target: Target::Elsewhere { .. }, .. } => true,
-        Effect::Send { .. } => judged.region.as_deref() != Some(longhaul_regions::LOCAL),
+        Effect::Send { .. } => judged.region.as_deref() != Some(LOCAL),
         Effect::Mcp { .. } | Effect::Kill { .. } => judged.verdict != Verdict::Pass,
         _ => false,
     }

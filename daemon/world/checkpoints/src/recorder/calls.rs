@@ -7,10 +7,10 @@ use longhaul_worktree::View;
 use parking_lot::Mutex;
 
 use super::Recorder;
-use crate::calls::OpenCall;
+use crate::calls::{Ending, OpenCall};
 use crate::error::Result;
 use crate::history::{Cause, Checkpoint, FileChange, Step};
-use crate::outside;
+use crate::{outside, repository};
 
 impl Recorder {
     /// Copies the paths outside the view that the last of the calls may replace or delete.
@@ -22,16 +22,23 @@ impl Recorder {
     }
 
     /// Ends a call whose changes in the view have been recorded, and finds its losses.
-    ///
-    /// `began` is when it really began to run, if it waited at a prompt before that.
     pub(crate) fn end_call(
         &mut self,
         view: Option<&Mutex<View>>,
         call: &mut OpenCall,
-        began: Option<i64>,
+        ending: Ending,
     ) -> Result<()> {
         let vault = self.vault.clone();
         let _hold = vault.hold();
+        // A file tool that has run has a result.
+        let never_ran = ending == Ending::Declined || ending == Ending::Unknown && !call.info.runs_programs;
+        let began = match ending {
+            Ending::Ran { began, .. } => began,
+            _ => never_ran.then_some(i64::MAX),
+        };
+        if never_ran {
+            call.checkpoint.cannot_be_undone.clear();
+        }
         let early: Vec<_> =
             call.steps.extract_if(.., |(_, at, _)| began.is_some_and(|began| *at < began)).collect();
         if let Some((_, at, _)) = early.first() {
@@ -44,7 +51,9 @@ impl Recorder {
         let had_outside = !call.checkpoint.outside.is_empty();
         let mut files =
             outside::changes(&vault, &std::mem::take(&mut call.checkpoint.outside), &self.options);
+        files.retain(|_| !never_ran);
         for change in &mut files {
+            change.is_named = ending != Ending::Unknown;
             let session = call.info.session_id().filter(|_| matches!(call.info.cause, Cause::Call(_)));
             change.held_others_work = change.before.is_some()
                 && (session.is_none() || self.memory.owner_of(&change.path) != session);
@@ -57,7 +66,17 @@ impl Recorder {
             call.checkpoint.losses = self.inquiry(view.as_deref(), &call.info, &step).losses();
         }
         let checkpoint = &mut call.checkpoint;
-        if had_outside
+        // A script can push too.
+        let states =
+            step.repositories.iter().filter_map(|change| change.before.as_ref().zip(change.after.as_ref()));
+        let is_push_known = checkpoint.cannot_be_undone.iter().any(|what| what.contains("push"));
+        let pushes: Vec<_> = states
+            .filter(|_| !is_push_known)
+            .flat_map(|(before, after)| repository::pushes(&vault, before, after))
+            .collect();
+        let has_news = had_outside || !pushes.is_empty() || never_ran && checkpoint.id != 0;
+        checkpoint.cannot_be_undone.extend(pushes);
+        if has_news
             || !checkpoint.losses.is_empty()
             || checkpoint.id == 0 && !checkpoint.cannot_be_undone.is_empty()
         {

@@ -68,14 +68,19 @@ impl Recorder {
             self.copies.set_history_gap(root, None);
             return Ok(None);
         };
+        let git = git_for(&tree, &self.options.home);
+        let is_readable = repository::is_readable(git)?;
+        // One that git could never read is kept as far as that goes. One that it could has been destroyed.
+        if !is_readable && known.is_some_and(|known| known.is_readable) {
+            return Ok(None);
+        }
         // Packs that were lost with an earlier daemon are made again, in one.
         let is_sound = |known: &&RepositoryState| {
             !self.copies.gaps_in(&root.join(".git"), 1).is_empty()
                 || known.packs.iter().all(|&pack| self.vault.has(pack).unwrap_or(false))
         };
         let known = known.filter(|known| known.git_folder == tree.git_folder).filter(is_sound);
-        let (state, order) =
-            repository::capture(&self.vault, git_for(&tree, &self.options.home), root, known)?;
+        let (state, order) = repository::capture(&self.vault, git, root, known, is_readable)?;
         let is_settled = |pack: &_| {
             order.as_ref().is_some_and(|order| order.id == *pack) || self.vault.has(*pack).unwrap_or(false)
         };

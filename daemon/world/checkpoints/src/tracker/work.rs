@@ -8,7 +8,7 @@ use longhaul_worktree::{Changes, View};
 use parking_lot::Mutex;
 
 use super::{Moment, Queued, Tracker};
-use crate::calls::{OpenCall, SessionName};
+use crate::calls::{Ending, OpenCall, SessionName};
 use crate::error::Result;
 use crate::outside;
 use crate::recorder::Recorder;
@@ -42,32 +42,39 @@ impl Tracker {
             }
             return opened.map(drop);
         };
-        let (mut ending, mut beginning, mut began, mut goes_on) = (Vec::new(), None, None, false);
+        let (mut ending, mut beginning, mut how) =
+            (Vec::new(), None, Ending::Ran { began: None, goes_on: false });
         match moment {
             Moment::Look => {}
             Moment::Begin(call) => beginning = Some(*call),
-            Moment::End { key, began: since, goes_on: is_left_running } => {
+            Moment::End { key, ending: given } => {
                 ending.extend(recorder.calls.extract_if(.., |call| call.info.key == key));
-                (began, goes_on) = (since, is_left_running);
+                how = given;
             }
             Moment::EndOfUnseen(call) => ending.push(OpenCall::new(*call, clock::now())),
             Moment::Leave(session) => {
+                how = Ending::Unknown;
                 ending.extend(recorder.calls.extract_if(.., |call| call.info.session_id() == Some(session)));
                 recorder.background.take_if(|call| call.session_id() == Some(session));
             }
         }
 
+        // A call that may not have run has not surely changed even what it names.
+        for call in ending.iter_mut().filter(|_| !matches!(how, Ending::Ran { .. })) {
+            call.info.named.clear();
+            call.info.harmless.clear();
+        }
         // The calls that end are the first suspects, so they stand last.
         let still_open = recorder.calls.len();
         recorder.calls.append(&mut ending);
         let mut outcome = if must_look { self.record(recorder, opened?, witness) } else { Ok(()) };
         for mut call in recorder.calls.split_off(still_open) {
             self.prompted.lock().remove(&call.info.key);
-            outcome = outcome.and(recorder.end_call(self.view.get().map(Arc::as_ref), &mut call, began));
+            outcome = outcome.and(recorder.end_call(self.view.get().map(Arc::as_ref), &mut call, how));
             if !call.checkpoint.losses.is_empty() {
                 (self.on_loss)(&call.checkpoint);
             }
-            if goes_on {
+            if matches!(how, Ending::Ran { goes_on: true, .. }) {
                 recorder.background = Some(call.info);
             }
         }

@@ -13,7 +13,7 @@ use longhaul_worktree::{ContentId, Entry, EntryKind};
 use parking_lot::Mutex;
 
 use super::journal::{self, Identity, Journal, ModeChange, Rename, exists};
-use super::operations::{Operation, Operations, Target};
+use super::operations::{FOLDER_MODE, Operation, Operations, Target};
 use crate::error::{AtPath, CheckpointError, Result};
 use crate::sources::Sources;
 
@@ -73,9 +73,14 @@ fn draw_up(operations: &Operations) -> Result<Journal> {
             path: path.clone(),
             hidden: holder.join(format!(".longhaul-undo-{now}-{number}.{side}")),
             identity: None,
+            is_kept: false,
         };
         if operation.takes_away() {
-            journal.taken_away.push(rename("old"));
+            let mut away = rename("old");
+            if matches!(operation.target, Target::FolderForDamaged) {
+                (away.hidden, away.is_kept) = (path.with_extension(format!("damaged-{now}")), true);
+            }
+            journal.taken_away.push(away);
             in_use.extend(Some(path.as_path()).filter(|_| operation.is_folder_now()));
         }
         if operation.puts() {
@@ -84,6 +89,7 @@ fn draw_up(operations: &Operations) -> Result<Journal> {
         match (&operation.target, operation.current) {
             (Target::Mode(mode), Some(current)) => drop(modes.insert(path.as_path(), (current.mode, *mode))),
             (Target::Folder(mode), _) => drop(modes.insert(path, (OPEN_FOLDER, *mode))),
+            (Target::FolderForDamaged, _) => drop(modes.insert(path, (OPEN_FOLDER, FOLDER_MODE))),
             _ => {}
         }
         if operation.takes_away() || operation.puts() {
@@ -113,7 +119,9 @@ fn write_hidden_files(journal: &mut Journal, operations: &Operations, sources: &
     for Rename { path, hidden, .. } in &journal.put {
         check_way_to(hidden)?;
         match operations.0.get(path).map(|operation| &operation.target) {
-            Some(Target::Folder(_)) => DirBuilder::new().mode(OPEN_FOLDER.into()).create(hidden).at(path)?,
+            Some(Target::Folder(_) | Target::FolderForDamaged) => {
+                DirBuilder::new().mode(OPEN_FOLDER.into()).create(hidden).at(path)?
+            }
             Some(Target::Merged(mode, bytes)) => {
                 write_file(hidden, *mode, |file| file.write_all(bytes).at(path))?
             }
@@ -140,7 +148,7 @@ fn write_hidden_files(journal: &mut Journal, operations: &Operations, sources: &
             .flatten()
             .try_for_each(|(hidden, entry)| write_entry(hidden, entry, &bytes))
     })?;
-    for Rename { path, hidden, identity } in &mut journal.put {
+    for Rename { path, hidden, identity, .. } in &mut journal.put {
         let gone = || CheckpointError::Refused(format!("the copy of `{}` has just gone", path.display()));
         *identity = Some(Identity::of(hidden).ok_or_else(gone)?);
     }
@@ -187,7 +195,7 @@ fn is_as_planned(path: &Path, operation: &Operation) -> bool {
     };
     if planned.is_folder() {
         let is_empty = || path.read_dir().is_ok_and(|mut inside| inside.next().is_none());
-        return now.is_folder() && (matches!(operation.target, Target::MissingWithContents) || is_empty());
+        return now.is_folder() && (operation.takes_contents() || is_empty());
     }
     // Renaming one name of a file with several changes the stamp of the others.
     now.has_stamp_of(&planned)

@@ -251,7 +251,9 @@ impl Planner<'_> {
         // Going back can end where the file is now, and then only its mode may differ.
         if let Some((target, current)) = version.as_mut().zip(current)
             && target.content == Content::Earlier
-            && (target.entry.kind, target.entry.id) == (current.kind, current.id)
+            && target.entry.kind == current.kind
+            // A file that `chmod` has closed to its owner cannot be compared, and gets only its mode back.
+            && (target.entry.id == current.id || current.mode & 0o400 == 0 && target.entry.size == current.size && File::open(file).is_err())
         {
             target.content = Content::OnDisk;
         }

@@ -44,6 +44,8 @@ pub(super) struct Rename {
     pub(super) hidden: PathBuf,
     /// For what comes: how the hidden file is recognised once it has been written.
     pub(super) identity: Option<Identity>,
+    /// For what goes: it is not deleted at the end.
+    pub(super) is_kept: bool,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -101,7 +103,7 @@ impl Journal {
     /// Reverses as much as has been done, and deletes the journal. It can be repeated after a crash of its own.
     pub(super) fn roll_back(&self, folders: &Folders) -> Result<()> {
         self.modes.iter().rev().try_for_each(ModeChange::reverse)?;
-        for Rename { path, hidden, identity } in self.put.iter().rev() {
+        for Rename { path, hidden, identity, .. } in self.put.iter().rev() {
             let is_empty = || {
                 !path.is_dir()
                     || path.is_symlink()
@@ -137,7 +139,7 @@ impl ModeChange {
 }
 
 fn delete_hidden(renames: &[Rename]) -> Result<()> {
-    renames.iter().try_for_each(|rename| remove(&rename.hidden))
+    renames.iter().filter(|rename| !rename.is_kept).try_for_each(|rename| remove(&rename.hidden))
 }
 
 fn set_mode(path: &Path, mode: u16) -> Result<()> {

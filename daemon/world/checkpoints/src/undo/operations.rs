@@ -8,7 +8,7 @@ use longhaul_system::files::is_missing;
 use longhaul_worktree::{Entry, EntryKind};
 
 /// The mode of a folder that has to be made, and of which nothing is known.
-const FOLDER_MODE: u16 = 0o755;
+pub(super) const FOLDER_MODE: u16 = 0o755;
 
 /// What is to be at each absolute path, in the order of the paths.
 #[derive(Default)]
@@ -28,6 +28,8 @@ pub(super) enum Target {
     /// What is there stays, with this mode.
     Mode(u16),
     Folder(u16),
+    /// An empty folder. The damaged one that is there stays beside it, under another name.
+    FolderForDamaged,
     /// A file or a link with the mode and content of this entry.
     Earlier(Entry),
     Merged(u16, Vec<u8>),
@@ -43,6 +45,11 @@ impl Operation {
     /// Whether what is at the path now has to go.
     pub(super) fn takes_away(&self) -> bool {
         self.current.is_some() && !matches!(self.target, Target::Mode(_))
+    }
+
+    /// Whether a folder goes though it is not empty.
+    pub(super) fn takes_contents(&self) -> bool {
+        matches!(self.target, Target::MissingWithContents | Target::FolderForDamaged)
     }
 
     /// Whether something new comes to the path.
@@ -96,9 +103,7 @@ impl Operations {
             conflicts.push((path.strip_prefix(root).unwrap_or(path).to_owned(), why.to_owned()))
         };
         let is_emptied = |(_, operation): &(&PathBuf, &Operation)| {
-            operation.is_folder_now()
-                && operation.takes_away()
-                && !matches!(operation.target, Target::MissingWithContents)
+            operation.is_folder_now() && operation.takes_away() && !operation.takes_contents()
         };
         for folder in self.0.iter().rev().filter(is_emptied).map(|(path, _)| path.clone()).collect::<Vec<_>>()
         {
@@ -130,7 +135,7 @@ impl Operations {
                     folder.symlink_metadata()
                 };
                 match (self.0.get(folder).map(|operation| &operation.target), found) {
-                    (Some(Target::Folder(_)), _) => {}
+                    (Some(Target::Folder(_) | Target::FolderForDamaged), _) => {}
                     (None | Some(Target::Mode(_)), Ok(found)) if found.is_dir() => {}
                     (None, Err(error)) if is_missing(&error) => {
                         self.add(folder.to_owned(), None, Target::Folder(FOLDER_MODE))

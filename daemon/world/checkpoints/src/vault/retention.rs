@@ -90,17 +90,23 @@ impl Vault {
         self.sweep()
     }
 
-    /// Deletes the oldest of the checkpoints that are open, or of those that are not, until the store has this size.
-    fn shrink_to(&self, size: u64, of_open: bool) -> Result<()> {
-        let oldest_first: Vec<_> =
-            self.store.checkpoint_times(of_open)?.into_iter().map(|(id, _)| id).collect();
-        // The newest stays while it alone is too large, so that the latest call can be taken back.
-        let spared = usize::from(!of_open).min(oldest_first.len());
-        for ids in oldest_first[..oldest_first.len() - spared].chunks(oldest_first.len().div_ceil(8).max(1)) {
-            if self.size()? <= size {
+    /// Deletes the oldest checkpoints until the store has this size. Those with open losses go only after all others.
+    fn shrink_to(&self, size: u64, may_drop_losses: bool) -> Result<()> {
+        // The list is read anew each time, since checkpoints go on being made.
+        while self.size()? > size {
+            let [others, open] = [false, true].map(|is_open| self.store.checkpoint_times(is_open));
+            let (mut oldest_first, open) = (others?, open?);
+            // The newest stays, so that the latest call can be taken back.
+            oldest_first.pop();
+            if oldest_first.is_empty() && may_drop_losses {
+                oldest_first = open;
+            }
+            let ids: Vec<_> =
+                oldest_first.iter().take(oldest_first.len().div_ceil(4)).map(|&(id, _)| id).collect();
+            if ids.is_empty() {
                 break;
             }
-            self.delete_checkpoints(ids)?;
+            self.delete_checkpoints(&ids)?;
             self.sweep()?;
         }
         Ok(())

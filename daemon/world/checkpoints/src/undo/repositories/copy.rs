@@ -29,6 +29,8 @@ pub(super) struct ScratchCopy<'c> {
     state: &'c RepositoryState,
     sources: &'c Sources<'c>,
     tree: WorkTree,
+    /// The real repository's folder of objects, if it can be used.
+    objects: Option<PathBuf>,
     /// The files of the real repository that the copy stands for, by their paths from its folder.
     originals: BTreeMap<PathBuf, Entry>,
     /// The real repository is gone or broken, so the copy starts empty.
@@ -49,9 +51,16 @@ impl<'c> ScratchCopy<'c> {
             .join(&blake3::hash(state.git_folder.as_os_str().as_encoded_bytes()).to_hex()[..16]);
         let tree = make_repository(&root, state.uses_sha256, state.uses_reftable, sources.home)?;
         let common = &state.common_folder;
-        let has_objects = common.join("objects").is_dir() && common.join("refs").is_dir();
-        let is_new = !has_objects || !state.git_folder.join(HEAD).is_file();
-        let mut copy = Self { state, sources, tree, originals: BTreeMap::new(), is_new };
+        let objects = sources.objects_of(state)?;
+        let has_objects = objects.is_some() && common.join("refs").is_dir();
+        let real = WorkTree::open(&sources.root.join(&state.root), sources.home)
+            .filter(|real| real.git_folder == state.git_folder);
+        let is_damaged = match real.filter(|_| state.is_readable) {
+            Some(real) => !repository::is_readable(scratch_git_for(&real, sources.home))?,
+            None => false,
+        };
+        let is_new = !has_objects || is_damaged || !state.git_folder.join(HEAD).is_file();
+        let mut copy = Self { state, sources, tree, objects, originals: BTreeMap::new(), is_new };
         let mut names = files_below(common, &PARTS)?;
         names.extend(OWN_PARTS.map(PathBuf::from));
         for name in names {
@@ -73,7 +82,7 @@ impl<'c> ScratchCopy<'c> {
         for file in shared_indexes.chain([common.join("shallow")]).filter(|file| file.is_file()) {
             copy_file(&file, &copy.tree.git_folder.join(file.file_name().unwrap_or_default()))?;
         }
-        borrow_objects(&copy.tree, [common.join("objects")])?;
+        borrow_objects(&copy.tree, copy.objects.clone())?;
         // It is opened again, since its `HEAD` has changed.
         copy.tree = WorkTree::open(&root, sources.home).unwrap_or(copy.tree);
         Ok(copy)
@@ -126,7 +135,7 @@ impl<'c> ScratchCopy<'c> {
         }
         borrow_objects(
             &self.tree,
-            [self.state.common_folder.join("objects"), self.sources.all_objects(self.state.uses_sha256)?],
+            self.objects.iter().cloned().chain([self.sources.all_objects(self.state.uses_sha256)?]),
         )?;
         let found = present(self.git(), wanted.tips(true))?;
         wanted
@@ -230,7 +239,17 @@ impl<'c> ScratchCopy<'c> {
         let (folder, state) = (&self.tree.git_folder, self.state);
         let mut names = files_below(folder, &PARTS)?;
         names.extend(files_below(folder, &["objects/pack"])?);
-        for (name, original) in self.originals.iter().filter(|(name, _)| !names.contains(*name)) {
+        // A repository that is made again keeps what it has left of its logs, but for the one that lists the stashes.
+        let stays = |name: &Path| {
+            self.is_new
+                && name.starts_with("logs")
+                && !name.ends_with("refs/stash")
+                && self.originals.contains_key(name)
+        };
+        names.retain(|name| !stays(name));
+        for (name, original) in
+            self.originals.iter().filter(|(name, _)| !names.contains(*name) && !stays(name))
+        {
             operations.add(self.real_path(name), Some(*original), Target::Missing);
         }
         for name in names {
@@ -238,7 +257,7 @@ impl<'c> ScratchCopy<'c> {
             let original = self.originals.get(&name).copied();
             // A pack's name is a hash of what it holds.
             let is_same = if name.starts_with("objects") {
-                real.exists()
+                self.objects.is_some() && real.exists()
             } else {
                 Entry::at(&file).at(&file)?.map(|entry| entry.id) == original.map(|entry| entry.id)
             };
@@ -248,6 +267,10 @@ impl<'c> ScratchCopy<'c> {
         }
         if !self.is_new {
             return Ok(());
+        }
+        let objects = state.common_folder.join("objects");
+        if let Some(damaged) = Entry::at(&objects).at(&objects)?.filter(|_| self.objects.is_none()) {
+            operations.add(objects, Some(damaged), Target::FolderForDamaged);
         }
         let folders = ["objects", "refs"].map(|name| state.common_folder.join(name));
         for folder in folders.into_iter().filter(|folder| !folder.exists()) {
