@@ -10,8 +10,10 @@ use longhaul_system::clock;
 use super::Trees;
 use crate::services::sessions::is_live;
 
-/// How often the sessions of tracked projects are looked at, in milliseconds.
-const ROLL_CALL_INTERVAL: i64 = 20_000;
+/// How often the sessions of tracked projects are looked at while the daemon is at work, and while it is idle, in
+/// milliseconds.
+const ROLL_CALL_INTERVAL: i64 = 5000;
+const IDLE_ROLL_CALL_INTERVAL: i64 = 300_000;
 /// Each expiry reads every checkpoint, so there are only this many within `max_age`.
 const EXPIRIES_PER_AGE: u32 = 100;
 
@@ -38,7 +40,7 @@ impl Trees {
         }
         let next_expiry = self.expire_if_due(now);
         let has_trackers = !self.tracked.lock().is_empty();
-        next_expiry.into_iter().chain(has_trackers.then(|| self.upkeep.lock().next_roll_call)).min()
+        next_expiry.into_iter().chain(has_trackers.then_some(now + IDLE_ROLL_CALL_INTERVAL)).min()
     }
 
     fn call_the_roll(&self) {
