@@ -214,7 +214,7 @@ impl Copies {
 
     fn note_failure(&self, path: &Path, error: &CheckpointError, entry: Option<Entry>) {
         let why = match error {
-            CheckpointError::File { source, .. } => format!("it cannot be read: {source}"),
+            CheckpointError::File { source, .. } => format!("it cannot be copied: {source}"),
             error => error.to_string(),
         };
         self.set_gap(path, Gap::Failed(why), entry);
@@ -294,7 +294,7 @@ impl Job {
 
 /// Adds the content of the file or link at this absolute path. It fails if that is no longer what `entry` describes.
 pub(crate) fn copy(batch: &mut Batch, file: &Path, entry: &Entry) -> Result<()> {
-    let changed = || Err(std::io::Error::other("it changed while it was being copied")).at(file);
+    let changed = || Err(std::io::Error::other("it keeps changing")).at(file);
     let found = || file.symlink_metadata().at(file);
     if entry.kind == EntryKind::Link || entry.size <= SMALL_FILE || entry.must_be_hashed_again() {
         let bytes = match entry.kind {

@@ -12,7 +12,8 @@ use longhaul_verdict::loss::NoAnswer;
 use sha2::{Digest, Sha256};
 
 use crate::objects::{hash_of, id_of_bytes, id_of_file};
-use crate::run::{Git, fields_and_path, records, varint};
+use crate::run::{Git, fields_and_path, records};
+use crate::varint::varint;
 
 /// Room for about a million files.
 const SIZE_LIMIT: usize = 128 << 20;

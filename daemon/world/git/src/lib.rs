@@ -16,6 +16,7 @@ mod reftable;
 pub mod revisions;
 mod run;
 pub mod status;
+mod varint;
 mod work_tree;
 
 pub use longhaul_verdict::loss::NoAnswer;

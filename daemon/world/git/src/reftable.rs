@@ -10,7 +10,7 @@ use std::path::Path;
 
 use longhaul_system::files;
 
-use crate::run::varint;
+use crate::varint::varint;
 
 const LIST_SIZE_LIMIT: usize = 64 << 10;
 /// The most bytes that one look-up reads of all the tables. `HEAD` and the branches sort before remote branches and

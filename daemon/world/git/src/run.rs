@@ -140,19 +140,6 @@ pub fn paths_in(output: &[u8]) -> impl Iterator<Item = PathBuf> {
     records(output).map(|path| OsStr::from_bytes(path).into())
 }
 
-/// Reads one of git's variable-length numbers, in which each further byte also adds one.
-pub(crate) fn varint(bytes: &mut &[u8]) -> Option<usize> {
-    let mut number = 0_usize;
-    loop {
-        let byte = *bytes.split_off_first()?;
-        number |= usize::from(byte & 0x7f);
-        if byte & 0x80 == 0 {
-            return Some(number);
-        }
-        number = number.checked_add(1)?.checked_mul(0x80)?;
-    }
-}
-
 /// The words before the tab of an `ls-tree` or `ls-files` record, and the path after it.
 pub(crate) fn fields_and_path(record: &[u8]) -> Option<(Vec<&str>, &[u8])> {
     let mut halves = record.splitn(2, |&byte| byte == b'\t');
