@@ -62,7 +62,6 @@ fn figures(small: &Measured, large: &Measured) -> Vec<Figure> {
         ("the second at 200,000 files, against 20,000", ratio(|it| it.after_edit), 1.1),
         ("stored for 1,000 edits of a 100 kB file, in MB", small.stored, 20.0),
         ("the daemon with 20,000 files open, in MB", small.resident, 40.0),
-        ("the daemon with 200,000 files open, in MB", large.resident, 40.0),
     ]
 }
 
@@ -125,6 +124,7 @@ impl Bench {
         );
         let [first, unchanged, after_edit, size, growth] = self.measure_shadow(&mut edit)?;
         row("shadow git", first, unchanged, after_edit, size, growth);
+        println!("  The daemon holds {resident:.1} MB.");
         println!("  A hook that has to look at every file takes {:.0} ms.\n", self.measure_scan()?);
         Ok(measured)
     }

@@ -183,3 +183,13 @@ fn a_push_by_a_script_is_named_too() {
     rig.opaquely("git commit -qam mine; git push -q");
     assert!(rig.undo(&[]).contains("push to origin/main"));
 }
+
+#[test]
+fn a_branch_that_the_remote_has_dropped_does_not_keep_the_others_from_coming_back() {
+    let rig = Rig::new();
+    rig.sh("git push -q origin unmerged; git --git-dir=../origin.git branch -qD unmerged; git --git-dir=../origin.git gc -q --prune=now");
+    rig.opaquely("find . -mindepth 1 -delete");
+    let shown = rig.undo(&[]);
+    assert!(shown.contains("the commits of branch unmerged are neither kept nor on a remote"), "{shown}");
+    assert_eq!(rig.sh("git fsck --no-dangling; git branch --format='%(refname:short)'; git stash list | wc -l | tr -d ' '"), "main\nother\n1\n");
+}

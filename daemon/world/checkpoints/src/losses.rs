@@ -64,7 +64,9 @@ impl Inquiry<'_> {
         for change in self.step.files.iter().filter(|change| !is_told(change)) {
             losses.extend(self.rule_broken_by(change).map(|rule| loss(change, LossKind::Protected(rule))));
         }
-        losses.extend(self.step.repositories.iter().flat_map(|change| self.lost_history(change)));
+        losses.extend(
+            self.step.repositories.iter().flat_map(|change| self.lost_history(change, !destroyed.is_empty())),
+        );
         losses
     }
 
@@ -204,7 +206,7 @@ impl Inquiry<'_> {
         Some(commits.into_iter().map(|commit| commit.subject).collect())
     }
 
-    fn lost_history(&self, change: &RepositoryChange) -> Vec<Loss> {
+    fn lost_history(&self, change: &RepositoryChange, has_lost_files: bool) -> Vec<Loss> {
         let Some(before) = change.before.as_ref().filter(|_| self.call.may_lose_commits) else {
             return Vec::new();
         };
@@ -255,9 +257,11 @@ impl Inquiry<'_> {
                 if count == 1 { "" } else { "s" }
             )));
         }
-        // A stash that was popped has gone into the files.
-        if let Some((old, new)) =
-            self.references(before).zip(self.references(after)).filter(|_| self.step.files.is_empty())
+        // A stash that was popped has gone into the files, and has destroyed none.
+        if let Some((old, new)) = self
+            .references(before)
+            .zip(self.references(after))
+            .filter(|_| self.step.files.is_empty() || has_lost_files)
         {
             let dropped = old.stashes.iter().filter(|stash| !new.stashes.contains(stash));
             losses.extend(dropped.map(|(_, message)| loss(format!("the stash \"{message}\""))));

@@ -103,14 +103,29 @@ impl Planner<'_> {
         let rows: Vec<&IndexRow> =
             changed_paths.iter().filter_map(|path| target.index.get(*path)).flatten().collect();
         let mut references = target.references.clone();
-        if copy.bring_objects(&current.references, &mut references, &rows)? == Transfer::Lacking {
-            let remotes = self.sources.remote_urls(|root| root == self.state.root)?;
-            if remotes.is_empty() || !self.sources.fetched.is_empty() {
-                self.leave_alone("its history is neither kept nor on a remote");
-            } else {
-                self.plan.to_fetch.extend(remotes);
+        let remotes = self.sources.remote_urls(|root| root == self.state.root)?;
+        let is_last_try = remotes.is_empty() || !self.sources.fetched.is_empty();
+        match copy.bring_objects(&current.references, &mut references, &rows, is_last_try)? {
+            Transfer::Complete => {}
+            Transfer::Partial(lost) if lost.is_empty() => {
+                self.leave_alone("some files of its old commits are neither kept nor on a remote")
             }
-            return Ok(());
+            Transfer::Partial(lost) => {
+                for name in lost {
+                    self.leave_alone(&format!(
+                        "the commits of {} are neither kept nor on a remote",
+                        plain_name(&name)
+                    ));
+                }
+            }
+            Transfer::Lacking if is_last_try => {
+                self.leave_alone("its history is neither kept nor on a remote");
+                return Ok(());
+            }
+            Transfer::Lacking => {
+                self.plan.to_fetch.extend(remotes);
+                return Ok(());
+            }
         }
         copy.set_references(&current.references, &references)?;
         copy.set_index(&changed_paths, &rows)?;

@@ -41,6 +41,8 @@ pub(super) struct ScratchCopy<'c> {
 #[derive(PartialEq)]
 pub(super) enum Transfer {
     Complete,
+    /// Some files of old commits are missing, or the references with these names had to be left out.
+    Partial(Vec<String>),
     Lacking,
 }
 
@@ -115,11 +117,14 @@ impl<'c> ScratchCopy<'c> {
 
     /// Packs the objects that `wanted` and these rows need and that the real repository lacks. A remote's branch whose
     /// commit is nowhere to be found is taken out of `wanted`.
+    ///
+    /// With `is_last_try` there is no remote left to fetch, and a repository that is gone gets as much as there is.
     pub(super) fn bring_objects(
         &self,
         current: &References,
         wanted: &mut References,
         rows: &[&IndexRow],
+        is_last_try: bool,
     ) -> Result<Transfer> {
         let had = &current.tips(false) | &current.tips(true);
         let needed = |wanted: &References| {
@@ -145,13 +150,50 @@ impl<'c> ScratchCopy<'c> {
             let file = self.tree.git_folder.join("shallow");
             fs::write(&file, self.sources.vault.value::<Vec<u8>>(shallow)?).at(&file)?;
         }
+        let mut transfer = Transfer::Complete;
         if !is_whole(&needed(wanted)) {
-            return Ok(Transfer::Lacking);
+            if !(is_last_try && self.is_new) {
+                return Ok(Transfer::Lacking);
+            }
+            let lost = self.drop_broken_references(wanted);
+            if lost
+                .iter()
+                .any(|name| name == HEAD || wanted.named.get(HEAD) == Some(&format!("{SYMBOLIC}{name}")))
+            {
+                return Ok(Transfer::Lacking);
+            }
+            transfer = Transfer::Partial(lost);
         }
         let base = self.tree.git_folder.join("objects/pack/pack");
-        let words = ["pack-objects", "--quiet", "--revs", "--delta-base-offset"].map(OsStr::new);
-        self.git().pipe(&[&words[..], &[base.as_os_str()]].concat(), &needed(wanted), OUTPUT_LIMIT)?;
-        Ok(Transfer::Complete)
+        let words = ["pack-objects", "--quiet", "--revs", "--delta-base-offset", "--missing=allow-any"]
+            .map(OsStr::new);
+        match self.git().pipe(&[&words[..], &[base.as_os_str()]].concat(), &needed(wanted), OUTPUT_LIMIT) {
+            Err(_) if transfer != Transfer::Complete => Ok(Transfer::Lacking),
+            packed => Ok(packed.map(|_| transfer)?),
+        }
+    }
+
+    /// Takes out the references and stashes that lack some of their commits, and returns their names.
+    fn drop_broken_references(&self, references: &mut References) -> Vec<String> {
+        let (mut whole, mut broken) = (BTreeSet::new(), BTreeSet::new());
+        for tip in &references.tips(false) | &references.tips(true) {
+            // The commits that have been walked once are not walked again.
+            let walked = self.git().pipe(
+                &["rev-list", "--quiet", "--stdin"],
+                &revision_lines([&tip], &whole),
+                OUTPUT_LIMIT,
+            );
+            if walked.is_ok() {
+                whole.insert(tip)
+            } else {
+                broken.insert(tip)
+            };
+        }
+        let named = references.named.extract_if(.., |_, id| broken.contains(id)).map(|(name, _)| name);
+        let mut names: Vec<_> = named.filter(|name| !is_remote(name)).collect();
+        let stashes = references.stashes.extract_if(.., |(id, _)| broken.contains(id));
+        names.extend(stashes.map(|(_, message)| format!("the stash \"{message}\"")));
+        names
     }
 
     pub(super) fn set_references(&self, current: &References, wanted: &References) -> Result<()> {
