@@ -82,7 +82,8 @@ fn change(rig: &Rig, random: &mut Rng) {
     let folder = folder.filter(|_| random.bool()).unwrap_or_else(|| root.clone());
     let new = folder.join(OsStr::from_bytes(NAMES[random.usize(..NAMES.len())]));
     let (file, any) = (file.unwrap_or_else(|| root.join("first")), any.unwrap_or_else(|| root.join("first")));
-    let content: Vec<u8> = (0..[0, 9, 20_000][random.usize(..3)]).map(|_| random.u8(..)).collect();
+    let size = [0, 9, 20_000][random.usize(..3)];
+    let content: Vec<u8> = (0..size).map(|_| random.u8(..)).collect();
     let remove = |path: &Path| fs::remove_file(path).or_else(|_| fs::remove_dir_all(path));
     _ = match random.u8(..15) {
         0 | 1 if !new.is_symlink() => fs::write(new, content),

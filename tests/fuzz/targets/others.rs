@@ -2,19 +2,12 @@
 #![no_main]
 
 // Their crates keep these readers private, so they are built in here.
-#[expect(clippy::duplicate_mod, reason = "the copy under `facts::git` is private")]
-#[path = "../../../daemon/world/facts/src/git/config_syntax.rs"]
+#[path = "../../../daemon/world/git/src/config_syntax.rs"]
 mod config_syntax;
 #[path = "../../../client/tools/evidence/src"]
 #[expect(dead_code)]
 mod evidence {
     pub mod diagnostic;
-}
-#[path = "../../../daemon/world/facts/src"]
-#[expect(dead_code)]
-mod facts {
-    pub mod git;
-    pub mod paths;
 }
 #[path = "../../../client/tools/evidence/src/server/frames.rs"]
 mod frames;
@@ -22,18 +15,16 @@ mod frames;
 #[expect(dead_code)]
 mod server_error;
 use evidence::diagnostic;
-use facts::paths;
 use server_error::ServerError;
 
 use std::fs;
 use std::sync::LazyLock;
 use std::time::Instant;
 
-use facts::git::Git;
-use facts::git::index::Index;
-use facts::git::work_tree::WorkTree;
 use longhaul_experiments::{ComparisonStatus, Experiment, read_alive2};
 use longhaul_fuzz::{parts, scratch, with_text};
+use longhaul_git::index::Index;
+use longhaul_git::{Git, WorkTree};
 
 static TREE: LazyLock<WorkTree> = LazyLock::new(|| {
     let git = std::process::Command::new("git").args(["init", "-q"]).arg(scratch()).status();

@@ -88,17 +88,15 @@ impl Repository {
         );
         let mut stamp = stamp_hash((own, fs::read_dir(common.join("objects")).map(Iterator::count).ok()));
         while let Some(path) = waiting.pop() {
-            match path.metadata() {
-                Ok(found) if found.is_dir() => {
-                    watcher.watch(&path);
-                    let inside = fs::read_dir(&path).into_iter().flatten().flatten();
-                    let inside =
-                        inside.filter(|entry| entry.file_type().is_ok_and(|kind| !kind.is_symlink()));
-                    waiting.extend(inside.map(|entry| entry.path()));
-                }
+            let Ok(found) = path.metadata() else { continue };
+            if found.is_dir() {
+                watcher.watch(&path);
+                let inside = fs::read_dir(&path).into_iter().flatten().flatten();
+                let inside = inside.filter(|entry| entry.file_type().is_ok_and(|kind| !kind.is_symlink()));
+                waiting.extend(inside.map(|entry| entry.path()));
+            } else {
                 // A sum does not depend on the order of the listing.
-                Ok(found) => stamp = stamp.wrapping_add(stamp_hash((&path, Stamp::of(&found)))),
-                Err(_) => {}
+                stamp = stamp.wrapping_add(stamp_hash((&path, Stamp::of(&found))));
             }
         }
         stamp
