@@ -48,7 +48,7 @@ impl Feature for Checkpoints {
         }
         let tree = match &call.report.kind {
             ReportKind::CallProposed(tool_call) if may_change_files(tool_call) => {
-                end_abandoned_calls(call, tree).after(Moment::Look, witness(call))
+                end_abandoned_calls(call, tree).after(Moment::Proposal, witness(call))
             }
             ReportKind::CallFinished { call: tool_call, result } if may_change_files(tool_call) => {
                 end_call(call, tree, tool_call, result)

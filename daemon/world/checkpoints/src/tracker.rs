@@ -35,6 +35,8 @@ const LONG_WORK: Duration = Duration::from_millis(30);
 pub enum Moment {
     /// Somebody is about to rely on the view.
     Look,
+    /// A call is about to be judged. This is the one moment that also waits for large copies.
+    Proposal,
     /// A call goes ahead.
     Begin(Box<CallInfo>),
     /// The call with this key has ended, or will get no result.
@@ -108,7 +110,7 @@ impl Tracker {
         self.view.get().cloned()
     }
 
-    /// Handles a moment of the `witness` session, and waits until all that is there now has a copy: for up to 3 seconds,
+    /// Handles a moment of the `witness` session, and waits until what has changed is recorded: for up to 3 seconds,
     /// and not beyond `latest`.
     ///
     /// When that time is over the work goes on, and whatever changes meanwhile may be missed.
@@ -119,7 +121,7 @@ impl Tracker {
         latest: Option<Instant>,
     ) -> Result<()> {
         let deadline = latest.into_iter().fold(Instant::now() + PATIENCE, Instant::min);
-        let is_before_a_change = matches!(moment, Moment::Look | Moment::Begin(_));
+        let is_before_a_change = matches!(moment, Moment::Proposal);
         let is_next = |recorder: &MutexGuard<Option<Recorder>>| {
             self.queue.lock().is_empty() && self.has_little_to_do(recorder.as_ref(), &moment)
         };
@@ -203,7 +205,7 @@ impl Tracker {
             (self.view.get().is_some() || self.is_too_wide()) && recorder.is_some() == self.vault.is_some();
         let mut calls = recorder.into_iter().flat_map(|recorder| &recorder.calls);
         let (call, is_light) = match moment {
-            Moment::Look => (None, true),
+            Moment::Look | Moment::Proposal => (None, true),
             Moment::Begin(call) => (Some(&**call), call.at_risk.iter().all(|path| self.follows(path))),
             Moment::End { key, .. } => match calls.find(|call| call.info.key == *key) {
                 Some(call) => (Some(&call.info), call.checkpoint.id == 0),

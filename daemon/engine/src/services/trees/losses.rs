@@ -7,7 +7,7 @@ use longhaul_checkpoints::{Cause, Checkpoint, Gap, Loss, LossKind, Tracker};
 use longhaul_record::text::{one_line, visible};
 use longhaul_record::{Audience, Redacted};
 
-use super::Trees;
+use super::{GAP_LIMIT, Trees};
 use crate::error::Result;
 use crate::services::sessions::Sessions;
 
@@ -130,7 +130,8 @@ pub(crate) fn not_covered(tracker: &Tracker, gaps: &[(PathBuf, Gap)]) -> Vec<Str
     }
     let sentence = |(why, paths): (String, Vec<&Path>)| {
         let names = names(paths.into_iter());
-        format!("In {root}, checkpoints have no copy of {names}: {why}.")
+        let others = if gaps.len() >= GAP_LIMIT { ", and perhaps of others" } else { "" };
+        format!("In {root}, checkpoints have no copy of {names}{others}: {why}.")
     };
     by_reason.into_iter().map(sentence).collect()
 }

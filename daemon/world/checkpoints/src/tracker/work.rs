@@ -45,7 +45,7 @@ impl Tracker {
         let (mut ending, mut beginning, mut how) =
             (Vec::new(), None, Ending::Ran { began: None, goes_on: false });
         match moment {
-            Moment::Look => {}
+            Moment::Look | Moment::Proposal => {}
             Moment::Begin(call) => beginning = Some(*call),
             Moment::End { key, ending: given } => {
                 ending.extend(recorder.calls.extract_if(.., |call| call.info.key == key));
